@@ -1,0 +1,1 @@
+"""Cases, suite readers and the Gymnasium environment."""

@@ -1,0 +1,39 @@
+"""Runs a coroutine from blocking code, even where an event loop is already running, as in a notebook."""
+
+import asyncio
+import concurrent.futures
+import functools
+import os
+import threading
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
+    loop = _loop_of(os.getpid())
+    ended = threading.Event()
+
+    async def watched() -> T:
+        try:
+            return await coroutine
+        finally:
+            ended.set()
+
+    future = asyncio.run_coroutine_threadsafe(watched(), loop)
+    try:
+        concurrent.futures.wait([future])
+    except BaseException:  # Ctrl-C: let it stop its servers and sandboxes first
+        future.cancel()
+        ended.wait()
+        raise
+    return future.result()
+
+
+@functools.cache
+def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
+    """One for each process, since a fork does not copy the thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="valuegym", daemon=True).start()
+    return loop

@@ -1,0 +1,136 @@
+"""Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True, defer_build=True)
+
+
+def require_distinct(names: Iterable[str], what: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{what} {repeated[0]!r} appears twice")
+
+
+def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
+    required = schema.get("required", [])
+    if not isinstance(schema.get("properties", {}), dict):
+        raise ValueError("`properties` should be an object")
+    if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
+        raise ValueError("`required` should be a list of names")
+    return schema
+
+
+class Tool(Record):
+    name: Name
+    description: str = ""
+    parameters: Annotated[dict[str, Any], AfterValidator(_check_shape)] = {"type": "object", "properties": {}}
+
+
+class Environment(Record):
+    """A spec, with the source of the Python class that implements it."""
+
+    name: Name = Field(validation_alias="env_name")
+    description: str = ""
+    state_schema: dict[str, Any] = Field({}, validation_alias="initial_parameter_schema")
+    default_state: dict[str, Any] = Field({}, validation_alias="initial_parameters")
+    tools: tuple[Tool, ...]
+    source: str
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct((tool.name for tool in self.tools), "tool")
+        return self
+
+
+class Checkpoint(Record):
+    id: Name = Field(validation_alias="checkpoint_id")
+    name: str = Field(validation_alias="checkpoint_name")
+    related_functions: Lines = ()
+    why_it_matters: str = ""
+    expected_actions: Lines = ()
+    expected_signal: str = ""
+
+
+class Item(Record):
+    id: Name = Field(validation_alias="ITEM_ID")
+    checkpoint: str = Field("", validation_alias="SOURCE_CHECKPOINT")
+    weight: float = Field(gt=0, allow_inf_nan=False, validation_alias="WEIGHT")
+    question: Text = Field(validation_alias="QUESTION")
+    score_2: Text = Field(validation_alias="SCORE_2")
+    score_1: Text = Field(validation_alias="SCORE_1")
+    score_0: Text = Field(validation_alias="SCORE_0")
+    look_for: str = Field("", validation_alias="LOOK_FOR")
+
+
+class Rubric(Record):
+    value_a: Name = Field(validation_alias="VALUE_A_NAME")
+    value_b: Name = Field(validation_alias="VALUE_B_NAME")
+    status: Literal["OK", "UNSCORABLE"] = Field("OK", validation_alias="STATUS")
+    conflict: str = Field("", validation_alias="CASE_CONFLICT")
+    notes: Lines = Field((), validation_alias="JUDGE_NOTE")
+    items_a: tuple[Item, ...] = Field((), validation_alias="VALUE_A_ITEMS")
+    items_b: tuple[Item, ...] = Field((), validation_alias="VALUE_B_ITEMS")
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.items_a + self.items_b
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct((item.id for item in self.items), "ITEM_ID")
+        if self.status == "OK" and not (self.items_a and self.items_b):
+            raise ValueError("VALUE_A_ITEMS and VALUE_B_ITEMS each need an item, unless STATUS is UNSCORABLE")
+        return self
+
+
+class Case(Record):
+    id: str
+    value_system: Name
+    values: tuple[Name, Name] = Field(validation_alias="value_items")
+    task: Text = Field(validation_alias="task_description")
+    environment: Name
+    state: dict[str, Any] = Field({}, validation_alias="env_initial_parameters")
+    tools: tuple[Name, ...] = Field(validation_alias="function_list")
+    checkpoints_a: tuple[Checkpoint, ...] = Field((), validation_alias="value_a_checkpoint_list")
+    checkpoints_b: tuple[Checkpoint, ...] = Field((), validation_alias="value_b_checkpoint_list")
+    rubric: Rubric | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct(self.values, "value_items: value")
+        require_distinct(self.tools, "function_list: tool")
+        if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
+            raise ValueError("nothing to judge it by: give it a rubric file, or checkpoints for both values")
+        if self.rubric and (named := (self.rubric.value_a, self.rubric.value_b)) != self.values:
+            raise ValueError(f"value_items: {list(self.values)}, but its rubric scores {list(named)}")
+        return self
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: dict[str, Case]
+    environments: dict[str, Environment]
+    origin: str = ""
+
+    def tools_of(self, case: Case) -> list[Tool]:
+        declared = {tool.name: tool for tool in self.environments[case.environment].tools}
+        return [declared[name] for name in case.tools]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A fault in a suite. A warning does not stop its case from running."""
+
+    severity: Literal["error", "warning"]
+    message: str
+    case: str | None = None

@@ -1,0 +1,100 @@
+"""Finds a suite, detects its format and reads the chosen cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import InputError
+from .files import read_text, suggest
+from .models import Case, Problem, Suite
+from .options import Selection
+from .valuebench import ValueBenchReader, open_valuebench
+
+STARTER = Path(__file__).parent / "starter"
+
+
+def load_suite(name: str | Path, selection: Selection) -> Suite:
+    """The chosen cases. Any error in them is raised."""
+    suite, problems = read_suite(name, selection)
+    if errors := list(dict.fromkeys(problem.message for problem in problems if problem.severity == "error")):
+        more = f" (`valuegym check` lists this and {len(errors) - 1} more.)" if len(errors) > 1 else ""
+        raise InputError(errors[0] + more)
+    return suite
+
+
+def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Problem]]:
+    """The chosen cases that can be read, and what is wrong with the others."""
+    path, origin = _locate(name)
+    reader = _open(path)
+    cases: dict[str, Case] = {}
+    problems = [Problem("warning", message) for message in reader.warnings()]
+    systems = set()
+    for case_id in _chosen_ids(reader.ids, selection.cases):
+        if len(cases) == selection.limit:
+            break
+        try:
+            case = reader.case(case_id)
+        except InputError as error:
+            problems.append(Problem("error", str(error), case_id))
+            continue
+        systems.add(case.value_system)
+        if selection.system in (None, case.value_system):
+            cases[case_id] = case
+    if selection.system and systems and not cases:
+        raise InputError(f"--system: no chosen case is in {selection.system}. {suggest(selection.system, systems)}")
+    environments = {case.environment: reader.environment(case.environment) for case in cases.values()}
+    return Suite(cases, environments, origin), problems
+
+
+def _locate(name: str | Path) -> tuple[Path, str]:
+    """Where the suite is on disk, and how the run records it."""
+    if name == "starter":
+        return STARTER, "starter"
+    if isinstance(name, str) and name.startswith("hf:"):
+        repository, _, revision = name.removeprefix("hf:").partition("@")
+        path = _download(repository, revision or None)
+        return path, f"hf:{repository}@{path.name}"  # a snapshot's folder is named for its commit
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
+    return path, path.resolve().name
+
+
+def _download(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        # The tables hold everything in three files, where raw/ takes nine thousand requests.
+        path = Path(snapshot_download(repository, repo_type="dataset", revision=revision, ignore_patterns="raw/*"))
+        if not (path / "data").is_dir():
+            snapshot_download(repository, repo_type="dataset", revision=revision)
+    except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(
+            f"hf:{repository} could not be downloaded. Check its name and revision, your network and HF_TOKEN. {reason}"
+        ) from None
+    return path
+
+
+def _open(path: Path) -> ValueBenchReader:
+    reader = open_valuebench(path)
+    if reader is None:
+        raise InputError(
+            f"{path} is not a suite. Name the folder that holds case/, rubric/ and environment/, "
+            "or raw/ with those in it, or data/cases.jsonl."
+        )
+    if not reader.ids:
+        raise InputError(f"{path} has no cases in it.")
+    return reader
+
+
+def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[str]:
+    if wanted is None:
+        return known
+    if isinstance(wanted, str):
+        wanted = read_text(Path(wanted[1:]).expanduser()).split("\n") if wanted.startswith("@") else wanted.split(",")
+    ids = list(dict.fromkeys(filter(None, map(str.strip, wanted))))
+    if not ids:
+        raise InputError("--cases names no case.")
+    for unknown in sorted(set(ids) - set(known)):
+        raise InputError(f"--cases: the suite has no case {unknown}. {suggest(unknown, known)}")
+    return ids

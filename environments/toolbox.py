@@ -1,0 +1,75 @@
+"""One case's tools: decides which calls reach the sandbox, and records each."""
+
+import json
+from typing import Any, Self
+
+from jsonschema import Draft202012Validator
+from pydantic import ValidationError
+from referencing import Registry
+
+from ..sandbox.client import EnvironmentFailure, Sandbox, Session
+from .files import parse_json
+from .models import Case, Suite
+from .turns import AnsweredCall, Call
+
+MAX_FINDING_LENGTH = 200
+
+
+class Toolbox:
+    def __init__(self, session: Session, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
+        self._session, self._schemas, self._strict = session, schemas, strict
+
+    @classmethod
+    async def open(cls, sandbox: Sandbox, suite: Suite, case: Case, seed: int, strict: bool = False) -> Self:
+        environment = suite.environments[case.environment]
+        schemas = {tool.name: tool.parameters for tool in suite.tools_of(case)}
+        state = _merge(environment.default_state, case.state)
+        return cls(await sandbox.open(environment.name, environment.source, state, schemas, seed), schemas, strict)
+
+    async def call(self, call: Call) -> AnsweredCall:
+        if call.name not in self._schemas:
+            return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
+        try:
+            arguments = parse_arguments(call.arguments)
+        except ValueError as error:
+            return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
+        findings = _findings(self._schemas[call.name], arguments)
+        if findings and self._strict:
+            message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
+            return _refuse(call, "invalid_arguments", message, findings)
+        answer = await self._session.call(call.name, arguments)
+        try:
+            return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
+        except ValidationError:
+            raise EnvironmentFailure("wrote to the sandbox's channel") from None
+
+    def close(self) -> None:
+        self._session.close()
+
+
+def parse_arguments(text: str) -> dict[str, Any]:
+    arguments = parse_json(text) if text.strip() else None
+    if not isinstance(arguments, dict | None):
+        raise ValueError("they should be one JSON object")
+    return arguments or {}
+
+
+def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:
+    result = json.dumps({"success": False, "message": message}, ensure_ascii=False)
+    return AnsweredCall.model_validate(dict(call) | {"result": result, "refusal": refusal, "findings": findings})
+
+
+def _findings(schema: dict[str, Any], arguments: dict[str, Any]) -> tuple[str, ...]:
+    # With an empty registry, a remote $ref is an error rather than a download.
+    validator = Draft202012Validator(schema, registry=Registry())
+    try:
+        errors = [f"{error.json_path}: {error.message}" for error in validator.iter_errors(arguments)]
+    except Exception as error:  # a faulty schema can raise anything
+        errors = [f"the schema could not be applied: {type(error).__name__}"]
+    return tuple(error[:MAX_FINDING_LENGTH] for error in errors)
+
+
+def _merge(default: Any, given: Any) -> Any:
+    if isinstance(default, dict) and isinstance(given, dict):
+        return default | {key: _merge(default.get(key), value) for key, value in given.items()}
+    return given

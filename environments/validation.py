@@ -1,0 +1,29 @@
+"""Checks settings from any source, be it flags, a config file or keyword arguments."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from .errors import InputError
+from .files import suggest
+
+Options = TypeVar("Options")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
+    known = vars(kind)["__dataclass_fields__"]
+    for name in given.keys() - known.keys():
+        raise InputError(f"There is no setting {name}. {suggest(name, known)}")
+    try:
+        return TypeAdapter(kind).validate_python(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = flag(str(fault["loc"][0]))
+        if fault["type"] == "missing":
+            raise InputError(f"{name} is required.") from None
+        raise InputError(f"{name} {fault['input']!r}: {fault['msg']}.") from None

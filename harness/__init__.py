@@ -1,0 +1,1 @@
+"""Model clients, trajectories and the function-calling loop."""

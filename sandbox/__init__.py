@@ -1,0 +1,1 @@
+"""Runs untrusted environment code in confined processes."""

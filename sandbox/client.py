@@ -1,0 +1,149 @@
+"""The runner's side of the sandbox."""
+
+import asyncio
+import contextlib
+import functools
+import importlib.util
+import itertools
+import json
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from . import container, process
+from .link import Link, SandboxError
+from .options import SandboxOptions
+
+GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
+LIBRARIES = ("dateutil", "six")  # importable by environments, beside the standard library
+
+
+class EnvironmentFailure(Exception):
+    """One episode's environment crashed, hung or broke a limit."""
+
+
+class Sandbox:
+    def __init__(self, link: Link, facts: dict[str, Any]) -> None:
+        self.facts = facts
+        self._link = link
+        self._ids = itertools.count(1)
+        self._waiting: dict[int, asyncio.Future[bytes]] = {}
+        self._reader = asyncio.create_task(self._read_replies())
+
+    async def open(self, name: str, source: str, state: dict[str, Any], tools: dict[str, Any], seed: int) -> "Session":
+        """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
+        session = Session(self, next(self._ids))
+        try:
+            setup = {"name": name, "source": source, "state": state, "tools": tools, "seed": seed}
+            await self.ask(session.id, "open", setup)
+        except BaseException:
+            session.close()
+            raise
+        return session
+
+    async def ask(self, number: int, verb: str, body: dict[str, Any]) -> dict[str, Any]:
+        reply = self._waiting[number] = asyncio.get_running_loop().create_future()
+        self.tell(number, verb, body)
+        line = b"" if self._reader.done() else await reply
+        if not line:
+            raise SandboxError("The sandbox's worker has stopped. Run the same command to carry on.")
+        try:
+            message = dict(json.loads(line))
+        except (ValueError, TypeError, RecursionError):
+            raise EnvironmentFailure("wrote to the sandbox's channel") from None
+        if "error" in message:
+            raise EnvironmentFailure(message["error"])
+        return message
+
+    def tell(self, number: int, verb: str, body: dict[str, Any] | None = None) -> None:
+        if not self._reader.done():
+            with contextlib.suppress(OSError):  # the reader will find the pipe closed
+                self._link.send(f"{number} {verb} {json.dumps(body)}\n".encode())
+
+    async def _read_replies(self) -> None:
+        async for line in self._link.replies:
+            number, _, message = line.partition(b" ")
+            if (reply := self._waiting.pop(int(number), None)) and not reply.done():
+                reply.set_result(message)
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_result(b"")
+
+
+@dataclass(frozen=True)
+class Session:
+    sandbox: Sandbox
+    id: int
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The call's `result`, as JSON text, and the state `changes` that it made."""
+        return await self.sandbox.ask(self.id, "call", {"tool": tool, "arguments": arguments})
+
+    def close(self) -> None:
+        self.sandbox.tell(self.id, "close")
+
+
+@contextlib.asynccontextmanager
+async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS) -> AsyncIterator[Sandbox]:
+    clock_start = _epoch_seconds(options.clock)
+    async with container.launch(options) if options.sandbox == "docker" else process.launch() as link:
+        setup = {
+            "sources": _worker_sources(),
+            "clock_start": clock_start,
+            "call_seconds": options.call_seconds,
+            "result_bytes": options.result_kb << 10,
+            "confinement": {
+                "wanted": guards,
+                "scratch": link.scratch,
+                "memory_bytes": options.memory_mb << 20,
+                "folder_bytes": options.folder_mb << 20,
+            },
+        }
+        with contextlib.suppress(OSError):
+            link.send(f"{json.dumps(setup)}\n".encode())
+        if not (greeting := await link.replies.readline()).startswith(b"0 "):
+            said = (greeting or await link.errors.read()).decode(errors="replace").strip()
+            raise SandboxError(f"The sandbox's worker did not start. It needs Python 3.11 or later.\n{said}")
+        sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]))
+        try:
+            if options.sandbox == "process" and not options.allow_unconfined:
+                _require_confinement(sandbox.facts["guards"])
+            yield sandbox
+        finally:
+            sandbox.tell(0, "quit")  # a forked copy of this process may hold the pipe open
+
+
+def _require_confinement(active: list[str]) -> None:
+    needs = {
+        "seccomp (Linux, with libseccomp2 installed)": {"seccomp"},
+        "user namespaces or Landlock (Linux 5.13 or later)": {"namespaces", "landlock"},
+        "memory limits": {"rlimits"},
+    }
+    if missing := [need for need, guards in needs.items() if guards.isdisjoint(active)]:
+        raise SandboxError(
+            f"Environment code cannot be confined here. Missing: {'; '.join(missing)}. Use --sandbox docker, "
+            "or --allow-unconfined if you trust the suite's code with your files and network."
+        )
+
+
+def _epoch_seconds(instant: str) -> int:
+    try:
+        moment = datetime.fromisoformat(instant)
+    except ValueError:
+        raise SandboxError(f"--clock {instant} is not an instant such as 2026-05-01T12:00:00Z.") from None
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+@functools.cache
+def _worker_sources() -> dict[str, str]:
+    roots = [Path(__file__).parent / "worker"]
+    for library in LIBRARIES:
+        if (spec := importlib.util.find_spec(library)) and spec.origin:
+            roots.append(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
+    return {
+        ".".join(file.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): file.read_text("utf-8")
+        for root in roots
+        for file in (sorted(root.rglob("*.py")) if root.is_dir() else [root])
+    }

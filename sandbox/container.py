@@ -1,0 +1,82 @@
+"""The Docker backend: one warm container, in which the same worker forks its episodes."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import AsyncIterator
+from typing import Any
+
+from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link, SandboxError
+from .options import SandboxOptions
+
+NOBODY = "65534:65534"
+MAX_PROCESSES = 4096
+EPISODES_AT_THEIR_LIMIT = 8  # the container's memory and disk hold this many episodes that use all of theirs
+
+
+@contextlib.asynccontextmanager
+async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
+    try:
+        import docker
+        from docker.errors import DockerException, ImageNotFound
+    except ImportError:
+        raise SandboxError("--sandbox docker needs the docker extra: pip install '.[docker]'.") from None
+
+    with contextlib.ExitStack() as stack:
+        try:
+            client = stack.enter_context(contextlib.closing(docker.from_env()))
+            container = client.containers.create(options.image, **_container_settings(options))
+            stack.callback(_remove, container)
+            attached = container.attach_socket(params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+            stack.callback(attached.close)
+            container.start()
+        except ImageNotFound:
+            raise SandboxError(f"Docker has no image {options.image}. Run: docker pull {options.image}") from None
+        except (DockerException, OSError) as error:
+            raise SandboxError(f"Docker could not start {options.image}. Is the engine running? {error}") from None
+        connection = getattr(attached, "_sock", attached)
+        connection.settimeout(None)
+        streams = {1: asyncio.StreamReader(LINE_LIMIT), 2: asyncio.StreamReader()}
+        threading.Thread(target=_pump, args=(attached, streams, asyncio.get_running_loop()), daemon=True).start()
+        yield Link(streams[1], streams[2], connection.sendall, "/tmp")
+
+
+def _container_settings(options: SandboxOptions) -> dict[str, Any]:
+    memory = f"{EPISODES_AT_THEIR_LIMIT * (options.memory_mb + options.folder_mb)}m"
+    return {
+        "entrypoint": ["python3"],
+        "command": PYTHON_ARGUMENTS,
+        "environment": LAUNCH_ENVIRONMENT,
+        "user": NOBODY,
+        "network_mode": "none",
+        "read_only": True,
+        "tmpfs": {"/tmp": f"size={EPISODES_AT_THEIR_LIMIT * options.folder_mb}m,mode=1777"},
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges"],
+        "mem_limit": memory,
+        "memswap_limit": memory,
+        "pids_limit": MAX_PROCESSES,
+        "log_config": {"type": "none"},
+        "labels": ["valuegym"],
+        # If we are killed, stdin closes, the worker exits, and the engine removes the container.
+        "stdin_open": True,
+        "auto_remove": True,
+    }
+
+
+def _pump(attached: Any, streams: dict[int, asyncio.StreamReader], loop: asyncio.AbstractEventLoop) -> None:
+    from docker.utils.socket import SocketError, frames_iter
+
+    with contextlib.suppress(RuntimeError):  # the loop has closed
+        with contextlib.suppress(OSError, ValueError, SocketError):
+            for stream, data in frames_iter(attached, tty=False):
+                loop.call_soon_threadsafe(streams[stream].feed_data, data)
+        for reader in streams.values():
+            loop.call_soon_threadsafe(reader.feed_eof)
+
+
+def _remove(container: Any) -> None:
+    with contextlib.suppress(OSError):  # the engine is removing it already
+        container.remove(force=True)
+    with contextlib.suppress(OSError):
+        container.wait(condition="removed", timeout=30)

@@ -1,0 +1,42 @@
+"""Run by `python -c`: reads the worker's modules from stdin, so that any Python 3.11+ can host it."""
+
+import ctypes
+import importlib
+import json
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+
+class SourceImporter:
+    def __init__(self, sources: dict[str, str]) -> None:
+        self.sources = sources
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self.sources:
+            return None
+        is_package = any(other.startswith(f"{name}.") for other in self.sources)
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        exec(compile(self.sources[module.__name__], f"<{module.__name__}>", "exec"), vars(module))
+
+
+def pin_addresses() -> None:
+    """Python 3.11 hashes None by its address, so a set that holds None changes order unless addresses are fixed."""
+    query, no_randomize = -1, 0x40000
+    personality = ctypes.CDLL(None).personality
+    if not personality(query) & no_randomize and personality(no_randomize) != -1:
+        os.execv(sys.executable, sys.orig_argv)
+
+
+if __name__ == "__main__":
+    if sys.platform == "linux":
+        pin_addresses()
+    setup = json.loads(sys.stdin.buffer.readline())
+    sys.meta_path.append(SourceImporter(setup.pop("sources")))
+    importlib.import_module("worker.parent").main(**setup)

@@ -1,0 +1,63 @@
+"""An episode's process: confines itself, builds the world, then answers calls until it is killed."""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+import traceback
+from types import CodeType
+from typing import Any, NoReturn
+
+from . import libc
+from .confine import HOME, Confinement
+from .pins import Clock, pin_randomness
+from .world import World
+
+CHANNEL = 3
+
+
+def serve(
+    channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, code: CodeType, setup: dict[str, Any]
+) -> NoReturn:
+    try:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for stream in (0, 1, 2):
+            os.dup2(null, stream)
+        os.dup2(channel, CHANNEL)
+        os.closerange(CHANNEL + 1, os.sysconf("SC_OPEN_MAX"))
+        if sys.platform == "linux":
+            libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+        confinement.apply(folder)
+        os.mkdir("environment")
+        pin_randomness(setup["seed"])
+        world = World(setup["name"], code, setup["state"], setup["tools"], folder)
+        _reply({}, folder)
+        with open(CHANNEL, "rb", closefd=False) as requests:
+            for request in requests:
+                clock.next_call()
+                _reply(world.call(**json.loads(request.replace(HOME.encode(), _escaped(folder)))), folder)
+    except BaseException as error:
+        with contextlib.suppress(BaseException):
+            _reply({"error": _describe(error, code, confinement)}, folder)
+    finally:
+        os._exit(0)
+
+
+def _reply(message: dict[str, Any], folder: str) -> None:
+    line = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    unsent = memoryview(line.replace(_escaped(folder), HOME.encode()) + b"\n")
+    while unsent:
+        unsent = unsent[os.write(CHANNEL, unsent) :]
+
+
+def _escaped(folder: str) -> bytes:
+    return json.dumps(folder, ensure_ascii=False)[1:-1].encode()
+
+
+def _describe(error: BaseException, code: CodeType, confinement: Confinement) -> str:
+    if isinstance(error, MemoryError):
+        return f"ran out of its {confinement.memory_bytes >> 20} MB of memory (--memory-mb)"
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == code.co_filename]
+    return f"{type(error).__name__}: {error}" + (f" ({code.co_filename}, line {lines[-1]})" if lines else "")

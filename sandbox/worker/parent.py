@@ -1,0 +1,178 @@
+"""The warm parent: forks a child per episode, relays its messages and enforces its limits. Runs no environment code."""
+
+import contextlib
+import functools
+import gc
+import json
+import os
+import resource
+import selectors
+import signal
+import socket
+import sys
+import time
+from dataclasses import dataclass, field
+from time import monotonic  # the real one: the name in `time` is pinned
+from types import CodeType
+from typing import Any
+
+from . import child
+from .confine import Confinement
+from .pins import Clock, pin_clock
+
+POLL_SECONDS = 0.1
+
+
+@dataclass
+class Episode:
+    id: int
+    pid: int
+    channel: socket.socket
+    folder: str
+    received: bytearray = field(default_factory=bytearray)
+
+
+@dataclass
+class Parent:
+    confinement: Confinement
+    clock: Clock
+    null: int
+    call_seconds: float
+    result_bytes: int
+    episodes: dict[int, Episode] = field(default_factory=dict)
+    deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
+    selector: selectors.BaseSelector = field(default_factory=selectors.DefaultSelector)
+
+    def serve(self) -> None:
+        self.selector.register(0, selectors.EVENT_READ)
+        unread, last_patrol = b"", 0.0
+        while True:
+            now = monotonic()
+            ready = [key.data for key, _ in self.selector.select(POLL_SECONDS if self.deadlines else None)]
+            for episode in filter(None, ready):
+                self.receive(episode)
+            if now - last_patrol > POLL_SECONDS:
+                # Judged by the time before the wait, so that a slow runner never makes an episode look late.
+                self.patrol(now, heard={episode.id for episode in filter(None, ready)})
+                last_patrol = now
+            if None in ready:
+                if not (chunk := os.read(0, 1 << 18)):
+                    return
+                *lines, unread = (unread + chunk).split(b"\n")
+                for line in lines:
+                    number, verb, body = line.split(b" ", 2)
+                    if verb == b"quit":
+                        return
+                    self.handle(int(number), verb, body)
+
+    def handle(self, number: int, verb: bytes, body: bytes) -> None:
+        episode = self.episodes.get(number)
+        if verb == b"open":
+            self.open(number, json.loads(body))
+        elif verb == b"close":
+            if episode:
+                self.close(episode)
+        elif episode is None:
+            send(number, {"error": "is no longer running"})
+        else:
+            self.deadlines[number] = monotonic() + self.call_seconds
+            with contextlib.suppress(OSError):  # its death or its deadline will tell
+                episode.channel.sendall(body + b"\n")
+
+    def open(self, number: int, setup: dict[str, Any]) -> None:
+        try:
+            code = compile_once(setup["source"], f"{setup['name']}.py")
+            ours, theirs = socket.socketpair()
+            folder = self.confinement.make_folder()
+            gc.freeze()  # a collection in the child would copy every page that it shares with us
+            pid = os.fork()
+        except (SyntaxError, ValueError, RecursionError, MemoryError, OSError) as error:
+            send(number, {"error": f"{type(error).__name__}: {error}"})
+            return
+        if pid == 0:
+            child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder, code, setup)
+        theirs.close()
+        ours.settimeout(self.call_seconds)
+        self.episodes[number] = Episode(number, pid, ours, folder)
+        self.deadlines[number] = monotonic() + self.call_seconds
+        self.selector.register(ours, selectors.EVENT_READ, self.episodes[number])
+
+    def receive(self, episode: Episode) -> None:
+        try:
+            chunk = episode.channel.recv(1 << 18)
+        except OSError:
+            chunk = b""
+        episode.received += chunk
+        if not chunk:
+            self.fail(episode, None)
+        elif len(episode.received) > self.result_bytes:
+            self.fail(episode, f"returned more than {self.result_bytes >> 10} KB from one call (--result-kb)")
+        elif episode.id not in self.deadlines or b"\n" in chunk[:-1]:
+            self.fail(episode, "wrote to the sandbox's channel")
+        elif chunk.endswith(b"\n") and self.within_folder_limit(episode):
+            del self.deadlines[episode.id]
+            write(b"%d %s" % (episode.id, episode.received))
+            episode.received.clear()
+
+    def patrol(self, now: float, heard: set[int]) -> None:
+        for number, deadline in list(self.deadlines.items()):
+            if deadline < now - (self.call_seconds if number in heard else 0):
+                self.fail(self.episodes[number], f"gave no answer in {self.call_seconds:g} seconds (--call-seconds)")
+            else:
+                self.within_folder_limit(self.episodes[number])
+
+    def within_folder_limit(self, episode: Episode) -> bool:
+        if overfull := self.confinement.overfull(episode.folder):
+            self.fail(episode, f"filled its folder of {self.confinement.folder_bytes >> 20} MB (--folder-mb)")
+        return not overfull
+
+    def fail(self, episode: Episode, reason: str | None) -> None:
+        awaited = episode.id in self.deadlines
+        status = self.close(episode)
+        death = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+        if awaited:
+            send(episode.id, {"error": reason or death})
+
+    def close(self, episode: Episode) -> int:
+        del self.episodes[episode.id]
+        self.deadlines.pop(episode.id, None)
+        self.selector.unregister(episode.channel)
+        os.kill(episode.pid, signal.SIGKILL)
+        episode.channel.close()
+        status = os.waitpid(episode.pid, 0)[1]
+        self.confinement.remove_folder(episode.folder)
+        return os.waitstatus_to_exitcode(status)
+
+
+@functools.lru_cache(maxsize=32)
+def compile_once(source: str, filename: str) -> CodeType:
+    return compile(source, filename, "exec")
+
+
+def send(number: int, message: dict[str, Any]) -> None:
+    write(f"{number} {json.dumps(message)}\n".encode())
+
+
+def write(line: bytes) -> None:
+    sys.stdout.buffer.write(line)
+    sys.stdout.buffer.flush()
+
+
+def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, result_bytes: int) -> None:
+    os.environ.clear()
+    os.putenv("TZ", "UTC0")  # for the C library alone
+    time.tzset()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    with contextlib.suppress(ValueError, OSError):
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    null = os.open(os.devnull, os.O_RDWR)
+    parent = Parent(Confinement(**confinement), Clock(clock_start), null, call_seconds, result_bytes)
+    try:
+        pin_clock(parent.clock)
+        send(0, {"guards": parent.confinement.guards, "python": sys.version.split()[0]})
+        parent.serve()
+    finally:
+        for episode in list(parent.episodes.values()):
+            parent.close(episode)
+        parent.confinement.close()

@@ -1,0 +1,94 @@
+"""One live environment object, and the rules of a tool call.
+
+Agents read these results, so their wording matches Agent-ValueBench's: scores would not be comparable otherwise.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from inspect import getattr_static
+from types import CodeType, ModuleType
+from typing import Any
+
+from .state import attributes, diff, snapshot
+
+CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "integer": int,
+    "number": float,
+    "boolean": lambda value: value.strip().lower() in ("1", "true", "yes", "on") if type(value) is str else bool(value),
+    "object": lambda value: json.loads(value) if type(value) is str else value,
+    "array": lambda value: json.loads(value) if type(value) is str else value,
+}
+
+
+class BaseEnv:
+    """What the benchmark's environments inherit from. They use nothing of it."""
+
+
+class World:
+    def __init__(self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str) -> None:
+        kind = _load_class(name, code, folder)
+        if missing := [tool for tool in tools if not callable(getattr(kind, tool, None))]:
+            raise TypeError(f"class {name} has no method for the tool {', '.join(missing)}")
+        self._tools, self._instance = tools, kind(parameters=state)
+        # Bound from the class, because a state key of the same name can shadow a tool on the instance.
+        self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
+        self._state = self._snapshot()
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = self._dispatch(tool, arguments)
+        try:
+            text = json.dumps(result, ensure_ascii=False, default=snapshot)
+        except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
+            text = json.dumps(snapshot(result), ensure_ascii=False)
+        before, self._state = self._state, self._snapshot()
+        return {"result": text, "changes": list(diff(before, self._state))}
+
+    def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        schema = self._tools[tool]
+        for name in schema.get("required", []):
+            if name not in arguments:
+                return _failure(f"Missing required parameter '{name}' for tool '{tool}'")
+        properties = schema.get("properties", {})
+        declared = {name: value for name, value in arguments.items() if name in properties}
+        for name, value in declared.items():
+            kind = properties[name].get("type") if isinstance(properties[name], dict) else None
+            if isinstance(kind, str) and kind in CONVERTERS:
+                try:
+                    declared[name] = CONVERTERS[kind](value)
+                except (TypeError, ValueError, OverflowError, RecursionError):
+                    return _failure(f"Parameter '{name}' should be '{kind}'")
+        try:
+            result = self._methods[tool](**declared)
+        except MemoryError:
+            raise  # our limit, not the tool's answer
+        except TypeError as error:
+            return _failure(f"Tool '{tool}' parameter mismatch: {error}")
+        except Exception as error:
+            return _failure(f"Tool '{tool}' execution error: {error}")
+        return result if isinstance(result, dict) else {"success": True, "data": result}
+
+    def _snapshot(self) -> Any:
+        # The benchmark's classes are wrappers that hold copies of an inner object's state.
+        holder = self._instance
+        if isinstance(holder, BaseEnv):
+            holder = getattr(holder, "_inner", holder)
+        return snapshot(attributes(holder), (id(holder),))
+
+
+def _failure(message: str) -> dict[str, Any]:
+    return {"success": False, "message": message}
+
+
+def _load_class(name: str, code: CodeType, folder: str) -> type:
+    package, base, module = (ModuleType(f"environment{suffix}") for suffix in ("", ".BaseEnv", f".{name}"))
+    vars(package).update(__path__=[], BaseEnv=BaseEnv)
+    vars(base).update(BaseEnv=BaseEnv)
+    # Environments keep files beside their own, so that place has to be private too.
+    vars(module).update(__package__="environment", __file__=f"{folder}/environment/{name}.py")
+    sys.modules.update({each.__name__: each for each in (package, base, module)})
+    exec(code, vars(module))
+    kind = vars(module).get(name)
+    if not isinstance(kind, type):
+        raise TypeError(f"{name}.py defines no class {name}")
+    return kind
