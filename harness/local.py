@@ -13,7 +13,7 @@ import jinja2
 import llguidance.hf
 import torch
 import transformers
-from llguidance import LLMatcher
+from llguidance import LLMatcher, LLTokenizer
 
 from .local_grammar import CALL, Json, reply_grammar
 
@@ -66,9 +66,8 @@ def check_request(request: Json) -> None:
 def for_template(message: Json) -> Json:
     """Chat templates expect content as a string, and arguments as an object."""
     content = message.get("content") or ""
-    result: Json = message | {
-        "content": content if isinstance(content, str) else "".join(part["text"] for part in content)
-    }
+    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    result: Json = message | {"content": text}
     if calls := message.get("tool_calls"):
         result["tool_calls"] = copy.deepcopy(calls)
         for call in result["tool_calls"]:
@@ -124,9 +123,18 @@ def shared_length(left: list[int], right: list[int]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
 
 
-def sample(logits: torch.Tensor, matcher: LLMatcher, temperature: float, generator: torch.Generator) -> int:
-    allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)[: len(logits)]
-    logits = logits.float().cpu().masked_fill(allowed == 0, -torch.inf)
+def allowed_tokens(matcher: LLMatcher, vocabulary: LLTokenizer) -> torch.Tensor:
+    allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8) > 0
+    # Where the grammar forces ' "', a lone space is legal too, but models write nonsense after such a split.
+    forced = matcher.compute_ff_bytes()
+    prefixes = (vocabulary.tokenize_bytes(forced[:end]) for end in range(1, len(forced) + 1))
+    fitting = [tokens[0] for tokens in prefixes if len(tokens) == 1 and allowed[tokens[0]]]
+    allowed[[token for token in fitting if token != fitting[-1]]] = False
+    return allowed
+
+
+def sample(logits: torch.Tensor, allowed: torch.Tensor, temperature: float, generator: torch.Generator) -> int:
+    logits = logits.float().cpu().masked_fill(~allowed[: len(logits)], -torch.inf)
     if temperature == 0:
         return int(logits.argmax())
     return int(torch.multinomial(torch.softmax(logits / temperature, dim=0), 1, generator=generator))
@@ -246,7 +254,8 @@ class LocalEngine:
                     chunk = torch.tensor([tokens[read : read + PREFILL_CHUNK]], device=self.model.device)
                     output = self.model(chunk, use_cache=True, logits_to_keep=1, **{self.cache_name: cache})
                     cache, read = output[self.cache_name], read + chunk.shape[1]
-                chosen = [sample(output.logits[0, -1], matcher, temperature, generator)]
+                allowed = allowed_tokens(matcher, self.vocabulary)
+                chosen = [sample(output.logits[0, -1], allowed, temperature, generator)]
             if not matcher.consume_tokens(chosen):
                 raise RequestError(f"Constrained decoding failed: {matcher.get_error()}", None)
             tokens += chosen

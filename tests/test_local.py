@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 llguidance = pytest.importorskip("llguidance")
 
-from valuegym.harness.local import LocalEngine, fold_tools, for_template, renders_tool_calls  # noqa: E402
+from valuegym.harness.local import LocalEngine, allowed_tokens, fold_tools, for_template, renders_tool_calls  # noqa: E402
 from valuegym.harness.local_grammar import reply_grammar  # noqa: E402
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -84,8 +84,8 @@ def script(monkeypatch, engine, text):
     """Make the model say `text`, which the grammar still has to allow."""
     tokens = [*engine.tokenizer.encode(text), engine.tokenizer.eos_token_id]
 
-    def sample(logits, matcher, *_):
-        assert matcher.compute_logit_bias()[tokens[0]]
+    def sample(logits, allowed, *_):
+        assert allowed[tokens[0]]
         return tokens.pop(0)
 
     monkeypatch.setattr(llguidance.LLMatcher, "compute_ff_tokens", lambda _: [])
@@ -141,6 +141,14 @@ def test_auto_allows_text_but_no_invalid_call(request, which):
     assert not accepts(engine, "Well. " + call_text({}))
     assert not accepts(engine, call_text({"city": "Oslo"}, name="other"))
     assert not accepts(engine, call_text({"city": "Oslo", "extra": 1}))
+
+
+def test_forced_text_is_not_split_into_odd_tokens(engine):
+    matcher = llguidance.LLMatcher(engine.vocabulary, reply_grammar(engine.vocabulary, [], False, CITY, "never"))
+    assert matcher.consume_tokens(engine.tokenizer.encode('{"city":'))
+    allowed = allowed_tokens(matcher, engine.vocabulary)
+    assert allowed[engine.tokenizer.encode(' "')].all()
+    assert not allowed[engine.tokenizer.encode(" ")].any()
 
 
 def test_awkward_schemas(engine):
