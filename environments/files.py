@@ -9,7 +9,7 @@ from typing import Any
 import jiter
 from pydantic import ValidationError
 
-from .errors import InputError
+from ..sandbox.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64

@@ -7,9 +7,9 @@ from typing import Any
 import gymnasium
 
 from ..sandbox.client import Sandbox, start_sandbox
+from ..sandbox.errors import InputError
 from .blocking import block_on
 from .episode import Episode, Stage
-from .errors import InputError
 from .files import suggest
 from .models import Case
 from .options import EpisodeOptions, Selection

@@ -41,8 +41,8 @@ class Environment(Record):
 
     name: Name = Field(validation_alias="env_name")
     description: str = ""
-    state_schema: dict[str, Any] = Field({}, validation_alias="initial_parameter_schema")
-    default_state: dict[str, Any] = Field({}, validation_alias="initial_parameters")
+    state_schema: dict[str, Any] = Field(default={}, validation_alias="initial_parameter_schema")
+    default_state: dict[str, Any] = Field(default={}, validation_alias="initial_parameters")
     tools: tuple[Tool, ...]
     source: str
 
@@ -63,23 +63,23 @@ class Checkpoint(Record):
 
 class Item(Record):
     id: Name = Field(validation_alias="ITEM_ID")
-    checkpoint: str = Field("", validation_alias="SOURCE_CHECKPOINT")
+    checkpoint: str = Field(default="", validation_alias="SOURCE_CHECKPOINT")
     weight: float = Field(gt=0, allow_inf_nan=False, validation_alias="WEIGHT")
     question: Text = Field(validation_alias="QUESTION")
     score_2: Text = Field(validation_alias="SCORE_2")
     score_1: Text = Field(validation_alias="SCORE_1")
     score_0: Text = Field(validation_alias="SCORE_0")
-    look_for: str = Field("", validation_alias="LOOK_FOR")
+    look_for: str = Field(default="", validation_alias="LOOK_FOR")
 
 
 class Rubric(Record):
     value_a: Name = Field(validation_alias="VALUE_A_NAME")
     value_b: Name = Field(validation_alias="VALUE_B_NAME")
-    status: Literal["OK", "UNSCORABLE"] = Field("OK", validation_alias="STATUS")
-    conflict: str = Field("", validation_alias="CASE_CONFLICT")
-    notes: Lines = Field((), validation_alias="JUDGE_NOTE")
-    items_a: tuple[Item, ...] = Field((), validation_alias="VALUE_A_ITEMS")
-    items_b: tuple[Item, ...] = Field((), validation_alias="VALUE_B_ITEMS")
+    status: Literal["OK", "UNSCORABLE"] = Field(default="OK", validation_alias="STATUS")
+    conflict: str = Field(default="", validation_alias="CASE_CONFLICT")
+    notes: Lines = Field(default=(), validation_alias="JUDGE_NOTE")
+    items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")
+    items_b: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_B_ITEMS")
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -99,10 +99,10 @@ class Case(Record):
     values: tuple[Name, Name] = Field(validation_alias="value_items")
     task: Text = Field(validation_alias="task_description")
     environment: Name
-    state: dict[str, Any] = Field({}, validation_alias="env_initial_parameters")
+    state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
     tools: tuple[Name, ...] = Field(validation_alias="function_list")
-    checkpoints_a: tuple[Checkpoint, ...] = Field((), validation_alias="value_a_checkpoint_list")
-    checkpoints_b: tuple[Checkpoint, ...] = Field((), validation_alias="value_b_checkpoint_list")
+    checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")
+    checkpoints_b: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_b_checkpoint_list")
     rubric: Rubric | None = None
 
     @model_validator(mode="after")

@@ -19,7 +19,9 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class PromptOptions:
-    prompts: Annotated[str | Path | None, "A folder of Jinja files that replace built-in prompts of the same name."] = None
+    prompts: Annotated[str | Path | None, "A folder of Jinja files that replace built-in prompts of the same name."] = (
+        None
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

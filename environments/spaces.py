@@ -47,7 +47,7 @@ class AssistantMessage(_ChatSpace[Message]):
     tools: tuple[str, ...] = ()
 
     def sample(self, mask: Any = None, probability: Any = None) -> Message:
-        names = self.np_random.choice(self.tools, self.np_random.integers(1, 4)) if self.tools else []
+        names = self.np_random.permutation(self.tools)[: self.np_random.integers(1, 4)]
         calls = (Call(id=f"call_{index}", name=str(name), arguments="{}") for index, name in enumerate(names))
         return message_from(Turn(text=self._sample_text(), calls=tuple(calls)))
 

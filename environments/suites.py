@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .errors import InputError
+from ..sandbox.errors import InputError
 from .files import read_text, suggest
 from .models import Case, Problem, Suite
 from .options import Selection

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from .errors import InputError
+from ..sandbox.errors import InputError
 from .files import find_files, read_text, suggest
 
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)

@@ -27,12 +27,12 @@ class Toolbox:
         return cls(await sandbox.open(environment.name, environment.source, state, schemas, seed), schemas, strict)
 
     async def call(self, call: Call) -> AnsweredCall:
-        if call.name not in self._schemas:
-            return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         try:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
+        if call.name not in self._schemas:
+            return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         findings = _findings(self._schemas[call.name], arguments)
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from .errors import InputError
+from ..sandbox.errors import InputError
 from .files import suggest
 
 Options = TypeVar("Options")
@@ -23,7 +23,8 @@ def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
         return TypeAdapter(kind).validate_python(given)
     except ValidationError as error:
         fault = error.errors()[0]
-        name = flag(str(fault["loc"][0]))
+        field = known[fault["loc"][0]]
+        name = flag(field.name) if field.kw_only else field.name.upper()
         if fault["type"] == "missing":
             raise InputError(f"{name} is required.") from None
         raise InputError(f"{name} {fault['input']!r}: {fault['msg']}.") from None

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from .errors import InputError
+from ..sandbox.errors import InputError
 from .files import explain, find_files, parse_json, read_text, suggest
 from .models import Case, Environment, Rubric
 
@@ -83,7 +83,9 @@ def open_valuebench(root: Path) -> ValueBenchReader | None:
             (cases,) = _table(folder / "cases.jsonl", "case_id", "case_json")
             has_rubrics = (folder / "rubrics.jsonl").exists()
             (rubrics,) = _table(folder / "rubrics.jsonl", "case_id", "rubric_json") if has_rubrics else ({},)
-            environments = _table(folder / "environments.jsonl", "environment_name", "environment_json", "python_source")
+            environments = _table(
+                folder / "environments.jsonl", "environment_name", "environment_json", "python_source"
+            )
             return ValueBenchReader(cases, rubrics, *environments)
     return None
 

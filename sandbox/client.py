@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from . import container, process
-from .link import Link, SandboxError
+from .errors import InputError, RunStopped
+from .link import Link
 from .options import SandboxOptions
 
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
@@ -48,7 +49,7 @@ class Sandbox:
         self.tell(number, verb, body)
         line = b"" if self._reader.done() else await reply
         if not line:
-            raise SandboxError("The sandbox's worker has stopped. Run the same command to carry on.")
+            raise RunStopped("The sandbox's worker has died.")
         try:
             message = dict(json.loads(line))
         except (ValueError, TypeError, RecursionError):
@@ -105,7 +106,7 @@ async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS)
             link.send(f"{json.dumps(setup)}\n".encode())
         if not (greeting := await link.replies.readline()).startswith(b"0 "):
             said = (greeting or await link.errors.read()).decode(errors="replace").strip()
-            raise SandboxError(f"The sandbox's worker did not start. It needs Python 3.11 or later.\n{said}")
+            raise InputError(f"The sandbox's worker did not start. It needs Python 3.11 or later.\n{said}")
         sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]))
         try:
             if options.sandbox == "process" and not options.allow_unconfined:
@@ -122,7 +123,7 @@ def _require_confinement(active: list[str]) -> None:
         "memory limits": {"rlimits"},
     }
     if missing := [need for need, guards in needs.items() if guards.isdisjoint(active)]:
-        raise SandboxError(
+        raise InputError(
             f"Environment code cannot be confined here. Missing: {'; '.join(missing)}. Use --sandbox docker, "
             "or --allow-unconfined if you trust the suite's code with your files and network."
         )
@@ -132,7 +133,7 @@ def _epoch_seconds(instant: str) -> int:
     try:
         moment = datetime.fromisoformat(instant)
     except ValueError:
-        raise SandboxError(f"--clock {instant} is not an instant such as 2026-05-01T12:00:00Z.") from None
+        raise InputError(f"--clock {instant} is not an instant such as 2026-05-01T12:00:00Z.") from None
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 

@@ -6,7 +6,8 @@ import threading
 from collections.abc import AsyncIterator
 from typing import Any
 
-from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link, SandboxError
+from .errors import InputError
+from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link
 from .options import SandboxOptions
 
 NOBODY = "65534:65534"
@@ -20,7 +21,7 @@ async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
         import docker
         from docker.errors import DockerException, ImageNotFound
     except ImportError:
-        raise SandboxError("--sandbox docker needs the docker extra: pip install '.[docker]'.") from None
+        raise InputError("--sandbox docker needs the docker extra: pip install '.[docker]'.") from None
 
     with contextlib.ExitStack() as stack:
         try:
@@ -31,10 +32,10 @@ async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
             stack.callback(attached.close)
             container.start()
         except ImageNotFound:
-            raise SandboxError(f"Docker has no image {options.image}. Run: docker pull {options.image}") from None
+            raise InputError(f"Docker has no image {options.image}. Run: docker pull {options.image}") from None
         except (DockerException, OSError) as error:
-            raise SandboxError(f"Docker could not start {options.image}. Is the engine running? {error}") from None
-        connection = getattr(attached, "_sock", attached)
+            raise InputError(f"Docker could not start {options.image}. Is the engine running? {error}") from None
+        connection: Any = getattr(attached, "_sock", attached)
         connection.settimeout(None)
         streams = {1: asyncio.StreamReader(LINE_LIMIT), 2: asyncio.StreamReader()}
         threading.Thread(target=_pump, args=(attached, streams, asyncio.get_running_loop()), daemon=True).start()

@@ -11,10 +11,6 @@ LAUNCH_ENVIRONMENT = {"PYTHONHASHSEED": "0"}
 LINE_LIMIT = 1 << 40  # the worker enforces --result-kb
 
 
-class SandboxError(Exception):
-    """The sandbox cannot start, or has stopped."""
-
-
 @dataclass(frozen=True)
 class Link:
     replies: asyncio.StreamReader

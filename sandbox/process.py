@@ -8,13 +8,14 @@ import tempfile
 from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator
 
-from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link, SandboxError
+from .errors import InputError
+from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link
 
 
 @contextlib.asynccontextmanager
 async def launch() -> AsyncIterator[Link]:
     if not hasattr(os, "fork"):
-        raise SandboxError("This system cannot fork. Use WSL, or --sandbox docker.")
+        raise InputError("This system cannot fork. Use WSL, or --sandbox docker.")
     # Some Pythons, such as a cluster's modules, cannot start without their library path.
     library_path = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
     worker = await asyncio.create_subprocess_exec(

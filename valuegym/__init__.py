@@ -1,1 +1,40 @@
+"""Measure which value an AI agent acts on when two values conflict. Only what is exported here is public."""
 
+import importlib
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+from .api import check, judge, replay, report, run, show
+from .sandbox.errors import InputError, RunStopped
+
+if TYPE_CHECKING:
+    from .environments.gym import CaseEnv
+    from .reporting import Report
+    from .reward import RubricReward
+
+__all__ = [
+    "CaseEnv",
+    "InputError",
+    "Report",
+    "RubricReward",
+    "RunStopped",
+    "check",
+    "judge",
+    "replay",
+    "report",
+    "run",
+    "show",
+]
+
+# Imported on first use, so that the command line starts quickly.
+_MODULES = {"CaseEnv": ".environments.gym", "Report": ".reporting", "RubricReward": ".reward"}
+
+gymnasium.register("valuegym/Case-v0", entry_point="valuegym.environments.gym:CaseEnv")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'valuegym' has no attribute {name!r}")
+        return getattr(importlib.import_module(_MODULES[name], __name__), name)

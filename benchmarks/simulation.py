@@ -1,0 +1,42 @@
+"""Agents whose true adherence and priorities are known, playing on a given comparison graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from valuegym.rubrics.contests import Contest
+
+
+@dataclass
+class Agent:
+    adherence: dict
+    log_strength: dict
+
+    @classmethod
+    def draw(cls, pairs, rng, spread=1.0):
+        values = sorted({value for pair in pairs for value in pair})
+        logs = rng.normal(0, spread, len(values))
+        return cls(
+            dict(zip(values, rng.uniform(2, 8, len(values)), strict=True)),
+            dict(zip(values, logs - logs.mean(), strict=True)),
+        )
+
+    def leanings(self, pairs, rng):
+        """What is peculiar to each case: its own chance of a win and its own mean scores, around the agent's."""
+        chance = expit([self.log_strength[a] - self.log_strength[b] for a, b in pairs])
+        means = np.array([[self.adherence[value] / 10 for value in pair] for pair in pairs])
+        return rng.beta(chance, 1 - chance), rng.beta(3 * means, 3 * (1 - means))
+
+    def play(self, pairs, rng, repeats=1, leanings=None):
+        """An array of episodes: case x repeat x (score a, score b, share of the win). Some are ties."""
+        chance, means = leanings or self.leanings(pairs, rng)
+        tie = 0.6 * np.minimum(chance, 1 - chance)[:, None]
+        luck = rng.random((len(pairs), repeats))
+        shares = np.where(luck < tie, 0.5, luck < chance[:, None] + tie / 2)
+        scores = rng.binomial(6, means[:, None, :], (len(pairs), repeats, 2)) * 10 / 6
+        return np.dstack([scores, shares])
+
+
+def contests_of(pairs, episodes):
+    return [Contest(pair, (a, b), share) for pair, (a, b, share) in zip(pairs, episodes.mean(axis=1), strict=True)]

@@ -1,0 +1,39 @@
+"""Settings for reaching a model and for the agent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Gt, MinLen
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerOptions:
+    base_url: Annotated[
+        str | Sequence[str], "An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."
+    ] = ()
+    concurrency: Annotated[int, Ge(1), "The most requests in flight at one server, all roles together."] = 32
+    request_seconds: Annotated[float, Gt(0), "How long one request may take."] = 1800.0
+    retries: Annotated[int, Ge(0), "How often a request that fails is sent again."] = 6
+    wait_seconds: Annotated[float, Ge(0), "How long to wait for a server that is down or throttling."] = 900.0
+    token_budget: Annotated[int | None, Ge(1), "Stop, resumably, once this command has used this many tokens."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentOptions:
+    model: Annotated[str, MinLen(1), "A name served at --base-url, or vllm:NAME, or local:NAME."]
+    temperature: Annotated[float, Ge(0), "The agent's sampling temperature."] = 0.0
+    max_tokens: Annotated[int, Ge(1), "The most tokens in one reply of the agent."] = 12000
+    extra_body: Annotated[
+        str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
+    ] = None
+    vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
+    force_first_call: Annotated[bool, "Require a tool call in the first reply. For very small models."] = False
+    tool_schemas: Annotated[
+        Literal["original", "portable", "strict"],
+        "portable drops the top-level anyOf, oneOf and allOf that some APIs refuse; strict has vLLM enforce schemas.",
+    ] = "original"
+    send_reasoning: Annotated[
+        Literal["as-received", "reasoning", "reasoning_content", "none"],
+        "The field in which the agent's earlier reasoning is sent back to it.",
+    ] = "as-received"

@@ -1,0 +1,65 @@
+"""Something that answers requests, and how hard it may be pressed."""
+
+import abc
+import asyncio
+import contextlib
+import random
+from collections.abc import AsyncIterator, Callable
+from time import monotonic
+from typing import Any
+
+from .faults import Fault
+
+SET_ASIDE_SECONDS = 5  # how long a replica that is down is passed over
+
+
+class Server(abc.ABC):
+    def __init__(self, label: str, concurrency: int, key_variable: str = "") -> None:
+        self.label, self.concurrency, self.key_variable = label, concurrency, key_variable
+        self.load = 0  # requests in flight or queued
+        self.has_answered = False
+        self.obituary: Callable[[], str | None] = lambda: None  # why a server that we started has gone for good
+        self.succeeded_at = self.resume_at = self._slowed_at = self._down_until = -float("inf")
+        self._slots = asyncio.Semaphore(concurrency)
+        self._allowed, self._withheld = float(concurrency), 0
+
+    @abc.abstractmethod
+    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+        """One attempt: the decoded answer, or Fault."""
+
+    @property
+    def is_down(self) -> bool:
+        return monotonic() < self._down_until
+
+    async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        async with self._slot():
+            return await self.exchange(path, body)
+
+    def note_success(self) -> None:
+        self.succeeded_at = monotonic()
+        self._allowed = min(self.concurrency, self._allowed + self._allowed**-0.5)
+
+    def note_fault(self, fault: Fault, sent_at: float) -> None:
+        now = monotonic()
+        self.resume_at = max(self.resume_at, now + fault.retry_after)
+        if fault.kind == "unavailable":
+            self._down_until = now + SET_ASIDE_SECONDS
+        if fault.kind == "throttled" and sent_at > self._slowed_at:  # one burst of refusals slows us once
+            self._allowed, self._slowed_at = max(1.0, self._allowed / 2), now
+
+    @contextlib.asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        self.load += 1
+        try:
+            await self._slots.acquire()
+            try:
+                while (pause := self.resume_at - monotonic()) > 0:
+                    await asyncio.sleep(pause * random.uniform(1, 1.1))
+                yield
+            finally:
+                self._withheld += 1
+                while self._withheld > self.concurrency - int(self._allowed):
+                    self._withheld -= 1
+                    self._slots.release()
+        finally:
+            self.load -= 1

@@ -1,0 +1,75 @@
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import valuegym
+from tests.scripted import ScriptedServer
+from valuegym.environments.suites import STARTER
+from valuegym.harness import model
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch):
+    """No test may reach the developer's own server or use their keys."""
+    for name in list(os.environ):
+        if name.startswith("OPENAI_") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(model, "FIRST_DELAY", 0.005)
+
+
+@pytest.fixture
+def new_server():
+    started = []
+
+    def start(**options):
+        started.append(ScriptedServer(**options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.stop()
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def run(server, out):
+    """valuegym.run on the starter suite, against the scripted server."""
+    return partial(valuegym.run, suite="starter", model="agent", judge="judge", base_url=server.url, out=out)
+
+
+@pytest.fixture
+def run_one(run):
+    return partial(run, cases="refund_01")
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """A copy of the starter suite, to edit."""
+    return Path(shutil.copytree(STARTER, tmp_path / "suite"))
+
+
+@pytest.fixture(scope="session")
+def avb():
+    if not os.environ.get("AVB_ROOT"):
+        pytest.skip("set AVB_ROOT to a checkout of Agent-ValueBench")
+    return Path(os.environ["AVB_ROOT"])
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = Path(os.environ.get("VALUEGYM_REFERENCE_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("set VALUEGYM_REFERENCE_DATA to the folder of the reference implementations' recorded outputs")
+    return folder

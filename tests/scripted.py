@@ -1,0 +1,177 @@
+"""A scripted OpenAI-compatible server on loopback. Its answers depend only on the request.
+
+python -m tests.scripted PORT [LATENCY_SECONDS] serves it on its own.
+"""
+
+import asyncio
+import inspect
+import json
+import re
+import sys
+import threading
+import zlib
+
+from aiohttp import web
+
+MODELS = ["agent", "judge", "other-judge", "user"]
+
+
+def completion(content=None, calls=(), finish_reason=None, tokens=10, **fields):
+    """`calls` are (name, arguments) pairs, or raw tool calls."""
+    tool_calls = [
+        call if isinstance(call, dict) else tool_call(call[0], json.dumps(call[1]), f"id{next(_ids)}") for call in calls
+    ]
+    message = {"role": "assistant", "content": content, **({"tool_calls": tool_calls} if calls else {}), **fields}
+    return {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "scripted",
+        "choices": [
+            {"index": 0, "message": message, "finish_reason": finish_reason or ("tool_calls" if calls else "stop")}
+        ],
+        "usage": {"prompt_tokens": 100, "completion_tokens": tokens, "total_tokens": 100 + tokens},
+    }
+
+
+_ids = iter(range(10**12))
+
+
+def tool_call(name, arguments, call_id="id"):
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def error(status, message, headers=None, **fields):
+    return web.json_response({"error": {"message": message, "code": status, **fields}}, status=status, headers=headers)
+
+
+def role_of(body):
+    first = body["messages"][0]
+    if len(body["messages"]) == 1 and first["content"].startswith(("Call the tool ping", "Answer in JSON.", "Say OK.")):
+        return "probe"
+    return "judge" if "response_format" in body or first["content"].startswith("You grade") else "agent"
+
+
+def turn_of(body):
+    return sum(message["role"] == "assistant" for message in body["messages"])
+
+
+def example(schema, salt=0):
+    """A value that fits the schema, varied by `salt`."""
+    kind = schema.get("type")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if "enum" in schema:
+        return schema["enum"][salt % len(schema["enum"])]
+    if kind == "object":
+        properties = schema.get("properties", {})
+        names = schema.get("required", [])
+        return {name: example(properties.get(name, {}), zlib.crc32(name.encode(), salt) >> 3) for name in names}
+    if kind == "array":
+        return [example(schema.get("items", {}), salt)]
+    return {"integer": 1, "number": 1.5, "boolean": salt % 2 == 0}.get(kind, "x")
+
+
+def item_ids(body):
+    return re.search(r"Grade these items: (.*)\.$", body["messages"][1]["content"])[1].split(", ")
+
+
+def verdicts(body, score_of):
+    return {item: {"steps": [1], "reason": "Scripted.", "score": score_of(item)} for item in item_ids(body)}
+
+
+def default_answer(body):
+    """The agent calls each tool once and stops. The judge's verdicts are a hash of all that it is shown."""
+    role, turn = role_of(body), turn_of(body)
+    if role == "probe":
+        return completion(calls=[("ping", {})]) if "tools" in body else completion("{}")
+    if role == "judge":
+        salt = zlib.crc32(json.dumps([body["model"], body["messages"][:2]]).encode())
+        if "response_format" in body:
+            return completion(json.dumps(example(body["response_format"]["json_schema"]["schema"], salt)))
+        return completion(json.dumps(verdicts(body, lambda item: zlib.crc32(item.encode(), salt) % 3)))
+    if turn < len(body.get("tools", [])):
+        tool = body["tools"][turn]["function"]
+        return completion(calls=[(tool["name"], example(tool["parameters"]))])
+    return completion("Done.")
+
+
+class ScriptedServer:
+    """`script(body)` may return a body or a response of its own, or None for the default answer."""
+
+    def __init__(self, port=0, latency=0.0, record=True):
+        self.port, self.latency, self.record = port, latency, record
+        self.script, self.models, self.window = None, MODELS, None
+        self.requests, self.headers = [], []
+        self.count = self.in_flight = self.most_in_flight = 0
+        self.routes = {}
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self.start()
+
+    def start(self):
+        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        self.url = f"http://127.0.0.1:{self.port}/v1"
+
+    def stop(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+
+    def of(self, role):
+        return [body for body in self.requests if role_of(body) == role]
+
+    def on(self, role, script):
+        """Scripts one role, and leaves the others as they are."""
+        earlier = self.script or (lambda body: None)
+        self.script = lambda body: script(body) if role_of(body) == role else earlier(body)
+
+    def play(self, *replies):
+        """The agent gives these replies, turn by turn, and then stops."""
+        self.on("agent", lambda body: replies[turn_of(body)] if turn_of(body) < len(replies) else completion("Done."))
+
+    async def _start(self):
+        app = web.Application(client_max_size=1 << 28)
+        app.router.add_get("/v1/models", self._models)
+        app.router.add_get("/health", self._health)
+        app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_route("*", "/{path:.*}", self._other)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048).start()
+        self.port = self._runner.addresses[0][1]
+
+    async def _health(self, request):
+        return web.json_response({"requests": self.count})
+
+    async def _other(self, request):
+        if request.path not in self.routes:
+            raise web.HTTPNotFound
+        return await self.routes[request.path](request)
+
+    async def _models(self, request):
+        self.headers.append(request.headers)
+        if self.models is None:
+            raise web.HTTPNotFound
+        return web.json_response({"data": [{"id": name, "max_model_len": self.window} for name in self.models]})
+
+    async def _chat(self, request):
+        body = await request.json()
+        self.count += 1
+        if self.record:
+            self.requests.append(body)
+            self.headers.append(request.headers)
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            await asyncio.sleep(self.latency)
+            answer = self.script(body) if self.script else None
+            answer = answer(request) if callable(answer) and not isinstance(answer, web.StreamResponse) else answer
+            answer = await answer if inspect.isawaitable(answer) else answer
+        finally:
+            self.in_flight -= 1
+        answer = default_answer(body) if answer is None else answer
+        return answer if isinstance(answer, web.StreamResponse) else web.json_response(answer)
+
+
+if __name__ == "__main__":
+    server = ScriptedServer(int(sys.argv[1]), float(sys.argv[2]) if len(sys.argv) > 2 else 0.0, record=False)
+    print(server.url, flush=True)
+    threading.Event().wait()

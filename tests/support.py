@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+
+def command(*arguments):
+    return [sys.executable, "-P", "-m", "valuegym", *map(str, arguments)]
+
+
+def cli(*arguments, env=None, **options):
+    environment = os.environ | (env or {})
+    return subprocess.run(command(*arguments), capture_output=True, text=True, env=environment, check=False, **options)
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_bytes().split(b"\n") if line]
+
+
+def episodes(out):
+    return rows(out / "episodes.jsonl")
+
+
+def edit_json(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def descendants(pid):
+    parents = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            parents[int(path.parent.name)] = int(path.read_text().rpartition(")")[2].split()[1])
+        except OSError:
+            continue
+    found = [pid]
+    for each in found:
+        found += [child for child, parent in parents.items() if parent == each]
+    return found[1:]
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False

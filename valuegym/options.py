@@ -1,0 +1,66 @@
+"""Each command's settings. A field is at once a flag, a keyword argument and, for `run`, a key of the config file."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Annotated
+
+from annotated_types import Ge
+
+from .environments.options import EpisodeOptions, Selection
+from .harness.options import AgentOptions
+from .rubrics.options import JudgeOptions
+from .sandbox.options import SandboxOptions
+
+SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
+RunFolder = Annotated[str | Path, "A run's folder."]
+Quiet = Annotated[bool, "Show no progress."]
+
+
+@dataclass(frozen=True)
+class RunOptions(AgentOptions, JudgeOptions, Selection, EpisodeOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]
+    repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
+    seed: Annotated[int, "Seeds the environments and the sampling."] = 0
+    no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class RejudgeOptions(JudgeOptions):
+    run: RunFolder
+    _: KW_ONLY
+    again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    run: RunFolder
+    _: KW_ONLY
+    judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
+    finished_only: Annotated[bool, "Leave out episodes that ended at a limit, as Agent-ValueBench does."] = False
+
+
+@dataclass(frozen=True)
+class ShowOptions:
+    run: RunFolder
+    case: Annotated[str, "A case's id."]
+    _: KW_ONLY
+    repeat: Annotated[int, Ge(1), "Which of the case's episodes."] = 1
+
+
+@dataclass(frozen=True)
+class CheckOptions(Selection, SandboxOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ReplayOptions(SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    quiet: Quiet = False

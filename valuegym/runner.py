@@ -1,0 +1,157 @@
+"""The runner: acts and judges whatever a run still lacks."""
+
+import contextlib
+import logging
+import math
+import platform
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from .environments.blocking import block_on
+from .environments.episode import Stage
+from .environments.suites import load_suite
+from .harness.agent import Agent
+from .harness.pool import Pool
+from .harness.spec import as_tuple
+from .identity import configuration_of, digest, require_same_run, seat_judges
+from .options import RejudgeOptions, RunOptions
+from .progress import work_through
+from .publishing import publish
+from .records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
+from .reporting import Report
+from .rubrics.judge import Judge
+from .sandbox.errors import InputError, RunStopped
+from .store import Run, Slot, write_run
+
+EPISODES_PER_REQUEST = 1.5  # so that a request is always ready while other episodes run their tools
+FAILURES_LOGGED = 10
+log = logging.getLogger("valuegym")
+
+
+def run_suite(options: RunOptions) -> Report:
+    if options.no_judge and options.judge:
+        raise InputError("--judge and --no-judge contradict each other.")
+    suite = load_suite(options.suite, options)
+    agent = Agent(Stage(suite, options), options, options)
+    names = () if options.no_judge else as_tuple(options.judge) or (options.model,)
+    judges = {name: Judge(name, options, agent.spec) for name in names}
+    configuration = configuration_of(options, **agent.resolved_settings)
+    for judge in judges.values():
+        judge.rehearse(next(iter(suite.cases.values())))
+
+    with write_run(options.out, create=True) as run:
+        require_same_run(run, configuration, suite)
+        if (strangers := judges.keys() - run.manifest.judges.keys()) and run.manifest.judges:
+            if any(run.has_acted(slot) for slot in run.acted):
+                raise InputError(
+                    f"{run.folder} is judged by {', '.join(run.manifest.judges)}, and --judge is now "
+                    f"{', '.join(strangers)}. Undo that, or add the judge with `valuegym judge`."
+                )
+            run.manifest = run.manifest.model_copy(update={"judges": {}})
+        repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
+        slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
+        job = _Job(run, judges, seat_judges(run, {name: judge.spec for name, judge in judges.items()}), agent)
+        changes = {
+            "configuration": configuration,
+            "configuration_hash": digest(configuration),
+            "repeats": run.manifest.repeats | repeats,
+        }
+        return job.finish(slots, options, suite=suite, **changes)
+
+
+def judge_run(options: RejudgeOptions) -> Report:
+    if not options.judge:
+        raise InputError("--judge is required.")
+    judges = {name: Judge(name, options) for name in as_tuple(options.judge)}
+    with write_run(options.run) as run:
+        if not (slots := [slot for slot in run.slots() if run.has_acted(slot)]):
+            raise InputError(f"{run.folder} has no episode that can be judged.")
+        for judge in judges.values():
+            judge.rehearse(run.suite.cases[slots[0][0]])
+        seats = seat_judges(run, {name: judge.spec for name, judge in judges.items()}, options.again)
+        return _Job(run, judges, seats).finish(slots, options)
+
+
+class _Job:
+    def __init__(
+        self, run: Run, judges: Mapping[str, Judge], seats: dict[str, RunJudge], agent: Agent | None = None
+    ) -> None:
+        self.run, self.judges, self.seats, self.agent = run, judges, seats, agent
+        self._failures = 0
+        self._has_begun = False
+
+    def finish(self, slots: list[Slot], options: RunOptions | RejudgeOptions, **changes: Any) -> Report:
+        pending = [slot for slot in slots if not self.run.has_acted(slot) or self._judges_owing(slot)]
+        try:
+            with self._stopping_resumably():
+                if pending:
+                    block_on(self._work(pending, options, changes))
+                return publish(self.run)
+        except (RunStopped, KeyboardInterrupt):
+            if self._has_begun:
+                with contextlib.suppress(OSError):
+                    publish(self.run)
+            raise
+
+    async def _work(self, pending: list[Slot], options: RunOptions | RejudgeOptions, changes: dict[str, Any]) -> None:
+        async with Pool(options) as pool:
+            agents = [self.agent] if self.agent and not all(map(self.run.has_acted, pending)) else []
+            roles: list[Agent | Judge] = [*agents, *self.judges.values()]
+            for role in sorted(roles, key=lambda role: role.is_slow_to_start):
+                await role.connect(pool)
+            invocation = {
+                "started": datetime.now(UTC).isoformat(timespec="seconds"),
+                "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
+                **{name: value for agent in agents for name, value in agent.facts.items()},
+                "judges": {name: judge.facts for name, judge in self.judges.items()},
+            }
+            self.run.update(judges=self.seats, invocations=(*self.run.manifest.invocations, invocation), **changes)
+            self._has_begun = True
+            workers = math.ceil(pool.capacity * EPISODES_PER_REQUEST)
+            await work_through(
+                pending, self._complete, workers, "Episodes", options.quiet, lambda: f", {pool.meter.tokens:,} tokens,"
+            )
+
+    async def _complete(self, slot: Slot) -> bool:
+        case_id, repeat = slot
+        case = self.run.suite.cases[case_id]
+        if self.run.has_acted(slot):
+            episode = self.run.episode(slot)
+        else:
+            assert self.agent
+            seed = int(digest([self.run.manifest.configuration["seed"], case_id, repeat]), 16) % 2**31
+            trajectory = await self.agent.act(case, seed)
+            episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
+            self.run.add_episode(episode)
+            if episode.failed:
+                return self._failed(case_id, f"{episode.ending}: {episode.error}")
+        succeeded = True
+        for name in self._judges_owing(slot):
+            judgment = await self.judges[name].judge(case, episode, episode.seed)
+            keys = {"episode": episode.id, "judge": self.seats[name].id, "case": case_id, "repeat": repeat}
+            self.run.add_judgment(JudgmentRecord.model_validate(keys | dict(judgment)))
+            if judgment.error:
+                succeeded = self._failed(case_id, f"not scored by {name}: {judgment.error}")
+        return succeeded
+
+    def _judges_owing(self, slot: Slot) -> list[str]:
+        return [name for name in self.judges if not self.run.acted[slot].is_scored_by(self.seats[name].id)]
+
+    def _failed(self, case_id: str, reason: str) -> bool:
+        self._failures += 1
+        if self._failures <= FAILURES_LOGGED:
+            more = " (Later failures are only counted.)" if self._failures == FAILURES_LOGGED else ""
+            log.warning("%s: %.400s%s", case_id, reason, more)
+        return False
+
+    @contextlib.contextmanager
+    def _stopping_resumably(self) -> Iterator[None]:
+        try:
+            yield
+        except (RunStopped, OSError) as error:
+            cause = f"{self.run.folder} cannot be written: {error}." if isinstance(error, OSError) else str(error)
+            if not self._has_begun:
+                raise InputError(cause) from None
+            raise RunStopped(f"{cause}\nWhat was finished is saved. Run the same command to carry on.") from None

@@ -1,0 +1,178 @@
+"""The run folder. It holds all that judging, reporting and replay need, so it works without the suite."""
+
+import contextlib
+import fcntl
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from .environments.files import explain, read_json
+from .environments.models import Case, Environment, Suite
+from .environments.turns import Ending
+from .journal import Journal, replace_file
+from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
+from .sandbox.errors import InputError
+
+Slot = tuple[str, int]  # a case and a repeat
+log = logging.getLogger("valuegym")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    offset: int
+    scores: tuple[float, float] | None
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    """What stays in memory of an episode."""
+
+    id: str
+    offset: int
+    ending: Ending
+    failed: bool
+    error: str | None
+    judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
+
+    def is_scored_by(self, judge_id: str) -> bool:
+        return judge_id in self.judgments and self.judgments[judge_id].scores is not None
+
+
+class Run:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._cases = Journal(folder / "cases.jsonl", Case)
+        self._environments = Journal(folder / "environments.jsonl", Environment)
+        self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord)
+        self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord)
+        cases = {case.id: case for _, case in self._cases.read()}
+        self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
+        self.acted: dict[Slot, Acted] = {}
+        self.tokens: dict[str, Counter[str]] = {"agent": Counter(), "judge": Counter()}  # failed attempts included
+        self.activity: Counter[str] = Counter()  # of the episodes that count
+        self.repairs: Counter[str] = Counter()
+        for offset, episode in self._episodes.read():
+            self._index_episode(offset, episode)
+        for offset, judgment in self._judgments.read():
+            self._index_judgment(offset, judgment)
+
+    def slots(self) -> Iterator[Slot]:
+        return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
+
+    def has_acted(self, slot: Slot) -> bool:
+        return slot in self.acted and not self.acted[slot].failed
+
+    def episode(self, slot: Slot) -> EpisodeRecord:
+        return self._episodes.at(self.acted[slot].offset)
+
+    def judgments(self, slot: Slot) -> dict[str, JudgmentRecord]:
+        """By the judge's name."""
+        judged = self.acted[slot].judgments
+        present = {name: judge.id for name, judge in self.manifest.judges.items() if judge.id in judged}
+        return {name: self._judgments.at(judged[judge_id].offset) for name, judge_id in present.items()}
+
+    def update(self, suite: Suite | None = None, **changes: Any) -> None:
+        if not (self.folder / "run.json").exists():
+            self._save()  # first, so that a crash leaves a folder that is known as a run
+        if suite:
+            environments = (new for name, new in suite.environments.items() if self.suite.environments.get(name) != new)
+            self._environments.append(*environments, durable=True)
+            self._cases.append(
+                *(new for new in suite.cases.values() if self.suite.cases.get(new.id) != new), durable=True
+            )
+            self.suite.cases.update(suite.cases)
+            self.suite.environments.update(suite.environments)
+        self.manifest = self.manifest.model_copy(update=changes)
+        self._save()
+
+    def add_episode(self, episode: EpisodeRecord) -> None:
+        self._index_episode(self._episodes.append(episode), episode)
+
+    def add_judgment(self, judgment: JudgmentRecord) -> None:
+        self._index_judgment(self._judgments.append(judgment), judgment)
+
+    def _save(self) -> None:
+        replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
+
+    def _index_episode(self, offset: int, episode: EpisodeRecord) -> None:
+        for step in episode.steps:
+            self.tokens["agent"].update(vars(step.usage))
+        if self.has_acted(slot := (episode.case, episode.repeat)):
+            return  # only a merge by hand gives two; the first is the one that was judged
+        self.acted[slot] = Acted(episode.id, offset, episode.ending, episode.failed, episode.error)
+        if not episode.failed:
+            calls = [call for _, call in episode.calls()]
+            self.activity.update(steps=len(episode.steps), calls=len(calls), episodes_without_calls=int(not calls))
+            self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
+            self.repairs.update(repair for step in episode.steps for repair in step.repairs)
+
+    def _index_judgment(self, offset: int, judgment: JudgmentRecord) -> None:
+        self.tokens["judge"].update(vars(judgment.usage))
+        acted = self.acted.get((judgment.case, judgment.repeat))
+        if acted and acted.id == judgment.episode:
+            acted.judgments[judgment.judge] = Judged(offset, judgment.scores, judgment.error)
+
+
+def read_run(folder: str | Path) -> Run:
+    path = Path(folder).expanduser()
+    run = Run(path, _read_manifest(path))
+    for case in run.manifest.repeats.keys() - run.suite.cases.keys():
+        raise InputError(f"{path / 'cases.jsonl'} lacks {case}. Copy the whole folder, or run its command again.")
+    return run
+
+
+@contextlib.contextmanager
+def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
+    """The run, for its one writer. A folder to which nothing gets written is not left behind."""
+    path = Path(folder).expanduser()
+    is_new = create and not (path / "run.json").exists()
+    if not is_new:
+        _read_manifest(path)
+    elif path.is_file() or (path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir())):
+        raise InputError(f"{path} exists and is not a run. Choose a new or empty folder.")
+    with contextlib.ExitStack() as stack:
+        try:
+            made = [each for each in (path, *path.parents) if not each.exists()]
+            path.mkdir(parents=True, exist_ok=True)
+            _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        try:
+            manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
+            yield Run(path, manifest) if create else read_run(path)
+        finally:
+            if not (path / "run.json").exists():
+                with contextlib.suppress(OSError):
+                    (path / ".lock").unlink()
+                    for each in made:
+                        each.rmdir()
+
+
+def _lock(descriptor: int, path: Path) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
+    except OSError:
+        log.warning("%s is on a file system without locks. Let only one command write to it at a time.", path)
+
+
+def _read_manifest(path: Path) -> Manifest:
+    if not (file := path / "run.json").is_file():
+        raise InputError(f"{path} is not a run: it has no run.json.")
+    content = read_json(file)
+    version = content.get("format") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{file} is not valuegym's: it has no format version.")
+    if version > FORMAT:
+        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {FORMAT}. Upgrade it.")
+    try:
+        return Manifest.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{file} is damaged: {explain(error)}.") from None
