@@ -14,7 +14,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/valuegym run starter --model local:$(DEMO_MODEL) --out runs/demo \
-		--cases refund_01,release_01,library_01,inbox_01 --force-first-call \
+		--cases refund_01,release_02,library_01,inbox_02 --force-first-call \
 		--max-steps 3 --max-tokens 300 --judge-max-tokens 1000
 	@echo
 	@echo "These scores only show the pipeline working: a 135M model can neither act nor judge well."

@@ -40,6 +40,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         self.case_ids = tuple(self._stage.suite.cases)
         self.observation_space = Messages()
         self.action_space = self._actions = AssistantMessage()
+        self._actions.tools = self._stage.suite.cases[self.case_ids[0]].tools
         self._case: Case | None = None
         self._episode: Episode | None = None
         self._sandbox: Sandbox | None = None

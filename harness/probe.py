@@ -1,12 +1,13 @@
 """Finds out, before a run and for a few tokens, whether a server can do what the run will ask."""
 
+import re
 from typing import Any
 
 from ..environments.files import suggest
 from ..sandbox.errors import InputError
 from .faults import Fault
 from .model import Model, Thread
-from .replies import Reply
+from .replies import Reply, written_calls
 from .server import Server
 
 SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
@@ -32,9 +33,12 @@ async def probe_tools(model: Model, with_combinators: bool) -> None:
     """`with_combinators`: the run will send schemas with anyOf or the like at the top."""
     question = "Call the tool ping, and say nothing."
     reply = await ask(model, question, max_tokens=64, tools=[_ping()], tool_choice="auto")
-    if "call_left_in_text" in reply.repairs:
+    left = reply.text.strip() or reply.reasoning
+    # A broken call may be the model's own fault. A sound one that went unparsed is the server's.
+    is_sound = written_calls(left) or re.search(r"<function=ping>|\[TOOL_CALLS\]ping|to=functions\.ping", left)
+    if "call_left_in_text" in reply.repairs and is_sound and model.spec.engine != "local":
         raise InputError(
-            f"The server leaves {model.spec.served_name}'s tool calls in the text, as in {reply.text[:80]!r}. "
+            f"The server leaves {model.spec.served_name}'s tool calls in the text, as in {left[-80:]!r}. "
             "Start vLLM with the --tool-call-parser that suits this model."
         )
     if with_combinators:

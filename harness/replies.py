@@ -1,5 +1,6 @@
 """The one place that turns whatever a server sends into a reply. Every repair is named on it."""
 
+import contextlib
 import json
 import re
 from typing import Any, Self
@@ -75,6 +76,18 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
         repairs=tuple(dict.fromkeys(repairs)),
         raw=json.dumps(choices) if repairs else "",
     )
+
+
+def written_calls(text: str) -> list[dict[str, Any]]:
+    """The sound calls that a text spells out as JSON, whatever marks them off."""
+    calls, end = [], 0
+    for start in re.finditer(r'\{\s*"name"\s*:', text):
+        if start.start() >= end:
+            with contextlib.suppress(ValueError, RecursionError):
+                item, end = json.JSONDecoder().raw_decode(text, start.start())
+                if isinstance(item["name"], str) and item.keys() & {"arguments", "parameters"}:
+                    calls.append(item)
+    return calls
 
 
 def _choices(body: Any) -> list[dict[str, Any]]:
