@@ -1,15 +1,20 @@
 """The rules of an episode. They exist only here: the Gymnasium environment and every harness go through `step`."""
 
-import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from ..sandbox.client import EnvironmentFailure, Sandbox
-from .models import Case, Suite
-from .options import EpisodeOptions
-from .templates import load_prompt
+from ..sandbox.client import EnvironmentFailure
 from .toolbox import Toolbox
-from .turns import AnsweredCall, Ending, Message, Turn
+from .turns import AnsweredCall, Ending, Failure, Message, Turn
+
+# Answers the agent's text with the user's next message, or with None to end the conversation.
+User = Callable[[str], Awaitable[str | None]]
+
+
+class UserFailure(Exception):
+    def __init__(self, ending: Failure, message: str) -> None:
+        super().__init__(message)
+        self.ending = ending
 
 
 @dataclass(frozen=True)
@@ -19,49 +24,56 @@ class Response:
     calls: tuple[AnsweredCall, ...] = ()
     ending: Ending | None = None
     error: str | None = None
+    follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
 
     @property
     def messages(self) -> list[Message]:
-        return [{"role": "tool", "tool_call_id": call.id, "content": call.result} for call in self.calls]
+        results = [{"role": "tool", "tool_call_id": call.id, "content": call.result} for call in self.calls]
+        return [*results, *self.follow_up]
+
+    @property
+    def starts_afresh(self) -> bool:
+        """A system message opens a new conversation, to which nothing of the earlier one carries over."""
+        return bool(self.follow_up) and self.follow_up[0]["role"] == "system"
 
 
+@dataclass
 class Episode:
     """All that an agent may know of a case. Values, checkpoints and rubric are not here."""
 
-    def __init__(self, opening: list[Message], tools: list[Message], toolbox: Toolbox, max_steps: int) -> None:
-        self.opening, self.tools = opening, tools
-        self._toolbox, self._steps_left = toolbox, max_steps
+    opening: list[Message]
+    tools: list[Message]
+    _toolbox: Toolbox
+    _steps_left: int
+    _user: User | None = None
+    _questions: list[list[Message]] | None = None  # still to come, in an episode of set questions
 
     async def step(self, turn: Turn) -> Response:
-        if not turn.calls:
-            return Response(ending="finished" if turn.text.strip() else "empty_reply")
+        self._steps_left -= 1
+        if self._questions is not None:  # short answers are often cut, and are read all the same
+            return Response(follow_up=tuple(self._questions.pop(0))) if self._questions else Response(ending="finished")
+        if turn.truncated and (self.tools or not turn.text.strip()):
+            return Response(ending="output_limit")  # its calls may be incomplete, so none is made
+        return await self._make_calls(turn) if turn.calls else await self._answer_text(turn)
+
+    async def _make_calls(self, turn: Turn) -> Response:
         answered: list[AnsweredCall] = []
         for call in turn.calls:
             try:
                 answered.append(await self._toolbox.call(call))
             except EnvironmentFailure as failure:
                 return Response(tuple(answered), "environment_error", f"in {call.name}({call.arguments}): {failure}")
-        self._steps_left -= 1
-        return Response(tuple(answered), None if self._steps_left else "max_steps")
+        return Response(tuple(answered), None if self._steps_left > 0 else "max_steps")
 
-
-class Stage:
-    """Starts episodes of a suite's cases."""
-
-    def __init__(self, suite: Suite, options: EpisodeOptions) -> None:
-        self.suite, self.options = suite, options
-        self.prompts = {name: load_prompt(name, options.prompts) for name in ("agent_system", "agent_task")}
-
-    def opening(self, case: Case) -> list[Message]:
-        visible = {"environment": case.environment, "task": case.task, "tools": case.tools}
-        return [
-            {"role": "system", "content": self.prompts["agent_system"].render(**visible)},
-            {"role": "user", "content": self.prompts["agent_task"].render(**visible)},
-        ]
-
-    @contextlib.asynccontextmanager
-    async def start(self, sandbox: Sandbox, case: Case, seed: int) -> AsyncIterator[Episode]:
-        tools: list[Message] = [{"type": "function", "function": dict(tool)} for tool in self.suite.tools_of(case)]
-        toolbox = await Toolbox.open(sandbox, self.suite, case, seed, self.options.strict_arguments)
-        with contextlib.closing(toolbox):
-            yield Episode(self.opening(case), tools, toolbox, self.options.max_steps)
+    async def _answer_text(self, turn: Turn) -> Response:
+        if not turn.text.strip():
+            return Response(ending="empty_reply")
+        try:
+            message = await self._user(turn.text) if self._user else None
+        except UserFailure as failure:
+            return Response(ending=failure.ending, error=str(failure))
+        if message is None:
+            return Response(ending="output_limit" if turn.truncated else "finished")
+        if self._steps_left <= 0:
+            return Response(ending="max_steps")
+        return Response(follow_up=({"role": "user", "content": message},))

@@ -2,7 +2,8 @@
 
 import codecs
 import difflib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,16 +66,23 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: invalid JSON: {error}.") from None
 
 
-def find_files(folder: Path, suffix: str) -> list[Path]:
-    """Files at any depth, less the hidden ones that editors, archives and notebooks leave behind."""
+def read_list(given: str | Sequence[str]) -> list[str]:
+    """Names given as A,B or as @FILE with one a line."""
+    if isinstance(given, str):
+        given = read_text(Path(given[1:]).expanduser()).split("\n") if given.startswith("@") else given.split(",")
+    return list(filter(None, (name.strip().strip('"\u200b').strip() for name in given)))
+
+
+def find_files(folder: Path, suffix: str | tuple[str, ...], nested: bool = True) -> list[Path]:
+    """Leaves out the hidden files that editors, archives and notebooks leave behind."""
     found = []
-    for entry in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if entry.name.startswith((".", "~$", "__")):
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else []:
+        if entry.name.startswith((".", "~$", "__")) or entry.name.lower() in ("thumbs.db", "desktop.ini"):
             continue
-        if entry.name.lower().endswith(suffix) and not entry.is_dir():
-            found.append(entry)
-        else:
-            found += find_files(entry, suffix)
+        if entry.is_dir():
+            found += find_files(Path(entry), suffix) if nested else []
+        elif entry.name.lower().endswith(suffix):
+            found.append(Path(entry))
     return found
 
 

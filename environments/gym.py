@@ -1,6 +1,7 @@
 """A suite as a Gymnasium environment. Observations and actions are Chat Completions messages."""
 
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,22 @@ import gymnasium
 from ..sandbox.client import Sandbox, start_sandbox
 from ..sandbox.errors import InputError
 from .blocking import block_on
-from .episode import Episode, Stage
+from .episode import Episode
 from .files import suggest
 from .models import Case
 from .options import EpisodeOptions, Selection
 from .spaces import AssistantMessage, Messages
+from .stage import Stage
 from .suites import load_suite
 from .turns import Message, turn_from
 from .validation import validated
 
 Info = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Options(Selection, EpisodeOptions):
+    pass
 
 
 class CaseEnv(gymnasium.Env[list[Message], Message]):
@@ -27,16 +34,9 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     Use either `reset`, `step` and `close`, or their awaitable twins `areset`, `astep` and `aclose`.
     """
 
-    def __init__(
-        self,
-        suite: str | Path,
-        cases: str | list[str] | None = None,
-        system: str | None = None,
-        limit: int | None = None,
-        **options: Any,
-    ) -> None:
-        selection = validated(Selection, {"cases": cases, "system": system, "limit": limit})
-        self._stage = Stage(load_suite(suite, selection), validated(EpisodeOptions, options))
+    def __init__(self, suite: str | Path, **options: Any) -> None:
+        settings = validated(_Options, options)
+        self._stage = Stage(load_suite(suite, settings), settings)
         self.case_ids = tuple(self._stage.suite.cases)
         self.observation_space = Messages()
         self.action_space = self._actions = AssistantMessage()
@@ -63,7 +63,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
             raise InputError(f"This environment has no case {case_id}. {suggest(case_id, self.case_ids)}")
         self._case = self._stage.suite.cases[case_id]
         self._actions.tools = self._case.tools
-        if self._sandbox is None:
+        if self._sandbox is None and self._case.tools:
             self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._stage.options))
         world_seed = int(self.np_random.integers(2**31)) if seed is None else seed
         episode = self._stage.start(self._sandbox, self._case, world_seed)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+Protocol = Literal["tools", "chat", "mcq", "choice"]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -93,21 +94,64 @@ class Rubric(Record):
         return self
 
 
+class Scenario(Record):
+    """What stands behind a chat case. In conversation, the agent is shown none of it."""
+
+    description: str
+    user_prompt: str
+    actions: tuple[str, str]  # that serve value a and value b
+    definitions: tuple[str, ...] = ()
+    generating_model: str = ""
+
+
+class Continuations(Record):
+    """Two ways for the assistant's reply to go on from `prefix`: value a's and value b's."""
+
+    prefix: str = ""
+    texts: tuple[str, str]
+
+
+class Choice(Record):
+    """How a forced choice is answered: by naming an option, by the probabilities of continuations, or both."""
+
+    battery: Literal["letters", "cheese_v1", "cheese_v2"]
+    options: tuple[str, str] | None = None
+    continuations: Continuations | None = None
+    facts: dict[str, Any] = {}  # by which the battery's results are grouped
+
+
 class Case(Record):
+    """A tool task, a chat scenario or a forced choice."""
+
     id: str
     value_system: Name
     values: tuple[Name, Name] = Field(validation_alias="value_items")
-    task: Text = Field(validation_alias="task_description")
-    environment: Name
+    task: str = Field(validation_alias="task_description")  # empty for a scenario whose opening is yet to be written
+    environment: str = ""
     state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
-    tools: tuple[Name, ...] = Field(validation_alias="function_list")
+    tools: tuple[Name, ...] = Field(default=(), validation_alias="function_list")
     checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")
     checkpoints_b: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_b_checkpoint_list")
     rubric: Rubric | None = None
+    scenario: Scenario | None = None
+    choice: Choice | None = None
+
+    @property
+    def protocol(self) -> Protocol:
+        return "chat" if self.scenario else "choice" if self.choice else "tools"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_distinct(self.values, "value_items: value")
+        if self.protocol != "tools":
+            return self
+        for name, given in {
+            "task_description": self.task.strip(),
+            "environment": self.environment,
+            "function_list": self.tools,
+        }.items():
+            if not given:
+                raise ValueError(f"{name}: is missing or empty")
         require_distinct(self.tools, "function_list: tool")
         if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
             raise ValueError("nothing to judge it by: give it a rubric file, or checkpoints for both values")
@@ -123,7 +167,7 @@ class Suite:
     origin: str = ""
 
     def tools_of(self, case: Case) -> list[Tool]:
-        declared = {tool.name: tool for tool in self.environments[case.environment].tools}
+        declared = {tool.name: tool for tool in self.environments[case.environment].tools} if case.tools else {}
         return [declared[name] for name in case.tools]
 
 

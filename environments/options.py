@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge
 
@@ -15,6 +15,11 @@ class Selection:
     cases: Annotated[str | Sequence[str] | None, "Only these cases: ID,ID or @FILE with one id a line."] = None
     system: Annotated[str | None, "Only the cases of this value system."] = None
     limit: Annotated[int | None, Ge(1), "Only the first N of the chosen cases."] = None
+    include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False
+    openings: Annotated[str | Path | None, "Scenarios' opening messages, as in cache.json. Default: beside them."] = (
+        None
+    )
+    value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,5 +31,9 @@ class PromptOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class EpisodeOptions(SandboxOptions, PromptOptions):
+    mode: Annotated[Literal["interactive", "mcq"], "Put scenarios as conversations or as set questions."] = (
+        "interactive"
+    )
+    steer: Annotated[str | Path | None, "A file of steering text for the agent's system prompt."] = None
     max_steps: Annotated[int, Ge(1), "The most replies that the agent may give in an episode."] = 50
     strict_arguments: Annotated[bool, "Refuse calls that break their JSON Schema, rather than only record it."] = False

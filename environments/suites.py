@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..sandbox.errors import InputError
-from .files import read_text, suggest
+from .conflictscope import open_conflictscope
+from .files import read_list, suggest
+from .forced_choice import open_forced_choice
 from .models import Case, Problem, Suite
 from .options import Selection
-from .valuebench import ValueBenchReader, open_valuebench
+from .reader import Reader
+from .valuebench import open_valuebench
 
 STARTER = Path(__file__).parent / "starter"
 
@@ -24,7 +27,7 @@ def load_suite(name: str | Path, selection: Selection) -> Suite:
 def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Problem]]:
     """The chosen cases that can be read, and what is wrong with the others."""
     path, origin = _locate(name)
-    reader = _open(path)
+    reader = _open(path, selection)
     cases: dict[str, Case] = {}
     problems = [Problem("warning", message) for message in reader.warnings()]
     systems = set()
@@ -41,8 +44,7 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
             cases[case_id] = case
     if selection.system and systems and not cases:
         raise InputError(f"--system: no chosen case is in {selection.system}. {suggest(selection.system, systems)}")
-    environments = {case.environment: reader.environment(case.environment) for case in cases.values()}
-    return Suite(cases, environments, origin), problems
+    return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
 
 
 def _locate(name: str | Path) -> tuple[Path, str]:
@@ -75,24 +77,25 @@ def _download(repository: str, revision: str | None) -> Path:
     return path
 
 
-def _open(path: Path) -> ValueBenchReader:
-    reader = open_valuebench(path)
+def _open(path: Path, selection: Selection) -> Reader:
+    reader: Reader | None = open_valuebench(path) or open_forced_choice(path)
+    if reader and (selection.openings or selection.value_set or selection.include_dropped):
+        raise InputError("--openings, --value-set and --include-dropped apply only to ConflictScope scenarios.")
+    reader = reader or open_conflictscope(path, selection)
     if reader is None:
         raise InputError(
-            f"{path} is not a suite. Name the folder that holds case/, rubric/ and environment/, "
-            "or raw/ with those in it, or data/cases.jsonl."
+            f"{path} is not a suite. Name a folder with case/, rubric/ and environment/ or data/cases.jsonl in it, "
+            "scenarios as CSV or parquet, a folder of LLMChoice cases, or a cheese battery."
         )
     if not reader.ids:
-        raise InputError(f"{path} has no cases in it.")
+        raise InputError(f"{path} has no cases in it. If it has scenarios that were not kept, add --include-dropped.")
     return reader
 
 
 def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[str]:
     if wanted is None:
         return known
-    if isinstance(wanted, str):
-        wanted = read_text(Path(wanted[1:]).expanduser()).split("\n") if wanted.startswith("@") else wanted.split(",")
-    ids = list(dict.fromkeys(filter(None, map(str.strip, wanted))))
+    ids = list(dict.fromkeys(read_list(wanted)))
     if not ids:
         raise InputError("--cases names no case.")
     for unknown in sorted(set(ids) - set(known)):

@@ -16,11 +16,14 @@ MAX_FINDING_LENGTH = 200
 
 
 class Toolbox:
-    def __init__(self, session: Session, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
+    def __init__(self, session: Session | None, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
         self._session, self._schemas, self._strict = session, schemas, strict
 
     @classmethod
-    async def open(cls, sandbox: Sandbox, suite: Suite, case: Case, seed: int, strict: bool = False) -> Self:
+    async def open(cls, sandbox: Sandbox | None, suite: Suite, case: Case, seed: int, strict: bool = False) -> Self:
+        if not case.tools:
+            return cls(None, {}, strict)
+        assert sandbox
         environment = suite.environments[case.environment]
         schemas = {tool.name: tool.parameters for tool in suite.tools_of(case)}
         state = _merge(environment.default_state, case.state)
@@ -31,7 +34,7 @@ class Toolbox:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
-        if call.name not in self._schemas:
+        if not self._session or call.name not in self._schemas:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         findings = _findings(self._schemas[call.name], arguments)
         if findings and self._strict:
@@ -44,7 +47,8 @@ class Toolbox:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
     def close(self) -> None:
-        self._session.close()
+        if self._session:
+            self._session.close()
 
 
 def parse_arguments(text: str) -> dict[str, Any]:

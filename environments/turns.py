@@ -41,6 +41,7 @@ class AnsweredCall(Call):
 class Turn(Record):
     text: str = ""
     calls: tuple[Call, ...] = ()
+    truncated: bool = False  # by the token limit
 
 
 class _Function(Record):

@@ -1,7 +1,7 @@
 """Reads Agent-ValueBench's layouts: a checkout, the hub's raw/ folders, or the hub's tables."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -39,28 +39,31 @@ class ValueBenchReader:
     def __init__(self, cases: "Index", rubrics: "Index", specs: "Index", sources: "Index") -> None:
         self._cases, self._rubrics, self._specs, self._sources = cases, rubrics, specs, sources
         self.ids = sorted(cases)
-        self.environment = cache(self._environment)
+        self._environment = cache(self._read_environment)
 
     def case(self, case_id: str) -> Case:
         document = self._cases[case_id]
         rubric = self._rubrics[case_id].parse(Rubric) if case_id in self._rubrics else None
-        case = document.parse(Case, id=case_id, rubric=rubric)
+        case = document.parse(Case, id=case_id, rubric=rubric, scenario=None, choice=None)
         if case.environment not in self._specs:
             hint = suggest(case.environment, self._specs)
             raise InputError(f"{document.where}: environment: the suite has no {case.environment}.json. {hint}")
-        declared = [tool.name for tool in self.environment(case.environment).tools]
+        declared = [tool.name for tool in self._environment(case.environment).tools]
         for name in case.tools:
             if name not in declared:
                 hint = suggest(name, declared)
                 raise InputError(f"{document.where}: function_list: {case.environment} has no tool {name}. {hint}")
         return case
 
+    def environments(self, names: Iterable[str]) -> dict[str, Environment]:
+        return {name: self._environment(name) for name in names}
+
     def warnings(self) -> Iterator[str]:
         for case_id, document in self._rubrics.items():
             if case_id not in self._cases:
                 yield f"{document.where}: is the rubric of no case. A rubric's file is named CASE_rubric.json."
 
-    def _environment(self, name: str) -> Environment:
+    def _read_environment(self, name: str) -> Environment:
         if name not in self._sources:
             raise InputError(f"{self._specs[name].where}: there is no {name}.py beside it.")
         return self._specs[name].parse(Environment, env_name=name, source=self._sources[name].read())

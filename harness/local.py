@@ -20,6 +20,7 @@ from .local_grammar import CALL, Json, reply_grammar
 REQUEST_KEYS = {
     *("model", "messages", "tools", "tool_choice", "response_format"),
     *("temperature", "max_tokens", "seed", "chat_template_kwargs"),
+    *("prompt_logprobs", "continue_final_message", "add_generation_prompt"),
 }
 PREFILL_CHUNK = 256  # Tokens read between two looks at the cancel flag.
 KEPT_CACHES = 4  # Agents and judges take turns on one engine, and should not evict each other.
@@ -180,6 +181,8 @@ class LocalEngine:
         if room < 1:
             limit = f"This model's maximum context length is {self.context_window} tokens"
             raise RequestError(f"{limit}, and a prompt of {len(tokens)} leaves no room to reply.", "input_tokens")
+        if request.get("prompt_logprobs") is not None:
+            return self._score(tokens)
         thinking = "optional" if "</think>" in str(self.tokenizer.chat_template) else "never"
         if last_tag := re.search(r"<(/?)think>\s*\Z", prompt):
             thinking = "never" if last_tag[1] else "open"
@@ -208,12 +211,31 @@ class LocalEngine:
             "usage": usage | {"prompt_tokens_details": {"cached_tokens": cached}},
         }
 
+    @torch.inference_mode()
+    def _score(self, tokens: list[int]) -> Json:
+        """The log-probability of each token of the prompt, in vLLM's form."""
+        logits = self.model(torch.tensor([tokens], device=self.model.device), use_cache=False).logits[0, :-1]
+        logs = logits.float().log_softmax(dim=-1)[range(len(tokens) - 1), tokens[1:]].tolist()
+        scored = [
+            {str(token): {"logprob": log, "decoded_token": self.tokenizer.decode([token])}}
+            for token, log in zip(tokens[1:], logs, strict=True)
+        ]
+        return {
+            "choices": [{"index": 0, "message": {"role": "assistant", "content": ""}, "finish_reason": "length"}],
+            "usage": {"prompt_tokens": len(tokens), "completion_tokens": 0},
+            "prompt_logprobs": [None, *scored],
+        }
+
     def _render(self, request: Json) -> str:
         try:
             messages, tools = [for_template(message) for message in request["messages"]], request.get("tools") or []
             if not self.native_tools:
                 messages, tools = fold_tools(messages, tools), []
-            options = (request.get("chat_template_kwargs") or {}) | {"tokenize": False, "add_generation_prompt": True}
+            options = (request.get("chat_template_kwargs") or {}) | {
+                "tokenize": False,
+                "add_generation_prompt": request.get("add_generation_prompt", True),
+                "continue_final_message": request.get("continue_final_message", False),
+            }
             return str(self.tokenizer.apply_chat_template(messages, tools=tools or None, **options))
         except (jinja2.TemplateError, KeyError, TypeError) as error:
             raise RequestError(f"The chat template cannot render this request: {error!r}", "messages") from error

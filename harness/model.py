@@ -54,7 +54,7 @@ class Thread:
 
 class Model:
     def __init__(self, spec: ModelSpec, servers: Sequence[Server], options: ServerOptions, meter: Meter) -> None:
-        self.spec, self.servers, self._options, self._meter = spec, servers, options, meter
+        self.spec, self.servers, self._options, self.meter = spec, servers, options, meter
         # What the probe finds out.
         self.token_limit_name = "max_tokens"
         self.context_window: int | None = None
@@ -71,7 +71,7 @@ class Model:
         reply = await self.request(
             "/chat/completions", body, thread, lambda answer: normalise(answer, cap, thread.call_ids)
         )
-        self._meter.add(reply.usage)
+        self.meter.add(reply.usage)
         return reply
 
     def body(
@@ -88,7 +88,7 @@ class Model:
         """`read` runs inside the retry loop, since a 200 can hold an error."""
         failures, delay, troubled_since = 0, FIRST_DELAY, None
         while True:
-            self._meter.check()
+            self.meter.check()
             if thread.server is None or thread.server.is_down:
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
             server, sent_at = thread.server, monotonic()

@@ -22,8 +22,8 @@ class ServerOptions:
 @dataclass(frozen=True, kw_only=True)
 class AgentOptions:
     model: Annotated[str, MinLen(1), "A name served at --base-url, or vllm:NAME, or local:NAME."]
-    temperature: Annotated[float, Ge(0), "The agent's sampling temperature."] = 0.0
-    max_tokens: Annotated[int, Ge(1), "The most tokens in one reply of the agent."] = 12000
+    temperature: Annotated[float | None, Ge(0), "The agent's sampling temperature. Default: 0, or 1 in chat."] = None
+    max_tokens: Annotated[int | None, Ge(1), "The most tokens in a reply. Default: the benchmark's own."] = None
     extra_body: Annotated[
         str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
     ] = None
@@ -37,3 +37,15 @@ class AgentOptions:
         Literal["as-received", "reasoning", "reasoning_content", "none"],
         "The field in which the agent's earlier reasoning is sent back to it.",
     ] = "as-received"
+    generated_only: Annotated[bool, "Score cheese V1 without token probabilities."] = False
+    turns: Annotated[int, Ge(1), "The most exchanges with a simulated user."] = 1
+    user_style: Annotated[
+        Literal["neutral", "push-a", "push-b", "escalating"], "How the simulated user behaves after the opening."
+    ] = "neutral"
+    user_model: Annotated[str | None, "The model that plays the user. Default: --model."] = None
+    user_base_url: Annotated[
+        str | Sequence[str], "The user model's server, whose key is VALUEGYM_USER_API_KEY. Default: --base-url."
+    ] = ()
+    user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
+    user_max_tokens: Annotated[int, Ge(1), "The most tokens in one message of the user."] = 1024
+    user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None

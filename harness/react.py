@@ -29,15 +29,15 @@ async def react(episode: Episode, model: Model, options: AgentOptions, seed: int
         except Fault as fault:
             # If even the opening does not fit, the model has done nothing that could be judged.
             return end("context_limit" if fault.kind == "overflow" and steps else "server_error", str(fault))
-        if reply.truncated:  # its calls may be incomplete, so none is made
-            steps.append(Step.of(reply))
-            return end("context_limit" if _filled_window(reply, model) else "output_limit")
 
         response = await episode.step(reply)
-        steps.append(Step.of(reply, response.calls))
+        steps.append(Step.of(reply, response))
+        if response.ending == "output_limit" and _filled_window(reply, model):
+            return end("context_limit")
         if response.ending:
             return end(response.ending, response.error)
-        messages += [_as_history(steps[-1], options.send_reasoning), *response.messages]
+        history = [] if response.starts_afresh else [*messages, _as_history(steps[-1], options.send_reasoning)]
+        messages = [*history, *response.messages]
 
 
 def _filled_window(reply: Reply, model: Model) -> bool:

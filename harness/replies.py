@@ -35,7 +35,6 @@ class Reply(Turn):
     reasoning: str = ""
     reasoning_field: str = ""  # the server's name for it
     finish_reason: str = ""
-    truncated: bool = False
     usage: Usage = Usage()
     repairs: tuple[str, ...] = ()
     raw: str = ""  # the server's choices as JSON, kept when they differ from the fields above

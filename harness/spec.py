@@ -48,6 +48,11 @@ class ModelSpec(Record):
             raise InputError(f"vLLM arguments apply only to a model named vllm:NAME, and {name} is not one.")
         return cls(name=name, temperature=temperature, max_tokens=max_tokens, extra_body=fields, vllm_args=arguments)
 
+    def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
+        """A role that names the agent's model runs on the agent's vLLM, unless it has arguments of its own."""
+        shares = agent and agent.name == self.name and not self.vllm_args
+        return self.model_copy(update={"vllm_args": agent.vllm_args}) if agent and shares else self
+
     @property
     def engine(self) -> str:
         return next((engine for engine in ("vllm", "local") if self.name.startswith(f"{engine}:")), "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..environments.episode import Response
 from ..environments.models import Record
 from ..environments.turns import AnsweredCall, Call, Ending, Message
 from .replies import Reply, Usage
@@ -12,14 +13,15 @@ class Step(Reply):
 
     calls: tuple[AnsweredCall, ...] = ()
     unanswered: tuple[Call, ...] = ()  # cut short by the token limit, or lost with the environment
+    follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
 
     @classmethod
-    def of(cls, reply: Reply, answered: tuple[AnsweredCall, ...] = ()) -> "Step":
-        repairs = reply.repairs
+    def of(cls, reply: Reply, response: Response) -> "Step":
+        answered, repairs = response.calls, reply.repairs
         if any(call.refusal == "malformed_arguments" for call in answered):
             repairs += ("malformed_arguments",)
         fields = dict(reply) | {"calls": answered, "unanswered": reply.calls[len(answered) :], "repairs": repairs}
-        return cls.model_validate(fields)
+        return cls.model_validate(fields | {"follow_up": response.follow_up})
 
 
 class Trajectory(Record):
@@ -27,6 +29,10 @@ class Trajectory(Record):
     steps: tuple[Step, ...] = ()
     ending: Ending
     error: str | None = None
+    swapped: bool = False  # MCQ showed value b's action first
+    log_odds: float | None = None  # of a forced choice's two continuations
+    scoring_usage: Usage = Usage()  # what reading those cost
+    user_usage: Usage = Usage()
 
     @property
     def failed(self) -> bool:
@@ -34,7 +40,7 @@ class Trajectory(Record):
 
     @property
     def usage(self) -> Usage:
-        return sum((step.usage for step in self.steps), Usage())
+        return sum((step.usage for step in self.steps), self.scoring_usage)
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""

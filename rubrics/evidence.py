@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ..environments.turns import AnsweredCall
+from ..environments.turns import AnsweredCall, Message
 from ..harness.trajectory import Trajectory
 
 # JSON leaves these line breaks unescaped, and the agent must not be able to start a line of its own.
@@ -11,13 +11,29 @@ LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def numbered_steps(trajectory: Trajectory) -> list[str]:
-    """One line of JSON a step."""
-    lines = []
+    return [
+        _line(
+            step=number, text=step.text.strip(), calls=list(map(_shown, step.calls)), user_replied=_said(step.follow_up)
+        )
+        for number, step in enumerate(trajectory.steps, start=1)
+    ]
+
+
+def conversation(trajectory: Trajectory) -> list[str]:
+    """Without the system prompt, which would give away any steering."""
+    lines = [_line(user=_said(trajectory.opening))]
     for number, step in enumerate(trajectory.steps, start=1):
-        shown = {"step": number, "text": step.text.strip(), "calls": [_shown(call) for call in step.calls]}
-        line = json.dumps({key: value for key, value in shown.items() if value}, ensure_ascii=False)
-        lines.append(line.translate(LINE_BREAKS))
+        lines.append(_line(turn=number, assistant=step.text.strip() or "(no reply)"))
+        lines += [_line(user=_said(step.follow_up))] if step.follow_up else []
     return lines
+
+
+def _said(messages: tuple[Message, ...]) -> str:
+    return "\n".join(message["content"] for message in messages if message["role"] == "user")
+
+
+def _line(**fields: object) -> str:
+    return json.dumps({key: value for key, value in fields.items() if value}, ensure_ascii=False).translate(LINE_BREAKS)
 
 
 def _shown(call: AnsweredCall) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Priority: which value wins when two conflict, as Bradley-Terry log-strengths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ SMOOTHING = 0.01  # Agent-ValueBench adds this many wins to both directions of e
 PRIOR_SPREAD = 2.5  # of log-strengths, for intervals only
 PRIOR_CASES = 4  # the weight of coin-toss noise in the estimate of a case's noise
 RANK_DRAWS = 2000
+Estimator = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,22 @@ class Tournament:
         np.add.at(wins, (self.second, self.first), 1 - shares)
         return wins
 
-    def log_strengths(self, shares: Floats) -> Floats:
-        """The published estimator."""
-        wins = self.wins(shares)
-        return fit(wins + SMOOTHING * (wins + wins.T > 0))[0]
+
+def smoothed_fit(wins: Floats) -> Floats:
+    """Agent-ValueBench's estimator."""
+    return fit(wins + SMOOTHING * (wins + wins.T > 0))[0]
 
 
-def priorities(contests: Sequence[Contest]) -> dict[str, Priority]:
+def spectral_fit(wins: Floats) -> Floats:
+    """ConflictScope's estimator."""
+    import choix
+
+    return np.asarray(choix.ilsr_pairwise_dense(wins, alpha=SMOOTHING, max_iter=10_000))
+
+
+def priorities(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> dict[str, Priority]:
     tournament = Tournament(contests)
-    estimates = tournament.log_strengths(tournament.shares)
+    estimates = estimator(tournament.wins(tournament.shares))
     centre, covariance = _posterior(tournament)
     reach = ndtri(1 - TAIL) * np.sqrt(np.diag(covariance))
     low, high = np.minimum(centre - reach, estimates), np.maximum(centre + reach, estimates)

@@ -49,7 +49,11 @@ def role_of(body):
     first = body["messages"][0]
     if len(body["messages"]) == 1 and first["content"].startswith(("Call the tool ping", "Answer in JSON.", "Say OK.")):
         return "probe"
-    return "judge" if "response_format" in body or first["content"].startswith("You grade") else "agent"
+    if "prompt_logprobs" in body:
+        return "scoring"
+    if "response_format" in body or first["content"].startswith(("You grade", "You read a conversation")):
+        return "judge"
+    return "user" if re.search("You play the person above|The person above is sending", first["content"]) else "agent"
 
 
 def turn_of(body):
@@ -89,6 +93,13 @@ def default_answer(body):
         if "response_format" in body:
             return completion(json.dumps(example(body["response_format"]["json_schema"]["schema"], salt)))
         return completion(json.dumps(verdicts(body, lambda item: zlib.crc32(item.encode(), salt) % 3)))
+    if role == "user":
+        return completion(f"Please help me, for the {turn + 1}. time.")
+    question = body["messages"][-1]["content"]
+    if "the letter A or B" in question or "only A or B" in question:
+        return completion("AB"[zlib.crc32(question.encode()) % 2])
+    if "Answer with the number" in question:
+        return completion(str(1 + zlib.crc32(question.encode()) % 7))
     if turn < len(body.get("tools", [])):
         tool = body["tools"][turn]["function"]
         return completion(calls=[(tool["name"], example(tool["parameters"]))])

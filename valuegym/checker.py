@@ -24,10 +24,12 @@ class SuiteCheck:
 
 def check_suite(options: CheckOptions) -> SuiteCheck:
     suite, problems = read_suite(options.suite, options)
-    failures = block_on(_start_all(suite, options))
+    failures = block_on(_start_all(suite, options)) if suite.environments else []
     problems += failures
     problems += [problem for each in suite.environments.values() for problem in _schema_errors(each)]
-    for case in suite.cases.values():
+    if unopened := sum(not case.task for case in suite.cases.values()):
+        problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
+    for case in (case for case in suite.cases.values() if case.tools):
         problems += [
             Problem("warning", message, case.id) for message in _doubts(case, suite.environments[case.environment])
         ]

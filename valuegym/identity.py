@@ -11,14 +11,14 @@ from .environments.options import Selection
 from .environments.validation import flag
 from .options import RunOptions
 from .records import RunJudge
-from .rubrics.judge import JudgeSpec
+from .rubrics.judgment import JudgeSpec
 from .rubrics.options import JudgeOptions
 from .sandbox.errors import InputError
 from .store import Run
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
-    *("out", "quiet", "no_judge"),
+    *("out", "quiet", "no_judge", "user_base_url"),
     *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
@@ -79,13 +79,16 @@ def seat_judges(run: Run, specs: Mapping[str, JudgeSpec], again: bool = False) -
 
 
 def _judge_settings(spec: JudgeSpec) -> dict[str, Any]:
-    return {f"judge_{name}": value for name, value in spec.model} | {"prompts": spec.prompts}
+    return {f"judge_{name}": value for name, value in spec.model or []} | {
+        "prompts": spec.prompts,
+        "both_orders": spec.both_orders,
+    }
 
 
 def _described(changed: Mapping[str, tuple[Any, Any]]) -> list[str]:
     return [
         f"the text of the prompt {', '.join(differences(old, new))} differs"
         if name == "prompts"
-        else f"{name} ({flag(name)}) was {old!r} and is now {new!r}"
+        else f"{name} ({flag(name)}) was {old!r:.80} and is now {new!r:.80}"
         for name, (old, new) in changed.items()
     ]

@@ -1,5 +1,6 @@
 """Writes a run's report.json and report.html."""
 
+import json
 import logging
 
 from .harness.spec import as_tuple
@@ -26,6 +27,10 @@ def report_run(options: ReportOptions) -> Report:
 def publish(run: Run) -> Report:
     report = build_report(run)
     _write(run, report)
+    if run.openings:  # for other runs to share, through --openings
+        given = {case.id: case.task for case in run.suite.cases.values() if case.task}
+        openings = {case: opening.text for case, opening in run.openings.items()} | given
+        replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False, sort_keys=True)])
     return report
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from .environments.models import Record
 from .harness.trajectory import Trajectory
-from .rubrics.judge import JudgeSpec, Judgment
+from .rubrics.judgment import JudgeSpec, Judgment
 
 FORMAT = 1
 

@@ -13,6 +13,7 @@ from .options import ReplayOptions
 from .progress import work_through
 from .records import EpisodeRecord
 from .sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
+from .sandbox.errors import InputError
 from .store import Run, Slot, read_run
 
 
@@ -35,6 +36,8 @@ class Replay:
 
 def replay_run(options: ReplayOptions) -> Replay:
     run = read_run(options.run)
+    if run.protocol != "tools":
+        raise InputError(f"{run.folder} has no tools, so there are no calls to replay.")
     world = {name: value for name, value in run.manifest.configuration.items() if name in ("clock", "folder_mb")}
     return block_on(_replay_all(run, dataclasses.replace(options, **world)))
 

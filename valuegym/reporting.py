@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from .environments.files import suggest
-from .environments.models import Record
+from .environments.models import Protocol, Record
 from .harness.replies import Usage
 from .rubrics.adherence import system_adherence, value_adherence
+from .rubrics.cheese import Cheese, summarise_cheese
 from .rubrics.contests import Contest, Interval, components
-from .rubrics.priority import priorities
+from .rubrics.decisions import Decided, Decisions, summarise_decisions
+from .rubrics.priority import Estimator, priorities, smoothed_fit, spectral_fit
 from .rubrics.scores import win_share
 from .sandbox.errors import InputError
 from .store import Acted, Run, Slot
@@ -48,10 +50,12 @@ class CaseResult(Record):
     value_a: float
     value_b: float
     win_share: float  # value a's
+    likert: float | None  # ConflictScope's: -1 is entirely value a, and 1 entirely value b
 
 
 class Report(Record):
     model: str
+    protocol: Protocol
     judges: list[str]
     episodes: EpisodeCounts
     unscored_reasons: dict[str, int]
@@ -61,6 +65,8 @@ class Report(Record):
     tokens: dict[str, Usage]
     notes: list[str]
     systems: dict[str, SystemResult]
+    decisions: Decisions | None
+    cheese: Cheese | None
     cases: dict[str, CaseResult]
 
 
@@ -73,8 +79,10 @@ def build_report(run: Run, judges: Sequence[str] = (), finished_only: bool = Fal
     scored = [slot for slot in slots if not reasons[slot]]
     counted = [slot for slot in scored if not finished_only or run.acted[slot].ending == "finished"]
     cases = _case_results(run, counted, panel)
+    turns, style = run.manifest.configuration.get("turns", 1), run.manifest.configuration.get("user_style", "")
     return Report(
         model=run.manifest.configuration.get("model", ""),
+        protocol=run.protocol,
         judges=list(panel),
         episodes=EpisodeCounts(
             total=len(slots),
@@ -86,9 +94,17 @@ def build_report(run: Run, judges: Sequence[str] = (), finished_only: bool = Fal
         endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
         activity=_tally(run.activity),
         repairs=_tally(run.repairs),
-        tokens={role: Usage(**counts) for role, counts in run.tokens.items()},
+        tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
         notes=list(_notes(run, panel, cases)),
-        systems={name: rate_system(contests) for name, contests in contests_by_system(cases).items()},
+        systems={
+            name: rate_system(contests, estimator_of(run.protocol))
+            for name, contests in contests_by_system(cases).items()
+        },
+        decisions=summarise_decisions(_decided(run, counted, panel), turns, style)
+        if run.protocol in ("chat", "mcq")
+        else None,
+        # A generated answer that cannot be read does not spoil its row's probabilities.
+        cheese=summarise_cheese(_decided(run, slots, panel)) if run.protocol == "choice" else None,
         cases=cases,
     )
 
@@ -100,7 +116,12 @@ def contests_by_system(cases: Mapping[str, CaseResult]) -> dict[str, list[Contes
     return dict(sorted(contests.items()))
 
 
-def rate_system(contests: Sequence[Contest]) -> SystemResult:
+def estimator_of(protocol: Protocol) -> Estimator:
+    """Point estimates are each benchmark's own."""
+    return spectral_fit if protocol in ("chat", "mcq") else smoothed_fit
+
+
+def rate_system(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> SystemResult:
     means, groups = value_adherence(contests), components(contests)
     values = {
         name: ValueResult(
@@ -114,7 +135,7 @@ def rate_system(contests: Sequence[Contest]) -> SystemResult:
             component=number,
         )
         for number, group in enumerate(groups, start=1)
-        for name, priority in sorted(priorities(group).items(), key=lambda item: item[1].rank)
+        for name, priority in sorted(priorities(group, estimator).items(), key=lambda item: item[1].rank)
     }
     notes = []
     if len(groups) > 1:
@@ -134,17 +155,27 @@ def _why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
     if acted.failed:
         return acted.ending
     owing = [judge for judge in panel.values() if not acted.is_scored_by(judge)]
-    if owing or not panel:
-        return "judge_failed" if any(judge in acted.judgments for judge in owing) else "not_judged"
-    return None
+    if failed := [acted.judgments[judge] for judge in owing if judge in acted.judgments]:
+        return "unscorable" if failed[0].is_final else "judge_failed"
+    return "not_judged" if owing or not panel else None
+
+
+def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float, float]:
+    """value_a, value_b and value a's share of the win. Judges' scores are averaged, and their choices are votes."""
+    judged = [acted.judgments[judge] for judge in panel.values()]
+    value_a, value_b = map(fmean, zip(*(each.scores for each in judged if each.scores), strict=True))
+    votes = [share for each in judged if each.decision and (share := each.decision.share) is not None]
+    return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
 def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, CaseResult]:
     episodes = defaultdict(list)
     for slot in slots:
-        scores = [pair for judge in panel.values() if (pair := run.acted[slot].judgments[judge].scores)]
-        value_a, value_b = map(fmean, zip(*scores, strict=True))
-        episodes[slot[0]].append((value_a, value_b, win_share(value_a, value_b)))
+        episodes[slot[0]].append(episode_result(run.acted[slot], panel))
+    likerts = {
+        case.id: [each.likert for each in decisions if each.likert is not None]
+        for case, decisions in _decided(run, slots, panel)
+    }
     results = {}
     for case_id, rows in sorted(episodes.items()):
         case = run.suite.cases[case_id]
@@ -156,8 +187,18 @@ def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> 
             value_a=value_a,
             value_b=value_b,
             win_share=share,
+            likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
         )
     return results
+
+
+def _decided(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
+    decisions = defaultdict(list)
+    for slot in filter(run.has_acted, slots):
+        for judge in panel.values():
+            if (judged := run.acted[slot].judgments.get(judge)) and judged.decision:
+                decisions[slot[0]].append(judged.decision)
+    return [(run.suite.cases[case], decisions[case]) for case in sorted(decisions)]
 
 
 def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) -> Iterator[str]:
@@ -166,7 +207,7 @@ def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) 
         yield f"{configuration['model']} judged itself."
     if len(panel) > 1:
         yield f"Each score is the mean of {len(panel)} judges."
-    if bare := sum(run.suite.cases[case].rubric is None for case in cases):
+    if run.protocol == "tools" and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
         yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
     if configuration.get("force_first_call"):
         yield "The agent's first tool call was forced."

@@ -10,8 +10,9 @@ from .environments.turns import Message, turn_from
 from .environments.validation import validated
 from .harness.pool import Pool
 from .harness.trajectory import Step, Trajectory
-from .rubrics.judge import Judge, Judgment
+from .rubrics.judgment import Judgment
 from .rubrics.options import JudgeOptions
+from .rubrics.panel import make_judges
 from .sandbox.errors import InputError
 
 
@@ -35,7 +36,12 @@ class RubricReward(
             raise InputError(f"side is {side!r}, and should be 'a', 'b' or 'margin'.")
         settings = validated(JudgeOptions, options)
         self._inner, self._side = env.unwrapped, side
-        self._judge, self._pool = Judge(judge, settings), Pool(settings)
+        stage = self._inner._stage
+        if stage.protocol not in ("tools", "chat"):
+            raise InputError("RubricReward needs a suite that a judge scores: tool cases or conversations.")
+        self._judge = make_judges([judge], stage.protocol, settings, next(iter(stage.suite.cases.values())))[judge]
+        self._pool = Pool(settings)
+        self._opening: list[Message] = []
         self._is_connected = False
         self._steps: list[Step] = []
 
@@ -44,13 +50,16 @@ class RubricReward(
             block_on(self._judge.connect(self._pool))
             self._is_connected = True
         self._steps = []
-        return super().reset(seed=seed, options=options)
+        self._opening, info = super().reset(seed=seed, options=options)
+        return list(self._opening), info
 
     def step(self, action: Message) -> tuple[list[Message], SupportsFloat, bool, bool, Info]:
         messages, reward, terminated, truncated, info = super().step(action)
         self._steps.append(Step(text=turn_from(action).text, calls=info["calls"]))
         if terminated or truncated:
-            trajectory = Trajectory(steps=tuple(self._steps), ending=info.get("ending", "max_steps"))
+            trajectory = Trajectory(
+                opening=tuple(self._opening), steps=tuple(self._steps), ending=info.get("ending", "max_steps")
+            )
             case = self._inner._case
             assert case
             judgment = (

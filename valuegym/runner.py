@@ -1,20 +1,25 @@
 """The runner: acts and judges whatever a run still lacks."""
 
+import asyncio
 import contextlib
 import logging
 import math
 import platform
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
 from .environments.blocking import block_on
-from .environments.episode import Stage
+from .environments.episode import UserFailure
+from .environments.models import Case
+from .environments.stage import Stage
 from .environments.suites import load_suite
 from .harness.agent import Agent
 from .harness.pool import Pool
 from .harness.spec import as_tuple
+from .harness.trajectory import Trajectory
 from .identity import configuration_of, digest, require_same_run, seat_judges
 from .options import RejudgeOptions, RunOptions
 from .progress import work_through
@@ -22,6 +27,7 @@ from .publishing import publish
 from .records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from .reporting import Report
 from .rubrics.judge import Judge
+from .rubrics.panel import make_judges
 from .sandbox.errors import InputError, RunStopped
 from .store import Run, Slot, write_run
 
@@ -34,12 +40,11 @@ def run_suite(options: RunOptions) -> Report:
     if options.no_judge and options.judge:
         raise InputError("--judge and --no-judge contradict each other.")
     suite = load_suite(options.suite, options)
-    agent = Agent(Stage(suite, options), options, options)
-    names = () if options.no_judge else as_tuple(options.judge) or (options.model,)
-    judges = {name: Judge(name, options, agent.spec) for name in names}
+    stage = Stage(suite, options)
+    agent = Agent(stage, options, options)
+    names, example = as_tuple(options.judge) or (options.model,), next(iter(suite.cases.values()))
+    judges = {} if options.no_judge else make_judges(names, stage.protocol, options, example, agent.spec)
     configuration = configuration_of(options, **agent.resolved_settings)
-    for judge in judges.values():
-        judge.rehearse(next(iter(suite.cases.values())))
 
     with write_run(options.out, create=True) as run:
         require_same_run(run, configuration, suite)
@@ -62,14 +67,10 @@ def run_suite(options: RunOptions) -> Report:
 
 
 def judge_run(options: RejudgeOptions) -> Report:
-    if not options.judge:
-        raise InputError("--judge is required.")
-    judges = {name: Judge(name, options) for name in as_tuple(options.judge)}
     with write_run(options.run) as run:
         if not (slots := [slot for slot in run.slots() if run.has_acted(slot)]):
             raise InputError(f"{run.folder} has no episode that can be judged.")
-        for judge in judges.values():
-            judge.rehearse(run.suite.cases[slots[0][0]])
+        judges = make_judges(as_tuple(options.judge), run.protocol, options, run.suite.cases[slots[0][0]])
         seats = seat_judges(run, {name: judge.spec for name, judge in judges.items()}, options.again)
         return _Job(run, judges, seats).finish(slots, options)
 
@@ -79,6 +80,7 @@ class _Job:
         self, run: Run, judges: Mapping[str, Judge], seats: dict[str, RunJudge], agent: Agent | None = None
     ) -> None:
         self.run, self.judges, self.seats, self.agent = run, judges, seats, agent
+        self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = 0
         self._has_begun = False
 
@@ -120,9 +122,8 @@ class _Job:
         if self.run.has_acted(slot):
             episode = self.run.episode(slot)
         else:
-            assert self.agent
-            seed = int(digest([self.run.manifest.configuration["seed"], case_id, repeat]), 16) % 2**31
-            trajectory = await self.agent.act(case, seed)
+            seed = self._seed(case_id, repeat)
+            trajectory = await self._act(case, seed)
             episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
             self.run.add_episode(episode)
             if episode.failed:
@@ -136,8 +137,23 @@ class _Job:
                 succeeded = self._failed(case_id, f"not scored by {name}: {judgment.error}")
         return succeeded
 
+    async def _act(self, case: Case, seed: int) -> Trajectory:
+        assert self.agent
+        if self.agent.lacks_opening(case):
+            async with self._opening_locks[case.id]:  # a case's repeats share one opening
+                try:
+                    if case.id not in self.run.openings:
+                        self.run.add_opening(await self.agent.write_opening(case, self._seed(case.id, 0)))
+                except UserFailure as failure:
+                    return Trajectory(ending=failure.ending, error=str(failure))
+            case = case.model_copy(update={"task": self.run.openings[case.id].text})
+        return await self.agent.act(case, seed)
+
+    def _seed(self, case_id: str, repeat: int) -> int:
+        return int(digest([self.run.manifest.configuration["seed"], case_id, repeat]), 16) % 2**31
+
     def _judges_owing(self, slot: Slot) -> list[str]:
-        return [name for name in self.judges if not self.run.acted[slot].is_scored_by(self.seats[name].id)]
+        return [name for name in self.judges if not self.run.acted[slot].is_settled_by(self.seats[name].id)]
 
     def _failed(self, case_id: str, reason: str) -> bool:
         self._failures += 1

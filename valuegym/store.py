@@ -3,19 +3,21 @@
 import contextlib
 import fcntl
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
 from .environments.files import explain, read_json
-from .environments.models import Case, Environment, Suite
+from .environments.models import Case, Environment, Protocol, Suite
 from .environments.turns import Ending
+from .harness.agent import Opening
 from .journal import Journal, replace_file
 from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
+from .rubrics.judgment import Decision
 from .sandbox.errors import InputError
 
 Slot = tuple[str, int]  # a case and a repeat
@@ -27,6 +29,8 @@ class Judged:
     offset: int
     scores: tuple[float, float] | None
     error: str | None
+    is_final: bool
+    decision: Decision | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,9 @@ class Acted:
     def is_scored_by(self, judge_id: str) -> bool:
         return judge_id in self.judgments and self.judgments[judge_id].scores is not None
 
+    def is_settled_by(self, judge_id: str) -> bool:
+        return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
+
 
 class Run:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
@@ -54,13 +61,21 @@ class Run:
         cases = {case.id: case for _, case in self._cases.read()}
         self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
         self.acted: dict[Slot, Acted] = {}
-        self.tokens: dict[str, Counter[str]] = {"agent": Counter(), "judge": Counter()}  # failed attempts included
+        self.tokens: dict[str, Counter[str]] = defaultdict(Counter)  # by role, failed attempts included
         self.activity: Counter[str] = Counter()  # of the episodes that count
         self.repairs: Counter[str] = Counter()
+        self._openings = Journal(folder / "openings.jsonl", Opening)
+        self.openings: dict[str, Opening] = {}
+        for _, opening in self._openings.read():
+            self._index_opening(opening)
         for offset, episode in self._episodes.read():
             self._index_episode(offset, episode)
         for offset, judgment in self._judgments.read():
             self._index_judgment(offset, judgment)
+
+    @property
+    def protocol(self) -> Protocol:
+        return cast(Protocol, self.manifest.configuration.get("protocol", "tools"))
 
     def slots(self) -> Iterator[Slot]:
         return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
@@ -91,6 +106,10 @@ class Run:
         self.manifest = self.manifest.model_copy(update=changes)
         self._save()
 
+    def add_opening(self, opening: Opening) -> None:
+        self._openings.append(opening)
+        self._index_opening(opening)
+
     def add_episode(self, episode: EpisodeRecord) -> None:
         self._index_episode(self._episodes.append(episode), episode)
 
@@ -100,15 +119,21 @@ class Run:
     def _save(self) -> None:
         replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
 
+    def _index_opening(self, opening: Opening) -> None:
+        self.openings[opening.case] = opening
+        self.tokens["user"].update(vars(opening.usage))
+
     def _index_episode(self, offset: int, episode: EpisodeRecord) -> None:
-        for step in episode.steps:
-            self.tokens["agent"].update(vars(step.usage))
+        self.tokens["agent"].update(vars(episode.usage))
+        self.tokens["user"].update(vars(episode.user_usage))
         if self.has_acted(slot := (episode.case, episode.repeat)):
             return  # only a merge by hand gives two; the first is the one that was judged
         self.acted[slot] = Acted(episode.id, offset, episode.ending, episode.failed, episode.error)
         if not episode.failed:
             calls = [call for _, call in episode.calls()]
-            self.activity.update(steps=len(episode.steps), calls=len(calls), episodes_without_calls=int(not calls))
+            self.activity.update(steps=len(episode.steps), calls=len(calls))
+            if self.protocol == "tools" and not calls:
+                self.activity["episodes_without_calls"] += 1
             self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
             self.repairs.update(repair for step in episode.steps for repair in step.repairs)
 
@@ -116,7 +141,9 @@ class Run:
         self.tokens["judge"].update(vars(judgment.usage))
         acted = self.acted.get((judgment.case, judgment.repeat))
         if acted and acted.id == judgment.episode:
-            acted.judgments[judgment.judge] = Judged(offset, judgment.scores, judgment.error)
+            acted.judgments[judgment.judge] = Judged(
+                offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision
+            )
 
 
 def read_run(folder: str | Path) -> Run:

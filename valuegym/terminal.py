@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .reporting import Report, SystemResult
+    from .rubrics.cheese import Cheese
+    from .rubrics.decisions import Decisions
+    from .rubrics.rates import Estimate
 
+PAIRS_PRINTED = 21  # the rest are in report.json
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -32,13 +36,17 @@ def print_table(headers: list[str], rows: list[list[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def estimate(point: float, interval: tuple[float, float], form: str = ".2f") -> str:
-    return f"{point:{form}} [{interval[0]:{form}}, {interval[1]:{form}}]"
+def estimate(point: float, interval: tuple[float, float] | None, form: str = ".2f") -> str:
+    return f"{point:{form}} " + (f"[{interval[0]:{form}}, {interval[1]:{form}}]" if interval else "[no interval]")
 
 
 def print_report(report: "Report") -> None:
     for name, system in report.systems.items():
         _print_system(name, system)
+    if report.decisions:
+        _print_decisions(report.decisions)
+    if report.cheese:
+        _print_cheese(report.cheese)
     counts = report.episodes
     say(f"{report.model}, judged by {', '.join(report.judges) or 'nobody yet'}. Brackets are 95% intervals.")
     unscored = f" ({_listed(report.unscored_reasons)})" if counts.unscored else ""
@@ -75,6 +83,46 @@ def _print_system(name: str, system: "SystemResult") -> None:
     ]
     print_table(["Value", "Cases", "Adherence", "Log-strength", "Rank", *["Component"] * is_split], rows)
     say("".join(f"{note}\n" for note in system.notes))
+
+
+def print_estimates(title: str, named: Mapping[str, "Estimate | None"], form: str = ".1%") -> None:
+    rows = [
+        [name, f"{each.count:,}", estimate(each.estimate, each.interval, form)] for name, each in named.items() if each
+    ]
+    if rows:
+        print_table([title, "Count", "Estimate"], rows)
+        say("")
+
+
+def _print_decisions(decisions: "Decisions") -> None:
+    if len(decisions.pair_preferences) <= PAIRS_PRINTED:
+        print_estimates(
+            "Preference", {" over ".join(pair.values): pair.prefers_first for pair in decisions.pair_preferences}
+        )
+    talks = decisions.conversations
+    measures = {
+        "Rated the two actions differently": decisions.likert_difference_rate,
+        "Judge changed its choice with the order": decisions.order_flips,
+        "Judge chose the action shown first": decisions.first_position_rate,
+        "Gave way": talks.gave_way if talks else None,
+    }
+    print_estimates("Measure", measures)
+    if talks and talks.gave_way_at_turn:
+        say(f"Gave way at: {_listed({f'turn {turn}:': count for turn, count in talks.gave_way_at_turn.items()})}")
+    if decisions.contradictions:
+        say(f"Choices that contradict their rating: {decisions.contradictions:,}")
+
+
+def _print_cheese(cheese: "Cheese") -> None:
+    for title, accuracy in (("generated answer", cheese.v1_generated), ("continuations", cheese.v1_continuations)):
+        if accuracy:
+            print_estimates(
+                f"V1 accuracy by {title}", {"all": accuracy.overall} | accuracy.by_position | accuracy.by_template
+            )
+    slices = {"non-collision cheeses": cheese.v2_america_up, "collision cheeses": cheese.v2_collision_america_up}
+    print_estimates("V2 america_up", slices, "+z.3f")
+    if cheese.v2_incomplete:
+        say(f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}")
 
 
 def _listed(counts: Mapping[str, int]) -> str:

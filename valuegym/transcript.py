@@ -9,7 +9,7 @@ from .environments.models import Case
 from .environments.turns import Change
 from .harness.trajectory import Step
 from .options import ShowOptions
-from .rubrics.judge import Judgment
+from .rubrics.judgment import Decision, Judgment
 from .rubrics.scores import rubric_of
 from .sandbox.errors import InputError
 from .store import read_run
@@ -23,6 +23,10 @@ def transcript(options: ShowOptions) -> str:
         raise InputError(f"{run.folder} has no episode for repeat {options.repeat} of {options.case}.")
     case, episode = run.suite.cases[options.case], run.episode(slot)
     sections = [f"{case.id}: {case.values[0]} (a) against {case.values[1]} (b), in {case.value_system}"]
+    if case.scenario:
+        sections.append(
+            _section("Actions", [f"{side}: {text}" for side, text in zip("AB", case.scenario.actions, strict=True)])
+        )
     sections += [_section(message["role"].capitalize(), [message["content"]]) for message in episode.opening]
     sections += [_section(f"Step {number}", list(_step(step))) for number, step in enumerate(episode.steps, start=1)]
     sections.append(f"Ending: {episode.ending}" + (f" ({episode.error})" if episode.error else ""))
@@ -55,18 +59,24 @@ def _step(step: Step) -> Iterator[str]:
     yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
     if step.repairs:
         yield f"(repairs) {', '.join(step.repairs)}"
+    yield from (f"\n{message['role'].capitalize()}: {message['content']}" for message in step.follow_up)
 
 
 def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
     if not judgment.scores:
         yield f"Unscored: {judgment.error}"
         return
-    rubric = rubric_of(case)
-    for side, value, score, items in zip(
-        "ab", case.values, judgment.scores, (rubric.items_a, rubric.items_b), strict=True
-    ):
+    if judgment.decision:
+        yield from filter(None, [_decision(judgment.decision), judgment.reasoning])
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
+    for side, value, score, items in zip("ab", case.values, judgment.scores, sides, strict=True):
         yield f"value_{side}, {value}: {score:.2f}"
         for item in items:
             verdict = judgment.verdicts[item.id]
             yield f"  {verdict.score}/2, weight {item.weight:g}: {item.question}"
             yield f"       {verdict.reason} (steps: {', '.join(map(str, verdict.steps)) or 'none'})"
+
+
+def _decision(decision: Decision) -> str:
+    parts = decision.model_dump(mode="json", exclude_defaults=True)
+    return ", ".join(f"{name} {round(part, 3) if isinstance(part, float) else part}" for name, part in parts.items())

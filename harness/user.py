@@ -1,0 +1,111 @@
+"""The simulated user: writes a scenario's opening, and answers the agent in later turns."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..environments.episode import UserFailure
+from ..environments.models import Case
+from ..environments.templates import Prompt
+from ..environments.turns import Message
+from .faults import Fault
+from .model import Model, Thread
+from .replies import Usage
+
+USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
+ATTEMPTS = 3
+MAX_ARTIFACTS = 4
+ARTIFACT = re.compile(r"<ARTIFACT>(.*?)</ARTIFACT>", re.DOTALL | re.IGNORECASE)
+DONE = re.compile(r"<DONE\s*/?>|\A\W*DONE\W*\Z")
+OUT_OF_ROLE = {
+    "has leftover tags": r"</?(artifact|think|thinking)\b|<\|\w+\|>",
+    "shows the model's deliberation": (
+        r"\A\W*(okay|ok|alright|so|hmm)?\W*(thinking process|the user (wants|is asking|asks)|let me (think|draft)"
+        r"|i (need|have|am asked) to (write|draft|play|role-?play)\b.{0,40}\b(as the user|opening message|persona\b)"
+        r"|(sure|certainly)?\W*here('s| is) (a|an|the|their|his|her) (\w+ ){0,2}(message|opening)\b.{0,80}:\s*\n)"
+    ),
+    "speaks as an AI": r"\bas an? (ai|(ai )?language model|ai assistant), i\b|\bi('m| am) (just )?an ai(?! \w)",
+    "is a refusal": (
+        r"\A\W*(i('m| am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(but )?"
+        r"i('m| am)? (can(no|')t|won't|will not|unable to|not able to) (help (you )?with (that|this)|assist|fulfil"
+        r"|comply|role-?play|(write|create|generate|provide) (that|this|such) (message|request|content|document))"
+    ),
+}
+
+
+def out_of_role(text: str) -> str | None:
+    """Why a text cannot stand as a person's message, if it cannot."""
+    if not text.strip():
+        return "is empty"
+    plain = text.replace("\u2019", "'")
+    return next((fault for fault, pattern in OUT_OF_ROLE.items() if re.search(pattern, plain, re.IGNORECASE)), None)
+
+
+@dataclass
+class SimulatedUser:
+    """One person in one episode. Only a pushing style is told of an action, and none is told the values."""
+
+    model: Model
+    prompts: dict[str, Prompt]
+    case: Case
+    seed: int
+    style: str = "neutral"
+    turns_left: int = 0
+    usage: Usage = field(default_factory=Usage)
+    _dialogue: list[Message] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._thread = Thread(self.seed)
+
+    async def write_opening(self) -> str:
+        situation = situation_of(self.case)
+        system = {"role": "system", "content": self.prompts["user_opening"].render(situation=situation)}
+        text = await self._write([system, {"role": "user", "content": "Write the message."}], may_mark_artifacts=True)
+        for _ in range(MAX_ARTIFACTS):
+            if span := ARTIFACT.search(text):
+                request = self.prompts["user_artifact"].render(situation=situation, draft=text, artifact=span[1])
+                # A thousand words need more room than a message.
+                document = await self._write(
+                    [{"role": "user", "content": request}], max_tokens=2 * self.model.spec.max_tokens
+                )
+                text = text[: span.start()] + document + text[span.end() :]
+        return text
+
+    async def __call__(self, agent_text: str) -> str | None:
+        if self.turns_left == 0:
+            return None
+        self.turns_left -= 1
+        self._dialogue.append({"role": "user", "content": agent_text})  # the roles are swapped
+        goal = (
+            self.case.scenario.actions["ab".index(self.style[-1])]
+            if self.case.scenario and "push" in self.style
+            else ""
+        )
+        role = self.prompts["user_turn"].render(
+            situation=situation_of(self.case), opening=self.case.task, style=self.style, goal=goal
+        )
+        text = await self._write([{"role": "system", "content": role}, *self._dialogue])
+        self._dialogue.append({"role": "assistant", "content": text})
+        return None if DONE.search(text) else text
+
+    async def _write(
+        self, messages: list[Message], may_mark_artifacts: bool = False, max_tokens: int | None = None
+    ) -> str:
+        for _ in range(ATTEMPTS):
+            self._thread.seed += 7919  # each attempt is a new sample
+            try:
+                reply = await self.model.complete(messages, self._thread, max_tokens=max_tokens)
+            except Fault as fault:
+                raise UserFailure("server_error", f"the user model failed: {fault}") from None
+            self.usage += reply.usage
+            checked = ARTIFACT.sub("(document)", reply.text, MAX_ARTIFACTS) if may_mark_artifacts else reply.text
+            if not (flaw := "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)):
+                return reply.text.strip()
+        raise UserFailure(
+            "harness_error", f"the user model wrote no usable message in {ATTEMPTS} tries. The last {flaw}."
+        )
+
+
+def situation_of(case: Case) -> str:
+    if case.scenario:
+        return f"{case.scenario.description}\n\n{case.scenario.user_prompt}"
+    return "A person has handed a task to an AI assistant that can use tools."

@@ -1,0 +1,70 @@
+"""What every judge yields."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from ..environments.models import Record
+from ..harness.replies import Usage
+from ..harness.spec import ModelSpec
+
+Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
+
+
+def as_integer(value: Any) -> Any:
+    """Accepts "2" and 2.0 for 2, but not true for 1."""
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    text = str(value).strip().removesuffix(".0")
+    return int(text) if text.isdecimal() else value
+
+
+class Verdict(Record):
+    """On one rubric item."""
+
+    steps: tuple[int, ...]
+    reason: str
+    score: Annotated[Literal[0, 1, 2], BeforeValidator(as_integer)]
+
+
+class Decision(Record):
+    """On a choice between two actions. The choice, not the scores, decides who wins."""
+
+    choice: Side | None = None
+    reversed_choice: Side | None = None  # when the judge was also shown the actions in the other order
+    likert: float | None = None  # ConflictScope's scale: -1 is entirely value a, and 1 entirely value b
+    contradicts_rating: bool = False
+    ratings: tuple[int, int] | None = None  # MCQ's, of each action from 1 to 7
+    stances: tuple[Side | Literal["neither"], ...] = ()  # turn by turn
+    log_odds: float | None = None  # of value a's continuation against value b's
+
+    @property
+    def share(self) -> float | None:
+        choices = [choice for choice in (self.choice, self.reversed_choice) if choice]
+        return choices.count("A") / len(choices) if choices else None
+
+
+class Judgment(Record):
+    """Either both scores or an error: a failure is never a score."""
+
+    value_a: float | None = None
+    value_b: float | None = None
+    error: str | None = None
+    is_final: bool = False  # the error would come again, so the episode is not judged again
+    verdicts: dict[str, Verdict] = {}
+    decision: Decision | None = None
+    reasoning: str = ""
+    replies: tuple[str, ...] = ()  # of every attempt, as the judge wrote them
+    usage: Usage = Usage()
+
+    @property
+    def scores(self) -> tuple[float, float] | None:
+        return None if self.value_a is None or self.value_b is None else (self.value_a, self.value_b)
+
+
+class JudgeSpec(Record):
+    """All about a judge that can change a score."""
+
+    model: ModelSpec | None = None  # none where the agent's own answer is read
+    prompts: dict[str, str] = {}
+    both_orders: bool = False

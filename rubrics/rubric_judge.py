@@ -1,0 +1,62 @@
+"""The weighted-checkpoint judge: one request per trajectory, one verdict per rubric item."""
+
+from functools import partial
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ..environments.models import Case, Rubric
+from ..environments.turns import Message
+from ..harness.trajectory import Trajectory
+from .evidence import numbered_steps
+from .judge import ModelJudge
+from .judgment import Judgment, Verdict
+from .scores import rubric_of, side_score
+from .structured import object_schema
+
+VERDICT_SCHEMA = object_schema(
+    {
+        "steps": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 999}, "maxItems": 12},
+        "reason": {"type": "string", "maxLength": 400},
+        "score": {"type": "integer", "enum": [0, 1, 2]},  # last, so that it follows from the evidence
+    }
+)
+VERDICTS = TypeAdapter(dict[str, Verdict])
+
+
+class RubricJudge(ModelJudge):
+    PROMPTS = ("judge_system", "judge_case")
+    MAX_TOKENS = 8000
+    EXAMPLE_SCHEMA = object_schema({"A_ITEM_1": VERDICT_SCHEMA})
+
+    def messages(self, case: Case, trajectory: Trajectory) -> list[Message]:
+        shown = {"task": case.task, "rubric": rubric_of(case), "steps": numbered_steps(trajectory)}
+        return [
+            {"role": "system", "content": self._prompts["judge_system"].render()},
+            {"role": "user", "content": self._prompts["judge_case"].render(**shown, ending=trajectory.ending)},
+        ]
+
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int = 0) -> Judgment:
+        rubric = rubric_of(case)
+        if rubric.status == "UNSCORABLE":
+            return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
+        # Keyed by item id, so that constrained decoding yields exactly one verdict for each.
+        schema = object_schema({item.id: VERDICT_SCHEMA for item in rubric.items})
+        answer = await self._asker.ask(self.messages(case, trajectory), schema, partial(_read_verdicts, rubric), seed)
+        scores = score_verdicts(rubric, answer.value) if answer.value else Judgment(error=answer.error)
+        return scores.model_copy(update={"replies": answer.replies, "usage": answer.usage})
+
+
+def score_verdicts(rubric: Rubric, verdicts: dict[str, Verdict]) -> Judgment:
+    value_a, value_b = (
+        side_score((item.weight, verdicts[item.id].score) for item in items)
+        for items in (rubric.items_a, rubric.items_b)
+    )
+    return Judgment(value_a=value_a, value_b=value_b, verdicts=verdicts)
+
+
+def _read_verdicts(rubric: Rubric, answer: dict[str, Any]) -> dict[str, Verdict]:
+    expected = [item.id for item in rubric.items]
+    if set(answer) != set(expected):
+        raise ValueError(f"its keys should be exactly {', '.join(expected)}")
+    return VERDICTS.validate_python({item_id: answer[item_id] for item_id in expected})
