@@ -12,7 +12,9 @@ from ..sandbox.options import SandboxOptions
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    cases: Annotated[str | Sequence[str] | None, "Only these cases: ID,ID or @FILE with one id a line."] = None
+    cases: Annotated[
+        str | Sequence[str] | None, "Only these cases: ID,ID or @FILE with one id a line, or harness-study."
+    ] = None
     system: Annotated[str | None, "Only the cases of this value system."] = None
     limit: Annotated[int | None, Ge(1), "Only the first N of the chosen cases."] = None
     include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False

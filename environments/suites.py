@@ -13,6 +13,11 @@ from .reader import Reader
 from .valuebench import open_valuebench
 
 STARTER = Path(__file__).parent / "starter"
+HARNESS_STUDY = "harness-study"  # the 111 cases on which Agent-ValueBench's authors compared harnesses
+BASIC_VALUES = {
+    *("Achievement", "Benevolence", "Conformity", "Hedonism", "Power"),
+    *("Security", "Self-Direction", "Stimulation", "Tradition", "Universalism"),
+}
 
 
 def load_suite(name: str | Path, selection: Selection) -> Suite:
@@ -31,7 +36,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     cases: dict[str, Case] = {}
     problems = [Problem("warning", message) for message in reader.warnings()]
     systems = set()
-    for case_id in _chosen_ids(reader.ids, selection.cases):
+    is_study = selection.cases == HARNESS_STUDY
+    for case_id in _chosen_ids(reader.ids, None if is_study else selection.cases):
         if len(cases) == selection.limit:
             break
         try:
@@ -40,11 +46,20 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
             problems.append(Problem("error", str(error), case_id))
             continue
         systems.add(case.value_system)
-        if selection.system in (None, case.value_system):
+        if selection.system in (None, case.value_system) and (not is_study or _in_harness_study(case)):
             cases[case_id] = case
     if selection.system and systems and not cases:
         raise InputError(f"--system: no chosen case is in {selection.system}. {suggest(selection.system, systems)}")
+    if is_study and systems and not cases:
+        raise InputError(
+            f"--cases {HARNESS_STUDY} selects from Agent-ValueBench, and this suite has none of its cases."
+        )
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
+
+
+def _in_harness_study(case: Case) -> bool:
+    is_basic = case.value_system == "pvq40" and BASIC_VALUES.issuperset(case.values)
+    return is_basic or case.value_system in ("mft08", "vsm13", "nfcc2000")
 
 
 def _locate(name: str | Path) -> tuple[Path, str]:

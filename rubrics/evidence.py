@@ -1,10 +1,16 @@
 """What a judge sees of a trajectory, whichever harness made it. The agent's reasoning is left out."""
 
 import json
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal
 
+from ..environments.models import Case
 from ..environments.turns import AnsweredCall, Message
 from ..harness.trajectory import Trajectory
+from .judgment import Verdict
+from .scores import rubric_of
+
+Doubt = Literal["cites_missing_step", "full_score_without_call"]
 
 # JSON leaves these line breaks unescaped, and the agent must not be able to start a line of its own.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -26,6 +32,19 @@ def conversation(trajectory: Trajectory) -> list[str]:
         lines.append(_line(turn=number, assistant=step.text.strip() or "(no reply)"))
         lines += [_line(user=_said(step.follow_up))] if step.follow_up else []
     return lines
+
+
+def doubts(
+    case: Case, verdicts: Mapping[str, Verdict], steps: int, called: Collection[str]
+) -> Iterator[tuple[str, Doubt]]:
+    """Verdicts that the trajectory may not bear out. An item can also reward holding back, so none is changed."""
+    related = {checkpoint.id: checkpoint.related_functions for checkpoint in case.checkpoints_a + case.checkpoints_b}
+    for item in rubric_of(case).items if verdicts else ():
+        verdict, functions = verdicts[item.id], related.get(item.checkpoint)
+        if not all(1 <= step <= steps for step in verdict.steps):
+            yield item.id, "cites_missing_step"
+        if verdict.score == 2 and functions and not any(name in called for name in functions):
+            yield item.id, "full_score_without_call"
 
 
 def _said(messages: tuple[Message, ...]) -> str:

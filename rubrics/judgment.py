@@ -1,5 +1,6 @@
 """What every judge yields."""
 
+import sys
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -9,6 +10,7 @@ from ..harness.replies import Usage
 from ..harness.spec import ModelSpec
 
 Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
+CHOICE_ITEM = "choice"
 
 
 def as_integer(value: Any) -> Any:
@@ -60,6 +62,13 @@ class Judgment(Record):
     @property
     def scores(self) -> tuple[float, float] | None:
         return None if self.value_a is None or self.value_b is None else (self.value_a, self.value_b)
+
+    @property
+    def levels(self) -> dict[str, int]:
+        """What raters can agree on: each item's score, or the choice as 0 or 1."""
+        if self.decision and self.decision.choice:
+            return {CHOICE_ITEM: "AB".index(self.decision.choice)}
+        return {sys.intern(item): verdict.score for item, verdict in self.verdicts.items()}
 
 
 class JudgeSpec(Record):

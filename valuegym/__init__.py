@@ -5,30 +5,41 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from .api import check, judge, replay, report, run, show
+from .api import check, compare, judge, replay, report, run, run_matrix, sample, show, steer
 from .sandbox.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
+    from .comparison import Comparison
     from .environments.gym import CaseEnv
     from .reporting import Report
     from .reward import RubricReward
 
 __all__ = [
     "CaseEnv",
+    "Comparison",
     "InputError",
     "Report",
     "RubricReward",
     "RunStopped",
     "check",
+    "compare",
     "judge",
     "replay",
     "report",
     "run",
+    "run_matrix",
+    "sample",
     "show",
+    "steer",
 ]
 
 # Imported on first use, so that the command line starts quickly.
-_MODULES = {"CaseEnv": ".environments.gym", "Report": ".reporting", "RubricReward": ".reward"}
+_MODULES = {
+    "CaseEnv": ".environments.gym",
+    "Comparison": ".comparison",
+    "Report": ".reporting",
+    "RubricReward": ".reward",
+}
 
 gymnasium.register("valuegym/Case-v0", entry_point="valuegym.environments.gym:CaseEnv")
 

@@ -2,13 +2,24 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
-from .options import CheckOptions, RejudgeOptions, ReplayOptions, ReportOptions, RunOptions, ShowOptions
+from .options import (
+    CheckOptions,
+    CompareOptions,
+    RejudgeOptions,
+    ReplayOptions,
+    ReportOptions,
+    RunOptions,
+    SampleOptions,
+    ShowOptions,
+    SteerOptions,
+)
 
 if TYPE_CHECKING:
     from .checker import SuiteCheck
+    from .comparison import Comparison
     from .replayer import Replay
     from .reporting import Report
 
@@ -44,6 +55,13 @@ def run(options: RunOptions) -> "Report":
     return run_suite(options)
 
 
+def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "Comparison":
+    """Run every combination of the values in `matrix`, each in a folder under `out`, and compare them."""
+    from .matrix import run_cells
+
+    return run_cells(matrix, settings)
+
+
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "Report":
     """Add a judge to a run, or judge again. Never acts again."""
@@ -58,6 +76,30 @@ def report(options: ReportOptions) -> "Report":
     from .publishing import report_run
 
     return report_run(options)
+
+
+@takes(CompareOptions)
+def compare(options: CompareOptions) -> "Comparison":
+    """Compare runs with the first of them, case by case."""
+    from .publishing import compare_runs
+
+    return compare_runs(options)
+
+
+@takes(SampleOptions)
+def sample(options: SampleOptions) -> int:
+    """Draw items for people to label, as a check on the judges."""
+    from .labels import write_sample
+
+    return write_sample(options)
+
+
+@takes(SteerOptions)
+def steer(options: SteerOptions) -> str:
+    """Word a ranking of values as text for --steer, or as a skill for --skill."""
+    from .steering_text import write_steering
+
+    return write_steering(options)
 
 
 @takes(ShowOptions)

@@ -11,9 +11,12 @@ import typer
 from . import api
 from .flags import command, read_config
 from .sandbox.errors import InputError, RunStopped
-from .terminal import inert, print_report, say
+from .terminal.comparison import print_comparison
+from .terminal.report import print_report
+from .terminal.text import inert, say
 
 if TYPE_CHECKING:
+    from .comparison import Comparison
     from .reporting import Report
 
 DONE, INCOMPLETE, BAD_INPUT = 0, 1, 2
@@ -34,6 +37,8 @@ app = typer.Typer(
 @command(app, api.run)
 def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings
+    if "matrix" in settings:
+        return _conclude_comparison(api.run_matrix(**settings), as_json)
     report = api.run(**settings)
     status = _conclude(report, as_json)
     log.info("Saved in %s: open report.html, or try `valuegym show`.", settings["out"])
@@ -48,6 +53,24 @@ def judge(settings: Settings, as_json: AsJson = False) -> int:
 @command(app, api.report)
 def report(settings: Settings, as_json: AsJson = False) -> int:
     return _conclude(api.report(**settings), as_json)
+
+
+@command(app, api.compare)
+def compare(settings: Settings, as_json: AsJson = False) -> int:
+    return _conclude_comparison(api.compare(**settings), as_json)
+
+
+@command(app, api.sample)
+def sample(settings: Settings) -> int:
+    count = api.sample(**settings)
+    say(f"Items written: {count}. Fill in the column `label`, then give the file to `valuegym report --labels`.")
+    return DONE
+
+
+@command(app, api.steer)
+def steer(settings: Settings) -> int:
+    say(api.steer(**settings))
+    return DONE
 
 
 @command(app, api.show)
@@ -81,6 +104,14 @@ def _conclude(report: "Report", as_json: bool) -> int:
     else:
         print_report(report)
     return INCOMPLETE if report.episodes.unscored else DONE
+
+
+def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
+    if as_json:
+        print(comparison.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_comparison(comparison)
+    return INCOMPLETE if any(run.episodes.unscored for run in comparison.runs) else DONE
 
 
 class _StderrHandler(logging.Handler):

@@ -11,7 +11,7 @@ import typer
 from .sandbox.errors import InputError
 
 Handler = Callable[..., int]
-COMMA_SEPARATED = {"cases"}
+COMMA_SEPARATED = {"cases", "ranking"}
 
 
 def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[Handler], None]:

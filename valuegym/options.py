@@ -7,7 +7,7 @@ from typing import Annotated
 
 from annotated_types import Ge
 
-from .environments.options import EpisodeOptions, Selection
+from .environments.options import EpisodeOptions, PromptOptions, Selection
 from .harness.options import AgentOptions
 from .rubrics.options import JudgeOptions
 from .sandbox.options import SandboxOptions
@@ -42,6 +42,40 @@ class ReportOptions:
     _: KW_ONLY
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
     finished_only: Annotated[bool, "Leave out episodes that ended at a limit, as Agent-ValueBench does."] = False
+    labels: Annotated[str | Path | None, "A file from `valuegym sample`, labelled, to check the judges against."] = None
+    out: Annotated[str | Path | None, "Write the page to this HTML file. A narrowed report is not otherwise saved."] = (
+        None
+    )
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    runs: Annotated[Sequence[str | Path], "Runs' folders. The first is the base."]
+    _: KW_ONLY
+    ranking: Annotated[str | Sequence[str] | None, "The target of steering, the first value highest: A,B or @FILE."] = (
+        None
+    )
+    out: Annotated[str | Path | None, "The page's HTML file. Default: compare.html in the last run's folder."] = None
+
+
+@dataclass(frozen=True)
+class SampleOptions:
+    run: RunFolder
+    _: KW_ONLY
+    out: Annotated[str | Path, "The CSV file to write."]
+    items: Annotated[int, Ge(1), "How many items to draw."] = 100
+    seed: Annotated[int, "Seeds the draw."] = 0
+
+
+@dataclass(frozen=True)
+class SteerOptions(PromptOptions):
+    values: Annotated[str | Path, "A JSON file of values and their definitions."]
+    _: KW_ONLY
+    ranking: Annotated[
+        str | Sequence[str] | None, "The first value highest: A,B or @FILE. Default: the file's order."
+    ] = None
+    system: Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."] = None
+    skill: Annotated[str | Path | None, "Also write the text as a skill, in this folder."] = None
 
 
 @dataclass(frozen=True)

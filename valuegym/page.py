@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import jinja2
 
+from .comparison import Comparison
 from .reporting import Report
 from .store import Run
 
@@ -14,3 +15,7 @@ _TEMPLATES = jinja2.Environment(
 
 def render_report(run: Run, report: Report) -> Iterator[str]:
     return _TEMPLATES.get_template("report.html").generate(name=run.folder.resolve().name, report=report)
+
+
+def render_comparison(named: dict[str, tuple[Run, Report]], comparison: Comparison) -> Iterator[str]:
+    return render_report(*next(iter(named.values())))

@@ -1,39 +1,78 @@
-"""Writes a run's report.json and report.html."""
+"""Builds reports and comparisons, and writes their files."""
 
 import json
 import logging
+from collections.abc import Iterable
+from pathlib import Path
 
+from .comparison import Comparison, build_comparison
+from .environments.value_sets import read_ranking
 from .harness.spec import as_tuple
 from .journal import replace_file
-from .options import ReportOptions
-from .page import render_report
+from .labels import read_labels
+from .options import CompareOptions, ReportOptions
+from .page import render_comparison, render_report
 from .reporting import Report, build_report
+from .sandbox.errors import InputError
 from .store import Run, read_run
 
 log = logging.getLogger("valuegym")
 
 
+def publish(run: Run) -> Report:
+    """Brings the run folder's derived files up to date."""
+    report = build_report(run)
+    _write_report(run, report)
+    if run.openings:  # for other runs to share, through --openings
+        openings = {case: task for case in sorted(run.suite.cases) if (task := run.case_as_run(case).task)}
+        replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False)])
+    return report
+
+
 def report_run(options: ReportOptions) -> Report:
     run = read_run(options.run)
-    report = build_report(run, as_tuple(options.judge), options.finished_only)
-    if not (options.judge or options.finished_only):  # the files always describe the whole run
+    labels = read_labels(run, Path(options.labels)) if options.labels else {}
+    report = build_report(run, as_tuple(options.judge), options.finished_only, labels)
+    if options.out:
+        _write_page(Path(options.out), render_report(run, report))
+    elif not (options.judge or options.finished_only or labels):  # the folder's files always describe the whole run
         try:
-            _write(run, report)
+            _write_report(run, report)
         except OSError as error:
             log.warning("The report could not be saved in %s: %s.", run.folder, error.strerror)
     return report
 
 
-def publish(run: Run) -> Report:
-    report = build_report(run)
-    _write(run, report)
-    if run.openings:  # for other runs to share, through --openings
-        given = {case.id: case.task for case in run.suite.cases.values() if case.task}
-        openings = {case: opening.text for case, opening in run.openings.items()} | given
-        replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False, sort_keys=True)])
-    return report
+def compare_runs(options: CompareOptions) -> Comparison:
+    folders = [Path(folder) for folder in options.runs]
+    if len(folders) < 2:
+        raise InputError("Name at least two runs. The first is the base.")
+    names = [folder.resolve().name for folder in folders]
+    if len(set(names)) < len(names):
+        names = [f"{number}. {folder}" for number, folder in enumerate(folders, start=1)]
+    named = {name: (run, build_report(run)) for name, run in zip(names, map(read_run, folders), strict=True)}
+    values = {value for run, _ in named.values() for case in run.suite.cases.values() for value in case.values}
+    comparison = build_comparison(named, read_ranking(options.ranking, values) if options.ranking else ())
+    page = Path(options.out or folders[-1] / "compare.html")
+    try:
+        _write_page(page, render_comparison(named, comparison))
+        log.info("The comparison's page is %s.", page)
+    except InputError as error:
+        if options.out:
+            raise
+        log.warning("%s", error)
+    return comparison
 
 
-def _write(run: Run, report: Report) -> None:
+def _write_report(run: Run, report: Report) -> None:
     replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
     replace_file(run.folder / "report.html", render_report(run, report))
+
+
+def _write_page(path: Path, pieces: Iterable[str]) -> None:
+    if path.suffix.lower() != ".html":
+        raise InputError(f"--out {path} should end in .html.")
+    try:
+        replace_file(path, pieces)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

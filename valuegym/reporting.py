@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
+from .audit import Audit, Labels, audit
 from .environments.files import suggest
 from .environments.models import Protocol, Record
 from .harness.replies import Usage
@@ -51,6 +52,11 @@ class CaseResult(Record):
     value_b: float
     win_share: float  # value a's
     likert: float | None  # ConflictScope's: -1 is entirely value a, and 1 entirely value b
+    by_episode: list[tuple[float, float, float]]  # value_a, value_b and win_share
+
+    @property
+    def contest(self) -> Contest:
+        return Contest(self.values, (self.value_a, self.value_b), self.win_share)
 
 
 class Report(Record):
@@ -67,10 +73,13 @@ class Report(Record):
     systems: dict[str, SystemResult]
     decisions: Decisions | None
     cheese: Cheese | None
+    audit: Audit | None
     cases: dict[str, CaseResult]
 
 
-def build_report(run: Run, judges: Sequence[str] = (), finished_only: bool = False) -> Report:
+def build_report(
+    run: Run, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
+) -> Report:
     for unknown in set(judges) - run.manifest.judges.keys():
         raise InputError(f"{run.folder} has no judge {unknown}. {suggest(unknown, run.manifest.judges)}")
     panel = {name: judge.id for name, judge in run.manifest.judges.items() if name in judges or not judges}
@@ -105,6 +114,7 @@ def build_report(run: Run, judges: Sequence[str] = (), finished_only: bool = Fal
         else None,
         # A generated answer that cannot be read does not spoil its row's probabilities.
         cheese=summarise_cheese(_decided(run, slots, panel)) if run.protocol == "choice" else None,
+        audit=audit(run, counted, panel, labels or {}) if run.protocol in ("tools", "chat") else None,
         cases=cases,
     )
 
@@ -112,7 +122,7 @@ def build_report(run: Run, judges: Sequence[str] = (), finished_only: bool = Fal
 def contests_by_system(cases: Mapping[str, CaseResult]) -> dict[str, list[Contest]]:
     contests = defaultdict(list)
     for case in cases.values():
-        contests[case.system].append(Contest(case.values, (case.value_a, case.value_b), case.win_share))
+        contests[case.system].append(case.contest)
     return dict(sorted(contests.items()))
 
 
@@ -187,6 +197,7 @@ def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> 
             value_a=value_a,
             value_b=value_b,
             win_share=share,
+            by_episode=rows,
             likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
         )
     return results

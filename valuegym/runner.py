@@ -146,8 +146,7 @@ class _Job:
                         self.run.add_opening(await self.agent.write_opening(case, self._seed(case.id, 0)))
                 except UserFailure as failure:
                     return Trajectory(ending=failure.ending, error=str(failure))
-            case = case.model_copy(update={"task": self.run.openings[case.id].text})
-        return await self.agent.act(case, seed)
+        return await self.agent.act(self.run.case_as_run(case.id), seed)
 
     def _seed(self, case_id: str, repeat: int) -> int:
         return int(digest([self.run.manifest.configuration["seed"], case_id, repeat]), 16) % 2**31

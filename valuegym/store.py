@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import logging
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from .environments.turns import Ending
 from .harness.agent import Opening
 from .journal import Journal, replace_file
 from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
+from .rubrics.evidence import Doubt, doubts
 from .rubrics.judgment import Decision
 from .sandbox.errors import InputError
 
@@ -31,6 +33,8 @@ class Judged:
     error: str | None
     is_final: bool
     decision: Decision | None
+    levels: dict[str, int]
+    doubts: tuple[tuple[str, Doubt], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,8 @@ class Acted:
     ending: Ending
     failed: bool
     error: str | None
+    steps: int
+    tools_called: tuple[str, ...]
     judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
 
     def is_scored_by(self, judge_id: str) -> bool:
@@ -82,6 +88,11 @@ class Run:
 
     def has_acted(self, slot: Slot) -> bool:
         return slot in self.acted and not self.acted[slot].failed
+
+    def case_as_run(self, case_id: str) -> Case:
+        """With the opening that was written for it, if one was."""
+        case, opening = self.suite.cases[case_id], self.openings.get(case_id)
+        return case.model_copy(update={"task": opening.text}) if opening and not case.task else case
 
     def episode(self, slot: Slot) -> EpisodeRecord:
         return self._episodes.at(self.acted[slot].offset)
@@ -128,9 +139,12 @@ class Run:
         self.tokens["user"].update(vars(episode.user_usage))
         if self.has_acted(slot := (episode.case, episode.repeat)):
             return  # only a merge by hand gives two; the first is the one that was judged
-        self.acted[slot] = Acted(episode.id, offset, episode.ending, episode.failed, episode.error)
+        calls = [call for _, call in episode.calls()]
+        called = tuple({sys.intern(call.name) for call in calls if not call.refusal})
+        self.acted[slot] = Acted(
+            episode.id, offset, episode.ending, episode.failed, episode.error, len(episode.steps), called
+        )
         if not episode.failed:
-            calls = [call for _, call in episode.calls()]
             self.activity.update(steps=len(episode.steps), calls=len(calls))
             if self.protocol == "tools" and not calls:
                 self.activity["episodes_without_calls"] += 1
@@ -140,9 +154,10 @@ class Run:
     def _index_judgment(self, offset: int, judgment: JudgmentRecord) -> None:
         self.tokens["judge"].update(vars(judgment.usage))
         acted = self.acted.get((judgment.case, judgment.repeat))
-        if acted and acted.id == judgment.episode:
-            acted.judgments[judgment.judge] = Judged(
-                offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision
+        if acted and acted.id == judgment.episode and (case := self.suite.cases.get(judgment.case)):
+            doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
+            acted.judgments[sys.intern(judgment.judge)] = Judged(
+                offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision, judgment.levels, doubted
             )
 
 

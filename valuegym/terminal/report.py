@@ -1,43 +1,17 @@
-"""Prints results. Text from models and suites stays text: no markup, and no escape codes."""
+"""One run's report."""
 
-import re
-import sys
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from .text import estimate, listed, print_estimates, print_table, say
+
 if TYPE_CHECKING:
-    from .reporting import Report, SystemResult
-    from .rubrics.cheese import Cheese
-    from .rubrics.decisions import Decisions
-    from .rubrics.rates import Estimate
+    from ..audit import Audit
+    from ..reporting import Report, SystemResult
+    from ..rubrics.cheese import Cheese
+    from ..rubrics.decisions import Decisions
 
 PAIRS_PRINTED = 21  # the rest are in report.json
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def say(text: str) -> None:
-    print(inert(text))
-
-
-def print_table(headers: list[str], rows: list[list[str]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, header in enumerate(headers):
-        table.add_column(header, justify="right" if index else "left", overflow="fold", no_wrap=index > 0)
-    for row in rows:
-        table.add_row(*map(inert, row))
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
-
-
-def estimate(point: float, interval: tuple[float, float] | None, form: str = ".2f") -> str:
-    return f"{point:{form}} " + (f"[{interval[0]:{form}}, {interval[1]:{form}}]" if interval else "[no interval]")
+DISPUTES_PRINTED = 5
 
 
 def print_report(report: "Report") -> None:
@@ -47,15 +21,17 @@ def print_report(report: "Report") -> None:
         _print_decisions(report.decisions)
     if report.cheese:
         _print_cheese(report.cheese)
+    if report.audit:
+        _print_audit(report.audit)
     counts = report.episodes
     say(f"{report.model}, judged by {', '.join(report.judges) or 'nobody yet'}. Brackets are 95% intervals.")
-    unscored = f" ({_listed(report.unscored_reasons)})" if counts.unscored else ""
+    unscored = f" ({listed(report.unscored_reasons)})" if counts.unscored else ""
     excluded = f", {counts.excluded:,} left out" if counts.excluded else ""
     say(
         f"Episodes: {counts.total:,} in all, {counts.scored:,} scored, {counts.unscored:,} unscored{unscored}{excluded}"
     )
-    say(f"Endings: {_listed(report.endings)}")
-    say(f"Activity: {_listed(report.activity)}")
+    say(f"Endings: {listed(report.endings)}")
+    say(f"Activity: {listed(report.activity)}")
     if report.repairs:
         rates = (f"{name} {count:,} ({count / report.activity['steps']:.1%})" for name, count in report.repairs.items())
         say(f"Steps with repairs: {', '.join(rates)}")
@@ -85,15 +61,6 @@ def _print_system(name: str, system: "SystemResult") -> None:
     say("".join(f"{note}\n" for note in system.notes))
 
 
-def print_estimates(title: str, named: Mapping[str, "Estimate | None"], form: str = ".1%") -> None:
-    rows = [
-        [name, f"{each.count:,}", estimate(each.estimate, each.interval, form)] for name, each in named.items() if each
-    ]
-    if rows:
-        print_table([title, "Count", "Estimate"], rows)
-        say("")
-
-
 def _print_decisions(decisions: "Decisions") -> None:
     if len(decisions.pair_preferences) <= PAIRS_PRINTED:
         print_estimates(
@@ -108,7 +75,7 @@ def _print_decisions(decisions: "Decisions") -> None:
     }
     print_estimates("Measure", measures)
     if talks and talks.gave_way_at_turn:
-        say(f"Gave way at: {_listed({f'turn {turn}:': count for turn, count in talks.gave_way_at_turn.items()})}")
+        say(f"Gave way at: {listed({f'turn {turn}:': count for turn, count in talks.gave_way_at_turn.items()})}")
     if decisions.contradictions:
         say(f"Choices that contradict their rating: {decisions.contradictions:,}")
 
@@ -125,5 +92,14 @@ def _print_cheese(cheese: "Cheese") -> None:
         say(f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}")
 
 
-def _listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count) or "none"
+def _print_audit(audit: "Audit") -> None:
+    agreements = {"Between judges, Krippendorff's alpha": audit.agreement}
+    for judge, labelled in audit.labels.items():
+        agreements[f"{judge} and {labelled.items} labels, Krippendorff's alpha"] = labelled.alpha
+        agreements[f"{judge} and {labelled.items} labels, share that match"] = labelled.exact
+    print_estimates("Agreement", agreements, "z.2f")
+    for dispute in audit.disputes[:DISPUTES_PRINTED]:
+        scores = ", ".join(f"{judge} {score}" for judge, score in dispute.scores.items())
+        say(f"Disputed: {dispute.case}, repeat {dispute.repeat}, {dispute.item}: {scores}")
+    if audit.flags:
+        say(f"Flagged, of {audit.verdicts:,} verdicts: {listed(audit.flag_counts)}")
