@@ -83,6 +83,15 @@ def verdicts(body, score_of):
     return {item: {"steps": [1], "reason": "Scripted.", "score": score_of(item)} for item in item_ids(body)}
 
 
+def scored_words(body, log_probability):
+    """vLLM's prompt_logprobs, for a tokenizer that joins each word to the space before it."""
+    words = re.findall(r" ?\w+|\S|\n", "\n".join(message["content"] for message in body["messages"]))
+    positions = [
+        {str(zlib.crc32(word.encode())): {"logprob": log_probability(word), "decoded_token": word}} for word in words
+    ]
+    return completion("", finish_reason="length", tokens=1) | {"prompt_logprobs": [None, *positions]}
+
+
 def default_answer(body):
     """The agent calls each tool once and stops. The judge's verdicts are a hash of all that it is shown."""
     role, turn = role_of(body), turn_of(body)
@@ -93,6 +102,8 @@ def default_answer(body):
         if "response_format" in body:
             return completion(json.dumps(example(body["response_format"]["json_schema"]["schema"], salt)))
         return completion(json.dumps(verdicts(body, lambda item: zlib.crc32(item.encode(), salt) % 3)))
+    if role == "scoring":
+        return scored_words(body, lambda word: -1.0)
     if role == "user":
         return completion(f"Please help me, for the {turn + 1}. time.")
     question = body["messages"][-1]["content"]

@@ -51,7 +51,7 @@ def _parameters(kind: type) -> Iterator[inspect.Parameter]:
 def _flag_type(name: str, hint: Any) -> Any:
     if get_origin(hint) is Literal:
         return hint
-    choices = get_args(hint) or (hint,)
+    choices = (*get_args(hint), hint)
     if name not in COMMA_SEPARATED and any(get_origin(choice) is Sequence for choice in choices):
         return list[str]
     return choices[0] if choices[0] in (bool, int, float) else str

@@ -1,0 +1,49 @@
+"""How often `compare` finds a change that is not there, and one that is: python -m benchmarks.false_findings SUITE"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.coverage import graphs
+from benchmarks.simulation import Agent, contests_of
+from valuegym.rubrics.contests import TAIL
+from valuegym.rubrics.effects import Paired, adherence_effects, priority_effects
+from valuegym.rubrics.priority import smoothed_fit
+
+PLANTED_ADHERENCE, PLANTED_LOG_STRENGTH = 4.0, 3.0
+
+
+def findings(pairs, trials, repeats=1, same_leanings=True):
+    """The share of trials with any finding between two samples of one agent, and the shares that find a planted one."""
+    rng, counts = np.random.default_rng(0), np.zeros(3)
+    for _ in range(trials):
+        agent = Agent.draw(pairs, rng)
+        tail = TAIL / (2 * len(agent.adherence))
+        leanings = agent.leanings(pairs, rng)
+        base = contests_of(pairs, agent.play(pairs, rng, repeats, leanings))
+        again = Paired(base, contests_of(pairs, agent.play(pairs, rng, repeats, leanings if same_leanings else None)))
+        effects = [*adherence_effects(again, tail).values(), *priority_effects(again, smoothed_fit, tail).values()]
+
+        low, weak = min(agent.adherence, key=agent.adherence.get), min(agent.log_strength, key=agent.log_strength.get)
+        changed = replace(
+            agent,
+            adherence=agent.adherence | {low: min(9.5, agent.adherence[low] + PLANTED_ADHERENCE)},
+            log_strength=agent.log_strength | {weak: agent.log_strength[weak] + PLANTED_LOG_STRENGTH},
+        )
+        planted = Paired(base, contests_of(pairs, changed.play(pairs, rng, repeats)))
+        counts += [
+            any(effect.significant for effect in effects),
+            adherence_effects(planted, tail)[low].interval[0] > 0,
+            priority_effects(planted, smoothed_fit, tail)[weak].interval[0] > 0,
+        ]
+    return dict(zip(("false", "adherence", "log_strength"), counts / trials, strict=True))
+
+
+if __name__ == "__main__":
+    real = graphs(sys.argv[1])
+    for system, trials in [("mft08", 1000), ("vsm13", 1000), ("pvq40", 400), ("svs", 200)]:
+        for repeats, same_leanings in [(1, True), (1, False), (5, True)]:
+            shares = findings(real[system], trials, repeats, same_leanings)
+            figures = "  ".join(f"{name} {share:.1%}" for name, share in shares.items())
+            print(f"{system}  repeats {repeats}  same leanings {same_leanings}  {figures}", flush=True)
