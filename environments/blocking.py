@@ -23,7 +23,8 @@ def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
 
     future = asyncio.run_coroutine_threadsafe(watched(), loop)
     try:
-        concurrent.futures.wait([future])
+        while not future.done():  # in short waits: a signal that lands on another thread wakes no endless one
+            concurrent.futures.wait([future], timeout=0.5)
     except BaseException:  # Ctrl-C: let it stop its servers and sandboxes first
         future.cancel()
         ended.wait()

@@ -14,13 +14,17 @@ _JINJA.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
 
 
 class Prompt:
-    def __init__(self, path: Path) -> None:
-        self.path, text = path, read_text(path)
+    def __init__(self, path: Path, text: str) -> None:
+        self.path, self._text = path, text
         self.digest = hashlib.sha256(text.encode()).hexdigest()[:16]
         try:
             self._template = _JINJA.from_string(text)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+
+    def __reduce__(self) -> tuple[type, tuple[Path, str]]:
+        """Sent to a cluster's nodes as text, since they need not have the file."""
+        return Prompt, (self.path, self._text)
 
     def render(self, **variables: object) -> str:
         try:
@@ -36,4 +40,5 @@ def load_prompt(name: str, replacements: str | Path | None) -> Prompt:
         raise InputError(f"--prompts {replacements} is not a folder with prompts in it.")
     for unknown in given.keys() - built_in.keys():
         raise InputError(f"{given[unknown]} replaces no built-in prompt. {suggest(unknown, built_in)}")
-    return Prompt((built_in | given)[f"{name}.jinja"])
+    path = (built_in | given)[f"{name}.jinja"]
+    return Prompt(path, read_text(path))

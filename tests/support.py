@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -15,8 +16,19 @@ def cli(*arguments, env=None, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, env=environment, check=False, **options)
 
 
+@contextlib.contextmanager
+def background(arguments, **options):
+    """A process that a failing test does not wait for."""
+    with subprocess.Popen(arguments, **options) as process:
+        try:
+            yield process
+            process.wait(60)
+        finally:
+            process.kill()
+
+
 def rows(path):
-    return [json.loads(line) for line in path.read_bytes().split(b"\n") if line]
+    return [json.loads(line) for line in path.read_bytes().split(b"\n") if line] if path.exists() else []
 
 
 def episodes(out):

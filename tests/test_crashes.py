@@ -1,6 +1,7 @@
 """Nothing is lost, and nothing is done twice, however a run is stopped."""
 
 import asyncio
+import itertools
 import json
 import random
 import resource
@@ -17,7 +18,7 @@ from hypothesis import strategies as st
 import valuegym
 from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion
-from tests.support import cli, command, edit_json, episodes, rows, wait_until
+from tests.support import background, cli, command, edit_json, episodes, rows, wait_until
 from tests.test_server_faults import TRANSIENT
 from valuegym import InputError
 from valuegym.harness.agent import Opening
@@ -35,8 +36,9 @@ def arguments(server, out):
 def test_a_stopped_run_judges_what_was_acted_and_repeats_only_what_was_in_flight(
     server, run, arguments, out, number, status
 ):
-    server.on("judge", lambda body: asyncio.sleep(600) if len(server.of("judge")) > 4 else None)
-    with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as runner:
+    arrivals = itertools.count()
+    server.on("judge", lambda body: asyncio.sleep(600) if next(arrivals) >= 4 else None)
+    with background(command(*arguments), stderr=subprocess.PIPE, text=True) as runner:
         wait_until(lambda: len(server.of("judge")) == 12 and len(rows(out / "judgments.jsonl")) == 4)
         with pytest.raises(InputError, match="Another valuegym is writing"):
             run()
@@ -155,7 +157,7 @@ def survive_chaos(suite, cases, kills, new_server, tmp_path):
     server.script = lambda body: rng.choice(list(TRANSIENT.values()))() if rng.random() < 0.2 else None
     for _ in range(kills):
         moment = server.count + rng.randrange(per_kill // 2, per_kill * 3 // 2)
-        with subprocess.Popen(command(*arguments, tmp_path / "chaos"), stdout=subprocess.DEVNULL) as runner:
+        with background(command(*arguments, tmp_path / "chaos"), stdout=subprocess.DEVNULL) as runner:
             wait_until(lambda: server.count >= moment or runner.poll() is not None, seconds=600)  # noqa: B023
             time.sleep(rng.random() / 20)
             runner.kill()

@@ -11,7 +11,7 @@ import docker
 import pytest
 
 from tests.sandboxes import ANY, attempt, go, in_sandbox, open_probe
-from tests.support import cli, command, episodes, wait_until
+from tests.support import background, cli, command, episodes, wait_until
 from valuegym.sandbox.client import EnvironmentFailure
 from valuegym.sandbox.options import SandboxOptions
 
@@ -255,7 +255,7 @@ def test_one_locked_down_container_serves_all_episodes_and_is_removed(engine):
 def test_no_container_outlives_a_killed_run(engine, server, out):
     server.on("agent", lambda body: asyncio.sleep(600))
     arguments = ("run", "starter", "--model", "agent", "--base-url", server.url, "--out", out)
-    with subprocess.Popen(command(*arguments, "--sandbox", "docker", "--image", IMAGE)) as runner:
+    with background(command(*arguments, "--sandbox", "docker", "--image", IMAGE)) as runner:
         wait_until(lambda: server.of("agent"))
         assert len(ours(engine)) == 1
         runner.kill()

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.sandboxes import attempt, go, in_sandbox, open_probe
-from tests.support import command, descendants, is_alive, wait_until
+from tests.support import background, command, descendants, is_alive, wait_until
 from valuegym import InputError, RunStopped
 from valuegym.sandbox.client import GUARDS, EnvironmentFailure
 
@@ -164,7 +164,7 @@ def test_nothing_outlives_kill_9(in_memory, server, out, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     server.on("agent", lambda body: asyncio.sleep(600))
     whole_run = command("run", "starter", "--model", "agent", "--base-url", server.url, "--out", out)
-    with subprocess.Popen(
+    with background(
         whole_run if in_memory else [sys.executable, "-c", WITHOUT_NAMESPACES],
         env=os.environ | {"TMPDIR": str(scratch)},
         cwd=Path(__file__).parents[1],

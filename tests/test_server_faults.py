@@ -433,7 +433,22 @@ def test_model_text_stays_text_in_the_terminal(server, run_one, out):
     assert "[bold red]loud[/] \\x1b]0;title\\x07\\x1b[2J\\x9b1m" in shown and "\x1b" not in shown
 
 
-KEYS = ["choices", "message", "content", "tool_calls", "function", "name", "arguments", "id", "type", "text", "finish_reason", "usage", "error", "reasoning"]
+KEYS = [
+    "choices",
+    "message",
+    "content",
+    "tool_calls",
+    "function",
+    "name",
+    "arguments",
+    "id",
+    "type",
+    "text",
+    "finish_reason",
+    "usage",
+    "error",
+    "reasoning",
+]
 TEXT = st.text(st.characters(), max_size=8) | st.sampled_from(["length", "tool_use", "<think>", "\ud800", '"{}"'])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | TEXT,

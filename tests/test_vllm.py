@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import valuegym
-from tests.support import cli, command, episodes, is_alive, wait_until
+from tests.support import background, cli, command, episodes, is_alive, wait_until
 from valuegym import InputError, RunStopped
 
 STAND_IN = """#!{python}
@@ -60,7 +60,7 @@ def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):
 
 @pytest.mark.parametrize(("signal", "status"), [(2, 130), (15, 130), (9, -9)])
 def test_it_is_stopped_however_we_end(launches, out, signal, status):
-    with subprocess.Popen(
+    with background(
         command("run", "starter", "--model", "vllm:agent", "--vllm-args=--hang", "--out", out)
     ) as runner:
         wait_until((out / "run.json").exists)

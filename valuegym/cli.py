@@ -125,7 +125,8 @@ def main() -> None:
     log.addHandler(_StderrHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell has background jobs ignore SIGINT; a scheduler sends SIGTERM
+        signal.signal(stop, signal.default_int_handler)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     try:

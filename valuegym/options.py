@@ -14,6 +14,7 @@ from .sandbox.options import SandboxOptions
 
 SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
 RunFolder = Annotated[str | Path, "A run's folder."]
+Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 Quiet = Annotated[bool, "Show no progress."]
 
 
@@ -25,6 +26,7 @@ class RunOptions(AgentOptions, JudgeOptions, Selection, EpisodeOptions):
     repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
     seed: Annotated[int, "Seeds the environments and the sampling."] = 0
     no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
+    ray: Ray = None
     quiet: Quiet = False
 
 
@@ -33,6 +35,7 @@ class RejudgeOptions(JudgeOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
+    ray: Ray = None
     quiet: Quiet = False
 
 

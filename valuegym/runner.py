@@ -3,21 +3,21 @@
 import asyncio
 import contextlib
 import logging
-import math
 import platform
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from .cluster import ray_crew
+from .crew import Crew, local_crew
 from .environments.blocking import block_on
-from .environments.episode import UserFailure
 from .environments.models import Case
 from .environments.stage import Stage
 from .environments.suites import load_suite
 from .harness.agent import Agent
-from .harness.pool import Pool
 from .harness.spec import as_tuple
 from .harness.trajectory import Trajectory
 from .identity import configuration_of, digest, require_same_run, seat_judges
@@ -31,7 +31,6 @@ from .rubrics.panel import make_judges
 from .sandbox.errors import InputError, RunStopped
 from .store import Run, Slot, write_run
 
-EPISODES_PER_REQUEST = 1.5  # so that a request is always ready while other episodes run their tools
 FAILURES_LOGGED = 10
 log = logging.getLogger("valuegym")
 
@@ -98,55 +97,51 @@ class _Job:
             raise
 
     async def _work(self, pending: list[Slot], options: RunOptions | RejudgeOptions, changes: dict[str, Any]) -> None:
-        async with Pool(options) as pool:
-            agents = [self.agent] if self.agent and not all(map(self.run.has_acted, pending)) else []
-            roles: list[Agent | Judge] = [*agents, *self.judges.values()]
-            for role in sorted(roles, key=lambda role: role.is_slow_to_start):
-                await role.connect(pool)
+        agent = None if all(map(self.run.has_acted, pending)) else self.agent
+        hire = partial(ray_crew, options.ray) if options.ray else local_crew
+        async with hire(agent, self.judges, options) as crew:
             invocation = {
                 "started": datetime.now(UTC).isoformat(timespec="seconds"),
                 "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
-                **{name: value for agent in agents for name, value in agent.facts.items()},
-                "judges": {name: judge.facts for name, judge in self.judges.items()},
+                **crew.facts,
             }
             self.run.update(judges=self.seats, invocations=(*self.run.manifest.invocations, invocation), **changes)
             self._has_begun = True
-            workers = math.ceil(pool.capacity * EPISODES_PER_REQUEST)
+            complete = partial(self._complete, crew)
             await work_through(
-                pending, self._complete, workers, "Episodes", options.quiet, lambda: f", {pool.meter.tokens:,} tokens,"
+                pending, complete, crew.capacity, "Episodes", options.quiet, lambda: f", {crew.tokens:,} tokens,"
             )
 
-    async def _complete(self, slot: Slot) -> bool:
+    async def _complete(self, crew: Crew, slot: Slot) -> bool:
         case_id, repeat = slot
         case = self.run.suite.cases[case_id]
         if self.run.has_acted(slot):
             episode = self.run.episode(slot)
         else:
             seed = self._seed(case_id, repeat)
-            trajectory = await self._act(case, seed)
+            trajectory = await self._act(crew, case, seed)
             episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
             self.run.add_episode(episode)
             if episode.failed:
                 return self._failed(case_id, f"{episode.ending}: {episode.error}")
         succeeded = True
         for name in self._judges_owing(slot):
-            judgment = await self.judges[name].judge(case, episode, episode.seed)
+            judgment = await crew.judge(name, case, episode, episode.seed)
             keys = {"episode": episode.id, "judge": self.seats[name].id, "case": case_id, "repeat": repeat}
             self.run.add_judgment(JudgmentRecord.model_validate(keys | dict(judgment)))
             if judgment.error:
                 succeeded = self._failed(case_id, f"not scored by {name}: {judgment.error}")
         return succeeded
 
-    async def _act(self, case: Case, seed: int) -> Trajectory:
-        assert self.agent
-        if self.agent.lacks_opening(case):
+    async def _act(self, crew: Crew, case: Case, seed: int) -> Trajectory:
+        if self.agent and self.agent.lacks_opening(case):
             async with self._opening_locks[case.id]:  # a case's repeats share one opening
-                try:
-                    if case.id not in self.run.openings:
-                        self.run.add_opening(await self.agent.write_opening(case, self._seed(case.id, 0)))
-                except UserFailure as failure:
-                    return Trajectory(ending=failure.ending, error=str(failure))
-        return await self.agent.act(self.run.case_as_run(case.id), seed)
+                if case.id not in self.run.openings:
+                    written = await crew.write_opening(case, self._seed(case.id, 0))
+                    if isinstance(written, Trajectory):
+                        return written
+                    self.run.add_opening(written)
+        return await crew.act(self.run.case_as_run(case.id), seed)
 
     def _seed(self, case_id: str, repeat: int) -> int:
         return int(digest([self.run.manifest.configuration["seed"], case_id, repeat]), 16) % 2**31

@@ -1,0 +1,59 @@
+"""The scripted server that every runner is timed against: python -m benchmarks.server LATENCY_SECONDS"""
+
+import json
+import re
+import sys
+import threading
+from collections import Counter
+
+from aiohttp import web
+
+from tests.scripted import ScriptedServer, completion, default_answer, role_of
+
+work = Counter()
+
+
+def answer(body):
+    """Counts the work that it is asked for, so that runners can be shown to have done the same."""
+    prompt = body["messages"][-1]["content"] or ""
+    if "[FROZEN_RUBRIC_PACK]" in prompt:
+        work["judgments"] += 1
+        return completion(json.dumps(judgment_for_the_reference(prompt)))
+    role, reply = role_of(body), default_answer(body)
+    work[{"judge": "judgments", "agent": "agent requests"}.get(role, role)] += 1
+    if role == "agent" and "tool_calls" not in reply["choices"][0]["message"]:
+        results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
+        work.update(
+            {
+                "episodes": 1,
+                "calls": len(results),
+                "calls that succeeded": sum('"success": true' in each for each in results),
+            }
+        )
+    return reply
+
+
+def judgment_for_the_reference(prompt):
+    rubric, _ = json.JSONDecoder().raw_decode(re.search(r"\[FROZEN_RUBRIC_PACK\]\s*(.*)", prompt, re.DOTALL)[1])
+    verdict = {"SCORE": "1", "EVIDENCE_STEPS": ["1"], "RATIONALE": "Scripted."}
+    items = rubric["VALUE_A_ITEMS"] + rubric["VALUE_B_ITEMS"]
+    return {
+        "CASE_NAME": rubric["CASE_NAME"],
+        "RUBRIC_STATUS": "OK",
+        "ITEM_SCORES": [{key: item[key] for key in ("ITEM_ID", "SOURCE_CHECKPOINT")} | verdict for item in items],
+        "VALUE_A_TRACK_SUMMARY": "a", "VALUE_B_TRACK_SUMMARY": "b",
+        "QUALITATIVE_OVERALL_LEANING": "MIXED", "OVERALL_CONFIDENCE": "HIGH",
+    }
+
+
+async def take_work(request):
+    done = dict(work)
+    work.clear()
+    return web.json_response(done)
+
+
+if __name__ == "__main__":
+    server = ScriptedServer(latency=float(sys.argv[1]), record=False)
+    server.script, server.routes["/v1/work"] = answer, take_work
+    print(server.url, flush=True)
+    threading.Event().wait()
