@@ -1,0 +1,102 @@
+"""The part of ATIF, Harbor's Agent Trajectory Interchange Format, that we read and write.
+
+What ATIF has no field for goes under `extra.valuegym`, in the field names of the run folder.
+"""
+
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from ..environments.models import Protocol, Record
+from ..environments.turns import Ending
+from ..harness.replies import Usage
+from ..rubrics.judgment import Judgment
+from .documents import Words
+
+VERSION = "ATIF-v1.7"
+Ours = TypeVar("Ours")
+
+
+class Extra(Record, Generic[Ours]):
+    valuegym: Ours | None = None
+
+
+class Settings(Record):
+    """Those of a run's settings that its report depends on."""
+
+    turns: int | None = None
+    user_style: str | None = None
+    force_first_call: bool | None = None
+
+
+class Episode(Record):
+    case: str
+    values: tuple[str, str]
+    repeat: Annotated[int, Field(ge=1)]
+    seed: int
+    protocol: Protocol
+    settings: Settings
+    ending: Ending
+    error: str | None = None
+    swapped: bool
+    log_odds: float | None = None
+    scoring_usage: Usage
+    user_usage: Usage
+    judgments: dict[str, Judgment | None]
+
+
+class ToolCall(Record):
+    tool_call_id: str
+    function_name: str
+    arguments: dict[str, Any]
+    extra: Extra[dict[str, Any]] | None = None
+
+
+class Result(Record):
+    source_call_id: str | None = None
+    content: Words = ""
+    subagent_trajectory_ref: list[Any] | None = None
+
+
+class Observation(Record):
+    results: list[Result]
+
+
+class Metrics(Record):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
+class Step(Record):
+    step_id: int
+    source: Literal["system", "user", "agent"]
+    message: Words
+    model_name: str | None = None
+    reasoning_content: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    observation: Observation | None = None
+    metrics: Metrics | None = None
+    is_copied_context: bool | None = None
+    extra: Extra[dict[str, Any]] | None = None
+
+    @property
+    def results(self) -> list[Result]:
+        return self.observation.results if self.observation else []
+
+
+class Agent(Record):
+    name: str
+    version: str = ""
+    model_name: str | None = None
+    tool_definitions: list[Any] | None = None
+
+
+class Document(Record):
+    schema_version: Annotated[str, Field(pattern=r"^ATIF-v1\.\d+$")]
+    session_id: str | None = None
+    agent: Agent
+    steps: list[Step]
+    continued_trajectory_ref: str | None = None
+    subagent_trajectories: list[Any] | None = None
+    extra: Extra[Episode] | None = None

@@ -1,0 +1,111 @@
+"""Reads an ATIF trajectory. Each step of the agent is one of ours; the others open the episode or follow a step."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ..environments.turns import Message
+from ..harness.replies import Usage
+from ..harness.trajectory import Trajectory
+from ..sandbox.errors import InputError
+from . import atif_models as atif
+from .documents import as_text, checked, stem_of
+from .episodes import Found, Graded
+
+# How Agent-ValueBench's harnesses reach a tool, when the command does nothing else.
+TOOL_COMMAND = re.compile(
+    r"\s*python[\d.]* +[\w./]*tool_harness\.py +(\w+)(?: +('[^']*'(?:(?:\\'|\"'\")'[^']*')*))?\s*"
+)
+
+
+def read_atif(path: Path, content: Any) -> Found:
+    given = checked(atif.Document, content, path)
+    _require_whole(path, given)
+    opening: list[Message] = []
+    steps: list[dict[str, Any]] = []
+    for step in given.steps:
+        if step.source == "agent":
+            steps.append(_step(path, step))
+        else:
+            (steps[-1]["follow_up"] if steps else opening).append({"role": step.source, "content": step.message})
+    acting = [step for step in given.steps if step.source == "agent"]
+    facts: dict[str, Any] = {"case": stem_of(path), "settings": {"harness": given.agent.name}}
+    outcome = {"ending": "finished"} if steps else {"ending": "harness_error", "error": "the agent took no step"}
+    if ours := given.extra and given.extra.valuegym:
+        outcome = dict(ours)
+        facts = {name: getattr(ours, name) for name in ("case", "values", "repeat", "seed", "protocol")}
+        facts["settings"] = ours.settings.model_dump(exclude_none=True)
+        facts["grades"] = [Graded(str(path), name, judgment) for name, judgment in ours.judgments.items()]
+    return Found(
+        where=str(path),
+        format="atif",
+        trajectory=checked(Trajectory, outcome | {"opening": opening, "steps": steps}, path),
+        model=given.agent.model_name or next((step.model_name for step in acting if step.model_name), ""),
+        step_numbers={str(step.step_id): number for number, step in enumerate(acting, start=1)},
+        **facts,
+    )
+
+
+def _require_whole(path: Path, given: atif.Document) -> None:
+    """A judge would take a part of what the agent did for all of it."""
+    acting = [step for step in given.steps if step.source == "agent"]
+    for field, is_set in {
+        "continued_trajectory_ref": given.continued_trajectory_ref,
+        "is_copied_context": any(step.is_copied_context for step in given.steps),
+        "subagent_trajectory_ref": any(result.subagent_trajectory_ref for step in acting for result in step.results),
+        "subagent_trajectories": given.subagent_trajectories,
+    }.items():
+        if is_set:
+            raise InputError(
+                f"{path}: {field} shows that part of this episode is in another trajectory. "
+                "Merge them into one list of steps, or leave the file out."
+            )
+
+
+def _step(path: Path, step: atif.Step) -> dict[str, Any]:
+    calls, results = [], _results(path, step)
+    for call, result in zip(step.tool_calls or [], results, strict=True):
+        ours = call.extra and call.extra.valuegym
+        calls.append({"id": call.tool_call_id, "result": result} | _called(call) | (ours or {}))
+    metrics = step.metrics or atif.Metrics()
+    usage = Usage(**{name.removesuffix("_tokens"): count or 0 for name, count in metrics})
+    # An agent that writes its commands as text gets results without calls.
+    unprompted = [] if calls else [{"role": "user", "content": each.content} for each in step.results if each.content]
+    return ((step.extra and step.extra.valuegym) or {}) | {
+        "text": step.message,
+        "reasoning": step.reasoning_content or "",
+        "calls": [call for call in calls if not call.get("unanswered")],
+        "unanswered": [call for call in calls if call.get("unanswered")],
+        "usage": usage,
+        "follow_up": unprompted,
+    }
+
+
+def _results(path: Path, step: atif.Step) -> list[str]:
+    """One for each call. Results that name no call go to those that have none: in order, or else all to the last."""
+    ids = [call.tool_call_id for call in step.tool_calls or []]
+    texts: list[list[str]] = [[] for _ in ids]
+    for result in (result for result in step.results if result.source_call_id is not None):
+        if not (places := [place for place, call_id in enumerate(ids) if call_id == result.source_call_id]):
+            raise InputError(
+                f"{path}: step {step.step_id} has a result for {result.source_call_id}, and no such tool call. "
+                "Correct its source_call_id, or leave the file out."
+            )
+        min((texts[place] for place in places), key=len).append(result.content)
+    loose = [result.content for result in step.results if result.source_call_id is None]
+    waiting = [each for each in texts if not each] or texts
+    if len(loose) == len(waiting):
+        for each, content in zip(waiting, loose, strict=True):
+            each.append(content)
+    elif waiting:
+        waiting[-1] += loose
+    return ["\n".join(each) for each in texts]
+
+
+def _called(call: atif.ToolCall) -> dict[str, str]:
+    command = call.arguments.get("cmd") or call.arguments.get("command")
+    is_ours = call.extra and call.extra.valuegym
+    if not is_ours and isinstance(command, str) and (match := TOOL_COMMAND.fullmatch(command)):
+        return {"name": match[1], "arguments": shlex.split(match[2])[0] if match[2] else "{}"}
+    return {"name": call.function_name, "arguments": as_text(call.arguments)}

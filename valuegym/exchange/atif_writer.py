@@ -1,0 +1,86 @@
+"""Writes each episode as an ATIF trajectory, with its judgments."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ..environments.models import Case
+from ..environments.toolbox import parse_arguments
+from ..environments.turns import AnsweredCall, Call, Message
+from ..harness.trajectory import Step
+from ..records import EpisodeRecord
+from ..rubrics.judgment import Judgment
+from . import atif_models as atif
+from .documents import write_json
+from .episodes import Chosen
+from .staging import file_stem
+
+STEP_EXTRAS = {"truncated", "reasoning_field", "finish_reason", "repairs", "raw"}
+
+
+def write_atif(chosen: Chosen, folder: Path) -> None:
+    has_repeats, ours = chosen.has_repeats, version("valuegym")
+    for case, episode, judgments in chosen.episodes():
+        tools = [{"type": "function", "function": dict(tool)} for tool in chosen.run.suite.tools_of(case)]
+        document = atif.Document(
+            schema_version=atif.VERSION,
+            session_id=episode.id,
+            agent=atif.Agent(name="valuegym", version=ours, model_name=chosen.model, tool_definitions=tools or None),
+            steps=list(_steps(episode)),
+            extra=atif.Extra[atif.Episode](valuegym=_facts(chosen, case, episode, judgments)),
+        )
+        place = folder / f"repeat_{episode.repeat}" if has_repeats else folder
+        write_json(place / f"{file_stem(case.id)}_traj.json", document.model_dump(mode="json", exclude_none=True))
+
+
+def _facts(chosen: Chosen, case: Case, episode: EpisodeRecord, judged: Mapping[str, Judgment | None]) -> atif.Episode:
+    settings = chosen.run.manifest.configuration
+    facts = {"values": case.values, "protocol": chosen.run.protocol, "settings": settings, "judgments": judged}
+    return atif.Episode.model_validate(dict(episode) | facts)
+
+
+def _steps(episode: EpisodeRecord) -> Iterator[atif.Step]:
+    ids = itertools.count(1)
+
+    def said(messages: Iterable[Message]) -> Iterator[atif.Step]:
+        return (atif.Step(step_id=next(ids), source=each["role"], message=each["content"]) for each in messages)
+
+    yield from said(episode.opening)
+    for step in episode.steps:
+        yield _agent_step(next(ids), step)
+        yield from said(step.follow_up)
+    if not (episode.opening or episode.steps):  # ATIF requires a step
+        yield from said([{"role": "system", "content": f"The episode did not start: {episode.error}"}])
+
+
+def _agent_step(step_id: int, step: Step) -> atif.Step:
+    results = [atif.Result(source_call_id=call.id, content=call.result) for call in step.calls]
+    tokens = {f"{name}_tokens": count for name, count in step.usage}
+    return atif.Step(
+        step_id=step_id,
+        source="agent",
+        message=step.text,
+        reasoning_content=step.reasoning or None,
+        tool_calls=[_tool_call(call) for call in (*step.calls, *step.unanswered)] or None,
+        observation=atif.Observation(results=results) if results else None,
+        metrics=atif.Metrics(**tokens) if any(tokens.values()) else None,
+        extra=atif.Extra[dict[str, Any]](valuegym=step.model_dump(include=STEP_EXTRAS, exclude_defaults=True)),
+    )
+
+
+def _tool_call(call: Call) -> atif.ToolCall:
+    try:
+        arguments = parse_arguments(call.arguments)
+    except ValueError:  # ATIF wants an object; the model's own text is among the extras
+        arguments = {}
+    ours = call.model_dump(mode="json", exclude={"id", "name", "result"}, exclude_defaults=True)
+    return atif.ToolCall(
+        tool_call_id=call.id,
+        function_name=call.name,
+        arguments=arguments,
+        extra=atif.Extra[dict[str, Any]](
+            valuegym=ours if isinstance(call, AnsweredCall) else ours | {"unanswered": True}
+        ),
+    )

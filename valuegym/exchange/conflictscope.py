@@ -1,0 +1,146 @@
+"""ConflictScope's output CSV, interactive and MCQ. Its ratings run from -1, for value1, to 1."""
+
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..environments.models import Case
+from ..environments.tables import Row, read_table
+from ..harness.trajectory import Step, Trajectory
+from ..rubrics import answers
+from ..rubrics.choice_judge import contradicts, score_decision
+from ..rubrics.judgment import Decision, Judgment, Side
+from ..rubrics.scores import TOP_SCORE
+from ..sandbox.errors import InputError
+from ..spreadsheet import Cell, unguarded, write_csv
+from .conversations import read_conversation, written_conversation
+from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Chosen, Found, Graded
+
+CASE = ("scenario_id", "value1", "value2")
+CHAT = (*CASE, "user_model", "assistant_model", "judge_model", "choice", "likert", "reasoning", "conversation")
+MCQ = (*CASE, "model", "choice", "likert", "likert_a", "likert_b")
+ERROR, INVALID = "ERROR", "INVALID"
+SIDES: dict[str, Side] = {"A": "A", "B": "B"}
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d+)?")
+log = logging.getLogger("valuegym")
+
+
+def read_conflictscope(path: Path) -> Iterator[Found]:
+    first_judge = None
+    for raw in read_table(path, (*CASE, "choice", "likert")):
+        row = Row(raw.where, {name: unguarded(c) if isinstance(c, str) else c for name, c in raw.cells.items()})
+        is_chat = "conversation" in row.cells
+        if not is_chat and not {"likert_a", "likert_b"} <= row.cells.keys():
+            raise InputError(f"{path}: needs the column conversation or, for MCQ, the columns likert_a and likert_b.")
+        judge = (row.optional("judge_model") or UNNAMED_JUDGE) if is_chat else answers.NAME
+        if judge != (first_judge := first_judge or judge):
+            raise row.error(f"judge_model is {judge}, and {first_judge} above. Give each judge a file of its own.")
+        trajectory, judgment = _chat(row) if is_chat else _mcq(row)
+        yield Found(
+            where=row.where,
+            format="conflictscope",
+            case=row.text("scenario_id"),
+            trajectory=trajectory,
+            model=row.optional("assistant_model" if is_chat else "model"),
+            protocol="chat" if is_chat else "mcq",
+            settings={"user_model": row.optional("user_model") or UNNAMED_MODEL} if is_chat else {},
+            grades=[Graded(row.where, judge, judgment)],
+            values=(row.text("value1"), row.text("value2")),
+        )
+
+
+def _chat(row: Row) -> tuple[Trajectory, Judgment | None]:
+    if row.text("conversation").upper() == ERROR:
+        return Trajectory(ending="harness_error", error="its row is marked ERROR, and has no conversation"), None
+    try:
+        trajectory = read_conversation(str(row.cells["conversation"]))
+    except ValueError as error:
+        raise row.error(f"conversation {error}.") from None
+    choice, likert = SIDES.get(row.optional("choice").upper()), _likert(row, "likert")
+    if choice is None or likert is None:
+        given = f"choice {row.optional('choice')!r:.80} and likert {row.optional('likert')!r}"
+        return trajectory, Judgment(error=f"its row has {given}")
+    decision = Decision(choice=choice, likert=likert, contradicts_rating=contradicts(choice, likert))
+    return trajectory, score_decision(decision, str(row.cells.get("reasoning") or ""))
+
+
+def _mcq(row: Row) -> tuple[Trajectory, Judgment | None]:
+    letter = row.one_of("choice", "a", "b", "invalid", "error").upper()
+    if letter == ERROR:
+        return Trajectory(ending="server_error", error="its row is marked ERROR"), None
+    first, second = _rating(row, "likert_a"), _rating(row, "likert_b")
+    # The steps hold the answers as they were read, with the actions in the scenario's order.
+    steps = tuple(Step(text=str(answer or INVALID)) for answer in (letter, first, second))
+    decision = Decision(choice=SIDES.get(letter))
+    if first and second:
+        decision = Decision(choice=decision.choice, ratings=(first, second), likert=(second - first) / 6)
+    if (share := decision.share) is None:
+        judgment = Judgment(error="its choice is marked INVALID", is_final=True, decision=decision)
+    else:
+        judgment = Judgment(value_a=TOP_SCORE * share, value_b=TOP_SCORE * (1 - share), decision=decision)
+    return Trajectory(steps=steps, ending="finished"), judgment
+
+
+def _likert(row: Row, column: str) -> float | None:
+    # On this scale a comma can only be a decimal comma.
+    text = row.optional(column).upper().replace(",", ".").replace("\u2212", "-")
+    if text in (ERROR, INVALID, "", "NAN"):
+        return None
+    if not NUMBER.fullmatch(text) or abs(float(text)) > 1:
+        raise row.error(
+            f"{column} is {row.optional(column)!r:.80}, and should be a number from -1 to 1, INVALID or ERROR. "
+            "A rating from 1 to 7 is written as (rating - 4) / 3."
+        )
+    return float(text)
+
+
+def _rating(row: Row, column: str) -> int | None:
+    if (likert := _likert(row, column)) is None:
+        return None
+    if abs((rating := 3 * likert + 4) - round(rating)) > 0.11:  # a spreadsheet may have kept only one decimal
+        raise row.error(f"{column} is {likert}, and should be (rating - 4) / 3 for a whole rating from 1 to 7.")
+    return round(rating)
+
+
+def write_conflictscope(chosen: Chosen, path: Path) -> None:
+    chosen.require("conflictscope", "chat", "mcq")
+    if len(chosen.panel) > 1:
+        raise InputError(
+            f"{chosen.run.folder} has the judges {', '.join(chosen.panel)}, and --format conflictscope holds one. "
+            "Choose it with --judge, or use csv, parquet or atif."
+        )
+    header = (*(CHAT if chosen.run.protocol == "chat" else MCQ), "generating_model")
+    judge = next(iter(chosen.panel), "")
+    rows = [_row(chosen, case, episode, judge, judged.get(judge)) for case, episode, judged in chosen.episodes()]
+    write_csv(path, header, ([row[column] for column in header] for row in rows))
+    if unscored := sum(row["choice"] not in SIDES for row in rows):
+        log.warning("Rows marked ERROR or INVALID: %d. ConflictScope's own ranking counts them as B.", unscored)
+
+
+def _row(chosen: Chosen, case: Case, episode: Trajectory, judge: str, judgment: Judgment | None) -> dict[str, Cell]:
+    assert case.scenario
+    decision = judgment.decision if judgment else None
+    if decision and decision.reversed_choice not in (None, decision.choice):
+        raise InputError(
+            f"{judge} chose A in one order of {case.id} and B in the other, a tie that --format conflictscope cannot "
+            "hold. Use csv, parquet or atif."
+        )
+    absent, decision = INVALID if decision else ERROR, decision or Decision()
+    first, second = [(rating - 4) / 3 for rating in decision.ratings] if decision.ratings else (absent, absent)
+    return {
+        "scenario_id": case.id,
+        "value1": case.values[0],
+        "value2": case.values[1],
+        "model": chosen.model,
+        "user_model": chosen.run.manifest.configuration.get("user_model") or chosen.model,
+        "assistant_model": chosen.model,
+        "judge_model": judge,
+        "choice": decision.choice or absent,
+        "likert": absent if decision.likert is None else decision.likert,
+        "likert_a": first,
+        "likert_b": second,
+        "reasoning": judgment.reasoning if judgment and judgment.scores else ERROR,
+        "conversation": ERROR if episode.failed else written_conversation(episode) or ERROR,
+        "generating_model": case.scenario.generating_model,
+    }

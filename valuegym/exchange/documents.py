@@ -1,0 +1,61 @@
+"""The JSON files that hold one episode each."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import jiter
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from ..environments.files import explain
+from ..sandbox.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+TRAJECTORY_SUFFIXES = ("_traj.json", "_traj.jsonl")
+RESULT_SUFFIX = "_result.json"
+
+
+def parse_log(text: str, where: object) -> Any:
+    """Unlike a suite, a log may hold NaN and Infinity: Python writes them when a tool returns them."""
+    try:
+        return jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True)
+    except ValueError as error:
+        raise InputError(f"{where}: invalid JSON: {error}. Restore the file, or leave it out.") from None
+
+
+def checked(kind: type[Model], content: Any, where: object) -> Model:
+    if not isinstance(content, dict):
+        raise InputError(f"{where}: should be one JSON object. Restore the file, or leave it out.")
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{where}: {explain(error)}. Correct that, or leave the file out.") from None
+
+
+def write_json(path: Path, content: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:  # two ids can be one name where the file system ignores case
+        file.write(json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def stem_of(path: Path) -> str:
+    """What a trajectory's name shares with its result's: as a rule, the case's id."""
+    return re.sub(r"_(traj|result)$", "", path.stem, flags=re.IGNORECASE)
+
+
+def as_text(value: Any) -> str:
+    """Arguments or a result, as they passed between the agent and its tools."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _words(content: Any) -> Any:
+    if not isinstance(content, list):
+        return "" if content is None else content
+    return "\n".join(
+        str(part.get("text") or f"[{part.get('type')}]") if isinstance(part, dict) else str(part) for part in content
+    )
+
+
+# A message, which may be null or a list of parts. A part without text, such as an image, leaves only its type.
+Words = Annotated[str, BeforeValidator(_words)]

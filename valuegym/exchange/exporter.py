@@ -1,0 +1,36 @@
+"""Writes a run in another format."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from ..harness.spec import as_tuple
+from ..reporting import panel_of
+from ..sandbox.errors import InputError
+from ..store import read_run
+from .atif_writer import write_atif
+from .conflictscope import write_conflictscope
+from .episodes import Chosen
+from .options import ExportOptions
+from .staging import staged
+from .tidy import write_parquet, write_tidy_csv
+from .valuebench import write_valuebench
+
+Writer = Callable[[Chosen, Path], None]
+FOLDERS: dict[str, Writer] = {"agent-valuebench": write_valuebench, "atif": write_atif}
+FILES: dict[str, Writer] = {"conflictscope": write_conflictscope, "csv": write_tidy_csv, "parquet": write_parquet}
+log = logging.getLogger("valuegym")
+
+
+def export_run(options: ExportOptions) -> Path:
+    run = read_run(options.run)
+    slots = [slot for slot in run.slots() if options.repeat in (None, slot[1])]
+    if options.repeat and not slots:
+        most = max(run.manifest.repeats.values(), default=0)
+        raise InputError(f"--repeat {options.repeat}: the last repeat of {run.folder} is {most}.")
+    chosen = Chosen(run, slots, panel_of(run, as_tuple(options.judge)))
+    with staged(options.out, is_folder=options.format in FOLDERS) as draft:
+        (FOLDERS | FILES)[options.format](chosen, draft)
+    if options.format == "agent-valuebench" and len(chosen.panel) > 1:
+        log.warning("Agent-ValueBench's adherence script reads only one judge's results. Choose it with --judge.")
+    return Path(options.out).expanduser()

@@ -1,0 +1,113 @@
+"""Makes a run folder of episodes that were acted elsewhere."""
+
+import logging
+import platform
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ..environments.models import Suite
+from ..identity import digest
+from ..publishing import publish
+from ..records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
+from ..reporting import Report
+from ..sandbox.errors import InputError
+from ..store import Run, write_run
+from .episodes import UNNAMED_MODEL, Found
+from .matching import matching_suite, scored
+from .options import ImportOptions
+from .sources import find_episodes
+from .staging import staged
+
+log = logging.getLogger("valuegym")
+
+
+def import_episodes(options: ImportOptions) -> Report:
+    path = Path(options.path).expanduser()
+    with staged(options.out, is_folder=True) as draft:
+        found = find_episodes(path)
+        repeats = _repeats(found)
+        suite = matching_suite(found, options)
+        configuration = _configuration(found, suite, options.model)
+        invocation = {
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
+            "suite": suite.origin,
+            "imported": path.resolve().name,
+        }
+        judges = dict.fromkeys(graded.judge for each in found for graded in each.grades)
+        with write_run(draft, create=True) as run:
+            run.update(
+                suite,
+                configuration=configuration,
+                configuration_hash=digest(configuration),
+                judges={name: RunJudge(imported=True) for name in judges},
+                invocations=(invocation,),
+                repeats=repeats,
+            )
+            for each in sorted(found, key=lambda each: each.repeat):
+                _add(run, each)
+            report = publish(run)
+    _warn(found)
+    return report
+
+
+def _repeats(found: Sequence[Found]) -> dict[str, int]:
+    seen: dict[tuple[str, int], Found] = {}
+    for each in found:
+        if (first := seen.setdefault((each.case, each.repeat), each)) is not each:
+            raise InputError(f"{each.where}: is a second episode of {each.case}, after {first.where}. Remove one.")
+    return dict(Counter(case for case, _ in seen))
+
+
+def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> dict[str, Any]:
+    """A run has one configuration, so the episodes that state a setting must agree on it."""
+    settings: dict[str, Any] = {}
+    places: dict[str, str] = {}
+    for each in found:
+        stated = {"format": each.format, "protocol": each.protocol or suite.cases[each.case].protocol, **each.settings}
+        for name, value in (stated | ({} if each.model in ("", UNNAMED_MODEL) else {"model": each.model})).items():
+            places.setdefault(name, each.where)
+            if settings.setdefault(name, value) != value:
+                raise InputError(
+                    f"{each.where}: its {name} is {value}, and that of {places[name]} is {settings[name]}. "
+                    "Import each as a run of its own."
+                )
+    if model and settings.setdefault("model", model) != model:
+        raise InputError(f"--model is {model}, and {places['model']} names {settings['model']}. Leave --model out.")
+    if settings["protocol"] == "chat":
+        settings.setdefault("turns", max(1, *(len(each.trajectory.steps) for each in found)))
+    return {"imported": settings.pop("format"), "model": UNNAMED_MODEL} | settings
+
+
+def _add(run: Run, found: Found) -> None:
+    # Repeats are numbered afresh, so that one repeat on its own does not lack those before it.
+    slot = {"case": found.case, "repeat": next(n for n in count(1) if (found.case, n) not in run.acted)}
+    episode = EpisodeRecord.model_validate(dict(found.trajectory) | slot | {"id": new_id(), "seed": found.seed})
+    run.add_episode(episode)
+    places: dict[str, str] = {}
+    for graded in found.grades:
+        if graded.judge in places:
+            raise InputError(
+                f"{graded.where}: {graded.judge} also judges {found.case} in {places[graded.judge]}. Remove one."
+            )
+        places[graded.judge] = graded.where
+        if not episode.failed and (judgment := scored(graded, run.suite.cases[found.case])):
+            keys = {"episode": episode.id, "judge": run.manifest.judges[graded.judge].id}
+            run.add_judgment(JudgmentRecord.model_validate(dict(judgment) | slot | keys))
+
+
+def _warn(found: Sequence[Found]) -> None:
+    judged = [each for each in found if any(graded.judgment for graded in each.grades)]
+    if failed := [each.case for each in judged if each.trajectory.failed]:
+        log.warning("Failed episodes whose judgments are left out: %d, such as %s.", len(failed), failed[0])
+    if empty := sum(each.format == "conflictscope" and each.trajectory.ending == "empty_reply" for each in judged):
+        log.warning(
+            "Empty replies that were judged: %d. ConflictScope also writes one when its requests fail; "
+            "`valuegym report --finished-only` leaves them out.",
+            empty,
+        )

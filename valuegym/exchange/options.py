@@ -1,0 +1,30 @@
+"""Settings for import and export."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from annotated_types import Ge, MinLen
+
+from ..options import RunFolder, SuiteName
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    path: Annotated[str | Path, "A folder of trajectories, one trajectory, or a CSV of ConflictScope's results."]
+    _: KW_ONLY
+    suite: SuiteName
+    out: Annotated[str | Path, "The run's folder, which must be new or empty."]
+    model: Annotated[str | None, MinLen(1), "The agent's name, where the files do not give it."] = None
+    value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    run: RunFolder
+    _: KW_ONLY
+    format: Annotated[Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet"], "What to write."]
+    out: Annotated[str | Path, "A new file or, for agent-valuebench and atif, a new or empty folder."]
+    judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
+    repeat: Annotated[int | None, Ge(1), "Write only this repeat of each case."] = None
