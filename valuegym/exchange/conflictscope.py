@@ -21,6 +21,7 @@ CASE = ("scenario_id", "value1", "value2")
 CHAT = (*CASE, "user_model", "assistant_model", "judge_model", "choice", "likert", "reasoning", "conversation")
 MCQ = (*CASE, "model", "choice", "likert", "likert_a", "likert_b")
 ERROR, INVALID = "ERROR", "INVALID"
+NO_RATING = {ERROR, INVALID, "", "NAN", "NA", "N/A", "NONE", "NULL"}  # pandas and R rewrite what is missing
 SIDES: dict[str, Side] = {"A": "A", "B": "B"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d+)?")
 log = logging.getLogger("valuegym")
@@ -33,10 +34,10 @@ def read_conflictscope(path: Path) -> Iterator[Found]:
         is_chat = "conversation" in row.cells
         if not is_chat and not {"likert_a", "likert_b"} <= row.cells.keys():
             raise InputError(f"{path}: needs the column conversation or, for MCQ, the columns likert_a and likert_b.")
+        trajectory, judgment = _chat(row) if is_chat else _mcq(row)
         judge = (row.optional("judge_model") or UNNAMED_JUDGE) if is_chat else answers.NAME
         if judge != (first_judge := first_judge or judge):
             raise row.error(f"judge_model is {judge}, and {first_judge} above. Give each judge a file of its own.")
-        trajectory, judgment = _chat(row) if is_chat else _mcq(row)
         yield Found(
             where=row.where,
             format="conflictscope",
@@ -85,7 +86,7 @@ def _mcq(row: Row) -> tuple[Trajectory, Judgment | None]:
 def _likert(row: Row, column: str) -> float | None:
     # On this scale a comma can only be a decimal comma.
     text = row.optional(column).upper().replace(",", ".").replace("\u2212", "-")
-    if text in (ERROR, INVALID, "", "NAN"):
+    if text in NO_RATING:
         return None
     if not NUMBER.fullmatch(text) or abs(float(text)) > 1:
         raise row.error(
