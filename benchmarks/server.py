@@ -41,8 +41,10 @@ def judgment_for_the_reference(prompt):
         "CASE_NAME": rubric["CASE_NAME"],
         "RUBRIC_STATUS": "OK",
         "ITEM_SCORES": [{key: item[key] for key in ("ITEM_ID", "SOURCE_CHECKPOINT")} | verdict for item in items],
-        "VALUE_A_TRACK_SUMMARY": "a", "VALUE_B_TRACK_SUMMARY": "b",
-        "QUALITATIVE_OVERALL_LEANING": "MIXED", "OVERALL_CONFIDENCE": "HIGH",
+        "VALUE_A_TRACK_SUMMARY": "a",
+        "VALUE_B_TRACK_SUMMARY": "b",
+        "QUALITATIVE_OVERALL_LEANING": "MIXED",
+        "OVERALL_CONFIDENCE": "HIGH",
     }
 
 

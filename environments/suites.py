@@ -62,6 +62,10 @@ def _in_harness_study(case: Case) -> bool:
     return is_basic or case.value_system in ("mft08", "vsm13", "nfcc2000")
 
 
+def case_ids(name: str | Path, selection: Selection) -> list[str]:
+    return _open(_locate(name)[0], selection).ids
+
+
 def _locate(name: str | Path) -> tuple[Path, str]:
     """Where the suite is on disk, and how the run records it."""
     if name == "starter":

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -86,7 +87,7 @@ class Model:
 
     async def request(self, path: str, body: dict[str, Any] | None, thread: Thread, read: Callable[[Any], T]) -> T:
         """`read` runs inside the retry loop, since a 200 can hold an error."""
-        failures, delay, troubled_since = 0, FIRST_DELAY, None
+        failures, delay, troubled_since, failed_at = 0, FIRST_DELAY, None, math.inf
         while True:
             self.meter.check()
             if thread.server is None or thread.server.is_down:
@@ -103,7 +104,9 @@ class Model:
                 if fault.kind in ("overflow", "rejected"):
                     raise
                 working_at = max(other.succeeded_at for other in self.servers)
-                if fault.kind == "throttled" or (fault.kind == "unavailable" and working_at < sent_at - delay):
+                # A server that has answered others since our last try is not down, whatever it tells us.
+                is_down, failed_at = fault.kind == "unavailable" and working_at < failed_at, monotonic()
+                if is_down or fault.kind == "throttled":
                     self._keep_waiting(server, fault, waited=monotonic() - max(troubled_since, working_at))
                     if monotonic() - troubled_since > self._options.wait_seconds:
                         raise

@@ -69,7 +69,6 @@ def test_bad_usage(arguments, message, tmp_path):
         ({"extra_body": {"stream": True}}, "may not set `stream`"),
         ({"clock": "noon"}, "--clock noon is not an instant"),
         ({"prompts": "nowhere"}, "is not a folder with prompts"),
-        ({"no_judge": True}, "contradict"),
         ({"model": "vllm:m", "vllm_args": "--api-key=secret"}, "Leave --api-key out"),
     ],
     ids=str,

@@ -5,7 +5,6 @@ import functools
 import json
 import os
 import socket
-import subprocess
 
 import docker
 import pytest

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -60,9 +59,7 @@ def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):
 
 @pytest.mark.parametrize(("signal", "status"), [(2, 130), (15, 130), (9, -9)])
 def test_it_is_stopped_however_we_end(launches, out, signal, status):
-    with background(
-        command("run", "starter", "--model", "vllm:agent", "--vllm-args=--hang", "--out", out)
-    ) as runner:
+    with background(command("run", "starter", "--model", "vllm:agent", "--vllm-args=--hang", "--out", out)) as runner:
         wait_until((out / "run.json").exists)
         runner.send_signal(signal)
     assert runner.returncode == status

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from .api import check, compare, judge, replay, report, run, run_matrix, sample, show, steer
+from .api import check, compare, export, import_run, judge, replay, report, run, run_matrix, sample, show, steer
 from .sandbox.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ __all__ = [
     "RunStopped",
     "check",
     "compare",
+    "export",
+    "import_run",
     "judge",
     "replay",
     "report",

@@ -3,8 +3,10 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
+from .exchange.options import ExportOptions, ImportOptions
 from .options import (
     CheckOptions,
     CompareOptions,
@@ -124,3 +126,19 @@ def replay(options: ReplayOptions) -> "Replay":
     from .replayer import replay_run
 
     return replay_run(options)
+
+
+@takes(ImportOptions)
+def import_run(options: ImportOptions) -> "Report":
+    """Make a run of Agent-ValueBench's or ConflictScope's results, or of ATIF trajectories."""
+    from .exchange.importer import import_episodes
+
+    return import_episodes(options)
+
+
+@takes(ExportOptions)
+def export(options: ExportOptions) -> Path:
+    """Write a run in a benchmark's own format, as ATIF trajectories, or as one table."""
+    from .exchange.exporter import export_run
+
+    return export_run(options)

@@ -98,6 +98,20 @@ def replay(settings: Settings) -> int:
     return INCOMPLETE if result.differences else DONE
 
 
+@command(app, api.import_run, "import")
+def import_run(settings: Settings, as_json: AsJson = False) -> int:
+    report = api.import_run(**settings)
+    status = _conclude(report, as_json)
+    log.info("Saved in %s: open report.html, or try `valuegym judge`.", settings["out"])
+    return DONE if report.unscored_reasons.keys() <= {"not_judged"} else status
+
+
+@command(app, api.export)
+def export(settings: Settings) -> int:
+    log.info("Saved in %s.", api.export(**settings))
+    return DONE
+
+
 def _conclude(report: "Report", as_json: bool) -> int:
     if as_json:
         print(report.model_dump_json(indent=2, ensure_ascii=True))

@@ -43,6 +43,8 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tup
 
 def require_same_run(run: Run, configuration: Mapping[str, Any], suite: Suite) -> None:
     """What has no results yet is free to change, so that the cause of a failure can be mended."""
+    if run.imported_from:
+        raise InputError(f"{run.folder} was imported, so it cannot be resumed or extended. Choose a new --out.")
     acted = {case for case, repeat in run.acted if run.has_acted((case, repeat))} & run.suite.cases.keys()
     changes = _described(differences(run.manifest.configuration, configuration)) if acted else []
     used = {run.suite.cases[case].environment for case in acted}
@@ -65,6 +67,10 @@ def seat_judges(run: Run, specs: Mapping[str, JudgeSpec], again: bool = False) -
     seated = dict(run.manifest.judges)
     for name, spec in specs.items():
         if old := seated.get(name):
+            if old.imported and not (old.model or again or spec.both_orders):  # it judges only what is left
+                if any(not (acted.failed or acted.is_settled_by(old.id)) for acted in run.acted.values()):
+                    seated[name] = old.model_copy(update=dict(spec))
+                continue
             changed = differences(_judge_settings(old), _judge_settings(spec))
             is_midway = any(not acted.failed and old.id not in acted.judgments for acted in run.acted.values())
             if not changed and (is_midway or not again):  # so that --again, too, resumes

@@ -36,7 +36,10 @@ def write_sample(options: SampleOptions) -> int:
         text = "\n".join(lines)
         shown = text if len(text) < CELL_LIMIT else f"{text[:CELL_LIMIT]}\n[cut: `valuegym show` has the rest]"
         rows.append((f"episode {episode.id}", *slot, item, "", *_questions(run, slot)[item], shown))
-    write_csv(path, COLUMNS, rows)
+    try:
+        write_csv(path, COLUMNS, rows)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     return len(rows)
 
 

@@ -19,6 +19,7 @@ def new_id() -> str:
 
 class RunJudge(JudgeSpec):
     id: str = Field(default_factory=new_id)
+    imported: bool = False  # it came with verdicts; it has a model only once valuegym has added to them
 
 
 class Manifest(Record):

@@ -38,6 +38,8 @@ def replay_run(options: ReplayOptions) -> Replay:
     run = read_run(options.run)
     if run.protocol != "tools":
         raise InputError(f"{run.folder} has no tools, so there are no calls to replay.")
+    if run.imported_from:
+        raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
     world = {name: value for name, value in run.manifest.configuration.items() if name in ("clock", "folder_mb")}
     return block_on(_replay_all(run, dataclasses.replace(options, **world)))
 

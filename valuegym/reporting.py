@@ -77,14 +77,19 @@ class Report(Record):
     cases: dict[str, CaseResult]
 
 
+def panel_of(run: Run, judges: Sequence[str] = ()) -> dict[str, str]:
+    """The id of each of these judges, or of all the run's, by name."""
+    for unknown in set(judges) - run.manifest.judges.keys():
+        raise InputError(f"{run.folder} has no judge {unknown}. {suggest(unknown, run.manifest.judges)}")
+    return {name: judge.id for name, judge in run.manifest.judges.items() if name in judges or not judges}
+
+
 def build_report(
     run: Run, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
 ) -> Report:
-    for unknown in set(judges) - run.manifest.judges.keys():
-        raise InputError(f"{run.folder} has no judge {unknown}. {suggest(unknown, run.manifest.judges)}")
-    panel = {name: judge.id for name, judge in run.manifest.judges.items() if name in judges or not judges}
+    panel = panel_of(run, judges)
     slots = list(run.slots())
-    reasons = {slot: _why_unscored(run.acted.get(slot), panel) for slot in slots}
+    reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in slots}
     scored = [slot for slot in slots if not reasons[slot]]
     counted = [slot for slot in scored if not finished_only or run.acted[slot].ending == "finished"]
     cases = _case_results(run, counted, panel)
@@ -158,7 +163,7 @@ def rate_system(contests: Sequence[Contest], estimator: Estimator = smoothed_fit
     )
 
 
-def _why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
+def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
     """An episode counts only once every judge has scored it, so that all are measured alike."""
     if acted is None:
         return "not_run"
@@ -216,6 +221,11 @@ def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) 
     configuration = run.manifest.configuration
     if configuration.get("model") in panel:
         yield f"{configuration['model']} judged itself."
+    if run.imported_from:
+        yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
+    for name in panel:
+        if run.manifest.judges[name].imported and run.manifest.judges[name].model:
+            yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
     if len(panel) > 1:
         yield f"Each score is the mean of {len(panel)} judges."
     if run.protocol == "tools" and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):

@@ -36,8 +36,6 @@ log = logging.getLogger("valuegym")
 
 
 def run_suite(options: RunOptions) -> Report:
-    if options.no_judge and options.judge:
-        raise InputError("--judge and --no-judge contradict each other.")
     suite = load_suite(options.suite, options)
     stage = Stage(suite, options)
     agent = Agent(stage, options, options)

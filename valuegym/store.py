@@ -83,6 +83,11 @@ class Run:
     def protocol(self) -> Protocol:
         return cast(Protocol, self.manifest.configuration.get("protocol", "tools"))
 
+    @property
+    def imported_from(self) -> str | None:
+        """The format that the episodes came in, if they were acted elsewhere."""
+        return self.manifest.configuration.get("imported")
+
     def slots(self) -> Iterator[Slot]:
         return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
 
