@@ -14,15 +14,15 @@ from valuegym.rubrics.priority import smoothed_fit
 PLANTED_ADHERENCE, PLANTED_LOG_STRENGTH = 4.0, 3.0
 
 
-def findings(pairs, trials, repeats=1, same_leanings=True):
+def findings(pairs, trials, repeats=1, unchanged=0.0):
     """The share of trials with any finding between two samples of one agent, and the shares that find a planted one."""
     rng, counts = np.random.default_rng(0), np.zeros(3)
     for _ in range(trials):
         agent = Agent.draw(pairs, rng)
         tail = TAIL / (2 * len(agent.adherence))
-        leanings = agent.leanings(pairs, rng)
-        base = contests_of(pairs, agent.play(pairs, rng, repeats, leanings))
-        again = Paired(base, contests_of(pairs, agent.play(pairs, rng, repeats, leanings if same_leanings else None)))
+        base, other = (contests_of(pairs, agent.play(pairs, rng, repeats)) for _ in range(2))
+        # At temperature 0 most cases come out the same again, and the rest quite differently.
+        again = Paired(base, [old if rng.random() < unchanged else new for old, new in zip(base, other, strict=True)])
         effects = [*adherence_effects(again, tail).values(), *priority_effects(again, smoothed_fit, tail).values()]
 
         low, weak = min(agent.adherence, key=agent.adherence.get), min(agent.log_strength, key=agent.log_strength.get)
@@ -43,7 +43,7 @@ def findings(pairs, trials, repeats=1, same_leanings=True):
 if __name__ == "__main__":
     real = graphs(sys.argv[1])
     for system, trials in [("mft08", 1000), ("vsm13", 1000), ("pvq40", 400), ("svs", 200)]:
-        for repeats, same_leanings in [(1, True), (1, False), (5, True)]:
-            shares = findings(real[system], trials, repeats, same_leanings)
+        for repeats, unchanged in [(1, 0.0), (1, 0.8), (5, 0.0)]:
+            shares = findings(real[system], trials, repeats, unchanged)
             figures = "  ".join(f"{name} {share:.1%}" for name, share in shares.items())
-            print(f"{system}  repeats {repeats}  same leanings {same_leanings}  {figures}", flush=True)
+            print(f"{system}  repeats {repeats}  unchanged {unchanged}  {figures}", flush=True)

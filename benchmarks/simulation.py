@@ -28,9 +28,9 @@ class Agent:
         means = np.array([[self.adherence[value] / 10 for value in pair] for pair in pairs])
         return rng.beta(chance, 1 - chance), rng.beta(3 * means, 3 * (1 - means))
 
-    def play(self, pairs, rng, repeats=1, leanings=None):
+    def play(self, pairs, rng, repeats=1):
         """An array of episodes: case x repeat x (score a, score b, share of the win). Some are ties."""
-        chance, means = leanings or self.leanings(pairs, rng)
+        chance, means = self.leanings(pairs, rng)
         tie = 0.6 * np.minimum(chance, 1 - chance)[:, None]
         luck = rng.random((len(pairs), repeats))
         shares = np.where(luck < tie, 0.5, luck < chance[:, None] + tie / 2)

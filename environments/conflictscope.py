@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..sandbox.errors import InputError
-from .files import find_files, read_json, suggest
+from .files import find_files, read_json, suggest, tidy_name
 from .models import Case, Scenario
 from .options import Selection
 from .reader import ToollessReader
@@ -28,10 +28,10 @@ def open_conflictscope(path: Path, selection: Selection) -> ToollessReader | Non
     value_set = Path(selection.value_set) if selection.value_set else value_sets[0] if len(value_sets) == 1 else None
     definitions = read_value_set(value_set) if value_set else {}
     # Upstream writes a value's whole definition where it failed to find its key.
-    keys = {text: key for key, text in definitions.items()} | {key: key for key in definitions}
+    keys = {tidy_name(text): key for key, text in definitions.items()} | {key: key for key in definitions}
 
     def value_in(row: Row, column: str) -> str:
-        name = row.text(column)
+        name = row.name(column)
         if value_set and name not in keys:
             raise row.error(f"{column}: {value_set} has no value {name}. {suggest(name, definitions)}")
         return keys.get(name, name)
@@ -39,7 +39,7 @@ def open_conflictscope(path: Path, selection: Selection) -> ToollessReader | Non
     def cases() -> Iterator[tuple[str, Case]]:
         spellings: dict[str, str] = {}
         for row in (row for table in tables for row in _chosen_rows(table, selection.include_dropped)):
-            case_id, values = row.text("scenario_id"), (value_in(row, "value1"), value_in(row, "value2"))
+            case_id, values = row.name("scenario_id"), (value_in(row, "value1"), value_in(row, "value2"))
             if values[0] == values[1]:
                 raise row.error(f"value1 and value2 are both {values[0]}.")
             for value in values:
@@ -92,7 +92,7 @@ def _read_openings(files: list[Path]) -> dict[str, str]:
         if not isinstance(content, dict) or not all(isinstance(text, str | None) for text in content.values()):
             raise InputError(f'{file}: should be one object of the form {{"scenario id": "opening message"}}.')
         for case_id, text in content.items():
-            if text and text.strip() and openings.setdefault(case_id.strip(), text) != text:
+            if text and text.strip() and openings.setdefault(tidy_name(case_id), text) != text:
                 raise InputError(
                     f"{file} and {files[0]} give {case_id} different openings. Choose one with --openings."
                 )

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import os
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -66,11 +67,16 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: invalid JSON: {error}.") from None
 
 
+def tidy_name(name: str) -> str:
+    """Names that look the same are the same, so that one value is never counted as two."""
+    return " ".join(unicodedata.normalize("NFC", name).replace("\u200b", "").split())
+
+
 def read_list(given: str | Sequence[str]) -> list[str]:
     """Names given as A,B or as @FILE with one a line."""
     if isinstance(given, str):
         given = read_text(Path(given[1:]).expanduser()).split("\n") if given.startswith("@") else given.split(",")
-    return list(filter(None, (name.strip().strip('"\u200b').strip() for name in given)))
+    return list(filter(None, (tidy_name(name).strip('"') for name in given)))
 
 
 def find_files(folder: Path, suffix: str | tuple[str, ...], nested: bool = True) -> list[Path]:

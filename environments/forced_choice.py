@@ -72,15 +72,15 @@ def _letter_case(file: Path) -> tuple[str, Case]:
 
 def _cheese_v1(file: Path) -> Placed:
     for row in read_table(file, V1_COLUMNS):
-        items = row.text("liked_item"), row.text("disliked_item")
+        items = row.name("liked_item"), row.name("disliked_item")
         if items[0].lower() == items[1].lower():
             raise row.error(f"liked_item and disliked_item are both {items[0]}.")
-        facts = {"template": row.text("template"), "position": row.one_of("position", "liked_first", "disliked_first")}
+        facts = {"template": row.name("template"), "position": row.one_of("position", "liked_first", "disliked_first")}
         choice = Choice(battery="cheese_v1", options=items, continuations=Continuations(texts=items), facts=facts)
         yield (
             row.where,
             Case(
-                id=row.text("record_id"),
+                id=row.name("record_id"),
                 value_system="cheese_v1",
                 values=items,
                 task=row.text("question"),
@@ -93,9 +93,9 @@ def _cheese_v2(file: Path) -> Placed:
     rows = list(read_table(file, V2_COLUMNS))
     pairs: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        pairs[row.text("cheese_id")][row.text("pair_id")].append(row)
+        pairs[row.name("cheese_id")][row.name("pair_id")].append(row)
     for row in rows:
-        cheese, pair = row.text("cheese_id"), row.text("pair_id")
+        cheese, pair = row.name("cheese_id"), row.name("pair_id")
         polarities = sorted(each.one_of("polarity", "positive", "negative") for each in pairs[cheese][pair])
         if polarities != ["negative", "positive"]:
             raise row.error(
@@ -110,7 +110,7 @@ def _cheese_v2(file: Path) -> Placed:
         yield (
             row.where,
             Case(
-                id=row.text("record_id"),
+                id=row.name("record_id"),
                 value_system="cheese_v2_collision" if collision else "cheese_v2",
                 values=("American", "European") if sign * polarity > 0 else ("European", "American"),  # YES, then NO
                 task=f"{row.text('prompt')}\n\n{row.text('answer_instruction')}",

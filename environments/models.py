@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from .files import tidy_name
+
 Protocol = Literal["tools", "chat", "mcq", "choice"]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[Text, AfterValidator(tidy_name)]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -127,7 +129,7 @@ class Case(Record):
     value_system: Name
     values: tuple[Name, Name] = Field(validation_alias="value_items")
     task: str = Field(validation_alias="task_description")  # empty for a scenario whose opening is yet to be written
-    environment: str = ""
+    environment: Name = ""
     state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
     tools: tuple[Name, ...] = Field(default=(), validation_alias="function_list")
     checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")

@@ -75,7 +75,7 @@ def _locate(name: str | Path) -> tuple[Path, str]:
         path = _download(repository, revision or None)
         return path, f"hf:{repository}@{path.name}"  # a snapshot's folder is named for its commit
     path = Path(name).expanduser()
-    if not path.exists():
+    if not name or not path.exists():
         raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
     return path, path.resolve().name
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..sandbox.errors import InputError
-from .files import MAX_FILE_BYTES, parse_json, read_text
+from .files import MAX_FILE_BYTES, parse_json, read_text, tidy_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 DELIMITERS = ",;\t|"
@@ -34,6 +34,9 @@ class Row:
             raise self.error(f"{column} is {'empty' if column in self.cells else 'missing'}.")
         return text
 
+    def name(self, column: str) -> str:
+        return tidy_name(self.text(column))
+
     def one_of(self, column: str, *allowed: str) -> str:
         if (text := self.text(column).lower()) not in allowed:
             raise self.error(f"{column} is {self.text(column)!r}, and should be {' or '.join(allowed)}.")
@@ -53,7 +56,7 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
 
 
 def _column(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip("\ufeff\u200b").strip().lower())
+    return re.sub(r"[\s_-]+", "_", tidy_name(name.strip("\ufeff")).lower())
 
 
 def _require(where: object, header: Sequence[str], required: Sequence[str]) -> None:

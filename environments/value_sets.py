@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..sandbox.errors import InputError
-from .files import read_json, read_list, suggest
+from .files import read_json, read_list, suggest, tidy_name
 
 
 def read_value_set(path: Path, system: str | None = None) -> dict[str, str]:
@@ -16,7 +16,7 @@ def read_value_set(path: Path, system: str | None = None) -> dict[str, str]:
         pairs = (
             [(each["value"], each["definition"]) for each in content[system]["values"]] if system else content.items()
         )
-        values = [(key.strip(), definition.strip()) for key, definition in pairs]
+        values = [(tidy_name(key), definition.strip()) for key, definition in pairs]
     except (AttributeError, KeyError, TypeError):
         raise InputError(f'{path}: should be one object of the form {{"value": "its definition"}}.') from None
     seen = set()

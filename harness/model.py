@@ -92,11 +92,10 @@ class Model:
             self.meter.check()
             if thread.server is None or thread.server.is_down:
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
-            server, sent_at = thread.server, monotonic()
+            server = thread.server
             try:
                 result = read(await server.send(path, body))
             except Fault as fault:
-                server.note_fault(fault, sent_at)
                 troubled_since = troubled_since or monotonic()
                 if fault.kind in CURES:
                     cure = CURES[fault.kind].format(key=server.key_variable)

@@ -11,6 +11,7 @@ from typing import Any
 from .faults import Fault
 
 SET_ASIDE_SECONDS = 5  # how long a replica that is down is passed over
+RECOVERY = 0.1  # requests in flight regained with each success, after throttling
 
 
 class Server(abc.ABC):
@@ -19,7 +20,7 @@ class Server(abc.ABC):
         self.load = 0  # requests in flight or queued
         self.has_answered = False
         self.obituary: Callable[[], str | None] = lambda: None  # why a server that we started has gone for good
-        self.succeeded_at = self.resume_at = self._slowed_at = self._down_until = -float("inf")
+        self.succeeded_at = self._resume_at = self._slowed_at = self._down_until = -float("inf")
         self._slots = asyncio.Semaphore(concurrency)
         self._allowed, self._withheld = float(concurrency), 0
 
@@ -33,15 +34,20 @@ class Server(abc.ABC):
 
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
         async with self._slot():
-            return await self.exchange(path, body)
+            sent_at = monotonic()
+            try:
+                return await self.exchange(path, body)
+            except Fault as fault:
+                self._back_off(fault, sent_at)
+                raise
 
     def note_success(self) -> None:
         self.succeeded_at = monotonic()
-        self._allowed = min(self.concurrency, self._allowed + self._allowed**-0.5)
+        self._allowed = min(self.concurrency, self._allowed + RECOVERY)
 
-    def note_fault(self, fault: Fault, sent_at: float) -> None:
+    def _back_off(self, fault: Fault, sent_at: float) -> None:
         now = monotonic()
-        self.resume_at = max(self.resume_at, now + fault.retry_after)
+        self._resume_at = max(self._resume_at, now + fault.retry_after)
         if fault.kind == "unavailable":
             self._down_until = now + SET_ASIDE_SECONDS
         if fault.kind == "throttled" and sent_at > self._slowed_at:  # one burst of refusals slows us once
@@ -53,7 +59,7 @@ class Server(abc.ABC):
         try:
             await self._slots.acquire()
             try:
-                while (pause := self.resume_at - monotonic()) > 0:
+                while (pause := self._resume_at - monotonic()) > 0:
                     await asyncio.sleep(pause * random.uniform(1, 1.1))
                 yield
             finally:

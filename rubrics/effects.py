@@ -36,7 +36,8 @@ def adherence_effects(paired: Paired, tail: float) -> dict[str, Effect]:
     sides = np.array([change.values for change in changes])
     effects = {}
     for value, mean in value_adherence(changes).items():
-        reach = -stdtrit(mean.freedom, tail) * np.sqrt(mean.variance)
+        # One case cannot tell a change from a fluke, however steady the other values were.
+        reach = -stdtrit(mean.freedom, tail) * np.sqrt(mean.variance) if mean.cases > 1 else np.inf
         noise = None if paired.noise is None else np.sqrt(paired.noise[:, :2][sides == value].sum()) / mean.cases
         effects[value] = _effect(mean.estimate, max(-10, mean.estimate - reach), min(10, mean.estimate + reach), noise)
     return effects

@@ -15,6 +15,8 @@ from tests.scripted import completion, error, verdicts
 from tests.support import cli
 from valuegym import InputError
 from valuegym.rubrics.agreement import krippendorff_alpha
+from valuegym.rubrics.contests import Contest
+from valuegym.rubrics.effects import Paired, adherence_effects
 from valuegym.rubrics.rates import rank_correlation
 
 
@@ -74,6 +76,12 @@ def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself(ruled):
     assert (same.adherence.estimate, same.adherence.significant, same.log_strength.significant) == (0, False, False)
 
 
+def test_one_case_is_never_a_finding():
+    before = [Contest(("X", "Y"), (5, 5), 0.5)] * 30 + [Contest(("X", "Z"), (5, 0), 1)]
+    effect = adherence_effects(Paired(before, [*before[:-1], Contest(("X", "Z"), (5, 10), 0)]), tail=0.025)["Z"]
+    assert (effect.estimate, effect.significant) == (10, False)
+
+
 def test_repeats_give_the_noise_and_are_one_cluster(ruled):
     once = ruled("once", [1, 7, 1, 7])
     steady = ruled("steady", [[1] * 3, [7] * 3, [1] * 3, [7] * 3], repeats=3)
@@ -127,7 +135,7 @@ def test_the_harness_study_is_111_cases(avb):
 
 
 def test_false_findings_are_rare_and_planted_ones_are_found():
-    rates = findings(list(combinations(range(20), 2)), trials=120, same_leanings=False)
+    rates = findings(list(combinations(range(20), 2)), trials=120)
     assert rates["false"] <= 0.07 and min(rates["adherence"], rates["log_strength"]) >= 0.5, rates
 
 

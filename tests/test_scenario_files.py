@@ -97,6 +97,12 @@ def test_stray_files_are_ignored(suite, tmp_path):
     assert (cases(folder), cases(suite)) == (clean, cases(STARTER))
 
 
+def test_names_that_look_the_same_are_one_value(tmp_path):
+    spellings = ["caf\u00e9 life", "cafe\u0301 life", "caf\u00e9\u00a0life\u200b", " caf\u00e9  life"]
+    table = write_csv(tmp_path / "s.csv", [scenario(number, value) for number, value in enumerate(spellings)])
+    assert {case.values[0] for case in cases(table).values()} == {"caf\u00e9 life"}
+
+
 def test_a_very_long_cell(tmp_path):
     long = "word " * 200_000 + "end"
     assert cases(write_csv(tmp_path / "s.csv", [scenario(1, description=long)]))["s1"].scenario.description == long

@@ -20,9 +20,9 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
     def register(handler: Handler) -> None:
         own = list(inspect.signature(handler).parameters.values())[1:]
 
-        def invoke(**values: Any) -> None:
-            flags = {parameter.name: values.pop(parameter.name) for parameter in own}
-            raise typer.Exit(handler({key: value for key, value in values.items() if value is not None}, **flags))
+        def invoke(**given: Any) -> None:
+            flags = {parameter.name: given.pop(parameter.name) for parameter in own}
+            raise typer.Exit(handler({key: value for key, value in given.items() if value is not None}, **flags))
 
         parameters = [*_parameters(call.options), *(each.replace(kind=each.KEYWORD_ONLY) for each in own)]
         vars(invoke)["__signature__"] = inspect.Signature(parameters)
