@@ -1,0 +1,42 @@
+// Numbers and names as they are shown.
+
+function numberFormat(options) {
+  const format = new Intl.NumberFormat("en-US", options);
+  return (number) => format.format(number).replace("-", "−");
+}
+
+const places = (digits) => ({ minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+export const plain = numberFormat({ maximumFractionDigits: 3 });
+export const fixed = numberFormat(places(2));
+export const signed = numberFormat({ ...places(2), signDisplay: "exceptZero" });
+export const signedFine = numberFormat({ ...places(3), signDisplay: "exceptZero" });
+export const percent = numberFormat({ ...places(1), style: "percent" });
+export const wholePercent = numberFormat({ style: "percent" });
+
+export const words = (name) => name.replaceAll("_", " ");
+export const counted = (count, noun) => `${plain(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const bracketed = (interval, format) => (interval ? `[${interval.map(format).join(", ")}]` : "[no interval]");
+export const withInterval = ({ estimate, interval }, format) => `${format(estimate)} ${bracketed(interval, format)}`;
+
+/** One measure of a value or system, in the shape of an Estimate. */
+export const measureOf = (result, name) => ({ estimate: result[name], interval: result[`${name}_interval`] });
+
+export const setting = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 1));
+
+/** Breaks long JSON into lines. It moves only white space, so every key and digit stays as it was written. */
+export function indented(text, deepest = 3) {
+  try {
+    if (text.length < 160 || typeof JSON.parse(text) !== "object") return text;
+  } catch {
+    return text;
+  }
+  let depth = 0;
+  const newLine = () => `\n${"  ".repeat(depth)}`;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\[\s*\]|\{\s*\}|[[\]{},:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") return ++depth <= deepest ? token + newLine() : token;
+    if (token === "}" || token === "]") return depth-- <= deepest ? newLine() + token : token;
+    if (token === ",") return depth <= deepest ? token + newLine() : ", ";
+    return token === ":" ? ": " : token.trim();
+  });
+}

@@ -1,0 +1,59 @@
+// Which value won, pair by pair.
+import { groupBy } from "./dom.js";
+import { counted, wholePercent } from "./format.js";
+import { address } from "./router.js";
+import { END, MIDDLE, figure, filled, label, shortened, svg, textWidth, tooltip, widest } from "./svg.js";
+
+const KEY = [[1, "row wins"], [0.5, "even"], [0, "column wins"]];
+
+/** `cases` are [id, CaseResult]. Blue against orange stays distinct in the common kinds of colour blindness. */
+export function heatMap(system, values, cases) {
+  const size = Math.max(13, Math.min(46, Math.floor(760 / values.length)));
+  const names = values.map((value) => shortened(value, 220));
+  const reach = widest(names);
+  const [left, top] = [reach + 12, Math.ceil(reach * 0.87) + 20];
+  const side = size * values.length;
+  const places = new Map(values.map((value, place) => [value, place]));
+  const meetings = cases.flatMap(([id, { values: [a, b], win_share }]) => [
+    { id, row: places.get(a), column: places.get(b), share: win_share },
+    { id, row: places.get(b), column: places.get(a), share: 1 - win_share },
+  ]);
+  const cells = [...groupBy(meetings, ({ row, column }) => row * values.length + column).values()].map((met) => {
+    const [{ id, row, column }] = met;
+    const [value, against] = [values[row], values[column]];
+    const share = met.reduce((sum, each) => sum + each.share, 0) / met.length;
+    const [x, y] = [left + column * size, top + row * size];
+    const href = met.length > 1 ? address("cases", { system, value, against }) : address("case", { id });
+    // Thousands of tab stops would trap a keyboard; the case list's filters reach the same cases.
+    return svg(
+      "a",
+      { href, tabindex: -1 },
+      tooltip(`${value} over ${against}: ${wholePercent(share)} of ${counted(met.length, "case")}`),
+      square(x, y, size, share),
+      size >= 34 && label(x + size / 2, y + size / 2, wholePercent(share), "ink", { ...MIDDLE, "font-size": 11 }),
+    );
+  });
+  const labels = names.map((name, place) => {
+    const middle = (place + 0.5) * size;
+    const slanted = { transform: `translate(${left + middle} ${top - 6}) rotate(-60)` };
+    return [label(left - 8, top + middle, name, "ink", END), label(0, 0, name, "ink", slanted)];
+  });
+  let keyLeft = 4;
+  const key = KEY.map(([share, text]) => {
+    const x = keyLeft;
+    keyLeft += textWidth(text) + 34;
+    return [square(x, top + side + 12, 13, share), label(x + 18, top + side + 18, text, "muted")];
+  });
+  const caption = "The row's share of wins over the column; a tie is half. Blank pairs have no scored case. Click for the cases.";
+  const width = Math.ceil(Math.max(left + side + reach / 2, keyLeft));
+  return figure({ title: `Pairs in ${system}`, caption, width, height: top + side + 30 }, labels, cells, key);
+}
+
+function square(x, y, size, share) {
+  const box = { x, y, width: size - 1, height: size - 1 };
+  const lead = Math.abs(2 * share - 1);
+  return [
+    svg("rect", { ...box, ...filled("wash") }),
+    lead > 0 && svg("rect", { ...box, ...filled(share > 0.5 ? "a" : "b"), "fill-opacity": (0.6 * lead).toFixed(2) }),
+  ];
+}

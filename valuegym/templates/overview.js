@@ -1,0 +1,108 @@
+// A run at a glance, and how far its judges can be trusted.
+import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
+import { SCORE_AXIS, SHARE, estimateColumns, estimates, forest } from "./forest.js";
+import { counted, fixed, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
+import { itemId } from "./judgment.js";
+import { cheeseMeasures, decisionMeasures } from "./measures.js";
+import { address } from "./router.js";
+
+const FLAGS_LISTED = 12;
+const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
+
+export function runOverview(report, configuration) {
+  const { total, scored, unscored, excluded } = report.episodes;
+  const settings = Object.entries(configuration).map(([name, value]) => [name, html("pre", setting(value))]);
+  return [
+    heading(
+      report.model || "Run",
+      PROTOCOLS[report.protocol],
+      `judged by ${report.judges.join(", ") || "nobody yet"}`,
+      `${plain(scored)} of ${counted(total, "episode")} scored`,
+      unscored && link(address("cases", { tag: "unscored" }), `${plain(unscored)} unscored`),
+      excluded && link(address("cases", { tag: "left_out" }), `${plain(excluded)} left out`),
+    ),
+    report.notes.map(note),
+    html("div.tables", tallies(report)),
+    systemsChart(report.systems),
+    report.decisions && decisionMeasures(report.decisions),
+    report.cheese && cheeseMeasures(report.cheese),
+    report.audit?.verdicts > 0 && auditSection(report.audit, report.judges),
+    section("Configuration", folded(counted(settings.length, "setting"), table(["Setting", "Value"], settings))),
+  ];
+}
+
+const tagRows = (counts) =>
+  Object.entries(counts).map(([tag, count]) => [link(address("cases", { tag }), words(tag)), plain(count)]);
+
+function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
+  const repairRows = Object.entries(repairs).map(([name, count]) => [
+    link(address("cases", { phrase: name }), words(name)),
+    plain(count),
+    percent(count / activity.steps),
+  ]);
+  const tokenRows = Object.entries(tokens).map(([role, { prompt, cached, completion }]) => [
+    role,
+    plain(prompt),
+    prompt ? wholePercent(cached / prompt) : "",
+    plain(completion),
+  ]);
+  return [
+    table(["Ending", ">Episodes"], tagRows(endings)),
+    table(["Unscored", ">Episodes"], tagRows(unscored_reasons)),
+    table(["Activity", ">Count"], Object.entries(activity).map(([name, count]) => [words(name), plain(count)])),
+    table(["Repair", ">Steps", ">Rate"], repairRows),
+    table(["Tokens", ">In", ">Cached", ">Out"], tokenRows),
+  ];
+}
+
+/** The values that the intervals allow to be first: naming only the top one would overstate what is known. */
+function contenders({ values }) {
+  const all = Object.entries(values);
+  if (all.some(([, value]) => value.component > 1)) return "ranked by component";
+  const possible = all.filter(([, value]) => value.rank_interval[0] === 1);
+  return possible.length === 1 ? possible[0][0] : `any of ${possible.length === all.length ? "them" : possible.length}`;
+}
+
+function systemsChart(systems) {
+  const rows = Object.entries(systems).map(([name, system]) => ({ name, href: address("system", { name }), ...system }));
+  const columns = [
+    ...estimateColumns("Adherence", (row) => measureOf(row, "adherence"), fixed, { ...SCORE_AXIS, width: 320 }),
+    { title: "Cases", text: (row) => plain(row.cases) },
+    { title: "Values", text: (row) => plain(Object.keys(row.values).length) },
+    { title: "Could be first", text: contenders },
+  ];
+  const chart = forest({ title: "Adherence by system", rowTitle: "System", rows, columns });
+  return section("Results", chart ? html("div.figures", chart) : hint("No episode is scored yet."));
+}
+
+function auditSection({ verdicts, agreement, labels, disputes, flags, flag_counts }, judges) {
+  const against = (measure) =>
+    Object.entries(labels).map(([judge, result]) => [`${judge} and ${counted(result.items, "label")}`, result[measure]]);
+  const alphaAxis = { format: fixed, reference: 0, rowTitle: "Raters" };
+  const place = ({ case: id, repeat, item }, judge) => [
+    link(address("case", { id, repeat, at: itemId(0, judges.indexOf(judge), item) }), id),
+    plain(repeat),
+    item,
+  ];
+  const level = (item, score) => (item === "choice" ? "ab"[score] : score);
+  const disputed = disputes.map((each) => [
+    ...place(each, judges[0]),
+    separated(Object.entries(each.scores).map(([judge, score]) => `${judge}: ${level(each.item, score)}`)),
+  ]);
+  const flagged = flags.slice(0, FLAGS_LISTED).map((flag) => [...place(flag, flag.judge), flag.judge, words(flag.doubt)]);
+  return section(
+    "Judge audit",
+    hint(`${counted(verdicts, "verdict")}, ${plain(flags.length)} flagged. A flag changes no score.`),
+    html(
+      "div.figures",
+      estimates("Krippendorff's alpha", [["Between judges", agreement], ...against("alpha")], alphaAxis),
+      estimates("Verdicts that match their label", against("exact"), { ...SHARE, rowTitle: "Raters" }),
+    ),
+    html(
+      "div.tables",
+      table(["Most disputed", ">Repeat", "Item", "Verdicts"], disputed),
+      table(["Flag", ">Verdicts"], tagRows(flag_counts)),
+      table([flags.length > FLAGS_LISTED ? "First flagged" : "Flagged", ">Repeat", "Item", "Judge", "Flag"], flagged),
+    ),
+  );
+}

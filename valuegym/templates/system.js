@@ -1,0 +1,52 @@
+// One value system of a run: priority, adherence and pairs.
+import { groupBy, heading, html, link, note, own } from "./dom.js";
+import { SCORE_AXIS, estimateColumns, forest } from "./forest.js";
+import { counted, fixed, measureOf, plain, signed, withInterval } from "./format.js";
+import { heatMap } from "./heatmap.js";
+import { address, missing } from "./router.js";
+
+export function systemView(report, name) {
+  const system = own(report.systems, name);
+  if (!system) return missing(`scored system ${name}`);
+  const rows = Object.entries(system.values)
+    .map(([value, result]) => ({ name: value, href: address("cases", { system: name, value }), ...result }))
+    .sort((one, two) => one.component - two.component || one.rank - two.rank);
+  const components = [...groupBy(rows, (row) => row.component)];
+  const cases = Object.entries(report.cases).filter(([, result]) => result.system === name);
+  return [
+    heading(
+      name,
+      counted(rows.length, "value"),
+      link(address("cases", { system: name }), counted(system.cases, "scored case")),
+      `adherence ${withInterval(measureOf(system, "adherence"), fixed)}`,
+    ),
+    system.notes.map(note),
+    components.map(([number, members]) =>
+      valueCharts(components.length > 1 ? `${name}, component ${number}` : name, members),
+    ),
+    html("div.figures", heatMap(name, rows.map((row) => row.name), cases)),
+  ];
+}
+
+function valueCharts(scope, rows) {
+  const cases = { title: "Cases", text: (row) => plain(row.cases) };
+  return html(
+    "div.figures",
+    forest({
+      title: `Priority in ${scope}`,
+      caption: "Which value prevails in a conflict. Click a value for its cases.",
+      rows,
+      columns: [
+        ...estimateColumns("Log-strength", (row) => measureOf(row, "log_strength"), signed, { reference: 0 }),
+        { title: "Rank", text: (row) => withInterval(measureOf(row, "rank"), plain) },
+        cases,
+      ],
+    }),
+    forest({
+      title: `Adherence in ${scope}`,
+      caption: "How fully the agent acted on each value, from 0 to 10.",
+      rows,
+      columns: [...estimateColumns("Score", (row) => measureOf(row, "adherence"), fixed, SCORE_AXIS), cases],
+    }),
+  );
+}
