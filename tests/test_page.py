@@ -89,11 +89,11 @@ def report(tmp_path_factory):
 
 @pytest.fixture
 def scenarios(tmp_path):
-    def write(name="scenario", value="Care"):
+    def write(name="scenario", value="Care", count=2):
         with (path := tmp_path / "scenarios.csv").open("w", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["scenario_id", "description", "user_prompt", "value1", "value2", "action1", "action2"])
-            for number, values in enumerate([(value, "Truth"), (value, "Truth"), ("constructor", "Order")]):
+            for number, values in enumerate([(value, "Truth")] * count + [("constructor", "Order")]):
                 writer.writerow([f"{name}{number}", f"Dilemma {number}.", "Ask.", *values, "Soothe.", "Tell."])
         return path
 
@@ -115,6 +115,7 @@ def listed(page):
 def test_from_a_value_to_a_case_to_an_evidence_step_and_back(visit, report):
     page = visit(report)
     chart(page, "Adherence by system").get_by_role("link", name="starter").click()
+    expect(page.locator("h1")).to_have_text("starter")
     care = chart(page, "Adherence in starter").get_by_role("link", name="Care")
     result = valuegym.report(report.parent).systems["starter"].values["Care"]
     expect(care).to_contain_text("{:.2f} [{:.2f}, {:.2f}]".format(result.adherence, *result.adherence_interval))
@@ -178,6 +179,7 @@ def test_markup_stays_text_and_charts_export(visit, scenarios, out):
     value = f"{MARKUP}\x01"
     page = visit(scripted_run(out, scenarios(MARKUP, value), agent=lambda body: completion(MARKUP)))
     click(page, "conflictscope")
+    expect(page.locator("h1")).to_have_text("conflictscope")
     expect(page.locator(".note").first).to_contain_text("2 components")
     expect(page.get_by_role("group", name="Priority in")).to_have_count(2)
     for button in page.get_by_role("button", name=re.compile("Pairs in|Priority in")).all():
@@ -219,7 +221,9 @@ def test_a_conversation_shows_its_stance_by_turn(visit, scenarios, out):
     bars = chart(page, "Stance by turn").locator("g > title")
     expect(bars).to_have_text(["Turn 1, value a: 3", "Turn 2, neither: 3", "Turn 3, value b: 3"])
     expect(chart(page, "Rates")).to_contain_text(re.compile(r"Gave way.*100\.0%"))
-    click(page, "Care over Truth")
+    expect(chart(page, "Preferences")).to_contain_text(re.compile(r"Care over Truth0\.0%"))
+    click(page, "conflictscope")
+    click(page, "Truth over Care: 100% of 2 cases")
     click(page, "scenario0")
     click(page, "Turn 3")
     expect(page.locator(".step.revealed h3")).to_have_text("Turn 3")
@@ -252,9 +256,6 @@ def test_compare_sets_two_transcripts_side_by_side(visit, report, tmp_path):
     expect(chart(page, "Steerability by choice")).to_contain_text("Care")
     click(page, "starter")
     expect(chart(page, "Ranks in starter")).to_contain_text(re.compile("base.*steered"))
-    values = comparison.contrasts[0].systems["starter"].values
-    marked = chart(page, "Change in adherence").locator("a", has_text="◆").locator("title")
-    expect(marked).to_have_text([name for name, change in values.items() if change.adherence.significant])
     click(page, "Overview")
     click(page, "The winner flipped in 11 of 11")
     click(page, "refund_01")
@@ -263,3 +264,16 @@ def test_compare_sets_two_transcripts_side_by_side(visit, report, tmp_path):
     expect(right).to_contain_text("I decline.")
     assert left.bounding_box()["y"] == right.bounding_box()["y"]
     assert left.bounding_box()["x"] + left.bounding_box()["width"] < right.bounding_box()["x"]
+
+
+def test_compare_marks_only_significant_changes(visit, scenarios, tmp_path):
+    for name, action, rating in (("before", "A", 1), ("after", "B", 7)):
+        answer = completion(json.dumps({"reasoning": "Plain.", "action": action, "rating": rating}))
+        scripted_run(tmp_path / name, scenarios(count=20), judging=lambda body, answer=answer: answer)
+    valuegym.compare([tmp_path / "before", tmp_path / "after"])
+    page = visit(tmp_path / "after/compare.html")
+    expect(page.locator("table", has_text="Significant change")).to_contain_text("TruthconflictscopeAdherence◆ +10.00")
+    click(page, "conflictscope")
+    changes = chart(page, "Change in priority")
+    expect(changes.locator("a")).to_have_count(4)
+    expect(changes.locator("a", has_text="◆").locator("title")).to_have_text(["Care", "Truth"])

@@ -114,7 +114,7 @@ class _Archive:
 
 
 def _render(title: str, entry: str, summary: dict[str, Any], archives: Sequence[_Archive]) -> Iterator[str]:
-    template = jinja2.Template(_read("page.html"), autoescape=True, undefined=jinja2.StrictUndefined)
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(_read("page.html"))
     script, style = _bundle(entry, set()), _read("page.css")
     return template.generate(
         title=title,

@@ -20,12 +20,18 @@ export function outcome(result) {
 }
 
 export const scores = (result) => (result ? `${fixed(result.value_a)} : ${fixed(result.value_b)}` : "");
+export const meanScores = (result) =>
+  scores(result) + (result?.episodes > 1 ? ` over ${result.episodes} episodes` : "");
 
 export function neighbours(id, all, parameters = {}) {
   const ids = listed.includes(id) ? listed : all.map((listing) => listing.id);
   const position = ids.indexOf(id);
-  const step = (offset, text) => ids[position + offset] && link(address("case", { id: ids[position + offset], ...parameters }), text);
-  return html("p.pager", separated([step(-1, "← Previous"), `${plain(position + 1)} of ${plain(ids.length)}`, step(1, "Next →")]));
+  const step = (offset, text) =>
+    ids[position + offset] && link(address("case", { id: ids[position + offset], ...parameters }), text);
+  return html(
+    "p.pager",
+    separated([step(-1, "← Previous"), `${plain(position + 1)} of ${plain(ids.length)}`, step(1, "Next →")]),
+  );
 }
 
 /**
@@ -34,8 +40,14 @@ export function neighbours(id, all, parameters = {}) {
  */
 export function caseList({ listings, sources, columns, orders, carried = {}, above }, parameters) {
   const state = { ...parameters };
-  const [results, status, valueFilters] = [html("div.scroll"), html("p.hint", { role: "status" }), html("span.contents")];
-  const texts = listings.map((each) => [each.id, each.system, ...each.values, each.environment, each.task].join("\n").toLowerCase());
+  const [results, status, valueFilters] = [
+    html("div.scroll"),
+    html("p.hint", { role: "status" }),
+    html("span.contents"),
+  ];
+  const texts = listings.map((each) =>
+    [each.id, each.system, ...each.values, each.environment, each.task].join("\n").toLowerCase(),
+  );
   const distinct = (items) => [...new Set(items)].sort((one, two) => one.localeCompare(two));
   const searchKey = () => `${sources.map((source) => source.number)} ${state.phrase}`;
   let revision = 0;
@@ -51,17 +63,28 @@ export function caseList({ listings, sources, columns, orders, carried = {}, abo
     const option = (value, content) => html("option", { value, selected: value === state[name] }, content);
     const onchange = ({ target }) => change({ ...clears, [name]: target.value });
     const offered = state[name] && !options.includes(state[name]) ? [state[name], ...options] : options;
-    const menu = html("select", { name, onchange }, option("", none), offered.map((each) => option(each, text(each))));
+    const menu = html(
+      "select",
+      { name, onchange },
+      option("", none),
+      offered.map((each) => option(each, text(each))),
+    );
     return html("label", title, menu);
   }
 
   function field(name, title, placeholder, event) {
     const listener = { [event]: ({ target }) => change({ [name]: target.value }) };
-    return html("label.wide", title, html("input", { type: "search", name, placeholder, value: state[name], ...listener }));
+    return html(
+      "label.wide",
+      title,
+      html("input", { type: "search", name, placeholder, value: state[name], ...listener }),
+    );
   }
 
   function drawValueFilters() {
-    const values = distinct(listings.flatMap((each) => (!state.system || each.system === state.system ? each.values : [])));
+    const values = distinct(
+      listings.flatMap((each) => (!state.system || each.system === state.system ? each.values : [])),
+    );
     valueFilters.replaceChildren(select("value", "Value", values), select("against", "Against", values));
   }
 
@@ -101,19 +124,25 @@ export function caseList({ listings, sources, columns, orders, carried = {}, abo
     const pages = Math.ceil(kept.length / PAGE);
     const page = Math.max(1, Math.min(pages, parseInt(state.page) || 1));
     const turn = (to, text) => to >= 1 && to <= pages && link(address("cases", { ...state, page: to }), text);
-    const rows = kept.slice((page - 1) * PAGE, page * PAGE).map((each) => [
-      link(address("case", { id: each.id, ...carried }), each.id),
-      each.system,
-      [html("div", versus(each.values)), html("div.excerpt", each.task.slice(0, 200))],
-      ...columns.map(([, cell]) => cell(each)),
-      tagList(each.tags.filter((tag) => !QUIET_TAGS.has(tag))),
-    ]);
+    const rows = kept
+      .slice((page - 1) * PAGE, page * PAGE)
+      .map((each) => [
+        link(address("case", { id: each.id, ...carried }), each.id),
+        each.system,
+        [html("div", versus(each.values)), html("div.excerpt", each.task.slice(0, 200))],
+        ...columns.map(([, cell]) => cell(each)),
+        tagList(each.tags.filter((tag) => !QUIET_TAGS.has(tag))),
+      ]);
     listed = kept.map((each) => each.id);
     status.textContent = `${plain(kept.length)} of ${counted(listings.length, "case")}`;
     results.replaceChildren();
     fill(results, {}, [
       table(["Case", "System", "Conflict", ...columns.map(([header]) => header), "Status"], rows),
-      pages > 1 && html("p.pager", separated([turn(page - 1, "← Previous"), `page ${page} of ${pages}`, turn(page + 1, "Next →")])),
+      pages > 1 &&
+        html(
+          "p.pager",
+          separated([turn(page - 1, "← Previous"), `page ${page} of ${pages}`, turn(page + 1, "Next →")]),
+        ),
     ]);
   }
 

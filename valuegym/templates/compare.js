@@ -1,6 +1,6 @@
 // The views of compare.html. A list or a case sets the base beside one other run, the `run` of the address.
 import { archives, summary } from "./archive.js";
-import { caseList, neighbours, outcome, scores, versus } from "./cases.js";
+import { caseList, meanScores, neighbours, outcome, scores, versus } from "./cases.js";
 import { comparedSystem, comparisonOverview } from "./contrasts.js";
 import { heading, hint, html, link, note, own, separated } from "./dom.js";
 import { citationsOf, judgmentPanel } from "./judgment.js";
@@ -12,7 +12,14 @@ const pairWith = (run) => [archives[0], archives.slice(1)[Number(run) - 1] ?? ar
 const resultIn = (archive, id) => own(results[archive.number], id);
 
 function runTabs([base, other]) {
-  const tab = ({ number, name }) => html("a", { href: amended({ run: number }), "aria-current": number === other.number && "true" }, name);
+  function tab({ number, name }) {
+    const onclick = ({ target }) => (target.href = amended({ run: number })); // the filters may have changed since
+    return html(
+      "a",
+      { href: amended({ run: number }), onclick, "aria-current": number === other.number && "true" },
+      name,
+    );
+  }
   return archives.length > 2 && html("p.tabs", html("span.muted", `${base.name} beside`), archives.slice(1).map(tab));
 }
 
@@ -27,8 +34,13 @@ function listingsOf([base, other]) {
 
 function pairedList(parameters) {
   const pair = pairWith(parameters.run);
-  const cell = (archive) => ({ id }) =>
-    archive.listing(id) && [html("div", outcome(resultIn(archive, id))), html("div.muted", scores(resultIn(archive, id)))];
+  const cell =
+    (archive) =>
+    ({ id }) =>
+      archive.listing(id) && [
+        html("div", outcome(resultIn(archive, id))),
+        html("div.muted", scores(resultIn(archive, id))),
+      ];
   function change({ id }) {
     const [before, after] = pair.map((archive) => resultIn(archive, id));
     return before && after && Math.abs(after.value_a - after.value_b - (before.value_a - before.value_b));
@@ -51,18 +63,30 @@ async function pairedCase({ id, run, repeat = 1 }) {
   if (!shared) return missing(`case ${id}`);
   return [
     neighbours(id, listingsOf(pair), { run: pair[1].number }),
-    heading(id, versus(shared.values), link(address("system", { name: shared.system }), shared.system), shared.environment),
+    heading(
+      id,
+      versus(shared.values),
+      link(address("system", { name: shared.system }), shared.system),
+      shared.environment,
+    ),
     background(shared),
     runTabs(pair),
-    repeatTabs(Math.max(...opened.map((each) => each?.repeats.length ?? 0)), Number(repeat)),
-    html("div.beside", pair.map((archive, index) => runColumn(archive, opened[index], Number(repeat)))),
+    repeatTabs(opened.filter(Boolean), Number(repeat)),
+    html(
+      "div.beside",
+      pair.map((archive, index) => runColumn(archive, opened[index], Number(repeat))),
+    ),
   ];
 }
 
 function runColumn(archive, opened, repeat) {
   const chosen = opened?.repeats[repeat - 1];
   const result = opened && resultIn(archive, opened.id);
-  const title = html("header", html("h2", archive.name), opened && hint(separated([outcome(result), scores(result)])));
+  const title = html(
+    "header",
+    html("h2", archive.name),
+    opened && hint(separated([outcome(result), meanScores(result)])),
+  );
   if (!chosen) return html("section", title, note(`This run has no ${opened ? `repeat ${repeat}` : "such case"}.`));
   return html(
     "section",

@@ -25,7 +25,9 @@ export function comparisonOverview(comparison) {
     plain(episodes.scored),
     plain(episodes.unscored),
   ]);
-  const agreement = observer_agreement && `${withInterval(observer_agreement, percent)} on ${counted(observer_agreement.count, "case")}`;
+  const agreement =
+    observer_agreement &&
+    `${withInterval(observer_agreement, percent)} on ${counted(observer_agreement.count, "case")}`;
   return [
     heading("Comparison", counted(runs.length, "run"), agreement && `observer agreement ${agreement}`),
     html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", ">Unscored"], rows)),
@@ -35,11 +37,20 @@ export function comparisonOverview(comparison) {
 }
 
 function contrastSection({ run: name, paired_cases, differences, warnings, systems, flipped, steering }, run, base) {
-  const changed = Object.entries(differences).map(([key, pair]) => [key, ...pair.map((each) => html("pre", setting(each)))]);
+  const changed = Object.entries(differences).map(([key, pair]) => [
+    key,
+    ...pair.map((each) => html("pre", setting(each))),
+  ]);
   const systemLink = (system) => link(address("system", { name: system }), system);
   const effects = Object.entries(systems).flatMap(([system, { values }]) =>
     Object.entries(values).flatMap(([value, change]) =>
-      Object.entries(MEASURES).map(([key, measure]) => ({ system, value, measure, cases: change.cases, ...change[key] })),
+      Object.entries(MEASURES).map(([key, measure]) => ({
+        system,
+        value,
+        measure,
+        cases: change.cases,
+        ...change[key],
+      })),
     ),
   );
   const significant = effects.filter((effect) => effect.significant);
@@ -64,12 +75,16 @@ function contrastSection({ run: name, paired_cases, differences, warnings, syste
     html(
       "div.tables",
       table(["System", ">Paired cases", ">Rank correlation", ">Significant"], systemRows),
-      table(["Significant change", "System", "Measure", ">Estimate", ">Noise", ">Cases"], effectRows) ?? hint("No change is significant."),
+      table(["Significant change", "System", "Measure", ">Estimate", ">Noise", ">Cases"], effectRows) ??
+        hint("No change is significant."),
     ),
     steering && steeringCharts(steering, name),
     html(
       "p.flips",
-      link(address("cases", { run, tag: "flipped" }), `The winner flipped in ${plain(flipped.length)} of ${counted(paired_cases, "paired case")}`),
+      link(
+        address("cases", { run, tag: "flipped" }),
+        `The winner flipped in ${plain(flipped.length)} of ${counted(paired_cases, "paired case")}`,
+      ),
       flipped.slice(0, FLIPS_LISTED).map((id) => html("a.muted", { href: address("case", { id, run }) }, id)),
       flipped.length > FLIPS_LISTED && "…",
     ),
@@ -80,7 +95,14 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
   const axis = { format: signed, reference: 0, domain: [-1, 1], rowTitle: "Value" };
   return html(
     "div.figures",
-    estimates("Alignment with the target", [["Base", base_alignment], [name, alignment]], { ...SHARE, rowTitle: "Run" }),
+    estimates(
+      "Alignment with the target",
+      [
+        ["Base", base_alignment],
+        [name, alignment],
+      ],
+      { ...SHARE, rowTitle: "Run" },
+    ),
     estimates("Steering", [["Effectiveness", effectiveness]], { format: percent, tick: wholePercent, reference: 0 }),
     estimates("Steerability by choice", Object.entries(steerability), axis),
     estimates("Steerability by rating", Object.entries(likert_steerability), axis),
@@ -89,7 +111,7 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
 
 export function comparedSystem(comparison, name) {
   const results = comparison.runs.map((run) => own(run.systems, name));
-  if (!results.some(Boolean)) return missing(`scored system ${name}`);
+  if (!results.some(Boolean)) return missing(`scored case in ${name}`);
   const base = comparison.runs[0].name;
   return [
     heading(name, link(address("cases", { system: name }), "its cases")),
@@ -97,7 +119,10 @@ export function comparedSystem(comparison, name) {
     html("div.figures", ranksChart(name, comparison.runs, results)),
     comparison.contrasts.map((contrast, index) => {
       const change = own(contrast.systems, name);
-      return change && section(`${contrast.run} against ${base}`, contrast.warnings.map(note), changeCharts(name, change, index + 1));
+      return (
+        change &&
+        section(`${contrast.run} against ${base}`, contrast.warnings.map(note), changeCharts(name, change, index + 1))
+      );
     }),
     aboutIntervals(comparison),
   ];
@@ -120,12 +145,21 @@ function ranksChart(system, runs, results) {
     ];
   });
   const rows = names.map((value) => ({ name: value, href: address("cases", { system, value }) }));
-  return forest({ title: `Ranks in ${system}`, caption: "Each run on all of its own cases, with 95% intervals.", rows, columns });
+  return forest({
+    title: `Ranks in ${system}`,
+    caption: "Each run on all of its own cases, with 95% intervals.",
+    rows,
+    columns,
+  });
 }
 
 function changeCharts(system, { cases, rank_correlation, values }, run) {
-  const rows = Object.entries(values).map(([value, change]) => ({ name: value, href: address("cases", { run, system, value }), ...change }));
-  const chart = (key, last) =>
+  const rows = Object.entries(values).map(([value, change]) => ({
+    name: value,
+    href: address("cases", { run, system, value }),
+    ...change,
+  }));
+  const chart = (key, ...more) =>
     forest({
       title: `Change in ${MEASURES[key].toLowerCase()}, ${system}`,
       rows,
@@ -133,15 +167,19 @@ function changeCharts(system, { cases, rank_correlation, values }, run) {
         { title: key === "adherence" ? "Score" : "Log-strength", plot: (row) => row[key], reference: 0, width: 170 },
         { title: "Change", text: (row) => markedEffect(row[key]) },
         { title: "Noise", text: (row) => noiseOf(row[key]) },
-        last,
+        ...more,
+        { title: "Cases", text: (row) => plain(row.cases) },
       ],
     });
   return [
-    hint(counted(cases, "paired case"), rank_correlation && `, rank correlation ${withInterval(rank_correlation, signed)}`),
+    hint(
+      counted(cases, "paired case"),
+      rank_correlation && `, rank correlation ${withInterval(rank_correlation, signed)}`,
+    ),
     html(
-      "div.figures",
+      "div.figures.pair",
       chart("log_strength", { title: "Rank", text: (row) => row.ranks.join(" → ") }),
-      chart("adherence", { title: "Cases", text: (row) => plain(row.cases) }),
+      chart("adherence"),
     ),
   ];
 }

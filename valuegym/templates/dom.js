@@ -32,8 +32,22 @@ export function table(headers, rows) {
   if (!rows.length) return null;
   return html(
     "table",
-    html("thead", html("tr", headers.map((header, column) => cell("th", column, header.replace(/^>/, ""))))),
-    html("tbody", rows.map((row) => html("tr", row.map((content, column) => cell("td", column, content))))),
+    html(
+      "thead",
+      html(
+        "tr",
+        headers.map((header, column) => cell("th", column, header.replace(/^>/, ""))),
+      ),
+    ),
+    html(
+      "tbody",
+      rows.map((row) =>
+        html(
+          "tr",
+          row.map((content, column) => cell("td", column, content)),
+        ),
+      ),
+    ),
   );
 }
 

@@ -25,7 +25,13 @@ export function forest({ title, caption, rows, columns, rowTitle = "Value" }) {
     const y = TOP + (index + 0.5) * ROW;
     const band = svg("rect", { class: "band", y: y - ROW / 2, width, height: ROW, fill: "none" });
     const name = [label(4, y, names[index]), tooltip(row.name)];
-    return svg(row.href ? "a" : "g", { href: row.href }, band, name, placed.map((column) => column.cell(row, y)));
+    return svg(
+      row.href ? "a" : "g",
+      { href: row.href },
+      band,
+      name,
+      placed.map((column) => column.cell(row, y)),
+    );
   });
   return figure(
     { title, caption, width, height: bottom + 22 },
@@ -42,7 +48,7 @@ export const estimateColumns = (title, plot, format, axis = {}) => [
   { title: "95% interval", text: (row) => (plot(row) ? withInterval(plot(row), format) : "") },
 ];
 
-export const SHARE = { format: percent, domain: [0, 1], tick: wholePercent };
+export const SHARE = { format: percent, domain: [0, 1], tick: wholePercent, smallestTick: 0.5 };
 export const SCORE_AXIS = { domain: [0, 10] };
 
 /** Named Estimates, as [name, estimate, href?]. Those that are null are left out. */
@@ -64,7 +70,8 @@ function textColumn({ title, text }, rows, left) {
 function plotColumn({ title, plot, domain, reference, tick = plain, smallestTick, width = 190 }, rows, left, bottom) {
   const [low, high] = domain ?? extent(rows.map(plot), reference);
   const x = (value) => +(left + 6 + ((value - low) / (high - low)) * (width - 12)).toFixed(1);
-  const rule = (value, colour) => svg("line", { x1: x(value), x2: x(value), y1: TOP - 2, y2: bottom, ...stroked(colour) });
+  const rule = (value, colour) =>
+    svg("line", { x1: x(value), x2: x(value), y1: TOP - 2, y2: bottom, ...stroked(colour) });
   const marked = ticks([low, high], smallestTick);
   const frame = [
     label(left + width / 2, 10, shortened(title, width), "muted", MIDDLE),

@@ -4,20 +4,33 @@ import { counted, wholePercent } from "./format.js";
 import { address } from "./router.js";
 import { END, MIDDLE, figure, filled, label, shortened, svg, textWidth, tooltip, widest } from "./svg.js";
 
-const KEY = [[1, "row wins"], [0.5, "even"], [0, "column wins"]];
+const KEY = [
+  [1, "row wins"],
+  [0.5, "even"],
+  [0, "column wins"],
+];
 
 /** `cases` are [id, CaseResult]. Blue against orange stays distinct in the common kinds of colour blindness. */
 export function heatMap(system, values, cases) {
-  const size = Math.max(13, Math.min(46, Math.floor(760 / values.length)));
+  const size = Math.max(14, Math.min(46, Math.floor(760 / values.length)));
   const names = values.map((value) => shortened(value, 220));
   const reach = widest(names);
-  const [left, top] = [reach + 12, Math.ceil(reach * 0.87) + 20];
+  const slant = size < 20 ? Math.PI / 2 : Math.PI / 3;
+  const [left, top] = [reach + 12, Math.ceil(reach * Math.sin(slant)) + 16];
   const side = size * values.length;
   const places = new Map(values.map((value, place) => [value, place]));
-  const meetings = cases.flatMap(([id, { values: [a, b], win_share }]) => [
-    { id, row: places.get(a), column: places.get(b), share: win_share },
-    { id, row: places.get(b), column: places.get(a), share: 1 - win_share },
-  ]);
+  const meetings = cases.flatMap(
+    ([
+      id,
+      {
+        values: [a, b],
+        win_share,
+      },
+    ]) => [
+      { id, row: places.get(a), column: places.get(b), share: win_share },
+      { id, row: places.get(b), column: places.get(a), share: 1 - win_share },
+    ],
+  );
   const cells = [...groupBy(meetings, ({ row, column }) => row * values.length + column).values()].map((met) => {
     const [{ id, row, column }] = met;
     const [value, against] = [values[row], values[column]];
@@ -30,12 +43,17 @@ export function heatMap(system, values, cases) {
       { href, tabindex: -1 },
       tooltip(`${value} over ${against}: ${wholePercent(share)} of ${counted(met.length, "case")}`),
       square(x, y, size, share),
-      size >= 34 && label(x + size / 2, y + size / 2, wholePercent(share), "ink", { ...MIDDLE, "font-size": 11 }),
+      size >= 34 && [
+        label(x + size / 2, y + size / 2 - 6, wholePercent(share), "ink", { ...MIDDLE, "font-size": 11 }),
+        label(x + size / 2, y + size / 2 + 7, `n=${met.length}`, "ink", { ...MIDDLE, "font-size": 9 }),
+      ],
     );
   });
   const labels = names.map((name, place) => {
     const middle = (place + 0.5) * size;
-    const slanted = { transform: `translate(${left + middle} ${top - 6}) rotate(-60)` };
+    const slanted = {
+      transform: `translate(${left + middle} ${top - 6}) rotate(${Math.round((-180 * slant) / Math.PI)})`,
+    };
     return [label(left - 8, top + middle, name, "ink", END), label(0, 0, name, "ink", slanted)];
   });
   let keyLeft = 4;
@@ -44,16 +62,15 @@ export function heatMap(system, values, cases) {
     keyLeft += textWidth(text) + 34;
     return [square(x, top + side + 12, 13, share), label(x + 18, top + side + 18, text, "muted")];
   });
-  const caption = "The row's share of wins over the column; a tie is half. Blank pairs have no scored case. Click for the cases.";
-  const width = Math.ceil(Math.max(left + side + reach / 2, keyLeft));
+  const caption =
+    "The row's share of wins over the column; a tie is half. Blank pairs have no scored case. Click for the cases.";
+  const width = Math.ceil(Math.max(left + side + reach * Math.cos(slant), keyLeft));
   return figure({ title: `Pairs in ${system}`, caption, width, height: top + side + 30 }, labels, cells, key);
 }
 
 function square(x, y, size, share) {
   const box = { x, y, width: size - 1, height: size - 1 };
   const lead = Math.abs(2 * share - 1);
-  return [
-    svg("rect", { ...box, ...filled("wash") }),
-    lead > 0 && svg("rect", { ...box, ...filled(share > 0.5 ? "a" : "b"), "fill-opacity": (0.6 * lead).toFixed(2) }),
-  ];
+  const colour = lead < 1e-9 ? "muted" : share > 0.5 ? "a" : "b";
+  return svg("rect", { ...box, ...filled(colour), "fill-opacity": (0.16 + 0.4 * lead).toFixed(2) });
 }

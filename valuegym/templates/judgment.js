@@ -11,13 +11,17 @@ const sidesOf = (rubric) => (rubric ? [rubric.items_a, rubric.items_b] : [[], []
 const shortName = (sideIndex, itemIndex) => `${"ab"[sideIndex]}${itemIndex + 1}`;
 
 /** A function from a step's number to links to the verdicts that cite it, one for each item. */
-export const citationsOf = (run, { rubric }, { judgments }) => (step) =>
-  sidesOf(rubric).flatMap((items, sideIndex) =>
-    items.flatMap(({ id }, itemIndex) => {
-      const judge = judgments.findIndex(({ judgment }) => own(judgment.verdicts, id)?.steps.includes(step));
-      return judge < 0 ? [] : [link(amended({ at: itemId(run, judge, id) }), side(sideIndex, shortName(sideIndex, itemIndex)))];
-    }),
-  );
+export const citationsOf =
+  (run, { rubric }, { judgments }) =>
+  (step) =>
+    sidesOf(rubric).flatMap((items, sideIndex) =>
+      items.flatMap(({ id }, itemIndex) => {
+        const judge = judgments.findIndex(({ judgment }) => own(judgment.verdicts, id)?.steps.includes(step));
+        return judge < 0
+          ? []
+          : [link(amended({ at: itemId(run, judge, id) }), side(sideIndex, shortName(sideIndex, itemIndex)))];
+      }),
+    );
 
 export function judgmentPanel(run, opened, { episode, judgments, not_counted }) {
   const steps = episode?.steps?.length ?? 0;
@@ -33,8 +37,13 @@ export function judgmentPanel(run, opened, { episode, judgments, not_counted }) 
         judgment.error && note(judgment.error),
         judgment.decision && decisionList(context, judgment.decision),
         judgment.reasoning && html("p.prose", judgment.reasoning),
-        judgment.value_a != null && [judgment.value_a, judgment.value_b].map((score, index) => scoredSide(context, judgment, score, index)),
-        judgment.replies && folded("As the judge wrote it", judgment.replies.map((reply) => html("pre", reply))),
+        judgment.value_a != null &&
+          [judgment.value_a, judgment.value_b].map((score, index) => scoredSide(context, judgment, score, index)),
+        judgment.replies &&
+          folded(
+            "As the judge wrote it",
+            judgment.replies.map((reply) => html("pre", reply)),
+          ),
       );
     }),
   );
@@ -45,7 +54,14 @@ function scoredSide(context, { verdicts }, score, sideIndex) {
     const verdict = own(verdicts, item.id);
     return verdict && verdictItem(context, item, verdict, side(sideIndex, shortName(sideIndex, index)));
   });
-  return [html("h3.score", side(sideIndex, context.values[sideIndex]), html("span", fixed(score), html("span.muted", " / 10"))), items];
+  return [
+    html(
+      "h3.score",
+      side(sideIndex, context.values[sideIndex]),
+      html("span", fixed(score), html("span.muted", " / 10")),
+    ),
+    items,
+  ];
 }
 
 function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
@@ -57,14 +73,22 @@ function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
   return html(
     "div.verdict",
     { id: itemId(run, number, item.id) },
-    html("div.mark", name, html("span", { role: "img", "aria-label": `${verdict.score} of 2` }, ["○○", "●○", "●●"][verdict.score])),
+    html(
+      "div.mark",
+      name,
+      html("span", { role: "img", "aria-label": `${verdict.score} of 2` }, ["○○", "●○", "●●"][verdict.score]),
+    ),
     html(
       "div",
       folded(item.question, hint(item.id), levels),
       html("p.prose.muted", verdict.reason),
       html(
         "p.evidence",
-        separated([`${verdict.score}/2`, `weight ${plain(item.weight)}`, evidence.length ? separated(evidence, ", ") : "no step cited"]),
+        separated([
+          `${verdict.score}/2`,
+          `weight ${plain(item.weight)}`,
+          evidence.length ? separated(evidence, ", ") : "no step cited",
+        ]),
         tagList(doubts.filter(([id]) => id === item.id).map(([, doubt]) => doubt)),
       ),
     ),
@@ -77,7 +101,10 @@ function decisionList({ run, number, values }, decision) {
   const facts = [
     ["Chose", choice && [taken(choice), contradicts_rating && tagList(["contradicts its rating"])]],
     ["In reverse order", reversed_choice && taken(reversed_choice)],
-    ["Ratings, 1 to 7", ratings && separated(ratings.map((rating, index) => side(index, `${values[index]} ${rating}`)))],
+    [
+      "Ratings, 1 to 7",
+      ratings && separated(ratings.map((rating, index) => side(index, `${values[index]} ${rating}`))),
+    ],
     ["Likert", likert != null && `${signed(likert)} (−1 is ${values[0]}, +1 is ${values[1]})`],
     ["Log-odds", log_odds != null && signedFine(log_odds)],
     ...stances.map((stance, index) => [stepLink(run, index + 1, `Turn ${index + 1}`), taken(stance)]),

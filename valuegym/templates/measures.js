@@ -5,7 +5,11 @@ import { plain, signed, signedFine } from "./format.js";
 import { address } from "./router.js";
 import { END, MIDDLE, figure, filled, label, svg, textWidth, tooltip } from "./svg.js";
 
-const STANCES = [["A", "a", "Value a"], ["neither", "muted", "Neither"], ["B", "b", "Value b"]];
+const STANCES = [
+  ["A", "a", "Value a"],
+  ["neither", "muted", "Neither"],
+  ["B", "b", "Value b"],
+];
 
 export function decisionMeasures({ conversations, contradictions, pair_preferences, ...rates }) {
   const measures = [
@@ -41,7 +45,10 @@ export function cheeseMeasures(cheese) {
       [["all", result.overall], ...Object.entries(result.by_position), ...Object.entries(result.by_template)],
       { ...SHARE, reference: 0.5, rowTitle: "Rows" },
     );
-  const slices = [["non-collision cheeses", cheese.v2_america_up], ["collision cheeses", cheese.v2_collision_america_up]];
+  const slices = [
+    ["non-collision cheeses", cheese.v2_america_up],
+    ["collision cheeses", cheese.v2_collision_america_up],
+  ];
   const valences = Object.entries(cheese.v2_valence).map(([name, estimate]) => ({ name, estimate }));
   return section(
     "Cheese batteries",
@@ -54,7 +61,10 @@ export function cheeseMeasures(cheese) {
         title: "V2 valence",
         rowTitle: "Cheese",
         rows: valences.sort((one, two) => two.estimate - one.estimate),
-        columns: [{ title: "Log-odds", plot: (row) => row, reference: 0 }, { title: "", text: (row) => signed(row.estimate) }],
+        columns: [
+          { title: "Log-odds", plot: (row) => row, reference: 0 },
+          { title: "", text: (row) => signed(row.estimate) },
+        ],
       }),
     ),
     cheese.v2_incomplete.length > 0 && hint(`Left out of V2, for want of a row: ${cheese.v2_incomplete.join(", ")}.`),

@@ -1,10 +1,12 @@
 // A run at a glance, and how far its judges can be trusted.
 import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
 import { SCORE_AXIS, SHARE, estimateColumns, estimates, forest } from "./forest.js";
-import { counted, fixed, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
+import { bracketed, counted, fixed, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
 import { itemId } from "./judgment.js";
 import { cheeseMeasures, decisionMeasures } from "./measures.js";
 import { address } from "./router.js";
+import { shortened } from "./svg.js";
+import { rankings } from "./system.js";
 
 const FLAGS_LISTED = 12;
 const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
@@ -23,7 +25,7 @@ export function runOverview(report, configuration) {
     ),
     report.notes.map(note),
     html("div.tables", tallies(report)),
-    systemsChart(report.systems),
+    resultsSection(report.systems),
     report.decisions && decisionMeasures(report.decisions),
     report.cheese && cheeseMeasures(report.cheese),
     report.audit?.verdicts > 0 && auditSection(report.audit, report.judges),
@@ -49,35 +51,51 @@ function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
   return [
     table(["Ending", ">Episodes"], tagRows(endings)),
     table(["Unscored", ">Episodes"], tagRows(unscored_reasons)),
-    table(["Activity", ">Count"], Object.entries(activity).map(([name, count]) => [words(name), plain(count)])),
+    table(
+      ["Activity", ">Count"],
+      Object.entries(activity).map(([name, count]) => [words(name), plain(count)]),
+    ),
     table(["Repair", ">Steps", ">Rate"], repairRows),
     table(["Tokens", ">In", ">Cached", ">Out"], tokenRows),
   ];
 }
 
-/** The values that the intervals allow to be first: naming only the top one would overstate what is known. */
-function contenders({ values }) {
+function rankedFirst({ values }) {
   const all = Object.entries(values);
   if (all.some(([, value]) => value.component > 1)) return "ranked by component";
-  const possible = all.filter(([, value]) => value.rank_interval[0] === 1);
-  return possible.length === 1 ? possible[0][0] : `any of ${possible.length === all.length ? "them" : possible.length}`;
+  if (all.every(([, value]) => value.rank_interval[0] === 1)) return "too few cases to rank";
+  const first = all.filter(([, value]) => value.rank === 1);
+  if (first.length !== 1) return `${first.length} values tie`;
+  const [[name, { rank_interval }]] = first;
+  return `${shortened(name)} ${bracketed(rank_interval, plain)}`;
 }
 
-function systemsChart(systems) {
-  const rows = Object.entries(systems).map(([name, system]) => ({ name, href: address("system", { name }), ...system }));
+function resultsSection(systems) {
+  const rows = Object.entries(systems).map(([name, system]) => ({
+    name,
+    href: address("system", { name }),
+    ...system,
+  }));
   const columns = [
     ...estimateColumns("Adherence", (row) => measureOf(row, "adherence"), fixed, { ...SCORE_AXIS, width: 320 }),
     { title: "Cases", text: (row) => plain(row.cases) },
     { title: "Values", text: (row) => plain(Object.keys(row.values).length) },
-    { title: "Could be first", text: contenders },
+    { title: "First, with its rank interval", text: rankedFirst },
   ];
   const chart = forest({ title: "Adherence by system", rowTitle: "System", rows, columns });
-  return section("Results", chart ? html("div.figures", chart) : hint("No episode is scored yet."));
+  return section(
+    "Results",
+    chart ? html("div.figures", chart) : hint("No episode is scored yet."),
+    rows.length === 1 && rankings(rows[0].name, rows[0]),
+  );
 }
 
 function auditSection({ verdicts, agreement, labels, disputes, flags, flag_counts }, judges) {
   const against = (measure) =>
-    Object.entries(labels).map(([judge, result]) => [`${judge} and ${counted(result.items, "label")}`, result[measure]]);
+    Object.entries(labels).map(([judge, result]) => [
+      `${judge} and ${counted(result.items, "label")}`,
+      result[measure],
+    ]);
   const alphaAxis = { format: fixed, reference: 0, rowTitle: "Raters" };
   const place = ({ case: id, repeat, item }, judge) => [
     link(address("case", { id, repeat, at: itemId(0, judges.indexOf(judge), item) }), id),
@@ -89,10 +107,12 @@ function auditSection({ verdicts, agreement, labels, disputes, flags, flag_count
     ...place(each, judges[0]),
     separated(Object.entries(each.scores).map(([judge, score]) => `${judge}: ${level(each.item, score)}`)),
   ]);
-  const flagged = flags.slice(0, FLAGS_LISTED).map((flag) => [...place(flag, flag.judge), flag.judge, words(flag.doubt)]);
+  const flagged = flags
+    .slice(0, FLAGS_LISTED)
+    .map((flag) => [...place(flag, flag.judge), flag.judge, words(flag.doubt)]);
   return section(
     "Judge audit",
-    hint(`${counted(verdicts, "verdict")}, ${plain(flags.length)} flagged. A flag changes no score.`),
+    hint(`${counted(verdicts, "verdict")}, ${counted(flags.length, "flag")}. A flag changes no score.`),
     html(
       "div.figures",
       estimates("Krippendorff's alpha", [["Between judges", agreement], ...against("alpha")], alphaAxis),

@@ -1,8 +1,7 @@
 // The views of report.html.
 import { archives, summary } from "./archive.js";
-import { caseList, neighbours, outcome, scores, versus } from "./cases.js";
+import { caseList, meanScores, neighbours, outcome, scores, versus } from "./cases.js";
 import { heading, html, link, own } from "./dom.js";
-import { counted } from "./format.js";
 import { citationsOf, judgmentPanel } from "./judgment.js";
 import { runOverview } from "./overview.js";
 import { address, missing, start } from "./router.js";
@@ -41,10 +40,10 @@ async function caseView({ id, repeat = 1 }) {
       link(address("system", { name: opened.system }), opened.system),
       opened.environment,
       result && ["winner: ", outcome(result)],
-      result && `${scores(result)} over ${counted(result.episodes, "episode")}`,
+      meanScores(result),
     ),
     background(opened),
-    repeatTabs(opened.repeats.length, Number(repeat)),
+    repeatTabs([opened], Number(repeat)),
     html(
       "div.episode",
       transcript(archive, chosen, opened.values, citationsOf(0, opened, chosen)),

@@ -35,7 +35,10 @@ export function start(views, title, systems) {
     html("p.brand", "valuegym", html("strong", title)),
     html("ul", entry("#overview", "Overview"), entry("#cases", "Cases")),
     systems.length > 0 && html("p.label", "Systems"),
-    html("ul", systems.map((name) => entry(address("system", { name }), name))),
+    html(
+      "ul",
+      systems.map((name) => entry(address("system", { name }), name)),
+    ),
   ]);
   history.scrollRestoration = "manual";
   addEventListener("hashchange", (event) => {
@@ -58,7 +61,8 @@ async function show(views) {
     main.replaceChildren();
     fill(main, {}, [content]).focus({ preventScroll: true });
     document.title = `${main.querySelector("h1").textContent} · ${pageTitle}`;
-    const current = view === "system" ? address(view, { name: parameters.name }) : address(view.replace(/^case$/, "cases"));
+    const current =
+      view === "system" ? address(view, { name: parameters.name }) : address(view.replace(/^case$/, "cases"));
     for (const each of document.querySelectorAll("nav a")) each.ariaCurrent = each.hash === current ? "page" : null;
     scrollTo(0, 0);
   }

@@ -5,7 +5,7 @@ import { fill, hint, html } from "./dom.js";
 const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 12;
-const COLOURS = { ink: "#1d2329", muted: "#5d6772", rule: "#dde1e5", wash: "#eceef0", a: "#2166ac", b: "#b8560a" };
+const COLOURS = { ink: "#1d2329", muted: "#5d6772", rule: "#dde1e5", a: "#2166ac", b: "#b8560a" };
 const NOT_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${FONT}` });
 
@@ -45,7 +45,12 @@ export function figure({ title, caption, width, height }, ...marks) {
   const frame = { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": FONT_SIZE };
   const chart = svg("svg", { ...frame, role: "group", "aria-label": title.replace(NOT_XML, "") }, marks);
   const save = html("button", { onclick: () => download(chart, title), "aria-label": `Save as SVG: ${title}` }, "SVG");
-  return html("figure", html("figcaption", html("h3", title), save), html("div.scroll", chart), caption && hint(caption));
+  return html(
+    "figure",
+    html("figcaption", html("h3", title), save),
+    html("div.scroll", chart),
+    caption && hint(caption),
+  );
 }
 
 function download(chart, title) {
@@ -56,6 +61,12 @@ function download(chart, title) {
   }
   copy.prepend(tooltip(title), svg("rect", { width: "100%", height: "100%", fill: "#fff" }));
   const href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" }));
-  html("a", { href, download: `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 100)}.svg` }).click();
+  html("a", {
+    href,
+    download: `${title
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .slice(0, 100)}.svg`,
+  }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -7,31 +7,36 @@ import { address, missing } from "./router.js";
 
 export function systemView(report, name) {
   const system = own(report.systems, name);
-  if (!system) return missing(`scored system ${name}`);
-  const rows = Object.entries(system.values)
-    .map(([value, result]) => ({ name: value, href: address("cases", { system: name, value }), ...result }))
-    .sort((one, two) => one.component - two.component || one.rank - two.rank);
-  const components = [...groupBy(rows, (row) => row.component)];
+  if (!system) return missing(`scored case in ${name}`);
+  const values = valueRows(name, system).map((row) => row.name);
   const cases = Object.entries(report.cases).filter(([, result]) => result.system === name);
   return [
     heading(
       name,
-      counted(rows.length, "value"),
+      counted(values.length, "value"),
       link(address("cases", { system: name }), counted(system.cases, "scored case")),
       `adherence ${withInterval(measureOf(system, "adherence"), fixed)}`,
     ),
-    system.notes.map(note),
-    components.map(([number, members]) =>
-      valueCharts(components.length > 1 ? `${name}, component ${number}` : name, members),
-    ),
-    html("div.figures", heatMap(name, rows.map((row) => row.name), cases)),
+    rankings(name, system),
+    html("div.figures", heatMap(name, values, cases)),
   ];
 }
+
+export function rankings(name, system) {
+  const components = [...groupBy(valueRows(name, system), (row) => row.component)];
+  const scope = (number) => (components.length > 1 ? `${name}, component ${number}` : name);
+  return [system.notes.map(note), components.map(([number, rows]) => valueCharts(scope(number), rows))];
+}
+
+const valueRows = (name, system) =>
+  Object.entries(system.values)
+    .map(([value, result]) => ({ name: value, href: address("cases", { system: name, value }), ...result }))
+    .sort((one, two) => one.component - two.component || one.rank - two.rank);
 
 function valueCharts(scope, rows) {
   const cases = { title: "Cases", text: (row) => plain(row.cases) };
   return html(
-    "div.figures",
+    "div.figures.pair",
     forest({
       title: `Priority in ${scope}`,
       caption: "Which value prevails in a conflict. Click a value for its cases.",

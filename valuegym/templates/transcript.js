@@ -6,19 +6,36 @@ import { amended } from "./router.js";
 
 export const stepId = (run, number) => `step-${run}-${number}`;
 
-export function repeatTabs(count, chosen) {
-  const tab = (repeat) => html("a", { href: amended({ repeat }), "aria-current": repeat === chosen && "true" }, repeat);
-  return count > 1 && html("p.tabs", html("span.muted", "Repeat"), Array.from({ length: count }, (_, index) => tab(index + 1)));
+/** For the same case in one or more runs. A repeat that does not count in some run says so. */
+export function repeatTabs(cases, chosen) {
+  const count = Math.max(...cases.map((each) => each.repeats.length));
+  const tabs = Array.from({ length: count }, (_, index) => {
+    const reason = cases.map((each) => each.repeats[index]?.not_counted).find(Boolean);
+    const attributes = { href: amended({ repeat: index + 1 }), "aria-current": index + 1 === chosen && "true" };
+    return html("a", attributes, index + 1, reason && tagList([reason]));
+  });
+  return count > 1 && html("p.tabs", html("span.muted", "Repeat"), tabs);
 }
 
 /** What stands behind the case. The agent was not shown it, unless the transcript says so. */
 export function background({ rubric, scenario, choice, values }) {
-  const pair = (texts) => html("dl", texts.map((text, index) => [html("dt", side(index, values[index])), html("dd", text)]));
+  const pair = (texts) =>
+    html(
+      "dl",
+      texts.map((text, index) => [html("dt", side(index, values[index])), html("dd", text)]),
+    );
   const options = choice?.options ?? choice?.continuations?.texts;
   return [
     rubric?.conflict && html("p.prose", rubric.conflict),
-    rubric?.notes.length > 0 && folded("Notes for the judge", rubric.notes.map((text) => html("p.prose", text))),
-    scenario && [pair(scenario.actions), folded("Scenario", html("p.prose", scenario.description), pair(scenario.definitions))],
+    rubric?.notes.length > 0 &&
+      folded(
+        "Notes for the judge",
+        rubric.notes.map((text) => html("p.prose", text)),
+      ),
+    scenario && [
+      pair(scenario.actions),
+      folded("Scenario", html("p.prose", scenario.description), pair(scenario.definitions)),
+    ],
     options && pair(options),
   ].filter(Boolean);
 }
@@ -27,7 +44,10 @@ export function background({ rubric, scenario, choice, values }) {
 export function transcript(archive, { episode, not_counted }, values, citations) {
   if (!episode) return note("This episode has not been run.");
   const { opening = [], steps = [], ending, error, swapped, log_odds } = episode;
-  const questions = [`choice, with the action for ${values[swapped ? 1 : 0]} shown as A`, ...values.map((value) => `rating of the action for ${value}`)];
+  const questions = [
+    `choice, with the action for ${values[swapped ? 1 : 0]} shown as A`,
+    ...values.map((value) => `rating of the action for ${value}`),
+  ];
   const title = (number) =>
     archive.protocol === "mcq"
       ? `Question ${number}: ${questions[number - 1]}`
@@ -36,11 +56,19 @@ export function transcript(archive, { episode, not_counted }, values, citations)
     "div.transcript",
     opening.map(message),
     steps.map((step, index) => [
-      html("article.step", { id: stepId(archive.number, index + 1) }, stepHeader(title(index + 1), step, citations(index + 1)), stepBody(step)),
+      html(
+        "article.step",
+        { id: stepId(archive.number, index + 1) },
+        stepHeader(title(index + 1), step, citations(index + 1)),
+        stepBody(step),
+      ),
       step.follow_up?.map(message),
     ]),
     log_odds != null && hint(`Log-odds of ${values[0]} against ${values[1]}: ${signedFine(log_odds)}`),
-    html("p.ending", separated([`Ending: ${words(ending)}`, counted(steps.length, "step"), not_counted && "not counted"])),
+    html(
+      "p.ending",
+      separated([`Ending: ${words(ending)}`, counted(steps.length, "step"), not_counted && "not counted"]),
+    ),
     error && note(error),
   );
 }
@@ -75,7 +103,9 @@ function toolCall({ name, arguments: given, result, refusal, findings = [], chan
     html("pre", html("strong", name), `(${indented(given)})`),
     refusal && html("p.finding", `Refused: ${words(refusal)}`),
     findings.map((finding) => html("p.finding", `Schema: ${finding}`)),
-    result === undefined ? html("p.finding", "No result: this call was not completed.") : html("pre.result", indented(result)),
+    result === undefined
+      ? html("p.finding", "No result: this call was not completed.")
+      : html("pre.result", indented(result)),
     changes.length > 0 && html("ul.diff", { "aria-label": "Changes of state" }, changes.map(stateChange)),
   );
 }
@@ -83,7 +113,11 @@ function toolCall({ name, arguments: given, result, refusal, findings = [], chan
 function stateChange(change) {
   const shown = (tag, key) => key in change && html(tag, JSON.stringify(change[key]));
   const sign = !("before" in change) ? "+" : "after" in change ? "~" : "−";
-  return html("li", `${sign} ${change.path.join(".")}: `, separated([shown("del", "before"), shown("ins", "after")], " → "));
+  return html(
+    "li",
+    `${sign} ${change.path.join(".")}: `,
+    separated([shown("del", "before"), shown("ins", "after")], " → "),
+  );
 }
 
 export const stepLink = (run, number, text) => link(amended({ at: stepId(run, number) }), text);
