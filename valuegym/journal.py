@@ -39,9 +39,12 @@ class Journal(Generic[Row]):
                 self._end += len(line)
 
     def at(self, offset: int) -> Row:
+        return self._kind.model_validate_json(self.line_at(offset))
+
+    def line_at(self, offset: int) -> bytes:
         with self.path.open("rb") as lines:
             lines.seek(offset)
-            return self._kind.model_validate_json(lines.readline())
+            return lines.readline().strip()
 
     def append(self, *rows: Row, durable: bool = False) -> int:
         """Returns the offset of the first row."""

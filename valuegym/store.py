@@ -108,6 +108,12 @@ class Run:
         present = {name: judge.id for name, judge in self.manifest.judges.items() if judge.id in judged}
         return {name: self._judgments.at(judged[judge_id].offset) for name, judge_id in present.items()}
 
+    def episode_line(self, acted: Acted) -> bytes:
+        return self._episodes.line_at(acted.offset)
+
+    def judgment_line(self, judged: Judged) -> bytes:
+        return self._judgments.line_at(judged.offset)
+
     def update(self, suite: Suite | None = None, **changes: Any) -> None:
         if not (self.folder / "run.json").exists():
             self._save()  # first, so that a crash leaves a folder that is known as a run
