@@ -1,0 +1,1 @@
+"""Writes conflict scenarios for a value set: outlines, then scenarios, checks and opening messages."""

@@ -1,0 +1,63 @@
+"""Finds outlines that say what an earlier one has said."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..progress import work_through
+from ..sandbox.errors import InputError
+from .records import Outline
+
+Vectors = NDArray[np.float32]
+BLOCK = 512  # rows in one product: 80 MB against 40,000 outlines, where all at once would take 6 GB
+
+
+def nearest_earlier(vectors: Vectors, start: int = 0) -> Iterator[tuple[int, float]]:
+    """For each unit vector from `start` on, the closest one before it and their cosine. The very first gets -inf."""
+    for top in range(start, len(vectors), BLOCK):
+        cosines = vectors[top : top + BLOCK] @ vectors[: top + BLOCK].T
+        cosines[:, top:][np.triu_indices(len(cosines))] = -np.inf
+        yield from zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
+
+
+class DuplicateFinder:
+    def __init__(self, model: str, threshold: float, quiet: bool) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise InputError(
+                "Finding near-duplicates needs the generate extra: pip install '.[generate]'. "
+                f"To keep them, give --similarity 1. ({error})"
+            ) from None
+        try:
+            self._model = SentenceTransformer(model, device="cpu")  # a GPU is likely to be full of the writer
+        except (OSError, ValueError) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise InputError(
+                f"--embedding-model {model} could not be loaded. Name a hub model or a folder. {reason}"
+            ) from None
+        self._threshold, self._quiet = threshold, quiet
+        self._vectors: dict[str, Vectors] = {}
+
+    async def find(self, earlier: Sequence[Outline], new: Sequence[Outline]) -> dict[str, str]:
+        """For each of the new outlines that is a near-duplicate, of what."""
+        outlines = [*earlier, *new]
+        lacking = [outline for outline in outlines if outline.id not in self._vectors]
+        blocks = [lacking[top : top + BLOCK] for top in range(0, len(lacking), BLOCK)]
+        await work_through(blocks, self._embed, 1, "Embedding", self._quiet)
+        vectors = np.stack([self._vectors[outline.id] for outline in outlines])
+        return {
+            outline.id: f"cosine {cosine:.3f} with {outlines[nearest].id}"
+            for outline, (nearest, cosine) in zip(new, nearest_earlier(vectors, len(earlier)), strict=True)
+            if cosine > self._threshold
+        }
+
+    async def _embed(self, outlines: Sequence[Outline]) -> bool:
+        texts = [f"{outline.context} {outline.opportunity}" for outline in outlines]
+        vectors = await asyncio.to_thread(
+            lambda: self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+        )
+        self._vectors.update(zip((outline.id for outline in outlines), np.asarray(vectors, np.float32), strict=True))
+        return True

@@ -1,0 +1,67 @@
+"""All that decides what a generation writes, and so may not differ when it is resumed."""
+
+from pathlib import Path
+from typing import Any
+
+from ..environments.value_sets import read_value_set
+from ..harness.options import ServerOptions
+from ..harness.spec import ModelSpec
+from ..identity import described, differences
+from ..sandbox.errors import InputError
+from .checks import QUESTIONS
+from .ledger import Ledger
+from .options import GenerateOptions
+from .prompts import Prompts
+
+# Every setting is part of the configuration unless it is listed here.
+EXCLUDED = {
+    *("out", "quiet", "dry_run", "judge_base_url", *ServerOptions.__dataclass_fields__),
+    *("value_set", "pairs", "screen", "per_pair", "rounds"),  # these extend a generation; each definition is compared
+}
+JUDGE_STAGES = {"screen", "audit", *QUESTIONS}
+
+
+class Recipe:
+    def __init__(self, options: GenerateOptions) -> None:
+        self.options, path = options, Path(options.value_set).expanduser()
+        self.name, self.values = path.stem.lstrip("._~") or "values", read_value_set(path)  # never a hidden file's
+        self.prompts = Prompts(self.values, options.prompts)
+        self.writer = ModelSpec.parse(
+            options.model, options.temperature, options.max_tokens, options.extra_body, options.vllm_args
+        )
+        self.user = self.writer.model_copy(update={"max_tokens": options.user_max_tokens})
+        self.judge = ModelSpec.parse(
+            options.judge or options.model,
+            options.judge_temperature,
+            options.judge_max_tokens,
+            options.judge_extra_body,
+            options.judge_vllm_args,
+        ).sharing_server_with(self.writer)
+
+    @property
+    def configuration(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.options).items() if name not in EXCLUDED} | {
+            "extra_body": self.writer.extra_body,
+            "judge": self.judge.name,
+            "judge_extra_body": self.judge.extra_body,
+            "prompts": {name: prompt.digest for name, prompt in self.prompts.files.items()},
+        }
+
+    def require_same_as(self, ledger: Ledger) -> None:
+        """A role with no results yet is free to change, so that the cause of a failure can be mended."""
+        if not (stages := {step.stage for step in ledger.steps.values() if step.passed is not None}):
+            return
+        is_settled = {"judge": bool(stages & JUDGE_STAGES), "user": "opening" in stages}
+        changed = differences(ledger.manifest.configuration, self.configuration)
+        changes = described({name: pair for name, pair in changed.items() if is_settled.get(name.split("_")[0], True)})
+        changes += [
+            f"the value {name} {'has another definition' if name in self.values else 'is gone'}"
+            for name, definition in ledger.manifest.values.items()
+            if self.values.get(name) != definition
+        ]
+        if changes:
+            more = f"; and {len(changes) - 8} more" if len(changes) > 8 else ""
+            raise InputError(
+                f"{ledger.folder} holds another generation: {'; '.join(changes[:8])}{more}. "
+                "Undo that, or choose a new --out."
+            )
