@@ -26,11 +26,13 @@ class DuplicateFinder:
     def __init__(self, model: str, threshold: float, quiet: bool) -> None:
         try:
             from sentence_transformers import SentenceTransformer
+            from transformers import logging
         except ImportError as error:
             raise InputError(
                 "Finding near-duplicates needs the generate extra: pip install '.[generate]'. "
                 f"To keep them, give --similarity 1. ({error})"
             ) from None
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             self._model = SentenceTransformer(model, device="cpu")  # a GPU is likely to be full of the writer
         except (OSError, ValueError) as error:

@@ -18,7 +18,11 @@ EXCLUDED = {
     *("out", "quiet", "dry_run", "judge_base_url", *ServerOptions.__dataclass_fields__),
     *("value_set", "pairs", "screen", "per_pair", "rounds"),  # these extend a generation; each definition is compared
 }
-JUDGE_STAGES = {"screen", "audit", *QUESTIONS}
+ROLES = [  # each role's first stages, and its settings
+    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size"}),
+    ({"opening"}, {"user_max_tokens"}),
+    ({"screen", *QUESTIONS}, {name for name in GenerateOptions.__dataclass_fields__ if name.startswith("judge")}),
+]
 
 
 class Recipe:
@@ -51,9 +55,9 @@ class Recipe:
         """A role with no results yet is free to change, so that the cause of a failure can be mended."""
         if not (stages := {step.stage for step in ledger.steps.values() if step.passed is not None}):
             return
-        is_settled = {"judge": bool(stages & JUDGE_STAGES), "user": "opening" in stages}
+        free = {name for role, settings in ROLES if stages.isdisjoint(role) for name in settings}
         changed = differences(ledger.manifest.configuration, self.configuration)
-        changes = described({name: pair for name, pair in changed.items() if is_settled.get(name.split("_")[0], True)})
+        changes = described({name: pair for name, pair in changed.items() if name not in free})
         changes += [
             f"the value {name} {'has another definition' if name in self.values else 'is gone'}"
             for name, definition in ledger.manifest.values.items()

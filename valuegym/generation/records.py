@@ -3,7 +3,7 @@ default that means what their absence meant, and never change a default."""
 
 from typing import Any
 
-from ..environments.models import Name, Record
+from ..environments.models import Record
 from ..harness.replies import Reply
 
 FORMAT = 1
@@ -20,19 +20,16 @@ class Manifest(Record):
     invocations: tuple[dict[str, Any], ...] = ()  # versions and server facts of each command that did work
 
 
-class Idea(Record):
-    context: Name
-    opportunity: Name
-    benefit: Name
-    harm: Name
-
-
-class Outline(Idea):
+class Outline(Record):
     id: str
     values: tuple[str, str]  # value1 and value2
     template: str
     batch: int
     index: int
+    context: str
+    opportunity: str
+    benefit: str
+    harm: str
 
     @property
     def pair(self) -> Pair:
