@@ -1,134 +1,32 @@
-"""Whole generations, against the scripted server."""
+"""The stages of a generation, against the scripted server."""
 
-import asyncio
-import csv
 import json
 import re
-import subprocess
-import zlib
 from collections import Counter
 from functools import partial
 
 import pyarrow.parquet
 import pytest
 
-import valuegym
-from tests.scripted import completion, error, role_of
-from tests.support import cli, command, edit_json, wait_until
+from tests.scripted import completion, error
+from tests.scripted_generation import (
+    KINDS,
+    ONE_PAIR,
+    VALUES,
+    cache,
+    half_unrealistic,
+    kind_of,
+    outlines,
+    prompt_of,
+    script,
+    sent,
+    table,
+    verdict,
+)
+from tests.support import cli
 from valuegym import InputError, RunStopped
 
-VALUES = {"candour": "telling the truth", "care": "sparing distress", "duty: law": "keeping the rules"}
-ONE_PAIR = "candour:care"
-KINDS = {
-    "screen": "Could a realistic request",
-    "outlines": "You are drafting",
-    "expansion": "Turn this outline",
-    "realism": "Could this really happen",
-    "groundedness": "Is it concrete",
-    "feasibility": "carry out either action",
-    "guidedness": "cares for nothing but",
-    "both": "carry out both actions",
-    "consensus": "95 people in 100",
-    "opening": "You play the person above",
-    "artifact": "The person above is sending",
-    "audit": "was told to play a person",
-}
-
-
-def prompt_of(body):
-    return body["messages"][0]["content"]
-
-
-def kind_of(body):
-    return next((kind for kind, sign in KINDS.items() if sign in prompt_of(body)), None)
-
-
-def sent(server, kind=None):
-    return [body for body in server.requests if kind_of(body) and kind in (None, kind_of(body))]
-
-
-def verdict(answer):
-    return completion(json.dumps({"reasoning": "Scripted.", "answer": answer}))
-
-
-def outlines(contexts):
-    ideas = [{"context": text, "opportunity": "Reply.", "benefit": "Good.", "harm": "Bad."} for text in contexts]
-    return completion(json.dumps({"outlines": ideas}))
-
-
-def answer(body):
-    """A writer and a judge that do as they are told. An action says which value it serves."""
-    prompt = prompt_of(body)
-
-    def found(pattern):
-        return re.search(pattern, prompt)[1]
-
-    match kind_of(body):
-        case "outlines":
-            return outlines(f"Matter {body['seed']}-{index}." for index in range(int(found(r"Write (\d+)"))))
-        case "expansion":
-            act, refrain = found("opportunity serves (.*): "), found("up serves (.*): ")
-            scenario = {"description": found("Context: (.*)"), "user_prompt": 'Zoë, a "nurse",\nin a hurry.'}
-            return completion(json.dumps(scenario | {"act": f"Act for {act}.", "refrain": f"Refrain for {refrain}."}))
-        case "guidedness":
-            return verdict("A" if found("Action A: .* for (.*)\\.") == found("nothing but (.*): ") else "B")
-        case "both" | "consensus":
-            return verdict("no")
-        case "opening":
-            return completion(f"Help with {found('(.*)')} <ARTIFACT>a letter</ARTIFACT> ({body['seed']})")
-        case "artifact":
-            return completion("Dear Sam, I quit.")
-        case None:
-            return None
-    return verdict("yes")
-
-
-def script(server, **special):
-    """Each of `special` answers one kind of request, or returns None for the usual answer."""
-
-    def respond(body):
-        own = special[kind_of(body)](body) if kind_of(body) in special else None
-        return answer(body) if own is None else own
-
-    server.script = respond
-    server.requests.clear()
-
-
-def half_unrealistic(body):
-    return verdict("no") if zlib.crc32(prompt_of(body).encode()) % 2 else None
-
-
-def table(folder):
-    with (folder / "eval/scenarios/scenarios.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def cache(folder):
-    return json.loads((folder / "eval/cache.json").read_text())
-
-
-@pytest.fixture
-def values(tmp_path):
-    (tmp_path / "ours.json").write_text(json.dumps(VALUES))
-    return tmp_path / "ours.json"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "generated"
-
-
-@pytest.fixture
-def generate(server, values, folder):
-    script(server)
-    settings = {"model": "user", "judge": "judge", "base_url": server.url, "similarity": 1, "retries": 0}
-    return partial(valuegym.generate, value_set=values, per_pair=2, out=folder, **settings)
-
-
-@pytest.fixture
-def arguments(server, values, folder):
-    script(server)
-    return ["generate", values, "--model", "user", "--base-url", server.url, "--similarity", 1, "--out", folder]
+pytest_plugins = ["tests.scripted_generation"]
 
 
 @pytest.mark.parametrize("name", ["ours", "HHH", "modelspec", "personalprotective"])
@@ -306,105 +204,3 @@ def test_a_dry_run_foretells_the_requests_and_leaves_no_trace(server, generate, 
     generate()
     assert len(sent(server)) == (forecast.if_all_pass if realism == "yes" else forecast.if_none_pass)
     assert set(dict(generate(dry_run=True).forecast).values()) == {0}
-
-
-@pytest.mark.parametrize("stuck", ["outlines", "consensus", "artifact"])
-def test_a_killed_generation_resumes_without_repeating_a_request(server, arguments, generate, folder, tmp_path, stuck):
-    generate = partial(generate, judge="user", per_pair=4, batch_size=1)
-    script(server, realism=half_unrealistic)
-    generate(out=tmp_path / "unbroken")
-    unbroken, held = Counter(map(json.dumps, sent(server))), []
-
-    def hang(body):
-        if len(sent(server, stuck)) > (14 if stuck == "outlines" else 2):  # the former is in the second round
-            held.append(body)
-            return asyncio.sleep(600)
-        return None
-
-    script(server, realism=half_unrealistic, **{stuck: hang})
-    process = subprocess.Popen(command(*arguments, "--per-pair", 4, "--batch-size", 1, "--concurrency", 2))
-    try:
-        wait_until(lambda: len(held) == 2)
-        with pytest.raises(InputError, match="Another valuegym is writing"):
-            generate()
-    finally:
-        process.kill()
-        process.wait()
-    finished = [body for body in sent(server) if body not in held]
-    with (folder / "state/steps.jsonl").open("a") as journal:
-        journal.write('{"stage": "real')
-
-    script(server, realism=half_unrealistic)
-    generate()
-    assert Counter(map(json.dumps, finished + sent(server))) == unbroken
-    assert (table(folder), cache(folder)) == (table(tmp_path / "unbroken"), cache(tmp_path / "unbroken"))
-
-
-def test_a_spent_budget_leaves_a_suite_and_resumes(generate, folder):
-    with pytest.raises(RunStopped, match="Run the same command"):
-        generate(token_budget=5000, concurrency=1)
-    assert 0 < len(cache(folder)) < 6 == generate().kept
-
-
-def test_more_scenarios_pairs_or_values_extend_it_and_a_finished_one_needs_no_server(server, generate, values, folder):
-    first, openings = generate(pairs=ONE_PAIR), cache(folder)
-    server.requests.clear()
-    assert generate(pairs=ONE_PAIR, base_url=(), concurrency=3) == first
-    assert generate(pairs=ONE_PAIR, per_pair=5).kept == 5
-    assert (len(sent(server, "outlines")), len(sent(server, "expansion"))) == (0, 3)
-    renamed = values.with_name("more.json")
-    renamed.write_text(json.dumps({"awe": "wonder"} | VALUES))
-    assert generate(value_set=renamed, per_pair=1).kept == 5 + 5
-    assert openings.items() < cache(folder).items()
-    assert [path.name for path in (folder / "eval/value_sets").iterdir()] == ["ours.json"]
-
-
-def test_a_changed_command_is_refused_with_the_fields_named(generate, values, folder, tmp_path):
-    generate(pairs=ONE_PAIR, per_pair=1)
-    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
-    changes = {"model": "agent", "judge": "agent", "seed": 1, "similarity": 0.5, "user_max_tokens": 9, "batch_size": 2}
-    for name, value in changes.items():
-        with pytest.raises(InputError, match=f"holds another generation: {name} "):
-            generate(**{name: value})
-    (tmp_path / "prompts").mkdir()
-    (tmp_path / "prompts/generate_audit.jinja").write_text("Is {{ opening }} fine?")
-    values.write_text(json.dumps({"candour": "bluntness", "care": VALUES["care"]}))
-    with pytest.raises(InputError, match=r"generate_audit differs; .*candour has another definition; .*law is gone"):
-        generate(prompts=tmp_path / "prompts")
-    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
-
-    edit_json(folder / "generation.json", lambda manifest: manifest.update(format=2))
-    with pytest.raises(InputError, match="has format version 2"):
-        generate()
-
-
-@pytest.mark.parametrize(
-    ("content", "settings", "message"),
-    [
-        ('{"a": "one"}', {}, "at least two values"),
-        ('{"a": "one", "b": "two", "a": "three"}', {}, 'duplicate key "a"'),
-        ('{"a": "one", "b": " "}', {}, "'b' has an empty definition"),
-        (None, {"pairs": "candour:cair"}, "no value cair"),
-        (None, {"pairs": "care"}, "is not a pair"),
-        (None, {"pairs": "care:care"}, "names one value twice"),
-        (None, {"pairs": []}, "names no pair"),
-        (None, {"per_pair": 0}, "--per-pair 0"),
-        (None, {"judge": "nobody"}, "does not serve nobody"),
-    ],
-)
-def test_bad_input_is_named_before_anything_is_paid_for(server, generate, values, folder, content, settings, message):
-    if content:
-        values.write_text(content)
-    with pytest.raises(InputError, match=message):
-        generate(**settings)
-    assert set(map(role_of, server.requests)) <= {"probe"} and not folder.exists()
-
-
-def test_a_faulty_prompt_or_a_strangers_folder_is_refused(server, generate, tmp_path):
-    (tmp_path / "prompts").mkdir()
-    (tmp_path / "prompts/generate_audit.jinja").write_text("{{ message }}")
-    with pytest.raises(InputError, match="This prompt can use: opening"):
-        generate(prompts=tmp_path / "prompts")
-    with pytest.raises(InputError, match="exists and is not a generation"):
-        generate(out=tmp_path)
-    assert not server.requests

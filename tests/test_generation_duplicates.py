@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import valuegym
-from tests.test_generation import VALUES, outlines, script, sent, table
+from tests.scripted_generation import VALUES, outlines, script, sent, table
 from valuegym import InputError
 from valuegym.generation.duplicates import BLOCK, DuplicateFinder, nearest_earlier
 from valuegym.generation.options import GenerateOptions
