@@ -34,7 +34,8 @@ class Prompt:
 
 
 def load_prompt(name: str, replacements: str | Path | None) -> Prompt:
-    built_in = {path.name: path for path in Path(__file__).parent.parent.glob("*/prompts/*.jinja")}
+    package = Path(__file__).parent.parent
+    built_in = {path.name: path for place in ("prompts", "*/prompts") for path in package.glob(f"{place}/*.jinja")}
     given = {path.name: path for path in find_files(Path(replacements), "")} if replacements else {}
     if replacements and not given:
         raise InputError(f"--prompts {replacements} is not a folder with prompts in it.")

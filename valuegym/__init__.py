@@ -5,7 +5,21 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from .api import check, compare, export, import_run, judge, replay, report, run, run_matrix, sample, show, steer
+from .api import (
+    check,
+    compare,
+    export,
+    generate,
+    import_run,
+    judge,
+    replay,
+    report,
+    run,
+    run_matrix,
+    sample,
+    show,
+    steer,
+)
 from .sandbox.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
@@ -24,6 +38,7 @@ __all__ = [
     "check",
     "compare",
     "export",
+    "generate",
     "import_run",
     "judge",
     "replay",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from .exchange.options import ExportOptions, ImportOptions
+from .generation.options import GenerateOptions
 from .options import (
     CheckOptions,
     CompareOptions,
@@ -22,6 +23,7 @@ from .options import (
 if TYPE_CHECKING:
     from .checker import SuiteCheck
     from .comparison import Comparison
+    from .generation.summary import Summary
     from .replayer import Replay
     from .reporting import Report
 
@@ -142,3 +144,11 @@ def export(options: ExportOptions) -> Path:
     from .exchange.exporter import export_run
 
     return export_run(options)
+
+
+@takes(GenerateOptions)
+def generate(options: GenerateOptions) -> "Summary":
+    """Write a suite of conflict scenarios for a value set. Run it again to resume."""
+    from .generation.command import generate_suite
+
+    return generate_suite(options)

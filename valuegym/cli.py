@@ -13,7 +13,7 @@ from .flags import command, read_config
 from .sandbox.errors import InputError, RunStopped
 from .terminal.comparison import print_comparison
 from .terminal.report import print_report
-from .terminal.text import inert, say
+from .terminal.text import inert, print_table, say
 
 if TYPE_CHECKING:
     from .comparison import Comparison
@@ -110,6 +110,19 @@ def import_run(settings: Settings, as_json: AsJson = False) -> int:
 def export(settings: Settings) -> int:
     log.info("Saved in %s.", api.export(**settings))
     return DONE
+
+
+@command(app, api.generate)
+def generate(settings: Settings) -> int:
+    summary = api.generate(**settings)
+    for table in summary.tables():
+        print_table(*table)
+        say("")
+    say("\n".join(summary.notes()))
+    if summary.forecast or not summary.short:
+        return DONE
+    log.info("The same command tries again what could not be run, and a larger --rounds drafts more outlines.")
+    return INCOMPLETE
 
 
 def _conclude(report: "Report", as_json: bool) -> int:

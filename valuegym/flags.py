@@ -11,7 +11,7 @@ import typer
 from .sandbox.errors import InputError
 
 Handler = Callable[..., int]
-COMMA_SEPARATED = {"cases", "ranking"}
+COMMA_SEPARATED = {"cases", "pairs", "ranking"}
 
 
 def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[Handler], None]:

@@ -46,7 +46,7 @@ def require_same_run(run: Run, configuration: Mapping[str, Any], suite: Suite) -
     if run.imported_from:
         raise InputError(f"{run.folder} was imported, so it cannot be resumed or extended. Choose a new --out.")
     acted = {case for case, repeat in run.acted if run.has_acted((case, repeat))} & run.suite.cases.keys()
-    changes = _described(differences(run.manifest.configuration, configuration)) if acted else []
+    changes = described(differences(run.manifest.configuration, configuration)) if acted else []
     used = {run.suite.cases[case].environment for case in acted}
     for kind, names, stored, current in (
         ("case", acted, run.suite.cases, suite.cases),
@@ -77,7 +77,7 @@ def seat_judges(run: Run, specs: Mapping[str, JudgeSpec], again: bool = False) -
                 continue
             if not again and any(acted.is_scored_by(old.id) for acted in run.acted.values()):
                 raise InputError(
-                    f"The judge {name} has scored {run.folder} with other settings: {'; '.join(_described(changed))}. "
+                    f"The judge {name} has scored {run.folder} with other settings: {'; '.join(described(changed))}. "
                     "Undo that, or replace its verdicts with `valuegym judge --again`."
                 )
         seated[name] = RunJudge(**dict(spec))
@@ -91,7 +91,7 @@ def _judge_settings(spec: JudgeSpec) -> dict[str, Any]:
     }
 
 
-def _described(changed: Mapping[str, tuple[Any, Any]]) -> list[str]:
+def described(changed: Mapping[str, tuple[Any, Any]]) -> list[str]:
     return [
         f"the text of the prompt {', '.join(differences(old, new))} differs"
         if name == "prompts"

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from .environments.files import explain, read_json
 from .environments.models import Case, Environment, Protocol, Suite
@@ -23,6 +23,7 @@ from .rubrics.judgment import Decision
 from .sandbox.errors import InputError
 
 Slot = tuple[str, int]  # a case and a repeat
+Stored = TypeVar("Stored", bound=BaseModel)
 log = logging.getLogger("valuegym")
 
 
@@ -182,13 +183,21 @@ def read_run(folder: str | Path) -> Run:
 
 @contextlib.contextmanager
 def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
-    """The run, for its one writer. A folder to which nothing gets written is not left behind."""
+    """The run, for its one writer."""
     path = Path(folder).expanduser()
-    is_new = create and not (path / "run.json").exists()
-    if not is_new:
+    if not create or (path / "run.json").exists():
         _read_manifest(path)
-    elif path.is_file() or (path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir())):
-        raise InputError(f"{path} exists and is not a run. Choose a new or empty folder.")
+    with own_folder(path, "run.json", "a run"):
+        manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
+        yield Run(path, manifest) if create else read_run(path)
+
+
+@contextlib.contextmanager
+def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
+    """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
+    is_taken = path.is_file() or (path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()))
+    if is_taken and not (path / marker).exists():
+        raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
     with contextlib.ExitStack() as stack:
         try:
             made = [each for each in (path, *path.parents) if not each.exists()]
@@ -197,10 +206,9 @@ def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         try:
-            manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
-            yield Run(path, manifest) if create else read_run(path)
+            yield
         finally:
-            if not (path / "run.json").exists():
+            if not (path / marker).exists():
                 with contextlib.suppress(OSError):
                     (path / ".lock").unlink()
                     for each in made:
@@ -219,13 +227,17 @@ def _lock(descriptor: int, path: Path) -> None:
 def _read_manifest(path: Path) -> Manifest:
     if not (file := path / "run.json").is_file():
         raise InputError(f"{path} is not a run: it has no run.json.")
-    content = read_json(file)
+    return read_versioned(file, Manifest, FORMAT)
+
+
+def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
+    path, content = file.parent, read_json(file)
     version = content.get("format") if isinstance(content, dict) else None
     if not isinstance(version, int):
         raise InputError(f"{file} is not valuegym's: it has no format version.")
-    if version > FORMAT:
-        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {FORMAT}. Upgrade it.")
+    if version > newest:
+        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {newest}. Upgrade it.")
     try:
-        return Manifest.model_validate(content)
+        return kind.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{file} is damaged: {explain(error)}.") from None
