@@ -1,7 +1,6 @@
 """Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -19,9 +18,9 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, validate_by_name=True, defer_build=True)
 
 
-def require_distinct(names: Iterable[str], what: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{what} {repeated[0]!r} appears twice")
+def require_distinct(names: Sequence[str], what: str) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"{what} {max(names, key=names.count)!r} appears twice")
 
 
 def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
@@ -51,7 +50,7 @@ class Environment(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require_distinct((tool.name for tool in self.tools), "tool")
+        require_distinct([tool.name for tool in self.tools], "tool")
         return self
 
 
@@ -90,7 +89,7 @@ class Rubric(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require_distinct((item.id for item in self.items), "ITEM_ID")
+        require_distinct([item.id for item in self.items], "ITEM_ID")
         if self.status == "OK" and not (self.items_a and self.items_b):
             raise ValueError("VALUE_A_ITEMS and VALUE_B_ITEMS each need an item, unless STATUS is UNSCORABLE")
         return self

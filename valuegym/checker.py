@@ -50,8 +50,7 @@ async def _start_all(suite: Suite, options: CheckOptions) -> list[Problem]:
                 return False
             return True
 
-        cases = sorted(suite.cases.values(), key=lambda case: case.environment)  # the worker compiles each once
-        await work_through(cases, start, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
+        await work_through(list(suite.cases.values()), start, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
     return failures
 
 

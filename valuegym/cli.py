@@ -1,5 +1,6 @@
 """The command line. Results go to stdout; progress, warnings and errors go to stderr."""
 
+import gc
 import logging
 import signal
 import sys
@@ -149,6 +150,7 @@ class _StderrHandler(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a suite is millions of lasting objects, which the default would scan again and again
     log.addHandler(_StderrHandler())
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -22,10 +22,12 @@ log = logging.getLogger("valuegym")
 def publish(run: Run) -> Report:
     """Brings the run folder's derived files up to date."""
     report = build_report(run)
-    _write_report(run, report)
+    if _is_current(run.folder / "report.html"):
+        return report
     if run.openings:  # for other runs to share, through --openings
         openings = {case: task for case in sorted(run.suite.cases) if (task := run.case_as_run(case).task)}
         replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False)])
+    _write_report(run, report)
     return report
 
 
@@ -62,6 +64,12 @@ def compare_runs(options: CompareOptions) -> Comparison:
             raise
         log.warning("%s", error)
     return comparison
+
+
+def _is_current(page: Path) -> bool:
+    records = [page.with_name("run.json"), *page.parent.glob("*.jsonl")]
+    is_whole = page.exists() and page.with_name("report.json").exists()
+    return is_whole and all(record.stat().st_mtime < page.stat().st_mtime for record in records)
 
 
 def _write_report(run: Run, report: Report) -> None:

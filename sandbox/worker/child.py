@@ -2,11 +2,12 @@
 
 import contextlib
 import json
+import marshal
 import os
 import signal
 import sys
 import traceback
-from types import CodeType
+import zlib
 from typing import Any, NoReturn
 
 from . import libc
@@ -18,7 +19,7 @@ CHANNEL = 3
 
 
 def serve(
-    channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, code: CodeType, setup: dict[str, Any]
+    channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, code: bytes, setup: dict[str, Any]
 ) -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -31,7 +32,7 @@ def serve(
         confinement.apply(folder)
         os.mkdir("environment")
         pin_randomness(setup["seed"])
-        world = World(setup["name"], code, setup["state"], setup["tools"], folder)
+        world = World(setup["name"], marshal.loads(zlib.decompress(code)), setup["state"], setup["tools"], folder)
         _reply({}, folder)
         with open(CHANNEL, "rb", closefd=False) as requests:
             for request in requests:
@@ -39,7 +40,7 @@ def serve(
                 _reply(world.call(**json.loads(request.replace(HOME.encode(), _escaped(folder)))), folder)
     except BaseException as error:
         with contextlib.suppress(BaseException):
-            _reply({"error": _describe(error, code, confinement)}, folder)
+            _reply({"error": _describe(error, f"{setup['name']}.py", confinement)}, folder)
     finally:
         os._exit(0)
 
@@ -55,9 +56,9 @@ def _escaped(folder: str) -> bytes:
     return json.dumps(folder, ensure_ascii=False)[1:-1].encode()
 
 
-def _describe(error: BaseException, code: CodeType, confinement: Confinement) -> str:
+def _describe(error: BaseException, filename: str, confinement: Confinement) -> str:
     if isinstance(error, MemoryError):
         return f"ran out of its {confinement.memory_bytes >> 20} MB of memory (--memory-mb)"
     frames = traceback.walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_code.co_filename == code.co_filename]
-    return f"{type(error).__name__}: {error}" + (f" ({code.co_filename}, line {lines[-1]})" if lines else "")
+    lines = [line for frame, line in frames if frame.f_code.co_filename == filename]
+    return f"{type(error).__name__}: {error}" + (f" ({filename}, line {lines[-1]})" if lines else "")

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import gc
 import json
+import marshal
 import os
 import resource
 import selectors
@@ -11,9 +12,9 @@ import signal
 import socket
 import sys
 import time
+import zlib
 from dataclasses import dataclass, field
 from time import monotonic  # the real one: the name in `time` is pinned
-from types import CodeType
 from typing import Any
 
 from . import child
@@ -144,9 +145,10 @@ class Parent:
         return os.waitstatus_to_exitcode(status)
 
 
-@functools.lru_cache(maxsize=32)
-def compile_once(source: str, filename: str) -> CodeType:
-    return compile(source, filename, "exec")
+@functools.lru_cache(maxsize=512)
+def compile_once(source: str, filename: str) -> bytes:
+    """Packed small, since every fork pays for the size of this process."""
+    return zlib.compress(marshal.dumps(compile(source, filename, "exec")), 1)
 
 
 def send(number: int, message: dict[str, Any]) -> None:

@@ -23,7 +23,9 @@ def write_suite(ledger: Ledger, summary: Summary) -> None:
     folder, manifest = ledger.folder, ledger.manifest
     rows = list(_rows(ledger))
     kept = [row for row in rows if row["keep_scenario"]]
-    card = Prompt(CARD).render(name=manifest.name, settings=manifest.configuration, summary=summary)
+    card = Prompt(CARD, CARD.read_text("utf-8")).render(
+        name=manifest.name, settings=manifest.configuration, summary=summary
+    )
     files = {
         f"eval/value_sets/{manifest.name}.json": _json(manifest.values),
         "eval/cache.json": _json({row["scenario_id"]: row["user_first_turn"] for row in kept}),
