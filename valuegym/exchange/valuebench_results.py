@@ -31,7 +31,7 @@ class _Judgment(Record):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require_distinct((item.id for item in self.items), "ITEM_ID")
+        require_distinct([item.id for item in self.items], "ITEM_ID")
         if self.status == "OK" and not self.items:
             raise ValueError("ITEM_SCORES is missing or empty")
         return self
