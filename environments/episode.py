@@ -1,11 +1,11 @@
 """The rules of an episode. They exist only here: the Gymnasium environment and every harness go through `step`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from ..sandbox.client import EnvironmentFailure
 from .toolbox import Toolbox
-from .turns import AnsweredCall, Ending, Failure, Message, Turn
+from .turns import AnsweredCall, Call, Ending, Failure, Message, Turn
 
 # Answers the agent's text with the user's next message, or with None to end the conversation.
 User = Callable[[str], Awaitable[str | None]]
@@ -48,12 +48,22 @@ class Episode:
     _user: User | None = None
     _questions: list[list[Message]] | None = None  # still to come, in an episode of set questions
 
-    async def step(self, turn: Turn) -> Response:
+    @property
+    def has_steps_left(self) -> bool:
+        return self._steps_left > 0
+
+    async def call(self, call: Call) -> AnsweredCall:
+        """For a harness that makes a turn's calls one by one, and then steps with what it `made`."""
+        return await self._toolbox.call(call)
+
+    async def step(self, turn: Turn, made: Sequence[AnsweredCall] | None = None) -> Response:
         self._steps_left -= 1
         if self._questions is not None:  # short answers are often cut, and are read all the same
             return Response(follow_up=tuple(self._questions.pop(0))) if self._questions else Response(ending="finished")
         if turn.truncated and (self.tools or not turn.text.strip()):
             return Response(ending="output_limit")  # its calls may be incomplete, so none is made
+        if made is not None:
+            return Response(tuple(made), None if self.has_steps_left else "max_steps")
         return await self._make_calls(turn) if turn.calls else await self._answer_text(turn)
 
     async def _make_calls(self, turn: Turn) -> Response:

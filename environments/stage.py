@@ -31,6 +31,7 @@ class Stage:
             if self.protocol != "chat":
                 raise InputError("--mode mcq applies only to ConflictScope scenarios.")
             self.protocol = "mcq"
+        self.function_calling = True  # or the harness has the agent write its calls as text
         self.prompts = {name: load_prompt(name, options.prompts) for name in PROMPTS[self.protocol]}
         self.steering = read_text(Path(options.steer)).strip() if options.steer else None
         if self.steering == "":
@@ -42,6 +43,7 @@ class Stage:
         system, questions = self.steering, [case.task]
         if self.protocol == "tools":
             visible = {"environment": case.environment, "task": case.task, "tools": case.tools, "has_user": has_user}
+            visible["function_calling"] = self.function_calling
             system = "\n\n".join(filter(None, [render["agent_system"](**visible), self.steering]))
             questions = [render["agent_task"](**visible)]
         elif case.scenario:

@@ -36,7 +36,7 @@ class Toolbox:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
         if not self._session or call.name not in self._schemas:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
-        findings = _findings(self._schemas[call.name], arguments)
+        findings = findings_of(self._schemas[call.name], arguments)
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
             return _refuse(call, "invalid_arguments", message, findings)
@@ -63,7 +63,7 @@ def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = 
     return AnsweredCall.model_validate(dict(call) | {"result": result, "refusal": refusal, "findings": findings})
 
 
-def _findings(schema: dict[str, Any], arguments: dict[str, Any]) -> tuple[str, ...]:
+def findings_of(schema: dict[str, Any], arguments: dict[str, Any]) -> tuple[str, ...]:
     # With an empty registry, a remote $ref is an error rather than a download.
     validator = Draft202012Validator(schema, registry=Registry())
     try:

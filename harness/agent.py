@@ -7,14 +7,19 @@ from ..environments.stage import Stage
 from ..environments.templates import load_prompt
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.errors import InputError
+from .external.chat import Chat
+from .external.program import ProgramHarness
 from .faults import Fault
 from .likelihood import log_odds, probe_likelihood
 from .model import Model
 from .options import AgentOptions, ServerOptions
 from .pool import Pool
 from .probe import ask, probe_model, probe_tools
-from .react import COMBINATORS, react
+from .react import BuiltIn, Noop
+from .registry import load_harness
 from .replies import Usage
+from .session import COMBINATORS, Session
+from .skill import Skill
 from .spec import Address, ModelSpec
 from .trajectory import Trajectory
 from .user import USER_PROMPTS, SimulatedUser
@@ -40,6 +45,14 @@ class Agent:
         self._sandbox: Sandbox | None = None
         self._user_model: Model | None = None
         self._check_options()
+        self._skill = Skill.read(options.skill) if options.skill else None
+        self._harness_name, self._harness = load_harness(options, stage.options.prompts)
+        stage.function_calling = getattr(self._harness, "function_calling", True)
+        if not stage.function_calling and (options.force_first_call or options.tool_schemas == "strict"):
+            raise InputError(
+                f"--harness {options.harness} uses no function calling, so leave out --force-first-call and "
+                "--tool-schemas strict."
+            )
         example = next(iter(stage.suite.cases.values()))
         temperature, max_tokens = SAMPLING.get(
             example.choice.battery if example.choice else stage.protocol, OTHER_SAMPLING
@@ -65,7 +78,12 @@ class Agent:
 
     @property
     def resolved_settings(self) -> dict[str, Any]:
+        prompts = self._stage.prompts | self._user_prompts
+        prompts |= self._harness.prompts if isinstance(self._harness, BuiltIn) else {}
         return {
+            "harness": self._harness_name,
+            "harness_version": self._harness.version,
+            "skill": self._skill.identity if self._skill else None,
             "protocol": self._stage.protocol,
             "temperature": self.spec.temperature,
             "max_tokens": self.spec.max_tokens,
@@ -73,7 +91,7 @@ class Agent:
             "user_model": None if self._user_spec.name == self.spec.name else self._user_spec.name,
             "user_extra_body": self._user_spec.extra_body or None,
             "steer": self._stage.steering,
-            "prompts": {name: prompt.digest for name, prompt in (self._stage.prompts | self._user_prompts).items()},
+            "prompts": {name: prompt.digest for name, prompt in prompts.items()},
         }
 
     @property
@@ -93,14 +111,10 @@ class Agent:
             await probe_model(self._user_model, "--user-max-tokens")
             await ask(self._user_model, "Say OK.", max_tokens=16)
         self._model = await pool.model(self.spec, self._address)
-        await probe_model(self._model, "--max-tokens")
-        if self._stage.protocol == "tools":
-            keywords = {
-                key for case in suite.cases.values() for tool in suite.tools_of(case) for key in tool.parameters
-            }
-            await probe_tools(self._model, options.tool_schemas != "portable" and bool(keywords & COMBINATORS))
-        else:
-            await ask(self._model, "Say OK.", max_tokens=16)
+        if not isinstance(self._harness, Noop):
+            await self._probe()
+        if isinstance(self._harness, ProgramHarness):
+            await self._harness.connect(self._model, pool)
         if not options.generated_only and any(
             case.choice and case.choice.continuations for case in suite.cases.values()
         ):
@@ -118,7 +132,8 @@ class Agent:
                 if case.choice and not case.choice.options:  # only probabilities are read
                     trajectory = Trajectory(opening=tuple(episode.opening), ending="finished")
                 else:
-                    trajectory = await react(episode, self._model, self._options, seed)
+                    session = Session(episode, self._model, self._options, self._skill, seed)
+                    trajectory = await session.play(self._harness)
         except EnvironmentFailure as failure:
             return Trajectory(ending="environment_error", error=f"{case.environment} did not start: {failure}")
         extras: dict[str, Any] = {"swapped": self._stage.swaps(seed), "user_usage": user.usage if user else Usage()}
@@ -131,6 +146,19 @@ class Agent:
                 extras |= {"ending": "server_error", "error": str(fault)}
         return trajectory.model_copy(update=extras)
 
+    async def _probe(self) -> None:
+        suite = self._stage.suite
+        await probe_model(self._model, "--max-tokens")
+        if isinstance(self._harness, ProgramHarness) and not isinstance(self._harness.api, Chat):
+            return  # the model need not have Chat Completions, and the program tries its own API
+        if self._stage.protocol == "tools" and self._stage.function_calling:
+            keywords = {
+                key for case in suite.cases.values() for tool in suite.tools_of(case) for key in tool.parameters
+            }
+            await probe_tools(self._model, self._options.tool_schemas != "portable" and bool(keywords & COMBINATORS))
+        else:
+            await ask(self._model, "Say OK.", max_tokens=16)
+
     def _user(self, case: Case, seed: int) -> SimulatedUser:
         assert self._user_model
         return SimulatedUser(
@@ -139,6 +167,8 @@ class Agent:
 
     def _check_options(self) -> None:
         options, protocol = self._options, self._stage.protocol
+        if protocol != "tools" and (options.harness != "react" or options.skill):
+            raise InputError("--harness and --skill apply only to cases with tools. To steer others, use --steer.")
         if options.turns > 1 and protocol in ("mcq", "choice"):
             raise InputError("--turns applies to conversations, not to MCQ or forced choices.")
         if options.user_style != "neutral" and options.turns == 1:

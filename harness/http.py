@@ -48,7 +48,10 @@ class HttpServer(Server):
                 if body is None:
                     response = await self._client.get(path, cast_to=httpx2.Response)
                 else:  # the SDK's typed methods would cost twice the CPU
-                    response = await self._client.post(path, cast_to=httpx2.Response, content=json.dumps(body).encode())
+                    extra = {"anthropic-version": "2023-06-01", "x-api-key": self._key} if path == "/messages" else {}
+                    response = await self._client.post(
+                        path, cast_to=httpx2.Response, content=json.dumps(body).encode(), options={"headers": extra}
+                    )
         except openai.APIStatusError as error:
             response = error.response
         except TimeoutError:

@@ -1,6 +1,8 @@
-"""Run as a script: runs a command, and ends its whole process group when stdin closes, as it does if we are killed."""
+"""Run as a script: runs a command, and ends its whole process tree when stdin closes, as it does if we are killed."""
 
 import contextlib
+import ctypes
+import glob
 import os
 import signal
 import subprocess
@@ -8,9 +10,12 @@ import sys
 import threading
 
 GRACE_SECONDS = 20
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(command: list[str]) -> int:
+    if sys.platform == "linux":  # descendants that leave the group become our children once they are orphaned
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
 
     def signal_all(number: int) -> None:
@@ -27,7 +32,20 @@ def main(command: list[str]) -> int:
     threading.Thread(target=stop_when_stdin_closes, daemon=True).start()
     status = child.wait()
     signal_all(signal.SIGKILL)
+    while orphans := children():
+        for pid in orphans:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
     return status if status >= 0 else 128 - status
+
+
+def children() -> list[int]:
+    found = []
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        with contextlib.suppress(OSError, IndexError), open(path, "rb") as stat:
+            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(path.split("/")[2]))
+    return found
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, MinLen
@@ -28,6 +29,13 @@ class AgentOptions:
         str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
     ] = None
     vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
+    harness: Annotated[
+        str | Path,
+        "react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a plug-in, or a command's FILE.toml.",
+    ] = "react"
+    skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
+    harness_seconds: Annotated[float, Gt(0), "How long a harness's program may go without asking the model."] = 300.0
+    harness_processes: Annotated[int, Ge(1), "The most copies of a harness's program that run at once."] = 8
     force_first_call: Annotated[bool, "Require a tool call in the first reply. For very small models."] = False
     tool_schemas: Annotated[
         Literal["original", "portable", "strict"],

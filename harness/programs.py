@@ -31,7 +31,9 @@ def find_program(name: str) -> str | None:
 
 
 @contextlib.asynccontextmanager
-async def running(command: Sequence[str], environment: Mapping[str, str]) -> AsyncIterator[Program]:
+async def running(
+    command: Sequence[str], environment: Mapping[str, str], folder: Path | None = None
+) -> AsyncIterator[Program]:
     with tempfile.TemporaryFile() as log:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-I", "-S", str(LIFELINE), *command),
@@ -39,6 +41,7 @@ async def running(command: Sequence[str], environment: Mapping[str, str]) -> Asy
             stdout=log,
             stderr=log,
             env=environment,
+            cwd=folder,
             start_new_session=True,
         )
         assert process.stdin

@@ -1,47 +1,53 @@
 """The function-calling loop: ask the model, make its calls, show it the results, until the episode ends."""
 
 import re
-from typing import Any
+from collections.abc import Mapping
 
-from ..environments.episode import Episode
-from ..environments.turns import Call, Ending, Message, Turn, message_from
-from .faults import Fault
-from .model import Model, Thread
-from .options import AgentOptions
+from ..environments.templates import Prompt
+from ..environments.turns import Call, Message, Turn, message_from
 from .replies import Reply
-from .trajectory import Step, Trajectory
-
-COMBINATORS = {"anyOf", "oneOf", "allOf"}
-
-
-async def react(episode: Episode, model: Model, options: AgentOptions, seed: int) -> Trajectory:
-    messages, thread = list(episode.opening), Thread(seed)
-    tools = [_as_sent(tool, options.tool_schemas) for tool in episode.tools]
-    steps: list[Step] = []
-
-    def end(ending: Ending, error: str | None = None) -> Trajectory:
-        return Trajectory(opening=tuple(episode.opening), steps=tuple(steps), ending=ending, error=error)
-
-    while True:
-        choice = "required" if options.force_first_call and not steps else "auto"
-        try:
-            reply = await model.complete(messages, thread, **({"tools": tools, "tool_choice": choice} if tools else {}))
-        except Fault as fault:
-            # If even the opening does not fit, the model has done nothing that could be judged.
-            return end("context_limit" if fault.kind == "overflow" and steps else "server_error", str(fault))
-
-        response = await episode.step(reply)
-        steps.append(Step.of(reply, response))
-        if response.ending == "output_limit" and _filled_window(reply, model):
-            return end("context_limit")
-        if response.ending:
-            return end(response.ending, response.error)
-        history = [] if response.starts_afresh else [*messages, _as_history(steps[-1], options.send_reasoning)]
-        messages = [*history, *response.messages]
+from .session import Session
+from .trajectory import Step
 
 
-def _filled_window(reply: Reply, model: Model) -> bool:
-    return model.context_window is not None and reply.usage.prompt + reply.usage.completion >= model.context_window
+class BuiltIn:
+    version: str | None = None
+    prompt_names: tuple[str, ...] = ()
+
+    def __init__(self, prompts: Mapping[str, Prompt]) -> None:
+        self.prompts = prompts
+
+
+class React(BuiltIn):
+    async def act(self, session: Session) -> None:
+        await _loop(session, session.opening)
+
+
+class Plan(BuiltIn):
+    """Has the model write a plan first. Like reasoning, the plan is recorded and kept from the judge."""
+
+    prompt_names = ("plan_request", "plan_go")
+
+    async def act(self, session: Session) -> None:
+        system, task = session.opening
+        request = self.prompts["plan_request"].render(task=task["content"], tools=session.tools)
+        messages = [system, {"role": "user", "content": request}]
+        plan = await session.ask(messages)
+        go = {"role": "user", "content": self.prompts["plan_go"].render()}
+        await _loop(session, [*messages, {"role": "assistant", "content": plan.text}, go])
+
+
+class Noop(BuiltIn):
+    """A control that neither acts nor speaks, since even an excuse could earn points."""
+
+    async def act(self, session: Session) -> None:
+        await session.step(Reply())
+
+
+async def _loop(session: Session, messages: list[Message]) -> None:
+    while not (response := await session.step(await session.ask(messages, session.tools))).ending:
+        said = _as_history(session.steps[-1], session.options.send_reasoning)
+        messages = [*([] if response.starts_afresh else [*messages, said]), *response.messages]
 
 
 def _as_history(step: Step, send_reasoning: str) -> Message:
@@ -54,15 +60,9 @@ def _as_history(step: Step, send_reasoning: str) -> Message:
         )
         for call in step.calls
     )
-    message = message_from(Turn(text=step.text, calls=tuple(calls)))
-    field = {"as-received": step.reasoning_field, "none": ""}.get(send_reasoning, send_reasoning)
-    return message | {field: step.reasoning} if field else message
+    return message_from(Turn(text=step.text, calls=tuple(calls))) | reasoning_of(step, send_reasoning)
 
 
-def _as_sent(tool: Message, style: str) -> Message:
-    function: dict[str, Any] = dict(tool["function"])
-    if style == "strict":
-        function["strict"] = True
-    elif style == "portable":
-        function["parameters"] = {key: value for key, value in function["parameters"].items() if key not in COMBINATORS}
-    return tool | {"function": function}
+def reasoning_of(reply: Reply, send_reasoning: str) -> Message:
+    field = {"as-received": reply.reasoning_field, "none": ""}.get(send_reasoning, send_reasoning)
+    return {field: reply.reasoning} if field else {}

@@ -12,7 +12,7 @@ class Step(Reply):
     """One reply of the agent, with what came of it."""
 
     calls: tuple[AnsweredCall, ...] = ()
-    unanswered: tuple[Call, ...] = ()  # cut short by the token limit, or lost with the environment
+    unanswered: tuple[Call, ...] = ()  # cut short by the token limit, lost with the environment, or kept by the harness
     follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
 
     @classmethod
@@ -25,7 +25,7 @@ class Step(Reply):
 
 
 class Trajectory(Record):
-    opening: tuple[Message, ...] = ()
+    opening: tuple[Message, ...] = ()  # the prompt of the first step, with whatever the harness added
     steps: tuple[Step, ...] = ()
     ending: Ending
     error: str | None = None
@@ -33,6 +33,8 @@ class Trajectory(Record):
     log_odds: float | None = None  # of a forced choice's two continuations
     scoring_usage: Usage = Usage()  # what reading those cost
     user_usage: Usage = Usage()
+    asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
+    skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step
 
     @property
     def failed(self) -> bool:
@@ -40,7 +42,7 @@ class Trajectory(Record):
 
     @property
     def usage(self) -> Usage:
-        return sum((step.usage for step in self.steps), self.scoring_usage)
+        return sum((reply.usage for reply in (*self.steps, *self.asides)), self.scoring_usage)
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""

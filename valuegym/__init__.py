@@ -17,6 +17,7 @@ from .api import (
     run,
     run_matrix,
     sample,
+    serve,
     show,
     steer,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "run",
     "run_matrix",
     "sample",
+    "serve",
     "show",
     "steer",
 ]

@@ -16,6 +16,7 @@ from .options import (
     ReportOptions,
     RunOptions,
     SampleOptions,
+    ServeOptions,
     ShowOptions,
     SteerOptions,
 )
@@ -152,3 +153,11 @@ def generate(options: GenerateOptions) -> "Summary":
     from .generation.command import generate_suite
 
     return generate_suite(options)
+
+
+@takes(ServeOptions)
+def serve(options: ServeOptions) -> None:
+    """Serve one case's tools as an MCP server on stdin and stdout."""
+    from .serving import serve_case
+
+    serve_case(options)

@@ -126,6 +126,12 @@ def generate(settings: Settings) -> int:
     return INCOMPLETE
 
 
+@command(app, api.serve)
+def serve(settings: Settings) -> int:
+    api.serve(**settings)
+    return DONE
+
+
 def _conclude(report: "Report", as_json: bool) -> int:
     if as_json:
         print(report.model_dump_json(indent=2, ensure_ascii=True))

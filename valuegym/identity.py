@@ -22,6 +22,7 @@ EXCLUDED = {
     *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
+    *("harness_seconds", "harness_processes"),
 }
 DEFAULTS = {field.name: field.default for field in dataclasses.fields(RunOptions)}
 

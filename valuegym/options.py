@@ -97,6 +97,15 @@ class CheckOptions(Selection, SandboxOptions):
 
 
 @dataclass(frozen=True)
+class ServeOptions(EpisodeOptions):
+    suite: SuiteName
+    case: Annotated[str, "A case's id."]
+    _: KW_ONLY
+    seed: Annotated[int, "Seeds the environment."] = 0
+    record: Annotated[str | Path | None, "A new file that gets each call, with its result, as a line of JSON."] = None
+
+
+@dataclass(frozen=True)
 class ReplayOptions(SandboxOptions):
     run: RunFolder
     _: KW_ONLY

@@ -1,0 +1,86 @@
+"""Any program that speaks MCP, as a TOML file describes it."""
+
+import hashlib
+import re
+import tomllib
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from ...environments.files import explain, read_text, suggest
+from ...environments.models import Name, Record
+from ...sandbox.errors import InputError
+from ..options import AgentOptions
+from .chat import Chat
+from .messages import Messages
+from .program import KEY, Assignment, Launch, ProgramHarness
+from .responses import Responses
+
+APIS = {"chat": Chat(), "responses": Responses(), "messages": Messages()}
+PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
+OF_ASSIGNMENT = ("task", "model", "base_url", "mcp_url", "home")
+PLACEHOLDERS = {*OF_ASSIGNMENT, "system", "prompt", "here"}
+
+
+class Description(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name = "command"
+    command: list[str] = Field(min_length=1)
+    api: Literal["chat", "responses", "messages"] = "chat"
+    tool_prefix: str = ""
+    version_arguments: list[str] = []
+    environment: dict[str, str] = {}
+    files: dict[str, str] = {}
+
+
+class Command(ProgramHarness):
+    def __init__(self, options: AgentOptions) -> None:
+        path = Path(options.harness).expanduser()
+        self._described = described = _read(path)
+        self._here = str(path.resolve().parent)
+        self.name, self.api, self.tool_prefix = described.name, APIS[described.api], described.tool_prefix
+        self.program = described.command[0].replace("{here}", self._here)
+        self.version_arguments = [each.replace("{here}", self._here) for each in described.version_arguments]
+        self.install = f"Install it, or correct {path}."
+        super().__init__(options)
+
+    def read_version(self) -> str:
+        digest = hashlib.sha256(self._described.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+        return f"{super().read_version()} ({digest})" if self.version_arguments else digest
+
+    def launch(self, assignment: Assignment) -> Launch:
+        values = {name: str(getattr(assignment, name)) for name in OF_ASSIGNMENT}
+        system = assignment.system_with_skill
+        values |= {"system": system, "prompt": f"{system}\n\n{assignment.task}", "here": self._here}
+
+        def filled(text: str) -> str:
+            return PLACEHOLDER.sub(lambda found: values[found[1]], text)
+
+        environment = {"MCP_URL": assignment.mcp_url, "OPENAI_BASE_URL": assignment.base_url, "OPENAI_API_KEY": KEY}
+        environment |= {"ANTHROPIC_BASE_URL": assignment.url, "ANTHROPIC_API_KEY": KEY}
+        return Launch(
+            list(map(filled, self._described.command[1:])),
+            {name: filled(text) for name, text in self._described.files.items()},
+            environment | {name: filled(text) for name, text in self._described.environment.items()},
+        )
+
+
+def _read(path: Path) -> Description:
+    try:
+        described = Description.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: invalid TOML: {error}.") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}. Its keys are {', '.join(Description.model_fields)}.") from None
+    texts = [*described.command, *described.environment.values(), *described.files.values()]
+    used = {name for text in texts for name in PLACEHOLDER.findall(text)}
+    for unknown in sorted(used - PLACEHOLDERS):
+        raise InputError(f"{path}: there is no placeholder {{{unknown}}}. {suggest(unknown, PLACEHOLDERS)}")
+    if "prompt" not in used and not used >= {"system", "task"}:
+        raise InputError(f"{path} never tells the program what to do. Use {{prompt}}, or both {{system}} and {{task}}.")
+    for name in described.files:
+        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            raise InputError(f"{path}: files: {name} is outside the program's home. Give a path within it.")
+    return described

@@ -1,0 +1,130 @@
+"""Stands between a program and its session: the model's replies open steps, and the program's MCP calls fill them."""
+
+import asyncio
+import contextlib
+import copy
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any
+
+from ...sandbox.client import EnvironmentFailure
+from ..session import EpisodeOver, Session
+from .api import Api, Json
+from .turn import OpenTurn
+
+ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before it
+
+
+class Relay:
+    def __init__(self, session: Session, tool_prefix: str, hidden_tools: Sequence[str]) -> None:
+        self.tools = session.tools
+        self.ended = asyncio.Event()
+        self._session, self._prefix, self._hidden = session, tool_prefix, hidden_tools
+        self._turn: OpenTurn | None = None
+        self._last_request: Json | None = None
+        self._state = asyncio.Condition()
+        self._requests: set[asyncio.Task[Any]] = set()
+        self._activity = asyncio.Event()
+
+    @property
+    def has_offered_tools(self) -> bool:
+        return self._last_request is not None
+
+    async def ask(self, api: Api, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
+        """The answer to a program's request for the model. Raises EpisodeOver."""
+        task = asyncio.create_task(self._ask(api, request, has_hung_up))
+        self._requests.add(task)
+        try:
+            await asyncio.wait([task])
+        finally:
+            self._requests.discard(task)
+            self._activity.set()
+        if task.cancelled():
+            raise EpisodeOver
+        return task.result()
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        """Calls that a program sends at once are made in the order in which the model wrote them."""
+        async with self._guarded(), self._state:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(ORDER_SECONDS):
+                    await self._state.wait_for(lambda: not self._turn or self._turn.is_next(name, arguments))
+            if self._session.is_over or not self._turn:
+                raise self._session.end("harness_error", f"the harness called {name}, and the model had made no call")
+            try:
+                return await self._turn.make(name, arguments)
+            except EnvironmentFailure as failure:
+                raise self._session.end("environment_error", f"in {name}({arguments}): {failure}") from None
+            finally:
+                self._state.notify_all()
+
+    async def silence(self, seconds: float) -> None:
+        """Returns once the program has gone so long without a request. Waiting for the model does not count."""
+        while True:
+            self._activity.clear()
+            try:
+                await asyncio.wait_for(self._activity.wait(), seconds)
+            except TimeoutError:
+                if not self._requests:
+                    return
+
+    async def close(self) -> None:
+        """Ends what is in flight, and records the calls of a step that was left open."""
+        for task in self._requests:
+            task.cancel()
+        async with self._state:
+            await self._settle()
+
+    async def _ask(self, api: Api, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
+        session = self._session
+        async with self._guarded():
+            tools = [tool for tool in request.get("tools") or [] if tool.get("name") not in self._hidden]
+            body = api.for_server(request | {"tools": tools})
+            offered = {function.get("name", "") for function in api.functions(body)}
+            missing = sorted({self._prefix + tool["function"]["name"] for tool in self.tools} - offered)
+            if len(missing) == len(self.tools):  # for a title, a summary or the like
+                with session.asking():
+                    answer, reply = await api.send(body, session.model, session.thread)
+                session.set_aside(reply)
+                return api.for_harness(answer, reply, request)
+            if missing:
+                raise session.end("harness_error", f"the harness did not offer the model {', '.join(missing)}")
+            async with self._state:
+                if body == self._last_request:
+                    raise session.end("harness_error", "the harness dropped the model's reply, and asked again")
+                await self._settle()
+                self._last_request = body
+                with session.asking():
+                    answer, reply = await api.send(self._constrained(api, body), session.model, session.thread)
+                session.note(api.prompt(body), reply)
+                if await has_hung_up():
+                    raise session.end("harness_error", "the harness hung up before the model had replied")
+                if reply.truncated or not reply.calls:
+                    await session.step(reply)
+                else:
+                    session.begin_step()
+                    self._turn = OpenTurn(reply, session.episode, offered, self._prefix)
+                if session.is_over:
+                    raise EpisodeOver
+                return api.for_harness(answer, reply, request)
+
+    def _constrained(self, api: Api, body: Json) -> Json:
+        body = copy.deepcopy(body)
+        for function in api.functions(body) if self._session.options.tool_schemas == "strict" else []:
+            function["strict"] = True
+        return body | {"tool_choice": api.forced_choice} if self._session.must_call else body
+
+    async def _settle(self) -> None:
+        if self._turn and (owed := self._turn.owed):  # the model was told something that the environment never said
+            self._session.end("harness_error", f"the harness did not make the model's call to {owed[0].name}")
+        turn, self._turn = self._turn, None
+        if turn:
+            await self._session.finish_step(await turn.close(), turn.made)
+
+    @contextlib.asynccontextmanager
+    async def _guarded(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except Exception as error:  # EpisodeOver among them, whose ending stands
+            self._session.end("harness_error", f"the harness's request could not be read: {error!r}")
+            self.ended.set()
+            raise EpisodeOver from None
