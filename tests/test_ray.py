@@ -9,7 +9,7 @@ import pytest
 
 from tests.harnesses import sealed
 from tests.support import episodes, rows
-from valuegym import InputError
+from valuegym import InputError, RunStopped
 
 
 def test_models_that_we_would_start_are_refused(run):
@@ -37,8 +37,13 @@ def test_a_cluster_that_loses_a_node_gives_the_local_scores(server, run, out, tm
             cluster.remove_node(doomed, allow_graceful=False) if server.count == halfway else None
         )
         report = run(ray=cluster.address, **chosen)
+        acted_on_the_cluster = len(server.of("agent")) - acted_locally
+        with pytest.raises(RunStopped, match="--token-budget"):
+            run(ray=cluster.address, out=tmp_path / "thrifty", token_budget=1000, repeats=8)
+        with pytest.raises(InputError, match="does not serve absent"):
+            run(ray=cluster.address, out=tmp_path / "wrong", model="absent")
     finally:
         cluster.shutdown()
     assert (report.cases, report.systems, report.episodes) == (local.cases, local.systems, local.episodes)
     assert len(episodes(out)) == len(rows(out / "judgments.jsonl")) == local.episodes.total
-    assert len(server.of("agent")) > 2 * acted_locally, "no episode was under way on the node that was killed"
+    assert acted_on_the_cluster > acted_locally, "no episode was under way on the node that was killed"

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import itertools
 import logging
 import os
 from collections.abc import AsyncIterator, Mapping
@@ -11,6 +12,7 @@ from typing import Any, cast
 from .crew import Crew, local_crew
 from .environments.models import Case
 from .harness.agent import Agent, Opening
+from .harness.model import Meter
 from .harness.options import ServerOptions
 from .harness.trajectory import Trajectory
 from .rubrics.judge import Judge
@@ -18,36 +20,80 @@ from .rubrics.judgment import Judgment
 from .sandbox.errors import InputError, RunStopped
 
 RERUNS = 3  # of a piece of work whose worker was lost
+log = logging.getLogger("valuegym")
+
+
+class _Actor:
+    """Runs on a node. Errors that should stop the run are returned, since Ray would wrap them in a traceback."""
+
+    async def start(self, roles: tuple[Agent | None, Mapping[str, Judge]], options: ServerOptions) -> Any:
+        self._stack, self._reported = contextlib.AsyncExitStack(), 0
+        try:
+            self._crew = await self._stack.enter_async_context(local_crew(*roles, options))
+        except (InputError, RunStopped) as error:
+            return error
+        return self._crew.facts, self._crew.capacity
+
+    async def do(self, name: str, *arguments: Any) -> Any:
+        """The result, and the tokens used since the last one."""
+        try:
+            result = await getattr(self._crew, name)(*arguments)
+        except (InputError, RunStopped) as error:
+            return error
+        used, self._reported = self._crew.tokens - self._reported, self._crew.tokens
+        return result, used
 
 
 class _Worker:
-    def __init__(self, agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions) -> None:
-        self._scope = local_crew(agent, judges, options)
-        self._crew: asyncio.Future[Crew] | None = None
+    """The driver's handle on an actor, which it replaces when it is lost."""
 
-    async def do(self, name: str, *arguments: Any) -> tuple[Any, int]:
-        """The result, or the error that should stop the run, and the tokens that this worker has used."""
-        # Started on first use, since Ray rebuilds a lost worker from its constructor alone.
-        self._crew = self._crew or asyncio.ensure_future(self._scope.__aenter__())
-        try:
-            crew = await self._crew
-            return await getattr(crew, name)(*arguments) if arguments else getattr(crew, name), crew.tokens
-        except (InputError, RunStopped) as error:
-            return error, 0
+    def __init__(self, node: str, roles: Any, options: ServerOptions) -> None:
+        self.load = 0
+        self._node, self._roles, self._options = node, roles, options
+        self._hire()
+
+    def _hire(self) -> None:
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        # It reserves no CPU, so that the workers of a lost node find room on the others.
+        placement = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(self._node, soft=True)}
+        self.actor = ray.remote(_Actor).options(max_concurrency=100_000, **placement).remote()
+        self.started = self.actor.start.remote(self._roles, self._options)
+
+    async def do(self, *work: Any) -> Any:
+        """Without any work, what the actor said when it started."""
+        from ray.exceptions import RayActorError
+
+        for attempt in itertools.count():
+            actor = self.actor
+            try:
+                answer = await self.started
+                if work and not isinstance(answer, Exception):
+                    answer = await actor.do.remote(*work)
+            except RayActorError as error:
+                if attempt == RERUNS:
+                    raise RunStopped(f"A Ray worker keeps failing. Is valuegym on every node? {error}") from None
+                if actor is self.actor:
+                    log.warning("A Ray worker was lost. Its episodes run again.")
+                    self._hire()
+            else:
+                break
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
 
+@dataclasses.dataclass
 class _RayCrew:
-    def __init__(self, workers: list[Any], budget: int | None) -> None:
-        self.facts: dict[str, Any] = {}
-        self.capacity = self.tokens = 0
-        self._workers, self._budget = workers, budget
-        self._load, self._reported = [0] * len(workers), [0] * len(workers)
+    facts: dict[str, Any]
+    capacity: int
+    _workers: list[_Worker]
+    _meter: Meter
 
-    async def start(self) -> None:
-        everyone = range(len(self._workers))
-        facts = await asyncio.gather(*(self._do("facts", on=worker) for worker in everyone))
-        self.facts = facts[0] | {"ray_workers": [each.get("sandbox", {}) for each in facts]}
-        self.capacity = sum([await self._do("capacity", on=worker) for worker in everyone])
+    @property
+    def tokens(self) -> int:
+        return self._meter.tokens
 
     async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
         return cast(Opening | Trajectory, await self._do("write_opening", case, seed))
@@ -58,23 +104,15 @@ class _RayCrew:
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         return cast(Judgment, await self._do("judge", name, case, trajectory, seed))
 
-    async def _do(self, name: str, *arguments: Any, on: int | None = None) -> Any:
-        from ray.exceptions import RayActorError
-
-        if self._budget and self.tokens >= self._budget:
-            raise RunStopped(f"The --token-budget of {self._budget:,} is spent.")
-        worker = self._load.index(min(self._load)) if on is None else on
-        self._load[worker] += 1
+    async def _do(self, *work: Any) -> Any:
+        self._meter.check()
+        worker = min(self._workers, key=lambda worker: worker.load)
+        worker.load += 1
         try:
-            result, tokens = await self._workers[worker].do.remote(name, *arguments)
-        except RayActorError as error:
-            raise RunStopped(f"A Ray worker keeps failing. Is valuegym installed on every node? {error}") from None
+            result, tokens = await worker.do(*work)
         finally:
-            self._load[worker] -= 1
-        if isinstance(result, Exception):
-            raise result
-        self.tokens += max(0, tokens - self._reported[worker])  # a rebuilt worker counts from 0 again
-        self._reported[worker] = tokens
+            worker.load -= 1
+        self._meter.tokens += tokens
         return result
 
 
@@ -96,18 +134,19 @@ async def ray_crew(
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"No Ray cluster answers at {address}: {error}") from None
             stack.callback(ray.shutdown)
-        count = max(1, min(int(ray.cluster_resources().get("CPU", 1)), options.concurrency))
-        # Workers reserve no CPU, so that those of a lost node find room on the others.
-        placement = {"num_cpus": 0, "scheduling_strategy": "SPREAD", "max_concurrency": 100_000}
-        actor: Any = ray.remote(_Worker).options(max_restarts=-1, max_task_retries=RERUNS, **placement)
-        shares = [len(range(index, options.concurrency, count)) for index in range(count)]
-        agent_ref = ray.put(agent)
-        workers = [
-            actor.remote(agent_ref, judges, dataclasses.replace(options, concurrency=share, token_budget=None))
-            for share in shares
-        ]
-        for worker in workers:
-            stack.callback(ray.kill, worker)
-        crew = _RayCrew(workers, options.token_budget)
-        await crew.start()
-        yield crew
+        nodes, roles, workers = _seats(ray.nodes())[: options.concurrency], ray.put((agent, judges)), []
+        for index, node in enumerate(nodes):
+            share = len(range(index, options.concurrency, len(nodes)))
+            workers.append(_Worker(node, roles, dataclasses.replace(options, concurrency=share, token_budget=None)))
+        stack.callback(lambda: [ray.kill(worker.actor) for worker in workers])
+        facts, capacities = zip(*[await worker.do() for worker in workers], strict=True)
+        sandboxes = [each.get("sandbox", {}) for each in facts]
+        yield _RayCrew(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, Meter(options.token_budget))
+
+
+def _seats(nodes: list[dict[str, Any]]) -> list[str]:
+    """A node's id for each of its CPUs, the nodes taking turns."""
+    cpus = [[node["NodeID"]] * int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]]
+    if not any(cpus):
+        raise InputError("The Ray cluster has no CPUs. Start its workers first.")
+    return [node for turn in itertools.zip_longest(*cpus) for node in turn if node]
