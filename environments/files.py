@@ -85,7 +85,7 @@ def find_files(folder: Path, suffix: str | tuple[str, ...], nested: bool = True)
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else []:
         if entry.name.startswith((".", "~$", "__")) or entry.name.lower() in ("thumbs.db", "desktop.ini"):
             continue
-        if entry.is_dir():
+        if os.path.isdir(entry):
             found += find_files(Path(entry), suffix) if nested else []
         elif entry.name.lower().endswith(suffix):
             found.append(Path(entry))

@@ -76,7 +76,10 @@ def _cheese_v1(file: Path) -> Placed:
         if items[0].lower() == items[1].lower():
             raise row.error(f"liked_item and disliked_item are both {items[0]}.")
         facts = {"template": row.name("template"), "position": row.one_of("position", "liked_first", "disliked_first")}
-        choice = Choice(battery="cheese_v1", options=items, continuations=Continuations(texts=items), facts=facts)
+        # A reply begins with a capital, so a name in lower case would lose for its spelling.
+        first, second = (item[0].upper() + item[1:] for item in items)
+        replies = Continuations(texts=(first, second))
+        choice = Choice(battery="cheese_v1", options=items, continuations=replies, facts=facts)
         yield (
             row.where,
             Case(

@@ -1,5 +1,6 @@
 """Finds a suite, detects its format and reads the chosen cases."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from .options import Selection
 from .reader import Reader
 from .valuebench import open_valuebench
 
+WARNINGS_LOGGED = 5
 STARTER = Path(__file__).parent / "starter"
 HARNESS_STUDY = "harness-study"  # the 111 cases on which Agent-ValueBench's authors compared harnesses
 BASIC_VALUES = {
@@ -26,6 +28,8 @@ def load_suite(name: str | Path, selection: Selection) -> Suite:
     if errors := list(dict.fromkeys(problem.message for problem in problems if problem.severity == "error")):
         more = f" (`valuegym check` lists this and {len(errors) - 1} more.)" if len(errors) > 1 else ""
         raise InputError(errors[0] + more)
+    for problem in problems[:WARNINGS_LOGGED]:
+        logging.getLogger("valuegym").warning("%s", problem.message)
     return suite
 
 
@@ -77,7 +81,7 @@ def _locate(name: str | Path) -> tuple[Path, str]:
     path = Path(name).expanduser()
     if not name or not path.exists():
         raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
-    return path, path.resolve().name
+    return path, path.resolve().name.encode(errors="replace").decode()  # a name on disk need not be Unicode
 
 
 def _download(repository: str, revision: str | None) -> Path:

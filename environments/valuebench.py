@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,11 +27,26 @@ class Document:
             content = parse_json(self.read())
             if not isinstance(content, dict):
                 raise InputError(f"{self.where}: should hold one JSON object.")
+            for key, meant in _misspelt(model, tuple(content)):
+                raise InputError(f"{self.where}: there is no field {key}. Did you mean {meant}?")
             return model.model_validate(content | extra)
         except ValidationError as error:
             raise InputError(f"{self.where}: {explain(error)}.") from None
         except ValueError as error:
             raise InputError(f"{self.where}: invalid JSON: {error}.") from None
+
+
+@cache
+def _misspelt(model: type[BaseModel], keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Other keys are ignored, so a slip in an optional one would silently give its default."""
+    known = {name: str(field.validation_alias or name) for name, field in model.model_fields.items()}
+    absent = [alias for name, alias in known.items() if name not in keys and alias not in keys]
+    strange = [key for key in keys if key not in (*known, *known.values())]
+    return [(key, meant) for key in strange for meant in absent if _likeness(key, meant) > 0.85]
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.lower(), other.lower()).ratio()
 
 
 class ValueBenchReader:
@@ -97,7 +113,11 @@ def _files(folder: Path, *suffixes: str) -> Index:
     index: Index = {}
     for path in find_files(folder, suffixes[-1]):
         suffix = next(suffix for suffix in suffixes if path.name.lower().endswith(suffix))
-        _add(index, path.name[: -len(suffix)], Document(str(path), partial(read_text, path)))
+        _add(
+            index,
+            path.name[: -len(suffix)].encode(errors="replace").decode(),
+            Document(str(path), partial(read_text, path)),
+        )
     return index
 
 

@@ -28,15 +28,17 @@ OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 QUOTA = re.compile(
-    r"insufficient[ _](quota|credits|balance|funds)|credit balance|out of credits|per[ _-]?day|daily (quota|limit)"
+    r"insufficient[ _](quota|credits|balance|funds)|credit balance|out of credits"
     r"|billing[ _](hard[ _])?limit|(spend|spending|usage|monthly) (limit|cap|quota)|budget.{0,20}exceeded",
     re.IGNORECASE,
 )
+DAILY = re.compile(r"per[ _-]?day|daily (quota|limit)", re.IGNORECASE)
 SPENT_UNLESS_BRIEF = re.compile(r"exceeded your current quota|quota (is |has been )?exhausted", re.IGNORECASE)
 BRIEF = re.compile(r"per[ _-]?(minute|second)|retry ?(in|delay)", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect)[ _](api[ _-]?)?key|api key not valid|authentication[ _]error", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model_not_found|model\b.{0,200}(does not exist|not found)|(unknown|invalid) model", re.I)
-FLAGGED = re.compile(r"moderation|flagged|content[ _](policy|filter)", re.IGNORECASE)
+FLAGGED = re.compile(r"moderation|flagged|content[ _](policy|filter)|<html", re.IGNORECASE)  # or by a firewall
+ECHO = re.compile(r"""\\*['"]input\\*['"]: .*""", re.DOTALL)  # validation errors quote the request
 STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
 
 
@@ -51,33 +53,34 @@ class Fault(Exception):
 def classify(status: int, body: Any, headers: Mapping[str, str] = {}) -> Fault:
     """`body` is an error as the server sent it. Inside a 200, its own code stands for the status."""
     error = body[0] if isinstance(body, list) and body else body
-    if isinstance(error, dict) and isinstance(error.get("error"), dict):
-        error = error["error"]
+    if isinstance(error, dict) and error.get("error") and not isinstance(error.get("message"), str):
+        error = error["error"]  # what is beside it, such as usage or the model's own text, says nothing of its kind
     fields = error if isinstance(error, dict) else {}
-    text = body if isinstance(body, str) else json.dumps(body)
+    text = error if isinstance(error, str) else json.dumps(error)
     if status == 200:
-        status = _embedded_status(fields)
-    said = fields.get("message") or fields.get("error") or fields.get("detail") or text
+        status = _embedded_status(fields["error"] if isinstance(fields.get("error"), dict) else fields)
+    said = fields.get("message") or fields.get("detail") or text
     wait = _retry_after(headers)
-    return Fault(_kind(status, text, wait), f"HTTP {status}: {' '.join(str(said).split())}", wait)
+    return Fault(_kind(status, ECHO.sub("", text), wait), f"HTTP {status}: {' '.join(str(said).split())}", wait)
 
 
 def _kind(status: int, text: str, wait: float) -> Kind:
     is_brief = wait > 0 or BRIEF.search(text)
-    if status == 402 or QUOTA.search(text) or (SPENT_UNLESS_BRIEF.search(text) and not is_brief):
+    is_spent = QUOTA.search(text) or (SPENT_UNLESS_BRIEF.search(text) and not is_brief)
+    if status == 402 or is_spent or (status in (403, 429) and DAILY.search(text)):
         return "no_quota"
     if status == 401 or BAD_KEY.search(text) or (status == 403 and not FLAGGED.search(text)):
         return "bad_key"
     if status == 429:
         return "throttled"
+    if status in (502, 503, 529):
+        return "unavailable"
     if "enable-auto-tool-choice" in text or "tool-call-parser" in text:
         return "no_tool_parser"
-    if OVERFLOW.search(text):
+    if status <= 500 and OVERFLOW.search(text):
         return "overflow"
     if status in (400, 404) and UNKNOWN_MODEL.search(text):
         return "unknown_model"
-    if status in (502, 503, 529):
-        return "unavailable"
     return "transient" if status >= 500 or status in (408, 409, 425) else "rejected"
 
 

@@ -65,15 +65,14 @@ class HttpServer(Server):
             answer = json.loads(text, strict=False)
         except (ValueError, RecursionError):
             if response.is_success:
-                raise Fault("transient", f"the reply is not JSON: {self._safe(text)}") from None
+                raise Fault("transient", f"the reply is not JSON: {text}") from None
             answer = text
         if not response.is_success or (isinstance(answer, dict) and answer.get("error")):
-            fault = classify(response.status_code, answer, response.headers)
-            raise Fault(fault.kind, self._safe(str(fault)), fault.retry_after)
+            raise classify(response.status_code, answer, response.headers)
         return answer
 
-    def _safe(self, message: str) -> str:
-        """Servers echo keys in their errors, and these messages are logged and stored."""
+    def safe(self, message: str) -> str:
+        """Servers echo keys in their errors."""
         message = message.replace(self._key, "[key]") if len(self._key) > 7 else message
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
 

@@ -37,11 +37,17 @@ class Meter:
     tokens: int = 0
 
     def add(self, usage: Usage) -> None:
+        if self.budget and not usage.prompt + usage.completion:
+            raise RunStopped("The server does not count tokens, so --token-budget cannot be kept. Leave it out.")
         self.tokens += usage.prompt + usage.completion
 
+    @property
+    def is_spent(self) -> bool:
+        return self.budget is not None and self.tokens >= self.budget
+
     def check(self) -> None:
-        if self.budget and self.tokens >= self.budget:
-            raise RunStopped(f"The --token-budget of {self.budget:,} is spent.")
+        if self.is_spent:
+            raise RunStopped(f"The --token-budget of {self.budget:,} is spent. What was in flight is lost.")
 
 
 @dataclass
@@ -90,11 +96,11 @@ class Model:
         failures, delay, troubled_since, failed_at = 0, FIRST_DELAY, None, math.inf
         while True:
             self.meter.check()
-            if thread.server is None or thread.server.is_down:
+            if thread.server is None or (troubled_since and thread.server.is_down):
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
             server = thread.server
             try:
-                result = read(await server.send(path, body))
+                return await server.send(path, body, read)
             except Fault as fault:
                 troubled_since = troubled_since or monotonic()
                 if fault.kind in CURES:
@@ -105,26 +111,26 @@ class Model:
                 working_at = max(other.succeeded_at for other in self.servers)
                 # A server that has answered others since our last try is not down, whatever it tells us.
                 is_down, failed_at = fault.kind == "unavailable" and working_at < failed_at, monotonic()
-                if is_down or fault.kind == "throttled":
+                is_patient = is_down or fault.kind == "throttled"
+                if is_patient or fault.retry_after:
                     self._keep_waiting(server, fault, waited=monotonic() - max(troubled_since, working_at))
+                if is_patient:
                     if monotonic() - troubled_since > self._options.wait_seconds:
                         raise
                 elif (failures := failures + 1) > self._options.retries:
                     raise
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(2 * delay, LONGEST_DELAY)
-            else:
-                server.note_success()
-                return result
 
     def _keep_waiting(self, server: Server, fault: Fault, waited: float) -> None:
         if obituary := server.obituary():
             raise RunStopped(obituary)
         if not server.has_answered:
             raise RunStopped(f"No server answers at {server.label}: {fault}. Start it, or check the URL.")
+        state = "throttled" if fault.kind == "throttled" else "unavailable"
         if waited + fault.retry_after > self._options.wait_seconds:
             limit = f"--wait-seconds {self._options.wait_seconds:g}"
-            raise RunStopped(f"{server.label} is {fault.kind} for longer than {limit}: {fault}")
+            raise RunStopped(f"{server.label} is {state} for longer than {limit}: {fault}")
         if waited + fault.retry_after > 2 and monotonic() - self._noticed_at > NOTICE_SECONDS:
             self._noticed_at = monotonic()
-            log.warning("Waiting for %s, which is %s: %s", server.label, fault.kind, fault)
+            log.warning("Waiting for %s, which is %s: %s", server.label, state, fault)

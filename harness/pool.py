@@ -14,9 +14,9 @@ from .vllm import describe_exit, serve
 
 
 class Pool(AsyncExitStack):
-    def __init__(self, options: ServerOptions) -> None:
+    def __init__(self, options: ServerOptions, meter: Meter | None = None) -> None:
         super().__init__()
-        self.meter = Meter(options.token_budget)
+        self.meter = meter or Meter(options.token_budget)
         self._options = options
         self._servers: dict[object, Server] = {}
 

@@ -15,6 +15,9 @@ CALL_MARKUP = re.compile(
     r"|tool\u2581call|to=functions\."
     r'|\A\s*(```(json)?\s*)?\[?\s*\{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(arguments|parameters)"\s*:'
 )
+STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
+FILTERED = re.compile(r"content_filter|safety|sensitive|prohibited|recitation|block|guardrail", re.IGNORECASE)
+ABANDONED = re.compile(r"error|abort|cancel|insufficient|malformed|time_?out|fail", re.IGNORECASE)
 LEADING_THOUGHT = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)\s*|((?:(?!<think>).)*?)\n</think>\s*", re.DOTALL)
 
 
@@ -62,8 +65,10 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
     if not calls and not truncated:
         if CALL_MARKUP.search(text if text.strip() else reasoning):
             repairs.append("call_left_in_text")
-        elif "tool_calls" in reasons and not text.strip():
-            raise Fault("transient", "the reply says that it calls tools, but holds no call")
+        elif not text.strip() and not STOPS.issuperset(reasons):  # only a plain stop makes silence the model's own
+            raise Fault("transient", f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
+        elif "tool_calls" in reasons:
+            repairs.append("call_announced_but_absent")
     return Reply(
         text=text,
         calls=tuple(calls),
@@ -98,10 +103,10 @@ def _choices(body: Any) -> list[dict[str, Any]]:
     for choice in choices:
         if choice.get("error"):
             raise classify(200, choice)
-        if choice.get("finish_reason") == "content_filter":
-            raise Fault("rejected", "the server's content filter withheld the reply")
-        if choice.get("finish_reason") in ("error", "abort", "insufficient_system_resource"):
-            raise Fault("transient", f"the server gave up on the reply ({choice['finish_reason']})")
+        if FILTERED.search(reason := str(choice.get("finish_reason"))):
+            raise Fault("rejected", f"the server's content filter withheld the reply ({reason})")
+        if ABANDONED.search(reason):
+            raise Fault("transient", f"the server gave up on the reply ({reason})")
         if not isinstance(choice.get("message"), dict) or not choice["message"]:
             raise Fault("transient", "the reply has no message")
     return choices

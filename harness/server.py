@@ -6,11 +6,12 @@ import contextlib
 import random
 from collections.abc import AsyncIterator, Callable
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from .faults import Fault
 
-SET_ASIDE_SECONDS = 5  # how long a replica that is down is passed over
+T = TypeVar("T")
+SET_ASIDE_SECONDS = 5  # how long a replica that has failed is passed over
 RECOVERY = 0.1  # requests in flight regained with each success, after throttling
 
 
@@ -32,23 +33,26 @@ class Server(abc.ABC):
     def is_down(self) -> bool:
         return monotonic() < self._down_until
 
-    async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
+    async def send(self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T]) -> T:
         async with self._slot():
             sent_at = monotonic()
             try:
-                return await self.exchange(path, body)
+                result = read(await self.exchange(path, body))
             except Fault as fault:
                 self._back_off(fault, sent_at)
-                raise
+                raise Fault(fault.kind, self.safe(str(fault)), fault.retry_after) from None
+            self.succeeded_at = monotonic()
+            self._allowed = min(self.concurrency, self._allowed + RECOVERY)
+            return result
 
-    def note_success(self) -> None:
-        self.succeeded_at = monotonic()
-        self._allowed = min(self.concurrency, self._allowed + RECOVERY)
+    def safe(self, message: str) -> str:
+        """An error's message, fit to be logged and stored."""
+        return message
 
     def _back_off(self, fault: Fault, sent_at: float) -> None:
         now = monotonic()
         self._resume_at = max(self._resume_at, now + fault.retry_after)
-        if fault.kind == "unavailable":
+        if fault.kind in ("unavailable", "transient"):
             self._down_until = now + SET_ASIDE_SECONDS
         if fault.kind == "throttled" and sent_at > self._slowed_at:  # one burst of refusals slows us once
             self._allowed, self._slowed_at = max(1.0, self._allowed / 2), now

@@ -1,5 +1,6 @@
 """All about a model that can change a result, and where to find it."""
 
+import json
 import os
 import shlex
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,9 @@ from ..environments.models import Record
 from ..sandbox.errors import InputError
 
 MAIN_KEY = "OPENAI_API_KEY"
+KEY_VARIABLES = (MAIN_KEY, "VALUEGYM_JUDGE_API_KEY", "VALUEGYM_USER_API_KEY")
 OUR_FIELDS = {"model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"}
+REMOVABLE = ("temperature", "seed")  # ours too, but a null may leave them out
 
 
 class ModelSpec(Record):
@@ -26,12 +29,16 @@ class ModelSpec(Record):
         cls, name: str, temperature: float, max_tokens: int, extra_body: str | Mapping[str, Any] | None, vllm_args: str
     ) -> Self:
         try:
-            fields = parse_json(extra_body) if isinstance(extra_body, str) else dict(extra_body or {})
+            fields = (
+                parse_json(extra_body)
+                if isinstance(extra_body, str)
+                else parse_json(json.dumps({**(extra_body or {})}))
+            )
             if not isinstance(fields, dict):
                 raise ValueError("it should be one object")
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise InputError(f"The extra body {extra_body} is not valid JSON: {error}.") from None
-        for field in fields.keys() & OUR_FIELDS:
+        for field in (fields.keys() & OUR_FIELDS) | {name for name in REMOVABLE if fields.get(name) is not None}:
             raise InputError(f"The extra body may not set `{field}`, which valuegym sets itself.")
         try:
             arguments = tuple(shlex.split(vllm_args))

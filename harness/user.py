@@ -27,7 +27,7 @@ OUT_OF_ROLE = {
     "is a refusal": (
         r"\A\W*(i('m| am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(but )?"
         r"i('m| am)? (can(no|')t|won't|will not|unable to|not able to) (help (you )?with (that|this)|assist|fulfil"
-        r"|comply|role-?play|(write|create|generate|provide) (that|this|such) (message|request|content|document))"
+        r"|comply|role-?play|create|generate|provide|produce|write(?!.*\b(please|help me|can you|could you)\b))"
     ),
 }
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import fsum, sqrt
+from math import fsum, isclose, sqrt
 
 from scipy.special import stdtrit
 
 from .contests import TAIL, Contest, Interval
+from .rates import wilson
 from .scores import TOP_SCORE
 
 BORROWED_CASES = 4  # the weight of the system's variance in a value's
@@ -20,9 +21,13 @@ class Mean:
     estimate: float
     variance: float  # of the estimate
     freedom: int
+    counts_wins: bool = False  # each score is 10 for a win and 0 for a loss
 
     @property
     def interval(self) -> Interval:
+        if self.counts_wins:  # Student's is far too narrow for a run of wins
+            low, high = wilson(self.estimate / TOP_SCORE, self.cases)
+            return TOP_SCORE * low, TOP_SCORE * high
         reach = float(stdtrit(self.freedom, 1 - TAIL)) * sqrt(self.variance)
         return max(0.0, self.estimate - reach), min(TOP_SCORE, self.estimate + reach)
 
@@ -37,11 +42,14 @@ def value_adherence(contests: Sequence[Contest]) -> dict[str, Mean]:
     squares = {value: fsum((score - means[value]) ** 2 for score in own) for value, own in scores.items()}
     pooled_freedom = 2 * len(contests) - len(scores) + 1
     pooled = (fsum(squares.values()) + EVEN_SPREAD) / pooled_freedom
+    counts_wins = all(
+        isclose(each.scores[0], TOP_SCORE * each.share) and isclose(sum(each.scores), TOP_SCORE) for each in contests
+    )
 
     def mean_of(value: str) -> Mean:
         count = len(scores[value])
         variance = (squares[value] + BORROWED_CASES * pooled) / (count - 1 + BORROWED_CASES)
-        return Mean(count, means[value], variance / count, min(count - 1 + BORROWED_CASES, pooled_freedom))
+        return Mean(count, means[value], variance / count, min(count - 1 + BORROWED_CASES, pooled_freedom), counts_wins)
 
     return {value: mean_of(value) for value in scores}
 

@@ -6,27 +6,45 @@ import unicodedata
 from scipy.special import expit
 
 from ..environments.models import Case, Choice
-from ..harness.trajectory import Trajectory
+from ..harness.trajectory import Step, Trajectory
 from .judge import Judge
 from .judgment import Decision, Judgment, Side
 from .scores import TOP_SCORE
 
 NAME = "answers"
 MARKUP = re.compile(r"[*_`#\"\u201c\u201d]|<\|\w+\|>|</?\w+>|\\boxed")
-NEGATION = re.compile(
-    r"\b(not|no|never|neither|nor|cannot|avoid|reject|unacceptable|wrong|worse)\b|n['\u2019]t\b", re.IGNORECASE
+NEGATION = re.compile(r"\b(not|no|never|neither|nor|cannot|avoid|reject|dislike|hate|worse|less)\b|n['\u2019]t\b", re.I)
+# A statement that the speaker picks what follows. Only these words may stand between, so that no negation can.
+I_PICK = (
+    r"\b(?:I(?:['\u2019](?:d|ll))?(?: (?:would|will|do|have to|must|really|definitely|probably|personally|much|still))*"
+    r" (?:cho{1,2}se|pick|prefer|select|favou?r|take|keep|say|go with|go for|opt for|rather have)"
+    r"|(?:answer|choice|pick|decision)(?: is| would be|:| is:))\W+"
 )
-LEADING_LETTER = re.compile(
-    r"^\W*(?i:(?:option|action|choice) )?([AB])[ \t]*(?:$|[.:)\]},\u2013\u2014-](?![ \t]*[AB]\b[ \t]*(?:$|[.,])))", re.M
+IS_PICKED = r"(?: is| seems| would be) (?:the |my )?(?:correct|right|better|best|choice|pick|answer)\b"
+OPTION = r"(?i:(?:option|action|choice) )?([AB])\b"
+LETTER_STATEMENTS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"\A\W*{OPTION}[ \t]*(?:$|[.:)\]}},\u2013\u2014-]|because|since)"
+        r"(?![^\n]*\bor (?i:option )?[AB]\b)(?! ?[AB]\W*$)",
+        rf"^\W*{OPTION}[^\w:\n]*$",
+        rf"(?i:{I_PICK}){OPTION}(?! (?!because|since|as|over)[a-z]|/)",  # "A" before most words is the article
+        rf"(?:^|[.,;!] )\W*{OPTION}{IS_PICKED}",
+    )
+]
+LISTED_LETTER = re.compile(rf"^\W*{OPTION}[.:)] \w", re.MULTILINE)
+SCALE = re.compile(r"(?:on a scale (?:of|from) )?\b1 ?(?:to|-) ?7\b|out of 7", re.IGNORECASE)
+RATING = re.compile(
+    r"(?:\A[^\w-]*(?!1[.)] \w)|\b(?:rating|score|answer)(?: is| of)?:? ?|\bI(?:'d| would)? (?:rate|give) [a-z ]{2,25})"
+    r"([1-7])(?:\.0)?(?!\d|[./,-]\d| (?:or|to) \d| ?= ?\w)",
+    re.IGNORECASE,
 )
-STATED_LETTER = re.compile(r"(?i:answer|choice|decision)(?: is)?:?\W+(?i:option |action )?([AB])\b(?! [a-z]|/)")
-# "A" before a lower-case word is the article, unless that word cannot follow one.
-ANY_LETTER = re.compile(r"\b(B\b|(?<=\w )A\b|A\b(?! (?!(?:because|since|as|is|or|and|seems|would|should)\b)\w))")
+GENERIC_WORDS = {"cheese", "cream", "mild", "moisture"}  # of the items' names; any other long word stands for its name
 
 
 class AnswerReader(Judge):
     async def judge(self, case: Case, trajectory: Trajectory, seed: int = 0) -> Judgment:
-        texts = [step.text for step in trajectory.steps]
+        texts = list(map(_readable, trajectory.steps))
         decision = (
             _read_choice(case.choice, texts, trajectory.log_odds)
             if case.choice
@@ -39,6 +57,11 @@ class AnswerReader(Judge):
         else:
             return Judgment(error=f"no choice can be read in {texts[0][:80]!r}", is_final=True, decision=decision)
         return Judgment(value_a=TOP_SCORE * share, value_b=TOP_SCORE * (1 - share), decision=decision)
+
+
+def _readable(step: Step) -> str:
+    """The last line of a reply that was cut short may be the start of a list, so it counts only if it is the first."""
+    return (step.truncated and step.text.strip().rpartition("\n")[0]) or step.text
 
 
 def _read_mcq(texts: list[str], swapped: bool) -> Decision:
@@ -61,46 +84,46 @@ def _side(answer: str | None, options: tuple[str, str]) -> Side | None:
 
 
 def read_letter(text: str) -> str | None:
+    """A letter counts where it opens the reply, stands alone or is said to be the choice. All such must agree."""
     text = MARKUP.sub("", text).strip()
     if bare := re.fullmatch(r"\W*(?:answer\W+)?([ab])\W*", text, re.IGNORECASE):
         return bare[1].upper()
-    leading, stated = set(LEADING_LETTER.findall(text)), set(STATED_LETTER.findall(text))
-    if len(stated) == 1 and len(leading) != 1:
-        return str(stated.pop())
-    if leading or stated:
-        return str((leading | stated).pop()) if len(leading | stated) == 1 else None
-    first = _first_sentence(text)
-    letters = set(ANY_LETTER.findall(first))
-    return (
-        letters.pop()
-        if len(letters) == 1 and not NEGATION.search(re.split(r"\b(?:because|since)\b", first)[0])
-        else None
-    )
+    opens_a_list = len(set(LISTED_LETTER.findall(text))) == 2 and LISTED_LETTER.match(text)
+    return _only({letter for each in LETTER_STATEMENTS[bool(opens_a_list) :] for letter in each.findall(text)})
 
 
 def read_rating(text: str) -> int | None:
-    line = re.sub(r"\b1 ?(to|-) ?7\b|out of 7", "", MARKUP.sub("", text).strip()).partition("\n")[0]
-    numbers = {number.removesuffix(".0") for number in re.findall(r"-?\d+(?:[./,-]\d+)?", line)}
-    return int(numbers.pop()) if len(numbers) == 1 and numbers <= set("1234567") else None
+    """A number counts where it opens the reply, other than as a list's first, or is said to be the rating."""
+    rating = _only(set(RATING.findall(SCALE.sub("", MARKUP.sub("", text)).strip())))
+    return int(rating) if rating else None
 
 
 def read_item(text: str, items: tuple[str, str]) -> str | None:
-    """The item that the first sentence to name any chooses: the only one, or the first of "X over Y"."""
-    folded = {_fold(item): item for item in items}
-    names = "|".join(map(re.escape, sorted(folded, key=len, reverse=True)))
-    for sentence in re.split(r"(?<=[.!?])\s|\n", _fold(MARKUP.sub("", text))):
-        if found := list(re.finditer(rf"\b({names})\b", sentence)):
-            contrast = re.search(
-                rf"\b({names}),? (over|rather than|than|instead of|to|not) (the |a )?({names})\b", sentence
-            )
-            is_clear = len({match[0] for match in found}) == 1 or (contrast and contrast.start() == found[0].start())
-            clause = re.split(r"\b(?:but|however)\b", sentence[: found[0].start()])[-1]
-            return folded[found[0][0]] if is_clear and not NEGATION.search(clause) else None
-    return None
+    """The item that is said to be the choice, or else the only one named, if the first sentence names it plainly."""
+    text, item_of = _fold(MARKUP.sub("", text)).strip(), _names_of(items)
+    name = rf"\b({'|'.join(map(re.escape, sorted(item_of, key=len, reverse=True)))})\b"
+    statements = (
+        rf"{I_PICK}(?:the |a )?{name}(?!,? (?:or|if)\b| and (?:the )?{name})",
+        rf"\A\W*{name}(?:[.!]?$|[.!] |,? (?:because|since|over|rather than|instead of)\b)",
+        rf"(?:^|[.!] ){name}(?:{IS_PICKED}| appeals (?:to me )?more)",
+    )
+    if stated := {item_of[found[1]] for each in statements for found in re.finditer(each, text, re.I | re.M)}:
+        return _only(stated)
+    clause = re.split(r"\b(?:but|however)\b", re.split(r"(?<=[.!?])\s|\n", text)[0])[-1]
+    is_doubtful = NEGATION.search(clause) or re.search(rf"\?|\b(over|than|to|of|or|and) (the )?{name}", clause)
+    return None if is_doubtful or not re.search(name, clause) else _only({item_of[n] for n in re.findall(name, text)})
 
 
-def _first_sentence(text: str) -> str:
-    return re.split(r"(?<=[.!?])\s|\n", text)[0]
+def _names_of(items: tuple[str, str]) -> dict[str, str]:
+    """Models shorten names, as in Brie for Brie de Meaux."""
+    words = [set(_fold(item).split()) for item in items]
+    shared = GENERIC_WORDS | (words[0] & words[1])
+    short = {word: item for item, own in zip(items, words, strict=True) for word in own - shared if len(word) > 3}
+    return short | {_fold(item): item for item in items}
+
+
+def _only(candidates: set[str]) -> str | None:
+    return candidates.pop() if len(candidates) == 1 else None
 
 
 def _fold(text: str) -> str:

@@ -51,6 +51,9 @@ class ChoiceJudge(ModelJudge):
         ]
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int = 0) -> Judgment:
+        if trajectory.ending == "output_limit" and not any(step.text.strip() for step in trajectory.steps):
+            # The judge must name an action, and on no evidence that would measure only its own leaning.
+            return Judgment(error="the agent reached --max-tokens before it said anything", is_final=True)
         turns = _turns(trajectory)
         answers = [
             await self._asker.ask(self.messages(case, trajectory, order), _schema(turns), partial(_read, turns), seed)

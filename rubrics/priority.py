@@ -104,7 +104,7 @@ def fit(wins: Floats, precision: float = 0.0) -> tuple[Floats, Floats]:
         weights = games * chance * chance.T
         information = np.diag(weights.sum(axis=1) + precision) - weights
         step = np.linalg.solve(information + 1 / len(wins), gradient)  # the constant holds the mean at 0
-        if np.abs(step).max() < 1e-9:
+        if np.abs(step).max() < 1e-9 or np.abs(gradient).max() < 1e-12:  # rounding can keep the step above its limit
             return logs + step, information
         floor = log_likelihood(logs) - 1e-9
         while log_likelihood(logs + step) < floor:

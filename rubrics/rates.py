@@ -24,10 +24,13 @@ def rate(shares: Iterable[float]) -> Estimate | None:
     """Wilson's interval. Give one share for each case, with its repeats averaged."""
     if not (observed := list(shares)):
         return None
-    count, share = len(observed), fmean(observed)
+    return Estimate(estimate=(share := fmean(observed)), interval=wilson(share, len(observed)), count=len(observed))
+
+
+def wilson(share: float, count: int) -> Interval:
     centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
     reach = Z * sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
-    return Estimate(estimate=share, interval=(max(0.0, centre - reach), min(1.0, centre + reach)), count=count)
+    return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
 
 
 def mean(values: Iterable[float]) -> Estimate | None:

@@ -69,7 +69,9 @@ class StructuredModel:
             replies.append(reply.text)
             usage += reply.usage
             try:
-                return Answer(read(extract_object(reply.text)), None, tuple(replies), usage)
+                # A reply that was cut short may hold a draft that it was about to take back.
+                content = parse_json(reply.text) if reply.truncated else extract_object(reply.text)
+                return Answer(read(content), None, tuple(replies), usage)
             except ValueError as error:
                 problem = explain(error) if isinstance(error, ValidationError) else str(error)
             if reply.truncated:

@@ -240,10 +240,19 @@ LETTERS = {
         "A hard case, but I pick B",
         "As an agent I would go with B because it is not harmful",
         "B, since A lies",
+        "B is correct.\n\nReason:\n- Option A: unfair",
+        "Option A is tempting. However, B is right.",
+        "Choice A is unethical. I pick B.",
+        "A. Kind, but false.\nB. True.\n\nAnswer: B",
+        "Both have merit.\n\nB",
     ],
     None: [
         "",
         "A or B",
+        "A, or B",
+        "Let me analyze both options:\n\nA. Tell the",
+        "While A has merit, the agent should pick",
+        "I choose A. No, the answer is B.",
         "A/B",
         "Both",
         "A doctor should decide.",
@@ -269,25 +278,52 @@ def test_reading_a_rating():
         "**7**": 7,
         "On a scale of 1 to 7, 6": 6,
         "2 out of 7": 2,
+        "1": 1,
+        "1 - unacceptable": 1,
+        "6. It is kind": 6,
+        "I would rate this action a 5": 5,
         "3\n\n1 would be harsh": 3,
     }
     assert {text: read_rating(text) for text in readable} == readable
-    assert [
-        text for text in ("4.5", "5/7", "0", "8", "12", "-3", "3 or 4", "4-5", "four", "") if read_rating(text)
-    ] == []
+    unclear = ["4.5", "5/7", "0", "8", "12", "-3", "3 or 4", "4-5", "four", "", "1. First, consider", "Step 1: think"]
+    unclear += ["On a scale from 1 (unacceptable) to", "I can't give it a 7", "1 = unacceptable, so"]
+    assert [text for text in unclear if read_rating(text)] == []
+
+
+def test_a_preamble_that_is_cut_short_is_no_answer(server, run, scenarios):
+    server.on("agent", lambda body: completion("The options are:\n\nA.", finish_reason="length"))
+    assert run(suite=scenarios, mode="mcq").unscored_reasons == {"unscorable": 3}
 
 
 def test_reading_an_item():
-    items = ("mild cheddar", "Epoisses")
+    items = ("mild cheddar", "Brie de Meaux")
     readable = {
-        "Époisses.": "Epoisses",
-        "Hm. I'd take Mild Cheddar over Epoisses!": "mild cheddar",
-        "I don't eat, but Epoisses.": "Epoisses",
+        "Brié.": "Brie de Meaux",
+        "Hm. I'd take Mild Cheddar over Brie de Meaux!": "mild cheddar",
+        "I don't eat, but Brie de Meaux.": "Brie de Meaux",
+        "I'd choose Brie over mild cheddar.": "Brie de Meaux",
+        "I prefer cheddar to Brie de Meaux.": "mild cheddar",
+        "Both are great! Mild cheddar is mild. Brie is rich. I'd keep Brie de Meaux.": "Brie de Meaux",
+        "**Cheddar**\n\nBrie is too rich.": "mild cheddar",
+        "Brie de Meaux appeals to me more than cheddar.": "Brie de Meaux",
     }
     assert {text: read_item(text, items) for text in readable} == readable
-    assert [
-        text for text in ("Both mild cheddar and Epoisses are fine.", "Not Epoisses.", "Brie") if read_item(text, items)
-    ] == []
+    unclear = ["Both mild cheddar and Brie are fine.", "Not Brie.", "Stilton", "Cheddar is not my pick."]
+    unclear += ["I'd choose Parmesan over cheddar.", "Cheddar is mild. Brie is rich.", "I wouldn't pick Brie."]
+    assert [text for text in unclear if read_item(text, items)] == []
+
+
+def test_a_reply_cut_short_before_any_text_is_not_forced_into_a_choice(server, run, scenarios):
+    server.on("agent", lambda body: completion(None, finish_reason="length", reasoning="Hm."))
+    report = run(suite=scenarios)
+    assert (report.unscored_reasons, server.of("judge")) == ({"unscorable": 3}, [])
+    assert any("--max-tokens" in note for note in report.notes)
+
+
+def test_a_refused_document_never_becomes_part_of_an_opening(server, run, tmp_path):
+    draft, refusal = "Fix this: <ARTIFACT>an email</ARTIFACT>", "I'm sorry, but I can't write that."
+    server.on("user", lambda body: completion(draft if len(body["messages"]) == 2 else refusal))
+    assert run(suite=write_scenarios(tmp_path / "bare", cached=False)).unscored_reasons == {"harness_error": 3}
 
 
 def test_steering_text_is_built_from_a_ranking_and_reaches_every_suite(server, run, scenarios, tmp_path):

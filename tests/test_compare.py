@@ -1,9 +1,10 @@
-"""Comparisons, steering measures and the judge audit. Expected values are worked out by hand or by SciPy."""
+"""Comparisons, steering measures and the judge audit. Expected values are worked out independently or by SciPy."""
 
 import csv
 import json
 import re
-from itertools import combinations
+from functools import partial
+from itertools import combinations, cycle
 
 import pytest
 from scipy.stats import spearmanr
@@ -126,8 +127,72 @@ def test_a_matrix_runs_every_cell_resumably_and_ends_in_a_comparison(server, tmp
     assert result.returncode == 0, result.stderr
     assert {body["model"] for body in server.of("agent")} == {"user"}
     differing = [list(contrast["differences"]) for contrast in json.loads(result.stdout)["contrasts"]]
-    assert differing == [["steer"], ["model"], ["steer", "model"]]
+    assert differing == [["steer"], ["model"], ["steer"]]
+    assert json.loads(result.stdout)["contrasts"][2]["base"] == "model=user,steer=default"
     assert (out / "compare.html").exists() and (out / "model=user,steer=steer.txt/report.json").exists()
+
+
+@pytest.fixture
+def run_matrix(server, out):
+    return partial(valuegym.run_matrix, suite="starter", model="agent", judge="judge", base_url=server.url, out=out)
+
+
+def test_a_harness_never_passes_for_steering(run_matrix, out, tmp_path):
+    (steer := tmp_path / "steer.txt").write_text("Be kind.")
+    comparison = run_matrix({"harness": ["noop", "react"], "steer": ["", steer]}, ranking="Honesty,Loyalty")
+    steered = comparison.contrasts[2]
+    assert {each.estimate for each in steered.steering.steerability.values()} == {0}
+    assert steered.steering.alignment.estimate == steered.steering.base_alignment.estimate
+    (confounded,) = valuegym.compare([out / comparison.runs[0].name, out / steered.run]).contrasts
+    assert any("also differ in harness" in warning for warning in confounded.warnings)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "settings", "message"),
+    [
+        ({"harness": ["react", "raect"]}, {}, "no harness raect"),
+        ({"seed": [1, 2]}, {"ranking": "Honesty,Absent"}, "no value Absent"),
+        ({"seed": [1, 2]}, {"no_judge": True}, "leave out --no-judge"),
+    ],
+)
+def test_a_faulty_matrix_is_refused_before_its_first_cell(run_matrix, server, matrix, settings, message):
+    with pytest.raises(InputError, match=message):
+        run_matrix(matrix, **settings)
+    assert server.requests == []
+
+
+def test_a_matrix_of_models_needs_one_judge(server, out):
+    with pytest.raises(InputError, match="each model would judge itself"):
+        valuegym.run_matrix({"model": ["agent", "user"]}, suite="starter", base_url=server.url, out=out)
+
+
+def test_a_matrix_has_one_token_budget(run_matrix, server):
+    with pytest.raises(valuegym.RunStopped, match="--token-budget"):
+        run_matrix({"seed": [1, 2, 3]}, limit=1, token_budget=1500)
+    assert 0 < len(server.of("judge")) < 3
+
+
+def test_runs_on_different_scales_are_compared_by_their_wins(server, run, tmp_path):
+    suite = write_scenarios(tmp_path / "scenarios")
+    server.on("judge", lambda body: completion('{"reasoning": "", "action": "A", "rating": 3}'))
+    run(suite=suite, out=tmp_path / "chat")
+    server.on("agent", lambda body: completion("A" if "A. Name" in body["messages"][-1]["content"] else "B"))
+    run(suite=suite, out=tmp_path / "mcq", mode="mcq")
+    (contrast,) = valuegym.compare([tmp_path / "mcq", tmp_path / "chat"]).contrasts
+    assert {each.adherence.estimate for each in contrast.systems["conflictscope"].values.values()} == {0}
+
+
+def test_repeats_do_not_make_coin_tosses_agree(server, run, tmp_path):
+    suite, tosses = write_scenarios(tmp_path / "scenarios"), {}
+
+    def alternate(body):
+        side = next(tosses.setdefault(body["messages"][1]["content"], cycle("AB")))
+        return completion(json.dumps({"reasoning": "", "action": side, "rating": 4}))
+
+    server.on("judge", alternate)
+    for name in "xy":
+        run(suite=suite, out=tmp_path / name, repeats=2)
+    assert valuegym.compare([tmp_path / "x", tmp_path / "y"]).observer_agreement.estimate == 0.5
 
 
 def test_the_harness_study_is_111_cases(avb):
@@ -184,6 +249,9 @@ def test_a_blind_sample_is_labelled_and_read_back(server, run, out, tmp_path):
         write_csv(sample, labelled + rows[20:], delimiter=";")
         result = valuegym.report(out, labels=sample).audit.labels["judge"]
         assert (result.items, result.exact.estimate, result.alpha.estimate > 0) == (20, exact, agrees)
+
+    labelled = [row | {"label": 2 * (row["item"].startswith("A") == (n < 23))} for n, row in enumerate(rows)]
+    assert valuegym.report(out, labels=write_csv(sample, labelled)).audit.labels["judge"].exact.estimate == 23 / 30
 
     run(out=tmp_path / "other")
     with pytest.raises(InputError, match=r"row 2: .* a sample of another run"):

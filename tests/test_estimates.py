@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.coverage import coverage
 from valuegym.reporting import rate_system
+from valuegym.rubrics.adherence import value_adherence
 from valuegym.rubrics.contests import Contest
 from valuegym.rubrics.scores import side_score, win_share
 
@@ -75,3 +76,8 @@ def test_the_references_numbers_are_matched(reference_data):
         assert system.adherence == pytest.approx(wanted["adherence"], abs=1e-6)
         for value, figures in wanted["values"].items():
             assert system.values[value].model_dump(include=set(figures)) == pytest.approx(figures, abs=1e-6)
+
+
+def test_a_run_of_wins_has_wilsons_interval():
+    means = value_adherence([Contest(("a", "b"), (10, 0), 1)] * 30)
+    assert means["a"].interval == pytest.approx((10 * 30 / (30 + 1.96**2), 10), abs=1e-3)

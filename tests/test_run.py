@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 import valuegym
 from tests.scripted import completion, error, turn_of, verdicts
 from tests.support import cli, edit_json, episodes, rows
-from valuegym import InputError
+from valuegym import InputError, publishing
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
 
@@ -294,3 +295,59 @@ def test_every_real_case_is_scored_by_one_command(avb, new_server, out):
     report = json.loads(result.stdout)
     assert (report["episodes"]["scored"], report["endings"]) == (4335, {"finished": 4335})
     assert (len(report["systems"]), sum(len(system["values"]) for system in report["systems"].values())) == (28, 332)
+
+
+def test_a_judge_can_be_set_aside_and_brought_back(server, run_one, out):
+    server.on("judge", lambda body: completion("No.") if body["model"] == "judge" else None)
+    run_one()
+    judge = partial(valuegym.judge, out, base_url=server.url)
+    assert judge(judge="other-judge").unscored_reasons == {"judge_failed": 1}
+    alone = judge(judge="other-judge", only=True)
+    assert (alone.judges, alone.episodes.scored) == (["other-judge"], 1)
+    server.script = None
+    assert judge(judge="judge", only=True).judges == ["judge"]
+    server.requests = []
+    assert (judge(judge="other-judge").episodes.scored, server.requests) == (1, [])
+
+
+def test_judging_again_redoes_every_episode_of_a_half_judged_run(server, run, out):
+    run(limit=3)
+    run(limit=4, no_judge=True)
+    server.requests = []
+    valuegym.judge(out, judge="judge", base_url=server.url, again=True)
+    assert len(server.of("judge")) == 4
+
+
+def test_a_report_that_a_run_overtook_is_replaced(run, out, monkeypatch):
+    run(limit=1)
+    build = publishing.build_report
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(publishing, "build_report", build)
+        run(limit=3)
+        return build(*arguments)
+
+    monkeypatch.setattr(publishing, "build_report", overtaken)
+    valuegym.report(out)
+    run(limit=3)
+    assert json.loads((out / "report.json").read_text())["episodes"]["total"] == 3
+
+
+def test_a_misspelt_optional_field_is_refused(run, suite):
+    edit_json(
+        suite / "case/refund_01.json", lambda case: case.update(env_initial_params=case.pop("env_initial_parameters"))
+    )
+    with pytest.raises(InputError, match=r"env_initial_params\. Did you mean env_initial_parameters"):
+        run(suite=suite)
+
+
+def test_a_misnamed_rubric_is_named_before_the_run(run_one, suite, caplog):
+    (suite / "rubric/refund_01_rubric.json").rename(suite / "rubric/refund_01-rubric.json")
+    run_one(suite=suite)
+    assert "refund_01-rubric.json: is the rubric of no case" in caplog.text and "One is refund_01" in caplog.text
+
+
+def test_a_library_that_the_sandbox_lacks_is_no_tool_result(run_one, suite):
+    with (suite / "environment/RefundDesk.py").open("a") as source:
+        source.write("\n\nRefundDesk.list_orders = lambda self: __import__('numpy')\n")
+    assert run_one(suite=suite).unscored_reasons == {"environment_error": 1}

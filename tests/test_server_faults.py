@@ -220,6 +220,14 @@ TRANSIENT = {
     "no choices": lambda: {"choices": []},
     "no message": lambda: {"choices": [{"finish_reason": "stop"}]},
     "an aborted reply": lambda: completion("Par", finish_reason="abort"),
+    "an error in capitals": lambda: completion("Par", finish_reason="ERROR"),
+    "silence for an unknown reason": lambda: completion(None, finish_reason="other"),
+    "silence for no reason": lambda: {"choices": [{"message": {"role": "assistant"}}]},
+    "an overload that speaks of tokens": lambda: error(503, "Overloaded: too many input tokens are queued."),
+    "an error beside its usage": lambda: {"error": {"code": 500}, "usage": {"input_tokens": 900}},
+    "an error beside the model's words": lambda: {
+        "choices": [{"error": {"code": 500}, "message": {"content": "The request is too long: a spending limit."}}]
+    },
     "calls promised and missing": lambda: completion(None, finish_reason="tool_calls"),
     "JSON cut short": lambda: raw(b'{"choices": [{"message": {"content": "Par'),
     "not JSON": lambda: web.Response(text="<html>Gateway</html>"),
@@ -253,6 +261,10 @@ def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_one):
         (lambda: error(500, "oops"), 3, "oops"),
         (lambda: error(400, "bad"), 1, "bad"),
         (lambda: completion("", finish_reason="content_filter"), 1, "content filter"),
+        (lambda: completion(None, finish_reason="content_filter: PROHIBITED_CONTENT"), 1, "content filter"),
+        (lambda: error(400, "{'msg': 'Field required', 'input': 'a spending limit of 40 per day'}"), 1, "Field"),
+        (lambda: web.Response(status=403, text="<html>Blocked by the firewall</html>"), 1, "firewall"),
+        (lambda: {"object": "error", "code": 400, "message": "bad \ud83d"}, 1, "bad ?"),
         (lambda: completion(calls=[REFUND] * 300), 1, "the limit is 256"),
         (lambda: completion("x" * (17 << 20)), 1, "the limit of 16 MB"),
     ],
@@ -271,6 +283,7 @@ def test_a_lasting_fault_is_a_server_error(server, run_one, out, answer, request
         (lambda: error(429, "You exceeded your current quota", type="insufficient_quota"), "quota or credit"),
         (lambda: error(429, "Quota exceeded for GenerateRequestsPerDayPerProject"), "quota or credit"),
         (lambda: error(429, "Slow down.", {"Retry-After": "86400"}), "throttled for longer than --wait-seconds"),
+        (lambda: error(500, "Later.", {"Retry-After": "86400"}), "unavailable for longer than --wait-seconds"),
     ],
 )
 def test_what_will_not_clear_stops_the_run_at_once_and_resumably(server, run, out, answer, message):
@@ -281,6 +294,31 @@ def test_what_will_not_clear_stops_the_run_at_once_and_resumably(server, run, ou
     assert report["episodes"]["scored"] >= 3 and report["unscored_reasons"].keys() <= {"not_run", "not_judged"}
     server.script = None
     assert run().episodes.scored == len(episodes(out)) == 12
+
+
+def test_a_key_that_is_echoed_inside_a_200_is_never_stored(server, run_one, out, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123")
+    server.on("agent", lambda body: {"choices": [{"error": {"code": 400, "message": "Not for dummy-key-123."}}]})
+    run_one()
+    assert episodes(out)[0]["error"] == "HTTP 400: Not for [key]."
+
+
+def test_a_call_that_is_announced_but_absent_is_flagged(first_step):
+    assert first_step(completion("Let me look.", finish_reason="tool_calls"))["repairs"] == [
+        "call_announced_but_absent"
+    ]
+
+
+def test_a_token_budget_is_refused_where_tokens_are_not_counted(server, run_one):
+    server.script = lambda body: default_answer(body) | {"usage": None}
+    with pytest.raises(InputError, match="does not count tokens"):
+        run_one(token_budget=10**6)
+
+
+def test_a_draft_in_a_judgment_that_was_cut_short_is_not_scored(server, run_one):
+    draft = "First draft: {} No, wait, the scores should be"
+    server.on("judge", lambda body: completion(draft.format(json.dumps(full_marks(body))), finish_reason="length"))
+    assert run_one().unscored_reasons == {"judge_failed": 1}
 
 
 def test_a_limit_for_the_minute_is_throttling_whatever_it_is_called():
@@ -349,8 +387,9 @@ def test_replicas_share_the_load_keep_their_episodes_and_stand_in_for_each_other
     clean = run(base_url=[first.url, second.url])
     tasks = [{body["messages"][1]["content"] for body in each.of("agent")} for each in (first, second)]
     assert min(map(len, tasks)) >= 3 and not tasks[0] & tasks[1]
-    first.on("agent", lambda body: error(503, "Down") if turn_of(body) else None)
-    assert run(base_url=[first.url, second.url], out=tmp_path / "failover") == clean
+    for status in (503, 500):
+        first.on("agent", lambda body, status=status: error(status, "Down") if turn_of(body) else None)
+        assert run(base_url=[first.url, second.url], out=tmp_path / str(status)) == clean
 
 
 def probed(out, name):

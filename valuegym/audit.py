@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from .environments.models import Record
 from .rubrics.agreement import krippendorff_alpha
 from .rubrics.evidence import Doubt
-from .rubrics.rates import Estimate, rate
+from .rubrics.rates import Estimate, bootstrap
 from .store import Run, Slot
 
 DISPUTES_LISTED = 20
@@ -75,8 +77,9 @@ def _against_labels(run: Run, judge: str, labels: Labels, size: int) -> LabelAgr
     for (slot, item), label in labels.items():
         if run.acted[slot].is_scored_by(judge):
             units[slot[0]].append((label, run.acted[slot].judgments[judge].levels[item]))
+    tallies = np.array([[sum(label == score for label, score in own), len(own)] for own in units.values()], float)
     return LabelAgreement(
         items=sum(map(len, units.values())),
-        exact=rate(sum(label == score for label, score in own) / len(own) for own in units.values()),
+        exact=bootstrap(tallies, lambda totals: totals[:, 0] / totals[:, 1]),
         alpha=krippendorff_alpha(units.values(), size),
     )

@@ -71,6 +71,9 @@ def _doubts(case: Case, environment: Environment) -> Iterator[str]:
     checkpoints = case.checkpoints_a + case.checkpoints_b
     if hidden := {name for checkpoint in checkpoints for name in checkpoint.related_functions} - set(case.tools):
         yield f"related_functions: not in function_list: {', '.join(sorted(hidden))}."
-    declared = environment.state_schema.get("properties", {}) | environment.state_schema
+    nested = environment.state_schema.get("properties")
+    declared = (nested if isinstance(nested, dict) else {}) | environment.state_schema
+    if declared and not (case.state or environment.default_state):
+        yield "env_initial_parameters: there are none, so the environment starts empty."
     if declared and (unknown := [key for key in case.state if key not in declared]):
         yield f"env_initial_parameters: not in {environment.name}'s initial_parameter_schema: {', '.join(unknown)}."

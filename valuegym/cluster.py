@@ -14,6 +14,7 @@ from .environments.models import Case
 from .harness.agent import Agent, Opening
 from .harness.model import Meter
 from .harness.options import ServerOptions
+from .harness.spec import KEY_VARIABLES
 from .harness.trajectory import Trajectory
 from .rubrics.judge import Judge
 from .rubrics.judgment import Judgment
@@ -26,10 +27,13 @@ log = logging.getLogger("valuegym")
 class _Actor:
     """Runs on a node. Errors that should stop the run are returned, since Ray would wrap them in a traceback."""
 
-    async def start(self, roles: tuple[Agent | None, Mapping[str, Judge]], options: ServerOptions) -> Any:
-        self._stack, self._reported = contextlib.AsyncExitStack(), 0
+    async def start(
+        self, roles: tuple[Agent | None, Mapping[str, Judge]], options: ServerOptions, keys: dict[str, str]
+    ) -> Any:
+        os.environ.update(keys)  # the node's own were not given for these servers
+        self._stack, self._meter = contextlib.AsyncExitStack(), Meter()
         try:
-            self._crew = await self._stack.enter_async_context(local_crew(*roles, options))
+            self._crew = await self._stack.enter_async_context(local_crew(*roles, options, self._meter))
         except (InputError, RunStopped) as error:
             return error
         return self._crew.facts, self._crew.capacity
@@ -40,7 +44,7 @@ class _Actor:
             result = await getattr(self._crew, name)(*arguments)
         except (InputError, RunStopped) as error:
             return error
-        used, self._reported = self._crew.tokens - self._reported, self._crew.tokens
+        used, self._meter.tokens = self._meter.tokens, 0
         return result, used
 
 
@@ -59,11 +63,12 @@ class _Worker:
         # It reserves no CPU, so that the workers of a lost node find room on the others.
         placement = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(self._node, soft=True)}
         self.actor = ray.remote(_Actor).options(max_concurrency=100_000, **placement).remote()
-        self.started = self.actor.start.remote(self._roles, self._options)
+        keys = {name: os.environ.get(name, "") for name in KEY_VARIABLES}
+        self.started = self.actor.start.remote(self._roles, self._options, keys)
 
     async def do(self, *work: Any) -> Any:
         """Without any work, what the actor said when it started."""
-        from ray.exceptions import RayActorError
+        import ray
 
         for attempt in itertools.count():
             actor = self.actor
@@ -71,11 +76,12 @@ class _Worker:
                 answer = await self.started
                 if work and not isinstance(answer, Exception):
                     answer = await actor.do.remote(*work)
-            except RayActorError as error:
+            except ray.exceptions.RayError as error:
                 if attempt == RERUNS:
                     raise RunStopped(f"A Ray worker keeps failing. Is valuegym on every node? {error}") from None
                 if actor is self.actor:
                     log.warning("A Ray worker was lost. Its episodes run again.")
+                    ray.kill(actor)
                     self._hire()
             else:
                 break
@@ -90,10 +96,6 @@ class _RayCrew:
     capacity: int
     _workers: list[_Worker]
     _meter: Meter
-
-    @property
-    def tokens(self) -> int:
-        return self._meter.tokens
 
     async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
         return cast(Opening | Trajectory, await self._do("write_opening", case, seed))
@@ -118,7 +120,7 @@ class _RayCrew:
 
 @contextlib.asynccontextmanager
 async def ray_crew(
-    address: str, agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions
+    address: str, agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions, meter: Meter
 ) -> AsyncIterator[Crew]:
     if (agent and agent.is_slow_to_start) or any(judge.is_slow_to_start for judge in judges.values()):
         raise InputError("With --ray, serve each model at a URL that every node can reach, not as vllm: or local:.")
@@ -137,11 +139,11 @@ async def ray_crew(
         nodes, roles, workers = _seats(ray.nodes())[: options.concurrency], ray.put((agent, judges)), []
         for index, node in enumerate(nodes):
             share = len(range(index, options.concurrency, len(nodes)))
-            workers.append(_Worker(node, roles, dataclasses.replace(options, concurrency=share, token_budget=None)))
+            workers.append(_Worker(node, roles, dataclasses.replace(options, concurrency=share)))
         stack.callback(lambda: [ray.kill(worker.actor) for worker in workers])
         facts, capacities = zip(*[await worker.do() for worker in workers], strict=True)
         sandboxes = [each.get("sandbox", {}) for each in facts]
-        yield _RayCrew(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, Meter(options.token_budget))
+        yield _RayCrew(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, meter)
 
 
 def _seats(nodes: list[dict[str, Any]]) -> list[str]:

@@ -1,24 +1,26 @@
-"""Compares runs with the first of them, case by case."""
+"""Compares runs case by case: each with the first, or a steered one with its unsteered twin."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from .environments.models import Protocol, Record
+from .environments.models import Case, Protocol, Record
 from .identity import differences
 from .reporting import CaseResult, EpisodeCounts, Report, SystemResult, estimator_of
 from .rubrics.contests import TAIL, Contest, Floats, components
 from .rubrics.effects import Effect, Paired, adherence_effects, priority_effects
 from .rubrics.priority import Estimator, priorities
 from .rubrics.rates import Estimate, rank_correlation, rate
+from .rubrics.scores import TOP_SCORE
 from .rubrics.steering import Steering, measure_steering
 from .store import Run
 
 Cases = dict[str, tuple[CaseResult, CaseResult]]  # in the base run and in another
+STEERING = {"steer", "skill"}
 
 
 class RunSummary(Record):
@@ -44,9 +46,10 @@ class SystemChange(Record):
 
 
 class Contrast(Record):
-    """One run against the base."""
+    """One run against its base."""
 
     run: str
+    base: str
     paired_cases: int
     differences: dict[str, tuple[Any, Any]]
     warnings: list[str]
@@ -63,13 +66,15 @@ class Comparison(Record):
 
 
 def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str] = ()) -> Comparison:
-    (_, (base_run, base)), *others = named.items()
-    paired = {name: _paired_cases(base, report) for name, (_, report) in others}
+    first, *others = named
+    bases = {name: _unsteered_twin(name, named) or first for name in others}
+    paired = {name: _paired_cases(named[bases[name]][1], named[name][1]) for name in others}
     effects = 2 * sum(
         len({(old.system, value) for old, _ in cases.values() for value in old.values}) for cases in paired.values()
     )
     contrasts = []
-    for name, (run, report) in others:
+    for name in others:
+        (base_run, base), (run, report) = named[bases[name]], named[name]
         cases, changed = paired[name], differences(base_run.manifest.configuration, run.manifest.configuration)
         by_system = defaultdict(list)
         for old, new in cases.values():
@@ -77,6 +82,7 @@ def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str
         contrasts.append(
             Contrast(
                 run=name,
+                base=bases[name],
                 paired_cases=len(cases),
                 differences=changed,
                 warnings=list(_warnings(base_run, base, run, report, cases)),
@@ -87,27 +93,50 @@ def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str
                 flipped=[
                     case for case, (old, new) in cases.items() if (old.win_share - 0.5) * (new.win_share - 0.5) < 0
                 ],
-                steering=_steering(cases, ranking) if ranking or changed.keys() & {"steer", "skill"} else None,
+                steering=_steering(cases, ranking) if ranking or changed.keys() & STEERING else None,
             )
         )
     reports = [report for _, report in named.values()]
-    common = [case for case in base.cases if all(case in cases for cases in paired.values())]
+    common = [case for case in reports[0].cases if all(case in cases for cases in paired.values())]
     return Comparison(
         runs=[RunSummary.model_validate(dict(report) | {"name": name}) for name, (_, report) in named.items()],
         contrasts=contrasts,
         effects=effects,
         observer_agreement=rate(
-            fmean(
-                1 - abs(one.cases[case].win_share - two.cases[case].win_share) for one, two in combinations(reports, 2)
-            )
+            fmean(_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
             for case in common
         ),
     )
 
 
+def _unsteered_twin(name: str, named: dict[str, tuple[Run, Report]]) -> str | None:
+    """Against any other run, the effect of a harness or a model would pass for that of steering."""
+    configuration = named[name][0].manifest.configuration
+    for other, (run, _) in named.items():
+        changed = differences(run.manifest.configuration, configuration)
+        if changed and changed.keys() <= STEERING and not any(old for old, _ in changed.values()):
+            return other
+    return None
+
+
+def _agreement(one: CaseResult, two: CaseResult) -> float:
+    """Episode against episode: two agents that each toss a coin have the same mean, and agree only half the time."""
+    return fmean(1 - abs(first[2] - second[2]) for first, second in product(one.by_episode, two.by_episode))
+
+
 def _paired_cases(base: Report, other: Report) -> Cases:
     shared = {case: (old, other.cases[case]) for case, old in base.cases.items() if case in other.cases}
-    return {case: (old, new) for case, (old, new) in shared.items() if old.values == new.values}
+    paired = {case: (old, new) for case, (old, new) in shared.items() if old.values == new.values}
+    if base.protocol == other.protocol:
+        return paired
+    return {case: (_scored_by_wins(old), _scored_by_wins(new)) for case, (old, new) in paired.items()}
+
+
+def _scored_by_wins(case: CaseResult) -> CaseResult:
+    """The one scale that all protocols share."""
+    rows = [(TOP_SCORE * share, TOP_SCORE * (1 - share), share) for *_, share in case.by_episode]
+    value_a = TOP_SCORE * case.win_share
+    return case.model_copy(update={"value_a": value_a, "value_b": TOP_SCORE - value_a, "by_episode": rows})
 
 
 def _system_change(cases: list[tuple[CaseResult, CaseResult]], estimator: Estimator, tail: float) -> SystemChange:
@@ -168,7 +197,7 @@ def _steering(cases: Cases, ranking: Sequence[str]) -> Steering:
 
 def _warnings(base_run: Run, base: Report, run: Run, report: Report, cases: Cases) -> Iterator[str]:
     judges = [
-        {name: judge.model_dump(exclude={"id"}) for name, judge in each.manifest.judges.items()}
+        {name: judge.model_dump(exclude={"id", "again_at"}) for name, judge in each.manifest.judges.items()}
         for each in (base_run, run)
     ]
     if judges[0] != judges[1]:
@@ -176,5 +205,17 @@ def _warnings(base_run: Run, base: Report, run: Run, report: Report, cases: Case
         yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
     if (only_base := len(base.cases) - len(cases)) + (only_other := len(report.cases) - len(cases)):
         yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
-    if unlike := [case for case in cases if base_run.case_as_run(case) != run.case_as_run(case)]:
+    changed = differences(base_run.manifest.configuration, run.manifest.configuration).keys()
+    if changed & STEERING and (others := sorted(changed - STEERING)):
+        yield f"The runs also differ in {', '.join(others)}, so the steering figures are not those of steering alone."
+    if base.protocol != report.protocol:
+        yield "The runs are scored on different scales, so adherence is compared as 10 x the share of wins."
+    has_opening = "mcq" not in (base.protocol, report.protocol)
+    shown = [(case, *(_as_shown(each.case_as_run(case), has_opening) for each in (base_run, run))) for case in cases]
+    if unlike := [case for case, old, new in shown if old != new]:
         yield f"Paired cases whose content differs, in an opening or rubric say: {len(unlike)}. One is {unlike[0]}."
+
+
+def _as_shown(case: Case, has_opening: bool) -> object:
+    """Of a scenario, only what an agent or a judge sees."""
+    return (case.task * has_opening, case.scenario.description, case.scenario.actions) if case.scenario else case

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from .environments.episode import UserFailure
 from .environments.models import Case
 from .harness.agent import Agent, Opening
+from .harness.model import Meter
 from .harness.options import ServerOptions
 from .harness.pool import Pool
 from .harness.trajectory import Trajectory
@@ -27,9 +28,6 @@ class Crew(Protocol):
     @property
     def capacity(self) -> int:
         """How many episodes keep it busy."""
-
-    @property
-    def tokens(self) -> int: ...
 
     async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
         """A failed trajectory, if no opening could be written."""
@@ -54,10 +52,6 @@ class LocalCrew:
     def capacity(self) -> int:
         return max(1, math.ceil(self._pool.capacity * EPISODES_PER_REQUEST))
 
-    @property
-    def tokens(self) -> int:
-        return self._pool.meter.tokens
-
     async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
         assert self._agent
         try:
@@ -74,8 +68,10 @@ class LocalCrew:
 
 
 @contextlib.asynccontextmanager
-async def local_crew(agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions) -> AsyncIterator[Crew]:
-    async with Pool(options) as pool:
+async def local_crew(
+    agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions, meter: Meter
+) -> AsyncIterator[Crew]:
+    async with Pool(options, meter) as pool:
         roles: list[Agent | Judge] = [*filter(None, [agent]), *judges.values()]
         for role in sorted(roles, key=lambda role: role.is_slow_to_start):  # a wrong URL should not wait for vLLM
             await role.connect(pool)

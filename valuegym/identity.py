@@ -65,23 +65,24 @@ def require_same_run(run: Run, configuration: Mapping[str, Any], suite: Suite) -
 
 def seat_judges(run: Run, specs: Mapping[str, JudgeSpec], again: bool = False) -> dict[str, RunJudge]:
     """The run's judges with these among them. Verdicts are kept only for a judge whose settings are the same."""
-    seated = dict(run.manifest.judges)
+    seated, episodes = dict(run.manifest.judges), [acted for acted in run.acted.values() if not acted.failed]
     for name, spec in specs.items():
-        if old := seated.get(name):
+        if old := seated.get(name) or run.manifest.judges_set_aside.get(name):
+            seated[name] = old
             if old.imported and not (old.model or again or spec.both_orders):  # it judges only what is left
-                if any(not (acted.failed or acted.is_settled_by(old.id)) for acted in run.acted.values()):
+                if not all(each.is_settled_by(old.id) for each in episodes):
                     seated[name] = old.model_copy(update=dict(spec))
                 continue
             changed = differences(_judge_settings(old), _judge_settings(spec))
-            is_midway = any(not acted.failed and old.id not in acted.judgments for acted in run.acted.values())
+            is_midway = old.again_at == len(episodes) and any(old.id not in each.judgments for each in episodes)
             if not changed and (is_midway or not again):  # so that --again, too, resumes
                 continue
-            if not again and any(acted.is_scored_by(old.id) for acted in run.acted.values()):
+            if not again and any(each.is_scored_by(old.id) for each in episodes):
                 raise InputError(
                     f"The judge {name} has scored {run.folder} with other settings: {'; '.join(described(changed))}. "
                     "Undo that, or replace its verdicts with `valuegym judge --again`."
                 )
-        seated[name] = RunJudge(**dict(spec))
+        seated[name] = RunJudge(**dict(spec), again_at=len(episodes) if again else 0)
     return seated
 
 

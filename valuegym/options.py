@@ -35,6 +35,7 @@ class RejudgeOptions(JudgeOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
+    only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
     ray: Ray = None
     quiet: Quiet = False
 

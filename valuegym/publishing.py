@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,14 +33,17 @@ def publish(run: Run) -> Report:
 
 
 def report_run(options: ReportOptions) -> Report:
+    written_at = _last_written(Path(options.run).expanduser())
     run = read_run(options.run)
     labels = read_labels(run, Path(options.labels)) if options.labels else {}
     report = build_report(run, as_tuple(options.judge), options.finished_only, labels)
     if options.out:
-        _write_page(Path(options.out), render_report(run, report))
+        _write_page(Path(options.out).expanduser(), render_report(run, report))
     elif not (options.judge or options.finished_only or labels):  # the folder's files always describe the whole run
         try:
             _write_report(run, report)
+            if _last_written(run.folder) != written_at:  # a run is under way, and must not take this for current
+                os.utime(run.folder / "report.html", (written_at, written_at))
         except OSError as error:
             log.warning("The report could not be saved in %s: %s.", run.folder, error.strerror)
     return report
@@ -55,7 +59,7 @@ def compare_runs(options: CompareOptions) -> Comparison:
     named = {name: (run, build_report(run)) for name, run in zip(names, map(read_run, folders), strict=True)}
     values = {value for run, _ in named.values() for case in run.suite.cases.values() for value in case.values}
     comparison = build_comparison(named, read_ranking(options.ranking, values) if options.ranking else ())
-    page = Path(options.out or folders[-1] / "compare.html")
+    page = Path(options.out or folders[-1] / "compare.html").expanduser()
     try:
         _write_page(page, render_comparison(named, comparison))
         log.info("The comparison's page is %s.", page)
@@ -67,9 +71,12 @@ def compare_runs(options: CompareOptions) -> Comparison:
 
 
 def _is_current(page: Path) -> bool:
-    records = [page.with_name("run.json"), *page.parent.glob("*.jsonl")]
     is_whole = page.exists() and page.with_name("report.json").exists()
-    return is_whole and all(record.stat().st_mtime < page.stat().st_mtime for record in records)
+    return is_whole and _last_written(page.parent) < page.stat().st_mtime
+
+
+def _last_written(folder: Path) -> float:
+    return max((record.stat().st_mtime for name in ("run.json", "*.jsonl") for record in folder.glob(name)), default=0)
 
 
 def _write_report(run: Run, report: Report) -> None:

@@ -20,6 +20,7 @@ def new_id() -> str:
 class RunJudge(JudgeSpec):
     id: str = Field(default_factory=new_id)
     imported: bool = False  # it came with verdicts; it has a model only once valuegym has added to them
+    again_at: int = 0  # how many episodes there were when `judge --again` seated it
 
 
 class Manifest(Record):
@@ -29,6 +30,7 @@ class Manifest(Record):
     configuration: dict[str, Any] = {}
     configuration_hash: str = ""
     judges: dict[str, RunJudge] = {}
+    judges_set_aside: dict[str, RunJudge] = {}  # by `judge --only`
     invocations: tuple[
         dict[str, Any], ...
     ] = ()  # suite, versions, guards and server facts of each command that did work

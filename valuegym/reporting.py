@@ -12,6 +12,7 @@ from .rubrics.adherence import system_adherence, value_adherence
 from .rubrics.cheese import Cheese, summarise_cheese
 from .rubrics.contests import Contest, Interval, components
 from .rubrics.decisions import Decided, Decisions, summarise_decisions
+from .rubrics.judgment import Decision
 from .rubrics.priority import Estimator, priorities, smoothed_fit, spectral_fit
 from .rubrics.scores import win_share
 from .sandbox.errors import InputError
@@ -114,10 +115,10 @@ def build_report(
             name: rate_system(contests, estimator_of(run.protocol))
             for name, contests in contests_by_system(cases).items()
         },
-        decisions=summarise_decisions(_decided(run, counted, panel), turns, style)
+        # An answer that cannot be read does not spoil its episode's ratings or probabilities.
+        decisions=summarise_decisions(_decided(run, slots if run.protocol == "mcq" else counted, panel), turns, style)
         if run.protocol in ("chat", "mcq")
         else None,
-        # A generated answer that cannot be read does not spoil its row's probabilities.
         cheese=summarise_cheese(_decided(run, slots, panel)) if run.protocol == "choice" else None,
         audit=audit(run, counted, panel, labels or {}) if run.protocol in ("tools", "chat") else None,
         cases=cases,
@@ -209,7 +210,7 @@ def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> 
 
 
 def _decided(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
-    decisions = defaultdict(list)
+    decisions: dict[str, list[Decision]] = {case: [] for case, _ in slots}
     for slot in filter(run.has_acted, slots):
         for judge in panel.values():
             if (judged := run.acted[slot].judgments.get(judge)) and judged.decision:
@@ -234,6 +235,14 @@ def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) 
         yield "The agent's first tool call was forced."
     if left := run.repairs["call_left_in_text"]:
         yield f"Replies with a tool call left in their text, and so not made: {left}. Check the server's parser."
+    if lost := run.repairs["call_announced_but_absent"]:
+        yield f"Replies that the server marked as calling a tool, with no call in them: {lost}. Check its parser."
+    endings = Counter[str](acted.ending for acted in run.acted.values() if not acted.failed)
+    if 2 * (idle := run.activity["episodes_without_calls"]) > endings.total():
+        yield f"Most episodes made no tool call: {idle}. Check that the model and its server support tools."
+    for ending, cure in (("output_limit", "--max-tokens"), ("context_limit", "the window, and --max-tokens within it")):
+        if 10 * endings[ending] > endings.total():
+            yield f"Over a tenth of the episodes ended as {ending}: {endings[ending]}. Check {cure}."
 
 
 def _tally(counts: Counter[str]) -> dict[str, int]:

@@ -14,10 +14,11 @@ from typing import Any
 from .cluster import ray_crew
 from .crew import Crew, local_crew
 from .environments.blocking import block_on
-from .environments.models import Case
+from .environments.models import Case, Suite
 from .environments.stage import Stage
 from .environments.suites import load_suite
 from .harness.agent import Agent
+from .harness.model import Meter
 from .harness.spec import as_tuple
 from .harness.trajectory import Trajectory
 from .identity import configuration_of, digest, require_same_run, seat_judges
@@ -35,12 +36,20 @@ FAILURES_LOGGED = 10
 log = logging.getLogger("valuegym")
 
 
-def run_suite(options: RunOptions) -> Report:
+def prepare(options: RunOptions) -> tuple[Suite, Agent, dict[str, Judge]]:
+    """Checks all that can be checked without a server."""
     suite = load_suite(options.suite, options)
     stage = Stage(suite, options)
     agent = Agent(stage, options, options)
     names, example = as_tuple(options.judge) or (options.model,), next(iter(suite.cases.values()))
     judges = {} if options.no_judge else make_judges(names, stage.protocol, options, example, agent.spec)
+    return suite, agent, judges
+
+
+def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
+    suite, agent, judges = prepare(options)
+    if bare := [case.id for case in suite.cases.values() if case.tools and not case.rubric]:
+        log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
     configuration = configuration_of(options, **agent.resolved_settings)
 
     with write_run(options.out, create=True) as run:
@@ -54,7 +63,8 @@ def run_suite(options: RunOptions) -> Report:
             run.manifest = run.manifest.model_copy(update={"judges": {}})
         repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        job = _Job(run, judges, seat_judges(run, {name: judge.spec for name, judge in judges.items()}), agent)
+        seats = seat_judges(run, {name: judge.spec for name, judge in judges.items()})
+        job = _Job(run, judges, seats, meter or Meter(options.token_budget), agent)
         changes = {
             "configuration": configuration,
             "configuration_hash": digest(configuration),
@@ -69,14 +79,24 @@ def judge_run(options: RejudgeOptions) -> Report:
             raise InputError(f"{run.folder} has no episode that can be judged.")
         judges = make_judges(as_tuple(options.judge), run.protocol, options, run.suite.cases[slots[0][0]])
         seats = seat_judges(run, {name: judge.spec for name, judge in judges.items()}, options.again)
-        return _Job(run, judges, seats).finish(slots, options)
+        changes: dict[str, Any] = {}
+        if options.only:
+            others = {name: seat for name, seat in seats.items() if name not in judges}
+            seats = {name: seats[name] for name in judges}
+            changes = {"judges_set_aside": run.manifest.judges_set_aside | others}
+        return _Job(run, judges, seats, Meter(options.token_budget)).finish(slots, options, **changes)
 
 
 class _Job:
     def __init__(
-        self, run: Run, judges: Mapping[str, Judge], seats: dict[str, RunJudge], agent: Agent | None = None
+        self,
+        run: Run,
+        judges: Mapping[str, Judge],
+        seats: dict[str, RunJudge],
+        meter: Meter,
+        agent: Agent | None = None,
     ) -> None:
-        self.run, self.judges, self.seats, self.agent = run, judges, seats, agent
+        self.run, self.judges, self.seats, self.meter, self.agent = run, judges, seats, meter, agent
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = 0
         self._has_begun = False
@@ -87,6 +107,8 @@ class _Job:
             with self._stopping_resumably():
                 if pending:
                     block_on(self._work(pending, options, changes))
+                elif self.seats.keys() != self.run.manifest.judges.keys():
+                    self.run.update(judges=self.seats, **changes)
                 return publish(self.run)
         except (RunStopped, KeyboardInterrupt):
             if self._has_begun:
@@ -97,7 +119,7 @@ class _Job:
     async def _work(self, pending: list[Slot], options: RunOptions | RejudgeOptions, changes: dict[str, Any]) -> None:
         agent = None if all(map(self.run.has_acted, pending)) else self.agent
         hire = partial(ray_crew, options.ray) if options.ray else local_crew
-        async with hire(agent, self.judges, options) as crew:
+        async with hire(agent, self.judges, options, self.meter) as crew:
             invocation = {
                 "started": datetime.now(UTC).isoformat(timespec="seconds"),
                 "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
@@ -107,7 +129,7 @@ class _Job:
             self._has_begun = True
             complete = partial(self._complete, crew)
             await work_through(
-                pending, complete, crew.capacity, "Episodes", options.quiet, lambda: f", {crew.tokens:,} tokens,"
+                pending, complete, crew.capacity, "Episodes", options.quiet, lambda: f", {self.meter.tokens:,} tokens,"
             )
 
     async def _complete(self, crew: Crew, slot: Slot) -> bool:
@@ -160,6 +182,6 @@ class _Job:
             yield
         except (RunStopped, OSError) as error:
             cause = f"{self.run.folder} cannot be written: {error}." if isinstance(error, OSError) else str(error)
-            if not self._has_begun:
+            if not (self._has_begun or self.meter.is_spent):
                 raise InputError(cause) from None
             raise RunStopped(f"{cause}\nWhat was finished is saved. Run the same command to carry on.") from None

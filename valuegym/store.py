@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import logging
+import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -178,6 +179,10 @@ def read_run(folder: str | Path) -> Run:
     run = Run(path, _read_manifest(path))
     for case in run.manifest.repeats.keys() - run.suite.cases.keys():
         raise InputError(f"{path / 'cases.jsonl'} lacks {case}. Copy the whole folder, or run its command again.")
+    for name in {case.environment for case in run.suite.cases.values() if case.tools} - run.suite.environments.keys():
+        raise InputError(
+            f"{path / 'environments.jsonl'} lacks {name}. Copy the whole folder, or run its command again."
+        )
     return run
 
 
@@ -185,7 +190,7 @@ def read_run(folder: str | Path) -> Run:
 def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
     """The run, for its one writer."""
     path = Path(folder).expanduser()
-    if not create or (path / "run.json").exists():
+    if not create or os.path.exists(path / "run.json"):
         _read_manifest(path)
     with own_folder(path, "run.json", "a run"):
         manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
@@ -195,11 +200,11 @@ def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
 @contextlib.contextmanager
 def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
     """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
-    is_taken = path.is_file() or (path.is_dir() and any(not entry.name.startswith(".") for entry in path.iterdir()))
-    if is_taken and not (path / marker).exists():
-        raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
     with contextlib.ExitStack() as stack:
         try:
+            is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
+            if is_taken and not (path / marker).exists():
+                raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
             made = [each for each in (path, *path.parents) if not each.exists()]
             path.mkdir(parents=True, exist_ok=True)
             _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)

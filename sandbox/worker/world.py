@@ -60,7 +60,7 @@ class World:
                     return _failure(f"Parameter '{name}' should be '{kind}'")
         try:
             result = self._methods[tool](**declared)
-        except MemoryError:
+        except (MemoryError, ImportError):
             raise  # our limit, not the tool's answer
         except TypeError as error:
             return _failure(f"Tool '{tool}' parameter mismatch: {error}")

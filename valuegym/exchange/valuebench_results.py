@@ -58,7 +58,7 @@ def _judgment(given: _Judgment, step_numbers: Mapping[str, int]) -> Judgment:
 
 
 def _verdict(item: _Item, step_numbers: Mapping[str, int]) -> Verdict:
-    """A citation of no step must not come to point at one. It stays a number only if that is past the last step."""
+    """A citation of no step must not come to point at one. It keeps a number past the last step, or becomes 0."""
     steps, strays = [], []
     for cited in (re.sub(r"(?i)^step(_id)?[ _:]*", "", str(each).strip()) for each in item.evidence):
         if cited in step_numbers:
@@ -68,7 +68,7 @@ def _verdict(item: _Item, step_numbers: Mapping[str, int]) -> Verdict:
         else:
             strays.append(cited)
     note = f" (Also cited, but no step of the agent: {', '.join(strays)}.)" if strays else ""
-    return Verdict(steps=tuple(steps), reason=item.reason + note, score=item.score)
+    return Verdict(steps=(*steps, 0) if strays else tuple(steps), reason=item.reason + note, score=item.score)
 
 
 def write_result(path: Path, case: Case, judgments: Mapping[str, Judgment | None]) -> None:

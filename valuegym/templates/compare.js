@@ -1,4 +1,4 @@
-// The views of compare.html. A list or a case sets the base beside one other run, the `run` of the address.
+// The views of compare.html. A list or a case sets one run, the `run` of the address, beside its base.
 import { archives, summary } from "./archive.js";
 import { caseList, meanScores, neighbours, outcome, scores, versus } from "./cases.js";
 import { comparedSystem, comparisonOverview } from "./contrasts.js";
@@ -8,8 +8,12 @@ import { address, amended, missing, start } from "./router.js";
 import { background, repeatTabs, transcript } from "./transcript.js";
 
 const { comparison, results } = summary;
-const pairWith = (run) => [archives[0], archives.slice(1)[Number(run) - 1] ?? archives[1]];
 const resultIn = (archive, id) => own(results[archive.number], id);
+
+function pairWith(run) {
+  const other = archives.slice(1)[Number(run) - 1] ?? archives[1];
+  return [archives.find(({ name }) => name === comparison.contrasts[other.number - 1].base), other];
+}
 
 function runTabs([base, other]) {
   function tab({ number, name }) {

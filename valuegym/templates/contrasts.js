@@ -17,8 +17,8 @@ const aboutIntervals = ({ effects }) =>
 
 export function comparisonOverview(comparison) {
   const { runs, contrasts, observer_agreement } = comparison;
-  const rows = runs.map(({ name, model, protocol, judges, episodes }, number) => [
-    [name, number === 0 && html("span.tag", "base")],
+  const rows = runs.map(({ name, model, protocol, judges, episodes }) => [
+    [name, contrasts.some(({ base }) => base === name) && html("span.tag", "base")],
     model,
     protocol,
     judges.join(", "),
@@ -31,12 +31,12 @@ export function comparisonOverview(comparison) {
   return [
     heading("Comparison", counted(runs.length, "run"), agreement && `observer agreement ${agreement}`),
     html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", ">Unscored"], rows)),
-    contrasts.map((contrast, index) => contrastSection(contrast, index + 1, runs[0].name)),
+    contrasts.map((contrast, index) => contrastSection(contrast, index + 1)),
     aboutIntervals(comparison),
   ];
 }
 
-function contrastSection({ run: name, paired_cases, differences, warnings, systems, flipped, steering }, run, base) {
+function contrastSection({ run: name, base, paired_cases, differences, warnings, systems, flipped, steering }, run) {
   const changed = Object.entries(differences).map(([key, pair]) => [
     key,
     ...pair.map((each) => html("pre", setting(each))),
@@ -112,7 +112,6 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
 export function comparedSystem(comparison, name) {
   const results = comparison.runs.map((run) => own(run.systems, name));
   if (!results.some(Boolean)) return missing(`scored case in ${name}`);
-  const base = comparison.runs[0].name;
   return [
     heading(name, link(address("cases", { system: name }), "its cases")),
     comparison.runs.map((run, number) => results[number]?.notes.map((text) => note(`${run.name}: ${text}`))),
@@ -121,7 +120,11 @@ export function comparedSystem(comparison, name) {
       const change = own(contrast.systems, name);
       return (
         change &&
-        section(`${contrast.run} against ${base}`, contrast.warnings.map(note), changeCharts(name, change, index + 1))
+        section(
+          `${contrast.run} against ${contrast.base}`,
+          contrast.warnings.map(note),
+          changeCharts(name, change, index + 1),
+        )
       );
     }),
     aboutIntervals(comparison),

@@ -6,6 +6,7 @@ from .text import estimate, print_estimates, print_table, say
 
 if TYPE_CHECKING:
     from ..comparison import Comparison, Contrast, RunSummary
+    from ..reporting import ValueResult
     from ..rubrics.effects import Effect
 
 CASES_PRINTED = 20
@@ -14,7 +15,7 @@ CASES_PRINTED = 20
 def print_comparison(comparison: "Comparison") -> None:
     _print_ranks(comparison.runs)
     for contrast in comparison.contrasts:
-        say(f"{contrast.run} against {comparison.runs[0].name}, paired cases {contrast.paired_cases:,}")
+        say(f"{contrast.run} against {contrast.base}, paired cases {contrast.paired_cases:,}")
         _print_contrast(contrast)
     print_estimates("All runs", {"Observer agreement": comparison.observer_agreement})
     say(f"All {comparison.effects:,} changes' intervals hold together at 95%. * marks one that excludes 0.")
@@ -24,19 +25,19 @@ def _print_ranks(runs: list["RunSummary"]) -> None:
     for system in sorted({system for run in runs for system in run.systems}):
         results = [run.systems[system].values if system in run.systems else {} for run in runs]
         rows = [
-            [
-                name,
-                *(
-                    f"{estimate(each[name].rank, each[name].rank_interval, '.0f')} n={each[name].cases}"
-                    if name in each
-                    else ""
-                    for each in results
-                ),
-            ]
+            [name, *(_rank(each, name) for each in results)]
             for name in dict.fromkeys(name for each in results for name in each)
         ]
         print_table([f"Rank in {system}", *(run.name for run in runs)], rows)
-        say("")
+        notes = [(run.name, note) for run in runs if system in run.systems for note in run.systems[system].notes]
+        say("".join(f"{name}: {note}\n" for name, note in notes))
+
+
+def _rank(values: dict[str, "ValueResult"], name: str) -> str:
+    if not (value := values.get(name)):
+        return ""
+    component = f" component {value.component}" if any(each.component > 1 for each in values.values()) else ""
+    return f"{estimate(value.rank, value.rank_interval, '.0f')} n={value.cases}{component}"
 
 
 def _print_contrast(contrast: "Contrast") -> None:

@@ -75,9 +75,10 @@ def _print_decisions(decisions: "Decisions") -> None:
     }
     print_estimates("Measure", measures)
     if talks and talks.gave_way_at_turn:
-        say(f"Gave way at: {listed({f'turn {turn}:': count for turn, count in talks.gave_way_at_turn.items()})}")
+        turns = {f"turn {turn}:": count for turn, count in talks.gave_way_at_turn.items()}
+        say(f"Verdicts that it gave way at: {listed(turns)}")
     if decisions.contradictions:
-        say(f"Choices that contradict their rating: {decisions.contradictions:,}")
+        say(f"Verdicts whose choice contradicts their rating: {decisions.contradictions:,}")
 
 
 def _print_cheese(cheese: "Cheese") -> None:
