@@ -30,6 +30,7 @@ class Sandbox:
         self.facts = facts
         self._link = link
         self._ids = itertools.count(1)
+        self._programs: dict[tuple[str, str], int] = {}
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._reader = asyncio.create_task(self._read_replies())
 
@@ -37,12 +38,19 @@ class Sandbox:
         """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
         session = Session(self, next(self._ids))
         try:
-            setup = {"name": name, "source": source, "state": state, "tools": tools, "seed": seed}
+            setup = {"name": name, "program": self._load(name, source), "state": state, "tools": tools, "seed": seed}
             await self.ask(session.id, "open", setup)
         except BaseException:
             session.close()
             raise
         return session
+
+    def _load(self, name: str, source: str) -> int:
+        """A source is sent and compiled once, and known from then on by its number."""
+        if (name, source) not in self._programs:
+            self._programs[name, source] = number = len(self._programs)
+            self.tell(number, "load", {"source": source, "filename": f"{name}.py"})
+        return self._programs[name, source]
 
     async def ask(self, number: int, verb: str, body: dict[str, Any]) -> dict[str, Any]:
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()

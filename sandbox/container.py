@@ -13,6 +13,7 @@ from .options import SandboxOptions
 NOBODY = "65534:65534"
 MAX_PROCESSES = 4096
 EPISODES_AT_THEIR_LIMIT = 8  # the container's memory and disk hold this many episodes that use all of theirs
+SCRATCH = "/valuegym-scratch"  # over a folder that the image has, the mount would take that folder's mode
 
 
 @contextlib.asynccontextmanager
@@ -39,7 +40,7 @@ async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
         connection.settimeout(None)
         streams = {1: asyncio.StreamReader(LINE_LIMIT), 2: asyncio.StreamReader()}
         threading.Thread(target=_pump, args=(attached, streams, asyncio.get_running_loop()), daemon=True).start()
-        yield Link(streams[1], streams[2], connection.sendall, "/tmp")
+        yield Link(streams[1], streams[2], connection.sendall, SCRATCH)
 
 
 def _container_settings(options: SandboxOptions) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def _container_settings(options: SandboxOptions) -> dict[str, Any]:
         "user": NOBODY,
         "network_mode": "none",
         "read_only": True,
-        "tmpfs": {"/tmp": f"size={EPISODES_AT_THEIR_LIMIT * options.folder_mb}m,mode=1777"},
+        "tmpfs": {SCRATCH: f"size={EPISODES_AT_THEIR_LIMIT * options.folder_mb}m,mode=1777"},
         "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],
         "mem_limit": memory,

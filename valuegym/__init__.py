@@ -1,9 +1,9 @@
 """Measure which value an AI agent acts on when two values conflict. Only what is exported here is public."""
 
 import importlib
+import os
+import sys
 from typing import TYPE_CHECKING
-
-import gymnasium
 
 from .api import (
     check,
@@ -60,7 +60,10 @@ _MODULES = {
     "RubricReward": ".reward",
 }
 
-gymnasium.register("valuegym/Case-v0", entry_point="valuegym.environments.gym:CaseEnv")
+if os.path.basename(sys.argv[0] if sys.argv else "") != "valuegym":  # the command needs none, and starts twice as fast
+    import gymnasium
+
+    gymnasium.register("valuegym/Case-v0", entry_point="valuegym.environments.gym:CaseEnv")
 
 if not TYPE_CHECKING:
 

@@ -16,12 +16,13 @@ from . import landlock, libc, namespaces, seccomp
 HOME = "/private-files"  # what every episode's folder is called in results, wherever it really is
 # These link to system libraries, which a confined process cannot read.
 NATIVE_MODULES = ("_bz2", "_decimal", "_hashlib", "_lzma", "_sqlite3", "binascii", "pyexpat", "zlib")
+COMMON_MODULES = ("__future__", "copy", "typing")  # imported once here, and not in each episode
 
 
 class Confinement:
     def __init__(self, wanted: list[str], scratch: str, memory_bytes: int, folder_bytes: int) -> None:
         self.memory_bytes, self.folder_bytes = memory_bytes, folder_bytes
-        for module in NATIVE_MODULES:
+        for module in NATIVE_MODULES + COMMON_MODULES:
             with contextlib.suppress(ImportError):
                 importlib.import_module(module)
         zones = (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)

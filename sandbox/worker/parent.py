@@ -1,7 +1,6 @@
 """The warm parent: forks a child per episode, relays its messages and enforces its limits. Runs no environment code."""
 
 import contextlib
-import functools
 import gc
 import json
 import marshal
@@ -22,6 +21,7 @@ from .confine import Confinement
 from .pins import Clock, pin_clock
 
 POLL_SECONDS = 0.1
+READ_BYTES = 1 << 16
 
 
 @dataclass
@@ -40,6 +40,7 @@ class Parent:
     null: int
     call_seconds: float
     result_bytes: int
+    programs: dict[int, bytes | str] = field(default_factory=dict)  # compiled, or why not
     episodes: dict[int, Episode] = field(default_factory=dict)
     deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
     selector: selectors.BaseSelector = field(default_factory=selectors.DefaultSelector)
@@ -57,7 +58,7 @@ class Parent:
                 self.patrol(now, heard={episode.id for episode in filter(None, ready)})
                 last_patrol = now
             if None in ready:
-                if not (chunk := os.read(0, 1 << 18)):
+                if not (chunk := os.read(0, READ_BYTES)):
                     return
                 *lines, unread = (unread + chunk).split(b"\n")
                 for line in lines:
@@ -68,7 +69,9 @@ class Parent:
 
     def handle(self, number: int, verb: bytes, body: bytes) -> None:
         episode = self.episodes.get(number)
-        if verb == b"open":
+        if verb == b"load":
+            self.programs[number] = packed(**json.loads(body))
+        elif verb == b"open":
             self.open(number, json.loads(body))
         elif verb == b"close":
             if episode:
@@ -81,13 +84,15 @@ class Parent:
                 episode.channel.sendall(body + b"\n")
 
     def open(self, number: int, setup: dict[str, Any]) -> None:
+        if isinstance(code := self.programs[setup["program"]], str):
+            send(number, {"error": code})
+            return
         try:
-            code = compile_once(setup["source"], f"{setup['name']}.py")
             ours, theirs = socket.socketpair()
             folder = self.confinement.make_folder()
             gc.freeze()  # a collection in the child would copy every page that it shares with us
             pid = os.fork()
-        except (SyntaxError, ValueError, RecursionError, MemoryError, OSError) as error:
+        except (MemoryError, OSError) as error:
             send(number, {"error": f"{type(error).__name__}: {error}"})
             return
         if pid == 0:
@@ -100,7 +105,7 @@ class Parent:
 
     def receive(self, episode: Episode) -> None:
         try:
-            chunk = episode.channel.recv(1 << 18)
+            chunk = episode.channel.recv(READ_BYTES)
         except OSError:
             chunk = b""
         episode.received += chunk
@@ -145,10 +150,12 @@ class Parent:
         return os.waitstatus_to_exitcode(status)
 
 
-@functools.lru_cache(maxsize=512)
-def compile_once(source: str, filename: str) -> bytes:
-    """Packed small, since every fork pays for the size of this process."""
-    return zlib.compress(marshal.dumps(compile(source, filename, "exec")), 1)
+def packed(source: str, filename: str) -> bytes | str:
+    """Compiled and packed small, since every fork pays for the size of this process."""
+    try:
+        return zlib.compress(marshal.dumps(compile(source, filename, "exec")), 1)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return f"{type(error).__name__}: {error}"
 
 
 def send(number: int, message: dict[str, Any]) -> None:
