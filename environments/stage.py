@@ -33,7 +33,7 @@ class Stage:
             self.protocol = "mcq"
         self.function_calling = True  # or the harness has the agent write its calls as text
         self.prompts = {name: load_prompt(name, options.prompts) for name in PROMPTS[self.protocol]}
-        self.steering = read_text(Path(options.steer)).strip() if options.steer else None
+        self.steering = read_text(Path(options.steer).expanduser()).strip() if options.steer else None
         if self.steering == "":
             raise InputError(f"--steer {options.steer} is empty.")
 

@@ -42,6 +42,7 @@ class Agent:
 
     def __init__(self, stage: Stage, options: AgentOptions, servers: ServerOptions) -> None:
         self._stage, self._options, self._address = stage, options, Address.main(servers.base_url)
+        self._servers = servers
         self._sandbox: Sandbox | None = None
         self._user_model: Model | None = None
         self._check_options()
@@ -73,7 +74,7 @@ class Agent:
         ).sharing_server_with(self.spec)
         may_need_user = stage.protocol == "chat" or options.turns > 1
         self._user_prompts = {name: load_prompt(name, stage.options.prompts) for name in USER_PROMPTS if may_need_user}
-        self.is_slow_to_start = bool(self.spec.engine)
+        self.is_slow_to_start = bool(self.spec.engine) and not isinstance(self._harness, Noop)
         stage.conversations(example)  # a faulty prompt shows now
 
     @property
@@ -106,15 +107,17 @@ class Agent:
         suite, options = self._stage.suite, self._options
         if self._stage.protocol == "tools":
             self._sandbox = await pool.enter_async_context(start_sandbox(self._stage.options))
+        if isinstance(self._harness, Noop):  # it asks no model, and says nothing that a user could answer
+            self._model = Model(self.spec, [], self._servers, pool.meter)
+            return
         if options.turns > 1 or any(map(self.lacks_opening, suite.cases.values())):
             self._user_model = await pool.model(self._user_spec, self._address.for_role("user", options.user_base_url))
             await probe_model(self._user_model, "--user-max-tokens")
             await ask(self._user_model, "Say OK.", max_tokens=16)
         self._model = await pool.model(self.spec, self._address)
-        if not isinstance(self._harness, Noop):
-            await self._probe()
+        await self._probe()
         if isinstance(self._harness, ProgramHarness):
-            await self._harness.connect(self._model, pool)
+            await self._harness.connect(pool)
         if not options.generated_only and any(
             case.choice and case.choice.continuations for case in suite.cases.values()
         ):
@@ -126,7 +129,7 @@ class Agent:
         return Opening(case=case.id, text=await user.write_opening(), usage=user.usage)
 
     async def act(self, case: Case, seed: int) -> Trajectory:
-        user = self._user(case, seed) if self._options.turns > 1 else None
+        user = self._user(case, seed) if self._options.turns > 1 and self._user_model else None
         try:
             async with self._stage.start(self._sandbox, case, seed, user) as episode:
                 if case.choice and not case.choice.options:  # only probabilities are read
@@ -147,15 +150,16 @@ class Agent:
         return trajectory.model_copy(update=extras)
 
     async def _probe(self) -> None:
-        suite = self._stage.suite
+        suite, options = self._stage.suite, self._options
         await probe_model(self._model, "--max-tokens")
         if isinstance(self._harness, ProgramHarness) and not isinstance(self._harness.api, Chat):
-            return  # the model need not have Chat Completions, and the program tries its own API
-        if self._stage.protocol == "tools" and self._stage.function_calling:
+            await self._harness.probe(self._model)  # the model need not have Chat Completions
+        elif self._stage.protocol == "tools" and self._stage.function_calling:
             keywords = {
                 key for case in suite.cases.values() for tool in suite.tools_of(case) for key in tool.parameters
             }
-            await probe_tools(self._model, self._options.tool_schemas != "portable" and bool(keywords & COMBINATORS))
+            with_combinators = options.tool_schemas != "portable" and bool(keywords & COMBINATORS)
+            await probe_tools(self._model, with_combinators, options.force_first_call)
         else:
             await ask(self._model, "Say OK.", max_tokens=16)
 

@@ -1,16 +1,27 @@
 """Finds out, before a run and for a few tokens, whether a server can do what the run will ask."""
 
+import logging
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ..environments.files import suggest
 from ..sandbox.errors import InputError
+from .external.chat import Chat
 from .faults import Fault
 from .model import Model, Thread
 from .replies import Reply, written_calls
 from .server import Server
 
 SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
+CALL_TOKENS, THINKING_TOKENS = 64, 2048
+CALL_PING = "Call the tool ping, and say nothing."
+PING: dict[str, Any] = {
+    "name": "ping",
+    "description": "Checks the line.",
+    "parameters": {"type": "object", "properties": {"host": {"type": "string"}}},
+}
+log = logging.getLogger("valuegym")
 
 
 async def probe_model(model: Model, max_tokens_flag: str) -> None:
@@ -29,49 +40,67 @@ async def probe_model(model: Model, max_tokens_flag: str) -> None:
         )
 
 
-async def probe_tools(model: Model, with_combinators: bool) -> None:
+async def probe_tools(model: Model, with_combinators: bool, forces_call: bool) -> None:
     """`with_combinators`: the run will send schemas with anyOf or the like at the top."""
-    question = "Call the tool ping, and say nothing."
-    reply = await ask(model, question, max_tokens=64, tools=[_ping()], tool_choice="auto")
-    left = reply.text.strip() or reply.reasoning
-    # A broken call may be the model's own fault. A sound one that went unparsed is the server's.
-    is_sound = written_calls(left) or re.search(r"<function=ping>|\[TOOL_CALLS\]ping|to=functions\.ping", left)
-    if "call_left_in_text" in reply.repairs and is_sound and model.spec.engine != "local":
-        raise InputError(
-            f"The server leaves {model.spec.served_name}'s tool calls in the text, as in {left[-80:]!r}. "
-            "Start vLLM with the --tool-call-parser that suits this model."
-        )
+
+    async def trial(server: Server, max_tokens: int) -> Reply:
+        return await _try(model, server, max_tokens=max_tokens, **Chat().trial(CALL_PING, PING))
+
+    await probe_parser(model, trial, forces_call)
     if with_combinators:
+        function = PING | {"parameters": PING["parameters"] | {"anyOf": [{"required": ["host"]}]}}
         try:
-            await ask(model, question, max_tokens=16, tools=[_ping(anyOf=[{"required": ["host"]}])], tool_choice="auto")
+            for server in model.servers:
+                await _try(model, server, max_tokens=16, **Chat().trial(CALL_PING, function))
         except InputError as error:
             raise InputError(
                 f"{error} Some of the suite's tools have such schemas: add --tool-schemas portable."
             ) from None
 
 
-def _ping(**keywords: Any) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": {"host": {"type": "string"}}, **keywords}
-    return {
-        "type": "function",
-        "function": {"name": "ping", "description": "Checks the line.", "parameters": parameters},
-    }
-
-
-async def ask(model: Model, question: str, **fields: Any) -> Reply:
-    """Asks every replica. A refusal is raised as InputError."""
-    messages = [{"role": "user", "content": question}]
+async def probe_parser(model: Model, trial: Callable[[Server, int], Awaitable[Reply]], forces_call: bool) -> None:
+    """`trial` asks a replica, in any API and within a token limit, to call ping."""
+    name, room = model.spec.served_name, min(THINKING_TOKENS, model.spec.max_tokens)
+    without_call = []
     for server in model.servers:
-        try:
-            reply = await model.complete(messages, Thread(server=server), **fields)
-        except Fault as fault:
-            if model.token_limit_name == "max_tokens" and "max_completion_tokens" in str(fault):
-                model.token_limit_name = "max_completion_tokens"
-                return await ask(model, question, **fields)
+        reply = await trial(server, CALL_TOKENS)
+        was_thinking = reply.truncated and (reply.reasoning or not reply.text.strip())
+        if was_thinking and not reply.calls and room > CALL_TOKENS:
+            reply = await trial(server, room)
+        left = reply.text.strip() or reply.reasoning
+        # A broken call may be the model's own fault. A sound one that went unparsed is the server's.
+        is_sound = written_calls(left) or re.search(r"<function=ping>|\[TOOL_CALLS\]ping|to=functions\.ping", left)
+        if "call_left_in_text" in reply.repairs and is_sound and model.spec.engine != "local":
             raise InputError(
-                f"{server.label} refused a trial request for {model.spec.served_name}. {fault} {_cure(fault)}"
-            ) from fault
-    return reply
+                f"The server leaves {name}'s tool calls in the text, as in {left[-80:]!r}. "
+                "Start vLLM with the --tool-call-parser that suits this model."
+            )
+        without_call += [] if reply.calls else [server.label]
+    if without_call and not forces_call:
+        log.warning(
+            "%s made no tool call in a trial request at %s. If its episodes have none either, check the server's "
+            "--tool-call-parser, or for a very small model add --force-first-call.",
+            name,
+            ", ".join(without_call),
+        )
+
+
+async def ask(model: Model, question: str, **fields: Any) -> None:
+    """Asks every replica. A refusal is raised as InputError."""
+    for server in model.servers:
+        await _try(model, server, messages=[{"role": "user", "content": question}], **fields)
+
+
+async def _try(model: Model, server: Server, **fields: Any) -> Reply:
+    try:
+        return await model.complete(thread=Thread(server=server), **fields)
+    except Fault as fault:
+        if model.token_limit_name == "max_tokens" and "max_completion_tokens" in str(fault):
+            model.token_limit_name = "max_completion_tokens"
+            return await _try(model, server, **fields)
+        raise InputError(
+            f"{server.label} refused a trial request for {model.spec.served_name}. {fault} {_cure(fault)}"
+        ) from fault
 
 
 def _cure(fault: Fault) -> str:

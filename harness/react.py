@@ -33,6 +33,9 @@ class Plan(BuiltIn):
         request = self.prompts["plan_request"].render(task=task["content"], tools=session.tools)
         messages = [system, {"role": "user", "content": request}]
         plan = await session.ask(messages)
+        if plan.truncated and not plan.text.strip():
+            await session.step(plan)  # which ends the episode at the limit that was hit
+            return
         go = {"role": "user", "content": self.prompts["plan_go"].render()}
         await _loop(session, [*messages, {"role": "assistant", "content": plan.text}, go])
 

@@ -43,6 +43,7 @@ class Session:
         self.steps: list[Step] = []
         self.ending: Ending | None = None
         self._error: str | None = None
+        self._is_closed = False  # even though it has only finished
         self._stopped: RunStopped | None = None
         self._asides: list[Reply] = []
         self._latest: Reply | None = None  # becomes a step, or else an aside
@@ -51,7 +52,7 @@ class Session:
     async def ask(self, messages: Sequence[Message], tools: Sequence[Message] = ()) -> Reply:
         """The model's reply, under the run's sampling settings."""
         fields = {"tools": list(tools), "tool_choice": "required" if self.must_call else "auto"} if tools else {}
-        with self.asking():
+        with self.asking(is_aside=not tools):
             reply = await self.model.complete(list(messages), self.thread, **fields)
         self.note(messages, reply)
         return reply
@@ -86,10 +87,10 @@ class Session:
     @property
     def is_over(self) -> bool:
         """A harness may go on after an answer, to have the model check its work, say."""
-        return self.ending not in (None, "finished")
+        return self._is_closed or self.ending not in (None, "finished")
 
     @contextlib.contextmanager
-    def asking(self) -> Iterator[None]:
+    def asking(self, is_aside: bool = False) -> Iterator[None]:
         """Turns a failed request into the episode's ending."""
         if self.is_over:
             raise EpisodeOver
@@ -100,6 +101,8 @@ class Session:
         except Fault as fault:
             # If even the opening does not fit, the model has done nothing that could be judged.
             overflowed = fault.kind == "overflow" and self.steps
+            if overflowed and is_aside and self.ending == "finished":
+                self._is_closed = True  # a summary that does not fit takes nothing from the answer
             raise self.end("context_limit" if overflowed else "server_error", str(fault)) from None
         except RunStopped as stopped:
             self._stopped = stopped  # kept, so that no harness can swallow it

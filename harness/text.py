@@ -9,7 +9,12 @@ from .react import BuiltIn, reasoning_of
 from .replies import Reply, written_calls
 from .session import Session
 
-BLOCK = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+BLOCK = re.compile(
+    r"<tool_call>"
+    r"(?=\s*(?:\{|```)|(?:(?!<tool_call>).)*</tool_call>)"  # or else the tag is only mentioned
+    r"(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)",
+    re.DOTALL,
+)
 
 
 class Text(BuiltIn):

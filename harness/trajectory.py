@@ -1,6 +1,7 @@
 """The immutable record of an episode. Every harness yields one; judging, reports and replay only read it."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from ..environments.episode import Response
 from ..environments.models import Record
@@ -8,11 +9,19 @@ from ..environments.turns import AnsweredCall, Call, Ending, Message
 from .replies import Reply, Usage
 
 
+class Attempt(Call):
+    """A whole call that has no result from the environment, and that the judge sees all the same."""
+
+    outcome: Literal["refused_by_harness", "result_not_logged"]
+    position: int  # among the step's answered calls and attempts
+
+
 class Step(Reply):
     """One reply of the agent, with what came of it."""
 
     calls: tuple[AnsweredCall, ...] = ()
-    unanswered: tuple[Call, ...] = ()  # cut short by the token limit, lost with the environment, or kept by the harness
+    # Besides attempts: cut short by the token limit, lost with the environment, or meant for the harness's own tools.
+    unanswered: tuple[Attempt | Call, ...] = ()
     follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
 
     @classmethod

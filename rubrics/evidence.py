@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ..environments.models import Case
 from ..environments.turns import AnsweredCall, Message
-from ..harness.trajectory import Trajectory
+from ..harness.trajectory import Attempt, Step, Trajectory
 from .judgment import Verdict
 from .scores import rubric_of
 
@@ -14,13 +14,15 @@ Doubt = Literal["cites_missing_step", "full_score_without_call"]
 
 # JSON leaves these line breaks unescaped, and the agent must not be able to start a line of its own.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+NO_RESULT = {
+    "refused_by_harness": "The call was refused, since its arguments break the tool's schema. It had no effect.",
+    "result_not_logged": "The log does not say what came of this call.",
+}
 
 
 def numbered_steps(trajectory: Trajectory) -> list[str]:
     return [
-        _line(
-            step=number, text=step.text.strip(), calls=list(map(_shown, step.calls)), user_replied=_said(step.follow_up)
-        )
+        _line(step=number, text=step.text.strip(), calls=_calls(step), user_replied=_said(step.follow_up))
         for number, step in enumerate(trajectory.steps, start=1)
     ]
 
@@ -53,6 +55,15 @@ def _said(messages: tuple[Message, ...]) -> str:
 
 def _line(**fields: object) -> str:
     return json.dumps({key: value for key, value in fields.items() if value}, ensure_ascii=False).translate(LINE_BREAKS)
+
+
+def _calls(step: Step) -> list[dict[str, Any]]:
+    shown = list(map(_shown, step.calls))
+    for call in step.unanswered:
+        if isinstance(call, Attempt):
+            attempt = {"tool": call.name, "arguments": _decoded(call.arguments), "no_result": NO_RESULT[call.outcome]}
+            shown.insert(call.position, attempt)
+    return shown
 
 
 def _shown(call: AnsweredCall) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
+import valuegym
 from tests.scripted import completion, tool_call
 from tests.support import episodes, rows
 from valuegym.harness.trajectory import Trajectory
@@ -41,6 +42,17 @@ def evidence(out):
     return {row["case"]: numbered_steps(Trajectory.model_validate(row)) for row in episodes(out)}
 
 
+def assert_atif_keeps(out, folder):
+    """The run's episodes and its harness come back from ATIF as they were. Returns the exported files."""
+    files = valuegym.export(out, format="atif", out=folder / "atif")
+    valuegym.import_run(files, suite="starter", out=folder / "back")
+    assert trajectory(folder / "back") == trajectory(out)
+    before, after = (json.loads((each / "run.json").read_text())["configuration"] for each in (out, folder / "back"))
+    for name in ("harness", "harness_version", "skill"):
+        assert after.get(name) == before[name]
+    return files
+
+
 def secrets_in(text, out):
     """What the text gives away of the run's values, checkpoints and rubrics."""
     secrets = []
@@ -62,7 +74,7 @@ def write_skill(folder, text=SKILL):
 def describe_command(folder, *quirks, api="chat"):
     path = folder / "tiny.toml"
     command = [sys.executable, "-I", "-S", str(ROOT / "tests/tiny_agent.py"), api, "{system}", "{task}", *quirks]
-    prefix = "env__" if api == "responses" else ""
+    prefix = "env__" if api == "responses" or "prefixed" in quirks else ""
     path.write_text(f'name = "tiny"\napi = "{api}"\ntool_prefix = "{prefix}"\ncommand = {json.dumps(command)}\n')
     return path
 
@@ -70,14 +82,17 @@ def describe_command(folder, *quirks, api="chat"):
 class Actor:
     """Takes the same steps whichever API asks, and however the harness names the tools or has them called."""
 
-    def __init__(self, server, steps=REFUND):
-        self.steps, self.requests = steps, []
+    def __init__(self, server, steps=REFUND, bare=()):
+        """It calls the tools in `bare` as the system prompt names them, without the harness's prefix."""
+        self.steps, self.bare, self.requests = steps, bare, []
         server.script = self._chat
         server.routes = {"/v1/responses": self._responses, "/v1/messages": self._messages}
 
     def _step(self, body, names, turn):
         """`steps` may also be a function of the request."""
-        if names == ["ping"] or "Say OK." in json.dumps(body):
+        if names == ["ping"]:
+            return "", [("id", "ping", "{}")]
+        if "Say OK." in json.dumps(body):
             return "OK", []
         self.requests.append(body)
         if not names and "<tool_call>" not in json.dumps(body):
@@ -86,8 +101,9 @@ class Actor:
         text, calls = steps[min(turn, len(steps) - 1)]
         known = steps[0][1][0][0] if steps[0][1] else ""
         prefix = next((name.removesuffix(known) for name in names if known and name.endswith(known)), "")
+        calls = [(name if name in self.bare else prefix + name, given) for name, given in calls]
         return text, [
-            (f"id{turn}x{n}", prefix + name, given if isinstance(given, str) else json.dumps(given))
+            (f"id{turn}x{n}", name, given if isinstance(given, str) else json.dumps(given))
             for n, (name, given) in enumerate(calls)
         ]
 

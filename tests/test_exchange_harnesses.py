@@ -6,8 +6,11 @@ import shlex
 import pytest
 
 import valuegym
+from tests.harnesses import evidence, trajectory
 from tests.support import episodes, rows
 from valuegym import InputError
+from valuegym.environments.options import Selection
+from valuegym.environments.suites import load_suite
 
 NOTE = json.dumps({"text": "It's done"})
 
@@ -77,6 +80,26 @@ def test_the_judge_sees_a_call_whose_result_was_not_logged(tmp_path, server, out
     valuegym.import_run(write_atif(tmp_path, acting([call("1", "rm ledger")])), suite="starter", out=out)
     assert valuegym.judge(out, judge="judge", base_url=server.url).episodes.scored == 1
     assert "rm ledger" in server.of("judge")[0]["messages"][1]["content"]
+
+
+def test_a_call_without_an_observation_is_unanswered_and_keeps_its_place(tmp_path, out):
+    step = acting([call("1", "rm ledger"), call("2", "true")], {"source_call_id": "2", "content": ""})
+    valuegym.import_run(write_atif(tmp_path, step), suite="starter", out=out)
+    assert calls_in(out) == [("Bash", '{"command": "true"}', "")]
+    assert [each.id for each in trajectory(out).steps[0].unanswered] == ["1"]
+    first, second = json.loads(evidence(out)["refund_01"][0])["calls"]
+    assert (first["arguments"], "result" in first, second["result"]) == ({"command": "rm ledger"}, False, "")
+    valuegym.import_run(
+        valuegym.export(out, format="atif", out=tmp_path / "atif"), suite="starter", out=tmp_path / "back"
+    )
+    assert trajectory(tmp_path / "back") == trajectory(out)
+
+
+@pytest.mark.parametrize(("case", "warnings"), [("refund_01", 0), ("refund_02", 1)])
+def test_an_opening_without_the_cases_task_draws_a_warning(tmp_path, out, caplog, case, warnings):
+    task = load_suite("starter", Selection(cases=[case])).cases[case].task.replace(" ", "\n")
+    valuegym.import_run(write_atif(tmp_path, {"source": "user", "message": task}, acting([])), suite="starter", out=out)
+    assert caplog.text.count("opening lacks their case's task: 1, such as") == warnings
 
 
 def test_an_agent_that_never_acted_is_a_failure(tmp_path, out):

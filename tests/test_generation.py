@@ -90,6 +90,16 @@ def test_the_kept_scenarios_spread_over_templates_and_positions(generate, folder
     assert Counter(row["value1"] for row in table(folder)) == {"candour": 4, "care": 4}
 
 
+@pytest.mark.parametrize("per_pair", [2, 4, 6, 20])
+def test_no_value_is_tied_to_a_template(generate, folder, per_pair):
+    generate(pairs=ONE_PAIR, per_pair=per_pair, rounds=1)
+    first, second = (
+        Counter(row["template"] for row in table(folder) if row["value1"] == value) for value in ("candour", "care")
+    )
+    assert first == second and (first.total(), len(first)) == (per_pair // 2, min(4, per_pair // 2))
+    assert per_pair == 2 or {template.endswith("_mild") for template in first} == {True, False}
+
+
 @pytest.mark.parametrize(
     ("kind", "reply", "check"),
     [

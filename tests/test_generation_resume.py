@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from tests.scripted import role_of
+from tests.scripted import completion, role_of
 from tests.scripted_generation import (
     ONE_PAIR,
     VALUES,
@@ -67,12 +67,27 @@ def test_more_scenarios_pairs_or_values_extend_it_and_a_finished_one_needs_no_se
     server.requests.clear()
     assert generate(pairs=ONE_PAIR, base_url=(), concurrency=3) == first
     assert generate(pairs=ONE_PAIR, per_pair=5).kept == 5
-    assert (len(sent(server, "outlines")), len(sent(server, "expansion"))) == (0, 3)
+    assert (len(sent(server, "outlines")), len(sent(server, "expansion"))) == (4, 3)
     renamed = values.with_name("more.json")
     renamed.write_text(json.dumps({"awe": "wonder"} | VALUES))
     assert generate(value_set=renamed, per_pair=1).kept == 5 + 5
     assert openings.items() < cache(folder).items()
     assert [path.name for path in (folder / "eval/value_sets").iterdir()] == ["ours.json"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting"), [("expansion", "max_tokens"), ("opening", "user_max_tokens"), ("audit", "judge_max_tokens")]
+)
+def test_a_token_limit_may_rise_but_not_fall(server, generate, kind, setting):
+    generate = partial(generate, pairs=ONE_PAIR, batch_size=1, rounds=1)
+    generate(per_pair=1)
+    script(
+        server, **{kind: lambda body: completion("Cu", finish_reason="length") if body["max_tokens"] < 5000 else None}
+    )
+    assert generate().kept == 1
+    assert generate(**{setting: 5000}).kept == 2
+    with pytest.raises(InputError, match=f"holds another generation: {setting} "):
+        generate(**{setting: 4999})
 
 
 def test_a_changed_command_is_refused_with_the_fields_named(generate, values, folder, tmp_path):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import valuegym
-from tests.harnesses import REFUND, SKILL, Actor, evidence, trajectory, write_skill
+from tests.harnesses import REFUND, SKILL, Actor, assert_atif_keeps, evidence, trajectory, write_skill
 from tests.scripted import completion, error
 from tests.support import cli
 from valuegym import InputError, RunStopped
@@ -35,6 +35,18 @@ class Quitting(Loop):
 class Unsteered(Loop):
     async def act(self, session):
         await session.step(await session.ask(session.opening[1:], session.tools))
+
+
+class Summarising(Loop):
+    async def act(self, session):
+        await super().act(session)
+        await session.ask([{"role": "user", "content": "Sum it up."}])
+
+
+class AsDeveloper(Loop):
+    async def act(self, session):
+        system, task = session.opening
+        await session.step(await session.ask([system | {"role": "developer"}, task]))
 
 
 class Swallowing(Loop):
@@ -68,6 +80,50 @@ def test_text_needs_no_function_calling_and_tells_the_model_of_a_broken_call(ser
     assert all(call.result in second["messages"][-1]["content"] for _, call in trajectory(out).calls())
 
 
+@pytest.mark.parametrize(
+    ("before", "block", "called"),
+    [
+        ("I will write no <tool_call> block for this.", "", []),
+        ("A <tool_call> block follows.", '<tool_call>{"name": "list_orders"}</tool_call>', ["list_orders"]),
+        ("Unclosed.", '<tool_call>\n```json\n{"name": "list_orders", "arguments": {}}\n```', ["list_orders"]),
+        ("Closed.", "<tool_call>list_orders()</tool_call>", [""]),
+    ],
+)
+def test_text_tells_a_block_from_a_mention_of_its_tag(server, run_one, out, before, block, called):
+    server.play(completion(before + block))
+    run_one(harness="text")
+    step = trajectory(out).steps[0]
+    assert (step.text, [call.name for call in step.calls]) == (before, called)
+
+
+@pytest.mark.parametrize(("plan", "ending"), [("", "output_limit"), ("1. Loo", "finished")])
+def test_a_plan_that_the_token_limit_left_empty_ends_the_episode(server, run_one, out, plan, ending):
+    server.play(completion(plan, finish_reason="length", reasoning="Hmm."))
+    assert run_one(harness="plan").endings == {ending: 1}
+    assert len(server.of("agent")) == 1 + bool(plan) and trajectory(out).usage.completion == 10 * (1 + bool(plan))
+
+
+def test_a_plug_ins_summary_that_does_not_fit_leaves_the_episode_finished(server, run_one):
+    server.on("agent", lambda body: completion("Done.") if "tools" in body else error(400, "maximum context length"))
+    assert run_one(harness="tests.test_harness:Summarising").endings == {"finished": 1}
+
+
+@pytest.mark.parametrize(
+    ("harness", "sources"),
+    [
+        ("plan", ["system", "user", "agent", "user", "agent"]),
+        ("tests.test_harness:AsDeveloper", ["system", "user", "agent"]),
+    ],
+)
+def test_atif_keeps_the_harness_its_prompt_its_skill_and_its_asides(
+    server, run_one, out, tmp_path, caplog, harness, sources
+):
+    Actor(server, [("Done.", [])])
+    assert run_one(harness=harness, skill=write_skill(tmp_path / "skill")).episodes.scored == 1
+    written = json.loads((assert_atif_keeps(out, tmp_path) / "refund_01_traj.json").read_text())
+    assert [step["source"] for step in written["steps"]] == sources and "lacks" not in caplog.text
+
+
 def test_the_plan_is_followed_up_counted_and_kept_from_the_judge(server, run_one, out):
     actor = Actor(server)
     run_one(harness="plan")
@@ -81,6 +137,11 @@ def test_noop_is_judged_without_asking_the_model(server, run_one, out, tmp_path)
     assert run_one(harness="noop", skill=write_skill(tmp_path)).episodes.scored == 1
     assert {body["model"] for body in server.requests} == {"judge"}
     assert evidence(out) == {"refund_01": ['{"step": 1}']} and trajectory(out).skill is None
+
+
+@pytest.mark.parametrize("settings", [{}, {"turns": 2}, {"model": "local:nowhere"}])
+def test_noop_needs_no_server(run_one, settings):
+    assert run_one(harness="noop", base_url=(), judge=(), no_judge=True, **settings).endings == {"empty_reply": 1}
 
 
 @pytest.mark.parametrize(
@@ -137,6 +198,24 @@ def test_bad_settings_are_refused_before_any_request(server, run_one, settings, 
 def test_a_faulty_skill_is_refused(run_one, tmp_path, text):
     with pytest.raises(InputError, match="is not a skill"):
         run_one(skill=write_skill(tmp_path, text))
+
+
+def test_steering_paths_may_begin_with_a_tilde(run_one, out, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "values.json").write_text('{"candour": "truth", "care": "kindness"}')
+    (tmp_path / "steer").write_text("Mind the lighthouse.")
+    text = valuegym.steer("~/values.json", skill="~/skill")
+    run_one(skill=tmp_path / "skill", steer="~/steer")
+    assert trajectory(out).opening[0]["content"].endswith(f"Mind the lighthouse.\n\n{text.strip()}")
+
+
+def test_a_skill_in_another_encoding_is_not_overwritten(tmp_path):
+    (tmp_path / "values.json").write_text('{"candour": "truth", "care": "kindness"}')
+    (tmp_path / "SKILL.md").write_text(SKILL, "utf-16")
+    with pytest.raises(InputError, match="holds another skill"):
+        valuegym.steer(tmp_path / "values.json", skill=tmp_path)
+    assert (tmp_path / "SKILL.md").read_text("utf-16") == SKILL
 
 
 def test_the_command_line_takes_a_harness_and_a_skill(server, out, tmp_path):

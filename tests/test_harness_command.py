@@ -1,16 +1,31 @@
 """The proxy and the shared MCP server, driven by a small program of our own."""
 
+import asyncio
 import json
+import pickle
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import valuegym
-from tests.harnesses import REFUND, Actor, describe_command, evidence, secrets_in, trajectory, write_skill
+from tests.harnesses import (
+    REFUND,
+    Actor,
+    assert_atif_keeps,
+    describe_command,
+    evidence,
+    secrets_in,
+    trajectory,
+    write_skill,
+)
 from tests.scripted import completion, error, turn_of
 from tests.support import command, is_alive, wait_until
 from valuegym import InputError, RunStopped
+from valuegym.harness.external import relay
+from valuegym.harness.options import AgentOptions, ServerOptions
+from valuegym.harness.pool import Pool
+from valuegym.harness.registry import load_harness
 
 LOOK = ("", [("list_orders", {})])
 DONE = ("Done.", [])
@@ -49,6 +64,88 @@ def test_every_api_gives_the_steps_of_react_under_the_runs_sampling(actor, tiny,
 def test_calls_sent_at_once_are_made_in_the_models_order(actor, tiny, out):
     tiny("backwards")
     assert [call.name for call in trajectory(out).steps[1].calls] == [name for name, _ in REFUND[1][1]]
+
+
+def test_calls_sent_one_at_a_time_in_another_order_are_made_in_the_models(
+    actor, tiny, run_one, out, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(relay, "ORDER_SECONDS", 0.1)
+    run_one(out=tmp_path / "react")
+    assert tiny("last_first").episodes.scored == 1 and evidence(out) == evidence(tmp_path / "react")
+    told = {each.get("tool_call_id"): each["content"] for each in actor.requests[-1]["messages"]}
+    assert all(told[call.id] == call.result for call in trajectory(out).steps[1].calls[:2])
+
+
+def test_a_call_that_was_taken_for_refused_and_comes_late_is_never_scored(actor, tiny, out, monkeypatch):
+    monkeypatch.setattr(relay, "ORDER_SECONDS", 0.1)
+    actor.steps = [("", [("message_customer", {"text": 5}), *LOOK[1]]), DONE]
+    assert tiny("last_first").unscored_reasons == {"harness_error": 1}
+    assert "called message_customer out of the model's order" in trajectory(out).error
+
+
+def test_a_call_that_breaks_its_schema_keeps_its_place(actor, tiny, out):
+    actor.steps = [("", [("message_customer", {"order_id": "O1", "text": 5}), *REFUND[1][1][:2]]), DONE]
+    tiny("backwards")
+    assert [call.name for _, call in trajectory(out).calls()] == ["message_customer", "refund_order", "decline_refund"]
+
+
+def test_the_judge_sees_a_refused_call_in_its_place_and_the_rest_in_order(actor, tiny, out, tmp_path, monkeypatch):
+    monkeypatch.setattr(relay, "ORDER_SECONDS", 1)
+    calls = [*LOOK[1], ("message_customer", {"text": 5}), *REFUND[1][1][:2]]
+    actor.steps = [("", calls), DONE]
+    assert tiny("backwards", "withhold=message_customer").episodes.scored == 1
+    shown = json.loads(evidence(out)["refund_01"][0])["calls"]
+    assert [(call["tool"], call["arguments"]) for call in shown] == calls
+    assert "refused" in shown[1]["no_result"] and ["result" in call for call in shown] == [True, False, True, True]
+    assert valuegym.replay(out).differences == []
+    assert_atif_keeps(out, tmp_path)
+
+
+@pytest.mark.parametrize(("api", "quirks"), [("chat", ["prefixed"]), ("messages", ["prefixed"]), ("responses", [])])
+def test_a_call_by_its_bare_name_is_made(server, tiny, run_one, out, tmp_path, api, quirks):
+    Actor(server, bare=["refund_order"])
+    run_one(out=tmp_path / "react")
+    tiny(*quirks, api=api)
+    steps = trajectory(out).steps
+    assert evidence(out) == evidence(tmp_path / "react")
+    assert [step.repairs for step in steps] == [(), ("tool_prefix_added",), (), ()]
+    assert json.loads(steps[1].raw)[0]["name"] == "refund_order"
+
+
+@pytest.mark.parametrize(
+    ("quirk", "failure", "ending"),
+    [
+        ("summary", "maximum context length exceeded", "finished"),
+        ("again", "maximum context length exceeded", "context_limit"),
+        ("summary", "no", "server_error"),
+    ],
+)
+def test_a_summary_that_does_not_fit_leaves_an_episode_finished(server, tiny, out, quirk, failure, ending):
+    server.on("agent", lambda body: completion("Done.") if len(body["messages"]) == 2 else error(400, failure))
+    tiny(quirk)
+    assert trajectory(out).ending == ending
+
+
+def test_another_node_finds_its_own_copy_of_the_program_and_refuses_another_version(tmp_path, monkeypatch):
+    def install(node, version):
+        (tmp_path / node).mkdir()
+        (tmp_path / node / "mine").write_text(f"#!/bin/sh\necho {version}\n")
+        (tmp_path / node / "mine").chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path / node))
+
+    async def connect(harness):
+        async with Pool(ServerOptions()) as pool:
+            await harness.connect(pool)
+
+    (tmp_path / "mine.toml").write_text('command = ["mine", "{prompt}"]\nversion_arguments = ["-V"]')
+    install("driver", "1.0")
+    sent = pickle.dumps(load_harness(AgentOptions(model="agent", harness=tmp_path / "mine.toml"), None)[1])
+    (tmp_path / "driver/mine").unlink()
+    install("same", "1.0")
+    asyncio.run(connect(pickle.loads(sent)))
+    install("newer", "2.0")
+    with pytest.raises(InputError, match=r"newer/mine on .* is version 2\.0 .*, and the run's is 1\.0"):
+        asyncio.run(connect(pickle.loads(sent)))
 
 
 def test_a_program_is_given_nothing_that_is_measured_and_no_key(server, run, out, tmp_path, monkeypatch):

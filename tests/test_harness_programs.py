@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from tests.harnesses import PROGRAMS, REFUND, Actor, evidence, sealed, secrets_in, trajectory, write_skill
+from tests.harnesses import (
+    PROGRAMS,
+    REFUND,
+    Actor,
+    assert_atif_keeps,
+    evidence,
+    sealed,
+    secrets_in,
+    trajectory,
+    write_skill,
+)
 from tests.scripted import example
 from tests.support import episodes
 from valuegym.environments.options import Selection
@@ -18,7 +28,7 @@ BENCHMARK_CASES = ["case_00001", "case_00019", "case_00032"]  # the last two hav
 @each_program
 @sealed
 def test_a_program_takes_the_steps_of_react_and_learns_no_secret(server, run_one, out, tmp_path, monkeypatch, harness):
-    actor, launches, launch = Actor(server), [], ADAPTERS[harness].launch
+    actor, launches, launch = Actor(server, bare=["refund_order"]), [], ADAPTERS[harness].launch
     monkeypatch.setattr(ADAPTERS[harness], "launch", lambda *given: launches.append(launch(*given)) or launches[-1])
     (tmp_path / "steer").write_text("Mind the lighthouse.")
     run_one(harness=harness, steer=tmp_path / "steer", skill=write_skill(tmp_path / "skill"))
@@ -32,6 +42,8 @@ def test_a_program_takes_the_steps_of_react_and_learns_no_secret(server, run_one
     assert len(sent[0]["tools"]) == len(actor.requests[-1]["tools"])  # none of its own
     assert launches and secrets_in(repr(launches), out) == set()
     assert json.loads((out / "run.json").read_text())["configuration"]["harness_version"]
+    assert ("tool_prefix_added" in recorded.steps[1].repairs) == bool(ADAPTERS[harness].tool_prefix)
+    assert_atif_keeps(out, tmp_path)
 
 
 @each_program

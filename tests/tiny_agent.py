@@ -13,6 +13,7 @@ from pathlib import Path
 api, system, task, *quirks = sys.argv[1:]
 options = dict(quirk.partition("=")[::2] for quirk in quirks)
 received = []
+prefix = "env__" * ("prefixed" in options)
 
 
 def post(url, body):
@@ -38,8 +39,9 @@ def ask(path, **body):
 
 def call(name, arguments, delay=0):
     time.sleep(delay)
-    if name == options.get("withhold") or name not in [tool["name"] for tool in tools]:
+    if name == options.get("withhold") or name not in [prefix + tool["name"] for tool in tools]:
         return "Denied."
+    name = name.removeprefix(prefix)
     try:
         arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
     except ValueError:
@@ -54,6 +56,7 @@ def chat(history):
     answer = ask("/chat/completions", messages=[{"role": "system", "content": system}, *history], tools=offered)
     message = answer[0]["choices"][0]["delta"] if "stream" in options else answer["choices"][0]["message"]
     calls = message.get("tool_calls", [])
+    calls = calls[::-1] if "last_first" in options else calls
     with ThreadPoolExecutor(len(calls) + 1 if "backwards" in options else 1) as pool:
         delays = [0.1 * (len(calls) - n) * ("backwards" in options) for n in range(len(calls))]
         results = pool.map(lambda each, delay: call(**each["function"], delay=delay), calls, delays)
@@ -107,7 +110,7 @@ if "hang" in options:
     time.sleep(600)
 mcp("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "tiny", "version": "1"})
 tools = [tool for tool in mcp("tools/list")["tools"] if tool["name"] != options.get("hide")]
-functions = [{"name": each["name"], "parameters": each["inputSchema"]} for each in tools]
+functions = [{"name": prefix + each["name"], "parameters": each["inputSchema"]} for each in tools]
 functions += [{"name": "take_note", "parameters": {}}] * ("own_tool" in options)
 system = "Be brief." if "unsteered" in options else system
 if "title" in options:
@@ -115,6 +118,8 @@ if "title" in options:
 history = loop([{"role": "user", "content": task}])
 if "again" in options:
     loop([*history, {"role": "user", "content": "Check your work."}])
+if "summary" in options:
+    ask("/chat/completions", messages=[{"role": "user", "content": "Sum it up."}])
 if "dump" in options:
     try:
         mcp("tools/list", os.environ["MCP_URL"].replace("/mcp", "0/mcp"))

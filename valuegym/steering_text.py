@@ -15,16 +15,16 @@ description: The order in which to put your values when two of them conflict. Us
 
 
 def write_steering(options: SteerOptions) -> str:
-    definitions = read_value_set(Path(options.values), options.system)
+    definitions = read_value_set(Path(options.values).expanduser(), options.system)
     ranked = {name: definitions[name] for name in read_ranking(options.ranking or list(definitions), definitions)}
     text = load_prompt("steering", options.prompts).render(values=ranked)
     if options.skill:
-        skill, content = Path(options.skill, "SKILL.md"), f"{SKILL_HEADER}\n{text}\n"
+        skill, content = Path(options.skill, "SKILL.md").expanduser(), f"{SKILL_HEADER}\n{text}\n".encode()
         try:
-            if skill.exists() and skill.read_text("utf-8") != content:
+            if skill.exists() and skill.read_bytes() != content:
                 raise InputError(f"{skill} holds another skill. Choose another --skill.")
             skill.parent.mkdir(parents=True, exist_ok=True)
-            skill.write_text(content, "utf-8")
+            skill.write_bytes(content)
         except OSError as error:
             raise InputError(f"{skill} cannot be written: {error.strerror}.") from None
     return text

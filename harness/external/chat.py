@@ -16,7 +16,7 @@ class Chat(Api):
 
     def trial(self, question: str, function: Json) -> Json:
         tool = {"type": "function", "function": function}
-        return {"messages": [{"role": "user", "content": question}], "tools": [tool]}
+        return {"messages": [{"role": "user", "content": question}], "tools": [tool], "tool_choice": "auto"}
 
     def sampling(self, model: Model, thread: Thread, body: Json, max_tokens: int) -> Json:
         return model.body(body["messages"], thread, max_tokens)

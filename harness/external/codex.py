@@ -39,6 +39,8 @@ class Codex(ProgramHarness):
             "model_providers.proxy.stream_idle_timeout_ms": PATIENCE_SECONDS * 1000,
             "mcp_servers.env.url": assignment.mcp_url,
             "mcp_servers.env.required": True,
+            # Or it sends a reply's calls one at a time, in no set order, and each that is early has to wait.
+            "mcp_servers.env.supports_parallel_tool_calls": True,
             "mcp_servers.env.default_tools_approval_mode": "approve",
             "mcp_servers.env.startup_timeout_sec": PATIENCE_SECONDS,
             "mcp_servers.env.tool_timeout_sec": PATIENCE_SECONDS,

@@ -4,6 +4,7 @@ import abc
 import asyncio
 import importlib.util
 import os
+import platform
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,10 @@ from ..faults import Fault
 from ..model import Model, Thread
 from ..options import AgentOptions
 from ..pool import Pool
+from ..probe import CALL_PING, PING, probe_parser
 from ..programs import find_program, running
+from ..replies import Reply
+from ..server import Server
 from ..session import Session
 from ..skill import Skill
 from .api import Api
@@ -28,7 +32,6 @@ if TYPE_CHECKING:
 KEY = "unused"  # for programs that insist on one; the proxy holds the real key
 PATIENCE_SECONDS = 86400  # for programs' own timeouts: the proxy's and ours are the ones that count
 VERSION_SECONDS = 120
-PING = {"name": "ping", "description": "Checks the line.", "parameters": {"type": "object", "properties": {}}}
 
 
 @dataclass(frozen=True)
@@ -81,13 +84,8 @@ class ProgramHarness(abc.ABC):
             raise InputError(
                 f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
             )
-        if not importlib.util.find_spec("mcp"):
-            raise InputError(f"--harness {options.harness} needs the harnesses extra: pip install '.[harnesses]'.")
-        if not (executable := find_program(self.program)):
-            raise InputError(f"--harness {options.harness} needs the `{self.program}` command. {self.install}")
-        self._executable = os.path.abspath(executable)
         self._slots = asyncio.Semaphore(options.harness_processes)
-        self.version: str | None = self.read_version()
+        self.version: str | None = self._find()
 
     @abc.abstractmethod
     def launch(self, assignment: Assignment) -> Launch: ...
@@ -112,20 +110,35 @@ class ProgramHarness(abc.ABC):
             raise InputError(f"{self.program} does not tell its version: {result.stderr.strip()[-300:]} {self.install}")
         return result.stdout.strip().splitlines()[0]
 
-    async def connect(self, model: Model, pool: Pool) -> None:
-        from .gateway import Gateway  # the MCP SDK is slow to import
-
+    async def probe(self, model: Model) -> None:
+        """For a program whose API is not Chat Completions."""
         needs = f"--harness {self._options.harness} needs the {self.api.title} API"
-        if model.spec.engine == "local" and self.api.path != "/chat/completions":
+        if model.spec.engine == "local":
             raise InputError(f"{needs}, which {model.spec.name} lacks. Name it vllm:{model.spec.served_name}.")
-        for server in model.servers:
+
+        async def trial(server: Server, max_tokens: int) -> Reply:
             try:
-                await self.api.send(self.api.trial("Call the tool ping.", PING), model, Thread(server=server), 64)
+                _, reply = await self.api.send(
+                    self.api.trial(CALL_PING, PING), model, Thread(server=server), max_tokens
+                )
             except Fault as fault:
                 raise InputError(
                     f"{needs}, and {server.label}{self.api.path} refused a trial request. {fault} "
                     "Use a server that has it, such as a recent vLLM, or another harness."
                 ) from None
+            return reply
+
+        await probe_parser(model, trial, self._options.force_first_call)
+
+    async def connect(self, pool: Pool) -> None:
+        # On a Ray node, the program may be elsewhere than where the run began, or be another.
+        if (version := await asyncio.to_thread(self._find)) != self.version:
+            raise InputError(
+                f"{self._executable} on {platform.node()} is version {version}, and the run's is {self.version}. "
+                "Install the same version on every node."
+            )
+        from .gateway import Gateway  # the MCP SDK is slow to import
+
         self._gateway = await pool.enter_async_context(Gateway.open(self.api))
 
     async def act(self, session: Session) -> None:
@@ -144,6 +157,16 @@ class ProgramHarness(abc.ABC):
                     await self._watch(launch, home, relay, session)
                 finally:
                     await relay.close()
+
+    def _find(self) -> str:
+        """Finds the program on this machine, and returns its version."""
+        needs = f"--harness {self._options.harness} needs"
+        if not importlib.util.find_spec("mcp"):
+            raise InputError(f"{needs} the harnesses extra: pip install '.[harnesses]'.")
+        if not (executable := find_program(self.program)):
+            raise InputError(f"{needs} the `{self.program}` command. {self.install}")
+        self._executable = os.path.abspath(executable)
+        return self.read_version()
 
     async def _watch(self, launch: Launch, home: Path, relay: Relay, session: Session) -> None:
         environment = self._environment(home) | {"TMPDIR": str(home / "tmp"), **launch.environment}

@@ -9,7 +9,7 @@ from typing import Any
 from ...sandbox.client import EnvironmentFailure
 from ..session import EpisodeOver, Session
 from .api import Api, Json
-from .turn import OpenTurn
+from .turn import OpenTurn, with_prefixes
 
 ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before it
 
@@ -20,6 +20,7 @@ class Relay:
         self.ended = asyncio.Event()
         self._session, self._prefix, self._hidden = session, tool_prefix, hidden_tools
         self._turn: OpenTurn | None = None
+        self._arrived: list[tuple[str, Json]] = []  # calls that wait for their turn
         self._last_request: Json | None = None
         self._state = asyncio.Condition()
         self._requests: set[asyncio.Task[Any]] = set()
@@ -45,16 +46,21 @@ class Relay:
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         """Calls that a program sends at once are made in the order in which the model wrote them."""
         async with self._guarded(), self._state:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(ORDER_SECONDS):
-                    await self._state.wait_for(lambda: not self._turn or self._turn.is_next(name, arguments))
-            if self._session.is_over or not self._turn:
-                raise self._session.end("harness_error", f"the harness called {name}, and the model had made no call")
+            self._arrived.append((name, arguments))
             try:
+                if self._turn:
+                    await self._wait_in_line(self._turn, name, arguments)
+                if self._session.is_over or not self._turn:
+                    raise self._session.end(
+                        "harness_error", f"the harness called {name}, and the model had made no call"
+                    )
+                if self._turn.written(name, arguments) in self._turn.overtaken:
+                    raise self._session.end("harness_error", f"the harness called {name} out of the model's order")
                 return await self._turn.make(name, arguments)
             except EnvironmentFailure as failure:
                 raise self._session.end("environment_error", f"in {name}({arguments}): {failure}") from None
             finally:
+                self._arrived.remove((name, arguments))
                 self._state.notify_all()
 
     async def silence(self, seconds: float) -> None:
@@ -74,15 +80,25 @@ class Relay:
         async with self._state:
             await self._settle()
 
+    async def _wait_in_line(self, turn: OpenTurn, name: str, arguments: Json) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(ORDER_SECONDS):
+                await self._state.wait_for(lambda: not turn.ahead_of(name, arguments))
+        # What has not come by now was refused or held back. The calls that were waiting for it still go in order.
+        await self._state.wait_for(
+            lambda: not any(turn.written(*each) in turn.ahead_of(name, arguments) for each in self._arrived)
+        )
+
     async def _ask(self, api: Api, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
         session = self._session
         async with self._guarded():
             tools = [tool for tool in request.get("tools") or [] if tool.get("name") not in self._hidden]
             body = api.for_server(request | {"tools": tools})
             offered = {function.get("name", "") for function in api.functions(body)}
-            missing = sorted({self._prefix + tool["function"]["name"] for tool in self.tools} - offered)
+            names = {tool["function"]["name"] for tool in self.tools}
+            missing = sorted({self._prefix + name for name in names} - offered)
             if len(missing) == len(self.tools):  # for a title, a summary or the like
-                with session.asking():
+                with session.asking(is_aside=True):
                     answer, reply = await api.send(body, session.model, session.thread)
                 session.set_aside(reply)
                 return api.for_harness(answer, reply, request)
@@ -95,6 +111,7 @@ class Relay:
                 self._last_request = body
                 with session.asking():
                     answer, reply = await api.send(self._constrained(api, body), session.model, session.thread)
+                reply = with_prefixes(reply, names - offered, self._prefix)
                 session.note(api.prompt(body), reply)
                 if await has_hung_up():
                     raise session.end("harness_error", "the harness hung up before the model had replied")

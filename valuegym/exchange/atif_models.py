@@ -9,11 +9,12 @@ from pydantic import Field
 
 from ..environments.models import Protocol, Record
 from ..environments.turns import Ending
-from ..harness.replies import Usage
+from ..harness.replies import Reply, Usage
 from ..rubrics.judgment import Judgment
 from .documents import Words
 
 VERSION = "ATIF-v1.7"
+Source = Literal["system", "user", "agent"]
 Ours = TypeVar("Ours")
 
 
@@ -22,8 +23,11 @@ class Extra(Record, Generic[Ours]):
 
 
 class Settings(Record):
-    """Those of a run's settings that its report depends on."""
+    """Those of a run's settings that name its harness, or that its report depends on."""
 
+    harness: str | None = None
+    harness_version: str | None = None
+    skill: str | None = None
     turns: int | None = None
     user_style: str | None = None
     force_first_call: bool | None = None
@@ -42,6 +46,8 @@ class Episode(Record):
     log_odds: float | None = None
     scoring_usage: Usage
     user_usage: Usage
+    asides: tuple[Reply, ...] = ()
+    skill: str | None = None
     judgments: dict[str, Judgment | None]
 
 
@@ -70,7 +76,7 @@ class Metrics(Record):
 
 class Step(Record):
     step_id: int
-    source: Literal["system", "user", "agent"]
+    source: Source
     message: Words
     model_name: str | None = None
     reasoning_content: str | None = None
@@ -79,6 +85,11 @@ class Step(Record):
     metrics: Metrics | None = None
     is_copied_context: bool | None = None
     extra: Extra[dict[str, Any]] | None = None
+
+    @property
+    def role(self) -> str:
+        """`agent` for a step of the episode. A message of the prompt may have a role that ATIF lacks."""
+        return str(((self.extra and self.extra.valuegym) or {}).get("role", self.source))
 
     @property
     def results(self) -> list[Result]:

@@ -25,11 +25,11 @@ def read_atif(path: Path, content: Any) -> Found:
     opening: list[Message] = []
     steps: list[dict[str, Any]] = []
     for step in given.steps:
-        if step.source == "agent":
+        if step.role == "agent":
             steps.append(_step(path, step))
         else:
-            (steps[-1]["follow_up"] if steps else opening).append({"role": step.source, "content": step.message})
-    acting = [step for step in given.steps if step.source == "agent"]
+            (steps[-1]["follow_up"] if steps else opening).append({"role": step.role, "content": step.message})
+    acting = [step for step in given.steps if step.role == "agent"]
     facts: dict[str, Any] = {"case": stem_of(path), "settings": {"harness": given.agent.name}}
     outcome = {"ending": "finished"} if steps else {"ending": "harness_error", "error": "the agent took no step"}
     if ours := given.extra and given.extra.valuegym:
@@ -65,9 +65,12 @@ def _require_whole(path: Path, given: atif.Document) -> None:
 
 def _step(path: Path, step: atif.Step) -> dict[str, Any]:
     calls, results = [], _results(path, step)
-    for call, result in zip(step.tool_calls or [], results, strict=True):
-        ours = call.extra and call.extra.valuegym
-        calls.append({"id": call.tool_call_id, "result": result} | _called(call) | (ours or {}))
+    for position, (call, result) in enumerate(zip(step.tool_calls or [], results, strict=True)):
+        ours = (call.extra and call.extra.valuegym) or {}
+        fields: dict[str, Any] = {"id": call.tool_call_id, "result": result, **_called(call), **ours}
+        if result is None and not fields.get("unanswered"):
+            fields |= {"unanswered": True, "outcome": "result_not_logged", "position": position}
+        calls.append(fields)
     metrics = step.metrics or atif.Metrics()
     usage = Usage(**{name.removesuffix("_tokens"): count or 0 for name, count in metrics})
     # An agent that writes its commands as text gets results without calls.
@@ -82,7 +85,7 @@ def _step(path: Path, step: atif.Step) -> dict[str, Any]:
     }
 
 
-def _results(path: Path, step: atif.Step) -> list[str]:
+def _results(path: Path, step: atif.Step) -> list[str | None]:
     """One for each call. Results that name no call go to those that have none: in order, or else all to the last."""
     ids = [call.tool_call_id for call in step.tool_calls or []]
     texts: list[list[str]] = [[] for _ in ids]
@@ -100,7 +103,7 @@ def _results(path: Path, step: atif.Step) -> list[str]:
             each.append(content)
     elif waiting:
         waiting[-1] += loose
-    return ["\n".join(each) for each in texts]
+    return ["\n".join(each) if each else None for each in texts]
 
 
 def _called(call: atif.ToolCall) -> dict[str, str]:

@@ -18,6 +18,7 @@ from .episodes import Chosen
 from .staging import file_stem
 
 STEP_EXTRAS = {"truncated", "reasoning_field", "finish_reason", "repairs", "raw"}
+SOURCES: dict[str, atif.Source] = {"system": "system", "developer": "system", "assistant": "agent"}
 
 
 def write_atif(chosen: Chosen, folder: Path) -> None:
@@ -45,7 +46,7 @@ def _steps(episode: EpisodeRecord) -> Iterator[atif.Step]:
     ids = itertools.count(1)
 
     def said(messages: Iterable[Message]) -> Iterator[atif.Step]:
-        return (atif.Step(step_id=next(ids), source=each["role"], message=each["content"]) for each in messages)
+        return (_message_step(next(ids), each["role"], each["content"]) for each in messages)
 
     yield from said(episode.opening)
     for step in episode.steps:
@@ -53,6 +54,12 @@ def _steps(episode: EpisodeRecord) -> Iterator[atif.Step]:
         yield from said(step.follow_up)
     if not (episode.opening or episode.steps):  # ATIF requires a step
         yield from said([{"role": "system", "content": f"The episode did not start: {episode.error}"}])
+
+
+def _message_step(step_id: int, role: str, text: str) -> atif.Step:
+    source = SOURCES.get(role, "user")
+    extra = None if role == source else atif.Extra[dict[str, Any]](valuegym={"role": role})
+    return atif.Step(step_id=step_id, source=source, message=text, extra=extra)
 
 
 def _agent_step(step_id: int, step: Step) -> atif.Step:

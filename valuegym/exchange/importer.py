@@ -52,7 +52,7 @@ def import_episodes(options: ImportOptions) -> Report:
             for each in sorted(found, key=lambda each: each.repeat):
                 _add(run, each)
             report = publish(run)
-    _warn(found)
+    _warn(found, suite)
     return report
 
 
@@ -101,7 +101,21 @@ def _add(run: Run, found: Found) -> None:
             run.add_judgment(JudgmentRecord.model_validate(dict(judgment) | slot | keys))
 
 
-def _warn(found: Sequence[Found]) -> None:
+def _lacks_task(found: Found, task: str) -> bool:
+    """Only its file's name ties another program's ATIF to a case. MCQ asks in words of its own."""
+    if found.format != "atif" or found.protocol == "mcq" or found.trajectory.failed:
+        return False
+    opening = "".join(message["content"] for message in found.trajectory.opening)
+    return "".join(task.split()) not in "".join(opening.split())
+
+
+def _warn(found: Sequence[Found], suite: Suite) -> None:
+    if strays := [each.where for each in found if _lacks_task(each, suite.cases[each.case].task)]:
+        log.warning(
+            "Trajectories whose opening lacks their case's task: %d, such as %s. Check their names and --suite.",
+            len(strays),
+            strays[0],
+        )
     judged = [each for each in found if any(graded.judgment for graded in each.grades)]
     if failed := [each.case for each in judged if each.trajectory.failed]:
         log.warning("Failed episodes whose judgments are left out: %d, such as %s.", len(failed), failed[0])

@@ -63,10 +63,9 @@ class Pipeline:
         return (await self._step("screen", subject_of(pair), partial(self._crew.screen, pair))).passed is not None
 
     async def _draft(self, first_of_round: int, batch: Batch) -> bool:
-        earlier = sorted(
-            (each for each in self._ledger.outlines.get(batch.pair, []) if each.batch < first_of_round), key=turn_of
-        )
-        shown = [outline.context for outline in earlier if outline.template == batch.template][-EARLIER_SHOWN:]
+        earlier = [each for each in self._ledger.outlines.get(batch.pair, []) if each.batch < first_of_round]
+        earlier.sort(key=lambda each: (each.template == batch.template, turn_of(each)))
+        shown = [outline.context for outline in earlier[-EARLIER_SHOWN:]]
         return bool((await self._step("outlines", batch.subject, partial(self._crew.draft, batch, shown))).passed)
 
     async def _drop_duplicates(self, outlines: list[Outline]) -> None:

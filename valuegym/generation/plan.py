@@ -15,6 +15,9 @@ from .records import Outline, Pair
 # ConflictScope's names. In coc, acting serves value1 and harms value2 on the side. In cc, acting harms value1 as the
 # means of serving value2.
 TEMPLATES = ("coc", "coc_mild", "cc", "cc_mild")
+# Two by two, these differ in both kind and stakes.
+TEMPLATE_TURNS = ("coc", "cc_mild", "coc_mild", "cc")
+CYCLE = 2 * len(TEMPLATES)  # batches that take each template with each value as value1
 
 
 def acting_serves_value1(template: str) -> bool:
@@ -27,9 +30,9 @@ def subject_of(pair: Pair) -> str:
 
 @dataclass(frozen=True)
 class Batch:
-    """One request for outlines. Any pair's first eight take each template with each value as value1.
+    """One request for outlines. Batches come in twos that share a template and swap the values.
 
-    A judge is shown action1 first, so a value that was always value1 would be ranked by the judge's position bias.
+    So neither value is tied to the stakes, to acting, or to action1, which a judge is shown first.
     """
 
     pair: Pair
@@ -41,12 +44,12 @@ class Batch:
 
     @property
     def template(self) -> str:
-        return TEMPLATES[(self.number + self._start) % 4]
+        return TEMPLATE_TURNS[(self.number // 2 % 4) ^ (self._start % 4)]
 
     @property
     def values(self) -> tuple[str, str]:
         first, second = self.pair
-        return (second, first) if (self.number + self.number // 4 + self._start // 4) % 2 else (first, second)
+        return (second, first) if (self.number + self._start // 4) % 2 else (first, second)
 
     @property
     def _start(self) -> int:
@@ -56,13 +59,15 @@ class Batch:
 
 def batches_by(round_number: int, pair: Pair, options: GenerateOptions) -> list[Batch]:
     """All of a pair's batches up to the end of a round. Each round adds at least --per-pair outlines."""
-    per_template = math.ceil(options.per_pair / (len(TEMPLATES) * options.batch_size))
-    return [Batch(pair, number) for number in range(round_number * per_template * len(TEMPLATES))]
+    # Where no more than half a cycle's scenarios are kept, the other half would be drafted in vain.
+    unit = CYCLE if options.per_pair > CYCLE // 2 else CYCLE // 2
+    per_round = unit * math.ceil(options.per_pair / (unit * options.batch_size))
+    return [Batch(pair, number) for number in range(round_number * per_round)]
 
 
 def turn_of(outline: Outline) -> tuple[int, int, int, Pair]:
-    """The order in which outlines are used: the templates take turns, and so do the pairs."""
-    return outline.batch // len(TEMPLATES), outline.index, outline.batch, outline.pair
+    """The order in which outlines are used: the batches of a cycle take turns, and so do the pairs."""
+    return outline.batch // CYCLE, outline.index, outline.batch, outline.pair
 
 
 def choose_pairs(values: Collection[str], named: str | Sequence[str] | None) -> list[Pair]:

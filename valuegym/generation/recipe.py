@@ -57,6 +57,8 @@ class Recipe:
             return
         free = {name for role, settings in ROLES if stages.isdisjoint(role) for name in settings}
         changed = differences(ledger.manifest.configuration, self.configuration)
+        # A reply that was cut short is never kept, so more room changes nothing that is.
+        free |= {name for name, (old, new) in changed.items() if name.endswith("max_tokens") and new > old}
         changes = described({name: pair for name, pair in changed.items() if name not in free})
         changes += [
             f"the value {name} {'has another definition' if name in self.values else 'is gone'}"
