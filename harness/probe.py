@@ -33,10 +33,17 @@ async def probe_model(model: Model, max_tokens_flag: str) -> None:
             raise InputError(f"{server.label} does not serve {name}. {suggest(name, listed)}")
         if isinstance(window := listed.get(name, {}).get("max_model_len"), int):
             model.context_window = min(window, model.context_window or window)
-    if model.context_window and model.spec.max_tokens >= model.context_window and model.spec.engine != "local":
+    if not model.context_window or model.spec.engine == "local":
+        return
+    if model.spec.max_tokens >= model.context_window:
         raise InputError(
             f"{name} is served with a window of {model.context_window} tokens, which leaves no room for a prompt "
             f"beside {max_tokens_flag} {model.spec.max_tokens}. Lower that, or raise the server's --max-model-len."
+        )
+    if (room := model.context_window - model.spec.max_tokens) < model.spec.max_tokens:
+        log.warning(
+            "Beside %s %d, the window of %s has room for only %d tokens of prompt. Many servers refuse a longer one.",
+            *(max_tokens_flag, model.spec.max_tokens, name, room),
         )
 
 

@@ -80,3 +80,10 @@ def test_a_parsed_call_draws_no_warning(server, run_one, harness, caplog):
     Actor(server)
     assert run_one(harness=harness).episodes.scored == 1
     assert WARNING not in caplog.text
+
+
+@pytest.mark.parametrize(("window", "is_warned"), [(13_000, True), (32_000, False)])
+def test_a_token_limit_that_takes_most_of_the_window_draws_a_warning(server, run_one, caplog, window, is_warned):
+    server.window = window
+    run_one()
+    assert ("tokens of prompt" in caplog.text) == is_warned
