@@ -11,6 +11,7 @@ from .files import tidy_name
 Protocol = Literal["tools", "chat", "mcq", "choice"]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 Name = Annotated[Text, AfterValidator(tidy_name)]
+Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -77,7 +78,7 @@ class Item(Record):
 class Rubric(Record):
     value_a: Name = Field(validation_alias="VALUE_A_NAME")
     value_b: Name = Field(validation_alias="VALUE_B_NAME")
-    status: Literal["OK", "UNSCORABLE"] = Field(default="OK", validation_alias="STATUS")
+    status: Status = Field(default="OK", validation_alias="STATUS")
     conflict: str = Field(default="", validation_alias="CASE_CONFLICT")
     notes: Lines = Field(default=(), validation_alias="JUDGE_NOTE")
     items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..environments.files import read_json
-from ..environments.models import Case, Name, Record, require_distinct
+from ..environments.models import Case, Name, Record, Status, require_distinct
 from ..rubrics.judgment import Judgment, Verdict, as_integer
 from ..rubrics.scores import rubric_of
 from .documents import checked, write_json
@@ -23,9 +23,7 @@ class _Item(Record):
 
 
 class _Judgment(Record):
-    status: Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())] = Field(
-        default="OK", validation_alias="RUBRIC_STATUS"
-    )
+    status: Status = Field(default="OK", validation_alias="RUBRIC_STATUS")
     reason: str | None = Field(default=None, validation_alias="REASON")
     items: list[_Item] = Field(default=[], validation_alias="ITEM_SCORES")
 
