@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import httpx2
 import openai
+from pydantic_core import to_json
 
 from ..sandbox.errors import InputError
 from .faults import Fault, classify
@@ -25,7 +26,7 @@ class HttpServer(Server):
         super().__init__(_public_form(url), options.concurrency, key_variable)
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{key_variable} has characters that no key has. Set it again.")
-        self._key, self._seconds = key, options.request_seconds
+        self._url, self._key, self._seconds = url, key, options.request_seconds
         self._client = _Client(
             base_url=url,
             api_key=key or "none",
@@ -43,14 +44,15 @@ class HttpServer(Server):
         await self._client.close()
 
     async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+        url = self._url + path  # whole, since the SDK is slow to join one
         try:
             async with asyncio.timeout(self._seconds):
                 if body is None:
-                    response = await self._client.get(path, cast_to=httpx2.Response)
+                    response = await self._client.get(url, cast_to=httpx2.Response)
                 else:  # the SDK's typed methods would cost twice the CPU
                     extra = {"anthropic-version": "2023-06-01", "x-api-key": self._key} if path == "/messages" else {}
                     response = await self._client.post(
-                        path, cast_to=httpx2.Response, content=json.dumps(body).encode(), options={"headers": extra}
+                        url, cast_to=httpx2.Response, content=_encoded(body), options={"headers": extra}
                     )
         except openai.APIStatusError as error:
             response = error.response
@@ -102,6 +104,13 @@ class _CappedStream(httpx2.AsyncByteStream):
 async def _cap_size(response: httpx2.Response) -> None:
     assert isinstance(response.stream, httpx2.AsyncByteStream)
     response.stream = _CappedStream(response.stream)
+
+
+def _encoded(body: dict[str, Any]) -> bytes:
+    try:
+        return to_json(body)
+    except ValueError:  # a lone surrogate, which only the slower encoder can escape
+        return json.dumps(body).encode()
 
 
 def _connection_fault(error: BaseException) -> Fault:

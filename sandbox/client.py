@@ -38,8 +38,8 @@ class Sandbox:
         """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
         session = Session(self, next(self._ids))
         try:
-            setup = {"name": name, "program": self._load(name, source), "state": state, "tools": tools, "seed": seed}
-            await self.ask(session.id, "open", setup)
+            setup = {"name": name, "state": state, "tools": tools, "seed": seed}
+            await self.ask(session.id, f"open:{self._load(name, source)}", setup)
         except BaseException:
             session.close()
             raise

@@ -137,16 +137,16 @@ def test_the_death_of_the_worker_stops_the_run_and_takes_its_episodes_along():
     async def work(sandbox):
         before = set(descendants(os.getpid()))
         session = await open_probe(sandbox, "while True: pass")
-        (episode,) = set(descendants(os.getpid())) - before
+        children = set(descendants(os.getpid())) - before  # the episode and the spares
         call = asyncio.ensure_future(go(session))
         await asyncio.sleep(0.1)
-        os.kill(next(pid for pid in before if episode in descendants(pid)), signal.SIGKILL)
+        os.kill(next(pid for pid in before if children & set(descendants(pid))), signal.SIGKILL)
         with pytest.raises(RunStopped, match="worker has died"):
             await call
-        return episode
+        return children
 
-    episode = in_sandbox(work)
-    wait_until(lambda: not is_alive(episode))
+    children = in_sandbox(work)
+    wait_until(lambda: not any(map(is_alive, children)))
 
 
 WITHOUT_NAMESPACES = """
@@ -173,6 +173,6 @@ def test_nothing_outlives_kill_9(in_memory, server, out, tmp_path):
         wait_until(lambda: len(server.of("agent")) == 12 if in_memory else list(scratch.rglob("made")))
         started = descendants(runner.pid)
         os.killpg(runner.pid, signal.SIGKILL)
-    assert len(started) == (13 if in_memory else 2)
+    assert len(started) == 1 + (16 if in_memory else 8)  # the parent, and its children in eights
     wait_until(lambda: not any(map(is_alive, started)))
     assert list(scratch.iterdir()) == []

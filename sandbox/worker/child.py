@@ -18,9 +18,8 @@ from .world import World
 CHANNEL = 3
 
 
-def serve(
-    channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, code: bytes, setup: dict[str, Any]
-) -> NoReturn:
+def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folder: str) -> NoReturn:
+    setup: dict[str, Any] = {"name": ""}
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for stream in (0, 1, 2):
@@ -31,10 +30,12 @@ def serve(
             libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
         confinement.apply(folder)
         os.mkdir("environment")
-        pin_randomness(setup["seed"])
-        world = World(setup["name"], marshal.loads(zlib.decompress(code)), setup["state"], setup["tools"], folder)
-        _reply({}, folder)
         with open(CHANNEL, "rb", closefd=False) as requests:
+            setup = json.loads(requests.readline())
+            code = marshal.loads(zlib.decompress(requests.read(int(requests.readline()))))
+            pin_randomness(setup["seed"])
+            world = World(setup["name"], code, setup["state"], setup["tools"], folder)
+            _reply({}, folder)
             for request in requests:
                 clock.next_call()
                 _reply(world.call(**json.loads(request.replace(HOME.encode(), _escaped(folder)))), folder)

@@ -22,14 +22,15 @@ from .pins import Clock, pin_clock
 
 POLL_SECONDS = 0.1
 READ_BYTES = 1 << 16
+FORKS_AT_ONCE = 8  # a child keeps the old copy of each page that we later write, and forks in a row share theirs
 
 
 @dataclass
 class Episode:
-    id: int
     pid: int
     channel: socket.socket
     folder: str
+    id: int = 0
     received: bytearray = field(default_factory=bytearray)
 
 
@@ -41,6 +42,7 @@ class Parent:
     call_seconds: float
     result_bytes: int
     programs: dict[int, bytes | str] = field(default_factory=dict)  # compiled, or why not
+    spares: list[Episode] = field(default_factory=list)  # confined, and waiting for their code
     episodes: dict[int, Episode] = field(default_factory=dict)
     deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
     selector: selectors.BaseSelector = field(default_factory=selectors.DefaultSelector)
@@ -71,37 +73,45 @@ class Parent:
         episode = self.episodes.get(number)
         if verb == b"load":
             self.programs[number] = packed(**json.loads(body))
-        elif verb == b"open":
-            self.open(number, json.loads(body))
+        elif verb.startswith(b"open:"):
+            self.open(number, self.programs[int(verb[5:])], body)
         elif verb == b"close":
             if episode:
                 self.close(episode)
         elif episode is None:
             send(number, {"error": "is no longer running"})
         else:
-            self.deadlines[number] = monotonic() + self.call_seconds
-            with contextlib.suppress(OSError):  # its death or its deadline will tell
-                episode.channel.sendall(body + b"\n")
+            self.ask(episode, body + b"\n")
 
-    def open(self, number: int, setup: dict[str, Any]) -> None:
-        if isinstance(code := self.programs[setup["program"]], str):
+    def open(self, number: int, code: bytes | str, setup: bytes) -> None:
+        if isinstance(code, str):
             send(number, {"error": code})
             return
         try:
-            ours, theirs = socket.socketpair()
-            folder = self.confinement.make_folder()
-            gc.freeze()  # a collection in the child would copy every page that it shares with us
-            pid = os.fork()
+            if not self.spares:
+                gc.freeze()  # a collection in a child would copy every page that it shares with us
+                self.spares.extend(self.fork() for _ in range(FORKS_AT_ONCE))
         except (MemoryError, OSError) as error:
             send(number, {"error": f"{type(error).__name__}: {error}"})
             return
-        if pid == 0:
-            child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder, code, setup)
+        episode = self.episodes[number] = self.spares.pop(0)
+        episode.id = number
+        self.selector.register(episode.channel, selectors.EVENT_READ, episode)
+        self.ask(episode, b"%b\n%d\n%b" % (setup, len(code), code))
+
+    def fork(self) -> Episode:
+        ours, theirs = socket.socketpair()
+        folder = self.confinement.make_folder()
+        if (pid := os.fork()) == 0:
+            child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder)
         theirs.close()
         ours.settimeout(self.call_seconds)
-        self.episodes[number] = Episode(number, pid, ours, folder)
-        self.deadlines[number] = monotonic() + self.call_seconds
-        self.selector.register(ours, selectors.EVENT_READ, self.episodes[number])
+        return Episode(pid, ours, folder)
+
+    def ask(self, episode: Episode, message: bytes) -> None:
+        self.deadlines[episode.id] = monotonic() + self.call_seconds
+        with contextlib.suppress(OSError):  # its death or its deadline will tell
+            episode.channel.sendall(message)
 
     def receive(self, episode: Episode) -> None:
         try:
@@ -143,6 +153,9 @@ class Parent:
         del self.episodes[episode.id]
         self.deadlines.pop(episode.id, None)
         self.selector.unregister(episode.channel)
+        return self.end(episode)
+
+    def end(self, episode: Episode) -> int:
         os.kill(episode.pid, signal.SIGKILL)
         episode.channel.close()
         status = os.waitpid(episode.pid, 0)[1]
@@ -182,6 +195,6 @@ def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, res
         send(0, {"guards": parent.confinement.guards, "python": sys.version.split()[0]})
         parent.serve()
     finally:
-        for episode in list(parent.episodes.values()):
-            parent.close(episode)
+        for episode in (*parent.episodes.values(), *parent.spares):
+            parent.end(episode)
         parent.confinement.close()
