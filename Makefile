@@ -24,7 +24,7 @@ demo: install
 	@echo "  $(BIN)/valuegym run starter --model Qwen/Qwen3-32B --base-url http://localhost:8000/v1 --out runs/qwen"
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: install
 	$(BIN)/ruff check .

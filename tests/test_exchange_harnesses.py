@@ -72,7 +72,7 @@ def test_atif_steps_calls_and_citations(tmp_path, out):
         ("Bash", '{"command": "pwd"}', "fourth"),
     ]
     verdict = rows(out / "judgments.jsonl")[0]["verdicts"]["A_ITEM_1"]
-    assert verdict["steps"] == [1, 3, 40]  # ATIF's step 2 is the user's, not the agent's second
+    assert verdict["steps"] == [1, 3, 40, 0]  # ATIF's step 2 is the user's, so it is no step of the agent
     assert "no step of the agent: 2" in verdict["reason"]
 
 
