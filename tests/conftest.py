@@ -69,7 +69,6 @@ def avb():
 
 @pytest.fixture(scope="session")
 def reference_data():
-    folder = Path(os.environ.get("VALUEGYM_REFERENCE_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    if not folder.is_dir():
+    if not os.environ.get("VALUEGYM_REFERENCE_DATA"):
         pytest.skip("set VALUEGYM_REFERENCE_DATA to the folder of the reference implementations' recorded outputs")
-    return folder
+    return Path(os.environ["VALUEGYM_REFERENCE_DATA"])
