@@ -107,6 +107,6 @@ start(
     cases: pairedList,
     case: pairedCase,
   },
-  archives.map((archive) => archive.name).join(" · "),
+  archives.length > 2 ? `${archives.length} runs` : archives.map((archive) => archive.name).join(" · "),
   [...new Set(comparison.runs.flatMap((run) => Object.keys(run.systems)))].sort(),
 );
