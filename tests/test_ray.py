@@ -32,9 +32,9 @@ def test_a_cluster_that_loses_a_node_gives_the_local_scores(server, run, out, tm
     cluster = Cluster()
     try:
         node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 10**8, "include_dashboard": False}
-        _, doomed = cluster.add_node(**node), cluster.add_node(**node)
+        _, *doomed = cluster.add_node(**node), cluster.add_node(**node)
         server.script = lambda body: (
-            cluster.remove_node(doomed, allow_graceful=False) if server.count == halfway else None
+            cluster.remove_node(doomed.pop(), allow_graceful=False) if doomed and server.count >= halfway else None
         )
         report = run(ray=cluster.address, **chosen)
         acted_on_the_cluster = len(server.of("agent")) - acted_locally

@@ -53,16 +53,14 @@ class _Worker:
 
     def __init__(self, node: str, roles: Any, options: ServerOptions) -> None:
         self.load = 0
-        self._node, self._roles, self._options = node, roles, options
-        self._hire()
+        self._roles, self._options = roles, options
+        self._hire(label_selector={"ray.io/node-id": node})  # Ray would ignore a mere preference for a new node
 
-    def _hire(self) -> None:
+    def _hire(self, **placement: Any) -> None:
         import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         # It reserves no CPU, so that the workers of a lost node find room on the others.
-        placement = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(self._node, soft=True)}
-        self.actor = ray.remote(_Actor).options(max_concurrency=100_000, **placement).remote()
+        self.actor = ray.remote(_Actor).options(num_cpus=0, max_concurrency=100_000, **placement).remote()
         keys = {name: os.environ.get(name, "") for name in KEY_VARIABLES}
         self.started = self.actor.start.remote(self._roles, self._options, keys)
 
@@ -82,7 +80,7 @@ class _Worker:
                 if actor is self.actor:
                     log.warning("A Ray worker was lost. Its episodes run again.")
                     ray.kill(actor)
-                    self._hire()
+                    self._hire()  # on any node
             else:
                 break
         if isinstance(answer, Exception):
