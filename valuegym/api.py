@@ -85,7 +85,7 @@ def report(options: ReportOptions) -> "Report":
 
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> "Comparison":
-    """Compare runs with the first of them, case by case."""
+    """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
     from .publishing import compare_runs
 
     return compare_runs(options)
