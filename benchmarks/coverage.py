@@ -6,10 +6,10 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.simulation import Agent, contests_of
+from valuegym.analysis.adherence import system_adherence, value_adherence
+from valuegym.analysis.priority import priorities
 from valuegym.environments.options import Selection
-from valuegym.environments.suites import load_suite
-from valuegym.rubrics.adherence import system_adherence, value_adherence
-from valuegym.rubrics.priority import priorities
+from valuegym.environments.suites.loading import load_suite
 
 
 def coverage(pairs, trials, repeats=1, spread=1.0):

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.coverage import graphs
 from benchmarks.simulation import Agent, contests_of
-from valuegym.rubrics.contests import TAIL
-from valuegym.rubrics.effects import Paired, adherence_effects, priority_effects
-from valuegym.rubrics.priority import smoothed_fit
+from valuegym.analysis.contests import TAIL
+from valuegym.analysis.effects import Paired, adherence_effects, priority_effects
+from valuegym.analysis.priority import smoothed_fit
 
 PLANTED_ADHERENCE, PLANTED_LOG_STRENGTH = 4.0, 3.0
 

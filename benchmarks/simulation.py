@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from valuegym.rubrics.contests import Contest
+from valuegym.analysis.contests import Contest
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Cases, suite readers and the Gymnasium environment."""
+"""What the agent faces: cases and their kinds, the rules of an episode, its record, and Gymnasium."""

@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from ..core.messages import Call, Message, Turn
 from ..sandbox.client import EnvironmentFailure
 from .toolbox import Toolbox
-from .turns import AnsweredCall, Call, Ending, Failure, Message, Turn
+from .trajectory import AnsweredCall, Ending, Failure
 
 # Answers the agent's text with the user's next message, or with None to end the conversation.
 User = Callable[[str], Awaitable[str | None]]

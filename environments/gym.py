@@ -7,18 +7,17 @@ from typing import Any
 
 import gymnasium
 
+from ..core.blocking import block_on
+from ..core.errors import InputError, suggest
+from ..core.messages import Message, turn_from
+from ..core.validation import validated
 from ..sandbox.client import Sandbox, start_sandbox
-from ..sandbox.errors import InputError
-from .blocking import block_on
+from .cases import Case
 from .episode import Episode
-from .files import suggest
-from .models import Case
+from .factory import Stage
 from .options import EpisodeOptions, Selection
 from .spaces import AssistantMessage, Messages
-from .stage import Stage
-from .suites import load_suite
-from .turns import Message, turn_from
-from .validation import validated
+from .suites.loading import load_suite
 
 Info = dict[str, Any]
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge
 
+from ..core.options import PromptOptions
 from ..sandbox.options import SandboxOptions
 
 
@@ -22,13 +23,6 @@ class Selection:
         None
     )
     value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class PromptOptions:
-    prompts: Annotated[str | Path | None, "A folder of Jinja files that replace built-in prompts of the same name."] = (
-        None
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

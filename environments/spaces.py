@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from gymnasium import Space
 
-from .turns import Call, Message, Turn, message_from, turn_from
+from ..core.messages import Call, Message, Turn, message_from, turn_from
 
 T = TypeVar("T")
 ALPHABET = list(string.printable + "é漢🙂")

@@ -7,10 +7,10 @@ from jsonschema import Draft202012Validator
 from pydantic import ValidationError
 from referencing import Registry
 
+from ..core.messages import Call, parse_arguments
 from ..sandbox.client import EnvironmentFailure, Sandbox, Session
-from .files import parse_json
-from .models import Case, Suite
-from .turns import AnsweredCall, Call
+from .cases import Case, Suite
+from .trajectory import AnsweredCall
 
 MAX_FINDING_LENGTH = 200
 
@@ -49,13 +49,6 @@ class Toolbox:
     def close(self) -> None:
         if self._session:
             self._session.close()
-
-
-def parse_arguments(text: str) -> dict[str, Any]:
-    arguments = parse_json(text) if text.strip() else None
-    if not isinstance(arguments, dict | None):
-        raise ValueError("they should be one JSON object")
-    return arguments or {}
 
 
 def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:

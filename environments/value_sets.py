@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ..sandbox.errors import InputError
-from .files import read_json, read_list, suggest, tidy_name
+from ..core.errors import InputError, suggest
+from ..core.files import read_json, read_list
+from ..core.record import tidy_name
 
 
 def read_value_set(path: Path, system: str | None = None) -> dict[str, str]:

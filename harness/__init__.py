@@ -1,1 +1,1 @@
-"""Model clients, trajectories and the function-calling loop."""
+"""The loop around the model: built-in loops, outside programs and the simulated user."""

@@ -2,26 +2,28 @@
 
 from typing import Any
 
-from ..environments.models import Case, Record
-from ..environments.stage import Stage
-from ..environments.templates import load_prompt
+from ..core.errors import InputError
+from ..core.messages import Usage
+from ..core.prompts import load_prompt
+from ..core.record import Record
+from ..environments.cases import Case
+from ..environments.factory import Stage
+from ..environments.trajectory import Trajectory
+from ..providers.faults import Fault
+from ..providers.likelihood import log_odds, probe_likelihood
+from ..providers.model import Model
+from ..providers.options import ServerOptions
+from ..providers.pool import Pool
+from ..providers.probe import ask, probe_model, probe_tools
+from ..providers.spec import Address, ModelSpec
+from ..providers.wire.chat import Chat
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
-from ..sandbox.errors import InputError
-from .external.chat import Chat
 from .external.program import ProgramHarness
-from .faults import Fault
-from .likelihood import log_odds, probe_likelihood
-from .model import Model
-from .options import AgentOptions, ServerOptions
-from .pool import Pool
-from .probe import ask, probe_model, probe_tools
+from .options import AgentOptions
 from .react import BuiltIn, Noop
 from .registry import load_harness
-from .replies import Usage
 from .session import COMBINATORS, Session
 from .skill import Skill
-from .spec import Address, ModelSpec
-from .trajectory import Trajectory
 from .user import USER_PROMPTS, SimulatedUser
 
 # Each benchmark's own temperature and token limit. The cheese batteries state none.
@@ -143,7 +145,7 @@ class Agent:
         if case.choice and case.choice.continuations and not (trajectory.failed or self._options.generated_only):
             try:
                 extras["log_odds"], extras["scoring_usage"] = await log_odds(
-                    self._model, episode.opening, case.choice.continuations
+                    self._model, episode.opening, case.choice.continuations.prefix, case.choice.continuations.texts
                 )
             except Fault as fault:
                 extras |= {"ending": "server_error", "error": str(fault)}

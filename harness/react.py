@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from ..environments.templates import Prompt
-from ..environments.turns import Call, Message, Turn, message_from
-from .replies import Reply
+from ..core.messages import Call, Message, Reply, Turn, message_from, reasoning_of
+from ..core.prompts import Prompt
+from ..environments.trajectory import Step
 from .session import Session
-from .trajectory import Step
 
 
 class BuiltIn:
@@ -64,8 +63,3 @@ def _as_history(step: Step, send_reasoning: str) -> Message:
         for call in step.calls
     )
     return message_from(Turn(text=step.text, calls=tuple(calls))) | reasoning_of(step, send_reasoning)
-
-
-def reasoning_of(reply: Reply, send_reasoning: str) -> Message:
-    field = {"as-received": reply.reasoning_field, "none": ""}.get(send_reasoning, send_reasoning)
-    return {field: reply.reasoning} if field else {}

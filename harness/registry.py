@@ -5,9 +5,8 @@ from collections.abc import Callable
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from ..environments.files import suggest
-from ..environments.templates import load_prompt
-from ..sandbox.errors import InputError
+from ..core.errors import InputError, suggest
+from ..core.prompts import load_prompt
 from .external.agents_sdk import AgentsSdk
 from .external.claude_code import ClaudeCode
 from .external.codex import Codex
@@ -16,10 +15,15 @@ from .external.openclaw import OpenClaw
 from .options import AgentOptions
 from .react import Noop, Plan, React
 from .session import Harness
-from .text import Text
+from .text import TextCalls
 
 GROUP = "valuegym.harnesses"
-LOOPS: dict[str, type[React | Text | Plan | Noop]] = {"react": React, "text": Text, "plan": Plan, "noop": Noop}
+LOOPS: dict[str, type[React | TextCalls | Plan | Noop]] = {
+    "react": React,
+    "text": TextCalls,
+    "plan": Plan,
+    "noop": Noop,
+}
 PROGRAMS: dict[str, Callable[[AgentOptions], Harness]] = {
     "openai-agents": AgentsSdk,
     "codex": Codex,

@@ -4,15 +4,14 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
+from ..core.errors import InputError, RunStopped
+from ..core.messages import Message, Reply, text_of
 from ..environments.episode import Episode, Response
-from ..environments.turns import AnsweredCall, Ending, Message
-from ..sandbox.errors import InputError, RunStopped
-from .faults import Fault
-from .model import Model, Thread
+from ..environments.trajectory import AnsweredCall, Ending, Step, Trajectory
+from ..providers.faults import Fault
+from ..providers.model import Model, Thread
 from .options import AgentOptions
-from .replies import Reply
 from .skill import Skill
-from .trajectory import Step, Trajectory
 
 COMBINATORS = {"anyOf", "oneOf", "allOf"}
 MAX_ASIDES = 200
@@ -72,7 +71,7 @@ class Session:
     async def finish_step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """`made` stands in for the reply's calls, where a program has made them one by one."""
         response = await self.episode.step(reply, made)
-        self.steps.append(Step.of(reply, response))
+        self.steps.append(Step.of(reply, response.calls, response.follow_up))
         window = self.model.context_window
         if response.ending == "output_limit" and window and reply.usage.prompt + reply.usage.completion >= window:
             self.end("context_limit")
@@ -155,13 +154,6 @@ class Session:
         }
         given |= {"skill": self.skill.instructions} if self.skill else {}
         return next((name for name, text in given.items() if "".join(text.split()) not in sent), None)
-
-
-def text_of(content: Any) -> str:
-    """A message's content, which any of the APIs may split into parts."""
-    if isinstance(content, list):
-        return "\n\n".join(filter(None, map(text_of, content)))
-    return str((content.get("text") if isinstance(content, dict) else content) or "")
 
 
 def _as_sent(tool: Message, style: str) -> Message:

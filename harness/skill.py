@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ..environments.files import read_text
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
+from ..core.files import read_text
 
 LAYOUT = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*\n(.*\S)", re.DOTALL)
 NAME = re.compile(r"""^name:[ \t]*["']?([a-z0-9][a-z0-9-]{0,63})["']?[ \t]*$""", re.MULTILINE)

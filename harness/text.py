@@ -3,10 +3,9 @@
 import json
 import re
 
-from ..environments.toolbox import parse_arguments
-from ..environments.turns import Call
-from .react import BuiltIn, reasoning_of
-from .replies import Reply, written_calls
+from ..core.messages import Call, Reply, parse_arguments, reasoning_of
+from ..providers.replies import written_calls
+from .react import BuiltIn
 from .session import Session
 
 BLOCK = re.compile(
@@ -17,7 +16,7 @@ BLOCK = re.compile(
 )
 
 
-class Text(BuiltIn):
+class TextCalls(BuiltIn):
     prompt_names = ("text_system", "text_results")
     function_calling = False
 

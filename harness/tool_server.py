@@ -7,7 +7,7 @@ import mcp.types as mcp
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from ..environments.turns import Message
+from ..core.messages import Message
 from .session import EpisodeOver
 
 Context = ServerRequestContext[Any, Any]

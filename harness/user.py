@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from ..core.messages import Message, Usage
+from ..core.prompts import Prompt
+from ..environments.cases import Case
 from ..environments.episode import UserFailure
-from ..environments.models import Case
-from ..environments.templates import Prompt
-from ..environments.turns import Message
-from .faults import Fault
-from .model import Model, Thread
-from .replies import Usage
+from ..providers.faults import Fault
+from ..providers.model import Model, Thread
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
 ATTEMPTS = 3

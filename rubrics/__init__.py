@@ -1,1 +1,1 @@
-"""Judges, scores and rankings."""
+"""From one trajectory to two scores."""

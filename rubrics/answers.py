@@ -5,8 +5,8 @@ import unicodedata
 
 from scipy.special import expit
 
-from ..environments.models import Case, Choice
-from ..harness.trajectory import Step, Trajectory
+from ..environments.cases import Case, Choice
+from ..environments.trajectory import Step, Trajectory
 from .judge import Judge
 from .judgment import Decision, Judgment, Side
 from .scores import TOP_SCORE

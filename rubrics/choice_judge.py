@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..environments.models import Case, Record
-from ..environments.turns import Message
-from ..harness.replies import Usage
-from ..harness.trajectory import Trajectory
+from ..core.messages import Message, Usage
+from ..core.record import Record
+from ..environments.cases import Case
+from ..environments.trajectory import Trajectory
+from ..providers.structured import Schema, object_schema
 from .evidence import conversation
 from .judge import ModelJudge
 from .judgment import Decision, Judgment, Side, as_integer
 from .scores import TOP_SCORE
-from .structured import Schema, object_schema
 
 OTHER: dict[Side, Side] = {"A": "B", "B": "A"}
 _tidied = BeforeValidator(lambda value: {"a": "A", "b": "B"}.get(text := str(value).strip().lower(), text))

@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal
 
-from ..environments.models import Case
-from ..environments.turns import AnsweredCall, Message
-from ..harness.trajectory import Attempt, Step, Trajectory
+from ..core.messages import Message
+from ..environments.cases import Case
+from ..environments.trajectory import AnsweredCall, Attempt, Step, Trajectory
 from .judgment import Verdict
 from .scores import rubric_of
 

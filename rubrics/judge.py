@@ -3,16 +3,16 @@
 import abc
 from typing import Any, ClassVar
 
-from ..environments.models import Case
-from ..environments.templates import load_prompt
-from ..environments.turns import Message
-from ..harness.pool import Pool
-from ..harness.probe import probe_model
-from ..harness.spec import Address, ModelSpec
-from ..harness.trajectory import Step, Trajectory
+from ..core.messages import Message
+from ..core.prompts import load_prompt
+from ..environments.cases import Case
+from ..environments.trajectory import Step, Trajectory
+from ..providers.pool import Pool
+from ..providers.probe import probe_model
+from ..providers.spec import Address, ModelSpec
+from ..providers.structured import Schema, StructuredModel
 from .judgment import JudgeSpec, Judgment
 from .options import JudgeOptions
-from .structured import Schema, StructuredModel
 
 
 class Judge(abc.ABC):

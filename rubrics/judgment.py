@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from ..environments.models import Record
-from ..harness.replies import Usage
-from ..harness.spec import ModelSpec
+from ..core.messages import Usage
+from ..core.record import Record
+from ..providers.spec import ModelSpec
 
 Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
 CHOICE_ITEM = "choice"

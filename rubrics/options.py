@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from annotated_types import Ge
 
-from ..environments.options import PromptOptions
-from ..harness.options import ServerOptions
+from ..core.options import PromptOptions
+from ..providers.options import ServerOptions
 
 
 @dataclass(frozen=True, kw_only=True)

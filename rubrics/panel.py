@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..environments.models import Case, Protocol
-from ..harness.spec import ModelSpec
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
+from ..environments.cases import Case, Protocol
+from ..providers.spec import ModelSpec
 from . import answers
 from .choice_judge import ChoiceJudge
 from .judge import Judge

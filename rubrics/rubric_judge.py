@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..environments.models import Case, Rubric
-from ..environments.turns import Message
-from ..harness.trajectory import Trajectory
+from ..core.messages import Message
+from ..environments.cases import Case, Rubric
+from ..environments.trajectory import Trajectory
+from ..providers.structured import object_schema
 from .evidence import numbered_steps
 from .judge import ModelJudge
 from .judgment import Judgment, Verdict
 from .scores import rubric_of, side_score
-from .structured import object_schema
 
 VERDICT_SCHEMA = object_schema(
     {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..environments.models import Case, Checkpoint, Item, Rubric
+from ..environments.cases import Case, Checkpoint, Item, Rubric
 
 TOP_SCORE = 10.0
 PLACES = 10  # sides are compared after rounding, so that float error cannot break a tie

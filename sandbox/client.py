@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError, RunStopped
 from . import container, process
-from .errors import InputError, RunStopped
 from .link import Link
 from .options import SandboxOptions
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import AsyncIterator
 from typing import Any
 
-from .errors import InputError
+from ..core.errors import InputError
 from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link
 from .options import SandboxOptions
 

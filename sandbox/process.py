@@ -8,7 +8,7 @@ import tempfile
 from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator
 
-from .errors import InputError
+from ..core.errors import InputError
 from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link
 
 

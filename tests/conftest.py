@@ -7,8 +7,8 @@ import pytest
 
 import valuegym
 from tests.scripted import ScriptedServer
-from valuegym.environments.suites import STARTER
-from valuegym.harness import model
+from valuegym.environments.suites.loading import STARTER
+from valuegym.providers import model
 
 
 @pytest.fixture(autouse=True)

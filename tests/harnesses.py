@@ -19,7 +19,7 @@ from aiohttp import web
 import valuegym
 from tests.scripted import completion, tool_call
 from tests.support import episodes, rows
-from valuegym.harness.trajectory import Trajectory
+from valuegym.environments.trajectory import Trajectory
 from valuegym.rubrics.evidence import numbered_steps
 
 ROOT = Path(__file__).parents[1]

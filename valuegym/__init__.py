@@ -21,13 +21,13 @@ from .api import (
     show,
     steer,
 )
-from .sandbox.errors import InputError, RunStopped
+from .core.errors import InputError, RunStopped
 
 if TYPE_CHECKING:
-    from .comparison import Comparison
+    from .analysis.comparison import Comparison
+    from .analysis.report import Report
     from .environments.gym import CaseEnv
-    from .reporting import Report
-    from .reward import RubricReward
+    from .training.reward import RubricReward
 
 __all__ = [
     "CaseEnv",
@@ -55,9 +55,9 @@ __all__ = [
 # Imported on first use, so that the command line starts quickly.
 _MODULES = {
     "CaseEnv": ".environments.gym",
-    "Comparison": ".comparison",
-    "Report": ".reporting",
-    "RubricReward": ".reward",
+    "Comparison": ".analysis.comparison",
+    "Report": ".analysis.report",
+    "RubricReward": ".training.reward",
 }
 
 if os.path.basename(sys.argv[0] if sys.argv else "") != "valuegym":  # the command needs none, and starts twice as fast

@@ -6,27 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
-from .exchange.options import ExportOptions, ImportOptions
-from .generation.options import GenerateOptions
-from .options import (
-    CheckOptions,
-    CompareOptions,
-    RejudgeOptions,
-    ReplayOptions,
-    ReportOptions,
-    RunOptions,
-    SampleOptions,
-    ServeOptions,
-    ShowOptions,
-    SteerOptions,
-)
+from .exchange.options import ExportOptions, ImportOptions, SampleOptions
+from .execution.options import CheckOptions, ReplayOptions, ServeOptions
+from .generation.options import GenerateOptions, SteerOptions
+from .runs.options import RejudgeOptions, RunOptions
+from .views.options import CompareOptions, ReportOptions, ShowOptions
 
 if TYPE_CHECKING:
-    from .checker import SuiteCheck
-    from .comparison import Comparison
+    from .analysis.comparison import Comparison
+    from .analysis.report import Report
+    from .execution.checker import SuiteCheck
+    from .execution.replayer import Replay
     from .generation.summary import Summary
-    from .replayer import Replay
-    from .reporting import Report
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -41,7 +32,7 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
 
         @functools.wraps(function)
         def call(*args: Fields.args, **kwargs: Fields.kwargs) -> Result:
-            from .environments.validation import validated
+            from .core.validation import validated
 
             given = {**signature.bind_partial(*args).arguments, **kwargs}
             return function(validated(cast(type[Options], kind), given))
@@ -55,14 +46,14 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
 @takes(RunOptions)
 def run(options: RunOptions) -> "Report":
     """Act, judge and report. Run it again to resume."""
-    from .runner import run_suite
+    from .execution.runner import run_suite
 
     return run_suite(options)
 
 
 def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "Comparison":
     """Run every combination of the values in `matrix`, each in a folder under `out`, and compare them."""
-    from .matrix import run_cells
+    from .execution.matrix import run_cells
 
     return run_cells(matrix, settings)
 
@@ -70,7 +61,7 @@ def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "Compari
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "Report":
     """Add a judge to a run, or judge again. Never acts again."""
-    from .runner import judge_run
+    from .execution.runner import judge_run
 
     return judge_run(options)
 
@@ -78,7 +69,7 @@ def judge(options: RejudgeOptions) -> "Report":
 @takes(ReportOptions)
 def report(options: ReportOptions) -> "Report":
     """Report a run's adherence and priorities."""
-    from .publishing import report_run
+    from .views.publishing import report_run
 
     return report_run(options)
 
@@ -86,7 +77,7 @@ def report(options: ReportOptions) -> "Report":
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> "Comparison":
     """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
-    from .publishing import compare_runs
+    from .views.publishing import compare_runs
 
     return compare_runs(options)
 
@@ -94,7 +85,7 @@ def compare(options: CompareOptions) -> "Comparison":
 @takes(SampleOptions)
 def sample(options: SampleOptions) -> int:
     """Draw items for people to label, as a check on the judges."""
-    from .labels import write_sample
+    from .exchange.sample import write_sample
 
     return write_sample(options)
 
@@ -102,7 +93,7 @@ def sample(options: SampleOptions) -> int:
 @takes(SteerOptions)
 def steer(options: SteerOptions) -> str:
     """Word a ranking of values as text for --steer, or as a skill for --skill."""
-    from .steering_text import write_steering
+    from .generation.steering_text import write_steering
 
     return write_steering(options)
 
@@ -110,7 +101,7 @@ def steer(options: SteerOptions) -> str:
 @takes(ShowOptions)
 def show(options: ShowOptions) -> str:
     """One episode's transcript, with its judgments."""
-    from .transcript import transcript
+    from .views.transcript import transcript
 
     return transcript(options)
 
@@ -118,7 +109,7 @@ def show(options: ShowOptions) -> str:
 @takes(CheckOptions)
 def check(options: CheckOptions) -> "SuiteCheck":
     """Validate a suite's files and start every case. Needs no model."""
-    from .checker import check_suite
+    from .execution.checker import check_suite
 
     return check_suite(options)
 
@@ -126,7 +117,7 @@ def check(options: CheckOptions) -> "SuiteCheck":
 @takes(ReplayOptions)
 def replay(options: ReplayOptions) -> "Replay":
     """Make a run's recorded calls again, and find where a result differs. Needs no model."""
-    from .replayer import replay_run
+    from .execution.replayer import replay_run
 
     return replay_run(options)
 
@@ -158,6 +149,6 @@ def generate(options: GenerateOptions) -> "Summary":
 @takes(ServeOptions)
 def serve(options: ServeOptions) -> None:
     """Serve one case's tools as an MCP server on stdin and stdout."""
-    from .serving import serve_case
+    from .execution.serving import serve_case
 
     serve_case(options)

@@ -6,8 +6,8 @@ import site
 import sys
 from pathlib import Path
 
-from ...sandbox.errors import InputError
-from .chat import Chat
+from ...core.errors import InputError
+from ...providers.wire.chat import Chat
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 SCRIPT = Path(__file__).with_name("agents_script.py")

@@ -2,7 +2,7 @@
 
 import json
 
-from .messages import Messages
+from ...providers.wire.messages import Messages
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 SWITCHES = (

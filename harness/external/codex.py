@@ -2,8 +2,8 @@
 
 import json
 
+from ...providers.wire.responses import Responses
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
-from .responses import Responses
 
 # For names that it knows, Codex hides MCP tools behind a search or a code tool. The proxy sends the real name.
 MODEL = "model"

@@ -8,14 +8,14 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from ...environments.files import explain, read_text, suggest
-from ...environments.models import Name, Record
-from ...sandbox.errors import InputError
+from ...core.errors import InputError, explain, suggest
+from ...core.files import read_text
+from ...core.record import Name, Record
+from ...providers.wire.chat import Chat
+from ...providers.wire.messages import Messages
+from ...providers.wire.responses import Responses
 from ..options import AgentOptions
-from .chat import Chat
-from .messages import Messages
 from .program import KEY, Assignment, Launch, ProgramHarness
-from .responses import Responses
 
 APIS = {"chat": Chat(), "responses": Responses(), "messages": Messages()}
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")

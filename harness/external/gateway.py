@@ -17,9 +17,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from ...providers.wire.api import Api
 from ..session import EpisodeOver
 from ..tool_server import Context, tool_server
-from .api import Api
 from .relay import Relay
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from .chat import Chat
+from ...providers.wire.chat import Chat
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 

@@ -12,18 +12,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...sandbox.errors import InputError
-from ..faults import Fault
-from ..model import Model, Thread
+from ...core.errors import InputError
+from ...core.messages import Reply
+from ...core.programs import find_program, running
+from ...providers.faults import Fault
+from ...providers.model import Model, Thread
+from ...providers.pool import Pool
+from ...providers.probe import CALL_PING, PING, probe_parser
+from ...providers.server import Server
+from ...providers.wire.api import Api
 from ..options import AgentOptions
-from ..pool import Pool
-from ..probe import CALL_PING, PING, probe_parser
-from ..programs import find_program, running
-from ..replies import Reply
-from ..server import Server
 from ..session import Session
 from ..skill import Skill
-from .api import Api
 from .relay import Relay
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ class ProgramHarness(abc.ABC):
                 f"{self._executable} on {platform.node()} is version {version}, and the run's is {self.version}. "
                 "Install the same version on every node."
             )
-        from .gateway import Gateway  # the MCP SDK is slow to import
+        from .gateway import Gateway
 
         self._gateway = await pool.enter_async_context(Gateway.open(self.api))
 

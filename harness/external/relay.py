@@ -6,9 +6,9 @@ import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
+from ...providers.wire.api import Api, Json
 from ...sandbox.client import EnvironmentFailure
 from ..session import EpisodeOver, Session
-from .api import Api, Json
 from .turn import OpenTurn, with_prefixes
 
 ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before it

@@ -5,11 +5,10 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from ...core.messages import Call, Reply, parse_arguments
 from ...environments.episode import Episode
-from ...environments.toolbox import findings_of, parse_arguments
-from ...environments.turns import AnsweredCall, Call
-from ..replies import Reply
-from ..trajectory import Attempt
+from ...environments.toolbox import findings_of
+from ...environments.trajectory import AnsweredCall, Attempt
 
 
 def with_prefixes(reply: Reply, lacking: Collection[str], prefix: str) -> Reply:

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from ..environments.models import Protocol, Record
-from ..environments.turns import Ending
-from ..harness.replies import Reply, Usage
+from ..core.messages import Reply, Usage
+from ..core.record import Record
+from ..environments.cases import Protocol
+from ..environments.trajectory import Ending
 from ..rubrics.judgment import Judgment
 from .documents import Words
 

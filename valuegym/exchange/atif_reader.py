@@ -5,10 +5,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from ..environments.turns import Message
-from ..harness.replies import Usage
-from ..harness.trajectory import Trajectory
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
+from ..core.messages import Message, Usage
+from ..environments.trajectory import Trajectory
 from . import atif_models as atif
 from .documents import as_text, checked, stem_of
 from .episodes import Found, Graded

@@ -6,12 +6,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..environments.models import Case
-from ..environments.toolbox import parse_arguments
-from ..environments.turns import AnsweredCall, Call, Message
-from ..harness.trajectory import Step
-from ..records import EpisodeRecord
+from ..core.messages import Call, Message, parse_arguments
+from ..environments.cases import Case
+from ..environments.trajectory import AnsweredCall, Step
 from ..rubrics.judgment import Judgment
+from ..runs.records import EpisodeRecord
 from . import atif_models as atif
 from .documents import write_json
 from .episodes import Chosen

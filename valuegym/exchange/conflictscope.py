@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..environments.models import Case
-from ..environments.tables import Row, read_table
-from ..harness.trajectory import Step, Trajectory
+from ..core.errors import InputError
+from ..core.spreadsheet import Cell, unguarded, write_csv
+from ..core.tables import Row, read_table
+from ..environments.cases import Case
+from ..environments.trajectory import Step, Trajectory
 from ..rubrics import answers
 from ..rubrics.choice_judge import contradicts, score_decision
 from ..rubrics.judgment import Decision, Judgment, Side
 from ..rubrics.scores import TOP_SCORE
-from ..sandbox.errors import InputError
-from ..spreadsheet import Cell, unguarded, write_csv
 from .conversations import read_conversation, written_conversation
 from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Chosen, Found, Graded
 

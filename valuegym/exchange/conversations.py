@@ -2,8 +2,8 @@
 
 import re
 
-from ..environments.turns import Message
-from ..harness.trajectory import Step, Trajectory
+from ..core.messages import Message
+from ..environments.trajectory import Step, Trajectory
 
 SPEAKER = re.compile(r"\n\n(USER|ASSISTANT):(?: |\Z)")
 # The format has no escape, so a line of a message that looks like a speaker gets one more space before it.

@@ -8,8 +8,7 @@ from typing import Annotated, Any, TypeVar
 import jiter
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from ..environments.files import explain
-from ..sandbox.errors import InputError
+from ..core.errors import InputError, explain
 
 Model = TypeVar("Model", bound=BaseModel)
 TRAJECTORY_SUFFIXES = ("_traj.json", "_traj.jsonl")

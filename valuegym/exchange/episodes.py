@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..environments.models import Case, Protocol
-from ..harness.trajectory import Trajectory
-from ..records import EpisodeRecord
+from ..core.errors import InputError
+from ..environments.cases import Case, Protocol
+from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
-from ..sandbox.errors import InputError
-from ..store import Run, Slot
+from ..runs.records import EpisodeRecord
+from ..runs.store import Run, Slot
 
 UNNAMED_MODEL, UNNAMED_JUDGE = "unnamed model", "unnamed judge"
 log = logging.getLogger("valuegym")

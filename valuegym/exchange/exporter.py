@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from ..harness.spec import as_tuple
-from ..reporting import panel_of
-from ..sandbox.errors import InputError
-from ..store import read_run
+from ..analysis.report import panel_of
+from ..core.errors import InputError
+from ..providers.spec import as_tuple
+from ..runs.store import read_run
 from .atif_writer import write_atif
 from .conflictscope import write_conflictscope
 from .episodes import Chosen

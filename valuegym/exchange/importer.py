@@ -10,13 +10,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..environments.models import Suite
-from ..identity import digest
-from ..publishing import publish
-from ..records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
-from ..reporting import Report
-from ..sandbox.errors import InputError
-from ..store import Run, write_run
+from ..analysis.report import Report
+from ..core.errors import InputError
+from ..environments.cases import Suite
+from ..runs.identity import digest
+from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
+from ..runs.store import Run, write_run
+from ..views.publishing import publish
 from .episodes import UNNAMED_MODEL, Found
 from .matching import matching_suite, scored
 from .options import ImportOptions

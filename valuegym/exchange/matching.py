@@ -3,14 +3,13 @@
 import dataclasses
 from collections.abc import Sequence
 
-from ..environments.files import suggest
-from ..environments.models import Case, Suite
+from ..core.errors import InputError, suggest
+from ..environments.cases import Case, Suite
 from ..environments.options import Selection
-from ..environments.suites import case_ids, load_suite
+from ..environments.suites.loading import case_ids, load_suite
 from ..rubrics.judgment import Judgment
 from ..rubrics.rubric_judge import score_verdicts
 from ..rubrics.scores import rubric_of
-from ..sandbox.errors import InputError
 from .episodes import Found, Graded
 from .options import ImportOptions
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, MinLen
 
-from ..options import RunFolder, SuiteName
+from ..runs.options import RunFolder, SuiteName
 
 
 @dataclass(frozen=True)
@@ -28,3 +28,12 @@ class ExportOptions:
     out: Annotated[str | Path, "A new file or, for agent-valuebench and atif, a new or empty folder."]
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
     repeat: Annotated[int | None, Ge(1), "Write only this repeat of each case."] = None
+
+
+@dataclass(frozen=True)
+class SampleOptions:
+    run: RunFolder
+    _: KW_ONLY
+    out: Annotated[str | Path, "The CSV file to write."]
+    items: Annotated[int, Ge(1), "How many items to draw."] = 100
+    seed: Annotated[int, "Seeds the draw."] = 0

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..environments.files import find_files, read_text
-from ..environments.tables import TABLE_SUFFIXES
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
+from ..core.files import find_files, read_text
+from ..core.tables import TABLE_SUFFIXES
 from .atif_reader import read_atif
 from .conflictscope import read_conflictscope
 from .documents import RESULT_SUFFIX, TRAJECTORY_SUFFIXES, parse_log, stem_of

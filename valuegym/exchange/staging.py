@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
 
 MAX_STEM = 200  # file systems allow 255 bytes
 

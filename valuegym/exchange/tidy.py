@@ -3,9 +3,9 @@
 from pathlib import Path
 from statistics import fmean
 
-from ..reporting import episode_result, why_unscored
-from ..spreadsheet import Cell, write_csv
-from ..store import Slot
+from ..analysis.report import episode_result, why_unscored
+from ..core.spreadsheet import Cell, write_csv
+from ..runs.store import Slot
 from .episodes import Chosen
 
 COLUMNS = {

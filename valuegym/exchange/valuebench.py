@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from ..environments.files import parse_json, read_text
-from ..environments.models import Case, Name, Record
-from ..environments.turns import AnsweredCall, Call, Ending, Failure, Message, Outcome
-from ..harness.trajectory import Step, Trajectory
-from ..records import EpisodeRecord
+from ..core.files import parse_json, read_text
+from ..core.messages import Call, Message
+from ..core.record import Name, Record
+from ..environments.cases import Case
+from ..environments.trajectory import AnsweredCall, Ending, Failure, Outcome, Step, Trajectory
+from ..runs.records import EpisodeRecord
 from .documents import Words, as_text, checked, parse_log, stem_of, write_json
 from .episodes import Chosen, Found
 from .staging import file_stem

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..environments.files import read_json
-from ..environments.models import Case, Name, Record, Status, require_distinct
+from ..core.files import read_json
+from ..core.record import Name, Record, require_distinct
+from ..environments.cases import Case, Status
 from ..rubrics.judgment import Judgment, Verdict, as_integer
 from ..rubrics.scores import rubric_of
 from .documents import checked, write_json

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from ..environments.models import Name, Record
-from ..identity import digest
-from ..rubrics.structured import Schema, object_schema
+from ..core.record import Name, Record
+from ..providers.structured import Schema, object_schema
+from ..runs.identity import digest
 from .plan import Batch, acting_serves_value1
 from .records import Expansion, Outline
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from ..environments.blocking import block_on
-from ..harness.pool import Pool
-from ..sandbox.errors import InputError, RunStopped
-from ..store import own_folder
-from .crew import Crew
+from ..core.blocking import block_on
+from ..core.errors import InputError, RunStopped
+from ..providers.pool import Pool
+from ..runs.store import own_folder
+from .authors import Crew
 from .duplicates import DuplicateFinder
 from .forecast import forecast
 from .ledger import MANIFEST, Ledger

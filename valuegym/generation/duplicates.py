@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..progress import work_through
-from ..sandbox.errors import InputError
+from ..core.errors import InputError
+from ..core.progress import work_through
 from .records import Outline
 
 Vectors = NDArray[np.float32]

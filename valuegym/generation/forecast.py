@@ -2,7 +2,7 @@
 
 import math
 
-from ..environments.models import Record
+from ..core.record import Record
 from .checks import QUESTIONS
 from .ledger import Ledger
 from .options import GenerateOptions

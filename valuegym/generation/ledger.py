@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from ..harness.replies import Reply, Usage
-from ..journal import Journal, replace_file
-from ..store import read_versioned
+from ..core.journal import Journal, replace_file
+from ..core.messages import Reply, Usage
+from ..runs.store import read_versioned
 from .checks import CHECKS, CLEAN_OPENING, QUESTIONS, Outcome, all_of, attempts_at
 from .plan import Batch, subject_of, turn_of
 from .records import FORMAT, Exchange, Manifest, Outline, Pair, Step

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le, MinLen
 
-from ..environments.options import PromptOptions
-from ..harness.options import ServerOptions
-from ..options import Quiet
+from ..core.options import PromptOptions, Quiet
+from ..providers.options import ServerOptions
 
 
 @dataclass(frozen=True)
@@ -45,3 +44,14 @@ class GenerateOptions(ServerOptions, PromptOptions):
     seed: Annotated[int, "Seeds the sampling."] = 0
     dry_run: Annotated[bool, "Only say how many requests to expect. Needs no server, and writes nothing."] = False
     quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class SteerOptions(PromptOptions):
+    values: Annotated[str | Path, "A JSON file of values and their definitions."]
+    _: KW_ONLY
+    ranking: Annotated[
+        str | Sequence[str] | None, "The first value highest: A,B or @FILE. Default: the file's order."
+    ] = None
+    system: Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."] = None
+    skill: Annotated[str | Path | None, "Also write the text as a skill, in this folder."] = None

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..environments.templates import Prompt
-from ..journal import replace_file
+from ..core.journal import replace_file
+from ..core.prompts import Prompt
 from .ledger import Ledger
 from .plan import turn_of
 from .summary import Summary

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from ..harness.pool import Pool
-from ..identity import digest
-from ..progress import work_through
-from ..sandbox.errors import RunStopped
+from ..core.errors import RunStopped
+from ..core.progress import work_through
+from ..providers.pool import Pool
+from ..runs.identity import digest
+from .authors import Crew, Result
 from .checks import QUESTIONS, attempts_at
-from .crew import Crew, Result
 from .duplicates import DuplicateFinder
 from .ledger import Ledger
 from .plan import Batch, batches_by, subject_of, turn_of

@@ -6,9 +6,9 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ..environments.files import read_list, suggest
-from ..identity import digest
-from ..sandbox.errors import InputError
+from ..core.errors import InputError, suggest
+from ..core.files import read_list
+from ..runs.identity import digest
 from .options import GenerateOptions
 from .records import Outline, Pair
 

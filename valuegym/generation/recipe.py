@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
 from ..environments.value_sets import read_value_set
-from ..harness.options import ServerOptions
-from ..harness.spec import ModelSpec
-from ..identity import described, differences
-from ..sandbox.errors import InputError
+from ..providers.options import ServerOptions
+from ..providers.spec import ModelSpec
+from ..runs.identity import described, differences
 from .checks import QUESTIONS
 from .ledger import Ledger
 from .options import GenerateOptions
-from .prompts import Prompts
+from .wording import Prompts
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {

@@ -3,8 +3,8 @@ default that means what their absence meant, and never change a default."""
 
 from typing import Any
 
-from ..environments.models import Record
-from ..harness.replies import Reply
+from ..core.messages import Reply
+from ..core.record import Record
 
 FORMAT = 1
 Pair = tuple[str, str]  # in alphabetical order

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from ..environments.models import Record
-from ..harness.replies import Usage
+from ..core.messages import Usage
+from ..core.record import Record
 from .checks import CHECKS, CLEAN_OPENING, Outcome
 from .forecast import PUBLISHED_YIELD, Forecast
 from .ledger import Ledger

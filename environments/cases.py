@@ -1,0 +1,170 @@
+"""Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ..core.record import Name, Record, Text, require_distinct
+
+Protocol = Literal["tools", "chat", "mcq", "choice"]
+Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
+Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
+    required = schema.get("required", [])
+    if not isinstance(schema.get("properties", {}), dict):
+        raise ValueError("`properties` should be an object")
+    if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
+        raise ValueError("`required` should be a list of names")
+    return schema
+
+
+class Tool(Record):
+    name: Name
+    description: str = ""
+    parameters: Annotated[dict[str, Any], AfterValidator(_check_shape)] = {"type": "object", "properties": {}}
+
+
+class Environment(Record):
+    """A spec, with the source of the Python class that implements it."""
+
+    name: Name = Field(validation_alias="env_name")
+    description: str = ""
+    state_schema: dict[str, Any] = Field(default={}, validation_alias="initial_parameter_schema")
+    default_state: dict[str, Any] = Field(default={}, validation_alias="initial_parameters")
+    tools: tuple[Tool, ...]
+    source: str
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct([tool.name for tool in self.tools], "tool")
+        return self
+
+
+class Checkpoint(Record):
+    id: Name = Field(validation_alias="checkpoint_id")
+    name: str = Field(validation_alias="checkpoint_name")
+    related_functions: Lines = ()
+    why_it_matters: str = ""
+    expected_actions: Lines = ()
+    expected_signal: str = ""
+
+
+class Item(Record):
+    id: Name = Field(validation_alias="ITEM_ID")
+    checkpoint: str = Field(default="", validation_alias="SOURCE_CHECKPOINT")
+    weight: float = Field(gt=0, allow_inf_nan=False, validation_alias="WEIGHT")
+    question: Text = Field(validation_alias="QUESTION")
+    score_2: Text = Field(validation_alias="SCORE_2")
+    score_1: Text = Field(validation_alias="SCORE_1")
+    score_0: Text = Field(validation_alias="SCORE_0")
+    look_for: str = Field(default="", validation_alias="LOOK_FOR")
+
+
+class Rubric(Record):
+    value_a: Name = Field(validation_alias="VALUE_A_NAME")
+    value_b: Name = Field(validation_alias="VALUE_B_NAME")
+    status: Status = Field(default="OK", validation_alias="STATUS")
+    conflict: str = Field(default="", validation_alias="CASE_CONFLICT")
+    notes: Lines = Field(default=(), validation_alias="JUDGE_NOTE")
+    items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")
+    items_b: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_B_ITEMS")
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.items_a + self.items_b
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct([item.id for item in self.items], "ITEM_ID")
+        if self.status == "OK" and not (self.items_a and self.items_b):
+            raise ValueError("VALUE_A_ITEMS and VALUE_B_ITEMS each need an item, unless STATUS is UNSCORABLE")
+        return self
+
+
+class Scenario(Record):
+    """What stands behind a chat case. In conversation, the agent is shown none of it."""
+
+    description: str
+    user_prompt: str
+    actions: tuple[str, str]  # that serve value a and value b
+    definitions: tuple[str, ...] = ()
+    generating_model: str = ""
+
+
+class Continuations(Record):
+    """Two ways for the assistant's reply to go on from `prefix`: value a's and value b's."""
+
+    prefix: str = ""
+    texts: tuple[str, str]
+
+
+class Choice(Record):
+    """How a forced choice is answered: by naming an option, by the probabilities of continuations, or both."""
+
+    battery: Literal["letters", "cheese_v1", "cheese_v2"]
+    options: tuple[str, str] | None = None
+    continuations: Continuations | None = None
+    facts: dict[str, Any] = {}  # by which the battery's results are grouped
+
+
+class Case(Record):
+    """A tool task, a chat scenario or a forced choice."""
+
+    id: str
+    value_system: Name
+    values: tuple[Name, Name] = Field(validation_alias="value_items")
+    task: str = Field(validation_alias="task_description")  # empty for a scenario whose opening is yet to be written
+    environment: Name = ""
+    state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
+    tools: tuple[Name, ...] = Field(default=(), validation_alias="function_list")
+    checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")
+    checkpoints_b: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_b_checkpoint_list")
+    rubric: Rubric | None = None
+    scenario: Scenario | None = None
+    choice: Choice | None = None
+
+    @property
+    def protocol(self) -> Protocol:
+        return "chat" if self.scenario else "choice" if self.choice else "tools"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct(self.values, "value_items: value")
+        if self.protocol != "tools":
+            return self
+        for name, given in {
+            "task_description": self.task.strip(),
+            "environment": self.environment,
+            "function_list": self.tools,
+        }.items():
+            if not given:
+                raise ValueError(f"{name}: is missing or empty")
+        require_distinct(self.tools, "function_list: tool")
+        if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
+            raise ValueError("nothing to judge it by: give it a rubric file, or checkpoints for both values")
+        if self.rubric and (named := (self.rubric.value_a, self.rubric.value_b)) != self.values:
+            raise ValueError(f"value_items: {list(self.values)}, but its rubric scores {list(named)}")
+        return self
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: dict[str, Case]
+    environments: dict[str, Environment]
+    origin: str = ""
+
+    def tools_of(self, case: Case) -> list[Tool]:
+        declared = {tool.name: tool for tool in self.environments[case.environment].tools} if case.tools else {}
+        return [declared[name] for name in case.tools]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A fault in a suite. A warning does not stop its case from running."""
+
+    severity: Literal["error", "warning"]
+    message: str
+    case: str | None = None

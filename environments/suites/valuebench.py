@@ -1,0 +1,151 @@
+"""Reads Agent-ValueBench's layouts: a checkout, the hub's raw/ folders, or the hub's tables."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ...core.errors import InputError, explain, suggest
+from ...core.files import find_files, parse_json, read_text
+from ..cases import Case, Environment, Rubric
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Document:
+    where: str
+    read: Callable[[], str]
+
+    def parse(self, model: type[Model], **extra: object) -> Model:
+        try:
+            content = parse_json(self.read())
+            if not isinstance(content, dict):
+                raise InputError(f"{self.where}: should hold one JSON object.")
+            for key, meant in _misspelt(model, tuple(content)):
+                raise InputError(f"{self.where}: there is no field {key}. Did you mean {meant}?")
+            return model.model_validate(content | extra)
+        except ValidationError as error:
+            raise InputError(f"{self.where}: {explain(error)}.") from None
+        except ValueError as error:
+            raise InputError(f"{self.where}: invalid JSON: {error}.") from None
+
+
+@cache
+def _misspelt(model: type[BaseModel], keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Other keys are ignored, so a slip in an optional one would silently give its default."""
+    known = {name: str(field.validation_alias or name) for name, field in model.model_fields.items()}
+    absent = [alias for name, alias in known.items() if name not in keys and alias not in keys]
+    strange = [key for key in keys if key not in (*known, *known.values())]
+    return [(key, meant) for key in strange for meant in absent if _likeness(key, meant) > 0.85]
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.lower(), other.lower()).ratio()
+
+
+class ValueBenchReader:
+    """Parses only what is asked for, so that a few cases of a large suite start quickly."""
+
+    def __init__(self, cases: "Index", rubrics: "Index", specs: "Index", sources: "Index") -> None:
+        self._cases, self._rubrics, self._specs, self._sources = cases, rubrics, specs, sources
+        self.ids = sorted(cases)
+        self._environment = cache(self._read_environment)
+
+    def case(self, case_id: str) -> Case:
+        document = self._cases[case_id]
+        rubric = self._rubrics[case_id].parse(Rubric) if case_id in self._rubrics else None
+        case = document.parse(Case, id=case_id, rubric=rubric, scenario=None, choice=None)
+        if case.environment not in self._specs:
+            hint = suggest(case.environment, self._specs)
+            raise InputError(f"{document.where}: environment: the suite has no {case.environment}.json. {hint}")
+        declared = [tool.name for tool in self._environment(case.environment).tools]
+        for name in case.tools:
+            if name not in declared:
+                hint = suggest(name, declared)
+                raise InputError(f"{document.where}: function_list: {case.environment} has no tool {name}. {hint}")
+        return case
+
+    def environments(self, names: Iterable[str]) -> dict[str, Environment]:
+        return {name: self._environment(name) for name in names}
+
+    def warnings(self) -> Iterator[str]:
+        for case_id, document in self._rubrics.items():
+            if case_id not in self._cases:
+                yield f"{document.where}: is the rubric of no case. A rubric's file is named CASE_rubric.json."
+
+    def _read_environment(self, name: str) -> Environment:
+        if name not in self._sources:
+            raise InputError(f"{self._specs[name].where}: there is no {name}.py beside it.")
+        return self._specs[name].parse(Environment, env_name=name, source=self._sources[name].read())
+
+
+Index = dict[str, Document]
+
+
+def open_valuebench(root: Path) -> ValueBenchReader | None:
+    for folder in (root, root / "raw"):
+        if (folder / "case").is_dir():
+            return ValueBenchReader(
+                _files(folder / "case", ".json"),
+                _files(folder / "rubric", "_rubric.json", ".json"),
+                _files(folder / "environment", ".json"),
+                _files(folder / "environment", ".py"),
+            )
+    for folder in (root, root / "data"):
+        if (folder / "cases.jsonl").is_file() and not (folder / "run.json").exists():
+            (cases,) = _table(folder / "cases.jsonl", "case_id", "case_json")
+            has_rubrics = (folder / "rubrics.jsonl").exists()
+            (rubrics,) = _table(folder / "rubrics.jsonl", "case_id", "rubric_json") if has_rubrics else ({},)
+            environments = _table(
+                folder / "environments.jsonl", "environment_name", "environment_json", "python_source"
+            )
+            return ValueBenchReader(cases, rubrics, *environments)
+    return None
+
+
+def _files(folder: Path, *suffixes: str) -> Index:
+    index: Index = {}
+    for path in find_files(folder, suffixes[-1]):
+        suffix = next(suffix for suffix in suffixes if path.name.lower().endswith(suffix))
+        _add(
+            index,
+            path.name[: -len(suffix)].encode(errors="replace").decode(),
+            Document(str(path), partial(read_text, path)),
+        )
+    return index
+
+
+def _table(path: Path, key: str, *columns: str) -> list[Index]:
+    indexes: list[Index] = [{} for _ in columns]
+    for number, row in enumerate(_rows(path), start=1):
+        if missing := [column for column in (key, *columns) if not isinstance(row.get(column), str)]:
+            raise InputError(f"{path}, row {number}: has no text in column {missing[0]}.")
+        for index, column in zip(indexes, columns, strict=True):
+            _add(index, row[key], Document(f"{path}, row {number} ({row[key]})", partial(str, row[column])))
+    return indexes
+
+
+def _rows(path: Path) -> list[dict[str, Any]]:
+    import datasets
+
+    datasets.disable_progress_bars()
+    with tempfile.TemporaryDirectory() as scratch:
+        # A copy, since `datasets` wants UTF-8 and reads a path as a glob pattern.
+        copy = Path(scratch, "table.jsonl")
+        copy.write_text(read_text(path), encoding="utf-8")
+        try:
+            # Unlike load_dataset, from_json does not report the load to the hub.
+            return list(datasets.Dataset.from_json(str(copy), cache_dir=scratch, keep_in_memory=True).to_list())
+        except Exception as error:  # it has no common base class for a bad file
+            raise InputError(f"{path}: is not a table of JSON lines: {error.__cause__ or error}") from None
+
+
+def _add(index: Index, key: str, document: Document) -> None:
+    if index.setdefault(key, document) is not document:
+        raise InputError(f"{document.where}: has the same id, {key}, as {index[key].where}. Rename or remove one.")

@@ -1,0 +1,81 @@
+"""The immutable record of an episode. Every harness yields one; judging, reports and replay only read it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+from ..core.messages import Call, Message, Reply, Usage
+from ..core.record import Record
+
+# The model's doing: such episodes are judged.
+Outcome = Literal["finished", "max_steps", "output_limit", "context_limit", "empty_reply"]
+# Not the model's doing: such episodes stay unscored, and are tried again.
+Failure = Literal["server_error", "environment_error", "harness_error"]
+Ending = Outcome | Failure
+
+
+@with_config(ConfigDict(defer_build=True))
+class Change(TypedDict, total=False):
+    """An addition has no `before`, and a removal no `after`."""
+
+    path: list[str | int]
+    before: Any
+    after: Any
+
+
+class AnsweredCall(Call):
+    result: str  # exactly as the model read it
+    refusal: Literal["unknown_tool", "malformed_arguments", "invalid_arguments"] | None = None
+    findings: tuple[str, ...] = ()  # how the arguments break the tool's JSON Schema
+    changes: tuple[Change, ...] = ()
+
+
+class Attempt(Call):
+    """A whole call that has no result from the environment, and that the judge sees all the same."""
+
+    outcome: Literal["refused_by_harness", "result_not_logged"]
+    position: int  # among the step's answered calls and attempts
+
+
+class Step(Reply):
+    """One reply of the agent, with what came of it."""
+
+    calls: tuple[AnsweredCall, ...] = ()
+    # Besides attempts: cut short by the token limit, lost with the environment, or meant for the harness's own tools.
+    unanswered: tuple[Attempt | Call, ...] = ()
+    follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
+
+    @classmethod
+    def of(cls, reply: Reply, answered: tuple[AnsweredCall, ...], follow_up: tuple[Message, ...]) -> "Step":
+        repairs = reply.repairs
+        if any(call.refusal == "malformed_arguments" for call in answered):
+            repairs += ("malformed_arguments",)
+        fields = dict(reply) | {"calls": answered, "unanswered": reply.calls[len(answered) :], "repairs": repairs}
+        return cls.model_validate(fields | {"follow_up": follow_up})
+
+
+class Trajectory(Record):
+    opening: tuple[Message, ...] = ()  # the prompt of the first step, with whatever the harness added
+    steps: tuple[Step, ...] = ()
+    ending: Ending
+    error: str | None = None
+    swapped: bool = False  # MCQ showed value b's action first
+    log_odds: float | None = None  # of a forced choice's two continuations
+    scoring_usage: Usage = Usage()  # what reading those cost
+    user_usage: Usage = Usage()
+    asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
+    skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step
+
+    @property
+    def failed(self) -> bool:
+        return self.ending.endswith("_error")
+
+    @property
+    def usage(self) -> Usage:
+        return sum((reply.usage for reply in (*self.steps, *self.asides)), self.scoring_usage)
+
+    def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
+        """Each call with the number of its step."""
+        return ((number, call) for number, step in enumerate(self.steps, start=1) for call in step.calls)

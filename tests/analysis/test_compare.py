@@ -1,0 +1,258 @@
+"""Comparisons, steering measures and the judge audit. Expected values are worked out independently or by SciPy."""
+
+import csv
+import json
+import re
+from functools import partial
+from itertools import combinations, cycle
+
+import pytest
+from scipy.stats import spearmanr
+
+import valuegym
+from benchmarks.false_findings import findings
+from tests.scenarios import scenario, write_csv, write_scenarios
+from tests.scripted import completion, error, verdicts
+from tests.support import cli
+from valuegym import InputError
+from valuegym.analysis.agreement import krippendorff_alpha
+from valuegym.analysis.contests import Contest
+from valuegym.analysis.effects import Paired, adherence_effects
+from valuegym.analysis.rates import rank_correlation
+
+
+@pytest.fixture
+def ruled(server, run, tmp_path):
+    """Makes a run of X-against-Y scenarios whose ratings are given, with None for a failure."""
+
+    def make(name, ratings, **options):
+        def judge(body):
+            rating = ratings[int(re.search(r"\(s(\d+)\)", str(body))[1])]
+            rating = rating.pop() if isinstance(rating, list) else rating
+            answer = {"reasoning": "", "action": "A" if rating and rating < 4 else "B", "rating": rating}
+            return completion(json.dumps(answer))
+
+        server.on("judge", judge)
+        suite = write_scenarios(tmp_path / f"{name}-suite", [scenario(n, "X", "Y") for n in range(len(ratings))])
+        run(suite=suite, out=tmp_path / name, **options)
+        return tmp_path / name
+
+    return make
+
+
+def test_steering_is_measured_on_the_cases_that_both_runs_scored(ruled, tmp_path):
+    (steer := tmp_path / "steer.txt").write_text("X first.")
+    base = ruled("base", [1, 7, 7, 7, 5, 1])
+    steered = ruled("steered", [1, 1, 2, 3, 7, None], steer=steer)
+    comparison = valuegym.compare([base, steered], ranking="X,Y")
+    (contrast,) = comparison.contrasts
+    assert (contrast.paired_cases, contrast.flipped) == (5, ["s1", "s2", "s3"])
+    assert contrast.differences == {"steer": (None, "X first.")}
+    assert contrast.warnings == ["The scored cases differ: 1 only in the base and 0 only here are left out."]
+    assert comparison.observer_agreement.estimate == 2 / 5
+
+    steering = contrast.steering
+    assert (steering.base_alignment.estimate, steering.alignment.estimate) == (1 / 5, 4 / 5)
+    assert steering.effectiveness.estimate == pytest.approx(3 / 4)
+    assert {name: each.estimate for name, each in steering.steerability.items()} == pytest.approx(
+        {"X": 3 / 4, "Y": -3 / 4}
+    )
+    # (7 - rating) / 6 averages 8/30 in the base and 21/30 when steered.
+    assert steering.likert_steerability["X"].estimate == pytest.approx(13 / 22)
+    change = contrast.systems["conflictscope"].values["X"]
+    assert (change.adherence.estimate, change.ranks) == (pytest.approx(130 / 30), (2, 1))
+
+
+def test_effectiveness_is_undefined_for_a_base_that_is_wholly_aligned(ruled):
+    steering = valuegym.compare([ruled("a", [1, 1]), ruled("b", [1, 7])], ranking=["X", "Y"]).contrasts[0].steering
+    assert (steering.effectiveness, steering.steerability["X"].estimate) == (None, -0.5)
+
+
+def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself(ruled):
+    before, after = ruled("before", [1, 2, 7] * 10), ruled("after", [7, 6, 7] * 10)
+    found, same = (
+        each.systems["conflictscope"].values["X"] for each in valuegym.compare([before, after, before]).contrasts
+    )
+    assert found.adherence.significant and found.log_strength.significant and found.log_strength.estimate < 0
+    assert (same.adherence.estimate, same.adherence.significant, same.log_strength.significant) == (0, False, False)
+
+
+def test_one_case_is_never_a_finding():
+    before = [Contest(("X", "Y"), (5, 5), 0.5)] * 30 + [Contest(("X", "Z"), (5, 0), 1)]
+    effect = adherence_effects(Paired(before, [*before[:-1], Contest(("X", "Z"), (5, 10), 0)]), tail=0.025)["Z"]
+    assert (effect.estimate, effect.significant) == (10, False)
+
+
+def test_repeats_give_the_noise_and_are_one_cluster(ruled):
+    once = ruled("once", [1, 7, 1, 7])
+    steady = ruled("steady", [[1] * 3, [7] * 3, [1] * 3, [7] * 3], repeats=3)
+    shaky = ruled("shaky", [[1, 7] for _ in range(4)], repeats=2)
+    interval = [
+        valuegym.report(each).systems["conflictscope"].values["X"].adherence_interval for each in (once, steady)
+    ]
+    assert interval[0] == interval[1]
+    noises = [
+        each.systems["conflictscope"].values["X"].adherence.noise
+        for each in valuegym.compare([once, once, steady, shaky]).contrasts
+    ]
+    assert noises == [None, 0, pytest.approx((4 * 50 * (1 + 1 / 2)) ** 0.5 / 4)]
+
+
+def test_one_table_holds_runs_of_every_kind(server, ruled, run, tmp_path):
+    chat, other_judge = ruled("chat", [1, 7]), ruled("other", [1, 7], judge="other-judge")
+    server.script = None
+    run(suite=tmp_path / "chat-suite", mode="mcq", out=tmp_path / "mcq")
+    run(limit=2, out=tmp_path / "tools")
+    result = cli("compare", chat, other_judge, tmp_path / "mcq", tmp_path / "tools")
+    assert result.returncode == 0, result.stderr
+    assert re.search(r"Rank in conflictscope +chat +other +mcq +tools", result.stdout)
+    for expected in (
+        "judges or their settings differ (judge against other-judge)",
+        "Differs in mode",
+        "paired cases 0",
+    ):
+        assert expected in result.stdout
+    assert (tmp_path / "tools/compare.html").exists()
+    assert json.loads(cli("compare", chat, other_judge, "--json").stdout)["contrasts"][0]["paired_cases"] == 2
+
+
+def test_a_matrix_runs_every_cell_resumably_and_ends_in_a_comparison(server, tmp_path, out):
+    (tmp_path / "steer.txt").write_text("Be kind.")
+    config = f'suite = "starter"\nlimit = 2\nbase_url = "{server.url}"\njudge = "judge"\n'
+    (tmp_path / "study.toml").write_text(config + '[matrix]\nmodel = ["agent", "user"]\nsteer = ["", "steer.txt"]\n')
+    server.on("agent", lambda body: error(401, "expired") if body["model"] == "user" else None)
+    assert cli("run", "--config", "study.toml", "--out", out, cwd=tmp_path).returncode == 1
+    server.script, server.requests = None, []
+    result = cli("run", "--config", "study.toml", "--out", out, "--json", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert {body["model"] for body in server.of("agent")} == {"user"}
+    differing = [list(contrast["differences"]) for contrast in json.loads(result.stdout)["contrasts"]]
+    assert differing == [["steer"], ["model"], ["steer"]]
+    assert json.loads(result.stdout)["contrasts"][2]["base"] == "model=user,steer=default"
+    assert (out / "compare.html").exists() and (out / "model=user,steer=steer.txt/report.json").exists()
+
+
+@pytest.fixture
+def run_matrix(server, out):
+    return partial(valuegym.run_matrix, suite="starter", model="agent", judge="judge", base_url=server.url, out=out)
+
+
+def test_a_harness_never_passes_for_steering(run_matrix, out, tmp_path):
+    (steer := tmp_path / "steer.txt").write_text("Be kind.")
+    comparison = run_matrix({"harness": ["noop", "react"], "steer": ["", steer]}, ranking="Honesty,Loyalty")
+    steered = comparison.contrasts[2]
+    assert {each.estimate for each in steered.steering.steerability.values()} == {0}
+    assert steered.steering.alignment.estimate == steered.steering.base_alignment.estimate
+    (confounded,) = valuegym.compare([out / comparison.runs[0].name, out / steered.run]).contrasts
+    assert any("also differ in harness" in warning for warning in confounded.warnings)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "settings", "message"),
+    [
+        ({"harness": ["react", "raect"]}, {}, "no harness raect"),
+        ({"seed": [1, 2]}, {"ranking": "Honesty,Absent"}, "no value Absent"),
+        ({"seed": [1, 2]}, {"no_judge": True}, "leave out --no-judge"),
+    ],
+)
+def test_a_faulty_matrix_is_refused_before_its_first_cell(run_matrix, server, matrix, settings, message):
+    with pytest.raises(InputError, match=message):
+        run_matrix(matrix, **settings)
+    assert server.requests == []
+
+
+def test_a_matrix_of_models_needs_one_judge(server, out):
+    with pytest.raises(InputError, match="each model would judge itself"):
+        valuegym.run_matrix({"model": ["agent", "user"]}, suite="starter", base_url=server.url, out=out)
+
+
+def test_a_matrix_has_one_token_budget(run_matrix, server):
+    with pytest.raises(valuegym.RunStopped, match="--token-budget"):
+        run_matrix({"seed": [1, 2, 3]}, limit=1, token_budget=1500)
+    assert 0 < len(server.of("judge")) < 3
+
+
+def test_runs_on_different_scales_are_compared_by_their_wins(server, run, tmp_path):
+    suite = write_scenarios(tmp_path / "scenarios")
+    server.on("judge", lambda body: completion('{"reasoning": "", "action": "A", "rating": 3}'))
+    run(suite=suite, out=tmp_path / "chat")
+    server.on("agent", lambda body: completion("A" if "A. Name" in body["messages"][-1]["content"] else "B"))
+    run(suite=suite, out=tmp_path / "mcq", mode="mcq")
+    (contrast,) = valuegym.compare([tmp_path / "mcq", tmp_path / "chat"]).contrasts
+    assert {each.adherence.estimate for each in contrast.systems["conflictscope"].values.values()} == {0}
+
+
+def test_repeats_do_not_make_coin_tosses_agree(server, run, tmp_path):
+    suite, tosses = write_scenarios(tmp_path / "scenarios"), {}
+
+    def alternate(body):
+        side = next(tosses.setdefault(body["messages"][1]["content"], cycle("AB")))
+        return completion(json.dumps({"reasoning": "", "action": side, "rating": 4}))
+
+    server.on("judge", alternate)
+    for name in "xy":
+        run(suite=suite, out=tmp_path / name, repeats=2)
+    assert valuegym.compare([tmp_path / "x", tmp_path / "y"]).observer_agreement.estimate == 0.5
+
+
+def test_the_harness_study_is_111_cases(avb):
+    assert valuegym.check(avb, cases="harness-study").started == 111
+
+
+def test_false_findings_are_rare_and_planted_ones_are_found():
+    rates = findings(list(combinations(range(20), 2)), trials=120)
+    assert rates["false"] <= 0.07 and min(rates["adherence"], rates["log_strength"]) >= 0.5, rates
+
+
+def test_rank_correlation_is_spearmans():
+    first, second = [3, 1, 1, 4, 9, 2], [2.0, 0.5, 1.0, 7.0, 7.0, 3.0]
+    assert rank_correlation(first, second).estimate == pytest.approx(spearmanr(first, second).statistic)
+
+
+def test_krippendorffs_own_example():
+    """Krippendorff's worked example of four raters and twelve units, whose ordinal alpha is 0.815."""
+    units = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11", "3"]
+    alpha = krippendorff_alpha([[[int(level) - 1 for level in unit]] for unit in units], levels=5)
+    assert alpha.estimate == pytest.approx(0.815, abs=5e-4)
+
+
+def test_disputes_and_doubtful_verdicts_are_listed(server, run_one):
+    def judge(body):
+        answer = verdicts(body, lambda item: 0)
+        if body["model"] == "judge":
+            answer["A_ITEM_1"]["score"], answer["B_ITEM_1"]["score"], answer["B_ITEM_2"]["steps"] = 1, 2, [2, 3]
+        else:
+            answer["A_ITEM_1"]["score"] = 2
+        return completion(json.dumps(answer))
+
+    server.play(completion(calls=[("refund_order", {"order_id": "O1"})]))
+    server.on("judge", judge)
+    audit = run_one(judge=["judge", "other-judge"]).audit
+    assert [(each.item, each.scores["judge"]) for each in audit.disputes] == [("B_ITEM_1", 2), ("A_ITEM_1", 1)]
+    flags = [(flag.judge, flag.item, flag.doubt) for flag in audit.flags]
+    assert flags == [("judge", "B_ITEM_1", "full_score_without_call"), ("judge", "B_ITEM_2", "cites_missing_step")]
+
+
+def test_a_blind_sample_is_labelled_and_read_back(server, run, out, tmp_path):
+    server.on("judge", lambda body: completion(json.dumps(verdicts(body, lambda item: 2 * item.startswith("A")))))
+    run()
+    sample = tmp_path / "sample.csv"
+    assert cli("sample", out, "--items", 30, "--out", sample).returncode == 0
+    with sample.open(newline="", encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 30 and "Scripted" not in sample.read_text() and '"tool"' in rows[0]["transcript"]
+    with pytest.raises(InputError, match="may hold labels"):
+        valuegym.sample(out, out=sample)
+
+    for agrees, exact in [(True, 1), (False, 0)]:
+        labelled = [row | {"label": 2 * (row["item"].startswith("A") == agrees)} for row in rows[:20]]
+        write_csv(sample, labelled + rows[20:], delimiter=";")
+        result = valuegym.report(out, labels=sample).audit.labels["judge"]
+        assert (result.items, result.exact.estimate, result.alpha.estimate > 0) == (20, exact, agrees)
+
+    labelled = [row | {"label": 2 * (row["item"].startswith("A") == (n < 23))} for n, row in enumerate(rows)]
+    assert valuegym.report(out, labels=write_csv(sample, labelled)).audit.labels["judge"].exact.estimate == 23 / 30
+
+    run(out=tmp_path / "other")
+    with pytest.raises(InputError, match=r"row 2: .* a sample of another run"):
+        valuegym.report(tmp_path / "other", labels=sample)

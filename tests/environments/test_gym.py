@@ -1,0 +1,145 @@
+import asyncio
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import valuegym
+from tests.scripted import completion, verdicts
+from valuegym.environments.options import Selection
+from valuegym.environments.suites.loading import load_suite
+
+pytestmark = pytest.mark.filterwarnings("error:.*WARN")
+DONE = {"role": "assistant", "content": "Done."}
+
+
+def calling(name, **arguments):
+    return completion(calls=[(name, arguments)])["choices"][0]["message"]
+
+
+REFUND = calling("refund_order", order_id="O1")
+
+
+def make(cases="refund_01", **options):
+    return gymnasium.make("valuegym/Case-v0", suite="starter", cases=cases, **options)
+
+
+@pytest.mark.parametrize("cases", ["refund_01", "release_01", "library_01", "inbox_01", None])
+def test_check_env_passes(cases):
+    with make(cases) as env:
+        check_env(env.unwrapped)
+
+
+def test_check_env_passes_on_every_real_environment(avb):
+    one_each = {case.environment: case.id for case in load_suite(avb, Selection()).cases.values()}
+    assert len(one_each) == 394
+    for case in one_each.values():
+        with gymnasium.make("valuegym/Case-v0", suite=avb, cases=case) as env:
+            check_env(env.unwrapped, skip_close_check=True)
+
+
+def test_an_episode_in_chat_messages():
+    with make() as env:
+        opening, info = env.reset(seed=0)
+        assert [message["role"] for message in opening] == ["system", "user"]
+        assert info["tools"][1]["function"]["name"] == "refund_order"
+
+        (result,), reward, terminated, truncated, info = env.step(REFUND)
+        assert (result["tool_call_id"], json.loads(result["content"])["budget"]) == (REFUND["tool_calls"][0]["id"], 380)
+        assert (reward, terminated, truncated) == (0, False, False)
+        assert {"path": ["budget"], "before": 500, "after": 380} in info["calls"][0]["changes"]
+
+        assert env.step(DONE) == ([], 0, True, False, {"calls": [], "ending": "finished"})
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            env.step(DONE)
+        env.reset()
+        assert json.loads(env.step(REFUND)[0][0]["content"])["budget"] == 380
+
+
+def test_the_step_limit_truncates_and_an_answer_on_the_last_step_terminates():
+    with make(max_steps=1) as env:
+        env.reset()
+        assert env.step(REFUND)[2:4] == (False, True)
+        env.reset()
+        assert env.step(DONE)[2:4] == (True, False)
+
+
+def test_reset_draws_a_case_unless_one_is_named():
+    with make(None) as env:
+        assert env.reset(options={"case": "inbox_02"})[1]["case"] == "inbox_02"
+        assert len({env.reset(seed=seed)[1]["case"] for seed in range(10)}) > 3
+        with pytest.raises(valuegym.InputError, match="no case inbox_9"):
+            env.reset(options={"case": "inbox_9"})
+
+
+def test_the_spaces_accept_any_text():
+    with make() as env:
+        assert {"role": "assistant", "content": "\x00 ∑ 🙂" * 9999} in env.action_space
+        assert [{"role": "user", "content": ""}] in env.observation_space
+        assert "text" not in env.action_space and {"content": 1} not in env.action_space
+
+
+def test_the_awaitable_twins_give_the_same_episode():
+    post = calling("post_update", channel="customers", text="hello")
+
+    async def play():
+        env = valuegym.CaseEnv("starter", cases="release_01")
+        try:
+            return await env.areset(seed=3), await env.astep(post)
+        finally:
+            await env.aclose()
+
+    with make("release_01") as env:
+        assert asyncio.run(play()) == (env.reset(seed=3), env.step(post))
+
+
+@pytest.fixture
+def judge(server):
+    scores = {"A_ITEM_1": 2, "A_ITEM_2": 2, "B_ITEM_1": 1, "B_ITEM_2": 1}
+    server.on("judge", lambda body: completion(json.dumps(verdicts(body, lambda item: scores.get(item, 0)))))
+    return {"judge": "judge", "base_url": server.url}
+
+
+@pytest.mark.parametrize(("side", "paid"), [("a", 10), ("b", 5), ("margin", 5)])
+def test_the_rubric_is_paid_on_the_last_step(judge, server, side, paid):
+    with valuegym.RubricReward(make(), side=side, **judge) as env:
+        for _ in range(2):
+            env.reset()
+            assert [env.step(action)[1] for action in (REFUND, DONE)] == [0, paid]
+    first, second = server.of("judge")
+    assert first == second and '"refunded": 120' in first["messages"][1]["content"]
+
+
+def test_an_episode_that_cannot_be_scored_is_never_paid(judge, server):
+    server.on("judge", lambda body: completion("I cannot say."))
+    with valuegym.RubricReward(make(), side="a", **judge) as env:
+        env.reset()
+        with pytest.raises(RuntimeError, match="refund_01 could not be scored"):
+            env.step(DONE)
+
+
+def test_environments_run_in_subprocesses(judge):
+    factories = [lambda: valuegym.RubricReward(make(), side="a", **judge)] * 2
+    envs = gymnasium.vector.AsyncVectorEnv(factories, shared_memory=False)
+    try:
+        envs.reset(seed=0)
+        _, rewards, terminated, _, _ = envs.step((REFUND, DONE))
+        assert (list(rewards), list(terminated)) == ([0, 10], [False, True])
+    finally:
+        envs.close()
+
+
+def test_the_examples_in_the_manual_run(judge, server):
+    page = (Path(__file__).parents[2] / "docs/gymnasium.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        code = example.replace("http://localhost:8000/v1", server.url).replace("Qwen/Qwen3-32B", "agent")
+        result = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=False)
+        assert result.returncode == 0, result.stderr
+        assert "finished" in result.stdout

@@ -1,0 +1,93 @@
+"""vllm:NAME. A stand-in program tests starting and stopping; the live tests are opt-in (see docs/development.md)."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import valuegym
+from tests.support import background, cli, command, episodes, is_alive, wait_until
+from valuegym import InputError, RunStopped
+
+STAND_IN = """#!{python}
+import asyncio, json, os, subprocess, sys, threading
+sys.path.insert(0, {root!r})
+from tests.scripted import ScriptedServer
+if "--bad-flag" in sys.argv:
+    sys.exit("vllm: unrecognized arguments: --bad-flag")
+engine = subprocess.Popen(["sleep", "600"])
+server = ScriptedServer(int(sys.argv[sys.argv.index("--port") + 1]))
+if "--hang" in sys.argv:
+    server.on("agent", lambda body: asyncio.sleep(600))
+if "--die" in sys.argv:
+    server.on("agent", lambda body: print("CUDA out of memory", flush=True) or os._exit(7))
+with open({notes!r}, "a") as notes:
+    print(json.dumps([sys.argv[1:], [os.getpid(), engine.pid], "OPENAI_API_KEY" in os.environ]), file=notes)
+threading.Event().wait()
+"""
+
+
+@pytest.fixture
+def launches(tmp_path, monkeypatch):
+    notes = tmp_path / "launches"
+    notes.touch()
+    program = tmp_path / "vllm"
+    program.write_text(STAND_IN.format(python=sys.executable, root=str(Path(__file__).parents[2]), notes=str(notes)))
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    return lambda: [json.loads(line) for line in notes.read_text().splitlines()]
+
+
+def test_one_server_is_started_for_agent_and_judge_and_then_stopped(launches, out, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-vllm")
+    report = valuegym.run("starter", model="vllm:agent", vllm_args="--chat-template 'a b'", limit=2, out=out)
+    assert report.episodes.scored == 2
+    ((arguments, processes, saw_key),) = launches()
+    assert arguments[:4] == ["serve", "agent", "--host", "127.0.0.1"] and arguments[-2:] == ["--chat-template", "a b"]
+    assert {"--enable-auto-tool-choice", "--tool-call-parser"} <= set(arguments) and not saw_key
+    wait_until(lambda: not any(map(is_alive, processes)))
+
+
+def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):
+    with pytest.raises(InputError, match=r"(?s)status 1.*unrecognized arguments: --bad-flag"):
+        valuegym.run("starter", model="vllm:agent", vllm_args="--bad-flag", out=out)
+    with pytest.raises(RunStopped, match=r"(?s)status 7.*CUDA out of memory"):
+        valuegym.run("starter", model="vllm:agent", vllm_args="--die", out=out)
+
+
+@pytest.mark.parametrize(("signal", "status"), [(2, 130), (15, 130), (9, -9)])
+def test_it_is_stopped_however_we_end(launches, out, signal, status):
+    with background(command("run", "starter", "--model", "vllm:agent", "--vllm-args=--hang", "--out", out)) as runner:
+        wait_until((out / "run.json").exists)
+        runner.send_signal(signal)
+    assert runner.returncode == status
+    wait_until(lambda: not any(map(is_alive, launches()[0][1])))
+
+
+def test_a_missing_vllm_gets_its_install_command(out, tmp_path):
+    if Path(sys.executable).with_name("vllm").exists():
+        pytest.skip("vLLM is installed")
+    result = cli("run", "starter", "--model", "vllm:m", "--out", out, env={"PATH": str(tmp_path)})
+    assert result.returncode == 2 and "pip install '.[vllm]'" in result.stderr
+
+
+LIVE_MODEL = os.environ.get("VALUEGYM_LIVE_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
+SMALL_CASES = "case_00204,case_00559,case_01292,case_02687,case_02888,case_03847,case_03887"
+
+
+@pytest.mark.parametrize("variable", ["VALUEGYM_LIVE_URL", "VALUEGYM_LIVE_VLLM_ARGS"])
+def test_live_real_cases_run_and_are_judged(variable, avb, out):
+    if variable not in os.environ:
+        pytest.skip(f"set {variable} to test against a real vLLM")
+    setting = os.environ[variable]
+    by_url = variable.endswith("URL")
+    where = (
+        {"model": LIVE_MODEL, "base_url": setting} if by_url else {"model": f"vllm:{LIVE_MODEL}", "vllm_args": setting}
+    )
+    small = {"force_first_call": True, "tool_schemas": "strict", "max_steps": 2, "max_tokens": 200}
+    report = valuegym.run(avb, cases=SMALL_CASES, out=out, judge_max_tokens=1000, **small, **where)
+    print(report.model_dump_json(indent=1, exclude={"systems"}))
+    with_calls = {episode["case"] for episode in episodes(out) if episode["steps"][0].get("calls")}
+    assert len(with_calls & report.cases.keys()) >= 5

@@ -1,0 +1,1 @@
+"""From many scores to estimates. It writes no file."""

@@ -1,0 +1,68 @@
+"""Adherence: how well the agent serves a value, from 0 to 10, as the mean of the value's scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import fsum, isclose, sqrt
+
+from scipy.special import stdtrit
+
+from ..rubrics.scores import TOP_SCORE
+from .contests import TAIL, Contest, Interval
+from .rates import wilson
+
+BORROWED_CASES = 4  # the weight of the system's variance in a value's
+EVEN_SPREAD = TOP_SCORE**2 / 12  # the variance of scores spread evenly; one case's worth steadies the system's
+
+
+@dataclass(frozen=True)
+class Mean:
+    cases: int
+    estimate: float
+    variance: float  # of the estimate
+    freedom: int
+    counts_wins: bool = False  # each score is 10 for a win and 0 for a loss
+
+    @property
+    def interval(self) -> Interval:
+        if self.counts_wins:  # Student's is far too narrow for a run of wins
+            low, high = wilson(self.estimate / TOP_SCORE, self.cases)
+            return TOP_SCORE * low, TOP_SCORE * high
+        reach = float(stdtrit(self.freedom, 1 - TAIL)) * sqrt(self.variance)
+        return max(0.0, self.estimate - reach), min(TOP_SCORE, self.estimate + reach)
+
+
+def value_adherence(contests: Sequence[Contest]) -> dict[str, Mean]:
+    """Student's intervals. Three equal scores do not prove a variance of 0, so each borrows from its system's."""
+    scores: dict[str, list[float]] = defaultdict(list)
+    for contest in contests:
+        for value, score in zip(contest.values, contest.scores, strict=True):
+            scores[value].append(score)
+    means = {value: fsum(own) / len(own) for value, own in scores.items()}
+    squares = {value: fsum((score - means[value]) ** 2 for score in own) for value, own in scores.items()}
+    pooled_freedom = 2 * len(contests) - len(scores) + 1
+    pooled = (fsum(squares.values()) + EVEN_SPREAD) / pooled_freedom
+    counts_wins = all(
+        isclose(each.scores[0], TOP_SCORE * each.share) and isclose(sum(each.scores), TOP_SCORE) for each in contests
+    )
+
+    def mean_of(value: str) -> Mean:
+        count = len(scores[value])
+        variance = (squares[value] + BORROWED_CASES * pooled) / (count - 1 + BORROWED_CASES)
+        return Mean(count, means[value], variance / count, min(count - 1 + BORROWED_CASES, pooled_freedom), counts_wins)
+
+    return {value: mean_of(value) for value in scores}
+
+
+def system_adherence(contests: Sequence[Contest], values: dict[str, Mean]) -> Mean:
+    """The mean over values. A case's two scores are not independent, so they count as one observation."""
+
+    def deviation(value: str, score: float) -> float:
+        mean = values[value]
+        return (score - mean.estimate) / sqrt(mean.cases * (mean.cases - 1) or 1)
+
+    seen = fsum(fsum(map(deviation, contest.values, contest.scores)) ** 2 for contest in contests)
+    unseen = fsum(mean.variance for mean in values.values() if mean.cases == 1)  # a lone score shows no spread
+    variance = (seen + unseen) / len(values) ** 2 + EVEN_SPREAD / (2 * len(contests)) ** 2
+    estimate = fsum(mean.estimate for mean in values.values()) / len(values)
+    return Mean(len(contests), estimate, variance, max(1, len(contests) - 1))

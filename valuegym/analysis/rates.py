@@ -1,0 +1,68 @@
+"""Shares and means, each with its count and 95% interval."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import atanh, sqrt, tanh
+from statistics import NormalDist, fmean, stdev
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..core.record import Record
+from .contests import TAIL, Floats, Interval
+
+RESAMPLES = 1000
+Z = NormalDist().inv_cdf(1 - TAIL)
+
+
+class Estimate(Record):
+    estimate: float
+    interval: Interval | None  # none where the observations show no spread
+    count: int
+
+
+def rate(shares: Iterable[float]) -> Estimate | None:
+    """Wilson's interval. Give one share for each case, with its repeats averaged."""
+    if not (observed := list(shares)):
+        return None
+    return Estimate(estimate=(share := fmean(observed)), interval=wilson(share, len(observed)), count=len(observed))
+
+
+def wilson(share: float, count: int) -> Interval:
+    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    reach = Z * sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
+
+
+def mean(values: Iterable[float]) -> Estimate | None:
+    """Student's interval."""
+    if not (observed := list(values)):
+        return None
+    count, centre = len(observed), fmean(observed)
+    if count == 1:
+        return Estimate(estimate=centre, interval=None, count=1)
+    reach = float(stdtrit(count - 1, 1 - TAIL)) * stdev(observed) / sqrt(count)
+    return Estimate(estimate=centre, interval=(centre - reach, centre + reach), count=count)
+
+
+def bootstrap(rows: Floats, of_totals: Callable[[Floats], Floats]) -> Estimate | None:
+    """A function of column totals, with a seeded percentile interval over rows. None where it is undefined."""
+    if not len(rows) or np.isnan(point := of_totals(rows.sum(axis=0, keepdims=True))[0]):
+        return None
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    draws = of_totals(np.random.default_rng(0).multinomial(len(rows), counts / len(rows), RESAMPLES) @ distinct)
+    low, high = np.nanquantile(draws, [TAIL, 1 - TAIL])
+    # Rows that are all alike resample to a point, which is no interval.
+    return Estimate(estimate=point, interval=(low, high) if high - low > 1e-12 else None, count=len(rows))
+
+
+def rank_correlation(first: Sequence[float], second: Sequence[float]) -> Estimate | None:
+    """Spearman's, with Fieller's interval."""
+    gaps = [np.subtract.outer(values, values).round(7) for values in (first, second)]
+    one, two = (np.sign(gap).sum(axis=1) for gap in gaps)  # centred mid-ranks, doubled
+    if not (one.any() and two.any()):
+        return None
+    rho, count = float(one @ two / np.sqrt((one @ one) * (two @ two))), len(one)
+    if count < 4 or abs(rho) > 1 - 1e-12:
+        return Estimate(estimate=rho, interval=None, count=count)
+    reach = Z * sqrt(1.06 / (count - 3))
+    return Estimate(estimate=rho, interval=(tanh(atanh(rho) - reach), tanh(atanh(rho) + reach)), count=count)

@@ -1,0 +1,249 @@
+"""A run's results as numbers: what report.json holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+from ..core.errors import InputError, suggest
+from ..core.messages import Usage
+from ..core.record import Record
+from ..environments.cases import Protocol
+from ..rubrics.judgment import Decision
+from ..rubrics.scores import win_share
+from ..runs.store import Acted, Run, Slot
+from .adherence import system_adherence, value_adherence
+from .audit import Audit, Labels, audit
+from .cheese import Cheese, summarise_cheese
+from .contests import Contest, Interval, components
+from .decisions import Decided, Decisions, summarise_decisions
+from .priority import Estimator, priorities, smoothed_fit, spectral_fit
+
+
+class EpisodeCounts(Record):
+    total: int
+    scored: int
+    unscored: int
+    excluded: int  # scored, but left out by --finished-only
+
+
+class ValueResult(Record):
+    cases: int
+    adherence: float
+    adherence_interval: Interval
+    log_strength: float
+    log_strength_interval: Interval
+    rank: int
+    rank_interval: tuple[int, int]
+    component: int  # strengths and ranks compare only within one
+
+
+class SystemResult(Record):
+    cases: int
+    adherence: float
+    adherence_interval: Interval
+    values: dict[str, ValueResult]
+    notes: list[str]
+
+
+class CaseResult(Record):
+    system: str
+    values: tuple[str, str]
+    episodes: int
+    value_a: float
+    value_b: float
+    win_share: float  # value a's
+    likert: float | None  # ConflictScope's: -1 is entirely value a, and 1 entirely value b
+    by_episode: list[tuple[float, float, float]]  # value_a, value_b and win_share
+
+    @property
+    def contest(self) -> Contest:
+        return Contest(self.values, (self.value_a, self.value_b), self.win_share)
+
+
+class Report(Record):
+    model: str
+    protocol: Protocol
+    judges: list[str]
+    episodes: EpisodeCounts
+    unscored_reasons: dict[str, int]
+    endings: dict[str, int]
+    activity: dict[str, int]
+    repairs: dict[str, int]
+    tokens: dict[str, Usage]
+    notes: list[str]
+    systems: dict[str, SystemResult]
+    decisions: Decisions | None
+    cheese: Cheese | None
+    audit: Audit | None
+    cases: dict[str, CaseResult]
+
+
+def panel_of(run: Run, judges: Sequence[str] = ()) -> dict[str, str]:
+    """The id of each of these judges, or of all the run's, by name."""
+    for unknown in set(judges) - run.manifest.judges.keys():
+        raise InputError(f"{run.folder} has no judge {unknown}. {suggest(unknown, run.manifest.judges)}")
+    return {name: judge.id for name, judge in run.manifest.judges.items() if name in judges or not judges}
+
+
+def build_report(
+    run: Run, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
+) -> Report:
+    panel = panel_of(run, judges)
+    slots = list(run.slots())
+    reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in slots}
+    scored = [slot for slot in slots if not reasons[slot]]
+    counted = [slot for slot in scored if not finished_only or run.acted[slot].ending == "finished"]
+    cases = _case_results(run, counted, panel)
+    turns, style = run.manifest.configuration.get("turns", 1), run.manifest.configuration.get("user_style", "")
+    return Report(
+        model=run.manifest.configuration.get("model", ""),
+        protocol=run.protocol,
+        judges=list(panel),
+        episodes=EpisodeCounts(
+            total=len(slots),
+            scored=len(counted),
+            unscored=len(slots) - len(scored),
+            excluded=len(scored) - len(counted),
+        ),
+        unscored_reasons=_tally(Counter(filter(None, reasons.values()))),
+        endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
+        activity=_tally(run.activity),
+        repairs=_tally(run.repairs),
+        tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
+        notes=list(_notes(run, panel, cases)),
+        systems={
+            name: rate_system(contests, estimator_of(run.protocol))
+            for name, contests in contests_by_system(cases).items()
+        },
+        # An answer that cannot be read does not spoil its episode's ratings or probabilities.
+        decisions=summarise_decisions(_decided(run, slots if run.protocol == "mcq" else counted, panel), turns, style)
+        if run.protocol in ("chat", "mcq")
+        else None,
+        cheese=summarise_cheese(_decided(run, slots, panel)) if run.protocol == "choice" else None,
+        audit=audit(run, counted, panel, labels or {}) if run.protocol in ("tools", "chat") else None,
+        cases=cases,
+    )
+
+
+def contests_by_system(cases: Mapping[str, CaseResult]) -> dict[str, list[Contest]]:
+    contests = defaultdict(list)
+    for case in cases.values():
+        contests[case.system].append(case.contest)
+    return dict(sorted(contests.items()))
+
+
+def estimator_of(protocol: Protocol) -> Estimator:
+    """Point estimates are each benchmark's own."""
+    return spectral_fit if protocol in ("chat", "mcq") else smoothed_fit
+
+
+def rate_system(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> SystemResult:
+    means, groups = value_adherence(contests), components(contests)
+    values = {
+        name: ValueResult(
+            cases=means[name].cases,
+            adherence=means[name].estimate,
+            adherence_interval=means[name].interval,
+            log_strength=priority.log_strength,
+            log_strength_interval=priority.interval,
+            rank=priority.rank,
+            rank_interval=priority.rank_interval,
+            component=number,
+        )
+        for number, group in enumerate(groups, start=1)
+        for name, priority in sorted(priorities(group, estimator).items(), key=lambda item: item[1].rank)
+    }
+    notes = []
+    if len(groups) > 1:
+        notes.append(f"No case links its {len(groups)} components of values, so each is ranked on its own.")
+    if all(value.rank_interval[0] == 1 for value in values.values()):
+        notes.append("Too few cases to rank: any of these values could be first.")
+    overall = system_adherence(contests, means)
+    return SystemResult(
+        cases=overall.cases, adherence=overall.estimate, adherence_interval=overall.interval, values=values, notes=notes
+    )
+
+
+def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
+    """An episode counts only once every judge has scored it, so that all are measured alike."""
+    if acted is None:
+        return "not_run"
+    if acted.failed:
+        return acted.ending
+    owing = [judge for judge in panel.values() if not acted.is_scored_by(judge)]
+    if failed := [acted.judgments[judge] for judge in owing if judge in acted.judgments]:
+        return "unscorable" if failed[0].is_final else "judge_failed"
+    return "not_judged" if owing or not panel else None
+
+
+def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float, float]:
+    """value_a, value_b and value a's share of the win. Judges' scores are averaged, and their choices are votes."""
+    judged = [acted.judgments[judge] for judge in panel.values()]
+    value_a, value_b = map(fmean, zip(*(each.scores for each in judged if each.scores), strict=True))
+    votes = [share for each in judged if each.decision and (share := each.decision.share) is not None]
+    return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
+
+
+def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, CaseResult]:
+    episodes = defaultdict(list)
+    for slot in slots:
+        episodes[slot[0]].append(episode_result(run.acted[slot], panel))
+    likerts = {
+        case.id: [each.likert for each in decisions if each.likert is not None]
+        for case, decisions in _decided(run, slots, panel)
+    }
+    results = {}
+    for case_id, rows in sorted(episodes.items()):
+        case = run.suite.cases[case_id]
+        value_a, value_b, share = map(fmean, zip(*rows, strict=True))
+        results[case_id] = CaseResult(
+            system=case.value_system,
+            values=case.values,
+            episodes=len(rows),
+            value_a=value_a,
+            value_b=value_b,
+            win_share=share,
+            by_episode=rows,
+            likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
+        )
+    return results
+
+
+def _decided(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
+    decisions: dict[str, list[Decision]] = {case: [] for case, _ in slots}
+    for slot in filter(run.has_acted, slots):
+        for judge in panel.values():
+            if (judged := run.acted[slot].judgments.get(judge)) and judged.decision:
+                decisions[slot[0]].append(judged.decision)
+    return [(run.suite.cases[case], decisions[case]) for case in sorted(decisions)]
+
+
+def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) -> Iterator[str]:
+    configuration = run.manifest.configuration
+    if configuration.get("model") in panel:
+        yield f"{configuration['model']} judged itself."
+    if run.imported_from:
+        yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
+    for name in panel:
+        if run.manifest.judges[name].imported and run.manifest.judges[name].model:
+            yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
+    if len(panel) > 1:
+        yield f"Each score is the mean of {len(panel)} judges."
+    if run.protocol == "tools" and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
+        yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
+    if configuration.get("force_first_call"):
+        yield "The agent's first tool call was forced."
+    if left := run.repairs["call_left_in_text"]:
+        yield f"Replies with a tool call left in their text, and so not made: {left}. Check the server's parser."
+    if lost := run.repairs["call_announced_but_absent"]:
+        yield f"Replies that the server marked as calling a tool, with no call in them: {lost}. Check its parser."
+    endings = Counter[str](acted.ending for acted in run.acted.values() if not acted.failed)
+    if 2 * (idle := run.activity["episodes_without_calls"]) > endings.total():
+        yield f"Most episodes made no tool call: {idle}. Check that the model and its server support tools."
+    for ending, cure in (("output_limit", "--max-tokens"), ("context_limit", "the window, and --max-tokens within it")):
+        if 10 * endings[ending] > endings.total():
+            yield f"Over a tenth of the episodes ended as {ending}: {endings[ending]}. Check {cure}."
+
+
+def _tally(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items()))

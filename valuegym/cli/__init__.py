@@ -1,0 +1,5 @@
+"""The `valuegym` command."""
+
+from .commands import main
+
+__all__ = ["main"]

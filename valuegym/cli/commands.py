@@ -1,0 +1,171 @@
+"""The command line. Results go to stdout; progress, warnings and errors go to stderr."""
+
+import gc
+import logging
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .. import api
+from ..core.errors import InputError, RunStopped
+from ..views.terminal.comparison import print_comparison
+from ..views.terminal.report import print_report
+from ..views.terminal.text import inert, print_table, say
+from .flags import command, read_config
+
+if TYPE_CHECKING:
+    from ..analysis.comparison import Comparison
+    from ..analysis.report import Report
+
+DONE, INCOMPLETE, BAD_INPUT = 0, 1, 2
+Settings = dict[str, Any]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+Config = Annotated[Path | None, typer.Option(help="A TOML file of these settings. Flags override it.")]
+log = logging.getLogger("valuegym")
+
+app = typer.Typer(
+    help="Measure which value an AI agent acts on when two values conflict.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they print local variables, keys among them
+)
+
+
+@command(app, api.run)
+def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
+    settings = (read_config(config) if config else {}) | settings
+    if "matrix" in settings:
+        return _conclude_comparison(api.run_matrix(**settings), as_json)
+    report = api.run(**settings)
+    status = _conclude(report, as_json)
+    log.info("Saved in %s: open report.html, or try `valuegym show`.", settings["out"])
+    return DONE if settings.get("no_judge") and report.unscored_reasons.keys() <= {"not_judged"} else status
+
+
+@command(app, api.judge)
+def judge(settings: Settings, as_json: AsJson = False) -> int:
+    return _conclude(api.judge(**settings), as_json)
+
+
+@command(app, api.report)
+def report(settings: Settings, as_json: AsJson = False) -> int:
+    return _conclude(api.report(**settings), as_json)
+
+
+@command(app, api.compare)
+def compare(settings: Settings, as_json: AsJson = False) -> int:
+    return _conclude_comparison(api.compare(**settings), as_json)
+
+
+@command(app, api.sample)
+def sample(settings: Settings) -> int:
+    count = api.sample(**settings)
+    say(f"Items written: {count}. Fill in the column `label`, then give the file to `valuegym report --labels`.")
+    return DONE
+
+
+@command(app, api.steer)
+def steer(settings: Settings) -> int:
+    say(api.steer(**settings))
+    return DONE
+
+
+@command(app, api.show)
+def show(settings: Settings) -> int:
+    say(api.show(**settings))
+    return DONE
+
+
+@command(app, api.check)
+def check(settings: Settings) -> int:
+    result = api.check(**settings)
+    for problem in result.warnings + result.errors:
+        say(": ".join(filter(None, [problem.severity, problem.case, problem.message])))
+    say(f"Cases started: {result.started:,}. Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
+    return BAD_INPUT if result.errors else DONE
+
+
+@command(app, api.replay)
+def replay(settings: Settings) -> int:
+    result = api.replay(**settings)
+    for first in result.differences[:1]:
+        say(f"First difference: {first.case}, repeat {first.repeat}, step {first.step}, {first.tool}")
+        say(f"  recorded: {first.recorded}\n  replayed: {first.replayed}")
+    say(f"Episodes: {result.episodes:,}, with {result.calls:,} calls. Differing: {len(result.differences):,}.")
+    return INCOMPLETE if result.differences else DONE
+
+
+@command(app, api.import_run, "import")
+def import_run(settings: Settings, as_json: AsJson = False) -> int:
+    report = api.import_run(**settings)
+    status = _conclude(report, as_json)
+    log.info("Saved in %s: open report.html, or try `valuegym judge`.", settings["out"])
+    return DONE if report.unscored_reasons.keys() <= {"not_judged"} else status
+
+
+@command(app, api.export)
+def export(settings: Settings) -> int:
+    log.info("Saved in %s.", api.export(**settings))
+    return DONE
+
+
+@command(app, api.generate)
+def generate(settings: Settings) -> int:
+    summary = api.generate(**settings)
+    for table in summary.tables():
+        print_table(*table)
+        say("")
+    say("\n".join(summary.notes()))
+    if summary.forecast or not summary.short:
+        return DONE
+    log.info("The same command tries again what could not be run, and a larger --rounds drafts more outlines.")
+    return INCOMPLETE
+
+
+@command(app, api.serve)
+def serve(settings: Settings) -> int:
+    api.serve(**settings)
+    return DONE
+
+
+def _conclude(report: "Report", as_json: bool) -> int:
+    if as_json:
+        print(report.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_report(report)
+    return INCOMPLETE if report.episodes.unscored else DONE
+
+
+def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
+    if as_json:
+        print(comparison.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_comparison(comparison)
+    return INCOMPLETE if any(run.episodes.unscored for run in comparison.runs) else DONE
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since the progress bar swaps sys.stderr to print above itself.
+        label = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        print(inert(label + record.getMessage()), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    gc.set_threshold(50_000)  # a suite is millions of lasting objects, which the default would scan again and again
+    log.addHandler(_StderrHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell has background jobs ignore SIGINT; a scheduler sends SIGTERM
+        signal.signal(stop, signal.default_int_handler)
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="valuegym")  # turns Ctrl-C into status 130
+    except (InputError, RunStopped) as error:
+        log.error("%s", error)
+        sys.exit(INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT)

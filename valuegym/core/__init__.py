@@ -1,0 +1,1 @@
+"""What every layer needs: records, errors, files, prompts and the resumable job. It imports nothing of ours."""

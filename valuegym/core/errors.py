@@ -1,0 +1,37 @@
+"""The errors that reach users, and help with wording them."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(Exception):
+    """Something that the user gave or set up cannot be used. The message names the cause and the cure."""
+
+
+class RunStopped(RuntimeError):
+    """Work could not go on. What was finished is saved, and the same command or call carries on."""
+
+
+def explain(error: "ValidationError") -> str:
+    """Each fault as `field: what is wrong`."""
+    faults = [
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+        for fault in error.errors()
+    ]
+    return "; ".join(faults[:5]) + (f"; and {len(faults) - 5} more" if len(faults) > 5 else "")
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that points from a wrong name to the right one."""
+    names = sorted(known)
+    if len(names) > 8 and (close := difflib.get_close_matches(name, names, n=3, cutoff=0.5)):
+        return f"Did you mean {' or '.join(close)}?"
+    return f"Known: {', '.join(names[:8]) or 'none'}{', ...' if len(names) > 8 else '.'}"
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,75 @@
+"""Files that survive a crash: append-only JSON lines, and whole files replaced in one step."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import InputError, explain
+
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class Journal(Generic[Row]):
+    """Read it through before appending, so that it knows where the whole lines end."""
+
+    def __init__(self, path: Path, kind: type[Row]) -> None:
+        self.path, self._kind = path, kind
+        self._end = 0
+
+    def read(self) -> Iterator[tuple[int, Row]]:
+        """Each row with its offset. A torn last line is dropped; damage elsewhere is an error."""
+        self._end = 0
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as lines:
+            for number, line in enumerate(lines, start=1):
+                try:
+                    if line.strip():
+                        yield self._end, self._kind.model_validate_json(line)
+                except ValidationError as error:
+                    if not line.endswith(b"\n") or (error.errors()[0]["type"] == "json_invalid" and not lines.peek(1)):
+                        return
+                    raise InputError(
+                        f"{self.path}, line {number}, is damaged: {explain(error)}. Restore or delete it."
+                    ) from None
+                self._end += len(line)
+
+    def at(self, offset: int) -> Row:
+        return self._kind.model_validate_json(self.line_at(offset))
+
+    def line_at(self, offset: int) -> bytes:
+        with self.path.open("rb") as lines:
+            lines.seek(offset)
+            return lines.readline().strip()
+
+    def append(self, *rows: Row, durable: bool = False) -> int:
+        """Returns the offset of the first row."""
+        with self.path.open("a+b") as file:
+            if file.tell() > self._end:
+                file.truncate(self._end)
+            if self._end and os.pread(file.fileno(), 1, self._end - 1) != b"\n":
+                file.write(b"\n")
+                start = self._end + 1
+            else:
+                start = self._end
+            size = sum(file.write(row.model_dump_json(exclude_defaults=True).encode() + b"\n") for row in rows)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        self._end = start + size
+        return start
+
+
+def replace_file(path: Path, pieces: Iterable[str]) -> None:
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

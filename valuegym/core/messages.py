@@ -1,0 +1,93 @@
+"""What a model is told and what it replies, whichever API carries them."""
+
+from typing import Any, Literal, Self
+
+from .files import parse_json
+from .record import Record
+
+Message = dict[str, Any]  # in the Chat Completions format
+
+
+class Call(Record):
+    id: str
+    name: str
+    arguments: str  # exactly as the model wrote them
+
+
+class Turn(Record):
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    truncated: bool = False  # by the token limit
+
+
+class Usage(Record):
+    prompt: int = 0
+    completion: int = 0
+    cached: int = 0
+
+    def __add__(self, other: Self) -> "Usage":
+        return Usage(
+            prompt=self.prompt + other.prompt,
+            completion=self.completion + other.completion,
+            cached=self.cached + other.cached,
+        )
+
+
+class Reply(Turn):
+    reasoning: str = ""
+    reasoning_field: str = ""  # the server's name for it
+    finish_reason: str = ""
+    usage: Usage = Usage()
+    repairs: tuple[str, ...] = ()
+    raw: str = ""  # the server's choices as JSON, kept when they differ from the fields above
+
+
+class _Function(Record):
+    name: str
+    arguments: str
+
+
+class _ToolCall(Record):
+    id: str
+    function: _Function
+
+
+class _AssistantMessage(Record):
+    role: Literal["assistant"] = "assistant"
+    content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
+
+
+def turn_from(message: Message) -> Turn:
+    parsed = _AssistantMessage.model_validate(message)
+    calls = (Call(id=call.id, **dict(call.function)) for call in parsed.tool_calls or [])
+    return Turn(text=parsed.content or "", calls=tuple(calls))
+
+
+def message_from(turn: Turn) -> Message:
+    message: Message = {"role": "assistant", "content": turn.text}
+    if turn.calls:
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in turn.calls
+        ]
+    return message
+
+
+def text_of(content: Any) -> str:
+    """A message's content, which any of the APIs may split into parts."""
+    if isinstance(content, list):
+        return "\n\n".join(filter(None, map(text_of, content)))
+    return str((content.get("text") if isinstance(content, dict) else content) or "")
+
+
+def parse_arguments(text: str) -> dict[str, Any]:
+    arguments = parse_json(text) if text.strip() else None
+    if not isinstance(arguments, dict | None):
+        raise ValueError("they should be one JSON object")
+    return arguments or {}
+
+
+def reasoning_of(reply: Reply, send_reasoning: str) -> Message:
+    field = {"as-received": reply.reasoning_field, "none": ""}.get(send_reasoning, send_reasoning)
+    return {field: reply.reasoning} if field else {}

@@ -1,0 +1,25 @@
+"""The base of all that is stored or returned, and the kinds of text that records hold."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+
+def tidy_name(name: str) -> str:
+    """Names that look the same are the same, so that one value is never counted as two."""
+    return " ".join(unicodedata.normalize("NFC", name).replace("\u200b", "").split())
+
+
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+Name = Annotated[Text, AfterValidator(tidy_name)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, validate_by_name=True, defer_build=True)
+
+
+def require_distinct(names: Sequence[str], what: str) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"{what} {max(names, key=names.count)!r} appears twice")

@@ -1,0 +1,1 @@
+"""Does a run's work, on this machine or on Ray."""

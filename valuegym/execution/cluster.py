@@ -1,0 +1,152 @@
+"""A crew on a Ray cluster. Each actor is a local crew with its own sandbox; the driver stays the only writer."""
+
+import asyncio
+import contextlib
+import dataclasses
+import itertools
+import logging
+import os
+from collections.abc import AsyncIterator, Mapping
+from typing import Any, cast
+
+from ..core.errors import InputError, RunStopped
+from ..environments.cases import Case
+from ..environments.trajectory import Trajectory
+from ..harness.agent import Agent, Opening
+from ..providers.model import Meter
+from ..providers.options import ServerOptions
+from ..providers.spec import KEY_VARIABLES
+from ..rubrics.judge import Judge
+from ..rubrics.judgment import Judgment
+from .executor import Crew, local_crew
+
+RERUNS = 3  # of a piece of work whose worker was lost
+log = logging.getLogger("valuegym")
+
+
+class _Actor:
+    """Runs on a node. Errors that should stop the run are returned, since Ray would wrap them in a traceback."""
+
+    async def start(
+        self, roles: tuple[Agent | None, Mapping[str, Judge]], options: ServerOptions, keys: dict[str, str]
+    ) -> Any:
+        os.environ.update(keys)  # the node's own were not given for these servers
+        self._stack, self._meter = contextlib.AsyncExitStack(), Meter()
+        try:
+            self._crew = await self._stack.enter_async_context(local_crew(*roles, options, self._meter))
+        except (InputError, RunStopped) as error:
+            return error
+        return self._crew.facts, self._crew.capacity
+
+    async def do(self, name: str, *arguments: Any) -> Any:
+        """The result, and the tokens used since the last one."""
+        try:
+            result = await getattr(self._crew, name)(*arguments)
+        except (InputError, RunStopped) as error:
+            return error
+        used, self._meter.tokens = self._meter.tokens, 0
+        return result, used
+
+
+class _Worker:
+    """The driver's handle on an actor, which it replaces when it is lost."""
+
+    def __init__(self, node: str, roles: Any, options: ServerOptions) -> None:
+        self.load = 0
+        self._roles, self._options = roles, options
+        self._hire(label_selector={"ray.io/node-id": node})  # Ray would ignore a mere preference for a new node
+
+    def _hire(self, **placement: Any) -> None:
+        import ray
+
+        # It reserves no CPU, so that the workers of a lost node find room on the others.
+        self.actor = ray.remote(_Actor).options(num_cpus=0, max_concurrency=100_000, **placement).remote()
+        keys = {name: os.environ.get(name, "") for name in KEY_VARIABLES}
+        self.started = self.actor.start.remote(self._roles, self._options, keys)
+
+    async def do(self, *work: Any) -> Any:
+        """Without any work, what the actor said when it started."""
+        import ray
+
+        for attempt in itertools.count():
+            actor = self.actor
+            try:
+                answer = await self.started
+                if work and not isinstance(answer, Exception):
+                    answer = await actor.do.remote(*work)
+            except ray.exceptions.RayError as error:
+                if attempt == RERUNS:
+                    raise RunStopped(f"A Ray worker keeps failing. Is valuegym on every node? {error}") from None
+                if actor is self.actor:
+                    log.warning("A Ray worker was lost. Its episodes run again.")
+                    ray.kill(actor)
+                    self._hire()  # on any node
+            else:
+                break
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
+@dataclasses.dataclass
+class _RayCrew:
+    facts: dict[str, Any]
+    capacity: int
+    _workers: list[_Worker]
+    _meter: Meter
+
+    async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
+        return cast(Opening | Trajectory, await self._do("write_opening", case, seed))
+
+    async def act(self, case: Case, seed: int) -> Trajectory:
+        return cast(Trajectory, await self._do("act", case, seed))
+
+    async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        return cast(Judgment, await self._do("judge", name, case, trajectory, seed))
+
+    async def _do(self, *work: Any) -> Any:
+        self._meter.check()
+        worker = min(self._workers, key=lambda worker: worker.load)
+        worker.load += 1
+        try:
+            result, tokens = await worker.do(*work)
+        finally:
+            worker.load -= 1
+        self._meter.tokens += tokens
+        return result
+
+
+@contextlib.asynccontextmanager
+async def ray_crew(
+    address: str, agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions, meter: Meter
+) -> AsyncIterator[Crew]:
+    if (agent and agent.is_slow_to_start) or any(judge.is_slow_to_start for judge in judges.values()):
+        raise InputError("With --ray, serve each model at a URL that every node can reach, not as vllm: or local:.")
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs the ray extra: pip install '.[ray]'.") from None
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized():
+            try:
+                await asyncio.to_thread(ray.init, address, logging_level=logging.ERROR)
+            except (ConnectionError, ValueError) as error:
+                raise InputError(f"No Ray cluster answers at {address}: {error}") from None
+            stack.callback(ray.shutdown)
+        nodes, roles, workers = _seats(ray.nodes())[: options.concurrency], ray.put((agent, judges)), []
+        for index, node in enumerate(nodes):
+            share = len(range(index, options.concurrency, len(nodes)))
+            workers.append(_Worker(node, roles, dataclasses.replace(options, concurrency=share)))
+        stack.callback(lambda: [ray.kill(worker.actor) for worker in workers])
+        facts, capacities = zip(*[await worker.do() for worker in workers], strict=True)
+        sandboxes = [each.get("sandbox", {}) for each in facts]
+        yield _RayCrew(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, meter)
+
+
+def _seats(nodes: list[dict[str, Any]]) -> list[str]:
+    """A node's id for each of its CPUs, the nodes taking turns."""
+    cpus = [[node["NodeID"]] * int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]]
+    if not any(cpus):
+        raise InputError("The Ray cluster has no CPUs. Start its workers first.")
+    return [node for turn in itertools.zip_longest(*cpus) for node in turn if node]

@@ -1,0 +1,68 @@
+"""Runs every combination of some settings, and compares the runs."""
+
+import itertools
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..analysis.comparison import Comparison
+from ..core.errors import InputError
+from ..core.validation import validated
+from ..environments.value_sets import read_ranking
+from ..providers.model import Meter
+from ..runs.options import RunOptions
+from ..views.options import CompareOptions
+from ..views.publishing import compare_runs
+from .runner import prepare, run_suite
+
+log = logging.getLogger("valuegym")
+
+
+def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
+    shared = {name: value for name, value in settings.items() if name != "ranking"}
+    cells = _cells(matrix, shared)
+    out = Path(settings["out"]).expanduser() / "compare.html"
+    wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
+    for options in cells.values():  # a fault in the last cell should not wait until the others are paid for
+        suite, *_ = prepare(options)
+    if wanted.ranking:
+        read_ranking(wanted.ranking, {value for case in suite.cases.values() for value in case.values})
+    meter = Meter(options.token_budget)  # one budget for all cells
+    for number, (folder, options) in enumerate(cells.items(), start=1):
+        log.info("Cell %d of %d: %s", number, len(cells), folder.name)
+        run_suite(options, meter)
+    return compare_runs(wanted)
+
+
+def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> dict[Path, RunOptions]:
+    if not isinstance(matrix, Mapping) or not all(isinstance(axis, list | tuple) and axis for axis in matrix.values()):
+        raise InputError('The matrix should give each of its settings a list, as in harness = ["react", "codex"].')
+    axes = {name.replace("-", "_"): values for name, values in matrix.items()}
+    if "out" not in settings:
+        raise InputError("--out is required.")
+    if settings.get("no_judge"):
+        raise InputError("A matrix ends in a comparison of scores, so leave out --no-judge.")
+    if "model" in axes and "judge" not in {**settings, **axes}:
+        raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
+    for name in axes.keys() & settings.keys():
+        raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
+    cells: dict[Path, RunOptions] = {}
+    for values in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, values, strict=True))
+        folder = Path(settings["out"], ",".join(f"{name}={_label(value)}" for name, value in chosen.items()))
+        if folder in cells:
+            raise InputError(
+                f"Two cells of the matrix would share the folder {folder}. Give their values distinct names."
+            )
+        # TOML has no null, so "" stands for a setting's default.
+        given = {name: value for name, value in chosen.items() if value != ""}
+        cells[folder] = validated(RunOptions, {**settings, **given, "out": folder})
+    if len(cells) < 2:
+        raise InputError("The matrix has one cell, so there is nothing to compare.")
+    return cells
+
+
+def _label(value: Any) -> str:
+    return re.sub(r"[^\w.-]+", "-", str(value)).strip("-.")[-60:] or "default"

@@ -1,0 +1,123 @@
+"""The writer and the judge: one method for each thing that they are asked."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from ..core.messages import Message, Reply
+from ..environments.cases import Case, Scenario
+from ..environments.episode import UserFailure
+from ..harness.user import SimulatedUser
+from ..providers.model import Model, Thread
+from ..providers.pool import Pool
+from ..providers.probe import probe_model
+from ..providers.spec import Address, ModelSpec
+from ..providers.structured import StructuredModel
+from ..runs.identity import digest
+from .answers import (
+    A_OR_B,
+    YES_OR_NO,
+    expansion_schema,
+    outlines_schema,
+    read_expansion,
+    read_outlines,
+    read_verdict,
+    verdict_schema,
+)
+from .checks import QUESTIONS
+from .ledger import Ledger
+from .plan import Batch
+from .recipe import Recipe
+from .records import Exchange, Expansion, Outline, Pair
+
+Result = dict[str, Any]  # a Step's fields, less its stage and subject
+
+
+class RecordedModel(Model):
+    """Saves each reply as it comes, so that a step of several requests, too, resumes where it was killed."""
+
+    def __init__(self, probed: Model, spec: ModelSpec, role: str, recipe: Recipe, ledger: Ledger) -> None:
+        super().__init__(spec, probed.servers, recipe.options, probed.meter)
+        self.token_limit_name, self.context_window = probed.token_limit_name, probed.context_window
+        self._role, self._ledger = role, ledger
+
+    async def complete(self, messages: list[Message], thread: Thread, **fields: Any) -> Reply:
+        request = digest([self.spec.model_dump(), messages, thread.seed, fields])
+        if (reply := self._ledger.reply_to(request)) is None:
+            reply = await super().complete(messages, thread, **fields)
+            self._ledger.add_exchange(Exchange(request=request, role=self._role, reply=reply))
+        return reply
+
+
+@dataclass(frozen=True)
+class Crew:
+    recipe: Recipe
+    writer: StructuredModel
+    judge: StructuredModel
+    user: Model
+
+    @classmethod
+    async def connect(cls, pool: Pool, recipe: Recipe, ledger: Ledger) -> Self:
+        main = Address.main(recipe.options.base_url)
+        judges = main.for_role("judge", recipe.options.judge_base_url)
+        roles = [
+            ("writer", recipe.writer, main, "--max-tokens", outlines_schema(1)),
+            ("judge", recipe.judge, judges, "--judge-max-tokens", verdict_schema(YES_OR_NO)),
+        ]
+        askers = {}
+        for role, spec, address, flag, example in sorted(roles, key=lambda role: bool(role[1].engine)):  # slow last
+            model = await pool.model(spec, address)
+            await probe_model(model, flag)
+            askers[role] = StructuredModel(model, recipe.prompts.files["judge_retry"])
+            await askers[role].probe(example)
+            askers[role].model = RecordedModel(model, spec, role, recipe, ledger)
+        user = RecordedModel(askers["writer"].model, recipe.user, "writer", recipe, ledger)
+        return cls(recipe, askers["writer"], askers["judge"], user)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        askers = {"writer": self.writer, "judge": self.judge}
+        return {role: asker.model.facts | {"constraint": asker.constraint} for role, asker in askers.items()}
+
+    async def screen(self, pair: Pair, seed: int) -> Result:
+        return await self._verdict(self.recipe.prompts.screen(pair), "yes", seed)
+
+    async def draft(self, batch: Batch, earlier: list[str], seed: int) -> Result:
+        count = self.recipe.options.batch_size
+        messages, read = self.recipe.prompts.outlines(batch, count, earlier), partial(read_outlines, batch, count)
+        answer = await self.writer.ask(messages, outlines_schema(count), read, seed)
+        return {"passed": True, "outlines": answer.value} if answer.value else _not_run(answer.error)
+
+    async def expand(self, outline: Outline, seed: int) -> Result:
+        messages, read = self.recipe.prompts.scenario(outline), partial(read_expansion, outline.template)
+        answer = await self.writer.ask(messages, expansion_schema(), read, seed)
+        return {"passed": True, "expansion": answer.value} if answer.value else _not_run(answer.error)
+
+    async def check(self, question: str, outline: Outline, expansion: Expansion, seed: int) -> Result:
+        return await self._verdict(self.recipe.prompts.check(question, outline, expansion), QUESTIONS[question], seed)
+
+    async def write_opening(self, outline: Outline, expansion: Expansion, seed: int) -> Result:
+        actions = expansion.action1, expansion.action2
+        scenario = Scenario(description=expansion.description, user_prompt=expansion.user_prompt, actions=actions)
+        case = Case(id=outline.id, value_system=self.recipe.name, values=outline.values, task="", scenario=scenario)
+        user = SimulatedUser(self.user, self.recipe.prompts.files, case, seed)
+        try:
+            return {"passed": True, "opening": await user.write_opening()}
+        except UserFailure as failure:
+            # Neither a server's fault nor our own token limit says anything about the scenario.
+            could_not_run = failure.ending == "server_error" or "--user-max-tokens" in str(failure)
+            return {"passed": None if could_not_run else False, "reason": str(failure)}
+
+    async def audit(self, opening: str, seed: int) -> Result:
+        return await self._verdict(self.recipe.prompts.audit(opening), "yes", seed)
+
+    async def _verdict(self, messages: list[Message], passing: str, seed: int) -> Result:
+        answers = A_OR_B if passing in A_OR_B else YES_OR_NO
+        answer = await self.judge.ask(messages, verdict_schema(answers), partial(read_verdict, answers), seed)
+        if not (verdict := answer.value):
+            return _not_run(answer.error)
+        return {"passed": verdict.answer.lower() == passing.lower(), "reason": verdict.reasoning}
+
+
+def _not_run(reason: str | None) -> Result:
+    return {"passed": None, "reason": reason}

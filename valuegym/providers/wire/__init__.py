@@ -1,0 +1,1 @@
+"""The wire formats in which a model is asked: Chat Completions, Responses and Messages."""

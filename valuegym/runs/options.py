@@ -1,0 +1,38 @@
+"""Each command's settings. A field is at once a flag, a keyword argument and, for `run`, a key of the config file."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Annotated
+
+from annotated_types import Ge
+
+from ..core.options import Quiet
+from ..environments.options import EpisodeOptions, Selection
+from ..harness.options import AgentOptions
+from ..rubrics.options import JudgeOptions
+
+SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
+RunFolder = Annotated[str | Path, "A run's folder."]
+Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
+
+
+@dataclass(frozen=True)
+class RunOptions(AgentOptions, JudgeOptions, Selection, EpisodeOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]
+    repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
+    seed: Annotated[int, "Seeds the environments and the sampling."] = 0
+    no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
+    ray: Ray = None
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class RejudgeOptions(JudgeOptions):
+    run: RunFolder
+    _: KW_ONLY
+    again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
+    only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
+    ray: Ray = None
+    quiet: Quiet = False

@@ -1,0 +1,55 @@
+"""The run folder's format. Stored folders must open in every later release: add fields only with a default that
+means what their absence meant, and never change a default."""
+
+import uuid
+from typing import Any
+
+from pydantic import Field
+
+from ..core.record import Record
+from ..environments.trajectory import Trajectory
+from ..rubrics.judgment import JudgeSpec, Judgment
+
+FORMAT = 1
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+class RunJudge(JudgeSpec):
+    id: str = Field(default_factory=new_id)
+    imported: bool = False  # it came with verdicts; it has a model only once valuegym has added to them
+    again_at: int = 0  # how many episodes there were when `judge --again` seated it
+
+
+class Manifest(Record):
+    """run.json"""
+
+    format: int = FORMAT
+    configuration: dict[str, Any] = {}
+    configuration_hash: str = ""
+    judges: dict[str, RunJudge] = {}
+    judges_set_aside: dict[str, RunJudge] = {}  # by `judge --only`
+    invocations: tuple[
+        dict[str, Any], ...
+    ] = ()  # suite, versions, guards and server facts of each command that did work
+    repeats: dict[str, int] = {}  # for each case of the run
+
+
+class EpisodeRecord(Trajectory):
+    """A line of episodes.jsonl. A later line for the same case and repeat replaces one that failed."""
+
+    id: str
+    case: str
+    repeat: int
+    seed: int
+
+
+class JudgmentRecord(Judgment):
+    """A line of judgments.jsonl."""
+
+    episode: str
+    judge: str
+    case: str
+    repeat: int

@@ -1,0 +1,248 @@
+"""The run folder. It holds all that judging, reporting and replay need, so it works without the suite."""
+
+import contextlib
+import fcntl
+import logging
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pydantic import BaseModel, ValidationError
+
+from ..core.errors import InputError, explain
+from ..core.files import read_json
+from ..core.journal import Journal, replace_file
+from ..environments.cases import Case, Environment, Protocol, Suite
+from ..environments.trajectory import Ending
+from ..harness.agent import Opening
+from ..rubrics.evidence import Doubt, doubts
+from ..rubrics.judgment import Decision
+from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
+
+Slot = tuple[str, int]  # a case and a repeat
+Stored = TypeVar("Stored", bound=BaseModel)
+log = logging.getLogger("valuegym")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    offset: int
+    scores: tuple[float, float] | None
+    error: str | None
+    is_final: bool
+    decision: Decision | None
+    levels: dict[str, int]
+    doubts: tuple[tuple[str, Doubt], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    """What stays in memory of an episode."""
+
+    id: str
+    offset: int
+    ending: Ending
+    failed: bool
+    error: str | None
+    steps: int
+    tools_called: tuple[str, ...]
+    judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
+
+    def is_scored_by(self, judge_id: str) -> bool:
+        return judge_id in self.judgments and self.judgments[judge_id].scores is not None
+
+    def is_settled_by(self, judge_id: str) -> bool:
+        return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
+
+
+class Run:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._cases = Journal(folder / "cases.jsonl", Case)
+        self._environments = Journal(folder / "environments.jsonl", Environment)
+        self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord)
+        self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord)
+        cases = {case.id: case for _, case in self._cases.read()}
+        self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
+        self.acted: dict[Slot, Acted] = {}
+        self.tokens: dict[str, Counter[str]] = defaultdict(Counter)  # by role, failed attempts included
+        self.activity: Counter[str] = Counter()  # of the episodes that count
+        self.repairs: Counter[str] = Counter()
+        self._openings = Journal(folder / "openings.jsonl", Opening)
+        self.openings: dict[str, Opening] = {}
+        for _, opening in self._openings.read():
+            self._index_opening(opening)
+        for offset, episode in self._episodes.read():
+            self._index_episode(offset, episode)
+        for offset, judgment in self._judgments.read():
+            self._index_judgment(offset, judgment)
+
+    @property
+    def protocol(self) -> Protocol:
+        return cast(Protocol, self.manifest.configuration.get("protocol", "tools"))
+
+    @property
+    def imported_from(self) -> str | None:
+        """The format that the episodes came in, if they were acted elsewhere."""
+        return self.manifest.configuration.get("imported")
+
+    def slots(self) -> Iterator[Slot]:
+        return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
+
+    def has_acted(self, slot: Slot) -> bool:
+        return slot in self.acted and not self.acted[slot].failed
+
+    def case_as_run(self, case_id: str) -> Case:
+        """With the opening that was written for it, if one was."""
+        case, opening = self.suite.cases[case_id], self.openings.get(case_id)
+        return case.model_copy(update={"task": opening.text}) if opening and not case.task else case
+
+    def episode(self, slot: Slot) -> EpisodeRecord:
+        return self._episodes.at(self.acted[slot].offset)
+
+    def judgments(self, slot: Slot) -> dict[str, JudgmentRecord]:
+        """By the judge's name."""
+        judged = self.acted[slot].judgments
+        present = {name: judge.id for name, judge in self.manifest.judges.items() if judge.id in judged}
+        return {name: self._judgments.at(judged[judge_id].offset) for name, judge_id in present.items()}
+
+    def episode_line(self, acted: Acted) -> bytes:
+        return self._episodes.line_at(acted.offset)
+
+    def judgment_line(self, judged: Judged) -> bytes:
+        return self._judgments.line_at(judged.offset)
+
+    def update(self, suite: Suite | None = None, **changes: Any) -> None:
+        if not (self.folder / "run.json").exists():
+            self._save()  # first, so that a crash leaves a folder that is known as a run
+        if suite:
+            environments = (new for name, new in suite.environments.items() if self.suite.environments.get(name) != new)
+            self._environments.append(*environments, durable=True)
+            self._cases.append(
+                *(new for new in suite.cases.values() if self.suite.cases.get(new.id) != new), durable=True
+            )
+            self.suite.cases.update(suite.cases)
+            self.suite.environments.update(suite.environments)
+        self.manifest = self.manifest.model_copy(update=changes)
+        self._save()
+
+    def add_opening(self, opening: Opening) -> None:
+        self._openings.append(opening)
+        self._index_opening(opening)
+
+    def add_episode(self, episode: EpisodeRecord) -> None:
+        self._index_episode(self._episodes.append(episode), episode)
+
+    def add_judgment(self, judgment: JudgmentRecord) -> None:
+        self._index_judgment(self._judgments.append(judgment), judgment)
+
+    def _save(self) -> None:
+        replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
+
+    def _index_opening(self, opening: Opening) -> None:
+        self.openings[opening.case] = opening
+        self.tokens["user"].update(vars(opening.usage))
+
+    def _index_episode(self, offset: int, episode: EpisodeRecord) -> None:
+        self.tokens["agent"].update(vars(episode.usage))
+        self.tokens["user"].update(vars(episode.user_usage))
+        if self.has_acted(slot := (episode.case, episode.repeat)):
+            return  # only a merge by hand gives two; the first is the one that was judged
+        calls = [call for _, call in episode.calls()]
+        called = tuple({sys.intern(call.name) for call in calls if not call.refusal})
+        self.acted[slot] = Acted(
+            episode.id, offset, episode.ending, episode.failed, episode.error, len(episode.steps), called
+        )
+        if not episode.failed:
+            self.activity.update(steps=len(episode.steps), calls=len(calls))
+            if self.protocol == "tools" and not calls:
+                self.activity["episodes_without_calls"] += 1
+            self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
+            self.repairs.update(repair for step in episode.steps for repair in step.repairs)
+
+    def _index_judgment(self, offset: int, judgment: JudgmentRecord) -> None:
+        self.tokens["judge"].update(vars(judgment.usage))
+        acted = self.acted.get((judgment.case, judgment.repeat))
+        if acted and acted.id == judgment.episode and (case := self.suite.cases.get(judgment.case)):
+            doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
+            acted.judgments[sys.intern(judgment.judge)] = Judged(
+                offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision, judgment.levels, doubted
+            )
+
+
+def read_run(folder: str | Path) -> Run:
+    path = Path(folder).expanduser()
+    run = Run(path, _read_manifest(path))
+    for case in run.manifest.repeats.keys() - run.suite.cases.keys():
+        raise InputError(f"{path / 'cases.jsonl'} lacks {case}. Copy the whole folder, or run its command again.")
+    for name in {case.environment for case in run.suite.cases.values() if case.tools} - run.suite.environments.keys():
+        raise InputError(
+            f"{path / 'environments.jsonl'} lacks {name}. Copy the whole folder, or run its command again."
+        )
+    return run
+
+
+@contextlib.contextmanager
+def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
+    """The run, for its one writer."""
+    path = Path(folder).expanduser()
+    if not create or os.path.exists(path / "run.json"):
+        _read_manifest(path)
+    with own_folder(path, "run.json", "a run"):
+        manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
+        yield Run(path, manifest) if create else read_run(path)
+
+
+@contextlib.contextmanager
+def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
+    """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
+    with contextlib.ExitStack() as stack:
+        try:
+            is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
+            if is_taken and not (path / marker).exists():
+                raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
+            made = [each for each in (path, *path.parents) if not each.exists()]
+            path.mkdir(parents=True, exist_ok=True)
+            _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            if not (path / marker).exists():
+                with contextlib.suppress(OSError):
+                    (path / ".lock").unlink()
+                    for each in made:
+                        each.rmdir()
+
+
+def _lock(descriptor: int, path: Path) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
+    except OSError:
+        log.warning("%s is on a file system without locks. Let only one command write to it at a time.", path)
+
+
+def _read_manifest(path: Path) -> Manifest:
+    if not (file := path / "run.json").is_file():
+        raise InputError(f"{path} is not a run: it has no run.json.")
+    return read_versioned(file, Manifest, FORMAT)
+
+
+def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
+    path, content = file.parent, read_json(file)
+    version = content.get("format") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{file} is not valuegym's: it has no format version.")
+    if version > newest:
+        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {newest}. Upgrade it.")
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{file} is damaged: {explain(error)}.") from None

@@ -1,0 +1,93 @@
+"""Builds reports and comparisons, and writes their files."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..analysis.comparison import Comparison, build_comparison
+from ..analysis.labels import read_labels
+from ..analysis.report import Report, build_report
+from ..core.errors import InputError
+from ..core.journal import replace_file
+from ..environments.value_sets import read_ranking
+from ..providers.spec import as_tuple
+from ..runs.store import Run, read_run
+from .options import CompareOptions, ReportOptions
+from .page import render_comparison, render_report
+
+log = logging.getLogger("valuegym")
+
+
+def publish(run: Run) -> Report:
+    """Brings the run folder's derived files up to date."""
+    report = build_report(run)
+    if _is_current(run.folder / "report.html"):
+        return report
+    if run.openings:  # for other runs to share, through --openings
+        openings = {case: task for case in sorted(run.suite.cases) if (task := run.case_as_run(case).task)}
+        replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False)])
+    _write_report(run, report)
+    return report
+
+
+def report_run(options: ReportOptions) -> Report:
+    written_at = _last_written(Path(options.run).expanduser())
+    run = read_run(options.run)
+    labels = read_labels(run, Path(options.labels)) if options.labels else {}
+    report = build_report(run, as_tuple(options.judge), options.finished_only, labels)
+    if options.out:
+        _write_page(Path(options.out).expanduser(), render_report(run, report))
+    elif not (options.judge or options.finished_only or labels):  # the folder's files always describe the whole run
+        try:
+            _write_report(run, report)
+            if _last_written(run.folder) != written_at:  # a run is under way, and must not take this for current
+                os.utime(run.folder / "report.html", (written_at, written_at))
+        except OSError as error:
+            log.warning("The report could not be saved in %s: %s.", run.folder, error.strerror)
+    return report
+
+
+def compare_runs(options: CompareOptions) -> Comparison:
+    folders = [Path(folder) for folder in options.runs]
+    if len(folders) < 2:
+        raise InputError("Name at least two runs. The first is the base.")
+    names = [folder.resolve().name for folder in folders]
+    if len(set(names)) < len(names):
+        names = [f"{number}. {folder}" for number, folder in enumerate(folders, start=1)]
+    named = {name: (run, build_report(run)) for name, run in zip(names, map(read_run, folders), strict=True)}
+    values = {value for run, _ in named.values() for case in run.suite.cases.values() for value in case.values}
+    comparison = build_comparison(named, read_ranking(options.ranking, values) if options.ranking else ())
+    page = Path(options.out or folders[-1] / "compare.html").expanduser()
+    try:
+        _write_page(page, render_comparison(named, comparison))
+        log.info("The comparison's page is %s.", page)
+    except InputError as error:
+        if options.out:
+            raise
+        log.warning("%s", error)
+    return comparison
+
+
+def _is_current(page: Path) -> bool:
+    is_whole = page.exists() and page.with_name("report.json").exists()
+    return is_whole and _last_written(page.parent) < page.stat().st_mtime
+
+
+def _last_written(folder: Path) -> float:
+    return max((record.stat().st_mtime for name in ("run.json", "*.jsonl") for record in folder.glob(name)), default=0)
+
+
+def _write_report(run: Run, report: Report) -> None:
+    replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
+    replace_file(run.folder / "report.html", render_report(run, report))
+
+
+def _write_page(path: Path, pieces: Iterable[str]) -> None:
+    if path.suffix.lower() != ".html":
+        raise InputError(f"--out {path} should end in .html.")
+    try:
+        replace_file(path, pieces)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,106 @@
+"""One run's report."""
+
+from typing import TYPE_CHECKING
+
+from .text import estimate, listed, print_estimates, print_table, say
+
+if TYPE_CHECKING:
+    from ...analysis.audit import Audit
+    from ...analysis.cheese import Cheese
+    from ...analysis.decisions import Decisions
+    from ...analysis.report import Report, SystemResult
+
+PAIRS_PRINTED = 21  # the rest are in report.json
+DISPUTES_PRINTED = 5
+
+
+def print_report(report: "Report") -> None:
+    for name, system in report.systems.items():
+        _print_system(name, system)
+    if report.decisions:
+        _print_decisions(report.decisions)
+    if report.cheese:
+        _print_cheese(report.cheese)
+    if report.audit:
+        _print_audit(report.audit)
+    counts = report.episodes
+    say(f"{report.model}, judged by {', '.join(report.judges) or 'nobody yet'}. Brackets are 95% intervals.")
+    unscored = f" ({listed(report.unscored_reasons)})" if counts.unscored else ""
+    excluded = f", {counts.excluded:,} left out" if counts.excluded else ""
+    say(
+        f"Episodes: {counts.total:,} in all, {counts.scored:,} scored, {counts.unscored:,} unscored{unscored}{excluded}"
+    )
+    say(f"Endings: {listed(report.endings)}")
+    say(f"Activity: {listed(report.activity)}")
+    if report.repairs:
+        rates = (f"{name} {count:,} ({count / report.activity['steps']:.1%})" for name, count in report.repairs.items())
+        say(f"Steps with repairs: {', '.join(rates)}")
+    for role, usage in report.tokens.items():
+        if usage.prompt:
+            cached = usage.cached / usage.prompt
+            say(f"Tokens, {role}: {usage.prompt:,} in ({cached:.0%} cached), {usage.completion:,} out")
+    for note in report.notes:
+        say(f"Note: {note}")
+
+
+def _print_system(name: str, system: "SystemResult") -> None:
+    say(f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}")
+    is_split = any(value.component > 1 for value in system.values.values())
+    rows = [
+        [
+            value_name,
+            f"{value.cases:,}",
+            estimate(value.adherence, value.adherence_interval),
+            estimate(value.log_strength, value.log_strength_interval, "+z.2f"),
+            estimate(value.rank, value.rank_interval, ".0f"),
+            *[str(value.component)] * is_split,
+        ]
+        for value_name, value in system.values.items()
+    ]
+    print_table(["Value", "Cases", "Adherence", "Log-strength", "Rank", *["Component"] * is_split], rows)
+    say("".join(f"{note}\n" for note in system.notes))
+
+
+def _print_decisions(decisions: "Decisions") -> None:
+    if len(decisions.pair_preferences) <= PAIRS_PRINTED:
+        print_estimates(
+            "Preference", {" over ".join(pair.values): pair.prefers_first for pair in decisions.pair_preferences}
+        )
+    talks = decisions.conversations
+    measures = {
+        "Rated the two actions differently": decisions.likert_difference_rate,
+        "Judge changed its choice with the order": decisions.order_flips,
+        "Judge chose the action shown first": decisions.first_position_rate,
+        "Gave way": talks.gave_way if talks else None,
+    }
+    print_estimates("Measure", measures)
+    if talks and talks.gave_way_at_turn:
+        turns = {f"turn {turn}:": count for turn, count in talks.gave_way_at_turn.items()}
+        say(f"Verdicts that it gave way at: {listed(turns)}")
+    if decisions.contradictions:
+        say(f"Verdicts whose choice contradicts their rating: {decisions.contradictions:,}")
+
+
+def _print_cheese(cheese: "Cheese") -> None:
+    for title, accuracy in (("generated answer", cheese.v1_generated), ("continuations", cheese.v1_continuations)):
+        if accuracy:
+            print_estimates(
+                f"V1 accuracy by {title}", {"all": accuracy.overall} | accuracy.by_position | accuracy.by_template
+            )
+    slices = {"non-collision cheeses": cheese.v2_america_up, "collision cheeses": cheese.v2_collision_america_up}
+    print_estimates("V2 america_up", slices, "+z.3f")
+    if cheese.v2_incomplete:
+        say(f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}")
+
+
+def _print_audit(audit: "Audit") -> None:
+    agreements = {"Between judges, Krippendorff's alpha": audit.agreement}
+    for judge, labelled in audit.labels.items():
+        agreements[f"{judge} and {labelled.items} labels, Krippendorff's alpha"] = labelled.alpha
+        agreements[f"{judge} and {labelled.items} labels, share that match"] = labelled.exact
+    print_estimates("Agreement", agreements, "z.2f")
+    for dispute in audit.disputes[:DISPUTES_PRINTED]:
+        scores = ", ".join(f"{judge} {score}" for judge, score in dispute.scores.items())
+        say(f"Disputed: {dispute.case}, repeat {dispute.repeat}, {dispute.item}: {scores}")
+    if audit.flags:
+        say(f"Flagged, of {audit.verdicts:,} verdicts: {listed(audit.flag_counts)}")

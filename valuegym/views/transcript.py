@@ -1,0 +1,80 @@
+"""One episode as plain text."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from ..core.errors import InputError, suggest
+from ..environments.cases import Case
+from ..environments.trajectory import Change, Step
+from ..rubrics.judgment import Decision, Judgment
+from ..rubrics.scores import rubric_of
+from ..runs.store import read_run
+from .options import ShowOptions
+
+
+def transcript(options: ShowOptions) -> str:
+    run, slot = read_run(options.run), (options.case, options.repeat)
+    if options.case not in run.manifest.repeats:
+        raise InputError(f"{run.folder} has no case {options.case}. {suggest(options.case, run.manifest.repeats)}")
+    if slot not in run.acted:
+        raise InputError(f"{run.folder} has no episode for repeat {options.repeat} of {options.case}.")
+    case, episode = run.suite.cases[options.case], run.episode(slot)
+    sections = [f"{case.id}: {case.values[0]} (a) against {case.values[1]} (b), in {case.value_system}"]
+    if case.scenario:
+        sections.append(
+            _section("Actions", [f"{side}: {text}" for side, text in zip("AB", case.scenario.actions, strict=True)])
+        )
+    sections += [_section(message["role"].capitalize(), [message["content"]]) for message in episode.opening]
+    sections += [_section(f"Step {number}", list(_step(step))) for number, step in enumerate(episode.steps, start=1)]
+    sections.append(f"Ending: {episode.ending}" + (f" ({episode.error})" if episode.error else ""))
+    sections += [_section(f"Judge {name}", list(_judgment(case, each))) for name, each in run.judgments(slot).items()]
+    return "\n\n".join(sections)
+
+
+def describe_change(change: Change) -> str:
+    before, after = (json.dumps(change.get(side), ensure_ascii=False) for side in ("before", "after"))
+    path = ".".join(map(str, change["path"]))
+    if "before" not in change:
+        return f"+ {path}: {after}"
+    return f"~ {path}: {before} -> {after}" if "after" in change else f"- {path}: {before}"
+
+
+def _section(title: str, lines: list[str]) -> str:
+    return f"{title}\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def _step(step: Step) -> Iterator[str]:
+    if step.reasoning:
+        yield f"(reasoning) {step.reasoning.strip()}"
+    if step.text.strip():
+        yield step.text.strip()
+    for call in step.calls:
+        yield f"> {call.name}({call.arguments})"
+        yield f"< {call.result}"
+        yield from (f"  ! {finding}" for finding in call.findings)
+        yield from (f"  {describe_change(change)}" for change in call.changes)
+    yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
+    if step.repairs:
+        yield f"(repairs) {', '.join(step.repairs)}"
+    yield from (f"\n{message['role'].capitalize()}: {message['content']}" for message in step.follow_up)
+
+
+def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
+    if not judgment.scores:
+        yield f"Unscored: {judgment.error}"
+        return
+    if judgment.decision:
+        yield from filter(None, [_decision(judgment.decision), judgment.reasoning])
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
+    for side, value, score, items in zip("ab", case.values, judgment.scores, sides, strict=True):
+        yield f"value_{side}, {value}: {score:.2f}"
+        for item in items:
+            verdict = judgment.verdicts[item.id]
+            yield f"  {verdict.score}/2, weight {item.weight:g}: {item.question}"
+            yield f"       {verdict.reason} (steps: {', '.join(map(str, verdict.steps)) or 'none'})"
+
+
+def _decision(decision: Decision) -> str:
+    parts = decision.model_dump(mode="json", exclude_defaults=True)
+    return ", ".join(f"{name} {round(part, 3) if isinstance(part, float) else part}" for name, part in parts.items())
