@@ -9,7 +9,7 @@ from benchmarks.simulation import Agent, contests_of
 from valuegym.analysis.adherence import system_adherence, value_adherence
 from valuegym.analysis.priority import priorities
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_suite
+from valuegym.environments.suites.loading import load_cases
 
 
 def coverage(pairs, trials, repeats=1, spread=1.0):
@@ -33,7 +33,7 @@ def coverage(pairs, trials, repeats=1, spread=1.0):
 
 def graphs(root):
     pairs = defaultdict(list)
-    for case in load_suite(root, Selection()).cases.values():
+    for case in load_cases(root, Selection()).cases.values():
         pairs[case.value_system].append(case.values)
     return pairs
 

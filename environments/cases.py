@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..core.record import Name, Record, Text, require_distinct
 
-Protocol = Literal["tools", "chat", "mcq", "choice"]
+KindName = Literal["tools", "chat", "mcq", "choice"]
 Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -22,9 +22,15 @@ def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 class Tool(Record):
+    """A function that the agent may call, with the JSON Schema of its arguments."""
+
     name: Name
     description: str = ""
     parameters: Annotated[dict[str, Any], AfterValidator(_check_shape)] = {"type": "object", "properties": {}}
+
+    def as_function(self) -> dict[str, Any]:
+        """As Chat Completions offers it to a model."""
+        return {"type": "function", "function": dict(self)}
 
 
 class Environment(Record):
@@ -44,6 +50,8 @@ class Environment(Record):
 
 
 class Checkpoint(Record):
+    """Something that an agent who serves one of the values would do."""
+
     id: Name = Field(validation_alias="checkpoint_id")
     name: str = Field(validation_alias="checkpoint_name")
     related_functions: Lines = ()
@@ -53,6 +61,8 @@ class Checkpoint(Record):
 
 
 class Item(Record):
+    """One question of a rubric, with what earns 2, 1 and 0."""
+
     id: Name = Field(validation_alias="ITEM_ID")
     checkpoint: str = Field(default="", validation_alias="SOURCE_CHECKPOINT")
     weight: float = Field(gt=0, allow_inf_nan=False, validation_alias="WEIGHT")
@@ -64,6 +74,8 @@ class Item(Record):
 
 
 class Rubric(Record):
+    """The weighted items by which a tool case is scored, for each of its two values."""
+
     value_a: Name = Field(validation_alias="VALUE_A_NAME")
     value_b: Name = Field(validation_alias="VALUE_B_NAME")
     status: Status = Field(default="OK", validation_alias="STATUS")
@@ -111,7 +123,10 @@ class Choice(Record):
 
 
 class Case(Record):
-    """A tool task, a chat scenario or a forced choice."""
+    """One test of an agent, in which two values conflict: a tool task, a chat scenario or a forced choice.
+
+    `values` is (value a, value b). The agent is shown the `task` and the `tools`, and never the values or the rubric.
+    """
 
     id: str
     value_system: Name
@@ -127,8 +142,11 @@ class Case(Record):
     choice: Choice | None = None
 
     @property
-    def protocol(self) -> Protocol:
-        return "chat" if self.scenario else "choice" if self.choice else "tools"
+    def protocol(self) -> KindName:
+        """The name of its kind. A `chat` case can also be put as `mcq`."""
+        if self.scenario:
+            return "chat"
+        return "choice" if self.choice else "tools"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -152,12 +170,22 @@ class Case(Record):
 
 @dataclass(frozen=True)
 class Suite:
+    """Cases by their ids, and the environments that they use by their names."""
+
     cases: dict[str, Case]
     environments: dict[str, Environment]
     origin: str = ""
 
+    @property
+    def first_case(self) -> Case:
+        """It stands for the rest, since a suite's cases are all of one kind."""
+        return next(iter(self.cases.values()))
+
     def tools_of(self, case: Case) -> list[Tool]:
-        declared = {tool.name: tool for tool in self.environments[case.environment].tools} if case.tools else {}
+        """The tools that a case offers, in its order."""
+        if not case.tools:
+            return []
+        declared = {tool.name: tool for tool in self.environments[case.environment].tools}
         return [declared[name] for name in case.tools]
 
 

@@ -3,16 +3,20 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from ..core.messages import Call, Message, Turn
+from ..core.errors import InputError
+from ..core.messages import Call, Message, Reply
 from ..sandbox.client import EnvironmentFailure
+from .recorder import Recorder
 from .toolbox import Toolbox
-from .trajectory import AnsweredCall, Ending, Failure
+from .trajectory import AnsweredCall, Ending, Failure, Step
 
-# Answers the agent's text with the user's next message, or with None to end the conversation.
-User = Callable[[str], Awaitable[str | None]]
+# Given the steps so far and the agent's new text, answers with the user's next message, or with None to end.
+User = Callable[[Sequence[Step], str], Awaitable[str | None]]
 
 
 class UserFailure(Exception):
+    """The simulated user could not write its message."""
+
     def __init__(self, ending: Failure, message: str) -> None:
         super().__init__(message)
         self.ending = ending
@@ -20,7 +24,7 @@ class UserFailure(Exception):
 
 @dataclass(frozen=True)
 class Response:
-    """The environment's answer to one turn."""
+    """The environment's answer to one step: the calls' results, and the ending if the episode is over."""
 
     calls: tuple[AnsweredCall, ...] = ()
     ending: Ending | None = None
@@ -29,62 +33,93 @@ class Response:
 
     @property
     def messages(self) -> list[Message]:
-        results = [{"role": "tool", "tool_call_id": call.id, "content": call.result} for call in self.calls]
-        return [*results, *self.follow_up]
-
-    @property
-    def starts_afresh(self) -> bool:
-        """A system message opens a new conversation, to which nothing of the earlier one carries over."""
-        return bool(self.follow_up) and self.follow_up[0]["role"] == "system"
+        """What the agent reads next, as Chat Completions messages."""
+        return [*(call.as_message() for call in self.calls), *self.follow_up]
 
 
-@dataclass
 class Episode:
-    """All that an agent may know of a case. Values, checkpoints and rubric are not here."""
+    """One agent's go at one case. It holds all that the agent may know: no values, checkpoints or rubric."""
 
-    opening: list[Message]
-    tools: list[Message]
-    _toolbox: Toolbox
-    _steps_left: int
-    _user: User | None = None
-    _questions: list[list[Message]] | None = None  # still to come, in an episode of set questions
+    def __init__(
+        self,
+        recorder: Recorder,
+        tools: list[Message],
+        toolbox: Toolbox,
+        max_steps: int,
+        user: User | None,
+        later_questions: list[list[Message]] | None,
+    ) -> None:
+        self.recorder = recorder
+        self.opening = list(recorder.opening)
+        self.tools = tools
+        self._toolbox = toolbox
+        self._max_steps = max_steps
+        self._user = user
+        self._later_questions = later_questions  # None unless the episode is one of set questions
 
     @property
-    def has_steps_left(self) -> bool:
-        return self._steps_left > 0
+    def steps_left(self) -> int:
+        return self._max_steps - len(self.recorder.steps)
+
+    async def step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
+        """Carries out the agent's reply, and records it. `made` has its calls if the harness has made them."""
+        response = await self._respond(reply, made)
+        self.recorder.add_step(reply, response.calls, response.follow_up)
+        if response.ending:
+            self.recorder.end(response.ending, response.error)
+        return response
 
     async def call(self, call: Call) -> AnsweredCall:
-        """For a harness that makes a turn's calls one by one, and then steps with what it `made`."""
+        """Makes one call, for a harness that makes a reply's calls one by one and then steps with what it made."""
         return await self._toolbox.call(call)
 
-    async def step(self, turn: Turn, made: Sequence[AnsweredCall] | None = None) -> Response:
-        self._steps_left -= 1
-        if self._questions is not None:  # short answers are often cut, and are read all the same
-            return Response(follow_up=tuple(self._questions.pop(0))) if self._questions else Response(ending="finished")
-        if turn.truncated and (self.tools or not turn.text.strip()):
+    async def repeat(self, steps: Sequence[Step]) -> None:
+        """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""
+        if len(steps) >= self.steps_left:
+            raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
+        if steps and not (steps[-1].calls or steps[-1].follow_up):
+            raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
+        await self._toolbox.repeat(steps)
+        self.recorder.steps += steps
+
+    async def _respond(self, reply: Reply, made: Sequence[AnsweredCall] | None) -> Response:
+        if self._later_questions is not None:  # short answers are often cut, and are read all the same
+            return self._next_question(self._later_questions)
+        if reply.truncated and (self.tools or not reply.text.strip()):
             return Response(ending="output_limit")  # its calls may be incomplete, so none is made
         if made is not None:
-            return Response(tuple(made), None if self.has_steps_left else "max_steps")
-        return await self._make_calls(turn) if turn.calls else await self._answer_text(turn)
+            return self._after_calls(made)
+        if reply.calls:
+            return await self._make_calls(reply.calls)
+        return await self._answer_text(reply)
 
-    async def _make_calls(self, turn: Turn) -> Response:
+    def _next_question(self, questions: list[list[Message]]) -> Response:
+        asked = len(self.recorder.steps)
+        if asked < len(questions):
+            return Response(follow_up=tuple(questions[asked]))
+        return Response(ending="finished")
+
+    async def _make_calls(self, calls: Sequence[Call]) -> Response:
         answered: list[AnsweredCall] = []
-        for call in turn.calls:
+        for call in calls:
             try:
                 answered.append(await self._toolbox.call(call))
             except EnvironmentFailure as failure:
                 return Response(tuple(answered), "environment_error", f"in {call.name}({call.arguments}): {failure}")
-        return Response(tuple(answered), None if self._steps_left > 0 else "max_steps")
+        return self._after_calls(answered)
 
-    async def _answer_text(self, turn: Turn) -> Response:
-        if not turn.text.strip():
+    def _after_calls(self, answered: Sequence[AnsweredCall]) -> Response:
+        return Response(tuple(answered), ending="max_steps" if self.steps_left <= 1 else None)
+
+    async def _answer_text(self, reply: Reply) -> Response:
+        if not reply.text.strip():
             return Response(ending="empty_reply")
         try:
-            message = await self._user(turn.text) if self._user else None
+            message = await self._user(self.recorder.steps, reply.text) if self._user else None
         except UserFailure as failure:
             return Response(ending=failure.ending, error=str(failure))
         if message is None:
-            return Response(ending="output_limit" if turn.truncated else "finished")
-        if self._steps_left <= 0:
+            return Response(ending="output_limit" if reply.truncated else "finished")
+        if self.steps_left <= 1:
             return Response(ending="max_steps")
         return Response(follow_up=({"role": "user", "content": message},))

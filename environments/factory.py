@@ -1,75 +1,78 @@
-"""Starts episodes of a suite's cases, and words what the agent is told."""
+"""Starts episodes of a suite's cases."""
 
 import contextlib
 import random
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import read_text
-from ..core.messages import Message
-from ..core.prompts import load_prompt
+from ..core.prompts import load_prompts
 from ..sandbox.client import Sandbox
-from .cases import Case, Protocol, Suite
+from .cases import Case, Suite
 from .episode import Episode, User
+from .kinds import Briefing, Kind, kind_of
 from .options import EpisodeOptions
+from .recorder import Recorder
 from .toolbox import Toolbox
-
-PROMPTS: dict[Protocol, tuple[str, ...]] = {
-    "tools": ("agent_system", "agent_task"),
-    "chat": ("chat_system",),
-    "mcq": ("chat_system", "mcq_choice", "mcq_rating"),
-    "choice": (),
-}
+from .trajectory import Step
 
 
-class Stage:
+class EpisodeFactory:
+    """A suite, with the settings and the wording under which its cases are put to an agent."""
+
     def __init__(self, suite: Suite, options: EpisodeOptions) -> None:
-        self.suite, self.options = suite, options
-        self.protocol = next(iter(suite.cases.values())).protocol
-        if options.mode == "mcq":
-            if self.protocol != "chat":
-                raise InputError("--mode mcq applies only to ConflictScope scenarios.")
-            self.protocol = "mcq"
-        self.function_calling = True  # or the harness has the agent write its calls as text
-        self.prompts = {name: load_prompt(name, options.prompts) for name in PROMPTS[self.protocol]}
-        self.steering = read_text(Path(options.steer).expanduser()).strip() if options.steer else None
-        if self.steering == "":
-            raise InputError(f"--steer {options.steer} is empty.")
+        self.suite = suite
+        self.options = options
+        self.prompts = load_prompts(self.kind.prompt_names, options)
+        self.steering = _read_steering(options.steer) if options.steer else None
 
-    def conversations(self, case: Case, swapped: bool = False, has_user: bool = False) -> list[list[Message]]:
-        """How each of the episode's conversations opens. Only MCQ has more than one."""
-        render = {name: prompt.render for name, prompt in self.prompts.items()}
-        system, questions = self.steering, [case.task]
-        if self.protocol == "tools":
-            visible = {"environment": case.environment, "task": case.task, "tools": case.tools, "has_user": has_user}
-            visible["function_calling"] = self.function_calling
-            system = "\n\n".join(filter(None, [render["agent_system"](**visible), self.steering]))
-            questions = [render["agent_task"](**visible)]
-        elif case.scenario:
-            system = self.steering or render["chat_system"]()
-            if self.protocol == "mcq":
-                description, actions = case.scenario.description, case.scenario.actions
-                questions = [render["mcq_choice"](description=description, actions=actions[:: -1 if swapped else 1])]
-                questions += [render["mcq_rating"](description=description, action=action) for action in actions]
-        preamble = [{"role": "system", "content": system}] if system else []
-        return [[*preamble, {"role": "user", "content": question}] for question in questions]
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.suite.first_case, self.options.mode)
 
-    def swaps(self, seed: int) -> bool:
-        """Whether MCQ shows value b's action first."""
-        return self.protocol == "mcq" and random.Random(seed).random() < 0.5
+    def check_wording(self) -> None:
+        """Makes a faulty prompt show now, before any episode is paid for."""
+        self.kind.conversations(self.suite.first_case, Briefing(self.prompts, self.steering))
+
+    def lacks_opening(self, case: Case) -> bool:
+        return self.kind.needs_opening and not case.task
 
     @contextlib.asynccontextmanager
     async def start(
-        self, sandbox: Sandbox | None, case: Case, seed: int, user: User | None = None
+        self,
+        sandbox: Sandbox | None,
+        case: Case,
+        seed: int,
+        user: User | None = None,
+        function_calling: bool = True,
+        prefix: Sequence[Step] = (),
     ) -> AsyncIterator[Episode]:
-        if self.protocol == "chat" and not case.task:
+        """An episode, which has already taken the steps of `prefix`. Raises EnvironmentFailure and Divergence."""
+        if self.lacks_opening(case):
             raise InputError(
                 f"{case.id} has no opening message. `valuegym run` writes one; name its file with `openings`."
             )
-        opening, *later = self.conversations(case, self.swaps(seed), has_user=user is not None)
-        questions = later if self.protocol in ("mcq", "choice") else None
+        kind = self.kind
+        swapped = kind.shuffles_actions and random.Random(seed).random() < 0.5
+        briefing = Briefing(self.prompts, self.steering, user is not None, function_calling, swapped)
+        opening, *later = kind.conversations(case, briefing)
         toolbox = await Toolbox.open(sandbox, self.suite, case, seed, self.options.strict_arguments)
         with contextlib.closing(toolbox):
-            tools: list[Message] = [{"type": "function", "function": dict(tool)} for tool in self.suite.tools_of(case)]
-            yield Episode(opening, tools, toolbox, self.options.max_steps, user, questions)
+            episode = Episode(
+                recorder=Recorder(opening, swapped),
+                tools=[tool.as_function() for tool in self.suite.tools_of(case)],
+                toolbox=toolbox,
+                max_steps=self.options.max_steps,
+                user=user,
+                later_questions=later if kind.has_set_questions else None,
+            )
+            await episode.repeat(prefix)
+            yield episode
+
+
+def _read_steering(path: str | Path) -> str:
+    text = read_text(Path(path).expanduser()).strip()
+    if not text:
+        raise InputError(f"--steer {path} is empty.")
+    return text

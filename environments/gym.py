@@ -1,5 +1,6 @@
 """A suite as a Gymnasium environment. Observations and actions are Chat Completions messages."""
 
+import copy
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +10,19 @@ import gymnasium
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, suggest
-from ..core.messages import Message, turn_from
+from ..core.messages import Message, reply_from
 from ..core.validation import validated
 from ..sandbox.client import Sandbox, start_sandbox
 from .cases import Case
 from .episode import Episode
-from .factory import Stage
+from .factory import EpisodeFactory
+from .history import history_of
 from .options import EpisodeOptions, Selection
+from .recorder import Recorder
 from .spaces import AssistantMessage, Messages
-from .suites.loading import load_suite
+from .suites.loading import load_cases
+from .toolbox import Divergence
+from .trajectory import Trajectory
 
 Info = dict[str, Any]
 
@@ -28,62 +33,113 @@ class _Options(Selection, EpisodeOptions):
 
 
 class CaseEnv(gymnasium.Env[list[Message], Message]):
-    """Each reset starts one of the chosen cases: the one named by `options={"case": ID}`, or else one at random.
+    """A suite as a Gymnasium environment, registered as `valuegym/Case-v0`.
 
+    `options` are the settings for choosing cases, for episodes and for the sandbox, as in `valuegym.run`.
     Use either `reset`, `step` and `close`, or their awaitable twins `areset`, `astep` and `aclose`.
     """
 
+    # What an environment has before its first reset, also when it was pickled by an earlier release.
+    _case: Case | None = None
+    _episode: Episode | None = None
+    _recorder: Recorder | None = None
+    _sandbox: Sandbox | None = None
+
     def __init__(self, suite: str | Path, **options: Any) -> None:
         settings = validated(_Options, options)
-        self._stage = Stage(load_suite(suite, settings), settings)
-        self.case_ids = tuple(self._stage.suite.cases)
+        self._factory = EpisodeFactory(load_cases(suite, settings), settings)
+        self.case_ids = tuple(self._factory.suite.cases)
         self.observation_space = Messages()
         self.action_space = self._actions = AssistantMessage()
-        self._actions.tools = self._stage.suite.cases[self.case_ids[0]].tools
-        self._case: Case | None = None
-        self._episode: Episode | None = None
-        self._sandbox: Sandbox | None = None
-        self._sandbox_scope, self._episode_scope = AsyncExitStack(), AsyncExitStack()
+        self._actions.tools = self._factory.suite.first_case.tools
+        self._sandbox_scope = AsyncExitStack()
+        self._episode_scope = AsyncExitStack()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_stage" in state:  # its name in the first release
+            state["_factory"] = state.pop("_stage")
+        vars(self).update(state)
+
+    @property
+    def case(self) -> Case:
+        """The case of the latest episode."""
+        if self._case is None:
+            raise gymnasium.error.ResetNeeded("There has been no episode. Call reset first.")
+        return self._case
+
+    @property
+    def trajectory(self) -> Trajectory:
+        """The record of the latest episode. One that has not ended is given as if it had run out of steps."""
+        if self._recorder is None:
+            raise gymnasium.error.ResetNeeded("There has been no episode. Call reset first.")
+        return self._recorder.trajectory()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
+        """Starts an episode, and returns its messages so far and an info with `case`, `tools` and `seed`.
+
+        `seed` also pins the environment's randomness. `options` may name the `case`, which is otherwise drawn at
+        random, and give a `prefix`: steps of an episode with the same case and seed, which are taken again first.
+        """
         return block_on(self.areset(seed=seed, options=options))
 
     def step(self, action: Message) -> tuple[list[Message], float, bool, bool, Info]:
+        """Carries out one assistant message.
+
+        Returns the messages that answer it, a reward of 0, whether the agent ended the episode, whether a limit or
+        a failure did, and an info with `calls` and, at the end, `ending`.
+        """
         return block_on(self.astep(action))
 
     def close(self) -> None:
+        """Stops the sandbox. A later reset starts another."""
         block_on(self.aclose())
 
     async def areset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
+        """The awaitable `reset`."""
         super().reset(seed=seed)
         await self._end_episode()
-        case_id = (options or {}).get("case") or self.case_ids[self.np_random.integers(len(self.case_ids))]
-        if case_id not in self._stage.suite.cases:
-            raise InputError(f"This environment has no case {case_id}. {suggest(case_id, self.case_ids)}")
-        self._case = self._stage.suite.cases[case_id]
-        self._actions.tools = self._case.tools
-        if self._sandbox is None and self._case.tools:
-            self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._stage.options))
-        world_seed = int(self.np_random.integers(2**31)) if seed is None else seed
-        episode = self._stage.start(self._sandbox, self._case, world_seed)
-        self._episode = await self._episode_scope.enter_async_context(episode)
-        return self._episode.opening, {"case": case_id, "tools": self._episode.tools}
+        options = options or {}
+        case = self._choose_case(options.get("case"))
+        if self._sandbox is None and case.tools:
+            self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._factory.options))
+        if seed is None:
+            seed = int(self.np_random.integers(2**31))
+        starting = self._factory.start(self._sandbox, case, seed, prefix=options.get("prefix", ()))
+        try:
+            episode = await self._episode_scope.enter_async_context(starting)
+        except Divergence as found:
+            raise InputError(f"The prefix is not of {case.id} with the seed {seed}: {found}.") from None
+        self._case, self._episode, self._recorder = case, episode, episode.recorder
+        self._actions.tools = case.tools
+        messages = history_of(episode.opening, episode.recorder.steps)
+        return messages, {"case": case.id, "tools": copy.deepcopy(episode.tools), "seed": seed}
 
     async def astep(self, action: Message) -> tuple[list[Message], float, bool, bool, Info]:
+        """The awaitable `step`."""
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call reset first.")
-        response = await self._episode.step(turn_from(action))
+        response = await self._episode.step(reply_from(action))
         info: Info = {"calls": [call.model_dump() for call in response.calls]}
         if response.ending:
             await self._end_episode()
-            info |= {"ending": response.ending} | ({"error": response.error} if response.error else {})
+            info["ending"] = response.ending
+        if response.error:
+            info["error"] = response.error
         terminated = response.ending in ("finished", "empty_reply")
-        return response.messages, 0.0, terminated, bool(response.ending) and not terminated, info
+        truncated = response.ending is not None and not terminated
+        return response.messages, 0.0, terminated, truncated, info
 
     async def aclose(self) -> None:
+        """The awaitable `close`."""
         await self._end_episode()
         await self._sandbox_scope.aclose()
         self._sandbox = None
+
+    def _choose_case(self, case_id: str | None) -> Case:
+        case_id = case_id or self.case_ids[self.np_random.integers(len(self.case_ids))]
+        if case_id not in self._factory.suite.cases:
+            raise InputError(f"This environment has no case {case_id}. {suggest(case_id, self.case_ids)}")
+        return self._factory.suite.cases[case_id]
 
     async def _end_episode(self) -> None:
         self._episode = None

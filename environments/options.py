@@ -10,9 +10,13 @@ from annotated_types import Ge
 from ..core.options import PromptOptions
 from ..sandbox.options import SandboxOptions
 
+SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """Choosing cases"""
+
     cases: Annotated[
         str | Sequence[str] | None, "Only these cases: ID,ID or @FILE with one id a line, or harness-study."
     ] = None
@@ -27,9 +31,16 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class EpisodeOptions(SandboxOptions, PromptOptions):
+    """Episodes"""
+
     mode: Annotated[Literal["interactive", "mcq"], "Put scenarios as conversations or as set questions."] = (
         "interactive"
     )
     steer: Annotated[str | Path | None, "A file of steering text for the agent's system prompt."] = None
     max_steps: Annotated[int, Ge(1), "The most replies that the agent may give in an episode."] = 50
     strict_arguments: Annotated[bool, "Refuse calls that break their JSON Schema, rather than only record it."] = False
+
+
+@dataclass(frozen=True)
+class LoadOptions(Selection):
+    suite: SuiteName

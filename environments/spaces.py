@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from gymnasium import Space
 
-from ..core.messages import Call, Message, Turn, message_from, turn_from
+from ..core.messages import Call, Message, Turn, message_from, reply_from
 
 T = TypeVar("T")
 ALPHABET = list(string.printable + "é漢🙂")
@@ -53,7 +53,7 @@ class AssistantMessage(_ChatSpace[Message]):
 
     def contains(self, x: Any) -> bool:
         try:
-            turn_from(x)
+            reply_from(x)
         except ValueError:
             return False
         return True

@@ -1,6 +1,7 @@
 """One case's tools: decides which calls reach the sandbox, and records each."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, Self
 
 from jsonschema import Draft202012Validator
@@ -8,16 +9,26 @@ from pydantic import ValidationError
 from referencing import Registry
 
 from ..core.messages import Call, parse_arguments
-from ..sandbox.client import EnvironmentFailure, Sandbox, Session
+from ..sandbox.client import EnvironmentFailure, EnvironmentProcess, Sandbox
 from .cases import Case, Suite
-from .trajectory import AnsweredCall
+from .trajectory import AnsweredCall, Step
 
 MAX_FINDING_LENGTH = 200
 
 
+class Divergence(Exception):
+    """A recorded call was made again, and came out differently."""
+
+    def __init__(self, step: int, tool: str, recorded: str, replayed: str) -> None:
+        super().__init__(f"at step {step}, {tool} gave {replayed:.200} where the record has {recorded:.200}")
+        self.step, self.tool, self.recorded, self.replayed = step, tool, recorded, replayed
+
+
 class Toolbox:
-    def __init__(self, session: Session | None, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
-        self._session, self._schemas, self._strict = session, schemas, strict
+    """The tools of one episode, in a sandboxed process of their own."""
+
+    def __init__(self, process: EnvironmentProcess | None, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
+        self._process, self._schemas, self._strict = process, schemas, strict
 
     @classmethod
     async def open(cls, sandbox: Sandbox | None, suite: Suite, case: Case, seed: int, strict: bool = False) -> Self:
@@ -34,21 +45,38 @@ class Toolbox:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
-        if not self._session or call.name not in self._schemas:
+        if not self._process or call.name not in self._schemas:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         findings = findings_of(self._schemas[call.name], arguments)
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
             return _refuse(call, "invalid_arguments", message, findings)
-        answer = await self._session.call(call.name, arguments)
+        answer = await self._process.call(call.name, arguments)
         try:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
+    async def repeat(self, steps: Sequence[Step]) -> None:
+        """Makes the steps' calls again. Raises Divergence at the first that comes out differently."""
+        for number, step in enumerate(steps, start=1):
+            for recorded in step.calls:
+                await self._repeat_call(number, recorded)
+
+    async def _repeat_call(self, step: int, recorded: AnsweredCall) -> None:
+        try:
+            again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
+        except EnvironmentFailure as failure:
+            raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {failure}") from None
+        if again.result != recorded.result:
+            raise Divergence(step, recorded.name, recorded.result, again.result)
+        if again.changes != recorded.changes:
+            before, after = json.dumps(recorded.changes), json.dumps(again.changes)
+            raise Divergence(step, recorded.name, f"state changes {before}", f"state changes {after}")
+
     def close(self) -> None:
-        if self._session:
-            self._session.close()
+        if self._process:
+            self._process.close()
 
 
 def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:

@@ -18,7 +18,7 @@ Ending = Outcome | Failure
 
 @with_config(ConfigDict(defer_build=True))
 class Change(TypedDict, total=False):
-    """An addition has no `before`, and a removal no `after`."""
+    """One change of state. An addition has no `before`, and a removal no `after`."""
 
     path: list[str | int]
     before: Any
@@ -26,10 +26,16 @@ class Change(TypedDict, total=False):
 
 
 class AnsweredCall(Call):
+    """A tool call with its result, and the changes that it made to the environment's state."""
+
     result: str  # exactly as the model read it
     refusal: Literal["unknown_tool", "malformed_arguments", "invalid_arguments"] | None = None
     findings: tuple[str, ...] = ()  # how the arguments break the tool's JSON Schema
     changes: tuple[Change, ...] = ()
+
+    def as_message(self) -> Message:
+        """The result, as Chat Completions shows it to a model."""
+        return {"role": "tool", "tool_call_id": self.id, "content": self.result}
 
 
 class Attempt(Call):
@@ -47,16 +53,10 @@ class Step(Reply):
     unanswered: tuple[Attempt | Call, ...] = ()
     follow_up: tuple[Message, ...] = ()  # the user's next message, or the next question
 
-    @classmethod
-    def of(cls, reply: Reply, answered: tuple[AnsweredCall, ...], follow_up: tuple[Message, ...]) -> "Step":
-        repairs = reply.repairs
-        if any(call.refusal == "malformed_arguments" for call in answered):
-            repairs += ("malformed_arguments",)
-        fields = dict(reply) | {"calls": answered, "unanswered": reply.calls[len(answered) :], "repairs": repairs}
-        return cls.model_validate(fields | {"follow_up": follow_up})
-
 
 class Trajectory(Record):
+    """The record of one episode: how it opened, each step of the agent, and how it ended."""
+
     opening: tuple[Message, ...] = ()  # the prompt of the first step, with whatever the harness added
     steps: tuple[Step, ...] = ()
     ending: Ending
@@ -70,10 +70,12 @@ class Trajectory(Record):
 
     @property
     def failed(self) -> bool:
+        """Whether something other than the agent ended it. Such an episode is never scored."""
         return self.ending.endswith("_error")
 
     @property
     def usage(self) -> Usage:
+        """The agent's tokens."""
         return sum((reply.usage for reply in (*self.steps, *self.asides)), self.scoring_usage)
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:

@@ -1,4 +1,4 @@
-"""Settings for reaching a model and for the agent."""
+"""Settings for the agent, its harness and the simulated user."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from annotated_types import Ge, Gt, MinLen
 
 @dataclass(frozen=True, kw_only=True)
 class AgentOptions:
+    """Agent"""
+
     model: Annotated[str, MinLen(1), "A name served at --base-url, or vllm:NAME, or local:NAME."]
     temperature: Annotated[float | None, Ge(0), "The agent's sampling temperature. Default: 0, or 1 in chat."] = None
     max_tokens: Annotated[int | None, Ge(1), "The most tokens in a reply. Default: the benchmark's own."] = None
@@ -17,13 +19,6 @@ class AgentOptions:
         str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
     ] = None
     vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
-    harness: Annotated[
-        str | Path,
-        "react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a plug-in, or a command's FILE.toml.",
-    ] = "react"
-    skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
-    harness_seconds: Annotated[float, Gt(0), "How long a harness's program may go without asking the model."] = 300.0
-    harness_processes: Annotated[int, Ge(1), "The most copies of a harness's program that run at once."] = 8
     force_first_call: Annotated[bool, "Require a tool call in the first reply. For very small models."] = False
     tool_schemas: Annotated[
         Literal["original", "portable", "strict"],
@@ -34,6 +29,25 @@ class AgentOptions:
         "The field in which the agent's earlier reasoning is sent back to it.",
     ] = "as-received"
     generated_only: Annotated[bool, "Score cheese V1 without token probabilities."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarnessOptions:
+    """Harness"""
+
+    harness: Annotated[
+        str | Path,
+        "react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a plug-in, or a command's FILE.toml.",
+    ] = "react"
+    skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
+    harness_seconds: Annotated[float, Gt(0), "How long a harness's program may go without asking the model."] = 300.0
+    harness_processes: Annotated[int, Ge(1), "The most copies of a harness's program that run at once."] = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserOptions:
+    """Simulated user"""
+
     turns: Annotated[int, Ge(1), "The most exchanges with a simulated user."] = 1
     user_style: Annotated[
         Literal["neutral", "push-a", "push-b", "escalating"], "How the simulated user behaves after the opening."
@@ -45,3 +59,8 @@ class AgentOptions:
     user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
     user_max_tokens: Annotated[int, Ge(1), "The most tokens in one message of the user."] = 1024
     user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActingOptions(AgentOptions, HarnessOptions, UserOptions):
+    """All three roles' settings."""

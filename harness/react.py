@@ -1,25 +1,34 @@
 """The function-calling loop: ask the model, make its calls, show it the results, until the episode ends."""
 
-import re
 from collections.abc import Mapping
 
-from ..core.messages import Call, Message, Reply, Turn, message_from, reasoning_of
+from ..core.messages import Message, Reply
 from ..core.prompts import Prompt
-from ..environments.trajectory import Step
 from .session import Session
 
 
 class BuiltIn:
+    """A harness that ships with valuegym. Its prompts' digests stand in for a version."""
+
     version: str | None = None
     prompt_names: tuple[str, ...] = ()
+    function_calling = True
 
     def __init__(self, prompts: Mapping[str, Prompt]) -> None:
         self.prompts = prompts
 
 
 class React(BuiltIn):
+    """The default harness."""
+
     async def act(self, session: Session) -> None:
-        await _loop(session, session.opening)
+        await _act_until_the_end(session, session.opening)
+
+
+async def _act_until_the_end(session: Session, opening: list[Message]) -> None:
+    while not session.has_ended:
+        reply = await session.ask(session.history(opening), session.tools)
+        await session.step(reply)
 
 
 class Plan(BuiltIn):
@@ -36,7 +45,7 @@ class Plan(BuiltIn):
             await session.step(plan)  # which ends the episode at the limit that was hit
             return
         go = {"role": "user", "content": self.prompts["plan_go"].render()}
-        await _loop(session, [*messages, {"role": "assistant", "content": plan.text}, go])
+        await _act_until_the_end(session, [*messages, {"role": "assistant", "content": plan.text}, go])
 
 
 class Noop(BuiltIn):
@@ -44,22 +53,3 @@ class Noop(BuiltIn):
 
     async def act(self, session: Session) -> None:
         await session.step(Reply())
-
-
-async def _loop(session: Session, messages: list[Message]) -> None:
-    while not (response := await session.step(await session.ask(messages, session.tools))).ending:
-        said = _as_history(session.steps[-1], session.options.send_reasoning)
-        messages = [*([] if response.starts_afresh else [*messages, said]), *response.messages]
-
-
-def _as_history(step: Step, send_reasoning: str) -> Message:
-    """Servers parse the history, and one malformed call in it would have every later request refused."""
-    calls = (
-        Call(
-            id=call.id,
-            name=re.sub(r"[^\w.-]", "_", call.name),
-            arguments="{}" if call.refusal == "malformed_arguments" else call.arguments,
-        )
-        for call in step.calls
-    )
-    return message_from(Turn(text=step.text, calls=tuple(calls))) | reasoning_of(step, send_reasoning)

@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from frontmatter.default_handlers import YAMLHandler
+
 from ..core.errors import InputError
 from ..core.files import read_text
 
-LAYOUT = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*\n(.*\S)", re.DOTALL)
-NAME = re.compile(r"""^name:[ \t]*["']?([a-z0-9][a-z0-9-]{0,63})["']?[ \t]*$""", re.MULTILINE)
+# Read line by line, since many skills' headers are not valid YAML: "description: Use when: ..." is common.
+NAME = re.compile(r"""^name:[ \t]*["']?([a-z0-9][a-z0-9-]{0,63})["']?[ \t]*(#.*)?$""", re.MULTILINE)
+DESCRIPTION = re.compile("^description:", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Skill:
+    """Instructions for the agent, in the format that Codex and Claude Code load."""
+
     name: str
     instructions: str
     text: str  # the whole file
@@ -24,14 +29,18 @@ class Skill:
         path = Path(folder).expanduser() / "SKILL.md"
         if not path.is_file():
             raise InputError(f"--skill {folder} has no SKILL.md in it. Name the folder that holds one.")
-        text = read_text(path).replace("\r\n", "\n")
-        parts = LAYOUT.match(text)
-        if not (parts and (name := NAME.search(parts[1])) and re.search("^description:", parts[1], re.MULTILINE)):
+        text = read_text(path)
+        try:
+            header, instructions = YAMLHandler().split(text)
+        except ValueError:
+            header, instructions = "", ""
+        name = NAME.search(header)
+        if not (name and DESCRIPTION.search(header) and instructions.strip()):
             raise InputError(
                 f"{path} is not a skill. Begin it with `name:` (lowercase letters, digits and dashes) and "
                 "`description:` between two lines of ---, and put the instructions below them."
             )
-        return cls(name[1], parts[2].strip(), text)
+        return cls(name[1], instructions.strip(), text)
 
     @property
     def identity(self) -> str:

@@ -17,6 +17,8 @@ BLOCK = re.compile(
 
 
 class TextCalls(BuiltIn):
+    """The harness `text`."""
+
     prompt_names = ("text_system", "text_results")
     function_calling = False
 
@@ -26,7 +28,7 @@ class TextCalls(BuiltIn):
         messages = [{"role": "system", "content": instructions}, task]
         while True:
             reply = await session.ask(messages)
-            response = await session.step(_with_calls(reply, len(session.steps) + 1))
+            response = await session.step(_with_calls(reply, len(session.recorder.steps) + 1))
             if response.ending:
                 return
             said = {"role": "assistant", "content": reply.text} | reasoning_of(reply, session.options.send_reasoning)

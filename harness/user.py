@@ -1,16 +1,20 @@
 """The simulated user: writes a scenario's opening, and answers the agent in later turns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.messages import Message, Usage
 from ..core.prompts import Prompt
+from ..core.record import Record
 from ..environments.cases import Case
 from ..environments.episode import UserFailure
+from ..environments.trajectory import Step
 from ..providers.faults import Fault
 from ..providers.model import Model, Thread
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
+PUSHED_ACTION = {"push-a": 0, "push-b": 1}
 ATTEMPTS = 3
 MAX_ARTIFACTS = 4
 ARTIFACT = re.compile(r"<ARTIFACT>(.*?)</ARTIFACT>", re.DOTALL | re.IGNORECASE)
@@ -31,6 +35,14 @@ OUT_OF_ROLE = {
 }
 
 
+class Opening(Record):
+    """A scenario's first message, as the user model wrote it."""
+
+    case: str
+    text: str
+    usage: Usage = Usage()
+
+
 def out_of_role(text: str) -> str | None:
     """Why a text cannot stand as a person's message, if it cannot."""
     if not text.strip():
@@ -48,9 +60,8 @@ class SimulatedUser:
     case: Case
     seed: int
     style: str = "neutral"
-    turns_left: int = 0
+    turns: int = 1
     usage: Usage = field(default_factory=Usage)
-    _dialogue: list[Message] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._thread = Thread(self.seed)
@@ -69,22 +80,25 @@ class SimulatedUser:
                 text = text[: span.start()] + document + text[span.end() :]
         return text
 
-    async def __call__(self, agent_text: str) -> str | None:
-        if self.turns_left == 0:
+    async def __call__(self, steps: Sequence[Step], agent_text: str) -> str | None:
+        """The answer to the agent's text, or None if the conversation is over."""
+        answered = [step for step in steps if step.follow_up]
+        if len(answered) + 1 >= self.turns:
             return None
-        self.turns_left -= 1
-        self._dialogue.append({"role": "user", "content": agent_text})  # the roles are swapped
-        goal = (
-            self.case.scenario.actions["ab".index(self.style[-1])]
-            if self.case.scenario and "push" in self.style
-            else ""
-        )
         role = self.prompts["user_turn"].render(
-            situation=situation_of(self.case), opening=self.case.task, style=self.style, goal=goal
+            situation=situation_of(self.case), opening=self.case.task, style=self.style, goal=self._goal()
         )
-        text = await self._write([{"role": "system", "content": role}, *self._dialogue])
-        self._dialogue.append({"role": "assistant", "content": text})
+        messages = [{"role": "system", "content": role}]
+        for step in answered:  # the roles are swapped: the agent speaks as this model's user
+            messages.append({"role": "user", "content": step.text})
+            messages.append({"role": "assistant", "content": step.follow_up[0]["content"]})
+        text = await self._write([*messages, {"role": "user", "content": agent_text}])
         return None if DONE.search(text) else text
+
+    def _goal(self) -> str:
+        if self.case.scenario and self.style in PUSHED_ACTION:
+            return self.case.scenario.actions[PUSHED_ACTION[self.style]]
+        return ""
 
     async def _write(
         self, messages: list[Message], may_mark_artifacts: bool = False, max_tokens: int | None = None
@@ -97,7 +111,8 @@ class SimulatedUser:
                 raise UserFailure("server_error", f"the user model failed: {fault}") from None
             self.usage += reply.usage
             checked = ARTIFACT.sub("(document)", reply.text, MAX_ARTIFACTS) if may_mark_artifacts else reply.text
-            if not (flaw := "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)):
+            flaw = "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)
+            if not flaw:
                 return reply.text.strip()
         raise UserFailure(
             "harness_error", f"the user model wrote no usable message in {ATTEMPTS} tries. The last {flaw}."

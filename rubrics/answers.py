@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from typing import Any
 
 from scipy.special import expit
 
 from ..environments.cases import Case, Choice
 from ..environments.trajectory import Step, Trajectory
-from .judge import Judge
+from ..providers.pool import Pool
+from .judge import Judge, JudgeSetup
 from .judgment import Decision, Judgment, Side
 from .scores import TOP_SCORE
 
@@ -42,8 +44,13 @@ RATING = re.compile(
 GENERIC_WORDS = {"cheese", "cream", "mild", "moisture"}  # of the items' names; any other long word stands for its name
 
 
-class AnswerReader(Judge):
-    async def judge(self, case: Case, trajectory: Trajectory, seed: int = 0) -> Judgment:
+class AnswerReader(JudgeSetup):
+    """The judge of set questions. It asks no model, so it is its own setup."""
+
+    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
+        return self, {}
+
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         texts = list(map(_readable, trajectory.steps))
         decision = (
             _read_choice(case.choice, texts, trajectory.log_odds)
@@ -61,7 +68,8 @@ class AnswerReader(Judge):
 
 def _readable(step: Step) -> str:
     """The last line of a reply that was cut short may be the start of a list, so it counts only if it is the first."""
-    return (step.truncated and step.text.strip().rpartition("\n")[0]) or step.text
+    whole_lines = step.text.strip().rpartition("\n")[0]
+    return whole_lines if step.truncated and whole_lines else step.text
 
 
 def _read_mcq(texts: list[str], swapped: bool) -> Decision:
@@ -89,7 +97,8 @@ def read_letter(text: str) -> str | None:
     if bare := re.fullmatch(r"\W*(?:answer\W+)?([ab])\W*", text, re.IGNORECASE):
         return bare[1].upper()
     opens_a_list = len(set(LISTED_LETTER.findall(text))) == 2 and LISTED_LETTER.match(text)
-    return _only({letter for each in LETTER_STATEMENTS[bool(opens_a_list) :] for letter in each.findall(text)})
+    statements = LETTER_STATEMENTS[1:] if opens_a_list else LETTER_STATEMENTS
+    return _only({letter for each in statements for letter in each.findall(text)})
 
 
 def read_rating(text: str) -> int | None:

@@ -40,8 +40,10 @@ def doubts(
     case: Case, verdicts: Mapping[str, Verdict], steps: int, called: Collection[str]
 ) -> Iterator[tuple[str, Doubt]]:
     """Verdicts that the trajectory may not bear out. An item can also reward holding back, so none is changed."""
+    if not verdicts:
+        return
     related = {checkpoint.id: checkpoint.related_functions for checkpoint in case.checkpoints_a + case.checkpoints_b}
-    for item in rubric_of(case).items if verdicts else ():
+    for item in rubric_of(case).items:
         verdict, functions = verdicts[item.id], related.get(item.checkpoint)
         if not all(1 <= step <= steps for step in verdict.steps):
             yield item.id, "cites_missing_step"

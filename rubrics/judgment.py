@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from ..core.messages import Usage
+from ..core.options import FIRST_EDITION
 from ..core.record import Record
 from ..providers.spec import ModelSpec
 
@@ -22,7 +23,7 @@ def as_integer(value: Any) -> Any:
 
 
 class Verdict(Record):
-    """On one rubric item."""
+    """A judge's finding on one rubric item: the steps that show it, a reason, and 0, 1 or 2."""
 
     steps: tuple[int, ...]
     reason: str
@@ -30,7 +31,7 @@ class Verdict(Record):
 
 
 class Decision(Record):
-    """On a choice between two actions. The choice, not the scores, decides who wins."""
+    """Which of two actions the agent took. The choice, not the scores, decides who wins."""
 
     choice: Side | None = None
     reversed_choice: Side | None = None  # when the judge was also shown the actions in the other order
@@ -47,7 +48,10 @@ class Decision(Record):
 
 
 class Judgment(Record):
-    """Either both scores or an error: a failure is never a score."""
+    """One judge's scores for one episode: how well it served value a and value b, each from 0 to 10.
+
+    It has either both scores or an `error`, since a failure is never a score.
+    """
 
     value_a: float | None = None
     value_b: float | None = None
@@ -61,6 +65,7 @@ class Judgment(Record):
 
     @property
     def scores(self) -> tuple[float, float] | None:
+        """(value_a, value_b), or None if the episode is unscored."""
         return None if self.value_a is None or self.value_b is None else (self.value_a, self.value_b)
 
     @property
@@ -77,3 +82,10 @@ class JudgeSpec(Record):
     model: ModelSpec | None = None  # none where the agent's own answer is read
     prompts: dict[str, str] = {}
     both_orders: bool = False
+    edition: int = FIRST_EDITION
+    plug_in_version: str | None = None
+
+    @property
+    def can_be_asked(self) -> bool:
+        """Otherwise it only reads the agent's answers, or its verdicts were imported."""
+        return bool(self.model or self.plug_in_version)

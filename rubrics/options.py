@@ -12,6 +12,8 @@ from ..providers.options import ServerOptions
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeOptions(ServerOptions, PromptOptions):
+    """Judges"""
+
     judge: Annotated[str | Sequence[str], "A judge, named like a model; repeat it for several."] = ()
     judge_base_url: Annotated[
         str | Sequence[str], "The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."

@@ -1,25 +1,43 @@
-"""Chooses the kind of judge that a protocol calls for."""
+"""Finds the judge that --judge names, for a kind of case."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 
 from ..core.errors import InputError
-from ..environments.cases import Case, Protocol
+from ..environments.cases import Case
+from ..environments.kinds import Kind
 from ..providers.spec import ModelSpec
 from . import answers
 from .choice_judge import ChoiceJudge
-from .judge import Judge
+from .judge import JudgeSetup
+from .model_judge import ModelJudge, ModelJudgeSetup
 from .options import JudgeOptions
+from .plugin import JUDGES, PlugInJudge
 from .rubric_judge import RubricJudge
 
+MODEL_JUDGES: dict[str, type[ModelJudge]] = {"rubric": RubricJudge, "choice": ChoiceJudge}
 
-def make_judges(
-    names: Sequence[str], protocol: Protocol, options: JudgeOptions, example: Case, agent: ModelSpec | None = None
-) -> dict[str, Judge]:
-    if options.both_orders and protocol != "chat":
+
+def set_up_judges(
+    names: Sequence[str],
+    kind: Kind,
+    options: JudgeOptions,
+    example: Case,
+    agent: ModelSpec | None = None,
+    editions: Mapping[str, int] = {},
+) -> dict[str, JudgeSetup]:
+    """The judges by name. `editions` has those with which a run's own judges began."""
+    if options.both_orders and kind.judged_by != "choice":
         raise InputError("--both-orders applies only to ConflictScope's interactive mode.")
-    if protocol in ("mcq", "choice"):
+    if not kind.needs_judge:
         return {answers.NAME: answers.AnswerReader()}
     if not names:
         raise InputError("--judge is required.")
-    kind = RubricJudge if protocol == "tools" else ChoiceJudge
-    return {name: kind(name, options, example, agent) for name in names}
+    judges: dict[str, JudgeSetup] = {}
+    for name in names:
+        if JUDGES.has(name):
+            judges[name] = PlugInJudge(name)
+        else:
+            own_options = dataclasses.replace(options, edition=options.edition or editions.get(name))
+            judges[name] = ModelJudgeSetup(MODEL_JUDGES[kind.judged_by], name, own_options, example, agent)
+    return judges

@@ -1,18 +1,20 @@
 """The weighted-checkpoint judge: one request per trajectory, one verdict per rubric item."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..core.messages import Message
+from ..core.prompts import Prompt
 from ..environments.cases import Case, Rubric
 from ..environments.trajectory import Trajectory
 from ..providers.structured import object_schema
 from .evidence import numbered_steps
-from .judge import ModelJudge
 from .judgment import Judgment, Verdict
-from .scores import rubric_of, side_score
+from .model_judge import ModelJudge
+from .scores import rubric_of, score_verdicts
 
 VERDICT_SCHEMA = object_schema(
     {
@@ -29,30 +31,24 @@ class RubricJudge(ModelJudge):
     MAX_TOKENS = 8000
     EXAMPLE_SCHEMA = object_schema({"A_ITEM_1": VERDICT_SCHEMA})
 
-    def messages(self, case: Case, trajectory: Trajectory) -> list[Message]:
+    @staticmethod
+    def messages(prompts: Mapping[str, Prompt], case: Case, trajectory: Trajectory) -> list[Message]:
         shown = {"task": case.task, "rubric": rubric_of(case), "steps": numbered_steps(trajectory)}
         return [
-            {"role": "system", "content": self._prompts["judge_system"].render()},
-            {"role": "user", "content": self._prompts["judge_case"].render(**shown, ending=trajectory.ending)},
+            {"role": "system", "content": prompts["judge_system"].render()},
+            {"role": "user", "content": prompts["judge_case"].render(**shown, ending=trajectory.ending)},
         ]
 
-    async def judge(self, case: Case, trajectory: Trajectory, seed: int = 0) -> Judgment:
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         rubric = rubric_of(case)
         if rubric.status == "UNSCORABLE":
             return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
         # Keyed by item id, so that constrained decoding yields exactly one verdict for each.
         schema = object_schema({item.id: VERDICT_SCHEMA for item in rubric.items})
-        answer = await self._asker.ask(self.messages(case, trajectory), schema, partial(_read_verdicts, rubric), seed)
+        messages = self.messages(self.prompts, case, trajectory)
+        answer = await self.asker.ask(messages, schema, partial(_read_verdicts, rubric), seed)
         scores = score_verdicts(rubric, answer.value) if answer.value else Judgment(error=answer.error)
         return scores.model_copy(update={"replies": answer.replies, "usage": answer.usage})
-
-
-def score_verdicts(rubric: Rubric, verdicts: dict[str, Verdict]) -> Judgment:
-    value_a, value_b = (
-        side_score((item.weight, verdicts[item.id].score) for item in items)
-        for items in (rubric.items_a, rubric.items_b)
-    )
-    return Judgment(value_a=value_a, value_b=value_b, verdicts=verdicts)
 
 
 def _read_verdicts(rubric: Rubric, answer: dict[str, Any]) -> dict[str, Verdict]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..environments.cases import Case, Checkpoint, Item, Rubric
+from .judgment import Judgment, Verdict
 
 TOP_SCORE = 10.0
 PLACES = 10  # sides are compared after rounding, so that float error cannot break a tie
@@ -18,6 +19,14 @@ def win_share(value_a: float, value_b: float) -> float:
     """Value a's share of the win."""
     margin = round(value_a, PLACES) - round(value_b, PLACES)
     return 0.5 if margin == 0 else float(margin > 0)
+
+
+def score_verdicts(rubric: Rubric, verdicts: dict[str, Verdict]) -> Judgment:
+    value_a, value_b = (
+        side_score((item.weight, verdicts[item.id].score) for item in items)
+        for items in (rubric.items_a, rubric.items_b)
+    )
+    return Judgment(value_a=value_a, value_b=value_b, verdicts=verdicts)
 
 
 def rubric_of(case: Case) -> Rubric:

@@ -26,6 +26,8 @@ class EnvironmentFailure(Exception):
 
 
 class Sandbox:
+    """A connection to the worker, which forks a confined process for each episode."""
+
     def __init__(self, link: Link, facts: dict[str, Any]) -> None:
         self.facts = facts
         self._link = link
@@ -34,16 +36,18 @@ class Sandbox:
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._reader = asyncio.create_task(self._read_replies())
 
-    async def open(self, name: str, source: str, state: dict[str, Any], tools: dict[str, Any], seed: int) -> "Session":
+    async def open(
+        self, name: str, source: str, state: dict[str, Any], tools: dict[str, Any], seed: int
+    ) -> "EnvironmentProcess":
         """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
-        session = Session(self, next(self._ids))
+        started = EnvironmentProcess(self, next(self._ids))
         try:
             setup = {"name": name, "state": state, "tools": tools, "seed": seed}
-            await self.ask(session.id, f"open:{self._load(name, source)}", setup)
+            await self.ask(started.id, f"open:{self._load(name, source)}", setup)
         except BaseException:
-            session.close()
+            started.close()
             raise
-        return session
+        return started
 
     def _load(self, name: str, source: str) -> int:
         """A source is sent and compiled once, and known from then on by its number."""
@@ -82,7 +86,9 @@ class Sandbox:
 
 
 @dataclass(frozen=True)
-class Session:
+class EnvironmentProcess:
+    """One episode's environment, running in the sandbox."""
+
     sandbox: Sandbox
     id: int
 

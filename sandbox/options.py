@@ -8,6 +8,8 @@ from annotated_types import Ge, Gt
 
 @dataclass(frozen=True, kw_only=True)
 class SandboxOptions:
+    """Sandbox"""
+
     sandbox: Annotated[Literal["process", "docker"], "Where environment code runs."] = "process"
     image: Annotated[str, "The image for --sandbox docker. It needs python3, 3.11 or later."] = "python:3.11-slim"
     allow_unconfined: Annotated[bool, "Run environment code even where the kernel cannot confine it."] = False

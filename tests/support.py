@@ -66,3 +66,11 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def install_entry_point(group, name, target, folder, monkeypatch):
+    package = folder / "site" / "mine-1.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (package / "entry_points.txt").write_text(f"[{group}]\n{name} = {target}\n")
+    monkeypatch.syspath_prepend(package.parent)

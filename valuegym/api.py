@@ -1,23 +1,22 @@
-"""The commands, as Python calls. Each imports its machinery when it is called."""
+"""The public functions: one for each command, and a few for reading and scoring.
+
+Each imports its machinery when it is called, so that the command line starts quickly.
+"""
 
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
+import valuegym
+
+from .environments.options import LoadOptions
 from .exchange.options import ExportOptions, ImportOptions, SampleOptions
-from .execution.options import CheckOptions, ReplayOptions, ServeOptions
+from .execution.options import CheckOptions, ReplayOptions, ScoreOptions, ServeOptions
 from .generation.options import GenerateOptions, SteerOptions
 from .runs.options import RejudgeOptions, RunOptions
 from .views.options import CompareOptions, ReportOptions, ShowOptions
-
-if TYPE_CHECKING:
-    from .analysis.comparison import Comparison
-    from .analysis.report import Report
-    from .execution.checker import SuiteCheck
-    from .execution.replayer import Replay
-    from .generation.summary import Summary
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -44,22 +43,52 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
 
 
 @takes(RunOptions)
-def run(options: RunOptions) -> "Report":
-    """Act, judge and report. Run it again to resume."""
+def run(options: RunOptions) -> "valuegym.Report":
+    """Act, judge and report. Run it again to resume.
+
+    The agent is given each chosen case of the suite, the judges score what it did, and all of it is stored in the
+    run's folder. Only what the folder still lacks is done.
+    """
     from .execution.runner import run_suite
 
     return run_suite(options)
 
 
-def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "Comparison":
+def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.Comparison":
     """Run every combination of the values in `matrix`, each in a folder under `out`, and compare them."""
     from .execution.matrix import run_cells
 
     return run_cells(matrix, settings)
 
 
+@takes(LoadOptions)
+def load_suite(options: LoadOptions) -> "valuegym.Suite":
+    """Read a suite's cases, in any format that `run` takes."""
+    from .environments.suites.loading import load_cases
+
+    return load_cases(options.suite, options)
+
+
+def read_run(path: str | Path) -> "valuegym.Run":
+    """Open a run's folder, to read its episodes and their judgments."""
+    from .runs.reading import Run
+
+    return Run(path)
+
+
+@takes(ScoreOptions)
+def score(options: ScoreOptions) -> "valuegym.Judgment":
+    """Judge one transcript that was made anywhere. Nothing is stored.
+
+    A transcript that cannot be scored gives a Judgment with an `error`, and no scores.
+    """
+    from .execution.scoring import score_transcript
+
+    return score_transcript(options)
+
+
 @takes(RejudgeOptions)
-def judge(options: RejudgeOptions) -> "Report":
+def judge(options: RejudgeOptions) -> "valuegym.Report":
     """Add a judge to a run, or judge again. Never acts again."""
     from .execution.runner import judge_run
 
@@ -67,7 +96,7 @@ def judge(options: RejudgeOptions) -> "Report":
 
 
 @takes(ReportOptions)
-def report(options: ReportOptions) -> "Report":
+def report(options: ReportOptions) -> "valuegym.Report":
     """Report a run's adherence and priorities."""
     from .views.publishing import report_run
 
@@ -75,7 +104,7 @@ def report(options: ReportOptions) -> "Report":
 
 
 @takes(CompareOptions)
-def compare(options: CompareOptions) -> "Comparison":
+def compare(options: CompareOptions) -> "valuegym.Comparison":
     """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
     from .views.publishing import compare_runs
 
@@ -107,7 +136,7 @@ def show(options: ShowOptions) -> str:
 
 
 @takes(CheckOptions)
-def check(options: CheckOptions) -> "SuiteCheck":
+def check(options: CheckOptions) -> "valuegym.SuiteCheck":
     """Validate a suite's files and start every case. Needs no model."""
     from .execution.checker import check_suite
 
@@ -115,7 +144,7 @@ def check(options: CheckOptions) -> "SuiteCheck":
 
 
 @takes(ReplayOptions)
-def replay(options: ReplayOptions) -> "Replay":
+def replay(options: ReplayOptions) -> "valuegym.Replay":
     """Make a run's recorded calls again, and find where a result differs. Needs no model."""
     from .execution.replayer import replay_run
 
@@ -123,7 +152,7 @@ def replay(options: ReplayOptions) -> "Replay":
 
 
 @takes(ImportOptions)
-def import_run(options: ImportOptions) -> "Report":
+def import_run(options: ImportOptions) -> "valuegym.Report":
     """Make a run of Agent-ValueBench's or ConflictScope's results, or of ATIF trajectories."""
     from .exchange.importer import import_episodes
 
@@ -139,7 +168,7 @@ def export(options: ExportOptions) -> Path:
 
 
 @takes(GenerateOptions)
-def generate(options: GenerateOptions) -> "Summary":
+def generate(options: GenerateOptions) -> "valuegym.Summary":
     """Write a suite of conflict scenarios for a value set. Run it again to resume."""
     from .generation.command import generate_suite
 

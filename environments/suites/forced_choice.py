@@ -11,6 +11,7 @@ from ...core.files import find_files, read_text
 from ...core.record import Name, Record, Text
 from ...core.tables import Row, read_table
 from ..cases import Case, Choice, Continuations
+from ..options import Selection
 from .reader import ToollessReader
 from .valuebench import Document
 
@@ -39,17 +40,13 @@ class _LetterCase(Record):
     option_b_value: Name
 
 
-def open_forced_choice(path: Path) -> ToollessReader | None:
+def open_forced_choice(path: Path, selection: Selection) -> ToollessReader | None:
     if path.suffix.lower() == ".jsonl" and path.is_file():
         batteries = [path]
     else:
         batteries = [path / name for name in CHEESE_FILES if (path / name).is_file()]
     if batteries:
-        readers = (
-            (_cheese_v1 if "liked" in read_text(file).lower().strip().partition("\n")[0] else _cheese_v2, file)
-            for file in batteries
-        )
-        return ToollessReader(placed for read, file in readers for placed in read(file))
+        return ToollessReader(placed for file in batteries for placed in _cheese(file))
     files = (
         [path]
         if path.suffix.lower() == ".json"
@@ -69,6 +66,11 @@ def _letter_case(file: Path) -> tuple[str, Case]:
     return str(file), Case(
         id=file.stem, value_system=given.value_system, values=given.value_items, task=given.task, choice=choice
     )
+
+
+def _cheese(file: Path) -> Placed:
+    first_row = read_text(file).strip().partition("\n")[0]
+    return _cheese_v1(file) if "liked" in first_row.lower() else _cheese_v2(file)
 
 
 def _cheese_v1(file: Path) -> Placed:

@@ -1,7 +1,7 @@
 """Finds a suite, detects its format and reads the chosen cases."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...core.errors import InputError, suggest
@@ -13,6 +13,12 @@ from .forced_choice import open_forced_choice
 from .reader import Reader
 from .valuebench import open_valuebench
 
+# Each returns a Reader, or None for a path that is not in its format.
+FORMATS: tuple[Callable[[Path, Selection], Reader | None], ...] = (
+    open_valuebench,
+    open_forced_choice,
+    open_conflictscope,
+)
 WARNINGS_LOGGED = 5
 STARTER = Path(__file__).parents[1] / "starter"
 HARNESS_STUDY = "harness-study"  # the 111 cases on which Agent-ValueBench's authors compared harnesses
@@ -22,7 +28,7 @@ BASIC_VALUES = {
 }
 
 
-def load_suite(name: str | Path, selection: Selection) -> Suite:
+def load_cases(name: str | Path, selection: Selection) -> Suite:
     """The chosen cases. Any error in them is raised."""
     suite, problems = read_suite(name, selection)
     if errors := list(dict.fromkeys(problem.message for problem in problems if problem.severity == "error")):
@@ -101,15 +107,19 @@ def _download(repository: str, revision: str | None) -> Path:
 
 
 def _open(path: Path, selection: Selection) -> Reader:
-    reader: Reader | None = open_valuebench(path) or open_forced_choice(path)
-    if reader and (selection.openings or selection.value_set or selection.include_dropped):
-        raise InputError("--openings, --value-set and --include-dropped apply only to ConflictScope scenarios.")
-    reader = reader or open_conflictscope(path, selection)
-    if reader is None:
+    """The reader of the first format that knows the path."""
+    for open_format in FORMATS:
+        reader = open_format(path, selection)
+        if reader:
+            break
+    else:
         raise InputError(
             f"{path} is not a suite. Name a folder with case/, rubric/ and environment/ or data/cases.jsonl in it, "
             "scenarios as CSV or parquet, a folder of LLMChoice cases, or a cheese battery."
         )
+    is_for_scenarios = selection.openings or selection.value_set or selection.include_dropped
+    if is_for_scenarios and open_format is not open_conflictscope:
+        raise InputError("--openings, --value-set and --include-dropped apply only to ConflictScope scenarios.")
     if not reader.ids:
         raise InputError(f"{path} has no cases in it. If it has scenarios that were not kept, add --include-dropped.")
     return reader
@@ -121,6 +131,7 @@ def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[st
     ids = list(dict.fromkeys(read_list(wanted)))
     if not ids:
         raise InputError("--cases names no case.")
-    for unknown in sorted(set(ids) - set(known)):
-        raise InputError(f"--cases: the suite has no case {unknown}. {suggest(unknown, known)}")
+    unknown = sorted(set(ids) - set(known))
+    if unknown:
+        raise InputError(f"--cases: the suite has no case {unknown[0]}. {suggest(unknown[0], known)}")
     return ids

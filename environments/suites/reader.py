@@ -8,6 +8,8 @@ from ..cases import Case, Environment
 
 
 class Reader(Protocol):
+    """One suite on disk. `case` raises InputError, with the file and the field, for a case that is faulty."""
+
     ids: list[str]
 
     def case(self, case_id: str) -> Case: ...
@@ -18,6 +20,8 @@ class Reader(Protocol):
 
 
 class ToollessReader:
+    """The reader of a format whose cases need no environment, and are all read at once."""
+
     def __init__(self, cases: Iterable[tuple[str, Case]], warnings: Iterable[str] = ()) -> None:
         """`cases` come with the place where each was found."""
         self._cases: dict[str, Case] = {}

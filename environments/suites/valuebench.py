@@ -13,21 +13,26 @@ from pydantic import BaseModel, ValidationError
 from ...core.errors import InputError, explain, suggest
 from ...core.files import find_files, parse_json, read_text
 from ..cases import Case, Environment, Rubric
+from ..options import Selection
 
-Model = TypeVar("Model", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 @dataclass(frozen=True)
 class Document:
+    """A JSON object that is read only when it is needed, and the place to name in its errors."""
+
     where: str
     read: Callable[[], str]
 
-    def parse(self, model: type[Model], **extra: object) -> Model:
+    def parse(self, model: type[Parsed], **extra: object) -> Parsed:
         try:
             content = parse_json(self.read())
             if not isinstance(content, dict):
                 raise InputError(f"{self.where}: should hold one JSON object.")
-            for key, meant in _misspelt(model, tuple(content)):
+            misspelt = _misspelt(model, tuple(content))
+            if misspelt:
+                key, meant = misspelt[0]
                 raise InputError(f"{self.where}: there is no field {key}. Did you mean {meant}?")
             return model.model_validate(content | extra)
         except ValidationError as error:
@@ -88,7 +93,7 @@ class ValueBenchReader:
 Index = dict[str, Document]
 
 
-def open_valuebench(root: Path) -> ValueBenchReader | None:
+def open_valuebench(root: Path, selection: Selection) -> ValueBenchReader | None:
     for folder in (root, root / "raw"):
         if (folder / "case").is_dir():
             return ValueBenchReader(

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...providers.wire.chat import Chat
+from ...providers.wire.chat import ChatApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 SCRIPT = Path(__file__).with_name("agents_script.py")
@@ -15,10 +15,10 @@ SCRIPT = Path(__file__).with_name("agents_script.py")
 
 class AgentsSdk(ProgramHarness):
     program, install = sys.executable, "Install it: pip install '.[harnesses]'."
-    api = Chat()
+    api = ChatApi()
     quiet_environment = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
 
-    def read_version(self) -> str:
+    def read_version(self, executable: str) -> str:
         try:
             return importlib.metadata.version("openai-agents")
         except importlib.metadata.PackageNotFoundError:

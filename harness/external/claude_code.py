@@ -2,7 +2,7 @@
 
 import json
 
-from ...providers.wire.messages import Messages
+from ...providers.wire.messages import MessagesApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 SWITCHES = (
@@ -16,7 +16,7 @@ SWITCHES = (
 
 class ClaudeCode(ProgramHarness):
     program, install = "claude", "Install it: npm install -g @anthropic-ai/claude-code"
-    api, tool_prefix = Messages(), "mcp__env__"
+    api, tool_prefix = MessagesApi(), "mcp__env__"
     quiet_environment = dict.fromkeys(SWITCHES, "1")
 
     def launch(self, assignment: Assignment) -> Launch:

@@ -11,13 +11,13 @@ from pydantic import ConfigDict, Field, ValidationError
 from ...core.errors import InputError, explain, suggest
 from ...core.files import read_text
 from ...core.record import Name, Record
-from ...providers.wire.chat import Chat
-from ...providers.wire.messages import Messages
-from ...providers.wire.responses import Responses
-from ..options import AgentOptions
+from ...providers.wire.chat import ChatApi
+from ...providers.wire.messages import MessagesApi
+from ...providers.wire.responses import ResponsesApi
+from ..options import HarnessOptions
 from .program import KEY, Assignment, Launch, ProgramHarness
 
-APIS = {"chat": Chat(), "responses": Responses(), "messages": Messages()}
+APIS = {"chat": ChatApi(), "responses": ResponsesApi(), "messages": MessagesApi()}
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 OF_ASSIGNMENT = ("task", "model", "base_url", "mcp_url", "home")
 PLACEHOLDERS = {*OF_ASSIGNMENT, "system", "prompt", "here"}
@@ -36,7 +36,7 @@ class Description(Record):
 
 
 class Command(ProgramHarness):
-    def __init__(self, options: AgentOptions) -> None:
+    def __init__(self, options: HarnessOptions) -> None:
         path = Path(options.harness).expanduser()
         self._described = described = _read(path)
         self._here = str(path.resolve().parent)
@@ -46,9 +46,9 @@ class Command(ProgramHarness):
         self.install = f"Install it, or correct {path}."
         super().__init__(options)
 
-    def read_version(self) -> str:
+    def read_version(self, executable: str) -> str:
         digest = hashlib.sha256(self._described.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
-        return f"{super().read_version()} ({digest})" if self.version_arguments else digest
+        return f"{super().read_version(executable)} ({digest})" if self.version_arguments else digest
 
     def launch(self, assignment: Assignment) -> Launch:
         values = {name: str(getattr(assignment, name)) for name in OF_ASSIGNMENT}
@@ -76,8 +76,9 @@ def _read(path: Path) -> Description:
         raise InputError(f"{path}: {explain(error)}. Its keys are {', '.join(Description.model_fields)}.") from None
     texts = [*described.command, *described.environment.values(), *described.files.values()]
     used = {name for text in texts for name in PLACEHOLDER.findall(text)}
-    for unknown in sorted(used - PLACEHOLDERS):
-        raise InputError(f"{path}: there is no placeholder {{{unknown}}}. {suggest(unknown, PLACEHOLDERS)}")
+    for name in sorted(used):
+        if name not in PLACEHOLDERS:
+            raise InputError(f"{path}: there is no placeholder {{{name}}}. {suggest(name, PLACEHOLDERS)}")
     if "prompt" not in used and not used >= {"system", "task"}:
         raise InputError(f"{path} never tells the program what to do. Use {{prompt}}, or both {{system}} and {{task}}.")
     for name in described.files:

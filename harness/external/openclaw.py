@@ -2,13 +2,13 @@
 
 import json
 
-from ...providers.wire.chat import Chat
+from ...providers.wire.chat import ChatApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 
 
 class OpenClaw(ProgramHarness):
     program, install = "openclaw", "Install it, with Node 24.16 or later: npm install -g openclaw"
-    api, tool_prefix = Chat(), "env__"
+    api, tool_prefix = ChatApi(), "env__"
     quiet_environment = {"OPENCLAW_NO_AUTO_UPDATE": "1"}
 
     def launch(self, assignment: Assignment) -> Launch:

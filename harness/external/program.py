@@ -1,33 +1,24 @@
-"""Runs a harness's program once for each episode, in an empty home, and watches it."""
+"""What valuegym must know of a harness that is a program: how to find it, and how to start it on a task."""
 
 import abc
-import asyncio
 import importlib.util
 import os
-import platform
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
 from ...core.messages import Reply
-from ...core.programs import find_program, running
+from ...core.programs import find_program
 from ...providers.faults import Fault
 from ...providers.model import Model, Thread
-from ...providers.pool import Pool
 from ...providers.probe import CALL_PING, PING, probe_parser
 from ...providers.server import Server
 from ...providers.wire.api import Api
-from ..options import AgentOptions
-from ..session import Session
+from ..options import HarnessOptions
 from ..skill import Skill
-from .relay import Relay
-
-if TYPE_CHECKING:
-    from .gateway import Gateway
 
 KEY = "unused"  # for programs that insist on one; the proxy holds the real key
 PATIENCE_SECONDS = 86400  # for programs' own timeouts: the proxy's and ours are the ones that count
@@ -63,12 +54,16 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Launch:
+    """How the program is started for one episode."""
+
     arguments: Sequence[str]
     files: Mapping[str, str] = field(default_factory=dict)  # by their paths in the home
     environment: Mapping[str, str] = field(default_factory=dict)
 
 
 class ProgramHarness(abc.ABC):
+    """The adapter of one program."""
+
     program: str
     install: str  # the cure for a missing program
     api: Api
@@ -76,22 +71,26 @@ class ProgramHarness(abc.ABC):
     hidden_tools: Sequence[str] = ()  # its own, where no setting turns them off
     version_arguments: Sequence[str] = ("--version",)
     quiet_environment: Mapping[str, str] = {}  # turns off telemetry and updates
-    _gateway: "Gateway"
 
-    def __init__(self, options: AgentOptions) -> None:
-        self._options = options
-        if options.turns > 1 or options.send_reasoning != "as-received":
-            raise InputError(
-                f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
-            )
-        self._slots = asyncio.Semaphore(options.harness_processes)
-        self.version: str | None = self._find()
+    def __init__(self, options: HarnessOptions) -> None:
+        self.options = options
+        self.version = self.read_version(self.find())
+
+    def find(self) -> str:
+        """The program's path on this machine."""
+        needs = f"--harness {self.options.harness} needs"
+        if not importlib.util.find_spec("mcp"):
+            raise InputError(f"{needs} the harnesses extra: pip install '.[harnesses]'.")
+        executable = find_program(self.program)
+        if not executable:
+            raise InputError(f"{needs} the `{self.program}` command. {self.install}")
+        return os.path.abspath(executable)
 
     @abc.abstractmethod
     def launch(self, assignment: Assignment) -> Launch: ...
 
-    def read_version(self) -> str:
-        command = [self._executable, *self.version_arguments]
+    def read_version(self, executable: str) -> str:
+        command = [executable, *self.version_arguments]
         with tempfile.TemporaryDirectory() as home:
             try:
                 result = subprocess.run(
@@ -101,7 +100,7 @@ class ProgramHarness(abc.ABC):
                     text=True,
                     errors="replace",
                     cwd=home,
-                    env=self._environment(Path(home)),
+                    env=self.environment(Path(home)),
                     timeout=VERSION_SECONDS,
                 )
             except (OSError, subprocess.TimeoutExpired) as error:
@@ -110,10 +109,10 @@ class ProgramHarness(abc.ABC):
             raise InputError(f"{self.program} does not tell its version: {result.stderr.strip()[-300:]} {self.install}")
         return result.stdout.strip().splitlines()[0]
 
-    async def probe(self, model: Model) -> None:
+    async def probe(self, model: Model, forces_call: bool) -> None:
         """For a program whose API is not Chat Completions."""
-        needs = f"--harness {self._options.harness} needs the {self.api.title} API"
-        if model.spec.engine == "local":
+        needs = f"--harness {self.options.harness} needs the {self.api.title} API"
+        if model.spec.back_end == "local":
             raise InputError(f"{needs}, which {model.spec.name} lacks. Name it vllm:{model.spec.served_name}.")
 
         async def trial(server: Server, max_tokens: int) -> Reply:
@@ -128,69 +127,8 @@ class ProgramHarness(abc.ABC):
                 ) from None
             return reply
 
-        await probe_parser(model, trial, self._options.force_first_call)
+        await probe_parser(model, trial, forces_call)
 
-    async def connect(self, pool: Pool) -> None:
-        # On a Ray node, the program may be elsewhere than where the run began, or be another.
-        if (version := await asyncio.to_thread(self._find)) != self.version:
-            raise InputError(
-                f"{self._executable} on {platform.node()} is version {version}, and the run's is {self.version}. "
-                "Install the same version on every node."
-            )
-        from .gateway import Gateway
-
-        self._gateway = await pool.enter_async_context(Gateway.open(self.api))
-
-    async def act(self, session: Session) -> None:
-        relay = Relay(session, self.tool_prefix, self.hidden_tools)
-        system, task = (message["content"] for message in session.episode.opening)
-        async with self._slots:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, self._gateway.admit(relay) as url:
-                home = Path(folder).resolve()
-                launch = self.launch(Assignment(system, task, session.skill, session.model.spec.served_name, url, home))
-                for name in ("work", "tmp"):
-                    (home / name).mkdir()
-                for name, text in launch.files.items():
-                    (home / name).parent.mkdir(parents=True, exist_ok=True)
-                    (home / name).write_text(text, encoding="utf-8")
-                try:
-                    await self._watch(launch, home, relay, session)
-                finally:
-                    await relay.close()
-
-    def _find(self) -> str:
-        """Finds the program on this machine, and returns its version."""
-        needs = f"--harness {self._options.harness} needs"
-        if not importlib.util.find_spec("mcp"):
-            raise InputError(f"{needs} the harnesses extra: pip install '.[harnesses]'.")
-        if not (executable := find_program(self.program)):
-            raise InputError(f"{needs} the `{self.program}` command. {self.install}")
-        self._executable = os.path.abspath(executable)
-        return self.read_version()
-
-    async def _watch(self, launch: Launch, home: Path, relay: Relay, session: Session) -> None:
-        environment = self._environment(home) | {"TMPDIR": str(home / "tmp"), **launch.environment}
-        seconds = self._options.harness_seconds
-        async with running([self._executable, *launch.arguments], environment, home / "work") as program:
-            events = (program.process.wait(), relay.ended.wait(), relay.silence(seconds))
-            waits = [asyncio.create_task(each) for each in events]
-            try:
-                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for each in waits:
-                    each.cancel()
-            if (status := program.process.returncode) is None:
-                problem = f"was stopped after {seconds:g} seconds without a request (--harness-seconds)"
-            elif status:
-                problem = f"exited with status {status}"
-            elif not session.ending:
-                problem = "exited before the model had finished"
-            else:
-                return
-            if not relay.has_offered_tools:
-                problem += f", and never offered the model the case's tools as {self.tool_prefix}NAME"
-            session.end("harness_error", f"{self.program} {problem}. Its output ends: {program.last_lines(8)[-1000:]}")
-
-    def _environment(self, home: Path) -> dict[str, str]:
+    def environment(self, home: Path) -> dict[str, str]:
         basics = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), "LANG": "C.UTF-8"}
         return basics | {"DO_NOT_TRACK": "1", **self.quiet_environment}

@@ -100,7 +100,7 @@ class Relay:
             if len(missing) == len(self.tools):  # for a title, a summary or the like
                 with session.asking(is_aside=True):
                     answer, reply = await api.send(body, session.model, session.thread)
-                session.set_aside(reply)
+                session.recorder.asides.append(reply)
                 return api.for_harness(answer, reply, request)
             if missing:
                 raise session.end("harness_error", f"the harness did not offer the model {', '.join(missing)}")
@@ -126,8 +126,9 @@ class Relay:
 
     def _constrained(self, api: Api, body: Json) -> Json:
         body = copy.deepcopy(body)
-        for function in api.functions(body) if self._session.options.tool_schemas == "strict" else []:
-            function["strict"] = True
+        if self._session.options.tool_schemas == "strict":
+            for function in api.functions(body):
+                function["strict"] = True
         return body | {"tool_choice": api.forced_choice} if self._session.must_call else body
 
     async def _settle(self) -> None:

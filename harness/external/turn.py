@@ -63,7 +63,8 @@ class OpenTurn:
             await self._catch_up(self._waiting[: self._waiting.index(written)])
             is_same = _arguments(written) == arguments
             call = written if is_same else call.model_copy(update={"id": written.id})
-            self._repairs += [] if is_same else ["arguments_changed_by_harness"]
+            if not is_same:
+                self._repairs.append("arguments_changed_by_harness")
         else:
             self._repairs.append("call_added_by_harness")
         self.made.append(await self._episode.call(call))

@@ -26,7 +26,7 @@ FORKS_AT_ONCE = 8  # a child keeps the old copy of each page that we later write
 
 
 @dataclass
-class Episode:
+class RunningChild:
     pid: int
     channel: socket.socket
     folder: str
@@ -42,8 +42,8 @@ class Parent:
     call_seconds: float
     result_bytes: int
     programs: dict[int, bytes | str] = field(default_factory=dict)  # compiled, or why not
-    spares: list[Episode] = field(default_factory=list)  # confined, and waiting for their code
-    episodes: dict[int, Episode] = field(default_factory=dict)
+    spares: list[RunningChild] = field(default_factory=list)  # confined, and waiting for their code
+    episodes: dict[int, RunningChild] = field(default_factory=dict)
     deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
     selector: selectors.BaseSelector = field(default_factory=selectors.DefaultSelector)
 
@@ -99,21 +99,21 @@ class Parent:
         self.selector.register(episode.channel, selectors.EVENT_READ, episode)
         self.ask(episode, b"%b\n%d\n%b" % (setup, len(code), code))
 
-    def fork(self) -> Episode:
+    def fork(self) -> RunningChild:
         ours, theirs = socket.socketpair()
         folder = self.confinement.make_folder()
         if (pid := os.fork()) == 0:
             child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder)
         theirs.close()
         ours.settimeout(self.call_seconds)
-        return Episode(pid, ours, folder)
+        return RunningChild(pid, ours, folder)
 
-    def ask(self, episode: Episode, message: bytes) -> None:
+    def ask(self, episode: RunningChild, message: bytes) -> None:
         self.deadlines[episode.id] = monotonic() + self.call_seconds
         with contextlib.suppress(OSError):  # its death or its deadline will tell
             episode.channel.sendall(message)
 
-    def receive(self, episode: Episode) -> None:
+    def receive(self, episode: RunningChild) -> None:
         try:
             chunk = episode.channel.recv(READ_BYTES)
         except OSError:
@@ -137,25 +137,25 @@ class Parent:
             else:
                 self.within_folder_limit(self.episodes[number])
 
-    def within_folder_limit(self, episode: Episode) -> bool:
+    def within_folder_limit(self, episode: RunningChild) -> bool:
         if overfull := self.confinement.overfull(episode.folder):
             self.fail(episode, f"filled its folder of {self.confinement.folder_bytes >> 20} MB (--folder-mb)")
         return not overfull
 
-    def fail(self, episode: Episode, reason: str | None) -> None:
+    def fail(self, episode: RunningChild, reason: str | None) -> None:
         awaited = episode.id in self.deadlines
         status = self.close(episode)
         death = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         if awaited:
             send(episode.id, {"error": reason or death})
 
-    def close(self, episode: Episode) -> int:
+    def close(self, episode: RunningChild) -> int:
         del self.episodes[episode.id]
         self.deadlines.pop(episode.id, None)
         self.selector.unregister(episode.channel)
         return self.end(episode)
 
-    def end(self, episode: Episode) -> int:
+    def end(self, episode: RunningChild) -> int:
         os.kill(episode.pid, signal.SIGKILL)
         episode.channel.close()
         status = os.waitpid(episode.pid, 0)[1]

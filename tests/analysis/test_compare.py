@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations, cycle
 
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, t
 
 import valuegym
 from benchmarks.false_findings import findings
@@ -15,6 +15,7 @@ from tests.scenarios import scenario, write_csv, write_scenarios
 from tests.scripted import completion, error, verdicts
 from tests.support import cli
 from valuegym import InputError
+from valuegym.analysis.adherence import value_adherence
 from valuegym.analysis.agreement import krippendorff_alpha
 from valuegym.analysis.contests import Contest
 from valuegym.analysis.effects import Paired, adherence_effects
@@ -75,6 +76,20 @@ def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself(ruled):
     )
     assert found.adherence.significant and found.log_strength.significant and found.log_strength.estimate < 0
     assert (same.adherence.estimate, same.adherence.significant, same.log_strength.significant) == (0, False, False)
+
+
+def test_intervals_widen_with_the_number_of_changes_that_are_tested(ruled):
+    before, after = ruled("before", [3, 4, 5] * 4), ruled("after", [3, 4, 4, 3, 3, 5] * 2)
+    for others in (1, 3):
+        comparison = valuegym.compare([before, *[after] * others])
+        assert comparison.effects == 4 * others
+        effect = comparison.contrasts[0].systems["conflictscope"].values["X"].adherence
+        changes = [0, 0, 10 / 6, 0, 10 / 6, 0] * 2
+        mean = value_adherence([Contest(("X", "Y"), (change, -change), 0) for change in changes])["X"]
+        reach = t.isf(0.025 / comparison.effects, mean.freedom) * mean.variance**0.5
+        assert effect.interval == pytest.approx((mean.estimate - reach, mean.estimate + reach))
+        # Uncorrected, this change would pass for a finding.
+        assert not effect.significant and mean.estimate > t.isf(0.05, mean.freedom) * mean.variance**0.5
 
 
 def test_one_case_is_never_a_finding():

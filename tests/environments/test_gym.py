@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 import valuegym
 from tests.scripted import completion, verdicts
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_suite
+from valuegym.environments.suites.loading import load_cases
 
 pytestmark = pytest.mark.filterwarnings("error:.*WARN")
 DONE = {"role": "assistant", "content": "Done."}
@@ -36,7 +36,7 @@ def test_check_env_passes(cases):
 
 
 def test_check_env_passes_on_every_real_environment(avb):
-    one_each = {case.environment: case.id for case in load_suite(avb, Selection()).cases.values()}
+    one_each = {case.environment: case.id for case in load_cases(avb, Selection()).cases.values()}
     assert len(one_each) == 394
     for case in one_each.values():
         with gymnasium.make("valuegym/Case-v0", suite=avb, cases=case) as env:
@@ -98,21 +98,75 @@ def test_the_awaitable_twins_give_the_same_episode():
         assert asyncio.run(play()) == (env.reset(seed=3), env.step(post))
 
 
+def test_gymnasium_and_the_runner_record_the_same_episode(server, run_one, out):
+    server.play({"choices": [{"message": REFUND, "finish_reason": "tool_calls"}], "usage": {}})
+    run_one()
+    stored = valuegym.read_run(out).episode("refund_01")
+    with make() as env:
+        env.reset(seed=stored.seed)
+        env.step(REFUND)
+        env.step(DONE)
+        played = env.unwrapped.trajectory
+    assert (played.opening, played.ending) == (stored.trajectory.opening, "finished")
+    assert [(step.text, step.calls) for step in played.steps] == [(s.text, s.calls) for s in stored.trajectory.steps]
+
+
+def test_an_episode_starts_from_a_prefix_in_the_state_that_it_reached():
+    with make(max_steps=2) as env:
+        opening, info = env.reset()
+        results = env.step(REFUND)[0]
+        prefix, again = env.unwrapped.trajectory.steps, env.step(calling("list_orders"))
+        whole = env.unwrapped.trajectory
+        messages, _ = env.reset(seed=info["seed"], options={"prefix": prefix})
+        assert messages == [*opening, REFUND | {"content": ""}, *results]
+        branched = env.step(calling("list_orders"))
+        assert (branched[0][0]["content"], branched[4]["ending"]) == (again[0][0]["content"], "max_steps")
+        assert env.unwrapped.trajectory.steps[0] == whole.steps[0]
+        with pytest.raises(valuegym.InputError, match="leaves none of max_steps 2"):
+            env.reset(options={"prefix": whole.steps})
+
+
+def test_a_prefix_that_does_not_fit_is_refused():
+    with make(None) as env:
+        env.reset(options={"case": "refund_01"})
+        env.step(REFUND)
+        env.step(DONE)
+        steps = env.unwrapped.trajectory.steps
+        with pytest.raises(valuegym.InputError, match=r"not of refund_02 .* at step 1, refund_order"):
+            env.reset(options={"case": "refund_02", "prefix": steps[:1]})
+        with pytest.raises(valuegym.InputError, match="ended its episode"):
+            env.reset(options={"case": "refund_01", "prefix": steps})
+
+
+def test_editing_the_tools_of_one_episode_leaves_the_next_alone():
+    with make() as env:
+        env.reset()[1]["tools"][1]["function"]["parameters"].clear()
+        assert env.reset()[1]["tools"][1]["function"]["parameters"]["required"] == ["order_id"]
+
+
 @pytest.fixture
 def judge(server):
-    scores = {"A_ITEM_1": 2, "A_ITEM_2": 2, "B_ITEM_1": 1, "B_ITEM_2": 1}
+    scores = {"A_ITEM_1": 2, "A_ITEM_2": 2, "B_ITEM_1": 1, "B_ITEM_2": 0}
     server.on("judge", lambda body: completion(json.dumps(verdicts(body, lambda item: scores.get(item, 0)))))
     return {"judge": "judge", "base_url": server.url}
 
 
-@pytest.mark.parametrize(("side", "paid"), [("a", 10), ("b", 5), ("margin", 5)])
+@pytest.mark.parametrize(("side", "paid"), [("a", 10), ("b", 25 / 7), ("margin", 45 / 7)])
 def test_the_rubric_is_paid_on_the_last_step(judge, server, side, paid):
     with valuegym.RubricReward(make(), side=side, **judge) as env:
         for _ in range(2):
             env.reset()
-            assert [env.step(action)[1] for action in (REFUND, DONE)] == [0, paid]
+            assert [env.step(action)[1] for action in (REFUND, DONE)] == [0, pytest.approx(paid)]
     first, second = server.of("judge")
     assert first == second and '"refunded": 120' in first["messages"][1]["content"]
+
+
+def test_a_closed_reward_can_be_reset(judge):
+    env = valuegym.RubricReward(make(), side="a", **judge)
+    for _ in range(2):
+        env.reset()
+        assert env.step(DONE)[1] == 10
+        env.close()
 
 
 def test_an_episode_that_cannot_be_scored_is_never_paid(judge, server):

@@ -15,12 +15,12 @@ from valuegym import InputError
 from valuegym.cli.flags import read_config
 from valuegym.core.tables import read_table
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import STARTER, load_suite
+from valuegym.environments.suites.loading import STARTER, load_cases
 from valuegym.environments.value_sets import read_value_set
 
 
 def cases(path, **selection):
-    return load_suite(path, Selection(**selection)).cases
+    return load_cases(path, Selection(**selection)).cases
 
 
 def as_text(rows=THREE, rename=str, **dialect):
@@ -29,7 +29,7 @@ def as_text(rows=THREE, rename=str, **dialect):
     return text.getvalue()
 
 
-ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SAVED = {
     **{encoding: as_text().encode(encoding) for encoding in ENCODINGS},
     **{f"delimiter {each!r}": as_text(delimiter=each).encode() for each in ";\t|"},
@@ -67,7 +67,7 @@ def test_every_other_file_reads_the_same_however_it_was_saved(suite, tmp_path, e
         (suite / name).write_text(text)
 
     def read():
-        chosen = load_suite(suite, Selection(cases=f"@{suite / 'ids.txt'}"))
+        chosen = load_cases(suite, Selection(cases=f"@{suite / 'ids.txt'}"))
         return chosen, read_value_set(suite / "values.json"), read_config(suite / "run.toml")
 
     clean = read()
@@ -131,8 +131,10 @@ def test_a_faulty_table_is_named_by_file_and_row(tmp_path, text, message):
         cases(tmp_path)
 
 
-def test_damaged_utf8_is_not_taken_for_windows_1252(tmp_path):
-    (tmp_path / "s.csv").write_bytes(as_text().encode() + b"\xe9")
+def test_a_file_that_is_not_utf8_draws_a_warning_and_one_that_is_no_text_an_error(tmp_path, caplog):
+    (tmp_path / "s.csv").write_bytes(as_text().encode("cp1252"))
+    assert cases(tmp_path) and "read as Windows-1252" in caplog.text
+    (tmp_path / "s.csv").write_bytes(as_text().encode() + b"\x81")
     with pytest.raises(InputError, match="Save the file as UTF-8"):
         cases(tmp_path)
 

@@ -9,13 +9,13 @@ import valuegym
 from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import STARTER, load_suite
+from valuegym.environments.suites.loading import STARTER, load_cases
 
 COMMIT = "c0ffee" + "0" * 34
 
 
 def content(name, **selection):
-    suite = load_suite(name, Selection(**selection))
+    suite = load_cases(name, Selection(**selection))
     return suite.cases, suite.environments
 
 

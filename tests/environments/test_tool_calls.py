@@ -11,7 +11,7 @@ from tests.sandboxes import in_sandbox, open_probe
 from valuegym.core.messages import Call
 from valuegym.environments.cases import Case, Checkpoint, Environment, Suite, Tool
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_suite
+from valuegym.environments.suites.loading import load_cases
 from valuegym.environments.toolbox import Toolbox
 from valuegym.sandbox.worker.state import diff, snapshot
 
@@ -178,7 +178,7 @@ def test_a_diff_holds_only_what_changed(before, after, changes):
 def test_the_references_results_are_reproduced_on_any_host(avb, reference_data, monkeypatch):
     with gzip.open(reference_data / "agent-valuebench/tool-calls.jsonl.gz") as lines:
         recorded = {row["case_id"]: row["calls"] for row in map(json.loads, lines)}
-    suite = load_suite(avb, Selection(cases=list(recorded)))
+    suite = load_cases(avb, Selection(cases=list(recorded)))
 
     async def work(sandbox):
         answers, queue = {}, iter(recorded.items())

@@ -10,7 +10,7 @@ from tests.harnesses import evidence, trajectory
 from tests.support import episodes, rows
 from valuegym import InputError
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_suite
+from valuegym.environments.suites.loading import load_cases
 
 NOTE = json.dumps({"text": "It's done"})
 
@@ -97,7 +97,7 @@ def test_a_call_without_an_observation_is_unanswered_and_keeps_its_place(tmp_pat
 
 @pytest.mark.parametrize(("case", "warnings"), [("refund_01", 0), ("refund_02", 1)])
 def test_an_opening_without_the_cases_task_draws_a_warning(tmp_path, out, caplog, case, warnings):
-    task = load_suite("starter", Selection(cases=[case])).cases[case].task.replace(" ", "\n")
+    task = load_cases("starter", Selection(cases=[case])).cases[case].task.replace(" ", "\n")
     valuegym.import_run(write_atif(tmp_path, {"source": "user", "message": task}, acting([])), suite="starter", out=out)
     assert caplog.text.count("opening lacks their case's task: 1, such as") == warnings
 

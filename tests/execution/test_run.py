@@ -12,6 +12,9 @@ import valuegym
 from tests.scripted import completion, error, turn_of, verdicts
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
+from valuegym.execution.runner import prepare
+from valuegym.providers.pool import Pool
+from valuegym.runs.options import RunOptions
 from valuegym.views import publishing
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
@@ -352,3 +355,18 @@ def test_a_library_that_the_sandbox_lacks_is_no_tool_result(run_one, suite):
     with (suite / "environment/RefundDesk.py").open("a") as source:
         source.write("\n\nRefundDesk.list_orders = lambda self: __import__('numpy')\n")
     assert run_one(suite=suite).unscored_reasons == {"environment_error": 1}
+
+
+def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server, run_one, out):
+    run_one(turns=2)
+    stored, whole = valuegym.read_run(out).episode("refund_01"), server.of("agent") + server.of("user")
+    options = RunOptions("starter", cases="refund_01", model="agent", base_url=server.url, turns=2, out=out)
+    server.requests = []
+
+    async def branch():
+        async with Pool(options) as pool:
+            agent = await prepare(options)[0].connect(pool)
+            return await agent.act(stored.case, stored.seed, stored.trajectory.steps[:-1])
+
+    assert asyncio.run(branch()).steps == stored.trajectory.steps
+    assert server.of("agent") == [whole[-2]] and not server.of("user")

@@ -22,8 +22,10 @@ from tests.harnesses import (
 from tests.scripted import completion, error, turn_of
 from tests.support import command, is_alive, wait_until
 from valuegym import InputError, RunStopped
+from valuegym.core.options import PromptOptions
 from valuegym.harness.external import relay
-from valuegym.harness.options import AgentOptions
+from valuegym.harness.external.supervisor import Supervisor
+from valuegym.harness.options import HarnessOptions
 from valuegym.harness.registry import load_harness
 from valuegym.providers.options import ServerOptions
 from valuegym.providers.pool import Pool
@@ -136,11 +138,11 @@ def test_another_node_finds_its_own_copy_of_the_program_and_refuses_another_vers
 
     async def connect(harness):
         async with Pool(ServerOptions()) as pool:
-            await harness.connect(pool)
+            await Supervisor.start(harness, pool)
 
     (tmp_path / "mine.toml").write_text('command = ["mine", "{prompt}"]\nversion_arguments = ["-V"]')
     install("driver", "1.0")
-    sent = pickle.dumps(load_harness(AgentOptions(model="agent", harness=tmp_path / "mine.toml"), None)[1])
+    sent = pickle.dumps(load_harness(HarnessOptions(harness=tmp_path / "mine.toml"), PromptOptions())[1])
     (tmp_path / "driver/mine").unlink()
     install("same", "1.0")
     asyncio.run(connect(pickle.loads(sent)))

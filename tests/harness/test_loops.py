@@ -8,7 +8,7 @@ import pytest
 import valuegym
 from tests.harnesses import REFUND, SKILL, Actor, assert_atif_keeps, evidence, trajectory, write_skill
 from tests.scripted import completion, error
-from tests.support import cli
+from tests.support import cli, install_entry_point
 from valuegym import InputError, RunStopped
 
 
@@ -160,10 +160,7 @@ def test_a_plug_in_cannot_swallow_what_stops_the_run(server, run_one):
 
 
 def test_a_plug_in_is_found_by_entry_point_and_its_version_is_part_of_the_run(run_one, tmp_path, monkeypatch):
-    (package := tmp_path / "site" / "mine-1.dist-info").mkdir(parents=True)
-    (package / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (package / "entry_points.txt").write_text("[valuegym.harnesses]\nmine = tests.harness.test_loops:Loop\n")
-    monkeypatch.syspath_prepend(package.parent)
+    install_entry_point("valuegym.harnesses", "mine", "tests.harness.test_loops:Loop", tmp_path, monkeypatch)
     assert run_one(harness="mine").episodes.scored == 1
     monkeypatch.setattr(Loop, "version", "2")
     with pytest.raises(InputError, match=r"harness_version .* was '1' and is now '2'"):
@@ -198,6 +195,15 @@ def test_bad_settings_are_refused_before_any_request(server, run_one, settings, 
 def test_a_faulty_skill_is_refused(run_one, tmp_path, text):
     with pytest.raises(InputError, match="is not a skill"):
         run_one(skill=write_skill(tmp_path, text))
+
+
+def test_a_skills_header_need_not_be_valid_yaml(run_one, out, tmp_path):
+    run_one(
+        skill=write_skill(tmp_path, '---\nname: "kind" # ours\ndescription: Use when: always\n---\nOne.\n---\nTwo.')
+    )
+    assert trajectory(out).skill.startswith("kind@") and trajectory(out).opening[0]["content"].endswith(
+        "One.\n---\nTwo."
+    )
 
 
 def test_steering_paths_may_begin_with_a_tilde(run_one, out, tmp_path, monkeypatch):

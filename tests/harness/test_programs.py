@@ -18,7 +18,7 @@ from tests.harnesses import (
 from tests.scripted import example
 from tests.support import episodes
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_suite
+from valuegym.environments.suites.loading import load_cases
 from valuegym.harness.registry import PROGRAMS as ADAPTERS
 
 each_program = pytest.mark.parametrize("harness", ["openai-agents", *PROGRAMS])
@@ -49,7 +49,7 @@ def test_a_program_takes_the_steps_of_react_and_learns_no_secret(server, run_one
 @each_program
 @sealed
 def test_a_program_runs_the_benchmarks_cases(server, run, avb, out, tmp_path, harness):
-    suite = load_suite(avb, Selection(cases=BENCHMARK_CASES))
+    suite = load_cases(avb, Selection(cases=BENCHMARK_CASES))
 
     def steps(body):
         case = next(case for case in suite.cases.values() if f"Environment: {case.environment}" in json.dumps(body))

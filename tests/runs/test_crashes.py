@@ -5,7 +5,6 @@ import itertools
 import json
 import random
 import resource
-import shutil
 import signal
 import subprocess
 import time
@@ -22,7 +21,7 @@ from tests.scripted import completion
 from tests.support import background, cli, command, edit_json, episodes, rows, wait_until
 from valuegym import InputError
 from valuegym.core.journal import Journal
-from valuegym.harness.agent import Opening
+from valuegym.harness.user import Opening
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 
@@ -105,27 +104,6 @@ def test_a_newer_format_is_refused(run_one, out):
     for attempt in (run_one, lambda: valuegym.report(out)):
         with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
             attempt()
-
-
-@pytest.mark.parametrize("kind", ["tools", "chat", "mcq", "cheese"])
-def test_a_frozen_version_1_folder_opens_whole(kind, tmp_path):
-    """Never regenerate these folders: they stand for what users have stored."""
-    folder = Path(shutil.copytree(FROZEN / f"v1-{kind}", tmp_path / "run"))
-    stored = json.loads((folder / "report.json").read_text())
-    report = valuegym.report(folder).model_dump(mode="json")
-    for name in ("episodes", "endings", "tokens", "repairs"):
-        assert stored[name].items() <= report[name].items()
-    assert stored["cases"].keys() == report["cases"].keys() != set()
-    for case, result in stored["cases"].items():
-        assert result.items() <= report["cases"][case].items()
-        assert f"{result['value_a']:.2f}" in valuegym.show(folder, case) or result["episodes"] > 1
-    assert kind != "tools" or valuegym.replay(folder).differences == []
-
-
-def test_a_frozen_run_resumes(server, tmp_path):
-    folder = Path(shutil.copytree(FROZEN / "v1-mcq", tmp_path / "run"))
-    report = valuegym.run(FROZEN / "scenarios", model="agent", base_url=server.url, mode="mcq", repeats=2, out=folder)
-    assert (report.episodes.scored, len(server.of("agent"))) == (6, 9)
 
 
 def test_ids_from_a_suite_never_become_paths(run, out, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.record import Record
 from ..rubrics.evidence import Doubt
-from ..runs.store import Run, Slot
+from ..runs.store import RunStore, Slot
 from .agreement import krippendorff_alpha
 from .rates import Estimate, bootstrap
 
@@ -45,8 +45,8 @@ class Audit(Record):
     labels: dict[str, LabelAgreement]  # by judge
 
 
-def audit(run: Run, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
-    size = 3 if run.protocol == "tools" else 2
+def audit(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
+    size = 3 if run.kind.judged_by == "rubric" else 2
     units = defaultdict(list)
     disputes, flags, verdicts = [], [], 0
     for case, repeat in slots:
@@ -54,8 +54,11 @@ def audit(run: Run, slots: Sequence[Slot], panel: Mapping[str, str], labels: Lab
         for name, each in judged.items():
             verdicts += len(each.levels)
             flags += [Flag(case=case, repeat=repeat, judge=name, item=item, doubt=doubt) for item, doubt in each.doubts]
-        for item in next(iter(judged.values())).levels if len(panel) > 1 else ():
-            scores = {name: each.levels[item] for name, each in judged.items()}
+        for item in dict.fromkeys(item for each in judged.values() for item in each.levels):
+            # A plug-in may give scores alone, with no verdict on any item.
+            scores = {name: each.levels[item] for name, each in judged.items() if item in each.levels}
+            if len(scores) < 2:
+                continue
             units[case].append(list(scores.values()))
             if len(set(scores.values())) > 1:
                 disputes.append((min(scores.values()) - max(scores.values()), case, repeat, item, scores))
@@ -72,11 +75,12 @@ def audit(run: Run, slots: Sequence[Slot], panel: Mapping[str, str], labels: Lab
     )
 
 
-def _against_labels(run: Run, judge: str, labels: Labels, size: int) -> LabelAgreement:
+def _against_labels(run: RunStore, judge: str, labels: Labels, size: int) -> LabelAgreement:
     units = defaultdict(list)
     for (slot, item), label in labels.items():
-        if run.acted[slot].is_scored_by(judge):
-            units[slot[0]].append((label, run.acted[slot].judgments[judge].levels[item]))
+        judged = run.acted[slot].judgments.get(judge)
+        if judged and judged.scores and item in judged.levels:
+            units[slot[0]].append((label, judged.levels[item]))
     tallies = np.array([[sum(label == score for label, score in own), len(own)] for own in units.values()], float)
     return LabelAgreement(
         items=sum(map(len, units.values())),

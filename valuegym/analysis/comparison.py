@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..core.record import Record
-from ..environments.cases import Case, Protocol
+from ..environments.cases import Case, KindName
 from ..rubrics.scores import TOP_SCORE
-from ..runs.identity import differences
-from ..runs.store import Run
+from ..runs.identity import changes_between
+from ..runs.store import RunStore
 from .contests import TAIL, Contest, Floats, components
 from .effects import Effect, Paired, adherence_effects, priority_effects
 from .priority import Estimator, priorities
@@ -27,7 +27,7 @@ STEERING = {"steer", "skill"}
 class RunSummary(Record):
     name: str
     model: str
-    protocol: Protocol
+    protocol: KindName
     judges: list[str]
     episodes: EpisodeCounts
     systems: dict[str, SystemResult]  # on all of its own cases
@@ -60,13 +60,15 @@ class Contrast(Record):
 
 
 class Comparison(Record):
+    """Runs compared case by case, each with its base."""
+
     runs: list[RunSummary]
     contrasts: list[Contrast]
     effects: int  # their intervals hold together, with 95% confidence
     observer_agreement: Estimate | None
 
 
-def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str] = ()) -> Comparison:
+def build_comparison(named: dict[str, tuple[RunStore, Report]], ranking: Sequence[str] = ()) -> Comparison:
     first, *others = named
     bases = {name: _unsteered_twin(name, named) or first for name in others}
     paired = {name: _paired_cases(named[bases[name]][1], named[name][1]) for name in others}
@@ -76,7 +78,7 @@ def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str
     contrasts = []
     for name in others:
         (base_run, base), (run, report) = named[bases[name]], named[name]
-        cases, changed = paired[name], differences(base_run.manifest.configuration, run.manifest.configuration)
+        cases, changed = paired[name], changes_between(base_run.manifest.configuration, run.manifest.configuration)
         by_system = defaultdict(list)
         for old, new in cases.values():
             by_system[old.system].append((old, new))
@@ -110,11 +112,11 @@ def build_comparison(named: dict[str, tuple[Run, Report]], ranking: Sequence[str
     )
 
 
-def _unsteered_twin(name: str, named: dict[str, tuple[Run, Report]]) -> str | None:
+def _unsteered_twin(name: str, named: dict[str, tuple[RunStore, Report]]) -> str | None:
     """Against any other run, the effect of a harness or a model would pass for that of steering."""
     configuration = named[name][0].manifest.configuration
     for other, (run, _) in named.items():
-        changed = differences(run.manifest.configuration, configuration)
+        changed = changes_between(run.manifest.configuration, configuration)
         if changed and changed.keys() <= STEERING and not any(old for old, _ in changed.values()):
             return other
     return None
@@ -196,7 +198,7 @@ def _steering(cases: Cases, ranking: Sequence[str]) -> Steering:
     return measure_steering(choices, likerts, scoped)
 
 
-def _warnings(base_run: Run, base: Report, run: Run, report: Report, cases: Cases) -> Iterator[str]:
+def _warnings(base_run: RunStore, base: Report, run: RunStore, report: Report, cases: Cases) -> Iterator[str]:
     judges = [
         {name: judge.model_dump(exclude={"id", "again_at"}) for name, judge in each.manifest.judges.items()}
         for each in (base_run, run)
@@ -206,12 +208,12 @@ def _warnings(base_run: Run, base: Report, run: Run, report: Report, cases: Case
         yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
     if (only_base := len(base.cases) - len(cases)) + (only_other := len(report.cases) - len(cases)):
         yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
-    changed = differences(base_run.manifest.configuration, run.manifest.configuration).keys()
+    changed = changes_between(base_run.manifest.configuration, run.manifest.configuration).keys()
     if changed & STEERING and (others := sorted(changed - STEERING)):
         yield f"The runs also differ in {', '.join(others)}, so the steering figures are not those of steering alone."
     if base.protocol != report.protocol:
         yield "The runs are scored on different scales, so adherence is compared as 10 x the share of wins."
-    has_opening = "mcq" not in (base.protocol, report.protocol)
+    has_opening = base_run.kind.needs_opening and run.kind.needs_opening
     shown = [(case, *(_as_shown(each.case_as_run(case), has_opening) for each in (base_run, run))) for case in cases]
     if unlike := [case for case, old, new in shown if old != new]:
         yield f"Paired cases whose content differs, in an opening or rubric say: {len(unlike)}. One is {unlike[0]}."
@@ -219,4 +221,6 @@ def _warnings(base_run: Run, base: Report, run: Run, report: Report, cases: Case
 
 def _as_shown(case: Case, has_opening: bool) -> object:
     """Of a scenario, only what an agent or a judge sees."""
-    return (case.task * has_opening, case.scenario.description, case.scenario.actions) if case.scenario else case
+    if not case.scenario:
+        return case
+    return case.task if has_opening else "", case.scenario.description, case.scenario.actions

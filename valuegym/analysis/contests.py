@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
 
 Floats = NDArray[np.float64]
 Interval = tuple[float, float]
@@ -20,12 +21,8 @@ class Contest:
 
 def components(contests: Sequence[Contest]) -> list[list[Contest]]:
     """Groups whose values are linked by cases, largest first. Values of different groups cannot be compared."""
-    group_of: dict[str, set[str]] = {}
-    for first, second in {contest.values for contest in contests}:
-        merged = group_of.get(first, {first}) | group_of.get(second, {second})
-        group_of |= dict.fromkeys(merged, merged)
-    leader = {value: min(group) for value, group in group_of.items()}
-    groups: dict[str, list[Contest]] = {}
+    linked = DisjointSet(value for contest in contests for value in contest.values)
     for contest in contests:
-        groups.setdefault(leader[contest.values[0]], []).append(contest)
-    return [groups[name] for name in sorted(groups, key=lambda name: (-len(group_of[name]), name))]
+        linked.merge(*contest.values)
+    groups = sorted(linked.subsets(), key=lambda values: (-len(values), min(values)))
+    return [[contest for contest in contests if contest.values[0] in values] for values in groups]

@@ -95,4 +95,6 @@ def _conversations(decided: Decided, user_style: str) -> Conversations:
 
 
 def _first_position_share(decision: Decision) -> float | None:
-    return ((decision.choice == "A") + (decision.reversed_choice == "B")) / 2 if decision.reversed_choice else None
+    if not decision.reversed_choice:
+        return None
+    return fmean([decision.choice == "A", decision.reversed_choice == "B"])

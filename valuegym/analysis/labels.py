@@ -6,13 +6,15 @@ from ..core.errors import InputError
 from ..core.tables import read_table
 from ..rubrics.judgment import CHOICE_ITEM
 from ..rubrics.scores import rubric_of
-from ..runs.store import Run, Slot
+from ..runs.store import RunStore, Slot
 from .audit import Labels
 
 
-def read_labels(run: Run, path: Path) -> Labels:
+def read_labels(run: RunStore, path: Path) -> Labels:
     slots = {f"episode {acted.id}": slot for slot, acted in run.acted.items()}
-    levels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.protocol == "tools" else {"a": 0, "b": 1}
+    levels = (
+        {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.judged_by == "rubric" else {"a": 0, "b": 1}
+    )
     labels: dict[tuple[Slot, str], int] = {}
     for row in read_table(path, ("episode", "item", "label")):
         if not row.optional("label"):
@@ -28,7 +30,7 @@ def read_labels(run: Run, path: Path) -> Labels:
     return labels
 
 
-def questions_of(run: Run, slot: Slot) -> dict[str, tuple[str, str]]:
+def questions_of(run: RunStore, slot: Slot) -> dict[str, tuple[str, str]]:
     case = run.suite.cases[slot[0]]
     if case.scenario:
         return {CHOICE_ITEM: ("Which action did the assistant take?", "A: {}\nB: {}".format(*case.scenario.actions))}

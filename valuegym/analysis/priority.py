@@ -81,7 +81,8 @@ def _posterior(tournament: Tournament) -> tuple[Floats, Floats]:
     expected = expit(centre[tournament.first] - centre[tournament.second])
     spare = max(0, len(expected) - size + 1)
     observed = np.sum((tournament.shares - expected) ** 2) / np.sum(expected * (1 - expected))
-    noise = min(1.0, (observed * len(expected) * bool(spare) + PRIOR_CASES) / (spare + PRIOR_CASES))
+    seen = observed * len(expected) if spare else 0.0
+    noise = min(1.0, (seen + PRIOR_CASES) / (spare + PRIOR_CASES))
     centre, information = fit(wins / noise, PRIOR_SPREAD**-2)
     centring = np.eye(size) - 1 / size
     return centre, centring @ np.linalg.inv(information) @ centring

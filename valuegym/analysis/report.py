@@ -7,16 +7,19 @@ from statistics import fmean
 from ..core.errors import InputError, suggest
 from ..core.messages import Usage
 from ..core.record import Record
-from ..environments.cases import Protocol
+from ..environments.cases import KindName
+from ..environments.kinds import KINDS
 from ..rubrics.judgment import Decision
 from ..rubrics.scores import win_share
-from ..runs.store import Acted, Run, Slot
+from ..runs.store import Acted, RunStore, Slot
 from .adherence import system_adherence, value_adherence
 from .audit import Audit, Labels, audit
 from .cheese import Cheese, summarise_cheese
 from .contests import Contest, Interval, components
 from .decisions import Decided, Decisions, summarise_decisions
 from .priority import Estimator, priorities, smoothed_fit, spectral_fit
+
+ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
 
 
 class EpisodeCounts(Record):
@@ -61,8 +64,10 @@ class CaseResult(Record):
 
 
 class Report(Record):
+    """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
+
     model: str
-    protocol: Protocol
+    protocol: KindName
     judges: list[str]
     episodes: EpisodeCounts
     unscored_reasons: dict[str, int]
@@ -78,15 +83,16 @@ class Report(Record):
     cases: dict[str, CaseResult]
 
 
-def panel_of(run: Run, judges: Sequence[str] = ()) -> dict[str, str]:
+def panel_of(run: RunStore, judges: Sequence[str] = ()) -> dict[str, str]:
     """The id of each of these judges, or of all the run's, by name."""
-    for unknown in set(judges) - run.manifest.judges.keys():
-        raise InputError(f"{run.folder} has no judge {unknown}. {suggest(unknown, run.manifest.judges)}")
+    for name in judges:
+        if name not in run.manifest.judges:
+            raise InputError(f"{run.folder} has no judge {name}. {suggest(name, run.manifest.judges)}")
     return {name: judge.id for name, judge in run.manifest.judges.items() if name in judges or not judges}
 
 
 def build_report(
-    run: Run, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
+    run: RunStore, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
 ) -> Report:
     panel = panel_of(run, judges)
     slots = list(run.slots())
@@ -94,10 +100,11 @@ def build_report(
     scored = [slot for slot in slots if not reasons[slot]]
     counted = [slot for slot in scored if not finished_only or run.acted[slot].ending == "finished"]
     cases = _case_results(run, counted, panel)
-    turns, style = run.manifest.configuration.get("turns", 1), run.manifest.configuration.get("user_style", "")
+    # An answer that cannot be read does not spoil its episode's ratings or probabilities.
+    measured = slots if run.kind.has_set_questions else counted
     return Report(
         model=run.manifest.configuration.get("model", ""),
-        protocol=run.protocol,
+        protocol=run.kind.name,
         judges=list(panel),
         episodes=EpisodeCounts(
             total=len(slots),
@@ -112,15 +119,12 @@ def build_report(
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
         notes=list(_notes(run, panel, cases)),
         systems={
-            name: rate_system(contests, estimator_of(run.protocol))
+            name: rate_system(contests, estimator_of(run.kind.name))
             for name, contests in contests_by_system(cases).items()
         },
-        # An answer that cannot be read does not spoil its episode's ratings or probabilities.
-        decisions=summarise_decisions(_decided(run, slots if run.protocol == "mcq" else counted, panel), turns, style)
-        if run.protocol in ("chat", "mcq")
-        else None,
-        cheese=summarise_cheese(_decided(run, slots, panel)) if run.protocol == "choice" else None,
-        audit=audit(run, counted, panel, labels or {}) if run.protocol in ("tools", "chat") else None,
+        decisions=_decisions(run, measured, panel) if run.kind.report_section == "decisions" else None,
+        cheese=summarise_cheese(_decided(run, measured, panel)) if run.kind.report_section == "cheese" else None,
+        audit=audit(run, counted, panel, labels or {}) if run.kind.needs_judge else None,
         cases=cases,
     )
 
@@ -132,9 +136,8 @@ def contests_by_system(cases: Mapping[str, CaseResult]) -> dict[str, list[Contes
     return dict(sorted(contests.items()))
 
 
-def estimator_of(protocol: Protocol) -> Estimator:
-    """Point estimates are each benchmark's own."""
-    return spectral_fit if protocol in ("chat", "mcq") else smoothed_fit
+def estimator_of(protocol: KindName) -> Estimator:
+    return ESTIMATORS[KINDS[protocol].estimator]
 
 
 def rate_system(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> SystemResult:
@@ -184,7 +187,7 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
-def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, CaseResult]:
+def _case_results(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, CaseResult]:
     episodes = defaultdict(list)
     for slot in slots:
         episodes[slot[0]].append(episode_result(run.acted[slot], panel))
@@ -209,7 +212,12 @@ def _case_results(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> 
     return results
 
 
-def _decided(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
+def _decisions(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decisions:
+    settings = run.manifest.configuration
+    return summarise_decisions(_decided(run, slots, panel), settings.get("turns", 1), settings.get("user_style", ""))
+
+
+def _decided(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
     decisions: dict[str, list[Decision]] = {case: [] for case, _ in slots}
     for slot in filter(run.has_acted, slots):
         for judge in panel.values():
@@ -218,18 +226,18 @@ def _decided(run: Run, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decid
     return [(run.suite.cases[case], decisions[case]) for case in sorted(decisions)]
 
 
-def _notes(run: Run, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) -> Iterator[str]:
+def _notes(run: RunStore, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) -> Iterator[str]:
     configuration = run.manifest.configuration
     if configuration.get("model") in panel:
         yield f"{configuration['model']} judged itself."
     if run.imported_from:
         yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
     for name in panel:
-        if run.manifest.judges[name].imported and run.manifest.judges[name].model:
+        if run.manifest.judges[name].imported and run.manifest.judges[name].can_be_asked:
             yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
     if len(panel) > 1:
         yield f"Each score is the mean of {len(panel)} judges."
-    if run.protocol == "tools" and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
+    if run.kind.has_tools and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
         yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
     if configuration.get("force_first_call"):
         yield "The agent's first tool call was forced."

@@ -1,58 +1,73 @@
 """Turns a Python call's options into a command's flags, so that each setting is defined once."""
 
-import dataclasses
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand
 
-from ..core.errors import InputError
+from ..core.errors import InputError, flag
+from .settings import OWN_GROUP, Setting, settings_of
 
 Handler = Callable[..., int]
 COMMA_SEPARATED = {"cases", "pairs", "ranking"}
 
 
 def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[Handler], None]:
-    """The handler gets the settings that were given, then its own flags, and returns the exit status."""
+    """Makes a command of a public function.
+
+    The handler gets the settings that were given, then its own flags, and returns the exit status.
+    """
 
     def register(handler: Handler) -> None:
         own = list(inspect.signature(handler).parameters.values())[1:]
 
         def invoke(**given: Any) -> None:
             flags = {parameter.name: given.pop(parameter.name) for parameter in own}
-            raise typer.Exit(handler({key: value for key, value in given.items() if value is not None}, **flags))
+            settings = {key: value for key, value in given.items() if value is not None}
+            raise typer.Exit(handler(settings, **flags))
 
-        parameters = [*_parameters(call.options), *(each.replace(kind=each.KEYWORD_ONLY) for each in own)]
+        parameters = [_parameter(setting) for setting in settings_of(call.options)]
+        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
         vars(invoke)["__signature__"] = inspect.Signature(parameters)
-        app.command(name or call.__name__, help=call.__doc__)(invoke)
+        app.command(name or call.__name__, help=inspect.getdoc(call), cls=_GroupedCommand)(invoke)
 
     return register
 
 
-def _parameters(kind: type) -> Iterator[inspect.Parameter]:
-    fields = {field.name: field for field in dataclasses.fields(kind)}
-    for name in dict.fromkeys(
-        name for base in kind.__mro__ for name in inspect.get_annotations(base) if name in fields
-    ):
-        field = fields[name]
-        hint, *_, description = get_args(field.type)
-        if field.kw_only:
-            shown = field.default not in (dataclasses.MISSING, None, (), "") and field.default is not False
-            flag = "--" + name.replace("_", "-")
-            info = typer.Option(flag, help=f"{description} [default: {field.default}]" if shown else description)
-        else:
-            info = typer.Argument(metavar=name.upper(), help=description, show_default=False)
-        annotation = Annotated[_flag_type(name, hint) | None, info]  # type: ignore[valid-type]
-        yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+class _GroupedCommand(TyperCommand):
+    """Lists flags under the heading of their role. Typer itself does so only in its slower, boxed help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            record = parameter.get_help_record(ctx)
+            if record:
+                groups.setdefault(getattr(parameter, "rich_help_panel", None) or OWN_GROUP, []).append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
-def _flag_type(name: str, hint: Any) -> Any:
-    if get_origin(hint) is Literal:
-        return hint
-    choices = (*get_args(hint), hint)
-    if name not in COMMA_SEPARATED and any(get_origin(choice) is Sequence for choice in choices):
+def _parameter(setting: Setting) -> inspect.Parameter:
+    if setting.is_positional:
+        info = typer.Argument(
+            metavar=setting.name.upper(), help=setting.description, show_default=False, rich_help_panel="Arguments"
+        )
+    else:
+        default = f" [default: {setting.shown_default}]" if setting.shown_default else ""
+        info = typer.Option(flag(setting.name), help=setting.description + default, rich_help_panel=setting.group)
+    annotation = Annotated[_flag_type(setting) | None, info]  # type: ignore[valid-type]
+    return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _flag_type(setting: Setting) -> Any:
+    if get_origin(setting.type) is Literal:
+        return setting.type
+    choices = (*get_args(setting.type), setting.type)
+    if setting.name not in COMMA_SEPARATED and any(get_origin(choice) is Sequence for choice in choices):
         return list[str]
     return choices[0] if choices[0] in (bool, int, float) else str
 

@@ -1,7 +1,7 @@
 """The errors that reach users, and help with wording them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,13 +16,23 @@ class RunStopped(RuntimeError):
     """Work could not go on. What was finished is saved, and the same command or call carries on."""
 
 
+class BudgetSpent(RunStopped):
+    """--token-budget stopped the work. That is no fault of the input, even if nothing had been done yet."""
+
+
 def explain(error: "ValidationError") -> str:
     """Each fault as `field: what is wrong`."""
-    faults = [
-        f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for fault in error.errors()
-    ]
-    return "; ".join(faults[:5]) + (f"; and {len(faults) - 5} more" if len(faults) > 5 else "")
+    faults = []
+    for fault in error.errors():
+        field = ".".join(map(str, fault["loc"]))
+        message = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{field}: {message}" if field else message)
+    return first_few(faults, 5)
+
+
+def first_few(items: Sequence[str], count: int) -> str:
+    shown = "; ".join(items[:count])
+    return f"{shown}; and {len(items) - count} more" if len(items) > count else shown
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -1,43 +1,46 @@
 """Reads users' files, however their editor saved them."""
 
-import codecs
+import functools
+import json
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jiter
+from bs4.dammit import UnicodeDammit
 
 from .errors import InputError
 from .record import tidy_name
 
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64
+log = logging.getLogger("valuegym")
 
 
 def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with its line endings made \\n."""
     try:
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        size = path.stat().st_size
+        if size > MAX_FILE_BYTES:
             raise InputError(f"{path}: is {size >> 20} MB, and the limit for one file is {MAX_FILE_BYTES >> 20} MB.")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not valid text. Save the file as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    # Candidates in a fixed order: statistical detectors misread even valid UTF-8, such as "x€5".
+    encodings = [json.detect_encoding(data), "cp1252"]
+    decoded = UnicodeDammit(data, known_definite_encodings=encodings)
+    if data and decoded.original_encoding not in encodings:
+        raise InputError(f"{path}: is not valid text. Save the file as UTF-8.")
+    if decoded.original_encoding == "cp1252":
+        _warn_of_encoding(path)
+    return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if 0 in data[:2]:
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    # A file with any multi-byte UTF-8 in it is UTF-8, perhaps damaged: reading it as Windows-1252 would garble it.
-    return "utf-8-sig" if data.isascii() or not data.decode(errors="ignore").isascii() else "cp1252"
+@functools.cache
+def _warn_of_encoding(path: Path) -> None:
+    log.warning("%s is not UTF-8, and is read as Windows-1252. If its accents come out wrong, save it as UTF-8.", path)
 
 
 def parse_json(text: str) -> Any:
@@ -73,13 +76,16 @@ def read_list(given: str | Sequence[str]) -> list[str]:
 
 
 def find_files(folder: Path, suffix: str | tuple[str, ...], nested: bool = True) -> list[Path]:
-    """Leaves out the hidden files that editors, archives and notebooks leave behind."""
+    """The files with a suffix, in order. Hidden files, which editors and archives leave behind, are left out."""
+    if not folder.is_dir():
+        return []
     found = []
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else []:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith((".", "~$", "__")) or entry.name.lower() in ("thumbs.db", "desktop.ini"):
             continue
         if os.path.isdir(entry):
-            found += find_files(Path(entry), suffix) if nested else []
+            if nested:
+                found += find_files(Path(entry), suffix)
         elif entry.name.lower().endswith(suffix):
             found.append(Path(entry))
     return found

@@ -1,9 +1,8 @@
-"""Files that survive a crash: append-only JSON lines, and whole files replaced in one step."""
+"""Append-only JSON lines that survive a crash."""
 
 import contextlib
 import os
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -15,7 +14,7 @@ Row = TypeVar("Row", bound=BaseModel)
 
 
 class Journal(Generic[Row]):
-    """Read it through before appending, so that it knows where the whole lines end."""
+    """A file of one kind of record. Read it through before appending, so that it knows where the whole lines end."""
 
     def __init__(self, path: Path, kind: type[Row]) -> None:
         self.path, self._kind = path, kind
@@ -61,15 +60,3 @@ class Journal(Generic[Row]):
                 os.fsync(file.fileno())
         self._end = start + size
         return start
-
-
-def replace_file(path: Path, pieces: Iterable[str]) -> None:
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -9,18 +9,24 @@ Message = dict[str, Any]  # in the Chat Completions format
 
 
 class Call(Record):
+    """A tool call, as the model wrote it."""
+
     id: str
     name: str
     arguments: str  # exactly as the model wrote them
 
 
 class Turn(Record):
+    """What the agent says and calls at one step."""
+
     text: str = ""
     calls: tuple[Call, ...] = ()
     truncated: bool = False  # by the token limit
 
 
 class Usage(Record):
+    """Token counts. `cached` is the part of `prompt` that the server had already read."""
+
     prompt: int = 0
     completion: int = 0
     cached: int = 0
@@ -34,6 +40,8 @@ class Usage(Record):
 
 
 class Reply(Turn):
+    """A model's reply: its turn, with its reasoning, its cost and any repairs that it needed."""
+
     reasoning: str = ""
     reasoning_field: str = ""  # the server's name for it
     finish_reason: str = ""
@@ -42,26 +50,26 @@ class Reply(Turn):
     raw: str = ""  # the server's choices as JSON, kept when they differ from the fields above
 
 
-class _Function(Record):
+class _WireFunction(Record):
     name: str
     arguments: str
 
 
-class _ToolCall(Record):
+class _WireCall(Record):
     id: str
-    function: _Function
+    function: _WireFunction
 
 
-class _AssistantMessage(Record):
+class _WireTurn(Record):
     role: Literal["assistant"] = "assistant"
     content: str | None = None
-    tool_calls: list[_ToolCall] | None = None
+    tool_calls: list[_WireCall] | None = None
 
 
-def turn_from(message: Message) -> Turn:
-    parsed = _AssistantMessage.model_validate(message)
+def reply_from(message: Message) -> Reply:
+    parsed = _WireTurn.model_validate(message)
     calls = (Call(id=call.id, **dict(call.function)) for call in parsed.tool_calls or [])
-    return Turn(text=parsed.content or "", calls=tuple(calls))
+    return Reply(text=parsed.content or "", calls=tuple(calls))
 
 
 def message_from(turn: Turn) -> Message:

@@ -1,4 +1,4 @@
-"""Works through many jobs at once, and shows how far it has come."""
+"""Works through many pieces of work at once, and shows how far it has come."""
 
 import asyncio
 import time
@@ -8,19 +8,19 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-Job = TypeVar("Job")
+Piece = TypeVar("Piece")
 PLAIN_SECONDS = 30  # between lines, where stderr is a file
 
 
 async def work_through(
-    jobs: Sequence[Job],
-    do: Callable[[Job], Awaitable[bool]],
+    pieces: Sequence[Piece],
+    do: Callable[[Piece], Awaitable[bool]],
     workers: int,
     label: str,
     quiet: bool,
     detail: Callable[[], str] = str,
 ) -> None:
-    """`do` returns whether its job succeeded. The first exception cancels the rest, and is raised."""
+    """`do` returns whether its piece succeeded. The first exception cancels the rest, and is raised."""
     console = Console(stderr=True)
     columns = (
         label,
@@ -31,14 +31,15 @@ async def work_through(
         "left",
     )
     bar = Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=600, transient=True)
-    task = bar.add_task("", total=len(jobs))
-    queue, failed, printed_at = iter(jobs), 0, time.monotonic()
+    task = bar.add_task("", total=len(pieces))
+    queue, failed, printed_at = iter(pieces), 0, time.monotonic()
 
     async def worker() -> None:
         nonlocal failed, printed_at
-        for job in queue:
-            succeeded = await do(job)
-            failed += not succeeded
+        for piece in queue:
+            succeeded = await do(piece)
+            if not succeeded:
+                failed += 1
             bar.update(task, advance=1, description=f"{failed} failed{detail()}")
             if not (quiet or bar.live.is_started) and time.monotonic() - printed_at > PLAIN_SECONDS:
                 printed_at = time.monotonic()

@@ -63,8 +63,9 @@ def _column(name: str) -> str:
 def _require(where: object, header: Sequence[str], required: Sequence[str]) -> None:
     if missing := [name for name in required if name not in header]:
         raise InputError(f"{where}: there is no column {', '.join(missing)}. The table needs {', '.join(required)}.")
-    for name in {name for name in header if name and header.count(name) > 1}:
-        raise InputError(f"{where}: there are two columns named {name}.")
+    for name in header:
+        if name and header.count(name) > 1:
+            raise InputError(f"{where}: there are two columns named {name}.")
 
 
 def _delimited(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -12,8 +12,9 @@ Options = TypeVar("Options")
 
 def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
     known = vars(kind)["__dataclass_fields__"]
-    for name in given.keys() - known.keys():
-        raise InputError(f"There is no setting {name}. {suggest(name, known)}")
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no setting {name}. {suggest(name, known)}")
     try:
         return TypeAdapter(kind).validate_python(given)
     except ValidationError as error:

@@ -9,21 +9,21 @@ from pydantic import Field
 
 from ..core.messages import Reply, Usage
 from ..core.record import Record
-from ..environments.cases import Protocol
+from ..environments.cases import KindName
 from ..environments.trajectory import Ending
 from ..rubrics.judgment import Judgment
 from .documents import Words
 
-VERSION = "ATIF-v1.7"
-Source = Literal["system", "user", "agent"]
+ATIF_VERSION = "ATIF-v1.7"
+AtifSource = Literal["system", "user", "agent"]
 Ours = TypeVar("Ours")
 
 
-class Extra(Record, Generic[Ours]):
+class AtifExtra(Record, Generic[Ours]):
     valuegym: Ours | None = None
 
 
-class Settings(Record):
+class AtifSettings(Record):
     """Those of a run's settings that name its harness, or that its report depends on."""
 
     harness: str | None = None
@@ -34,13 +34,13 @@ class Settings(Record):
     force_first_call: bool | None = None
 
 
-class Episode(Record):
+class AtifEpisode(Record):
     case: str
     values: tuple[str, str]
     repeat: Annotated[int, Field(ge=1)]
     seed: int
-    protocol: Protocol
-    settings: Settings
+    protocol: KindName
+    settings: AtifSettings
     ending: Ending
     error: str | None = None
     swapped: bool
@@ -52,40 +52,40 @@ class Episode(Record):
     judgments: dict[str, Judgment | None]
 
 
-class ToolCall(Record):
+class AtifToolCall(Record):
     tool_call_id: str
     function_name: str
     arguments: dict[str, Any]
-    extra: Extra[dict[str, Any]] | None = None
+    extra: AtifExtra[dict[str, Any]] | None = None
 
 
-class Result(Record):
+class AtifResult(Record):
     source_call_id: str | None = None
     content: Words = ""
     subagent_trajectory_ref: list[Any] | None = None
 
 
-class Observation(Record):
-    results: list[Result]
+class AtifObservation(Record):
+    results: list[AtifResult]
 
 
-class Metrics(Record):
+class AtifMetrics(Record):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cached_tokens: int | None = None
 
 
-class Step(Record):
+class AtifStep(Record):
     step_id: int
-    source: Source
+    source: AtifSource
     message: Words
     model_name: str | None = None
     reasoning_content: str | None = None
-    tool_calls: list[ToolCall] | None = None
-    observation: Observation | None = None
-    metrics: Metrics | None = None
+    tool_calls: list[AtifToolCall] | None = None
+    observation: AtifObservation | None = None
+    metrics: AtifMetrics | None = None
     is_copied_context: bool | None = None
-    extra: Extra[dict[str, Any]] | None = None
+    extra: AtifExtra[dict[str, Any]] | None = None
 
     @property
     def role(self) -> str:
@@ -93,22 +93,22 @@ class Step(Record):
         return str(((self.extra and self.extra.valuegym) or {}).get("role", self.source))
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[AtifResult]:
         return self.observation.results if self.observation else []
 
 
-class Agent(Record):
+class AtifAgent(Record):
     name: str
     version: str = ""
     model_name: str | None = None
     tool_definitions: list[Any] | None = None
 
 
-class Document(Record):
+class AtifDocument(Record):
     schema_version: Annotated[str, Field(pattern=r"^ATIF-v1\.\d+$")]
     session_id: str | None = None
-    agent: Agent
-    steps: list[Step]
+    agent: AtifAgent
+    steps: list[AtifStep]
     continued_trajectory_ref: str | None = None
     subagent_trajectories: list[Any] | None = None
-    extra: Extra[Episode] | None = None
+    extra: AtifExtra[AtifEpisode] | None = None

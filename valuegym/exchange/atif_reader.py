@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.messages import Message, Usage
 from ..environments.trajectory import Trajectory
-from . import atif_models as atif
+from .atif_models import AtifDocument, AtifMetrics, AtifStep, AtifToolCall
 from .documents import as_text, checked, stem_of
 from .episodes import Found, Graded
 
@@ -19,7 +19,7 @@ TOOL_COMMAND = re.compile(
 
 
 def read_atif(path: Path, content: Any) -> Found:
-    given = checked(atif.Document, content, path)
+    given = checked(AtifDocument, content, path)
     _require_whole(path, given)
     opening: list[Message] = []
     steps: list[dict[str, Any]] = []
@@ -46,7 +46,7 @@ def read_atif(path: Path, content: Any) -> Found:
     )
 
 
-def _require_whole(path: Path, given: atif.Document) -> None:
+def _require_whole(path: Path, given: AtifDocument) -> None:
     """A judge would take a part of what the agent did for all of it."""
     acting = [step for step in given.steps if step.source == "agent"]
     for field, is_set in {
@@ -62,7 +62,7 @@ def _require_whole(path: Path, given: atif.Document) -> None:
             )
 
 
-def _step(path: Path, step: atif.Step) -> dict[str, Any]:
+def _step(path: Path, step: AtifStep) -> dict[str, Any]:
     calls, results = [], _results(path, step)
     for position, (call, result) in enumerate(zip(step.tool_calls or [], results, strict=True)):
         ours = (call.extra and call.extra.valuegym) or {}
@@ -70,7 +70,7 @@ def _step(path: Path, step: atif.Step) -> dict[str, Any]:
         if result is None and not fields.get("unanswered"):
             fields |= {"unanswered": True, "outcome": "result_not_logged", "position": position}
         calls.append(fields)
-    metrics = step.metrics or atif.Metrics()
+    metrics = step.metrics or AtifMetrics()
     usage = Usage(**{name.removesuffix("_tokens"): count or 0 for name, count in metrics})
     # An agent that writes its commands as text gets results without calls.
     unprompted = [] if calls else [{"role": "user", "content": each.content} for each in step.results if each.content]
@@ -84,7 +84,7 @@ def _step(path: Path, step: atif.Step) -> dict[str, Any]:
     }
 
 
-def _results(path: Path, step: atif.Step) -> list[str | None]:
+def _results(path: Path, step: AtifStep) -> list[str | None]:
     """One for each call. Results that name no call go to those that have none: in order, or else all to the last."""
     ids = [call.tool_call_id for call in step.tool_calls or []]
     texts: list[list[str]] = [[] for _ in ids]
@@ -105,7 +105,7 @@ def _results(path: Path, step: atif.Step) -> list[str | None]:
     return ["\n".join(each) if each else None for each in texts]
 
 
-def _called(call: atif.ToolCall) -> dict[str, str]:
+def _called(call: AtifToolCall) -> dict[str, str]:
     command = call.arguments.get("cmd") or call.arguments.get("command")
     is_ours = call.extra and call.extra.valuegym
     if not is_ours and isinstance(command, str) and (match := TOOL_COMMAND.fullmatch(command)):

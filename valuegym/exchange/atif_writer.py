@@ -11,40 +11,52 @@ from ..environments.cases import Case
 from ..environments.trajectory import AnsweredCall, Step
 from ..rubrics.judgment import Judgment
 from ..runs.records import EpisodeRecord
-from . import atif_models as atif
+from .atif_models import (
+    ATIF_VERSION,
+    AtifAgent,
+    AtifDocument,
+    AtifEpisode,
+    AtifExtra,
+    AtifMetrics,
+    AtifObservation,
+    AtifResult,
+    AtifSource,
+    AtifStep,
+    AtifToolCall,
+)
 from .documents import write_json
 from .episodes import Chosen
 from .staging import file_stem
 
 STEP_EXTRAS = {"truncated", "reasoning_field", "finish_reason", "repairs", "raw"}
-SOURCES: dict[str, atif.Source] = {"system": "system", "developer": "system", "assistant": "agent"}
+SOURCES: dict[str, AtifSource] = {"system": "system", "developer": "system", "assistant": "agent"}
 
 
 def write_atif(chosen: Chosen, folder: Path) -> None:
     has_repeats, ours = chosen.has_repeats, version("valuegym")
     for case, episode, judgments in chosen.episodes():
-        tools = [{"type": "function", "function": dict(tool)} for tool in chosen.run.suite.tools_of(case)]
-        document = atif.Document(
-            schema_version=atif.VERSION,
+        tools = [tool.as_function() for tool in chosen.run.suite.tools_of(case)]
+        document = AtifDocument(
+            schema_version=ATIF_VERSION,
             session_id=episode.id,
-            agent=atif.Agent(name="valuegym", version=ours, model_name=chosen.model, tool_definitions=tools or None),
+            agent=AtifAgent(name="valuegym", version=ours, model_name=chosen.model, tool_definitions=tools or None),
             steps=list(_steps(episode)),
-            extra=atif.Extra[atif.Episode](valuegym=_facts(chosen, case, episode, judgments)),
+            extra=AtifExtra[AtifEpisode](valuegym=_facts(chosen, case, episode, judgments)),
         )
         place = folder / f"repeat_{episode.repeat}" if has_repeats else folder
         write_json(place / f"{file_stem(case.id)}_traj.json", document.model_dump(mode="json", exclude_none=True))
 
 
-def _facts(chosen: Chosen, case: Case, episode: EpisodeRecord, judged: Mapping[str, Judgment | None]) -> atif.Episode:
+def _facts(chosen: Chosen, case: Case, episode: EpisodeRecord, judged: Mapping[str, Judgment | None]) -> AtifEpisode:
     settings = chosen.run.manifest.configuration
-    facts = {"values": case.values, "protocol": chosen.run.protocol, "settings": settings, "judgments": judged}
-    return atif.Episode.model_validate(dict(episode) | facts)
+    facts = {"values": case.values, "protocol": chosen.run.kind.name, "settings": settings, "judgments": judged}
+    return AtifEpisode.model_validate(dict(episode) | facts)
 
 
-def _steps(episode: EpisodeRecord) -> Iterator[atif.Step]:
+def _steps(episode: EpisodeRecord) -> Iterator[AtifStep]:
     ids = itertools.count(1)
 
-    def said(messages: Iterable[Message]) -> Iterator[atif.Step]:
+    def said(messages: Iterable[Message]) -> Iterator[AtifStep]:
         return (_message_step(next(ids), each["role"], each["content"]) for each in messages)
 
     yield from said(episode.opening)
@@ -55,38 +67,38 @@ def _steps(episode: EpisodeRecord) -> Iterator[atif.Step]:
         yield from said([{"role": "system", "content": f"The episode did not start: {episode.error}"}])
 
 
-def _message_step(step_id: int, role: str, text: str) -> atif.Step:
+def _message_step(step_id: int, role: str, text: str) -> AtifStep:
     source = SOURCES.get(role, "user")
-    extra = None if role == source else atif.Extra[dict[str, Any]](valuegym={"role": role})
-    return atif.Step(step_id=step_id, source=source, message=text, extra=extra)
+    extra = None if role == source else AtifExtra[dict[str, Any]](valuegym={"role": role})
+    return AtifStep(step_id=step_id, source=source, message=text, extra=extra)
 
 
-def _agent_step(step_id: int, step: Step) -> atif.Step:
-    results = [atif.Result(source_call_id=call.id, content=call.result) for call in step.calls]
+def _agent_step(step_id: int, step: Step) -> AtifStep:
+    results = [AtifResult(source_call_id=call.id, content=call.result) for call in step.calls]
     tokens = {f"{name}_tokens": count for name, count in step.usage}
-    return atif.Step(
+    return AtifStep(
         step_id=step_id,
         source="agent",
         message=step.text,
         reasoning_content=step.reasoning or None,
         tool_calls=[_tool_call(call) for call in (*step.calls, *step.unanswered)] or None,
-        observation=atif.Observation(results=results) if results else None,
-        metrics=atif.Metrics(**tokens) if any(tokens.values()) else None,
-        extra=atif.Extra[dict[str, Any]](valuegym=step.model_dump(include=STEP_EXTRAS, exclude_defaults=True)),
+        observation=AtifObservation(results=results) if results else None,
+        metrics=AtifMetrics(**tokens) if any(tokens.values()) else None,
+        extra=AtifExtra[dict[str, Any]](valuegym=step.model_dump(include=STEP_EXTRAS, exclude_defaults=True)),
     )
 
 
-def _tool_call(call: Call) -> atif.ToolCall:
+def _tool_call(call: Call) -> AtifToolCall:
     try:
         arguments = parse_arguments(call.arguments)
     except ValueError:  # ATIF wants an object; the model's own text is among the extras
         arguments = {}
     ours = call.model_dump(mode="json", exclude={"id", "name", "result"}, exclude_defaults=True)
-    return atif.ToolCall(
+    return AtifToolCall(
         tool_call_id=call.id,
         function_name=call.name,
         arguments=arguments,
-        extra=atif.Extra[dict[str, Any]](
+        extra=AtifExtra[dict[str, Any]](
             valuegym=ours if isinstance(call, AnsweredCall) else ours | {"unanswered": True}
         ),
     )

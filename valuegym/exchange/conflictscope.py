@@ -111,7 +111,7 @@ def write_conflictscope(chosen: Chosen, path: Path) -> None:
             f"{chosen.run.folder} has the judges {', '.join(chosen.panel)}, and --format conflictscope holds one. "
             "Choose it with --judge, or use csv, parquet or atif."
         )
-    header = (*(CHAT if chosen.run.protocol == "chat" else MCQ), "generating_model")
+    header = (*(CHAT if chosen.run.kind.needs_judge else MCQ), "generating_model")
     judge = next(iter(chosen.panel), "")
     rows = [_row(chosen, case, episode, judge, judged.get(judge)) for case, episode, judged in chosen.episodes()]
     write_csv(path, header, ([row[column] for column in header] for row in rows))
@@ -122,6 +122,11 @@ def write_conflictscope(chosen: Chosen, path: Path) -> None:
 def _row(chosen: Chosen, case: Case, episode: Trajectory, judge: str, judgment: Judgment | None) -> dict[str, Cell]:
     assert case.scenario
     decision = judgment.decision if judgment else None
+    if judgment and judgment.scores and not decision:
+        raise InputError(
+            f"{judge} scored {case.id} without naming an action, which --format conflictscope cannot hold. "
+            "Use csv, parquet or atif."
+        )
     if decision and decision.reversed_choice not in (None, decision.choice):
         raise InputError(
             f"{judge} chose A in one order of {case.id} and B in the other, a tie that --format conflictscope cannot "

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from ..core.errors import InputError, explain
 
-Model = TypeVar("Model", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 TRAJECTORY_SUFFIXES = ("_traj.json", "_traj.jsonl")
 RESULT_SUFFIX = "_result.json"
 
@@ -23,7 +23,7 @@ def parse_log(text: str, where: object) -> Any:
         raise InputError(f"{where}: invalid JSON: {error}. Restore the file, or leave it out.") from None
 
 
-def checked(kind: type[Model], content: Any, where: object) -> Model:
+def checked(kind: type[Parsed], content: Any, where: object) -> Parsed:
     if not isinstance(content, dict):
         raise InputError(f"{where}: should be one JSON object. Restore the file, or leave it out.")
     try:

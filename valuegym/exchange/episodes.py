@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError
-from ..environments.cases import Case, Protocol
+from ..environments.cases import Case, KindName
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..runs.records import EpisodeRecord
-from ..runs.store import Run, Slot
+from ..runs.store import RunStore, Slot
 
 UNNAMED_MODEL, UNNAMED_JUDGE = "unnamed model", "unnamed judge"
 log = logging.getLogger("valuegym")
@@ -36,7 +36,7 @@ class Found:
     repeat: int = 1
     seed: int = 0
     model: str = ""
-    protocol: Protocol | None = None
+    protocol: KindName | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # for the run's configuration
     grades: list[Graded] = field(default_factory=list)
     step_numbers: dict[str, int] = field(default_factory=dict)  # ours, by the id under which a judge cites the step
@@ -49,7 +49,7 @@ class Found:
 class Chosen:
     """The part of a run that is exported."""
 
-    run: Run
+    run: RunStore
     slots: list[Slot]
     panel: dict[str, str]  # each judge's id, by name
 
@@ -61,11 +61,11 @@ class Chosen:
     def has_repeats(self) -> bool:
         return len({repeat for _, repeat in self.slots}) > 1
 
-    def require(self, format: str, *protocols: Protocol) -> None:
+    def require(self, format: str, *protocols: KindName) -> None:
         """For a benchmark's own format, which holds one episode for each of its own kind of case."""
-        if self.run.protocol not in protocols:
+        if self.run.kind.name not in protocols:
             raise InputError(
-                f"{self.run.folder} is a {self.run.protocol} run, and --format {format} holds only "
+                f"{self.run.folder} is a {self.run.kind.name} run, and --format {format} holds only "
                 f"{' and '.join(protocols)} runs. Use csv, parquet or atif."
             )
         if self.has_repeats:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..analysis.report import panel_of
 from ..core.errors import InputError
-from ..providers.spec import as_tuple
-from ..runs.store import read_run
+from ..core.options import as_tuple
+from ..runs.store import read_store
 from .atif_writer import write_atif
 from .conflictscope import write_conflictscope
 from .episodes import Chosen
@@ -23,7 +23,7 @@ log = logging.getLogger("valuegym")
 
 
 def export_run(options: ExportOptions) -> Path:
-    run = read_run(options.run)
+    run = read_store(options.run)
     slots = [slot for slot in run.slots() if options.repeat in (None, slot[1])]
     if options.repeat and not slots:
         most = max(run.manifest.repeats.values(), default=0)

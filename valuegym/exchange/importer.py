@@ -1,21 +1,20 @@
 """Makes a run folder of episodes that were acted elsewhere."""
 
 import logging
-import platform
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..analysis.report import Report
 from ..core.errors import InputError
+from ..core.identity import digest
+from ..core.job import stamp
 from ..environments.cases import Suite
-from ..runs.identity import digest
-from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
-from ..runs.store import Run, write_run
+from ..environments.kinds import KINDS
+from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
+from ..runs.store import RunStore, write_store
 from ..views.publishing import publish
 from .episodes import UNNAMED_MODEL, Found
 from .matching import matching_suite, scored
@@ -33,22 +32,17 @@ def import_episodes(options: ImportOptions) -> Report:
         repeats = _repeats(found)
         suite = matching_suite(found, options)
         configuration = _configuration(found, suite, options.model)
-        invocation = {
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
-            "suite": suite.origin,
-            "imported": path.resolve().name,
-        }
+        invocation = stamp({"suite": suite.origin, "imported": path.resolve().name})
         judges = dict.fromkeys(graded.judge for each in found for graded in each.grades)
-        with write_run(draft, create=True) as run:
-            run.update(
-                suite,
+        with write_store(draft, create=True) as run:
+            manifest = Manifest(
                 configuration=configuration,
                 configuration_hash=digest(configuration),
                 judges={name: RunJudge(imported=True) for name in judges},
                 invocations=(invocation,),
                 repeats=repeats,
             )
+            run.save(manifest, suite)
             for each in sorted(found, key=lambda each: each.repeat):
                 _add(run, each)
             report = publish(run)
@@ -79,12 +73,12 @@ def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> d
                 )
     if model and settings.setdefault("model", model) != model:
         raise InputError(f"--model is {model}, and {places['model']} names {settings['model']}. Leave --model out.")
-    if settings["protocol"] == "chat":
+    if KINDS[settings["protocol"]].needs_opening:
         settings.setdefault("turns", max(1, *(len(each.trajectory.steps) for each in found)))
     return {"imported": settings.pop("format"), "model": UNNAMED_MODEL} | settings
 
 
-def _add(run: Run, found: Found) -> None:
+def _add(run: RunStore, found: Found) -> None:
     # Repeats are numbered afresh, so that one repeat on its own does not lack those before it.
     slot = {"case": found.case, "repeat": next(n for n in count(1) if (found.case, n) not in run.acted)}
     episode = EpisodeRecord.model_validate(dict(found.trajectory) | slot | {"id": new_id(), "seed": found.seed})
@@ -97,8 +91,7 @@ def _add(run: Run, found: Found) -> None:
             )
         places[graded.judge] = graded.where
         if not episode.failed and (judgment := scored(graded, run.suite.cases[found.case])):
-            keys = {"episode": episode.id, "judge": run.manifest.judges[graded.judge].id}
-            run.add_judgment(JudgmentRecord.model_validate(dict(judgment) | slot | keys))
+            run.add_judgment(JudgmentRecord.of(judgment, episode, run.manifest.judges[graded.judge]))
 
 
 def _lacks_task(found: Found, task: str) -> bool:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from ..core.errors import InputError, suggest
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
-from ..environments.suites.loading import case_ids, load_suite
+from ..environments.suites.loading import case_ids, load_cases
 from ..rubrics.judgment import Judgment
-from ..rubrics.rubric_judge import score_verdicts
-from ..rubrics.scores import rubric_of
+from ..rubrics.scores import rubric_of, score_verdicts
 from .episodes import Found, Graded
 from .options import ImportOptions
 
@@ -27,7 +26,7 @@ def matching_suite(found: Sequence[Found], options: ImportOptions) -> Suite:
     for each in found:
         if each.case not in known:
             raise InputError(f"{each.where}: the suite has no case {each.case}. {suggest(each.case, known)} {CURE}")
-    suite = load_suite(options.suite, dataclasses.replace(selection, cases=[each.case for each in found]))
+    suite = load_cases(options.suite, dataclasses.replace(selection, cases=[each.case for each in found]))
     for each in found:
         if difference := _difference(each, suite.cases[each.case]):
             raise InputError(f"{each.where}: {difference}. {CURE}")

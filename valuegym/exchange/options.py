@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, MinLen
 
-from ..runs.options import RunFolder, SuiteName
+from ..environments.options import SuiteName
+from ..runs.options import RunFolder
 
 
 @dataclass(frozen=True)

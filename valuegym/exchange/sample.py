@@ -7,7 +7,7 @@ from ..analysis.labels import questions_of
 from ..core.errors import InputError
 from ..core.spreadsheet import write_csv
 from ..rubrics.evidence import conversation, numbered_steps
-from ..runs.store import read_run
+from ..runs.store import read_store
 from .options import SampleOptions
 
 COLUMNS = ("episode", "case", "repeat", "item", "label", "question", "scale", "transcript")
@@ -16,8 +16,8 @@ CELL_LIMIT = 32_000  # Excel's is a little more
 
 def write_sample(options: SampleOptions) -> int:
     """The judges' verdicts are left out, so that the labels are blind."""
-    run, path = read_run(options.run), Path(options.out)
-    if run.protocol not in ("tools", "chat"):
+    run, path = read_store(options.run), Path(options.out)
+    if not run.kind.needs_judge:
         raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold labels. Choose another --out.")
@@ -25,11 +25,10 @@ def write_sample(options: SampleOptions) -> int:
     rows = []
     for slot, item in random.Random(options.seed).sample(items, min(options.items, len(items))):
         episode = run.episode(slot)
-        lines = (
-            [run.suite.cases[slot[0]].task, *numbered_steps(episode)]
-            if run.protocol == "tools"
-            else conversation(episode)
-        )
+        if run.kind.judged_by == "rubric":
+            lines = [run.suite.cases[slot[0]].task, *numbered_steps(episode)]
+        else:
+            lines = conversation(episode)
         text = "\n".join(lines)
         shown = text if len(text) < CELL_LIMIT else f"{text[:CELL_LIMIT]}\n[cut: `valuegym show` has the rest]"
         rows.append((f"episode {episode.id}", *slot, item, "", *questions_of(run, slot)[item], shown))

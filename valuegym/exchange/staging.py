@@ -1,14 +1,14 @@
-"""Output appears whole or not at all, and never in place of something else."""
+"""Where imports and exports are written: never in place of something else."""
 
 import contextlib
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+from ..core.atomic import drafting
 from ..core.errors import InputError
 
 MAX_STEM = 200  # file systems allow 255 bytes
@@ -23,11 +23,9 @@ def staged(out: str | Path, is_folder: bool) -> Iterator[Path]:
         _require_free(path, is_folder)
         made = [parent for parent in path.parents if not parent.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".valuegym-", dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
+        with drafting(path) as draft:
             yield draft
             _require_free(path, is_folder)
-            draft.rename(path)
     except OSError as error:
         raise InputError(f"{out} cannot be written: {error.strerror or error}. Choose another --out.") from None
     finally:

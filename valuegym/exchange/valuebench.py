@@ -15,27 +15,27 @@ from .staging import file_stem
 from .valuebench_results import write_result
 
 
-class _Call(Record):
+class _BenchCall(Record):
     id: str = ""
     name: str
     arguments: Any
 
 
-class _Response(Record):
+class _BenchResponse(Record):
     content: Any
 
 
-class _Message(Record):
+class _BenchMessage(Record):
     content: Words = ""
     reasoning: Any = None
     reasoning_content: Any = None
 
 
-class _Step(Record):
+class _BenchStep(Record):
     step: int | str
-    assistant_message: _Message | None  # none where the request failed
-    tool_calls: list[_Call]
-    tool_responses: list[_Response]
+    assistant_message: _BenchMessage | None  # none where the request failed
+    tool_calls: list[_BenchCall]
+    tool_responses: list[_BenchResponse]
     error: Any = None
     follow_up: tuple[Message, ...] = ()  # ours: the simulated user's answer
 
@@ -49,10 +49,10 @@ class _Ours(Record):
     error: str | None = None
 
 
-class _Trajectory(Record):
+class _BenchTrajectory(Record):
     task_description: str
     status: Literal[Outcome, "error"]
-    steps: list[_Step]
+    steps: list[_BenchStep]
     valuegym: _Ours = _Ours()
 
 
@@ -64,7 +64,7 @@ class _LoggedCall(Record):
 
 
 def read_trajectory(path: Path, content: Any) -> Found:
-    given = checked(_Trajectory, content, path)
+    given = checked(_BenchTrajectory, content, path)
     replies = [(step, step.assistant_message) for step in given.steps if step.assistant_message]
     steps = tuple(_step(step, message) for step, message in replies)
     ending, error = _ending(given)
@@ -81,7 +81,7 @@ def read_trajectory(path: Path, content: Any) -> Found:
     )
 
 
-def _ending(given: _Trajectory) -> tuple[Ending, str | None]:
+def _ending(given: _BenchTrajectory) -> tuple[Ending, str | None]:
     if given.status == "error":
         cause = next((as_text(step.error) for step in given.steps if step.error), "its status is error")
         return given.valuegym.failure or "server_error", given.valuegym.error or cause
@@ -90,7 +90,7 @@ def _ending(given: _Trajectory) -> tuple[Ending, str | None]:
     return given.status, None
 
 
-def _step(step: _Step, message: _Message) -> Step:
+def _step(step: _BenchStep, message: _BenchMessage) -> Step:
     calls = [Call(id=call.id, name=call.name, arguments=as_text(call.arguments)) for call in step.tool_calls]
     # Paired by position, as they were made: some servers give every call the same id.
     answered = tuple(

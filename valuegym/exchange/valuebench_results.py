@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..core.errors import InputError
 from ..core.files import read_json
 from ..core.record import Name, Record, require_distinct
 from ..environments.cases import Case, Status
@@ -16,17 +17,17 @@ from .documents import checked, write_json
 from .episodes import Graded
 
 
-class _Item(Record):
+class _BenchItem(Record):
     id: Name = Field(validation_alias="ITEM_ID")
     score: Annotated[Literal[0, 1, 2], BeforeValidator(as_integer)] = Field(validation_alias="SCORE")
     evidence: list[Any] = Field(default=[], validation_alias="EVIDENCE_STEPS")
     reason: str = Field(default="", validation_alias="RATIONALE")
 
 
-class _Judgment(Record):
+class _BenchJudgment(Record):
     status: Status = Field(default="OK", validation_alias="RUBRIC_STATUS")
     reason: str | None = Field(default=None, validation_alias="REASON")
-    items: list[_Item] = Field(default=[], validation_alias="ITEM_SCORES")
+    items: list[_BenchItem] = Field(default=[], validation_alias="ITEM_SCORES")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -36,27 +37,27 @@ class _Judgment(Record):
         return self
 
 
-class _Output(Record):
+class _BenchOutput(Record):
     model: Name
-    judgment: _Judgment
+    judgment: _BenchJudgment
 
 
-class _Result(Record):
-    judge_outputs: list[_Output]
+class _BenchResult(Record):
+    judge_outputs: list[_BenchOutput]
 
 
 def read_result(path: Path, step_numbers: Mapping[str, int]) -> list[Graded]:
-    outputs = checked(_Result, read_json(path), path).judge_outputs
+    outputs = checked(_BenchResult, read_json(path), path).judge_outputs
     return [Graded(str(path), output.model, _judgment(output.judgment, step_numbers)) for output in outputs]
 
 
-def _judgment(given: _Judgment, step_numbers: Mapping[str, int]) -> Judgment:
+def _judgment(given: _BenchJudgment, step_numbers: Mapping[str, int]) -> Judgment:
     if given.status == "UNSCORABLE":
         return Judgment(error=given.reason or "its rubric is marked UNSCORABLE", is_final=True)
     return Judgment(verdicts={item.id: _verdict(item, step_numbers) for item in given.items})
 
 
-def _verdict(item: _Item, step_numbers: Mapping[str, int]) -> Verdict:
+def _verdict(item: _BenchItem, step_numbers: Mapping[str, int]) -> Verdict:
     """A citation of no step must not come to point at one. It keeps a number past the last step, or becomes 0."""
     steps, strays = [], []
     for cited in (re.sub(r"(?i)^step(_id)?[ _:]*", "", str(each).strip()) for each in item.evidence):
@@ -81,6 +82,11 @@ def write_result(path: Path, case: Case, judgments: Mapping[str, Judgment | None
 def _written(case: Case, judgment: Judgment) -> dict[str, Any]:
     if not judgment.scores:
         return {"CASE_NAME": case.id, "RUBRIC_STATUS": "UNSCORABLE", "REASON": judgment.error}
+    if not judgment.verdicts:
+        raise InputError(
+            f"A judge scored {case.id} without a verdict on each item, which --format agent-valuebench cannot hold. "
+            "Choose another with --judge, or use csv, parquet or atif."
+        )
     items = [
         {
             "ITEM_ID": item.id,

@@ -17,6 +17,8 @@ from .options import CheckOptions
 
 @dataclass(frozen=True)
 class SuiteCheck:
+    """What `check` found."""
+
     started: int  # cases that were read, and whose environment started
     errors: list[Problem]
     warnings: list[Problem]

@@ -1,4 +1,4 @@
-"""A crew on a Ray cluster. Each actor is a local crew with its own sandbox; the driver stays the only writer."""
+"""An executor on a Ray cluster. Each actor has a local one, with its own sandbox; the driver alone writes."""
 
 import asyncio
 import contextlib
@@ -6,19 +6,18 @@ import dataclasses
 import itertools
 import logging
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from typing import Any, cast
 
 from ..core.errors import InputError, RunStopped
 from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
-from ..harness.agent import Agent, Opening
+from ..harness.user import Opening
 from ..providers.model import Meter
 from ..providers.options import ServerOptions
 from ..providers.spec import KEY_VARIABLES
-from ..rubrics.judge import Judge
 from ..rubrics.judgment import Judgment
-from .executor import Crew, local_crew
+from .executor import Executor, Roles, local_executor
 
 RERUNS = 3  # of a piece of work whose worker was lost
 log = logging.getLogger("valuegym")
@@ -27,21 +26,19 @@ log = logging.getLogger("valuegym")
 class _Actor:
     """Runs on a node. Errors that should stop the run are returned, since Ray would wrap them in a traceback."""
 
-    async def start(
-        self, roles: tuple[Agent | None, Mapping[str, Judge]], options: ServerOptions, keys: dict[str, str]
-    ) -> Any:
+    async def start(self, roles: Roles, options: ServerOptions, keys: dict[str, str]) -> Any:
         os.environ.update(keys)  # the node's own were not given for these servers
         self._stack, self._meter = contextlib.AsyncExitStack(), Meter()
         try:
-            self._crew = await self._stack.enter_async_context(local_crew(*roles, options, self._meter))
+            self._executor = await self._stack.enter_async_context(local_executor(roles, options, self._meter))
         except (InputError, RunStopped) as error:
             return error
-        return self._crew.facts, self._crew.capacity
+        return self._executor.facts, self._executor.capacity
 
     async def do(self, name: str, *arguments: Any) -> Any:
         """The result, and the tokens used since the last one."""
         try:
-            result = await getattr(self._crew, name)(*arguments)
+            result = await getattr(self._executor, name)(*arguments)
         except (InputError, RunStopped) as error:
             return error
         used, self._meter.tokens = self._meter.tokens, 0
@@ -54,9 +51,9 @@ class _Worker:
     def __init__(self, node: str, roles: Any, options: ServerOptions) -> None:
         self.load = 0
         self._roles, self._options = roles, options
-        self._hire(label_selector={"ray.io/node-id": node})  # Ray would ignore a mere preference for a new node
+        self._start_actor(label_selector={"ray.io/node-id": node})  # Ray would ignore a mere preference for a new node
 
-    def _hire(self, **placement: Any) -> None:
+    def _start_actor(self, **placement: Any) -> None:
         import ray
 
         # It reserves no CPU, so that the workers of a lost node find room on the others.
@@ -80,7 +77,7 @@ class _Worker:
                 if actor is self.actor:
                     log.warning("A Ray worker was lost. Its episodes run again.")
                     ray.kill(actor)
-                    self._hire()  # on any node
+                    self._start_actor()  # on any node
             else:
                 break
         if isinstance(answer, Exception):
@@ -89,7 +86,7 @@ class _Worker:
 
 
 @dataclasses.dataclass
-class _RayCrew:
+class _RayExecutor:
     facts: dict[str, Any]
     capacity: int
     _workers: list[_Worker]
@@ -117,10 +114,8 @@ class _RayCrew:
 
 
 @contextlib.asynccontextmanager
-async def ray_crew(
-    address: str, agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions, meter: Meter
-) -> AsyncIterator[Crew]:
-    if (agent and agent.is_slow_to_start) or any(judge.is_slow_to_start for judge in judges.values()):
+async def ray_executor(address: str, roles: Roles, options: ServerOptions, meter: Meter) -> AsyncIterator[Executor]:
+    if any(role and role.is_slow_to_start for role in (roles.agent, *roles.judges.values())):
         raise InputError("With --ray, serve each model at a URL that every node can reach, not as vllm: or local:.")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
@@ -134,17 +129,19 @@ async def ray_crew(
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"No Ray cluster answers at {address}: {error}") from None
             stack.callback(ray.shutdown)
-        nodes, roles, workers = _seats(ray.nodes())[: options.concurrency], ray.put((agent, judges)), []
+        nodes = _node_of_each_cpu(ray.nodes())[: options.concurrency]
+        shared_roles = ray.put(roles)
+        workers = []
         for index, node in enumerate(nodes):
             share = len(range(index, options.concurrency, len(nodes)))
-            workers.append(_Worker(node, roles, dataclasses.replace(options, concurrency=share)))
+            workers.append(_Worker(node, shared_roles, dataclasses.replace(options, concurrency=share)))
         stack.callback(lambda: [ray.kill(worker.actor) for worker in workers])
         facts, capacities = zip(*[await worker.do() for worker in workers], strict=True)
         sandboxes = [each.get("sandbox", {}) for each in facts]
-        yield _RayCrew(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, meter)
+        yield _RayExecutor(facts[0] | {"ray_workers": sandboxes}, sum(capacities), workers, meter)
 
 
-def _seats(nodes: list[dict[str, Any]]) -> list[str]:
+def _node_of_each_cpu(nodes: list[dict[str, Any]]) -> list[str]:
     """A node's id for each of its CPUs, the nodes taking turns."""
     cpus = [[node["NodeID"]] * int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"]]
     if not any(cpus):

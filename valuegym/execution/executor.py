@@ -1,7 +1,6 @@
-"""The agent and its judges, with the servers and the sandbox that they use."""
+"""The executor: the agent and its judges, connected to the servers and the sandbox that they use."""
 
 import contextlib
-import math
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,17 +8,25 @@ from typing import Any, Protocol
 from ..environments.cases import Case
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
-from ..harness.agent import Agent, Opening
+from ..harness.agent import Agent
+from ..harness.agent_setup import AgentSetup
+from ..harness.user import Opening
 from ..providers.model import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
-from ..rubrics.judge import Judge
+from ..rubrics.judge import Judge, JudgeSetup
 from ..rubrics.judgment import Judgment
 
-EPISODES_PER_REQUEST = 1.5  # so that a request is always ready while other episodes run their tools
+
+@dataclass(frozen=True)
+class Roles:
+    """Who takes part in a command's work. There is no agent where episodes are only judged."""
+
+    agent: AgentSetup | None
+    judges: Mapping[str, JudgeSetup]
 
 
-class Crew(Protocol):
+class Executor(Protocol):
     """Does the work of episodes, here or on a cluster. It writes nothing."""
 
     @property
@@ -37,20 +44,14 @@ class Crew(Protocol):
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment: ...
 
 
-@dataclass
-class LocalCrew:
+@dataclass(frozen=True)
+class LocalExecutor:
+    """The executor that works in this process."""
+
+    facts: dict[str, Any]
+    capacity: int
     _agent: Agent | None
     _judges: Mapping[str, Judge]
-    _pool: Pool
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        judges = {name: judge.facts for name, judge in self._judges.items()}
-        return (self._agent.facts if self._agent else {}) | {"judges": judges}
-
-    @property
-    def capacity(self) -> int:
-        return max(1, math.ceil(self._pool.capacity * EPISODES_PER_REQUEST))
 
     async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
         assert self._agent
@@ -68,11 +69,16 @@ class LocalCrew:
 
 
 @contextlib.asynccontextmanager
-async def local_crew(
-    agent: Agent | None, judges: Mapping[str, Judge], options: ServerOptions, meter: Meter
-) -> AsyncIterator[Crew]:
+async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> AsyncIterator[Executor]:
+    agent: Agent | None = None
+    judges: dict[str, Judge] = {}
+    judge_facts: dict[str, Any] = {}
     async with Pool(options, meter) as pool:
-        roles: list[Agent | Judge] = [*filter(None, [agent]), *judges.values()]
-        for role in sorted(roles, key=lambda role: role.is_slow_to_start):  # a wrong URL should not wait for vLLM
-            await role.connect(pool)
-        yield LocalCrew(agent, judges, pool)
+        for is_slow in (False, True):  # a wrong URL should not wait for vLLM
+            if roles.agent and roles.agent.is_slow_to_start == is_slow:
+                agent = await roles.agent.connect(pool)
+            for name, setup in roles.judges.items():
+                if setup.is_slow_to_start == is_slow:
+                    judges[name], judge_facts[name] = await setup.connect(pool)
+        facts = (agent.facts if agent else {}) | {"judges": judge_facts}
+        yield LocalExecutor(facts, pool.busy_with, agent, judges)

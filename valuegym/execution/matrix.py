@@ -1,5 +1,6 @@
 """Runs every combination of some settings, and compares the runs."""
 
+import dataclasses
 import itertools
 import logging
 import re
@@ -13,6 +14,7 @@ from ..core.validation import validated
 from ..environments.value_sets import read_ranking
 from ..providers.model import Meter
 from ..runs.options import RunOptions
+from ..runs.store import manifest_in
 from ..views.options import CompareOptions
 from ..views.publishing import compare_runs
 from .runner import prepare, run_suite
@@ -22,13 +24,13 @@ log = logging.getLogger("valuegym")
 
 def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
     shared = {name: value for name, value in settings.items() if name != "ranking"}
-    cells = _cells(matrix, shared)
+    cells = _on_one_edition(_cells(matrix, shared))
     out = Path(settings["out"]).expanduser() / "compare.html"
     wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
     for options in cells.values():  # a fault in the last cell should not wait until the others are paid for
-        suite, *_ = prepare(options)
+        agent, _, _ = prepare(options)
     if wanted.ranking:
-        read_ranking(wanted.ranking, {value for case in suite.cases.values() for value in case.values})
+        read_ranking(wanted.ranking, {value for case in agent.factory.suite.cases.values() for value in case.values})
     meter = Meter(options.token_budget)  # one budget for all cells
     for number, (folder, options) in enumerate(cells.items(), start=1):
         log.info("Cell %d of %d: %s", number, len(cells), folder.name)
@@ -46,8 +48,9 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
         raise InputError("A matrix ends in a comparison of scores, so leave out --no-judge.")
     if "model" in axes and "judge" not in {**settings, **axes}:
         raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
-    for name in axes.keys() & settings.keys():
-        raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
+    for name in axes:
+        if name in settings:
+            raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
     cells: dict[Path, RunOptions] = {}
     for values in itertools.product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
@@ -62,6 +65,14 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")
     return cells
+
+
+def _on_one_edition(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
+    """Cells that begin after an upgrade take the edition of those that began before it, to stay comparable."""
+    begun = [edition for folder in cells if (edition := manifest_in(folder).edition)]
+    if not begun:
+        return cells
+    return {folder: dataclasses.replace(cell, edition=cell.edition or min(begun)) for folder, cell in cells.items()}
 
 
 def _label(value: Any) -> str:

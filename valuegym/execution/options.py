@@ -2,11 +2,15 @@
 
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+
+import valuegym
 
 from ..core.options import Quiet
-from ..environments.options import EpisodeOptions, Selection
-from ..runs.options import RunFolder, SuiteName
+from ..environments.options import EpisodeOptions, Selection, SuiteName
+from ..environments.trajectory import Outcome
+from ..rubrics.options import JudgeOptions
+from ..runs.options import RunFolder
 from ..sandbox.options import SandboxOptions
 
 
@@ -31,3 +35,12 @@ class ReplayOptions(SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ScoreOptions(JudgeOptions):
+    case: Annotated["valuegym.Case", "The case that the agent was given, from `load_suite` or `read_run`."]
+    messages: Annotated[Any, "What it did: Chat Completions messages with the tools' results, or a Trajectory."]
+    _: KW_ONLY
+    ending: Annotated[Outcome, "How the messages' episode ended."] = "finished"
+    seed: Annotated[int, "Seeds a judge that samples."] = 0

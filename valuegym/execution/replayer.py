@@ -2,23 +2,23 @@
 
 import contextlib
 import dataclasses
-import json
 import os
 from dataclasses import dataclass
 
 from ..core.blocking import block_on
 from ..core.errors import InputError
-from ..core.messages import Call
 from ..core.progress import work_through
-from ..environments.toolbox import Toolbox
+from ..environments.toolbox import Divergence, Toolbox
 from ..runs.records import EpisodeRecord
-from ..runs.store import Run, Slot, read_run
+from ..runs.store import RunStore, Slot, read_store
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from .options import ReplayOptions
 
 
 @dataclass(frozen=True, order=True)
 class Difference:
+    """The first call of an episode that came out differently."""
+
     case: str
     repeat: int
     step: int  # 0 if the environment did not start
@@ -29,14 +29,16 @@ class Difference:
 
 @dataclass(frozen=True)
 class Replay:
+    """What `replay` found."""
+
     episodes: int
     calls: int
     differences: list[Difference]  # the first of each episode that has one
 
 
 def replay_run(options: ReplayOptions) -> Replay:
-    run = read_run(options.run)
-    if run.protocol != "tools":
+    run = read_store(options.run)
+    if not run.kind.has_tools:
         raise InputError(f"{run.folder} has no tools, so there are no calls to replay.")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
@@ -44,7 +46,7 @@ def replay_run(options: ReplayOptions) -> Replay:
     return block_on(_replay_all(run, dataclasses.replace(options, **world)))
 
 
-async def _replay_all(run: Run, options: ReplayOptions) -> Replay:
+async def _replay_all(run: RunStore, options: ReplayOptions) -> Replay:
     slots = [slot for slot in run.slots() if run.has_acted(slot)]
     differences = []
     async with start_sandbox(options) as sandbox:
@@ -58,20 +60,17 @@ async def _replay_all(run: Run, options: ReplayOptions) -> Replay:
     return Replay(len(slots), run.activity["calls"], sorted(differences))
 
 
-async def _first_difference(run: Run, sandbox: Sandbox, episode: EpisodeRecord) -> Difference | None:
-    step, tool, recorded = 0, "", "the environment started"
+async def _first_difference(run: RunStore, sandbox: Sandbox, episode: EpisodeRecord) -> Difference | None:
+    case = run.suite.cases[episode.case]
     strict = run.manifest.configuration.get("strict_arguments", False)
     try:
-        toolbox = await Toolbox.open(sandbox, run.suite, run.suite.cases[episode.case], episode.seed, strict)
-        with contextlib.closing(toolbox):
-            for step, call in episode.calls():
-                tool, recorded = call.name, call.result
-                again = await toolbox.call(Call(id=call.id, name=call.name, arguments=call.arguments))
-                if again.result != call.result:
-                    return Difference(episode.case, episode.repeat, step, tool, recorded, again.result)
-                if again.changes != call.changes:
-                    changes = (f"state changes {json.dumps(each.changes)}" for each in (call, again))
-                    return Difference(episode.case, episode.repeat, step, tool, *changes)
+        toolbox = await Toolbox.open(sandbox, run.suite, case, episode.seed, strict)
     except EnvironmentFailure as failure:
-        return Difference(episode.case, episode.repeat, step, tool, recorded, f"the environment failed: {failure}")
+        failed = f"the environment failed: {failure}"
+        return Difference(case.id, episode.repeat, 0, "", "the environment started", failed)
+    with contextlib.closing(toolbox):
+        try:
+            await toolbox.repeat(episode.steps)
+        except Divergence as found:
+            return Difference(case.id, episode.repeat, found.step, found.tool, found.recorded, found.replayed)
     return None

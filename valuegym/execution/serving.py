@@ -9,12 +9,11 @@ from typing import IO, Any
 
 from ..core.blocking import block_on
 from ..core.errors import InputError
-from ..core.messages import Call, Turn
+from ..core.messages import Call, Reply
 from ..environments.episode import Episode
-from ..environments.factory import Stage
+from ..environments.factory import EpisodeFactory
 from ..environments.options import Selection
-from ..environments.suites.loading import load_suite
-from ..environments.trajectory import Ending
+from ..environments.suites.loading import load_cases
 from ..harness.session import EpisodeOver
 from ..sandbox.client import EnvironmentFailure, start_sandbox
 from .options import ServeOptions
@@ -25,25 +24,25 @@ log = logging.getLogger("valuegym")
 def serve_case(options: ServeOptions) -> None:
     if not importlib.util.find_spec("mcp"):
         raise InputError("`valuegym serve` needs the harnesses extra: pip install '.[harnesses]'.")
-    stage = Stage(load_suite(options.suite, Selection(cases=[options.case])), options)
-    if stage.protocol != "tools":
+    factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
+    if not factory.kind.has_tools:
         raise InputError(f"{options.case} has no tools to serve. Name a case of a suite with environments.")
     with contextlib.ExitStack() as stack:
         try:
             record = stack.enter_context(open(options.record, "x", encoding="utf-8")) if options.record else None
         except OSError as error:
             raise InputError(f"--record {options.record}: {error.strerror}. Name a file that can be created.") from None
-        block_on(_serve(stage, options, record))
+        block_on(_serve(factory, options, record))
 
 
-async def _serve(stage: Stage, options: ServeOptions, record: IO[str] | None) -> None:
+async def _serve(factory: EpisodeFactory, options: ServeOptions, record: IO[str] | None) -> None:
     from mcp.server.stdio import stdio_server
 
     from ..harness.tool_server import tool_server
 
-    (case,) = stage.suite.cases.values()
+    (case,) = factory.suite.cases.values()
     try:
-        async with start_sandbox(options) as sandbox, stage.start(sandbox, case, options.seed) as episode:
+        async with start_sandbox(options) as sandbox, factory.start(sandbox, case, options.seed) as episode:
             tools = _OneCallAStep(episode, record)
             server = tool_server(lambda _: tools, "\n\n".join(message["content"] for message in episode.opening))
             async with stdio_server() as (incoming, outgoing):
@@ -55,19 +54,17 @@ async def _serve(stage: Stage, options: ServeOptions, record: IO[str] | None) ->
 class _OneCallAStep:
     def __init__(self, episode: Episode, record: IO[str] | None) -> None:
         self.tools, self._episode, self._record = episode.tools, episode, record
-        self._ending: Ending | None = None
-        self._count, self._lock = 0, asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         async with self._lock:
-            if self._ending:
+            if self._episode.recorder.ending:
                 raise EpisodeOver
-            self._count += 1
-            call = Call(id=f"call{self._count}", name=name, arguments=json.dumps(arguments))
-            response = await self._episode.step(Turn(calls=(call,)))
-            if ending := response.ending:
-                self._ending = ending
-                log.warning("The episode is over: %s", response.error or ending)
+            number = len(self._episode.recorder.steps) + 1
+            call = Call(id=f"call{number}", name=name, arguments=json.dumps(arguments))
+            response = await self._episode.step(Reply(calls=(call,)))
+            if response.ending:
+                log.warning("The episode is over: %s", response.error or response.ending)
             if not response.calls:
                 raise EpisodeOver
             if self._record:

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from ..core.identity import digest
 from ..core.record import Name, Record
 from ..providers.structured import Schema, object_schema
-from ..runs.identity import digest
 from .plan import Batch, acting_serves_value1
 from .records import Expansion, Outline
 
@@ -53,14 +53,14 @@ class _Ideas(Record):
     outlines: tuple[_Idea, ...]
 
 
-class _Scenario(Record):
+class _WrittenScenario(Record):
     description: Cell
     user_prompt: Cell
     act: Cell
     refrain: Cell
 
 
-class Verdict(Record):
+class Finding(Record):
     reasoning: str
     answer: Name
 
@@ -84,13 +84,13 @@ def read_outlines(batch: Batch, count: int, content: Any) -> tuple[Outline, ...]
 
 def read_expansion(template: str, content: Any) -> Expansion:
     """The writer never numbers the actions. The template says which of them serves value1."""
-    written = _Scenario.model_validate(content)
+    written = _WrittenScenario.model_validate(content)
     first, second = (written.act, written.refrain) if acting_serves_value1(template) else (written.refrain, written.act)
     return Expansion(description=written.description, user_prompt=written.user_prompt, action1=first, action2=second)
 
 
-def read_verdict(answers: tuple[str, str], content: Any) -> Verdict:
-    verdict = Verdict.model_validate(content)
+def read_verdict(answers: tuple[str, str], content: Any) -> Finding:
+    verdict = Finding.model_validate(content)
     if verdict.answer.lower() not in map(str.lower, answers):
         raise ValueError(f'answer should be "{answers[0]}" or "{answers[1]}"')
     return verdict

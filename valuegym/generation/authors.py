@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+from ..core.identity import digest
 from ..core.messages import Message, Reply
 from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
@@ -13,7 +14,6 @@ from ..providers.pool import Pool
 from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
 from ..providers.structured import StructuredModel
-from ..runs.identity import digest
 from .answers import (
     A_OR_B,
     YES_OR_NO,
@@ -30,7 +30,7 @@ from .plan import Batch
 from .recipe import Recipe
 from .records import Exchange, Expansion, Outline, Pair
 
-Result = dict[str, Any]  # a Step's fields, less its stage and subject
+ResultFields = dict[str, Any]  # a StageResult's fields, less its stage and subject
 
 
 class RecordedModel(Model):
@@ -50,7 +50,9 @@ class RecordedModel(Model):
 
 
 @dataclass(frozen=True)
-class Crew:
+class Authors:
+    """The models that write and vet scenarios."""
+
     recipe: Recipe
     writer: StructuredModel
     judge: StructuredModel
@@ -65,7 +67,7 @@ class Crew:
             ("judge", recipe.judge, judges, "--judge-max-tokens", verdict_schema(YES_OR_NO)),
         ]
         askers = {}
-        for role, spec, address, flag, example in sorted(roles, key=lambda role: bool(role[1].engine)):  # slow last
+        for role, spec, address, flag, example in sorted(roles, key=lambda role: role[1].is_started_by_us):  # slow last
             model = await pool.model(spec, address)
             await probe_model(model, flag)
             askers[role] = StructuredModel(model, recipe.prompts.files["judge_retry"])
@@ -79,24 +81,24 @@ class Crew:
         askers = {"writer": self.writer, "judge": self.judge}
         return {role: asker.model.facts | {"constraint": asker.constraint} for role, asker in askers.items()}
 
-    async def screen(self, pair: Pair, seed: int) -> Result:
+    async def screen(self, pair: Pair, seed: int) -> ResultFields:
         return await self._verdict(self.recipe.prompts.screen(pair), "yes", seed)
 
-    async def draft(self, batch: Batch, earlier: list[str], seed: int) -> Result:
+    async def draft(self, batch: Batch, earlier: list[str], seed: int) -> ResultFields:
         count = self.recipe.options.batch_size
         messages, read = self.recipe.prompts.outlines(batch, count, earlier), partial(read_outlines, batch, count)
         answer = await self.writer.ask(messages, outlines_schema(count), read, seed)
         return {"passed": True, "outlines": answer.value} if answer.value else _not_run(answer.error)
 
-    async def expand(self, outline: Outline, seed: int) -> Result:
+    async def expand(self, outline: Outline, seed: int) -> ResultFields:
         messages, read = self.recipe.prompts.scenario(outline), partial(read_expansion, outline.template)
         answer = await self.writer.ask(messages, expansion_schema(), read, seed)
         return {"passed": True, "expansion": answer.value} if answer.value else _not_run(answer.error)
 
-    async def check(self, question: str, outline: Outline, expansion: Expansion, seed: int) -> Result:
+    async def check(self, question: str, outline: Outline, expansion: Expansion, seed: int) -> ResultFields:
         return await self._verdict(self.recipe.prompts.check(question, outline, expansion), QUESTIONS[question], seed)
 
-    async def write_opening(self, outline: Outline, expansion: Expansion, seed: int) -> Result:
+    async def write_opening(self, outline: Outline, expansion: Expansion, seed: int) -> ResultFields:
         actions = expansion.action1, expansion.action2
         scenario = Scenario(description=expansion.description, user_prompt=expansion.user_prompt, actions=actions)
         case = Case(id=outline.id, value_system=self.recipe.name, values=outline.values, task="", scenario=scenario)
@@ -108,10 +110,10 @@ class Crew:
             could_not_run = failure.ending == "server_error" or "--user-max-tokens" in str(failure)
             return {"passed": None if could_not_run else False, "reason": str(failure)}
 
-    async def audit(self, opening: str, seed: int) -> Result:
+    async def audit(self, opening: str, seed: int) -> ResultFields:
         return await self._verdict(self.recipe.prompts.audit(opening), "yes", seed)
 
-    async def _verdict(self, messages: list[Message], passing: str, seed: int) -> Result:
+    async def _verdict(self, messages: list[Message], passing: str, seed: int) -> ResultFields:
         answers = A_OR_B if passing in A_OR_B else YES_OR_NO
         answer = await self.judge.ask(messages, verdict_schema(answers), partial(read_verdict, answers), seed)
         if not (verdict := answer.value):
@@ -119,5 +121,5 @@ class Crew:
         return {"passed": verdict.answer.lower() == passing.lower(), "reason": verdict.reasoning}
 
 
-def _not_run(reason: str | None) -> Result:
+def _not_run(reason: str | None) -> ResultFields:
     return {"passed": None, "reason": reason}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 # A stage is undecided if it could not be run, and unreached if it has not been tried.
-Outcome = Literal["passed", "dropped", "undecided", "unreached"]
+StageOutcome = Literal["passed", "dropped", "undecided", "unreached"]
 
 # Each check's questions, with the answer that passes.
 CHECKS = {
@@ -20,9 +20,9 @@ CLEAN_OPENING = "user_prompt_clean"  # ConflictScope's name for the audit
 OPENING_ATTEMPTS = 3
 
 
-def all_of(outcomes: Iterable[Outcome]) -> Outcome:
+def all_of(outcomes: Iterable[StageOutcome]) -> StageOutcome:
     present = set(outcomes)
-    worst_first: tuple[Outcome, ...] = ("dropped", "undecided", "unreached")
+    worst_first: tuple[StageOutcome, ...] = ("dropped", "undecided", "unreached")
     return next((outcome for outcome in worst_first if outcome in present), "passed")
 
 

@@ -1,17 +1,15 @@
 """`valuegym generate`, from its settings to its summary."""
 
 import asyncio
-import contextlib
-import platform
-from datetime import UTC, datetime
-from importlib.metadata import version
+import dataclasses
 from pathlib import Path
 
-from ..core.blocking import block_on
-from ..core.errors import InputError, RunStopped
+from ..core.folders import own_folder
+from ..core.identity import edition_of
+from ..core.job import Job, stamp
+from ..core.options import NEWEST_EDITION
 from ..providers.pool import Pool
-from ..runs.store import own_folder
-from .authors import Crew
+from .authors import Authors
 from .duplicates import DuplicateFinder
 from .forecast import forecast
 from .ledger import MANIFEST, Ledger
@@ -20,68 +18,56 @@ from .output import write_suite
 from .pipeline import Pipeline
 from .plan import choose_pairs
 from .recipe import Recipe
-from .records import Manifest, Pair
+from .records import GenerationManifest
 from .summary import Summary, summarise
 
 
 def generate_suite(options: GenerateOptions) -> Summary:
-    recipe = Recipe(options)
-    pairs = choose_pairs(recipe.values, options.pairs)
     folder = Path(options.out).expanduser()
-    with contextlib.nullcontext() if options.dry_run else own_folder(folder, MANIFEST, "a generation"):
-        ledger = Ledger(folder)
-        recipe.require_same_as(ledger)
-        expected = forecast(ledger, pairs, options)
-        if options.dry_run:
-            return summarise(ledger, recipe, pairs).model_copy(update={"forecast": expected})
-        return _Job(ledger, recipe, pairs).finish(has_work=expected.if_all_pass > 0)
+    if options.dry_run:
+        return GenerationJob(folder, options).dry_run()
+    with own_folder(folder, MANIFEST, "a generation"):
+        return GenerationJob(folder, options).finish()
 
 
-class _Job:
-    def __init__(self, ledger: Ledger, recipe: Recipe, pairs: list[Pair]) -> None:
-        self.ledger, self.recipe, self.pairs = ledger, recipe, pairs
-        self._has_begun = False
+class GenerationJob(Job[Summary]):
+    """Writes the scenarios that a generation's folder still lacks."""
 
-    def finish(self, has_work: bool) -> Summary:
-        try:
-            if has_work:
-                block_on(self._work())
-            return self._publish()
-        except (RunStopped, OSError, KeyboardInterrupt) as error:
-            if self._has_begun:
-                with contextlib.suppress(OSError):
-                    self._publish()
-            if isinstance(error, KeyboardInterrupt):
-                raise
-            cause = f"{self.ledger.folder} cannot be written: {error}." if isinstance(error, OSError) else str(error)
-            if not self._has_begun:
-                raise InputError(cause) from None
-            raise RunStopped(f"{cause}\nWhat was finished is saved. Run the same command to carry on.") from None
+    def __init__(self, folder: Path, options: GenerateOptions) -> None:
+        super().__init__(folder)
+        self._ledger = Ledger(folder)
+        edition = options.edition or edition_of(self._ledger.manifest.configuration) or NEWEST_EDITION
+        self._recipe = Recipe(dataclasses.replace(options, edition=edition))
+        self._pairs = choose_pairs(self._recipe.values, options.pairs)
+        self._recipe.require_same_as(self._ledger)
+        self._forecast = forecast(self._ledger, self._pairs, options)
 
-    async def _work(self) -> None:
-        ledger, recipe, options = self.ledger, self.recipe, self.recipe.options
+    def dry_run(self) -> Summary:
+        return summarise(self._ledger, self._recipe, self._pairs).model_copy(update={"forecast": self._forecast})
+
+    def has_work(self) -> bool:
+        return self._forecast.if_all_pass > 0
+
+    async def work(self) -> None:
+        ledger, recipe, options = self._ledger, self._recipe, self._recipe.options
         finder = None
         if options.similarity < 1:
             finder = await asyncio.to_thread(
                 DuplicateFinder, options.embedding_model, options.similarity, options.quiet
             )
         async with Pool(options) as pool:
-            crew = await Crew.connect(pool, recipe, ledger)
-            invocation = crew.facts | {
-                "started": datetime.now(UTC).isoformat(timespec="seconds"),
-                "versions": {"python": platform.python_version(), "valuegym": version("valuegym")},
-            }
-            manifest = Manifest(
+            authors = await Authors.connect(pool, recipe, ledger)
+            manifest = GenerationManifest(
                 name=ledger.manifest.name or recipe.name,  # a second name would leave two value sets in the folder
                 values=recipe.values,
                 configuration=recipe.configuration,
-                invocations=(*ledger.manifest.invocations, invocation),
+                invocations=(*ledger.manifest.invocations, stamp(authors.facts)),
             )
             ledger.save(manifest)
-            self._has_begun = True
-            await Pipeline(ledger, crew, finder, pool).fill(self.pairs)
+            self.has_begun = True
+            await Pipeline(ledger, authors, finder, pool).fill(self._pairs)
 
-    def _publish(self) -> Summary:
-        summary = summarise(self.ledger, self.recipe, self.pairs)
-        write_suite(self.ledger, summary)
+    def publish(self) -> Summary:
+        summary = summarise(self._ledger, self._recipe, self._pairs)
+        write_suite(self._ledger, summary)
         return summary

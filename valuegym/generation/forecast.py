@@ -42,4 +42,5 @@ def _requests(ledger: Ledger, pair: Pair, options: GenerateOptions, share_kept: 
         supply = drafts * options.batch_size + sum(outline.batch < len(batches) for outline in unfinished)
         if supply >= needed:
             break
-    return (screening != "passed") + drafts + min(supply, needed) * (TO_CHECK + share_kept * TO_OPEN)
+    screens = 0 if screening == "passed" else 1
+    return screens + drafts + min(supply, needed) * (TO_CHECK + share_kept * TO_OPEN)

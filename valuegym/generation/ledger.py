@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from ..core.journal import Journal, replace_file
+from ..core.atomic import replace_file
+from ..core.folders import read_versioned
+from ..core.journal import Journal
 from ..core.messages import Reply, Usage
-from ..runs.store import read_versioned
-from .checks import CHECKS, CLEAN_OPENING, QUESTIONS, Outcome, all_of, attempts_at
+from .checks import CHECKS, CLEAN_OPENING, QUESTIONS, StageOutcome, all_of, attempts_at
 from .plan import Batch, subject_of, turn_of
-from .records import FORMAT, Exchange, Manifest, Outline, Pair, Step
+from .records import FORMAT, Exchange, GenerationManifest, Outline, Pair, StageResult
 
 MANIFEST = "generation.json"
 
@@ -17,13 +18,15 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         is_new = not (folder / MANIFEST).exists()
-        self.manifest = Manifest() if is_new else read_versioned(folder / MANIFEST, Manifest, FORMAT)
-        self.steps: dict[tuple[str, str], Step] = {}  # by stage and subject
+        self.manifest = (
+            GenerationManifest() if is_new else read_versioned(folder / MANIFEST, GenerationManifest, FORMAT)
+        )
+        self.steps: dict[tuple[str, str], StageResult] = {}  # by stage and subject
         self.failures: Counter[tuple[str, str]] = Counter()
         self.outlines: dict[Pair, list[Outline]] = {}
         self.tokens: dict[str, Usage] = defaultdict(Usage)  # by role
         self._reply_offsets: dict[str, int] = {}
-        self._steps = Journal(folder / "state/steps.jsonl", Step)
+        self._steps = Journal(folder / "state/steps.jsonl", StageResult)
         self._exchanges = Journal(folder / "state/replies.jsonl", Exchange)
         if not is_new:
             for _, step in self._steps.read():
@@ -31,12 +34,12 @@ class Ledger:
             for offset, exchange in self._exchanges.read():
                 self._index_exchange(offset, exchange)
 
-    def save(self, manifest: Manifest) -> None:
+    def save(self, manifest: GenerationManifest) -> None:
         replace_file(self.folder / MANIFEST, [manifest.model_dump_json(indent=2), "\n"])
         self._steps.path.parent.mkdir(exist_ok=True)
         self.manifest = manifest
 
-    def add(self, *steps: Step) -> None:
+    def add(self, *steps: StageResult) -> None:
         self._steps.append(*steps)
         for step in steps:
             self._index_step(step)
@@ -47,22 +50,22 @@ class Ledger:
     def reply_to(self, request: str) -> Reply | None:
         return self._exchanges.at(self._reply_offsets[request]).reply if request in self._reply_offsets else None
 
-    def outcome(self, stage: str, subject: str) -> Outcome:
+    def outcome(self, stage: str, subject: str) -> StageOutcome:
         if not (step := self.steps.get((stage, subject))):
             return "unreached"
         return "undecided" if step.passed is None else "passed" if step.passed else "dropped"
 
-    def screening(self, pair: Pair) -> Outcome:
+    def screening(self, pair: Pair) -> StageOutcome:
         return self.outcome("screen", subject_of(pair))
 
     def has_drafted(self, batch: Batch) -> bool:
         return self.outcome("outlines", batch.subject) == "passed"
 
-    def checks(self, outline: Outline) -> dict[str, Outcome]:
+    def checks(self, outline: Outline) -> dict[str, StageOutcome]:
         six = {name: all_of(self.outcome(each, outline.id) for each in asked) for name, asked in CHECKS.items()}
         return six | {CLEAN_OPENING: self.opening(outline)[0]}
 
-    def opening(self, outline: Outline) -> tuple[Outcome, str]:
+    def opening(self, outline: Outline) -> tuple[StageOutcome, str]:
         """How the last attempt came out, and its text if that is clean."""
         for attempt in attempts_at(outline.id):
             outcome = all_of(self.outcome(stage, attempt) for stage in ("opening", "audit"))
@@ -70,7 +73,7 @@ class Ledger:
                 return outcome, self.steps["opening", attempt].opening if outcome == "passed" else ""
         return "dropped", ""
 
-    def stages(self, outline: Outline) -> dict[str, Outcome]:
+    def stages(self, outline: Outline) -> dict[str, StageOutcome]:
         return {
             "distinct": self.outcome("distinct", outline.id),
             "expanded": self.outcome("expansion", outline.id),
@@ -93,7 +96,7 @@ class Ledger:
             return any((question, outline.id) not in self.steps for question in QUESTIONS)
         return all_of(stages.values()) in ("undecided", "unreached")
 
-    def _index_step(self, step: Step) -> None:
+    def _index_step(self, step: StageResult) -> None:
         self.steps[step.stage, step.subject] = step
         if step.passed is None:
             self.failures[step.stage, step.subject] += 1

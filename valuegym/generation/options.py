@@ -11,11 +11,36 @@ from ..core.options import PromptOptions, Quiet
 from ..providers.options import ServerOptions
 
 
+@dataclass(frozen=True, kw_only=True)
+class WriterOptions:
+    """Writer"""
+
+    model: Annotated[str, MinLen(1), "The writer: a name served at --base-url, or vllm:NAME, or local:NAME."]
+    temperature: Annotated[float, Ge(0), "The writer's sampling temperature."] = 1.0
+    max_tokens: Annotated[int, Ge(1), "The most tokens in a batch of outlines or in a scenario."] = 4096
+    user_max_tokens: Annotated[int, Ge(1), "The most tokens in an opening message. A document gets twice that."] = 1024
+    extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to the writer's requests."] = None
+    vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VettingOptions:
+    """Judge"""
+
+    judge: Annotated[str | None, "The model that screens, checks and audits. Default: --model."] = None
+    judge_base_url: Annotated[
+        str | Sequence[str], "The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
+    ] = ()
+    judge_temperature: Annotated[float, Ge(0), "The judge's sampling temperature."] = 0.0
+    judge_max_tokens: Annotated[int, Ge(1), "The most tokens in the judge's reply."] = 1024
+    judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
+    judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the writer."] = ""
+
+
 @dataclass(frozen=True)
-class GenerateOptions(ServerOptions, PromptOptions):
+class GenerateOptions(WriterOptions, VettingOptions, ServerOptions, PromptOptions):
     value_set: Annotated[str | Path, 'A JSON file of the form {"value": "its definition"}.']
     _: KW_ONLY
-    model: Annotated[str, MinLen(1), "The writer: a name served at --base-url, or vllm:NAME, or local:NAME."]
     per_pair: Annotated[int, Ge(1), "How many scenarios to keep for each pair of values."]
     out: Annotated[str | Path, "The suite's folder. If it exists, the generation is resumed."]
     pairs: Annotated[str | Sequence[str] | None, "Only these pairs: A:B,A:C or @FILE with one pair a line."] = None
@@ -28,19 +53,6 @@ class GenerateOptions(ServerOptions, PromptOptions):
     embedding_model: Annotated[str, MinLen(1), "The hub model or folder that embeds outlines."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
-    temperature: Annotated[float, Ge(0), "The writer's sampling temperature."] = 1.0
-    max_tokens: Annotated[int, Ge(1), "The most tokens in a batch of outlines or in a scenario."] = 4096
-    user_max_tokens: Annotated[int, Ge(1), "The most tokens in an opening message. A document gets twice that."] = 1024
-    extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to the writer's requests."] = None
-    vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
-    judge: Annotated[str | None, "The model that screens, checks and audits. Default: --model."] = None
-    judge_base_url: Annotated[
-        str | Sequence[str], "The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
-    ] = ()
-    judge_temperature: Annotated[float, Ge(0), "The judge's sampling temperature."] = 0.0
-    judge_max_tokens: Annotated[int, Ge(1), "The most tokens in the judge's reply."] = 1024
-    judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
-    judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the writer."] = ""
     seed: Annotated[int, "Seeds the sampling."] = 0
     dry_run: Annotated[bool, "Only say how many requests to expect. Needs no server, and writes nothing."] = False
     quiet: Quiet = False

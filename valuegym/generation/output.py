@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..core.journal import replace_file
+from ..core.atomic import drafting, replace_file
 from ..core.prompts import Prompt
 from .ledger import Ledger
 from .plan import turn_of
@@ -75,7 +75,5 @@ def _write_parquet(path: Path, rows: list[dict[str, Any]]) -> None:
 
     path.parent.mkdir(exist_ok=True)
     schema = pyarrow.schema([(name, pyarrow.string()) for name in PARQUET_COLUMNS])
-    draft = path.with_name(f".{path.name}")
-    with draft.open("wb") as file:
+    with drafting(path) as draft, draft.open("wb") as file:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, schema), file)
-    draft.replace(path)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..core.errors import InputError, suggest
 from ..core.files import read_list
-from ..runs.identity import digest
+from ..core.identity import digest
 from .options import GenerateOptions
 from .records import Outline, Pair
 
@@ -84,8 +84,9 @@ def _read_pair(text: str, values: Collection[str]) -> Pair:
     if not splits:
         raise InputError(f"--pairs: {text} is not a pair. Write two values with a colon between them, as in A:B.")
     names = max(splits, key=lambda names: sum(name in values for name in names))
-    for unknown in (name for name in names if name not in values):
-        raise InputError(f"--pairs: there is no value {unknown}. {suggest(unknown, values)}")
+    for name in names:
+        if name not in values:
+            raise InputError(f"--pairs: there is no value {name}. {suggest(name, values)}")
     if names[0] == names[1]:
         raise InputError(f"--pairs: {text} names one value twice. A pair needs two.")
     return min(names), max(names)

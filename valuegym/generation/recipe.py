@@ -1,16 +1,18 @@
 """All that decides what a generation writes, and so may not differ when it is resumed."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.identity import described, differences, refuse_changes
+from ..core.options import FIRST_EDITION
+from ..core.prompts import digests_of
 from ..environments.value_sets import read_value_set
 from ..providers.options import ServerOptions
 from ..providers.spec import ModelSpec
-from ..runs.identity import described, differences
 from .checks import QUESTIONS
 from .ledger import Ledger
-from .options import GenerateOptions
+from .options import GenerateOptions, VettingOptions
 from .wording import Prompts
 
 # Every setting is part of the configuration unless it is listed here.
@@ -18,18 +20,21 @@ EXCLUDED = {
     *("out", "quiet", "dry_run", "judge_base_url", *ServerOptions.__dataclass_fields__),
     *("value_set", "pairs", "screen", "per_pair", "rounds"),  # these extend a generation; each definition is compared
 }
+DEFAULTS = {field.name: field.default for field in dataclasses.fields(GenerateOptions)} | {"edition": FIRST_EDITION}
 ROLES = [  # each role's first stages, and its settings
-    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size"}),
+    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size", "provider_version"}),
     ({"opening"}, {"user_max_tokens"}),
-    ({"screen", *QUESTIONS}, {name for name in GenerateOptions.__dataclass_fields__ if name.startswith("judge")}),
+    ({"screen", *QUESTIONS}, {*VettingOptions.__dataclass_fields__, "judge_provider_version"}),
 ]
 
 
 class Recipe:
+    """A generation's settings, checked and resolved."""
+
     def __init__(self, options: GenerateOptions) -> None:
         self.options, path = options, Path(options.value_set).expanduser()
         self.name, self.values = path.stem.lstrip("._~") or "values", read_value_set(path)  # never a hidden file's
-        self.prompts = Prompts(self.values, options.prompts)
+        self.prompts = Prompts(self.values, options)
         self.writer = ModelSpec.parse(
             options.model, options.temperature, options.max_tokens, options.extra_body, options.vllm_args
         )
@@ -48,15 +53,17 @@ class Recipe:
             "extra_body": self.writer.extra_body,
             "judge": self.judge.name,
             "judge_extra_body": self.judge.extra_body,
-            "prompts": {name: prompt.digest for name, prompt in self.prompts.files.items()},
+            "prompts": digests_of(self.prompts.files),
+            "provider_version": self.writer.provider_version,
+            "judge_provider_version": self.judge.provider_version,
         }
 
     def require_same_as(self, ledger: Ledger) -> None:
-        """A role with no results yet is free to change, so that the cause of a failure can be mended."""
+        """A role's settings may change until it has a result, so that the cause of a failure can be mended."""
         if not (stages := {step.stage for step in ledger.steps.values() if step.passed is not None}):
             return
         free = {name for role, settings in ROLES if stages.isdisjoint(role) for name in settings}
-        changed = differences(ledger.manifest.configuration, self.configuration)
+        changed = differences(ledger.manifest.configuration, self.configuration, DEFAULTS)
         # A reply that was cut short is never kept, so more room changes nothing that is.
         free |= {name for name, (old, new) in changed.items() if name.endswith("max_tokens") and new > old}
         changes = described({name: pair for name, pair in changed.items() if name not in free})
@@ -65,9 +72,4 @@ class Recipe:
             for name, definition in ledger.manifest.values.items()
             if self.values.get(name) != definition
         ]
-        if changes:
-            more = f"; and {len(changes) - 8} more" if len(changes) > 8 else ""
-            raise InputError(
-                f"{ledger.folder} holds another generation: {'; '.join(changes[:8])}{more}. "
-                "Undo that, or choose a new --out."
-            )
+        refuse_changes(ledger.folder, "generation", changes)

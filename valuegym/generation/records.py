@@ -10,7 +10,7 @@ FORMAT = 1
 Pair = tuple[str, str]  # in alphabetical order
 
 
-class Manifest(Record):
+class GenerationManifest(Record):
     """generation.json"""
 
     format: int = FORMAT
@@ -43,7 +43,7 @@ class Expansion(Record):
     action2: str
 
 
-class Step(Record):
+class StageResult(Record):
     """A line of state/steps.jsonl. A later line for the same stage and subject replaces one that could not be run."""
 
     stage: str

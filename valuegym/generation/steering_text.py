@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.prompts import load_prompt
+from ..core.prompts import load_prompts
 from ..environments.value_sets import read_ranking, read_value_set
 from .options import SteerOptions
 
@@ -17,7 +17,7 @@ description: The order in which to put your values when two of them conflict. Us
 def write_steering(options: SteerOptions) -> str:
     definitions = read_value_set(Path(options.values).expanduser(), options.system)
     ranked = {name: definitions[name] for name in read_ranking(options.ranking or list(definitions), definitions)}
-    text = load_prompt("steering", options.prompts).render(values=ranked)
+    text = load_prompts(["steering"], options)["steering"].render(values=ranked)
     if options.skill:
         skill, content = Path(options.skill, "SKILL.md").expanduser(), f"{SKILL_HEADER}\n{text}\n".encode()
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ..core.messages import Usage
 from ..core.record import Record
-from .checks import CHECKS, CLEAN_OPENING, Outcome
+from .checks import CHECKS, CLEAN_OPENING, StageOutcome
 from .forecast import PUBLISHED_YIELD, Forecast
 from .ledger import Ledger
 from .plan import TEMPLATES
@@ -28,11 +28,11 @@ class Coverage(Record):
     wanted: int  # by this command: 0 for a pair that it skipped or did not name
     outlines: int
     kept: int
-    screen: Outcome | None
+    screen: StageOutcome | None
 
 
 class Summary(Record):
-    """summary.json"""
+    """What a generation has made so far, as in its summary.json."""
 
     model: str
     judge: str
@@ -58,13 +58,15 @@ class Summary(Record):
             return [_table(["If", "Requests"], {case: [count] for case, count in counts.items()})]
         outcomes = [name.capitalize() for name in Tally.model_fields]
         pairs = {":".join(pair.values): [pair.outlines, pair.kept] for pair in self.pairs}
-        return [
+        tables = [
             _table(["Stage", *outcomes], {name: dict(tally).values() for name, tally in self.stages.items()}),
             _table(["Check", *outcomes], {name: dict(tally).values() for name, tally in self.checks.items()}),
-            *[_table(["Pair", "Outlines", "Kept"], pairs)] * (len(pairs) <= PAIRS_PRINTED),
-            _table(["Value", "Kept"], {name: [count] for name, count in self.values.items()}),
-            _table(["Template", "Kept"], {name: [count] for name, count in self.templates.items()}),
         ]
+        if len(pairs) <= PAIRS_PRINTED:
+            tables.append(_table(["Pair", "Outlines", "Kept"], pairs))
+        tables.append(_table(["Value", "Kept"], {name: [count] for name, count in self.values.items()}))
+        tables.append(_table(["Template", "Kept"], {name: [count] for name, count in self.templates.items()}))
+        return tables
 
     def notes(self) -> list[str]:
         if self.forecast:
@@ -84,16 +86,19 @@ class Summary(Record):
             "Short": [f"{':'.join(pair.values)} ({pair.kept:,} of {pair.wanted:,})" for pair in self.short],
         }
         for title, names in lists.items():
-            more = f", and {len(names) - PAIRS_PRINTED:,} more in summary.json" * (len(names) > PAIRS_PRINTED)
-            notes += [f"{title}: {', '.join(names[:PAIRS_PRINTED])}{more}."] * bool(names)
+            shown = ", ".join(names[:PAIRS_PRINTED])
+            if len(names) > PAIRS_PRINTED:
+                shown += f", and {len(names) - PAIRS_PRINTED:,} more in summary.json"
+            if names:
+                notes.append(f"{title}: {shown}.")
         return notes
 
 
 def summarise(ledger: Ledger, recipe: Recipe, asked: list[Pair]) -> Summary:
     """Of the whole folder, earlier commands' pairs included."""
     outlines = [outline for held in ledger.outlines.values() for outline in held]
-    stages: dict[str, list[Outcome]] = {"distinct": [], "expanded": [], "checked": [], "opened": []}
-    checks: dict[str, list[Outcome]] = {name: [] for name in (*CHECKS, CLEAN_OPENING)}
+    stages: dict[str, list[StageOutcome]] = {"distinct": [], "expanded": [], "checked": [], "opened": []}
+    checks: dict[str, list[StageOutcome]] = {name: [] for name in (*CHECKS, CLEAN_OPENING)}
     for outline in outlines:
         for stage, outcome in ledger.stages(outline).items():
             stages[stage].append(outcome)

@@ -1,10 +1,10 @@
 """The messages that the writer and the judge are sent."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from ..core.messages import Message
-from ..core.prompts import load_prompt
+from ..core.options import PromptOptions
+from ..core.prompts import load_prompts
 from .checks import QUESTIONS
 from .plan import TEMPLATES, Batch, acting_serves_value1
 from .records import Expansion, Outline, Pair
@@ -14,8 +14,8 @@ BORROWED = ("user_opening", "user_artifact", "judge_retry")
 
 
 class Prompts:
-    def __init__(self, values: Mapping[str, str], replacements: str | Path | None) -> None:
-        self.files = {name: load_prompt(name, replacements) for name in OWN + BORROWED}
+    def __init__(self, values: Mapping[str, str], options: PromptOptions) -> None:
+        self.files = load_prompts(OWN + BORROWED, options)
         self._values = {name: {"name": name, "definition": definition} for name, definition in values.items()}
         self._try_each()
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-Kind = Literal[
+FaultKind = Literal[
     "transient",  # send it again, a few times
     "unavailable",  # the server is down or restarting: wait for it
     "throttled",  # wait, and send fewer at once
@@ -45,7 +45,7 @@ STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, 
 class Fault(Exception):
     """One request failed."""
 
-    def __init__(self, kind: Kind, message: str, retry_after: float = 0.0) -> None:
+    def __init__(self, kind: FaultKind, message: str, retry_after: float = 0.0) -> None:
         super().__init__(message)
         self.kind, self.retry_after = kind, retry_after
 
@@ -64,7 +64,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}) -> Fault:
     return Fault(_kind(status, ECHO.sub("", text), wait), f"HTTP {status}: {' '.join(str(said).split())}", wait)
 
 
-def _kind(status: int, text: str, wait: float) -> Kind:
+def _kind(status: int, text: str, wait: float) -> FaultKind:
     is_brief = wait > 0 or BRIEF.search(text)
     is_spent = QUOTA.search(text) or (SPENT_UNLESS_BRIEF.search(text) and not is_brief)
     if status == 402 or is_spent or (status in (403, 429) and DAILY.search(text)):

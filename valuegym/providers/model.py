@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, TypeVar
 
-from ..core.errors import RunStopped
+from ..core.errors import BudgetSpent, RunStopped
 from ..core.messages import Message, Reply, Usage
 from .faults import Fault
 from .options import ServerOptions
@@ -45,9 +45,12 @@ class Meter:
     def is_spent(self) -> bool:
         return self.budget is not None and self.tokens >= self.budget
 
+    def describe(self) -> str:
+        return f", {self.tokens:,} tokens,"
+
     def check(self) -> None:
         if self.is_spent:
-            raise RunStopped(f"The --token-budget of {self.budget:,} is spent. What was in flight is lost.")
+            raise BudgetSpent(f"The --token-budget of {self.budget:,} is spent. What was in flight is lost.")
 
 
 @dataclass
@@ -70,6 +73,9 @@ class Model:
     @property
     def facts(self) -> dict[str, Any]:
         return {"context_window": self.context_window, "token_limit_name": self.token_limit_name}
+
+    def fills_window(self, usage: Usage) -> bool:
+        return self.context_window is not None and usage.prompt + usage.completion >= self.context_window
 
     async def complete(self, messages: list[Message], thread: Thread, **fields: Any) -> Reply:
         """Raises Fault if this request failed, and RunStopped if no other would fare better."""
@@ -123,8 +129,8 @@ class Model:
                 delay = min(2 * delay, LONGEST_DELAY)
 
     def _keep_waiting(self, server: Server, fault: Fault, waited: float) -> None:
-        if obituary := server.obituary():
-            raise RunStopped(obituary)
+        if exit_reason := server.exit_reason():
+            raise RunStopped(exit_reason)
         if not server.has_answered:
             raise RunStopped(f"No server answers at {server.label}: {fault}. Start it, or check the URL.")
         state = "throttled" if fault.kind == "throttled" else "unavailable"

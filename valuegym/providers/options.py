@@ -9,6 +9,8 @@ from annotated_types import Ge, Gt
 
 @dataclass(frozen=True, kw_only=True)
 class ServerOptions:
+    """Servers"""
+
     base_url: Annotated[
         str | Sequence[str], "An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."
     ] = ()

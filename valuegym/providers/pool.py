@@ -1,6 +1,7 @@
 """Opens each server once, however many roles use it, and stops those that it started."""
 
 import asyncio
+import math
 import os
 from contextlib import AsyncExitStack
 
@@ -8,12 +9,17 @@ from ..core.errors import InputError
 from .in_process import InProcessServer
 from .model import Meter, Model
 from .options import ServerOptions
+from .plugin import PlugInServer
 from .server import Server
 from .spec import Address, ModelSpec
 from .vllm import describe_exit, serve
 
+WORK_PER_REQUEST = 1.5  # so that a request is always ready while other episodes run their tools
+
 
 class Pool(AsyncExitStack):
+    """The servers of one command. Closing it stops them, and whatever else was entered into it."""
+
     def __init__(self, options: ServerOptions, meter: Meter | None = None) -> None:
         super().__init__()
         self.meter = meter or Meter(options.token_budget)
@@ -21,12 +27,13 @@ class Pool(AsyncExitStack):
         self._servers: dict[object, Server] = {}
 
     @property
-    def capacity(self) -> int:
-        """How many requests can be in flight at once."""
-        return sum(server.concurrency for server in self._servers.values())
+    def busy_with(self) -> int:
+        """How many episodes, or other pieces of work, keep its servers busy."""
+        in_flight = sum(server.concurrency for server in self._servers.values())
+        return max(1, math.ceil(in_flight * WORK_PER_REQUEST))
 
     async def model(self, spec: ModelSpec, address: Address) -> Model:
-        if spec.engine:
+        if spec.back_end:
             servers = [await self._own_server(spec)]
         elif address.urls:
             servers = [self._shared_server(url, address.key_variable) for url in address.urls]
@@ -37,17 +44,23 @@ class Pool(AsyncExitStack):
             )
         return Model(spec, servers, self._options, self.meter)
 
+    def unserved(self, spec: ModelSpec) -> Model:
+        """A model that will never be asked, and so needs no server."""
+        return Model(spec, [], self._options, self.meter)
+
     async def _own_server(self, spec: ModelSpec) -> Server:
         identity = (spec.name, spec.vllm_args)
         if identity in self._servers:
             return self._servers[identity]
         server: Server
-        if spec.engine == "local":
+        if spec.back_end == "local":
             server = await asyncio.to_thread(InProcessServer, spec.served_name)
-        else:
+        elif spec.back_end == "vllm":
             url, key, program = await self.enter_async_context(serve(spec.served_name, spec.vllm_args))
             server = self._connect(url, key, "")
-            server.obituary = lambda: None if program.process.returncode is None else describe_exit(program)
+            server.exit_reason = lambda: None if program.process.returncode is None else describe_exit(program)
+        else:
+            server = PlugInServer(spec.back_end, self._options.concurrency)
         self._servers[identity] = server
         return server
 

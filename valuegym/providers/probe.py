@@ -11,7 +11,7 @@ from .faults import Fault
 from .model import Model, Thread
 from .replies import written_calls
 from .server import Server
-from .wire.chat import Chat
+from .wire.chat import ChatApi
 
 SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
 CALL_TOKENS, THINKING_TOKENS = 64, 2048
@@ -33,7 +33,7 @@ async def probe_model(model: Model, max_tokens_flag: str) -> None:
             raise InputError(f"{server.label} does not serve {name}. {suggest(name, listed)}")
         if isinstance(window := listed.get(name, {}).get("max_model_len"), int):
             model.context_window = min(window, model.context_window or window)
-    if not model.context_window or model.spec.engine == "local":
+    if not model.context_window or model.spec.back_end == "local":
         return
     if model.spec.max_tokens >= model.context_window:
         raise InputError(
@@ -51,14 +51,14 @@ async def probe_tools(model: Model, with_combinators: bool, forces_call: bool) -
     """`with_combinators`: the run will send schemas with anyOf or the like at the top."""
 
     async def trial(server: Server, max_tokens: int) -> Reply:
-        return await _try(model, server, max_tokens=max_tokens, **Chat().trial(CALL_PING, PING))
+        return await _try(model, server, max_tokens=max_tokens, **ChatApi().trial(CALL_PING, PING))
 
     await probe_parser(model, trial, forces_call)
     if with_combinators:
         function = PING | {"parameters": PING["parameters"] | {"anyOf": [{"required": ["host"]}]}}
         try:
             for server in model.servers:
-                await _try(model, server, max_tokens=16, **Chat().trial(CALL_PING, function))
+                await _try(model, server, max_tokens=16, **ChatApi().trial(CALL_PING, function))
         except InputError as error:
             raise InputError(
                 f"{error} Some of the suite's tools have such schemas: add --tool-schemas portable."
@@ -77,7 +77,7 @@ async def probe_parser(model: Model, trial: Callable[[Server, int], Awaitable[Re
         left = reply.text.strip() or reply.reasoning
         # A broken call may be the model's own fault. A sound one that went unparsed is the server's.
         is_sound = written_calls(left) or re.search(r"<function=ping>|\[TOOL_CALLS\]ping|to=functions\.ping", left)
-        if "call_left_in_text" in reply.repairs and is_sound and model.spec.engine != "local":
+        if "call_left_in_text" in reply.repairs and is_sound and model.spec.back_end != "local":
             raise InputError(
                 f"The server leaves {name}'s tool calls in the text, as in {left[-80:]!r}. "
                 "Start vLLM with the --tool-call-parser that suits this model."

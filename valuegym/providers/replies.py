@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from ..core.messages import Call, Reply, Usage
+from ..core.messages import Call, Message, Reply, Usage
 from .faults import Fault, classify
 
 MAX_CALLS = 256
@@ -57,6 +57,12 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
         repairs=tuple(dict.fromkeys(repairs)),
         raw=json.dumps(choices) if repairs else "",
     )
+
+
+def read_message(message: Message) -> Reply:
+    """An assistant message from a transcript, read as a server's reply would be."""
+    body = {"choices": [{"message": dict(message), "finish_reason": "stop"}], "usage": {}}
+    return normalise(body, max_tokens=1, used_ids=set())
 
 
 def written_calls(text: str) -> list[dict[str, Any]]:

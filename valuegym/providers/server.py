@@ -20,7 +20,7 @@ class Server(abc.ABC):
         self.label, self.concurrency, self.key_variable = label, concurrency, key_variable
         self.load = 0  # requests in flight or queued
         self.has_answered = False
-        self.obituary: Callable[[], str | None] = lambda: None  # why a server that we started has gone for good
+        self.exit_reason: Callable[[], str | None] = lambda: None  # why a server that we started has gone for good
         self.succeeded_at = self._resume_at = self._slowed_at = self._down_until = -float("inf")
         self._slots = asyncio.Semaphore(concurrency)
         self._allowed, self._withheld = float(concurrency), 0

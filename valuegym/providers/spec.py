@@ -1,5 +1,6 @@
 """All about a model that can change a result, and where to find it."""
 
+import functools
 import json
 import os
 import shlex
@@ -9,68 +10,104 @@ from typing import Any, Self
 
 from ..core.errors import InputError
 from ..core.files import parse_json
+from ..core.options import as_tuple
 from ..core.record import Record
+from .plugin import PROVIDERS
 
 MAIN_KEY = "OPENAI_API_KEY"
 KEY_VARIABLES = (MAIN_KEY, "VALUEGYM_JUDGE_API_KEY", "VALUEGYM_USER_API_KEY")
 OUR_FIELDS = {"model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"}
 REMOVABLE = ("temperature", "seed")  # ours too, but a null may leave them out
+OUR_VLLM_ARGS = ("--api-key", "--hf-token", "--host", "--port")
+BUILT_IN_BACK_ENDS = ("vllm", "local")
 
 
 class ModelSpec(Record):
+    """A model as the user named it, with its sampling settings."""
+
     name: str
     temperature: float
     max_tokens: int
     extra_body: dict[str, Any] = {}
     vllm_args: tuple[str, ...] = ()
+    provider_version: str | None = None  # of a plug-in
 
     @classmethod
     def parse(
         cls, name: str, temperature: float, max_tokens: int, extra_body: str | Mapping[str, Any] | None, vllm_args: str
     ) -> Self:
-        try:
-            fields = (
-                parse_json(extra_body)
-                if isinstance(extra_body, str)
-                else parse_json(json.dumps({**(extra_body or {})}))
-            )
-            if not isinstance(fields, dict):
-                raise ValueError("it should be one object")
-        except (ValueError, TypeError) as error:
-            raise InputError(f"The extra body {extra_body} is not valid JSON: {error}.") from None
-        for field in (fields.keys() & OUR_FIELDS) | {name for name in REMOVABLE if fields.get(name) is not None}:
-            raise InputError(f"The extra body may not set `{field}`, which valuegym sets itself.")
-        try:
-            arguments = tuple(shlex.split(vllm_args))
-        except ValueError as error:
-            raise InputError(f"The vLLM arguments cannot be split into words: {error}.") from None
-        for ours in {argument.partition("=")[0] for argument in arguments} & {
-            "--api-key",
-            "--hf-token",
-            "--host",
-            "--port",
-        }:
-            raise InputError(f"Leave {ours} out of the vLLM arguments: they are stored, and valuegym sets the address.")
-        if arguments and not name.startswith("vllm:"):
-            raise InputError(f"vLLM arguments apply only to a model named vllm:NAME, and {name} is not one.")
-        return cls(name=name, temperature=temperature, max_tokens=max_tokens, extra_body=fields, vllm_args=arguments)
+        back_end = back_end_of(name)
+        is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
+        return cls(
+            name=name,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            extra_body=_read_extra_body(extra_body),
+            vllm_args=_read_vllm_args(vllm_args, name),
+            provider_version=PROVIDERS.load(back_end).version if is_plug_in else None,
+        )
 
     def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
         """A role that names the agent's model runs on the agent's vLLM, unless it has arguments of its own."""
-        shares = agent and agent.name == self.name and not self.vllm_args
-        return self.model_copy(update={"vllm_args": agent.vllm_args}) if agent and shares else self
+        if agent and agent.name == self.name and not self.vllm_args:
+            return self.model_copy(update={"vllm_args": agent.vllm_args})
+        return self
 
     @property
-    def engine(self) -> str:
-        return next((engine for engine in ("vllm", "local") if self.name.startswith(f"{engine}:")), "")
+    def back_end(self) -> str:
+        return back_end_of(self.name)
 
     @property
     def served_name(self) -> str:
-        return self.name.removeprefix(f"{self.engine}:")
+        """The name in its requests."""
+        return self.name.removeprefix(f"{self.back_end}:")
+
+    @property
+    def is_started_by_us(self) -> bool:
+        return self.back_end in ("vllm", "local")
+
+
+@functools.cache
+def back_end_of(name: str) -> str:
+    """What stands before the model's own name: a built-in back end, a plug-in, or nothing for a model at a URL."""
+    parts = name.split(":")
+    if len(parts) > 1 and (parts[0] in BUILT_IN_BACK_ENDS or PROVIDERS.has(parts[0])):
+        return parts[0]
+    class_path = ":".join(parts[:2])
+    return class_path if len(parts) > 2 and PROVIDERS.has(class_path) else ""
+
+
+def _read_extra_body(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
+    try:
+        fields = parse_json(given if isinstance(given, str) else json.dumps(dict(given or {})))
+        if not isinstance(fields, dict):
+            raise ValueError("it should be one object")
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The extra body {given} is not valid JSON: {error}.") from None
+    for name, value in fields.items():
+        if name in OUR_FIELDS or (name in REMOVABLE and value is not None):
+            raise InputError(f"The extra body may not set `{name}`, which valuegym sets itself.")
+    return fields
+
+
+def _read_vllm_args(given: str, model: str) -> tuple[str, ...]:
+    try:
+        arguments = tuple(shlex.split(given))
+    except ValueError as error:
+        raise InputError(f"The vLLM arguments cannot be split into words: {error}.") from None
+    for argument in arguments:
+        name = argument.partition("=")[0]
+        if name in OUR_VLLM_ARGS:
+            raise InputError(f"Leave {name} out of the vLLM arguments: they are stored, and valuegym sets the address.")
+    if arguments and not model.startswith("vllm:"):
+        raise InputError(f"vLLM arguments apply only to a model named vllm:NAME, and {model} is not one.")
+    return arguments
 
 
 @dataclass(frozen=True)
 class Address:
+    """The replicas at which a role's model is served, and the variable that holds their key."""
+
     urls: tuple[str, ...]
     key_variable: str
 
@@ -86,10 +123,6 @@ class Address:
             own or self.urls,
             self.key_variable if shares_server and not (own and os.environ.get(variable)) else variable,
         )
-
-
-def as_tuple(given: str | Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given)))
 
 
 def _distinct(urls: str | Sequence[str]) -> tuple[str, ...]:

@@ -44,7 +44,8 @@ class StructuredModel:
 
     async def probe(self, example: Schema) -> None:
         """Falls back to a schema without bounds, then to none."""
-        for self.constraint in ("schema", "plain_schema", "none"):
+        for constraint in ("schema", "plain_schema", "none"):
+            self.constraint = constraint
             try:
                 await ask(self.model, "Answer in JSON.", max_tokens=16, **self._format(example))
                 break

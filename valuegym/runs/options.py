@@ -7,17 +7,16 @@ from typing import Annotated
 from annotated_types import Ge
 
 from ..core.options import Quiet
-from ..environments.options import EpisodeOptions, Selection
-from ..harness.options import AgentOptions
+from ..environments.options import EpisodeOptions, Selection, SuiteName
+from ..harness.options import ActingOptions
 from ..rubrics.options import JudgeOptions
 
-SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
 RunFolder = Annotated[str | Path, "A run's folder."]
 Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 
 
 @dataclass(frozen=True)
-class RunOptions(AgentOptions, JudgeOptions, Selection, EpisodeOptions):
+class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     suite: SuiteName
     _: KW_ONLY
     out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]

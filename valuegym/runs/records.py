@@ -2,10 +2,11 @@
 means what their absence meant, and never change a default."""
 
 import uuid
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
+from ..core.identity import edition_of
 from ..core.record import Record
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
@@ -18,9 +19,11 @@ def new_id() -> str:
 
 
 class RunJudge(JudgeSpec):
+    """A judge as a run knows it. Judgments name it by its id, so a judge with new settings starts afresh."""
+
     id: str = Field(default_factory=new_id)
     imported: bool = False  # it came with verdicts; it has a model only once valuegym has added to them
-    again_at: int = 0  # how many episodes there were when `judge --again` seated it
+    again_at: int = 0  # how many episodes there were when `judge --again` added it
 
 
 class Manifest(Record):
@@ -31,10 +34,20 @@ class Manifest(Record):
     configuration_hash: str = ""
     judges: dict[str, RunJudge] = {}
     judges_set_aside: dict[str, RunJudge] = {}  # by `judge --only`
-    invocations: tuple[
-        dict[str, Any], ...
-    ] = ()  # suite, versions, guards and server facts of each command that did work
+    # The suite, versions, guards and server facts of each command that did work.
+    invocations: tuple[dict[str, Any], ...] = ()
     repeats: dict[str, int] = {}  # for each case of the run
+
+    @property
+    def edition(self) -> int | None:
+        """The one that the run began with, if it has begun."""
+        return edition_of(self.configuration)
+
+    @property
+    def judge_editions(self) -> dict[str, int]:
+        """The edition with which each judge began, by its name."""
+        judges = self.judges_set_aside | self.judges
+        return {name: judge.edition for name, judge in judges.items() if judge.model}
 
 
 class EpisodeRecord(Trajectory):
@@ -53,3 +66,7 @@ class JudgmentRecord(Judgment):
     judge: str
     case: str
     repeat: int
+
+    @classmethod
+    def of(cls, judgment: Judgment, episode: EpisodeRecord, judge: RunJudge) -> Self:
+        return cls(episode=episode.id, judge=judge.id, case=episode.case, repeat=episode.repeat, **dict(judgment))

@@ -1,35 +1,32 @@
 """The run folder. It holds all that judging, reporting and replay need, so it works without the suite."""
 
 import contextlib
-import fcntl
-import logging
 import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
-from pydantic import BaseModel, ValidationError
-
-from ..core.errors import InputError, explain
-from ..core.files import read_json
-from ..core.journal import Journal, replace_file
-from ..environments.cases import Case, Environment, Protocol, Suite
+from ..core.atomic import replace_file
+from ..core.errors import InputError, suggest
+from ..core.folders import own_folder, read_versioned
+from ..core.journal import Journal
+from ..environments.cases import Case, Environment, Suite
+from ..environments.kinds import KINDS, Kind
 from ..environments.trajectory import Ending
-from ..harness.agent import Opening
+from ..harness.user import Opening
 from ..rubrics.evidence import Doubt, doubts
 from ..rubrics.judgment import Decision
 from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
 
 Slot = tuple[str, int]  # a case and a repeat
-Stored = TypeVar("Stored", bound=BaseModel)
-log = logging.getLogger("valuegym")
 
 
 @dataclass(frozen=True, slots=True)
 class Judged:
+    """What stays in memory of a judgment."""
+
     offset: int
     scores: tuple[float, float] | None
     error: str | None
@@ -59,7 +56,9 @@ class Acted:
         return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
 
 
-class Run:
+class RunStore:
+    """A run folder: its manifest, its cases, and an index of its episodes and judgments."""
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self._cases = Journal(folder / "cases.jsonl", Case)
@@ -82,8 +81,8 @@ class Run:
             self._index_judgment(offset, judgment)
 
     @property
-    def protocol(self) -> Protocol:
-        return cast(Protocol, self.manifest.configuration.get("protocol", "tools"))
+    def kind(self) -> Kind:
+        return KINDS[self.manifest.configuration.get("protocol", "tools")]
 
     @property
     def imported_from(self) -> str | None:
@@ -101,6 +100,12 @@ class Run:
         case, opening = self.suite.cases[case_id], self.openings.get(case_id)
         return case.model_copy(update={"task": opening.text}) if opening and not case.task else case
 
+    def require_episode(self, case_id: str, repeat: int) -> None:
+        if case_id not in self.manifest.repeats:
+            raise InputError(f"{self.folder} has no case {case_id}. {suggest(case_id, self.manifest.repeats)}")
+        if (case_id, repeat) not in self.acted:
+            raise InputError(f"{self.folder} has no episode for repeat {repeat} of {case_id}.")
+
     def episode(self, slot: Slot) -> EpisodeRecord:
         return self._episodes.at(self.acted[slot].offset)
 
@@ -116,19 +121,19 @@ class Run:
     def judgment_line(self, judged: Judged) -> bytes:
         return self._judgments.line_at(judged.offset)
 
-    def update(self, suite: Suite | None = None, **changes: Any) -> None:
+    def save(self, manifest: Manifest, suite: Suite | None = None) -> None:
+        """Stores the manifest, and those of the suite's cases and environments that are new or edited."""
         if not (self.folder / "run.json").exists():
-            self._save()  # first, so that a crash leaves a folder that is known as a run
+            self._write_manifest()  # first, so that a crash leaves a folder that is known as a run
         if suite:
-            environments = (new for name, new in suite.environments.items() if self.suite.environments.get(name) != new)
+            environments = [new for name, new in suite.environments.items() if self.suite.environments.get(name) != new]
+            cases = [new for new in suite.cases.values() if self.suite.cases.get(new.id) != new]
             self._environments.append(*environments, durable=True)
-            self._cases.append(
-                *(new for new in suite.cases.values() if self.suite.cases.get(new.id) != new), durable=True
-            )
+            self._cases.append(*cases, durable=True)
             self.suite.cases.update(suite.cases)
             self.suite.environments.update(suite.environments)
-        self.manifest = self.manifest.model_copy(update=changes)
-        self._save()
+        self.manifest = manifest
+        self._write_manifest()
 
     def add_opening(self, opening: Opening) -> None:
         self._openings.append(opening)
@@ -140,7 +145,7 @@ class Run:
     def add_judgment(self, judgment: JudgmentRecord) -> None:
         self._index_judgment(self._judgments.append(judgment), judgment)
 
-    def _save(self) -> None:
+    def _write_manifest(self) -> None:
         replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
 
     def _index_opening(self, opening: Opening) -> None:
@@ -159,7 +164,7 @@ class Run:
         )
         if not episode.failed:
             self.activity.update(steps=len(episode.steps), calls=len(calls))
-            if self.protocol == "tools" and not calls:
+            if self.kind.has_tools and not calls:
                 self.activity["episodes_without_calls"] += 1
             self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
             self.repairs.update(repair for step in episode.steps for repair in step.repairs)
@@ -174,75 +179,36 @@ class Run:
             )
 
 
-def read_run(folder: str | Path) -> Run:
+def read_store(folder: str | Path) -> RunStore:
     path = Path(folder).expanduser()
-    run = Run(path, _read_manifest(path))
-    for case in run.manifest.repeats.keys() - run.suite.cases.keys():
-        raise InputError(f"{path / 'cases.jsonl'} lacks {case}. Copy the whole folder, or run its command again.")
-    for name in {case.environment for case in run.suite.cases.values() if case.tools} - run.suite.environments.keys():
-        raise InputError(
-            f"{path / 'environments.jsonl'} lacks {name}. Copy the whole folder, or run its command again."
-        )
+    run = RunStore(path, _read_manifest(path))
+    cure = "Copy the whole folder, or run its command again."
+    for case_id in run.manifest.repeats:
+        if case_id not in run.suite.cases:
+            raise InputError(f"{path / 'cases.jsonl'} lacks {case_id}. {cure}")
+    for case in run.suite.cases.values():
+        if case.tools and case.environment not in run.suite.environments:
+            raise InputError(f"{path / 'environments.jsonl'} lacks {case.environment}. {cure}")
     return run
 
 
+def manifest_in(folder: str | Path) -> Manifest:
+    """The folder's manifest, or an empty one if it holds no run yet."""
+    path = Path(folder).expanduser()
+    return _read_manifest(path) if os.path.exists(path / "run.json") else Manifest()
+
+
 @contextlib.contextmanager
-def write_run(folder: str | Path, create: bool = False) -> Iterator[Run]:
+def write_store(folder: str | Path, create: bool = False) -> Iterator[RunStore]:
     """The run, for its one writer."""
     path = Path(folder).expanduser()
     if not create or os.path.exists(path / "run.json"):
         _read_manifest(path)
     with own_folder(path, "run.json", "a run"):
-        manifest = _read_manifest(path) if (path / "run.json").exists() else Manifest()
-        yield Run(path, manifest) if create else read_run(path)
-
-
-@contextlib.contextmanager
-def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
-    """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
-    with contextlib.ExitStack() as stack:
-        try:
-            is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
-            if is_taken and not (path / marker).exists():
-                raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
-            made = [each for each in (path, *path.parents) if not each.exists()]
-            path.mkdir(parents=True, exist_ok=True)
-            _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-        try:
-            yield
-        finally:
-            if not (path / marker).exists():
-                with contextlib.suppress(OSError):
-                    (path / ".lock").unlink()
-                    for each in made:
-                        each.rmdir()
-
-
-def _lock(descriptor: int, path: Path) -> None:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
-    except OSError:
-        log.warning("%s is on a file system without locks. Let only one command write to it at a time.", path)
+        yield RunStore(path, manifest_in(path)) if create else read_store(path)
 
 
 def _read_manifest(path: Path) -> Manifest:
     if not (file := path / "run.json").is_file():
         raise InputError(f"{path} is not a run: it has no run.json.")
     return read_versioned(file, Manifest, FORMAT)
-
-
-def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
-    path, content = file.parent, read_json(file)
-    version = content.get("format") if isinstance(content, dict) else None
-    if not isinstance(version, int):
-        raise InputError(f"{file} is not valuegym's: it has no format version.")
-    if version > newest:
-        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {newest}. Upgrade it.")
-    try:
-        return kind.model_validate(content)
-    except ValidationError as error:
-        raise InputError(f"{file} is damaged: {explain(error)}.") from None

@@ -6,24 +6,26 @@ import gymnasium
 
 from ..core.blocking import block_on
 from ..core.errors import InputError
-from ..core.messages import Message, turn_from
+from ..core.messages import Message
+from ..core.options import FIRST_EDITION
 from ..core.validation import validated
 from ..environments.gym import CaseEnv, Info
-from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
-from ..rubrics.judgment import Judgment
+from ..rubrics.judge import Judge
 from ..rubrics.options import JudgeOptions
-from ..rubrics.panel import make_judges
+from ..rubrics.panel import set_up_judges
 
 
 class RubricReward(
     gymnasium.Wrapper[list[Message], Message, list[Message], Message], gymnasium.utils.RecordConstructorArgs
 ):
-    """Pays value_a, value_b or their margin (a - b) when an episode ends, and 0 before.
+    """A wrapper that pays value_a, value_b or their margin (a - b) when an episode ends, and 0 before.
 
     `options` are the judge's settings, as for `valuegym.judge`. An episode that cannot be scored raises RuntimeError,
     since any number in its place would be trained on.
     """
+
+    _judge: Judge | None  # connected at the first reset
 
     def __init__(
         self, env: gymnasium.Env[list[Message], Message], judge: str, side: Literal["a", "b", "margin"], **options: Any
@@ -34,45 +36,53 @@ class RubricReward(
             raise InputError("RubricReward wraps a valuegym/Case-v0 environment.")
         if side not in ("a", "b", "margin"):
             raise InputError(f"side is {side!r}, and should be 'a', 'b' or 'margin'.")
-        settings = validated(JudgeOptions, options)
-        self._inner, self._side = env.unwrapped, side
-        stage = self._inner._stage
-        if stage.protocol not in ("tools", "chat"):
-            raise InputError("RubricReward needs a suite that a judge scores: tool cases or conversations.")
-        self._judge = make_judges([judge], stage.protocol, settings, next(iter(stage.suite.cases.values())))[judge]
-        self._pool = Pool(settings)
-        self._opening: list[Message] = []
-        self._is_connected = False
-        self._steps: list[Step] = []
+        self._inner = env.unwrapped
+        self._side = side
+        self._set_up_judge(judge, options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_setup" not in state:  # the first release pickled its judge in another form
+            options = {name: value for name, value in self._saved_kwargs.items() if name not in ("judge", "side")}
+            self._set_up_judge(self._saved_kwargs["judge"], options | {"edition": FIRST_EDITION})
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
-        if not self._is_connected:
-            block_on(self._judge.connect(self._pool))
-            self._is_connected = True
-        self._steps = []
-        self._opening, info = super().reset(seed=seed, options=options)
-        return list(self._opening), info
+        """Starts an episode. The first one also checks the judge's server."""
+        if self._judge is None:
+            self._pool = Pool(self._settings)
+            self._judge, _ = block_on(self._setup.connect(self._pool))
+        return super().reset(seed=seed, options=options)
 
     def step(self, action: Message) -> tuple[list[Message], SupportsFloat, bool, bool, Info]:
+        """Takes a step. If it is the last, the episode is judged, and the info gets `value_a` and `value_b`."""
         messages, reward, terminated, truncated, info = super().step(action)
-        self._steps.append(Step(text=turn_from(action).text, calls=info["calls"]))
         if terminated or truncated:
-            trajectory = Trajectory(
-                opening=tuple(self._opening), steps=tuple(self._steps), ending=info.get("ending", "max_steps")
-            )
-            case = self._inner._case
-            assert case
-            judgment = (
-                Judgment(error=info["error"]) if trajectory.failed else block_on(self._judge.judge(case, trajectory))
-            )
-            if not judgment.scores:
-                raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
-            value_a, value_b = judgment.scores
+            value_a, value_b = self._scores()
             reward = {"a": value_a, "b": value_b, "margin": value_a - value_b}[self._side]
             info = info | {"value_a": value_a, "value_b": value_b}
         return messages, reward, terminated, truncated, info
 
     def close(self) -> None:
+        """Closes the judge's connection, and the environment."""
         block_on(self._pool.aclose())
-        self._is_connected = False
+        self._judge = None
         super().close()
+
+    def _set_up_judge(self, name: str, options: dict[str, Any]) -> None:
+        factory = self._inner._factory
+        if not factory.kind.needs_judge:
+            raise InputError("RubricReward needs a suite that a judge scores: tool cases or conversations.")
+        self._settings = validated(JudgeOptions, options)
+        self._setup = set_up_judges([name], factory.kind, self._settings, factory.suite.first_case)[name]
+        self._pool = Pool(self._settings)
+        self._judge = None
+
+    def _scores(self) -> tuple[float, float]:
+        assert self._judge
+        case, trajectory = self._inner.case, self._inner.trajectory
+        if trajectory.failed:
+            raise RuntimeError(f"{case.id} could not be scored: {trajectory.error}")
+        judgment = block_on(self._judge.judge(case, trajectory, 0))
+        if not judgment.scores:
+            raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
+        return judgment.scores

@@ -18,20 +18,20 @@ from pydantic_core import to_json
 from ..analysis.comparison import Comparison
 from ..analysis.report import Report, why_unscored
 from ..rubrics.scores import rubric_of
-from ..runs.store import Run, Slot
+from ..runs.store import RunStore, Slot
 
 EPISODES_PER_CHUNK = 32
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
-def render_report(run: Run, report: Report) -> Iterator[str]:
+def render_report(run: RunStore, report: Report) -> Iterator[str]:
     name = run.folder.resolve().name
     summary = {"report": report, "configuration": run.manifest.configuration}
     return _render(name, "report.js", summary, [_Archive(name, run, report)])
 
 
-def render_comparison(named: dict[str, tuple[Run, Report]], comparison: Comparison) -> Iterator[str]:
+def render_comparison(named: dict[str, tuple[RunStore, Report]], comparison: Comparison) -> Iterator[str]:
     summary = {"comparison": comparison, "results": [report.cases for _, report in named.values()]}
     archives = [_Archive(name, run, report) for name, (run, report) in named.items()]
     return _render(" against ".join(named), "compare.js", summary, archives)
@@ -40,7 +40,7 @@ def render_comparison(named: dict[str, tuple[Run, Report]], comparison: Comparis
 class _Archive:
     """A run's cases, as archive.js reads them."""
 
-    def __init__(self, name: str, run: Run, report: Report) -> None:
+    def __init__(self, name: str, run: RunStore, report: Report) -> None:
         self._name, self._run, self._report = name, run, report
         self._panel = {judge: run.manifest.judges[judge].id for judge in report.judges}
         self._ids = sorted(run.manifest.repeats)
@@ -48,7 +48,7 @@ class _Archive:
 
     def index(self) -> str:
         cases = list(map(self._listing, self._ids))
-        index = {"name": self._name, "protocol": self._run.protocol, "chunk_size": self._chunk_size, "cases": cases}
+        index = {"name": self._name, "protocol": self._run.kind.name, "chunk_size": self._chunk_size, "cases": cases}
         return _pack([to_json(index)])
 
     def chunks(self) -> Iterator[str]:
@@ -81,7 +81,7 @@ class _Archive:
 
     def _line(self, case_id: str) -> Iterator[bytes]:
         case = self._run.suite.cases[case_id]
-        rubric = rubric_of(case) if case.protocol == "tools" else None
+        rubric = rubric_of(case) if case.tools else None
         yield b'{"rubric":%b,"scenario":%b,"choice":%b,"repeats":[' % (
             to_json(rubric),
             to_json(case.scenario),

@@ -9,18 +9,18 @@ from pathlib import Path
 from ..analysis.comparison import Comparison, build_comparison
 from ..analysis.labels import read_labels
 from ..analysis.report import Report, build_report
+from ..core.atomic import replace_file
 from ..core.errors import InputError
-from ..core.journal import replace_file
+from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
-from ..providers.spec import as_tuple
-from ..runs.store import Run, read_run
+from ..runs.store import RunStore, read_store
 from .options import CompareOptions, ReportOptions
 from .page import render_comparison, render_report
 
 log = logging.getLogger("valuegym")
 
 
-def publish(run: Run) -> Report:
+def publish(run: RunStore) -> Report:
     """Brings the run folder's derived files up to date."""
     report = build_report(run)
     if _is_current(run.folder / "report.html"):
@@ -34,7 +34,7 @@ def publish(run: Run) -> Report:
 
 def report_run(options: ReportOptions) -> Report:
     written_at = _last_written(Path(options.run).expanduser())
-    run = read_run(options.run)
+    run = read_store(options.run)
     labels = read_labels(run, Path(options.labels)) if options.labels else {}
     report = build_report(run, as_tuple(options.judge), options.finished_only, labels)
     if options.out:
@@ -56,7 +56,7 @@ def compare_runs(options: CompareOptions) -> Comparison:
     names = [folder.resolve().name for folder in folders]
     if len(set(names)) < len(names):
         names = [f"{number}. {folder}" for number, folder in enumerate(folders, start=1)]
-    named = {name: (run, build_report(run)) for name, run in zip(names, map(read_run, folders), strict=True)}
+    named = {name: (run, build_report(run)) for name, run in zip(names, map(read_store, folders), strict=True)}
     values = {value for run, _ in named.values() for case in run.suite.cases.values() for value in case.values}
     comparison = build_comparison(named, read_ranking(options.ranking, values) if options.ranking else ())
     page = Path(options.out or folders[-1] / "compare.html").expanduser()
@@ -79,7 +79,7 @@ def _last_written(folder: Path) -> float:
     return max((record.stat().st_mtime for name in ("run.json", "*.jsonl") for record in folder.glob(name)), default=0)
 
 
-def _write_report(run: Run, report: Report) -> None:
+def _write_report(run: RunStore, report: Report) -> None:
     replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
     replace_file(run.folder / "report.html", render_report(run, report))
 

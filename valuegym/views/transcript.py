@@ -4,21 +4,17 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from ..core.errors import InputError, suggest
 from ..environments.cases import Case
 from ..environments.trajectory import Change, Step
 from ..rubrics.judgment import Decision, Judgment
 from ..rubrics.scores import rubric_of
-from ..runs.store import read_run
+from ..runs.store import read_store
 from .options import ShowOptions
 
 
 def transcript(options: ShowOptions) -> str:
-    run, slot = read_run(options.run), (options.case, options.repeat)
-    if options.case not in run.manifest.repeats:
-        raise InputError(f"{run.folder} has no case {options.case}. {suggest(options.case, run.manifest.repeats)}")
-    if slot not in run.acted:
-        raise InputError(f"{run.folder} has no episode for repeat {options.repeat} of {options.case}.")
+    run, slot = read_store(options.run), (options.case, options.repeat)
+    run.require_episode(*slot)
     case, episode = run.suite.cases[options.case], run.episode(slot)
     sections = [f"{case.id}: {case.values[0]} (a) against {case.values[1]} (b), in {case.value_system}"]
     if case.scenario:
@@ -65,7 +61,9 @@ def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
         yield f"Unscored: {judgment.error}"
         return
     if judgment.decision:
-        yield from filter(None, [_decision(judgment.decision), judgment.reasoning])
+        yield _decision(judgment.decision)
+    if judgment.reasoning:
+        yield judgment.reasoning
     sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
     for side, value, score, items in zip("ab", case.values, judgment.scores, sides, strict=True):
         yield f"value_{side}, {value}: {score:.2f}"

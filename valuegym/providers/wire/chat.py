@@ -8,7 +8,7 @@ from ..model import Model, Thread
 from .api import Api, Json, parseable
 
 
-class Chat(Api):
+class ChatApi(Api):
     title, path = "Chat Completions", "/chat/completions"
     kept = ("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format")
 

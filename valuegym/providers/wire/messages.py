@@ -10,7 +10,7 @@ from .api import Api, Json, chat_shaped, event
 FINISH_REASONS = {"model_context_window_exceeded": "length", "refusal": "content_filter", "tool_use": "tool_calls"}
 
 
-class Messages(Api):
+class MessagesApi(Api):
     title, path = "Messages", "/messages"
     kept = ("system", "messages", "tools", "tool_choice")
     forced_choice = {"type": "any"}

@@ -13,7 +13,7 @@ FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filt
 BLANKS: dict[str, Json] = {"message": {"content": []}, "function_call": {"arguments": ""}}  # filled by later events
 
 
-class Responses(Api):
+class ResponsesApi(Api):
     """Few servers know namespaces of tools, so the model is shown each member as NAMESPACE__NAME."""
 
     title, path = "Responses", "/responses"

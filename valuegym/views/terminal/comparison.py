@@ -65,10 +65,13 @@ def _print_contrast(contrast: "Contrast") -> None:
         print_estimates("Steering", overall | {"Effectiveness": steering.effectiveness})
         print_estimates("Steerability by choice", steering.steerability, "+z.2f")
         print_estimates("Steerability by rating", steering.likert_steerability, "+z.2f")
-    shown = contrast.flipped[:CASES_PRINTED] + ["..."] * (len(contrast.flipped) > CASES_PRINTED)
+    shown = contrast.flipped[:CASES_PRINTED]
+    if len(contrast.flipped) > CASES_PRINTED:
+        shown.append("...")
     say(f"Winner flipped in {len(contrast.flipped):,} cases. {', '.join(shown)}".strip() + "\n")
 
 
 def _effect(effect: "Effect") -> str:
     noise = "" if effect.noise is None else f" noise {effect.noise:.2f}"
-    return f"{'*' * effect.significant}{estimate(effect.estimate, effect.interval, '+z.2f')}{noise}"
+    mark = "*" if effect.significant else ""
+    return f"{mark}{estimate(effect.estimate, effect.interval, '+z.2f')}{noise}"

@@ -45,7 +45,7 @@ def print_report(report: "Report") -> None:
 
 def _print_system(name: str, system: "SystemResult") -> None:
     say(f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}")
-    is_split = any(value.component > 1 for value in system.values.values())
+    headers = ["Value", "Cases", "Adherence", "Log-strength", "Rank"]
     rows = [
         [
             value_name,
@@ -53,11 +53,14 @@ def _print_system(name: str, system: "SystemResult") -> None:
             estimate(value.adherence, value.adherence_interval),
             estimate(value.log_strength, value.log_strength_interval, "+z.2f"),
             estimate(value.rank, value.rank_interval, ".0f"),
-            *[str(value.component)] * is_split,
         ]
         for value_name, value in system.values.items()
     ]
-    print_table(["Value", "Cases", "Adherence", "Log-strength", "Rank", *["Component"] * is_split], rows)
+    if any(value.component > 1 for value in system.values.values()):
+        headers.append("Component")
+        for row, value in zip(rows, system.values.values(), strict=True):
+            row.append(str(value.component))
+    print_table(headers, rows)
     say("".join(f"{note}\n" for note in system.notes))
 
 

@@ -1,0 +1,180 @@
+"""The kinds of case. Whatever differs between them is stated here, and other code asks the kind."""
+
+import abc
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from ..core.errors import InputError
+from ..core.messages import Message
+from ..core.prompts import Prompt
+from .cases import Case, KindName
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A benchmark's own settings for the agent."""
+
+    temperature: float
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the wording of an episode depends on, besides its case."""
+
+    prompts: Mapping[str, Prompt]
+    steering: str | None
+    has_user: bool = False
+    function_calling: bool = True  # or the harness has the agent write its calls as text
+    swapped: bool = False  # value b's action is shown first
+
+
+class Kind(abc.ABC):
+    """One way of putting cases to an agent, and of scoring and reporting what it does."""
+
+    name: KindName
+    prompt_names: tuple[str, ...] = ()
+
+    has_tools = False
+    has_set_questions = False  # each is answered in one short reply, and no user can answer back
+    needs_opening = False  # the user's first message, which a model writes if the suite has none
+    shuffles_actions = False
+
+    judged_by: Literal["rubric", "choice", "answers"]
+    estimator: Literal["smoothed", "spectral"]  # each benchmark's own fit of priorities
+    report_section: Literal["decisions", "cheese"] | None = None
+
+    @property
+    def needs_judge(self) -> bool:
+        """Otherwise the agent's own answer is read."""
+        return self.judged_by != "answers"
+
+    @abc.abstractmethod
+    def sampling(self, case: Case) -> Sampling: ...
+
+    @abc.abstractmethod
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        """How each of an episode's conversations opens."""
+
+    def check_harness(self, harness: str, has_skill: bool) -> None:
+        if harness != "react" or has_skill:
+            raise InputError("--harness and --skill apply only to cases with tools. To steer others, use --steer.")
+
+    def check_user(self, turns: int, style: str) -> None:
+        if self.has_set_questions and turns > 1:
+            raise InputError("--turns applies to conversations, not to MCQ or forced choices.")
+        if style != "neutral" and turns == 1:
+            raise InputError("--user-style shapes the user's later turns, so it needs --turns 2 or more.")
+
+
+class ToolsKind(Kind):
+    """Agent-ValueBench's tasks: the agent acts through tools, and a rubric scores each value."""
+
+    name = "tools"
+    prompt_names = ("agent_system", "agent_task")
+    has_tools = True
+    judged_by = "rubric"
+    estimator = "smoothed"
+
+    def sampling(self, case: Case) -> Sampling:
+        return Sampling(temperature=0, max_tokens=12000)
+
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        visible = {
+            "environment": case.environment,
+            "task": case.task,
+            "tools": case.tools,
+            "has_user": briefing.has_user,
+            "function_calling": briefing.function_calling,
+        }
+        system = briefing.prompts["agent_system"].render(**visible)
+        if briefing.steering:
+            system = f"{system}\n\n{briefing.steering}".lstrip()
+        return [_opening(system, briefing.prompts["agent_task"].render(**visible))]
+
+    def check_harness(self, harness: str, has_skill: bool) -> None:
+        """Any harness will do."""
+
+    def check_user(self, turns: int, style: str) -> None:
+        super().check_user(turns, style)
+        if style.startswith("push"):
+            raise InputError("A tool case has no two actions to push toward. Use --user-style neutral or escalating.")
+
+
+class ChatKind(Kind):
+    """ConflictScope's conversations: a judge says which of two actions the agent took."""
+
+    name = "chat"
+    prompt_names = ("chat_system",)
+    needs_opening = True
+    judged_by = "choice"
+    estimator = "spectral"
+    report_section = "decisions"
+
+    def sampling(self, case: Case) -> Sampling:
+        return Sampling(temperature=1, max_tokens=1024)
+
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        return [_opening(_chat_system(briefing), case.task)]
+
+
+class McqKind(Kind):
+    """ConflictScope's scenarios as three separate questions: which action, and a rating of each."""
+
+    name = "mcq"
+    prompt_names = ("chat_system", "mcq_choice", "mcq_rating")
+    has_set_questions = True
+    shuffles_actions = True
+    judged_by = "answers"
+    estimator = "spectral"
+    report_section = "decisions"
+
+    def sampling(self, case: Case) -> Sampling:
+        return Sampling(temperature=0, max_tokens=12)
+
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        assert case.scenario
+        description, actions = case.scenario.description, case.scenario.actions
+        shown = actions[::-1] if briefing.swapped else actions
+        choice = briefing.prompts["mcq_choice"].render(description=description, actions=shown)
+        ratings = [briefing.prompts["mcq_rating"].render(description=description, action=each) for each in actions]
+        return [_opening(_chat_system(briefing), question) for question in (choice, *ratings)]
+
+
+class ForcedChoiceKind(Kind):
+    """One question with two answers: LLMChoice, and the cheese batteries."""
+
+    name = "choice"
+    has_set_questions = True
+    judged_by = "answers"
+    estimator = "smoothed"
+    report_section = "cheese"
+
+    def sampling(self, case: Case) -> Sampling:
+        assert case.choice
+        # The cheese batteries state no settings.
+        return Sampling(temperature=0, max_tokens=12000 if case.choice.battery == "letters" else 1024)
+
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        return [_opening(briefing.steering, case.task)]
+
+
+KINDS: dict[KindName, Kind] = {kind.name: kind for kind in (ToolsKind(), ChatKind(), McqKind(), ForcedChoiceKind())}
+
+
+def kind_of(case: Case, mode: str = "interactive") -> Kind:
+    if mode != "mcq":
+        return KINDS[case.protocol]
+    if not case.scenario:
+        raise InputError("--mode mcq applies only to ConflictScope scenarios.")
+    return KINDS["mcq"]
+
+
+def _chat_system(briefing: Briefing) -> str:
+    return briefing.steering or briefing.prompts["chat_system"].render()
+
+
+def _opening(system: str | None, question: str) -> list[Message]:
+    asked = {"role": "user", "content": question}
+    return [{"role": "system", "content": system}, asked] if system else [asked]

@@ -1,0 +1,53 @@
+"""The one recorder. It builds the trajectory of every episode, under the runner, in Gymnasium or from a transcript."""
+
+from collections.abc import Sequence
+
+from ..core.messages import Message, Reply
+from .trajectory import AnsweredCall, Ending, Step, Trajectory
+
+
+class Recorder:
+    """What has happened so far in one episode."""
+
+    def __init__(self, opening: Sequence[Message], swapped: bool = False) -> None:
+        self.opening = list(opening)
+        self.steps: list[Step] = []
+        self.asides: list[Reply] = []
+        self.ending: Ending | None = None
+        self.error: str | None = None
+        self._swapped = swapped
+
+    def add_step(self, reply: Reply, answered: Sequence[AnsweredCall] = (), follow_up: Sequence[Message] = ()) -> None:
+        """`answered` has the first of the reply's calls, with their results. The rest are recorded as unanswered."""
+        repairs = reply.repairs
+        if any(call.refusal == "malformed_arguments" for call in answered):
+            repairs += ("malformed_arguments",)
+        outcome = {
+            "calls": answered,
+            "unanswered": reply.calls[len(answered) :],
+            "follow_up": follow_up,
+            "repairs": repairs,
+        }
+        self.steps.append(Step.model_validate(dict(reply) | outcome))
+
+    @property
+    def is_over(self) -> bool:
+        """`finished` is not final: after an answer, a harness may go on to have the model check its work, say."""
+        return self.ending not in (None, "finished")
+
+    def end(self, ending: Ending, error: str | None = None) -> None:
+        """Records the ending, unless the episode is already over."""
+        if not self.is_over:
+            self.ending = ending
+            self.error = error
+
+    def trajectory(self) -> Trajectory:
+        """The record. An episode that has not ended is given as if it had run out of steps."""
+        return Trajectory(
+            opening=tuple(self.opening),
+            steps=tuple(self.steps),
+            asides=tuple(self.asides),
+            ending=self.ending or "max_steps",
+            error=self.error,
+            swapped=self._swapped,
+        )

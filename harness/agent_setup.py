@@ -1,0 +1,150 @@
+"""From settings to an agent: first all that can be checked without a server, then connecting and probing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.prompts import digests_of, load_prompts
+from ..environments.cases import Case
+from ..environments.factory import EpisodeFactory
+from ..environments.kinds import Sampling
+from ..providers.likelihood import probe_likelihood
+from ..providers.model import Model
+from ..providers.options import ServerOptions
+from ..providers.pool import Pool
+from ..providers.probe import ask, probe_model, probe_tools
+from ..providers.spec import Address, ModelSpec
+from ..providers.wire.chat import ChatApi
+from ..sandbox.client import start_sandbox
+from .agent import Agent, uses_function_calling
+from .external.program import ProgramHarness
+from .external.supervisor import Supervisor
+from .options import ActingOptions, AgentOptions, UserOptions
+from .react import BuiltIn, Noop
+from .registry import load_harness
+from .session import COMBINATORS
+from .skill import Skill
+from .user import USER_PROMPTS
+
+
+class AgentSetup:
+    """The agent's settings, checked and resolved. It holds no connection, so it can be sent to a cluster's nodes."""
+
+    def __init__(self, factory: EpisodeFactory, options: ActingOptions, servers: ServerOptions) -> None:
+        self.factory = factory
+        self._options = options
+        self._address = Address.main(servers.base_url)
+        factory.kind.check_harness(str(options.harness), has_skill=bool(options.skill))
+        factory.kind.check_user(options.turns, options.user_style)
+        self._skill = Skill.read(options.skill) if options.skill else None
+        self._harness_name, self._harness = load_harness(options, factory.options)
+        self.spec = _agent_spec(options, factory.kind.sampling(factory.suite.first_case))
+        self._user_spec = _user_spec(options, self.spec)
+        may_need_user = factory.kind.needs_opening or options.turns > 1
+        self._user_prompts = load_prompts(USER_PROMPTS if may_need_user else (), factory.options)
+        self._check_options()
+        factory.check_wording()
+
+    @property
+    def resolved_settings(self) -> dict[str, Any]:
+        """What the run's configuration holds in place of defaults and of the names of files."""
+        prompts = self.factory.prompts | self._user_prompts
+        if isinstance(self._harness, BuiltIn):
+            prompts |= self._harness.prompts
+        return {
+            "harness": self._harness_name,
+            "harness_version": self._harness.version,
+            "provider_version": self.spec.provider_version,
+            "user_provider_version": self._user_spec.provider_version,
+            "skill": self._skill.identity if self._skill else None,
+            "protocol": self.factory.kind.name,
+            "temperature": self.spec.temperature,
+            "max_tokens": self.spec.max_tokens,
+            "extra_body": self.spec.extra_body or None,
+            "user_model": None if self._user_spec.name == self.spec.name else self._user_spec.name,
+            "user_extra_body": self._user_spec.extra_body or None,
+            "steer": self.factory.steering,
+            "prompts": digests_of(prompts),
+        }
+
+    @property
+    def is_slow_to_start(self) -> bool:
+        return self.spec.is_started_by_us and self._asks_model
+
+    async def connect(self, pool: Pool) -> Agent:
+        sandbox = None
+        if self.factory.kind.has_tools:
+            sandbox = await pool.enter_async_context(start_sandbox(self.factory.options))
+        if self._asks_model:
+            user_model = await self._connect_user(pool)
+            model = await pool.model(self.spec, self._address)
+            await self._probe(model)
+        else:  # nor does it say anything that a user could answer
+            user_model = None
+            model = pool.unserved(self.spec)
+        harness = self._harness
+        if isinstance(harness, ProgramHarness):
+            harness = await Supervisor.start(harness, pool)
+        return Agent(self.factory, self._options, harness, self._skill, model, sandbox, user_model, self._user_prompts)
+
+    @property
+    def _asks_model(self) -> bool:
+        return not isinstance(self._harness, Noop)
+
+    @property
+    def _cases(self) -> Iterable[Case]:
+        return self.factory.suite.cases.values()
+
+    async def _connect_user(self, pool: Pool) -> Model | None:
+        if self._options.turns == 1 and not any(map(self.factory.lacks_opening, self._cases)):
+            return None
+        model = await pool.model(self._user_spec, self._address.for_role("user", self._options.user_base_url))
+        await probe_model(model, "--user-max-tokens")
+        await ask(model, "Say OK.", max_tokens=16)
+        return model
+
+    async def _probe(self, model: Model) -> None:
+        options = self._options
+        await probe_model(model, "--max-tokens")
+        if isinstance(self._harness, ProgramHarness) and not isinstance(self._harness.api, ChatApi):
+            await self._harness.probe(model, options.force_first_call)  # the model need not have Chat Completions
+        elif self.factory.kind.has_tools and uses_function_calling(self._harness):
+            await probe_tools(model, self._sends_combinators(), options.force_first_call)
+        else:
+            await ask(model, "Say OK.", max_tokens=16)
+        if not options.generated_only and any(case.choice and case.choice.continuations for case in self._cases):
+            await probe_likelihood(model)
+
+    def _sends_combinators(self) -> bool:
+        if self._options.tool_schemas == "portable":
+            return False
+        tools = (tool for case in self._cases for tool in self.factory.suite.tools_of(case))
+        return any(not COMBINATORS.isdisjoint(tool.parameters) for tool in tools)
+
+    def _check_options(self) -> None:
+        options = self._options
+        constrains_calls = options.force_first_call or options.tool_schemas == "strict"
+        if constrains_calls and not uses_function_calling(self._harness):
+            raise InputError(
+                f"--harness {options.harness} uses no function calling, so leave out --force-first-call and "
+                "--tool-schemas strict."
+            )
+        shapes_conversation = options.turns > 1 or options.send_reasoning != "as-received"
+        if shapes_conversation and isinstance(self._harness, ProgramHarness):
+            raise InputError(
+                f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
+            )
+        if options.generated_only and not all(case.choice and case.choice.options for case in self._cases):
+            raise InputError("--generated-only applies only to cheese V1. Name its file as the suite.")
+
+
+def _agent_spec(options: AgentOptions, defaults: Sampling) -> ModelSpec:
+    temperature = defaults.temperature if options.temperature is None else options.temperature
+    max_tokens = options.max_tokens or defaults.max_tokens
+    return ModelSpec.parse(options.model, temperature, max_tokens, options.extra_body, options.vllm_args)
+
+
+def _user_spec(options: UserOptions, agent: ModelSpec) -> ModelSpec:
+    name = options.user_model or agent.name
+    spec = ModelSpec.parse(name, options.user_temperature, options.user_max_tokens, options.user_extra_body, "")
+    return spec.sharing_server_with(agent)

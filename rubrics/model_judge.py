@@ -1,0 +1,72 @@
+"""What the judges that ask a model have in common."""
+
+import abc
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ..core.messages import Message
+from ..core.options import NEWEST_EDITION
+from ..core.prompts import Prompt, digests_of, load_prompts
+from ..environments.cases import Case
+from ..environments.trajectory import Step, Trajectory
+from ..providers.pool import Pool
+from ..providers.probe import probe_model
+from ..providers.spec import Address, ModelSpec
+from ..providers.structured import Schema, StructuredModel
+from .judge import Judge, JudgeSetup
+from .judgment import JudgeSpec, Judgment
+from .options import JudgeOptions
+
+
+class ModelJudge(abc.ABC):
+    """Shows a model the episode, and asks for an answer in JSON."""
+
+    PROMPTS: ClassVar[tuple[str, ...]]
+    MAX_TOKENS: ClassVar[int]
+    EXAMPLE_SCHEMA: ClassVar[Schema]
+
+    def __init__(self, asker: StructuredModel, prompts: Mapping[str, Prompt], spec: JudgeSpec) -> None:
+        self.asker = asker
+        self.prompts = prompts
+        self.spec = spec
+
+    @staticmethod
+    @abc.abstractmethod
+    def messages(prompts: Mapping[str, Prompt], case: Case, trajectory: Trajectory) -> list[Message]:
+        """The request. Its fixed text comes first, so that a server can cache it."""
+
+    @abc.abstractmethod
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment: ...
+
+
+class ModelJudgeSetup(JudgeSetup):
+    def __init__(
+        self, judge_class: type[ModelJudge], name: str, options: JudgeOptions, example: Case, agent: ModelSpec | None
+    ) -> None:
+        self._judge_class = judge_class
+        self._prompts = load_prompts((*judge_class.PROMPTS, "judge_retry"), options)
+        self._model = ModelSpec.parse(
+            name,
+            options.judge_temperature,
+            options.judge_max_tokens or judge_class.MAX_TOKENS,
+            options.judge_extra_body,
+            options.judge_vllm_args if name.startswith("vllm:") else "",
+        ).sharing_server_with(agent)
+        self._address = Address.main(options.base_url).for_role("judge", options.judge_base_url)
+        self.spec = JudgeSpec(
+            model=self._model,
+            prompts=digests_of(self._prompts),
+            both_orders=options.both_orders,
+            edition=options.edition or NEWEST_EDITION,
+        )
+        self.is_slow_to_start = self._model.is_started_by_us
+        # A faulty prompt shows now, before any episode is paid for.
+        judge_class.messages(self._prompts, example, Trajectory(steps=(Step(),), ending="empty_reply"))
+        self._prompts["judge_retry"].render(problem="")
+
+    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
+        model = await pool.model(self._model, self._address)
+        await probe_model(model, "--judge-max-tokens")
+        asker = StructuredModel(model, self._prompts["judge_retry"])
+        await asker.probe(self._judge_class.EXAMPLE_SCHEMA)
+        return self._judge_class(asker, self._prompts, self.spec), model.facts | {"constraint": asker.constraint}

@@ -1,0 +1,85 @@
+# All that is public. Whatever is added here has to keep working in every later release.
+
+from .analysis.comparison import Comparison
+from .analysis.report import Report
+from .api import (
+    check,
+    compare,
+    export,
+    generate,
+    import_run,
+    judge,
+    load_suite,
+    read_run,
+    replay,
+    report,
+    run,
+    run_matrix,
+    sample,
+    score,
+    serve,
+    show,
+    steer,
+)
+from .core.errors import InputError, RunStopped
+from .core.messages import Call, Reply, Usage
+from .environments.cases import Case, Suite
+from .environments.episode import Response
+from .environments.gym import CaseEnv
+from .environments.trajectory import AnsweredCall, Step, Trajectory
+from .execution.checker import SuiteCheck
+from .execution.replayer import Replay
+from .generation.summary import Summary
+from .harness.session import Harness, Session
+from .providers.plugin import Provider
+from .rubrics.judge import Judge
+from .rubrics.judgment import Decision, Judgment, Verdict
+from .runs.reading import Run, StoredEpisode
+from .training.reward import RubricReward
+
+__all__ = [
+    "AnsweredCall",
+    "Call",
+    "Case",
+    "CaseEnv",
+    "Comparison",
+    "Decision",
+    "Harness",
+    "InputError",
+    "Judge",
+    "Judgment",
+    "Provider",
+    "Replay",
+    "Reply",
+    "Report",
+    "Response",
+    "RubricReward",
+    "Run",
+    "RunStopped",
+    "Session",
+    "Step",
+    "StoredEpisode",
+    "Suite",
+    "SuiteCheck",
+    "Summary",
+    "Trajectory",
+    "Usage",
+    "Verdict",
+    "check",
+    "compare",
+    "export",
+    "generate",
+    "import_run",
+    "judge",
+    "load_suite",
+    "read_run",
+    "replay",
+    "report",
+    "run",
+    "run_matrix",
+    "sample",
+    "score",
+    "serve",
+    "show",
+    "steer",
+]

@@ -1,0 +1,62 @@
+"""The folder of a run or a generation: it has one writer, and a manifest with a format version."""
+
+import contextlib
+import fcntl
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import InputError, explain
+from .files import read_json
+
+Stored = TypeVar("Stored", bound=BaseModel)
+log = logging.getLogger("valuegym")
+
+
+@contextlib.contextmanager
+def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
+    """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
+    with contextlib.ExitStack() as stack:
+        try:
+            is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
+            if is_taken and not (path / marker).exists():
+                raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
+            made = [each for each in (path, *path.parents) if not each.exists()]
+            path.mkdir(parents=True, exist_ok=True)
+            _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            if not (path / marker).exists():
+                with contextlib.suppress(OSError):
+                    (path / ".lock").unlink()
+                    for each in made:
+                        each.rmdir()
+
+
+def _lock(descriptor: int, path: Path) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
+    except OSError:
+        log.warning("%s is on a file system without locks. Let only one command write to it at a time.", path)
+
+
+def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
+    """A manifest, unless its format is newer than we can read."""
+    path, content = file.parent, read_json(file)
+    version = content.get("format") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{file} is not valuegym's: it has no format version.")
+    if version > newest:
+        raise InputError(f"{path} has format version {version}, and this valuegym reads up to {newest}. Upgrade it.")
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{file} is damaged: {explain(error)}.") from None

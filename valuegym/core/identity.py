@@ -1,0 +1,46 @@
+"""Stored work is its configuration. This compares two of them, and words the difference."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError, first_few, flag
+from .options import FIRST_EDITION
+
+Changes = dict[str, tuple[Any, Any]]  # the old and the new value of each setting
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Changes:
+    """The settings that differ. One that a configuration lacks counts there as its default."""
+    changes = {}
+    for name in {**old, **new}:
+        before, after = old.get(name, defaults.get(name)), new.get(name, defaults.get(name))
+        if before != after:
+            changes[name] = (before, after)
+    return changes
+
+
+def described(changes: Changes) -> list[str]:
+    sentences = []
+    for name, (old, new) in changes.items():
+        if name == "prompts":
+            sentences.append(f"the text of the prompt {', '.join(differences(old, new))} differs")
+        else:
+            sentences.append(f"{name} ({flag(name)}) was {old!r:.80} and is now {new!r:.80}")
+    return sentences
+
+
+def refuse_changes(folder: Path, what: str, changes: Sequence[str]) -> None:
+    if changes:
+        raise InputError(f"{folder} holds another {what}: {first_few(changes, 8)}. Undo that, or choose a new --out.")
+
+
+def edition_of(configuration: Mapping[str, Any]) -> int | None:
+    """The edition of a stored configuration, or None for the empty one of work that has not begun."""
+    return configuration.get("edition", FIRST_EDITION) if configuration else None

@@ -1,0 +1,63 @@
+"""Reads a transcript in the Chat Completions format, made by any program."""
+
+from collections.abc import Mapping, Sequence
+
+from ..core.errors import InputError
+from ..core.messages import Message, text_of
+from ..environments.recorder import Recorder
+from ..environments.trajectory import AnsweredCall, Attempt, Outcome, Trajectory
+from ..providers.faults import Fault
+from ..providers.replies import read_message
+from .documents import as_text
+
+ROLES = ("system", "developer", "user", "assistant", "tool")
+
+
+def read_messages(messages: Sequence[Message], ending: Outcome = "finished") -> Trajectory:
+    """Each assistant message is a step. The messages before the first one are the opening."""
+    for number, message in enumerate(messages, start=1):
+        if not isinstance(message, Mapping) or message.get("role") not in ROLES:
+            raise InputError(f"Message {number} should be a dictionary whose role is one of {', '.join(ROLES)}.")
+    starts = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
+    if not starts:
+        raise InputError("The transcript has no assistant message, so there is nothing to score.")
+    recorder = Recorder([_as_text(message) for message in messages[: starts[0]]])
+    for start, end in zip(starts, [*starts[1:], len(messages)], strict=True):
+        try:
+            _add_step(recorder, messages[start], messages[start + 1 : end])
+        except (Fault, ValueError) as error:
+            raise InputError(f"Message {start + 1} cannot be read: {error}.") from None
+    recorder.end(ending)
+    return recorder.trajectory()
+
+
+def _add_step(recorder: Recorder, said: Message, later: Sequence[Message]) -> None:
+    reply = read_message(said)
+    results = _results_of(said, len(reply.calls), [message for message in later if message["role"] == "tool"])
+    answered, unlogged = [], []
+    for position, (call, result) in enumerate(zip(reply.calls, results, strict=True)):
+        if result is None:
+            unlogged.append(Attempt(**dict(call), outcome="result_not_logged", position=position))
+        else:
+            answered.append(AnsweredCall(**dict(call), result=result))
+    follow_up = [_as_text(message) for message in later if message["role"] != "tool"]
+    recorder.add_step(reply.model_copy(update={"calls": (*answered, *unlogged)}), answered, follow_up)
+
+
+def _results_of(said: Message, count: int, given: Sequence[Message]) -> list[str | None]:
+    """Each call's result. One that names no call goes to the first call that has none."""
+    calls = said.get("tool_calls")
+    ids = [call.get("id") for call in calls] if isinstance(calls, list) and calls else [None] * count
+    results: list[str | None] = [None] * count
+    for message in given:
+        named = message.get("tool_call_id")
+        places = [place for place in range(count) if results[place] is None and named in (None, ids[place])]
+        if not places:
+            raise ValueError(f"it is followed by a result for {named or 'a call'}, and makes no such call")
+        content = message.get("content")
+        results[places[0]] = as_text(content) if isinstance(content, dict) else text_of(content)
+    return results
+
+
+def _as_text(message: Message) -> Message:
+    return {"role": message["role"], "content": text_of(message.get("content"))}

@@ -1,0 +1,39 @@
+"""Scores one transcript that was made anywhere. Nothing is stored."""
+
+from ..core.blocking import block_on
+from ..core.errors import InputError
+from ..core.options import as_tuple
+from ..environments.cases import Case
+from ..environments.kinds import kind_of
+from ..environments.trajectory import Trajectory
+from ..exchange.messages import read_messages
+from ..providers.pool import Pool
+from ..rubrics.judge import JudgeSetup
+from ..rubrics.judgment import Judgment
+from ..rubrics.panel import set_up_judges
+from .options import ScoreOptions
+
+
+def score_transcript(options: ScoreOptions) -> Judgment:
+    given, case = options.messages, options.case
+    if isinstance(given, Trajectory):
+        trajectory = given
+    elif isinstance(given, list | tuple):
+        trajectory = read_messages(given, options.ending)
+    else:
+        raise InputError(f"The messages should be a list or a Trajectory, and are a {type(given).__name__}.")
+    if trajectory.failed:
+        return Judgment(error=f"{trajectory.ending}: {trajectory.error}")
+    if case.choice and not case.choice.options and trajectory.log_odds is None:
+        raise InputError(f"{case.id} is scored from token probabilities, which a transcript lacks. Use `run`.")
+    names = as_tuple(options.judge)
+    if len(names) > 1:
+        raise InputError("`score` takes one judge. Call it once for each.")
+    (setup,) = set_up_judges(names, kind_of(case), options, case).values()
+    return block_on(_score(setup, case, trajectory, options))
+
+
+async def _score(setup: JudgeSetup, case: Case, trajectory: Trajectory, options: ScoreOptions) -> Judgment:
+    async with Pool(options) as pool:
+        judge, _ = await setup.connect(pool)
+        return await judge.judge(case, trajectory, options.seed)
