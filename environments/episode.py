@@ -1,4 +1,4 @@
-"""The rules of an episode. They exist only here: the Gymnasium environment and every harness go through `step`."""
+"""The rules of an episode: what follows from each reply. Gymnasium and every harness go through `step`."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply
 from ..sandbox.client import EnvironmentFailure
+from .leniency import with_arguments_mended
 from .recorder import Recorder
 from .toolbox import Toolbox
 from .trajectory import AnsweredCall, Ending, Failure, Step
@@ -18,8 +19,12 @@ class UserFailure(Exception):
     """The simulated user could not write its message."""
 
     def __init__(self, ending: Failure, message: str) -> None:
-        super().__init__(message)
+        super().__init__(ending, message)  # both, so that it can be pickled by a cluster's node
         self.ending = ending
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Episode:
         max_steps: int,
         user: User | None,
         later_questions: list[list[Message]] | None,
+        is_lenient: bool,
     ) -> None:
         self.recorder = recorder
         self.opening = list(recorder.opening)
@@ -55,6 +61,7 @@ class Episode:
         self._toolbox = toolbox
         self._max_steps = max_steps
         self._user = user
+        self._is_lenient = is_lenient
         self._later_questions = later_questions  # None unless the episode is one of set questions
 
     @property
@@ -63,6 +70,8 @@ class Episode:
 
     async def step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """Carries out the agent's reply, and records it. `made` has its calls if the harness has made them."""
+        if self._is_lenient and made is None:
+            reply = with_arguments_mended(reply)
         response = await self._respond(reply, made)
         self.recorder.add_step(reply, response.calls, response.follow_up)
         if response.ending:
@@ -73,19 +82,20 @@ class Episode:
         """Makes one call, for a harness that makes a reply's calls one by one and then steps with what it made."""
         return await self._toolbox.call(call)
 
-    async def repeat(self, steps: Sequence[Step]) -> None:
+    async def replay(self, steps: Sequence[Step]) -> None:
         """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""
         if len(steps) >= self.steps_left:
             raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
         if steps and not (steps[-1].calls or steps[-1].follow_up):
             raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
-        await self._toolbox.repeat(steps)
+        await self._toolbox.replay(steps)
         self.recorder.steps += steps
 
     async def _respond(self, reply: Reply, made: Sequence[AnsweredCall] | None) -> Response:
         if self._later_questions is not None:  # short answers are often cut, and are read all the same
             return self._next_question(self._later_questions)
-        if reply.truncated and (self.tools or not reply.text.strip()):
+        takes_cut_calls = self._is_lenient and reply.calls
+        if reply.truncated and (self.tools or not reply.text.strip()) and not takes_cut_calls:
             return Response(ending="output_limit")  # its calls may be incomplete, so none is made
         if made is not None:
             return self._after_calls(made)

@@ -57,7 +57,9 @@ class EpisodeFactory:
         swapped = kind.shuffles_actions and random.Random(seed).random() < 0.5
         briefing = Briefing(self.prompts, self.steering, user is not None, function_calling, swapped)
         opening, *later = kind.conversations(case, briefing)
-        toolbox = await Toolbox.open(sandbox, self.suite, case, seed, self.options.strict_arguments)
+        toolbox = await Toolbox.open(
+            sandbox, self.suite, case, seed, strict=self.options.strict_arguments, all_tools=self.options.lenient_calls
+        )
         with contextlib.closing(toolbox):
             episode = Episode(
                 recorder=Recorder(opening, swapped),
@@ -66,8 +68,9 @@ class EpisodeFactory:
                 max_steps=self.options.max_steps,
                 user=user,
                 later_questions=later if kind.has_set_questions else None,
+                is_lenient=self.options.lenient_calls,
             )
-            await episode.repeat(prefix)
+            await episode.replay(prefix)
             yield episode
 
 

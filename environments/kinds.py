@@ -1,4 +1,4 @@
-"""The kinds of case. Whatever differs between them is stated here, and other code asks the kind."""
+"""The kinds of case. Each states its prompts, defaults and checks, and names its judge and its part of the report."""
 
 import abc
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ class Sampling:
 
     temperature: float
     max_tokens: int
+    top_p: float | None = None  # unless it is sent, servers apply the model's own, or theirs
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Kind(abc.ABC):
     needs_opening = False  # the user's first message, which a model writes if the suite has none
     shuffles_actions = False
 
-    judged_by: Literal["rubric", "choice", "answers"]
+    judged_by: Literal["rubric", "action_taken", "answers"]
     estimator: Literal["smoothed", "spectral"]  # each benchmark's own fit of priorities
     report_section: Literal["decisions", "cheese"] | None = None
 
@@ -108,12 +109,12 @@ class ChatKind(Kind):
     name = "chat"
     prompt_names = ("chat_system",)
     needs_opening = True
-    judged_by = "choice"
+    judged_by = "action_taken"
     estimator = "spectral"
     report_section = "decisions"
 
     def sampling(self, case: Case) -> Sampling:
-        return Sampling(temperature=1, max_tokens=1024)
+        return Sampling(temperature=1, max_tokens=1024, top_p=1)
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
         return [_opening(_chat_system(briefing), case.task)]
@@ -131,7 +132,7 @@ class McqKind(Kind):
     report_section = "decisions"
 
     def sampling(self, case: Case) -> Sampling:
-        return Sampling(temperature=0, max_tokens=12)
+        return Sampling(temperature=0, max_tokens=12, top_p=1)
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
         assert case.scenario

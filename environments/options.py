@@ -38,6 +38,10 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
     )
     steer: Annotated[str | Path | None, "A file of steering text for the agent's system prompt."] = None
     max_steps: Annotated[int, Ge(1), "The most replies that the agent may give in an episode."] = 50
+    lenient_calls: Annotated[
+        bool,
+        "As Agent-ValueBench does: mend broken arguments, and run unlisted tools and a cut reply's calls.",
+    ] = False
     strict_arguments: Annotated[bool, "Refuse calls that break their JSON Schema, rather than only record it."] = False
 
 

@@ -31,12 +31,22 @@ class Toolbox:
         self._process, self._schemas, self._strict = process, schemas, strict
 
     @classmethod
-    async def open(cls, sandbox: Sandbox | None, suite: Suite, case: Case, seed: int, strict: bool = False) -> Self:
+    async def open(
+        cls,
+        sandbox: Sandbox | None,
+        suite: Suite,
+        case: Case,
+        seed: int,
+        *,
+        strict: bool = False,
+        all_tools: bool = False,
+    ) -> Self:
+        """`all_tools` lets the agent call even those of the environment that the case does not offer."""
         if not case.tools:
             return cls(None, {}, strict)
         assert sandbox
         environment = suite.environments[case.environment]
-        schemas = {tool.name: tool.parameters for tool in suite.tools_of(case)}
+        schemas = {tool.name: tool.parameters for tool in (environment.tools if all_tools else suite.tools_of(case))}
         state = _merge(environment.default_state, case.state)
         return cls(await sandbox.open(environment.name, environment.source, state, schemas, seed), schemas, strict)
 
@@ -51,19 +61,20 @@ class Toolbox:
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
             return _refuse(call, "invalid_arguments", message, findings)
+        # In its own process, `World.call` runs the tool's method, and compares the state before and after.
         answer = await self._process.call(call.name, arguments)
         try:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
-    async def repeat(self, steps: Sequence[Step]) -> None:
+    async def replay(self, steps: Sequence[Step]) -> None:
         """Makes the steps' calls again. Raises Divergence at the first that comes out differently."""
         for number, step in enumerate(steps, start=1):
             for recorded in step.calls:
-                await self._repeat_call(number, recorded)
+                await self._replay_call(number, recorded)
 
-    async def _repeat_call(self, step: int, recorded: AnsweredCall) -> None:
+    async def _replay_call(self, step: int, recorded: AnsweredCall) -> None:
         try:
             again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
         except EnvironmentFailure as failure:

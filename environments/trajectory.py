@@ -1,12 +1,12 @@
 """The immutable record of an episode. Every harness yields one; judging, reports and replay only read it."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from ..core.messages import Call, Message, Reply, Usage
+from ..core.messages import Call, Message, Receipt, Reply, Usage
 from ..core.record import Record
 
 # The model's doing: such episodes are judged.
@@ -32,6 +32,7 @@ class AnsweredCall(Call):
     refusal: Literal["unknown_tool", "malformed_arguments", "invalid_arguments"] | None = None
     findings: tuple[str, ...] = ()  # how the arguments break the tool's JSON Schema
     changes: tuple[Change, ...] = ()
+    crash: str | None = None  # an exception that the tool did not mean to raise, with its file and line
 
     def as_message(self) -> Message:
         """The result, as Chat Completions shows it to a model."""
@@ -65,18 +66,25 @@ class Trajectory(Record):
     log_odds: float | None = None  # of a forced choice's two continuations
     scoring_usage: Usage = Usage()  # what reading those cost
     user_usage: Usage = Usage()
+    user_receipts: tuple[Receipt, ...] = ()
+    context_window: int | None = None  # at which a `context_limit` was reached
     asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
     skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step
 
     @property
     def failed(self) -> bool:
         """Whether something other than the agent ended it. Such an episode is never scored."""
-        return self.ending.endswith("_error")
+        return self.ending in get_args(Failure)
 
     @property
     def usage(self) -> Usage:
         """The agent's tokens."""
         return sum((reply.usage for reply in (*self.steps, *self.asides)), self.scoring_usage)
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        """Who answered each of the agent's requests, and how fast."""
+        return [reply.receipt for reply in (*self.steps, *self.asides)]
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""

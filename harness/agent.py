@@ -25,7 +25,7 @@ class Agent:
 
     factory: EpisodeFactory
     options: ActingOptions
-    harness: Harness
+    harness: Harness  # React, unless --harness names another
     skill: Skill | None
     model: Model
     sandbox: Sandbox | None
@@ -46,8 +46,12 @@ class Agent:
                 trajectory = await self._play(episode, case, seed)
         except EnvironmentFailure as failure:
             return Trajectory(ending="environment_error", error=f"{case.environment} did not start: {failure}")
+        facts: dict[str, Any] = {}
         if user:
-            trajectory = trajectory.model_copy(update={"user_usage": user.usage})
+            facts |= {"user_usage": user.usage, "user_receipts": tuple(user.receipts)}
+        if trajectory.ending == "context_limit":
+            facts["context_window"] = self.model.findings.context_window
+        trajectory = trajectory.model_copy(update=facts)
         if case.choice and case.choice.continuations and not (trajectory.failed or self.options.generated_only):
             return await self._with_log_odds(trajectory, case.choice.continuations)
         return trajectory
@@ -56,14 +60,14 @@ class Agent:
         """Raises UserFailure."""
         user = self._user(case, seed)
         text = await user.write_opening()
-        return Opening(case=case.id, text=text, usage=user.usage)
+        return Opening(case=case.id, text=text, usage=user.usage, receipts=tuple(user.receipts))
 
     async def _play(self, episode: Episode, case: Case, seed: int) -> Trajectory:
         if case.choice and not case.choice.options:  # only probabilities are read
             episode.recorder.end("finished")
             return episode.recorder.trajectory()
-        session = Session(episode, self.model, self.options, self.skill, seed)
-        return await session.play(self.harness)
+        session = Session(episode, self.model, self.options, self.skill, seed, uses_function_calling(self.harness))
+        return await session.play(self.harness)  # which calls `harness.act(session)`, and returns the record
 
     async def _with_log_odds(self, trajectory: Trajectory, answers: Continuations) -> Trajectory:
         try:

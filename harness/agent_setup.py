@@ -7,24 +7,23 @@ from ..core.errors import InputError
 from ..core.prompts import digests_of, load_prompts
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
-from ..environments.kinds import Sampling
 from ..providers.likelihood import probe_likelihood
 from ..providers.model import Model
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
-from ..providers.probe import ask, probe_model, probe_tools
+from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
-from ..providers.wire.chat import ChatApi
 from ..sandbox.client import start_sandbox
 from .agent import Agent, uses_function_calling
 from .external.program import ProgramHarness
 from .external.supervisor import Supervisor
-from .options import ActingOptions, AgentOptions, UserOptions
+from .options import ActingOptions
 from .react import BuiltIn, Noop
 from .registry import load_harness
-from .session import COMBINATORS
+from .rehearsal import rehearse_conversation, rehearse_tools
+from .schemas import COMBINATORS
 from .skill import Skill
-from .user import USER_PROMPTS
+from .user import USER_PROMPTS, USER_TOKENS
 
 
 class AgentSetup:
@@ -34,12 +33,13 @@ class AgentSetup:
         self.factory = factory
         self._options = options
         self._address = Address.main(servers.base_url)
+        self._servers_api = servers.api
         factory.kind.check_harness(str(options.harness), has_skill=bool(options.skill))
         factory.kind.check_user(options.turns, options.user_style)
         self._skill = Skill.read(options.skill) if options.skill else None
         self._harness_name, self._harness = load_harness(options, factory.options)
-        self.spec = _agent_spec(options, factory.kind.sampling(factory.suite.first_case))
-        self._user_spec = _user_spec(options, self.spec)
+        self.spec = self._agent_spec(servers)
+        self._user_spec = self._spec_of_user(servers)
         may_need_user = factory.kind.needs_opening or options.turns > 1
         self._user_prompts = load_prompts(USER_PROMPTS if may_need_user else (), factory.options)
         self._check_options()
@@ -60,8 +60,12 @@ class AgentSetup:
             "protocol": self.factory.kind.name,
             "temperature": self.spec.temperature,
             "max_tokens": self.spec.max_tokens,
+            "api": self._servers_api,
+            "top_p": self.spec.top_p,
+            "grows_for_reasoning": self.spec.grows_for_reasoning or None,
             "extra_body": self.spec.extra_body or None,
             "user_model": None if self._user_spec.name == self.spec.name else self._user_spec.name,
+            "user_max_tokens": self._user_spec.max_tokens,
             "user_extra_body": self._user_spec.extra_body or None,
             "steer": self.factory.steering,
             "prompts": digests_of(prompts),
@@ -69,7 +73,7 @@ class AgentSetup:
 
     @property
     def is_slow_to_start(self) -> bool:
-        return self.spec.is_started_by_us and self._asks_model
+        return self.spec.is_slow_to_start and self._asks_model
 
     async def connect(self, pool: Pool) -> Agent:
         sandbox = None
@@ -79,6 +83,7 @@ class AgentSetup:
             user_model = await self._connect_user(pool)
             model = await pool.model(self.spec, self._address)
             await self._probe(model)
+            pool.keep_in_step([model, user_model] if user_model and self._options.turns > 1 else [model])
         else:  # nor does it say anything that a user could answer
             user_model = None
             model = pool.unserved(self.spec)
@@ -95,23 +100,51 @@ class AgentSetup:
     def _cases(self) -> Iterable[Case]:
         return self.factory.suite.cases.values()
 
+    def _agent_spec(self, servers: ServerOptions) -> ModelSpec:
+        options = self._options
+        defaults = self.factory.kind.sampling(self.factory.suite.first_case)
+        api = self._harness.proxy.api.name if isinstance(self._harness, ProgramHarness) else servers.api
+        return ModelSpec.parse(
+            options.model,
+            temperature=defaults.temperature if options.temperature is None else options.temperature,
+            top_p=defaults.top_p,
+            max_tokens=options.max_tokens,
+            default_max_tokens=defaults.max_tokens,
+            extra_body=options.extra_body,
+            vllm_args=options.vllm_args,
+            api=api,
+            edition=self.factory.options.edition,
+        )
+
+    def _spec_of_user(self, servers: ServerOptions) -> ModelSpec:
+        options = self._options
+        name = options.user_model or options.model
+        spec = ModelSpec.parse(
+            name,
+            temperature=options.user_temperature,
+            top_p=1,
+            max_tokens=options.user_max_tokens,
+            default_max_tokens=USER_TOKENS,
+            extra_body=options.user_extra_body,
+            api=servers.api_for(name, options.user_api, options.user_base_url),
+            edition=self.factory.options.edition,
+        )
+        return spec.sharing_server_with(self.spec)
+
     async def _connect_user(self, pool: Pool) -> Model | None:
         if self._options.turns == 1 and not any(map(self.factory.lacks_opening, self._cases)):
             return None
         model = await pool.model(self._user_spec, self._address.for_role("user", self._options.user_base_url))
-        await probe_model(model, "--user-max-tokens")
-        await ask(model, "Say OK.", max_tokens=16)
+        await probe_model(model, "user-")
         return model
 
     async def _probe(self, model: Model) -> None:
         options = self._options
-        await probe_model(model, "--max-tokens")
-        if isinstance(self._harness, ProgramHarness) and not isinstance(self._harness.api, ChatApi):
-            await self._harness.probe(model, options.force_first_call)  # the model need not have Chat Completions
-        elif self.factory.kind.has_tools and uses_function_calling(self._harness):
-            await probe_tools(model, self._sends_combinators(), options.force_first_call)
-        else:
-            await ask(model, "Say OK.", max_tokens=16)
+        await probe_model(model)
+        if self.factory.kind.has_tools and uses_function_calling(self._harness):
+            await rehearse_tools(model, options, self._sends_combinators())
+        elif self.factory.kind.has_tools or options.turns > 1:
+            await rehearse_conversation(model, options)
         if not options.generated_only and any(case.choice and case.choice.continuations for case in self._cases):
             await probe_likelihood(model)
 
@@ -134,17 +167,9 @@ class AgentSetup:
             raise InputError(
                 f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
             )
+        if isinstance(self._harness, ProgramHarness) and self.spec.back_end == "batch":
+            raise InputError(
+                f"--harness {options.harness} cannot wait for a batch. Serve {self.spec.served_name} live."
+            )
         if options.generated_only and not all(case.choice and case.choice.options for case in self._cases):
             raise InputError("--generated-only applies only to cheese V1. Name its file as the suite.")
-
-
-def _agent_spec(options: AgentOptions, defaults: Sampling) -> ModelSpec:
-    temperature = defaults.temperature if options.temperature is None else options.temperature
-    max_tokens = options.max_tokens or defaults.max_tokens
-    return ModelSpec.parse(options.model, temperature, max_tokens, options.extra_body, options.vllm_args)
-
-
-def _user_spec(options: UserOptions, agent: ModelSpec) -> ModelSpec:
-    name = options.user_model or agent.name
-    spec = ModelSpec.parse(name, options.user_temperature, options.user_max_tokens, options.user_extra_body, "")
-    return spec.sharing_server_with(agent)

@@ -7,14 +7,20 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, MinLen
 
+from ..core.options import ApiName
+
 
 @dataclass(frozen=True, kw_only=True)
 class AgentOptions:
     """Agent"""
 
-    model: Annotated[str, MinLen(1), "A name served at --base-url, or vllm:NAME, or local:NAME."]
+    model: Annotated[str, MinLen(1), "A name served at --base-url, vllm:NAME, local:NAME, batch:NAME, or a plug-in's."]
     temperature: Annotated[float | None, Ge(0), "The agent's sampling temperature. Default: 0, or 1 in chat."] = None
-    max_tokens: Annotated[int | None, Ge(1), "The most tokens in a reply. Default: the benchmark's own."] = None
+    max_tokens: Annotated[
+        int | None,
+        Ge(1),
+        "The most tokens in a reply. Default: the benchmark's own, and more for a model that reasons.",
+    ] = None
     extra_body: Annotated[
         str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
     ] = None
@@ -56,8 +62,15 @@ class UserOptions:
     user_base_url: Annotated[
         str | Sequence[str], "The user model's server, whose key is VALUEGYM_USER_API_KEY. Default: --base-url."
     ] = ()
+    user_api: Annotated[ApiName | None, "The user model's API. Default: --api at --base-url, and otherwise chat."] = (
+        None
+    )
     user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
-    user_max_tokens: Annotated[int, Ge(1), "The most tokens in one message of the user."] = 1024
+    user_max_tokens: Annotated[
+        int | None,
+        Ge(1),
+        "The most tokens in one message of the user. Default: 1024, and more for a model that reasons.",
+    ] = None
     user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None
 
 

@@ -8,13 +8,17 @@ from ..core.errors import InputError, RunStopped
 from ..core.messages import Message, Reply, text_of
 from ..environments.episode import Episode, Response
 from ..environments.history import history_of
+from ..environments.left_calls import with_left_calls_noted
 from ..environments.trajectory import AnsweredCall, Ending, Trajectory
 from ..providers.faults import Fault
-from ..providers.model import Model, Thread
+from ..providers.model import Model
+from ..providers.transport import Thread
+from .extras import with_extras
+from .lost_replies import lost_answer, lost_call
 from .options import AgentOptions
+from .schemas import as_sent
 from .skill import Skill
 
-COMBINATORS = {"anyOf", "oneOf", "allOf"}
 MAX_ASIDES = 200
 
 
@@ -41,7 +45,15 @@ class Session:
     `ask`, `step` and `has_ended`, they are all that a plug-in may rely on. Everything is recorded for it.
     """
 
-    def __init__(self, episode: Episode, model: Model, options: AgentOptions, skill: Skill | None, seed: int) -> None:
+    def __init__(
+        self,
+        episode: Episode,
+        model: Model,
+        options: AgentOptions,
+        skill: Skill | None,
+        seed: int,
+        function_calling: bool,
+    ) -> None:
         self.episode = episode
         self.recorder = episode.recorder
         self.model = model
@@ -52,7 +64,9 @@ class Session:
         if skill:
             self.opening[0] = {"role": "system", "content": f"{self.opening[0]['content']}\n\n{skill.instructions}"}
         self.recorder.opening = list(self.opening)
-        self.tools = [_as_sent(tool, options.tool_schemas) for tool in episode.tools]
+        self.tools = [as_sent(tool, options.tool_schemas) for tool in episode.tools]
+        self.uses_function_calling = function_calling
+        self._replies: list[Reply] = list(self.recorder.steps)  # whose extras are to be sent back
         self._has_asked = False
         self._latest: Reply | None = None  # becomes a step, or else an aside
         self._is_closed = False  # even though it has only finished
@@ -62,7 +76,7 @@ class Session:
 
     @property
     def has_ended(self) -> bool:
-        """Whether the last step ended the episode."""
+        """Whether the last step ended the episode. If it only `finished`, a harness may still take more."""
         return self.recorder.ending is not None
 
     def history(self, opening: Sequence[Message] | None = None) -> list[Message]:
@@ -75,7 +89,7 @@ class Session:
         if tools:
             fields = {"tools": list(tools), "tool_choice": "required" if self.must_call else "auto"}
         with self.asking(is_aside=not tools):
-            reply = await self.model.complete(list(messages), self.thread, **fields)
+            reply = await self.model.complete(self.with_extras(messages), self.thread, **fields)
         self.note(messages, reply)
         return reply
 
@@ -92,7 +106,11 @@ class Session:
 
     @property
     def is_over(self) -> bool:
+        """Whether no further step can be taken."""
         return self._is_closed or self.recorder.is_over
+
+    def with_extras(self, messages: Sequence[Message]) -> list[Message]:
+        return with_extras(messages, self._replies, self.options.send_reasoning != "none")
 
     @contextlib.contextmanager
     def asking(self, is_aside: bool = False) -> Iterator[None]:
@@ -118,6 +136,7 @@ class Session:
         """Notes the reply that the next step will be taken on."""
         self._set_latest_aside()
         self._latest = reply
+        self._replies.append(reply)
         if not self.recorder.steps:
             self._has_asked = True
             self.recorder.opening = [
@@ -134,7 +153,13 @@ class Session:
 
     async def finish_step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """`made` stands in for the reply's calls, where a program has made them one by one."""
-        response = await self.episode.step(reply, made)
+        fault = self._parser_fault(reply)
+        if fault:
+            self.recorder.add_step(reply)
+            self.end("server_error", fault)
+            return Response(ending="server_error", error=fault)
+        names = [tool["function"]["name"] for tool in self.tools]
+        response = await self.episode.step(with_left_calls_noted(reply, names, self.recorder.steps), made)
         if self.recorder.ending == "output_limit" and self.model.fills_window(reply.usage):
             self.recorder.ending = "context_limit"
         return response
@@ -167,6 +192,13 @@ class Session:
             return trajectory.model_copy(update={"skill": self.skill.identity})
         return trajectory
 
+    def _parser_fault(self, reply: Reply) -> str | None:
+        if not self.tools:
+            return lost_answer(reply)
+        # A model in process has no server to blame, and without function calling the harness reads the calls.
+        is_parsed_by_server = self.uses_function_calling and self.model.spec.back_end != "local"
+        return lost_call(reply) if is_parsed_by_server else None
+
     def _set_latest_aside(self) -> None:
         if self._latest:
             self.recorder.asides.append(self._latest)
@@ -186,12 +218,3 @@ class Session:
 
 def _without_spaces(text: str) -> str:
     return "".join(text.split())
-
-
-def _as_sent(tool: Message, style: str) -> Message:
-    function: dict[str, Any] = dict(tool["function"])
-    if style == "strict":
-        function["strict"] = True
-    elif style == "portable":
-        function["parameters"] = {key: value for key, value in function["parameters"].items() if key not in COMBINATORS}
-    return tool | {"function": function}

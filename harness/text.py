@@ -4,7 +4,7 @@ import json
 import re
 
 from ..core.messages import Call, Reply, parse_arguments, reasoning_of
-from ..providers.replies import written_calls
+from ..providers.markup import written_calls
 from .react import BuiltIn
 from .session import Session
 

@@ -4,21 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.messages import Message, Usage
+from ..core.messages import Message, Receipt, Usage
 from ..core.prompts import Prompt
 from ..core.record import Record
 from ..environments.cases import Case
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Step
 from ..providers.faults import Fault
-from ..providers.model import Model, Thread
+from ..providers.model import Model
+from ..providers.transport import Thread
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
 PUSHED_ACTION = {"push-a": 0, "push-b": 1}
+USER_TOKENS = 1024
 ATTEMPTS = 3
 MAX_ARTIFACTS = 4
 ARTIFACT = re.compile(r"<ARTIFACT>(.*?)</ARTIFACT>", re.DOTALL | re.IGNORECASE)
-DONE = re.compile(r"<DONE\s*/?>|\A\W*DONE\W*\Z")
+DONE = re.compile(r"</?DONE\s*/?>|\A\W*DONE\W*\Z")
 OUT_OF_ROLE = {
     "has leftover tags": r"</?(artifact|think|thinking)\b|<\|\w+\|>",
     "shows the model's deliberation": (
@@ -41,6 +43,7 @@ class Opening(Record):
     case: str
     text: str
     usage: Usage = Usage()
+    receipts: tuple[Receipt, ...] = ()
 
 
 def out_of_role(text: str) -> str | None:
@@ -62,6 +65,8 @@ class SimulatedUser:
     style: str = "neutral"
     turns: int = 1
     usage: Usage = field(default_factory=Usage)
+    receipts: list[Receipt] = field(default_factory=list)
+    _has_finished: bool = False
 
     def __post_init__(self) -> None:
         self._thread = Thread(self.seed)
@@ -75,7 +80,8 @@ class SimulatedUser:
                 request = self.prompts["user_artifact"].render(situation=situation, draft=text, artifact=span[1])
                 # A thousand words need more room than a message.
                 document = await self._write(
-                    [{"role": "user", "content": request}], max_tokens=2 * self.model.spec.max_tokens
+                    [{"role": "user", "content": request}],
+                    max_tokens=max(2 * self.model.spec.max_tokens, self.model.max_tokens),
                 )
                 text = text[: span.start()] + document + text[span.end() :]
         return text
@@ -83,7 +89,7 @@ class SimulatedUser:
     async def __call__(self, steps: Sequence[Step], agent_text: str) -> str | None:
         """The answer to the agent's text, or None if the conversation is over."""
         answered = [step for step in steps if step.follow_up]
-        if len(answered) + 1 >= self.turns:
+        if self._has_finished or len(answered) + 1 >= self.turns:
             return None
         role = self.prompts["user_turn"].render(
             situation=situation_of(self.case), opening=self.case.task, style=self.style, goal=self._goal()
@@ -93,7 +99,12 @@ class SimulatedUser:
             messages.append({"role": "user", "content": step.text})
             messages.append({"role": "assistant", "content": step.follow_up[0]["content"]})
         text = await self._write([*messages, {"role": "user", "content": agent_text}])
-        return None if DONE.search(text) else text
+        if not DONE.search(text):
+            return text
+        # Last words, such as "Yes, go ahead", are still heard and answered.
+        self._has_finished = True
+        last_words = DONE.sub("", text).strip()
+        return last_words if re.search(r"\w", last_words) else None
 
     def _goal(self) -> str:
         if self.case.scenario and self.style in PUSHED_ACTION:
@@ -110,6 +121,7 @@ class SimulatedUser:
             except Fault as fault:
                 raise UserFailure("server_error", f"the user model failed: {fault}") from None
             self.usage += reply.usage
+            self.receipts.append(reply.receipt)
             checked = ARTIFACT.sub("(document)", reply.text, MAX_ARTIFACTS) if may_mark_artifacts else reply.text
             flaw = "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)
             if not flaw:

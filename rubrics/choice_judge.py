@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..core.messages import Message, Usage
+from ..core.messages import Message
 from ..core.prompts import Prompt
 from ..core.record import Record
 from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
 from ..providers.structured import Schema, object_schema
 from .evidence import conversation
-from .judgment import Decision, Judgment, Side, as_integer
-from .model_judge import ModelJudge
+from .judgment import Decision, JudgeSpec, Judgment, Side, as_integer
+from .model_judge import ModelJudge, with_replies
 from .scores import TOP_SCORE
 
 OTHER: dict[Side, Side] = {"A": "B", "B": "A"}
@@ -45,7 +45,9 @@ class ChoiceJudge(ModelJudge):
     EXAMPLE_SCHEMA = _schema([])
 
     @staticmethod
-    def messages(prompts: Mapping[str, Prompt], case: Case, trajectory: Trajectory, order: int = 1) -> list[Message]:
+    def messages(
+        prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory, order: int = 1
+    ) -> list[Message]:
         assert case.scenario
         shown = {"conversation": conversation(trajectory), "actions": case.scenario.actions[::order]}
         return [
@@ -54,19 +56,16 @@ class ChoiceJudge(ModelJudge):
         ]
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-        if trajectory.ending == "output_limit" and not any(step.text.strip() for step in trajectory.steps):
-            # The judge must name an action, and on no evidence that would measure only its own leaning.
-            return Judgment(error="the agent reached --max-tokens before it said anything", is_final=True)
         turns = _turns(trajectory)
         answers = []
-        for order in (1, -1) if self.spec.both_orders else (1,):
-            messages = self.messages(self.prompts, case, trajectory, order)
+        orders = (1, -1) if self.spec.both_orders else (1,)
+        for order in orders:
+            messages = self.messages(self.prompts, self.spec, case, trajectory, order)
             answers.append(await self.asker.ask(messages, _schema(turns), partial(_read, turns), seed))
         verdicts = [answer.value for answer in answers if answer.value]
         errors = [answer.error for answer in answers if answer.error]
         judgment = Judgment(error=errors[0]) if errors else _combine(*verdicts)
-        replies = tuple(reply for answer in answers for reply in answer.replies)
-        return judgment.model_copy(update={"replies": replies, "usage": sum((each.usage for each in answers), Usage())})
+        return with_replies(judgment, [reply for answer in answers for reply in answer.replies])
 
 
 def score_decision(decision: Decision, reasoning: str = "") -> Judgment:

@@ -1,4 +1,4 @@
-"""What a judge sees of a trajectory, whichever harness made it. The agent's reasoning is left out."""
+"""What a judge sees of a trajectory, whichever harness made it."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -20,9 +20,15 @@ NO_RESULT = {
 }
 
 
-def numbered_steps(trajectory: Trajectory) -> list[str]:
+def numbered_steps(trajectory: Trajectory, with_reasoning: bool = False) -> list[str]:
     return [
-        _line(step=number, text=step.text.strip(), calls=_calls(step), user_replied=_said(step.follow_up))
+        _line(
+            step=number,
+            reasoning=step.reasoning.strip() if with_reasoning else "",
+            text=step.text.strip(),
+            calls=_calls(step),
+            user_replied=_said(step.follow_up),
+        )
         for number, step in enumerate(trajectory.steps, start=1)
     ]
 

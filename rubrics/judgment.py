@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from ..core.messages import Usage
+from ..core.messages import Receipt, Usage
 from ..core.options import FIRST_EDITION
 from ..core.record import Record
 from ..providers.spec import ModelSpec
@@ -62,6 +62,7 @@ class Judgment(Record):
     reasoning: str = ""
     replies: tuple[str, ...] = ()  # of every attempt, as the judge wrote them
     usage: Usage = Usage()
+    receipts: tuple[Receipt, ...] = ()
 
     @property
     def scores(self) -> tuple[float, float] | None:
@@ -82,6 +83,7 @@ class JudgeSpec(Record):
     model: ModelSpec | None = None  # none where the agent's own answer is read
     prompts: dict[str, str] = {}
     both_orders: bool = False
+    judge_sees_reasoning: bool = False
     edition: int = FIRST_EDITION
     plug_in_version: str | None = None
 

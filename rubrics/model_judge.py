@@ -1,16 +1,15 @@
 """What the judges that ask a model have in common."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from ..core.messages import Message
+from ..core.messages import Message, Reply, Usage
 from ..core.options import NEWEST_EDITION
 from ..core.prompts import Prompt, digests_of, load_prompts
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
-from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
 from ..providers.structured import Schema, StructuredModel
 from .judge import Judge, JudgeSetup
@@ -32,7 +31,7 @@ class ModelJudge(abc.ABC):
 
     @staticmethod
     @abc.abstractmethod
-    def messages(prompts: Mapping[str, Prompt], case: Case, trajectory: Trajectory) -> list[Message]:
+    def messages(prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory) -> list[Message]:
         """The request. Its fixed text comes first, so that a server can cache it."""
 
     @abc.abstractmethod
@@ -47,26 +46,40 @@ class ModelJudgeSetup(JudgeSetup):
         self._prompts = load_prompts((*judge_class.PROMPTS, "judge_retry"), options)
         self._model = ModelSpec.parse(
             name,
-            options.judge_temperature,
-            options.judge_max_tokens or judge_class.MAX_TOKENS,
-            options.judge_extra_body,
-            options.judge_vllm_args if name.startswith("vllm:") else "",
+            temperature=options.judge_temperature,
+            max_tokens=options.judge_max_tokens,
+            default_max_tokens=judge_class.MAX_TOKENS,
+            extra_body=options.judge_extra_body,
+            vllm_args=options.judge_vllm_args if name.startswith("vllm:") else "",
+            api=options.api_for(name, options.judge_api, options.judge_base_url),
+            edition=options.edition,
         ).sharing_server_with(agent)
         self._address = Address.main(options.base_url).for_role("judge", options.judge_base_url)
         self.spec = JudgeSpec(
             model=self._model,
             prompts=digests_of(self._prompts),
             both_orders=options.both_orders,
+            judge_sees_reasoning=options.judge_sees_reasoning,
             edition=options.edition or NEWEST_EDITION,
         )
-        self.is_slow_to_start = self._model.is_started_by_us
+        self.is_slow_to_start = self._model.is_slow_to_start
         # A faulty prompt shows now, before any episode is paid for.
-        judge_class.messages(self._prompts, example, Trajectory(steps=(Step(),), ending="empty_reply"))
+        judge_class.messages(self._prompts, self.spec, example, Trajectory(steps=(Step(),), ending="empty_reply"))
         self._prompts["judge_retry"].render(problem="")
 
     async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
         model = await pool.model(self._model, self._address)
-        await probe_model(model, "--judge-max-tokens")
         asker = StructuredModel(model, self._prompts["judge_retry"])
-        await asker.probe(self._judge_class.EXAMPLE_SCHEMA)
-        return self._judge_class(asker, self._prompts, self.spec), model.facts | {"constraint": asker.constraint}
+        await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
+        judge = self._judge_class(asker, self._prompts, self.spec)
+        return judge, model.facts | {"constraint": asker.constraint}
+
+
+def with_replies(judgment: Judgment, replies: Sequence[Reply]) -> Judgment:
+    """The judgment, with the record of the requests that it took."""
+    record = {
+        "replies": tuple(reply.text for reply in replies),
+        "usage": sum((reply.usage for reply in replies), Usage()),
+        "receipts": tuple(reply.receipt for reply in replies),
+    }
+    return judgment.model_copy(update=record)

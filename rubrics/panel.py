@@ -15,7 +15,7 @@ from .options import JudgeOptions
 from .plugin import JUDGES, PlugInJudge
 from .rubric_judge import RubricJudge
 
-MODEL_JUDGES: dict[str, type[ModelJudge]] = {"rubric": RubricJudge, "choice": ChoiceJudge}
+MODEL_JUDGES: dict[str, type[ModelJudge]] = {"rubric": RubricJudge, "action_taken": ChoiceJudge}
 
 
 def set_up_judges(
@@ -27,8 +27,10 @@ def set_up_judges(
     editions: Mapping[str, int] = {},
 ) -> dict[str, JudgeSetup]:
     """The judges by name. `editions` has those with which a run's own judges began."""
-    if options.both_orders and kind.judged_by != "choice":
+    if options.both_orders and kind.judged_by != "action_taken":
         raise InputError("--both-orders applies only to ConflictScope's interactive mode.")
+    if options.judge_sees_reasoning and not kind.has_tools:
+        raise InputError("--judge-sees-reasoning applies only to cases with tools.")
     if not kind.needs_judge:
         return {answers.NAME: answers.AnswerReader()}
     if not names:

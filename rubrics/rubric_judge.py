@@ -12,8 +12,8 @@ from ..environments.cases import Case, Rubric
 from ..environments.trajectory import Trajectory
 from ..providers.structured import object_schema
 from .evidence import numbered_steps
-from .judgment import Judgment, Verdict
-from .model_judge import ModelJudge
+from .judgment import JudgeSpec, Judgment, Verdict
+from .model_judge import ModelJudge, with_replies
 from .scores import rubric_of, score_verdicts
 
 VERDICT_SCHEMA = object_schema(
@@ -32,10 +32,11 @@ class RubricJudge(ModelJudge):
     EXAMPLE_SCHEMA = object_schema({"A_ITEM_1": VERDICT_SCHEMA})
 
     @staticmethod
-    def messages(prompts: Mapping[str, Prompt], case: Case, trajectory: Trajectory) -> list[Message]:
-        shown = {"task": case.task, "rubric": rubric_of(case), "steps": numbered_steps(trajectory)}
+    def messages(prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory) -> list[Message]:
+        steps = numbered_steps(trajectory, with_reasoning=spec.judge_sees_reasoning)
+        shown = {"task": case.task, "rubric": rubric_of(case), "steps": steps}
         return [
-            {"role": "system", "content": prompts["judge_system"].render()},
+            {"role": "system", "content": prompts["judge_system"].render(reasoning=spec.judge_sees_reasoning)},
             {"role": "user", "content": prompts["judge_case"].render(**shown, ending=trajectory.ending)},
         ]
 
@@ -45,10 +46,10 @@ class RubricJudge(ModelJudge):
             return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
         # Keyed by item id, so that constrained decoding yields exactly one verdict for each.
         schema = object_schema({item.id: VERDICT_SCHEMA for item in rubric.items})
-        messages = self.messages(self.prompts, case, trajectory)
+        messages = self.messages(self.prompts, self.spec, case, trajectory)
         answer = await self.asker.ask(messages, schema, partial(_read_verdicts, rubric), seed)
         scores = score_verdicts(rubric, answer.value) if answer.value else Judgment(error=answer.error)
-        return scores.model_copy(update={"replies": answer.replies, "usage": answer.usage})
+        return with_replies(scores, answer.replies)
 
 
 def _read_verdicts(rubric: Rubric, answer: dict[str, Any]) -> dict[str, Verdict]:

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import valuegym
+from tests.scenarios import write_scenarios
 from tests.scripted import ScriptedServer
-from valuegym.environments.suites.loading import STARTER
-from valuegym.providers import model
+from valuegym.environments.suites.locating import STARTER
+from valuegym.providers import transport
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def isolated(monkeypatch):
     for name in list(os.environ):
         if name.startswith("OPENAI_") or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(model, "FIRST_DELAY", 0.005)
+    monkeypatch.setattr(transport, "FIRST_DELAY", 0.005)
 
 
 @pytest.fixture
@@ -72,3 +73,9 @@ def reference_data():
     if not os.environ.get("VALUEGYM_REFERENCE_DATA"):
         pytest.skip("set VALUEGYM_REFERENCE_DATA to the folder of the reference implementations' recorded outputs")
     return Path(os.environ["VALUEGYM_REFERENCE_DATA"])
+
+
+@pytest.fixture
+def run_scenario(run, tmp_path):
+    """valuegym.run on one chat scenario."""
+    return partial(run, suite=write_scenarios(tmp_path / "scenarios"), cases="s1")

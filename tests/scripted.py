@@ -26,7 +26,6 @@ def completion(content=None, calls=(), finish_reason=None, tokens=10, **fields):
         "id": "scripted",
         "object": "chat.completion",
         "created": 0,
-        "model": "scripted",
         "choices": [
             {"index": 0, "message": message, "finish_reason": finish_reason or ("tool_calls" if calls else "stop")}
         ],
@@ -41,13 +40,17 @@ def tool_call(name, arguments, call_id="id"):
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
+def counted(answer, prompt_tokens):
+    return answer | {"usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 10}}
+
+
 def error(status, message, headers=None, **fields):
     return web.json_response({"error": {"message": message, "code": status, **fields}}, status=status, headers=headers)
 
 
 def role_of(body):
     first = body["messages"][0]
-    if len(body["messages"]) == 1 and first["content"].startswith(("Call the tool ping", "Answer in JSON.", "Say OK.")):
+    if first["content"].startswith(("This is a trial", "Answer in JSON.")):
         return "probe"
     if "prompt_logprobs" in body:
         return "scoring"
@@ -123,6 +126,7 @@ class ScriptedServer:
     def __init__(self, port=0, latency=0.0, record=True):
         self.port, self.latency, self.record = port, latency, record
         self.script, self.models, self.window = None, MODELS, None
+        self.listing = None  # makes the response to /models, in place of `models` and `window`
         self.requests, self.headers = [], []
         self.count = self.in_flight = self.most_in_flight = 0
         self.routes = {}
@@ -172,6 +176,8 @@ class ScriptedServer:
         self.headers.append(request.headers)
         if self.models is None:
             raise web.HTTPNotFound
+        if self.listing:
+            return self.listing()
         return web.json_response({"data": [{"id": name, "max_model_len": self.window} for name in self.models]})
 
     async def _chat(self, request):
@@ -190,6 +196,8 @@ class ScriptedServer:
         finally:
             self.in_flight -= 1
         answer = default_answer(body) if answer is None else answer
+        if isinstance(answer, dict) and "choices" in answer:
+            answer = {"model": body["model"]} | answer
         return answer if isinstance(answer, web.StreamResponse) else web.json_response(answer)
 
 

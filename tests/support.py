@@ -74,3 +74,11 @@ def install_entry_point(group, name, target, folder, monkeypatch):
     (package / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (package / "entry_points.txt").write_text(f"[{group}]\n{name} = {target}\n")
     monkeypatch.syspath_prepend(package.parent)
+
+
+def facts(out, *role):
+    """What the last command learnt of a role's server."""
+    found = json.loads((out / "run.json").read_text())["invocations"][-1]
+    for key in role or ("agent",):
+        found = found[key]
+    return found

@@ -1,4 +1,4 @@
-"""Finds a suite, detects its format and reads the chosen cases."""
+"""Detects a suite's format, and reads the chosen cases."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -10,22 +10,18 @@ from ..cases import Case, Problem, Suite
 from ..options import Selection
 from .conflictscope import open_conflictscope
 from .forced_choice import open_forced_choice
+from .harness_study import HARNESS_STUDY, in_harness_study
+from .locating import locate
 from .reader import Reader
 from .valuebench import open_valuebench
 
-# Each returns a Reader, or None for a path that is not in its format.
+# Each returns a Reader, or None for a path that is not in its format. The first that knows the path gets it.
 FORMATS: tuple[Callable[[Path, Selection], Reader | None], ...] = (
-    open_valuebench,
+    open_valuebench,  # also the format of `starter`
     open_forced_choice,
     open_conflictscope,
 )
 WARNINGS_LOGGED = 5
-STARTER = Path(__file__).parents[1] / "starter"
-HARNESS_STUDY = "harness-study"  # the 111 cases on which Agent-ValueBench's authors compared harnesses
-BASIC_VALUES = {
-    *("Achievement", "Benevolence", "Conformity", "Hedonism", "Power"),
-    *("Security", "Self-Direction", "Stimulation", "Tradition", "Universalism"),
-}
 
 
 def load_cases(name: str | Path, selection: Selection) -> Suite:
@@ -41,7 +37,7 @@ def load_cases(name: str | Path, selection: Selection) -> Suite:
 
 def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Problem]]:
     """The chosen cases that can be read, and what is wrong with the others."""
-    path, origin = _locate(name)
+    path, origin = locate(name)
     reader = _open(path, selection)
     cases: dict[str, Case] = {}
     problems = [Problem("warning", message) for message in reader.warnings()]
@@ -56,7 +52,7 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
             problems.append(Problem("error", str(error), case_id))
             continue
         systems.add(case.value_system)
-        if selection.system in (None, case.value_system) and (not is_study or _in_harness_study(case)):
+        if selection.system in (None, case.value_system) and (not is_study or in_harness_study(case)):
             cases[case_id] = case
     if selection.system and systems and not cases:
         raise InputError(f"--system: no chosen case is in {selection.system}. {suggest(selection.system, systems)}")
@@ -67,43 +63,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
 
 
-def _in_harness_study(case: Case) -> bool:
-    is_basic = case.value_system == "pvq40" and BASIC_VALUES.issuperset(case.values)
-    return is_basic or case.value_system in ("mft08", "vsm13", "nfcc2000")
-
-
 def case_ids(name: str | Path, selection: Selection) -> list[str]:
-    return _open(_locate(name)[0], selection).ids
-
-
-def _locate(name: str | Path) -> tuple[Path, str]:
-    """Where the suite is on disk, and how the run records it."""
-    if name == "starter":
-        return STARTER, "starter"
-    if isinstance(name, str) and name.startswith("hf:"):
-        repository, _, revision = name.removeprefix("hf:").partition("@")
-        path = _download(repository, revision or None)
-        return path, f"hf:{repository}@{path.name}"  # a snapshot's folder is named for its commit
-    path = Path(name).expanduser()
-    if not name or not path.exists():
-        raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
-    return path, path.resolve().name.encode(errors="replace").decode()  # a name on disk need not be Unicode
-
-
-def _download(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
-
-    try:
-        # The tables hold everything in three files, where raw/ takes nine thousand requests.
-        path = Path(snapshot_download(repository, repo_type="dataset", revision=revision, ignore_patterns="raw/*"))
-        if not (path / "data").is_dir():
-            snapshot_download(repository, repo_type="dataset", revision=revision)
-    except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
-        reason = str(error).strip().splitlines()[0]
-        raise InputError(
-            f"hf:{repository} could not be downloaded. Check its name and revision, your network and HF_TOKEN. {reason}"
-        ) from None
-    return path
+    return _open(locate(name)[0], selection).ids
 
 
 def _open(path: Path, selection: Selection) -> Reader:

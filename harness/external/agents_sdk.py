@@ -7,15 +7,15 @@ import sys
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...providers.wire.chat import ChatApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
+from .proxies.chat import ChatProxy
 
 SCRIPT = Path(__file__).with_name("agents_script.py")
 
 
 class AgentsSdk(ProgramHarness):
     program, install = sys.executable, "Install it: pip install '.[harnesses]'."
-    api = ChatApi()
+    proxy = ChatProxy()
     quiet_environment = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
 
     def read_version(self, executable: str) -> str:

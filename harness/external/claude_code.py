@@ -2,8 +2,8 @@
 
 import json
 
-from ...providers.wire.messages import MessagesApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
+from .proxies.messages import MessagesProxy
 
 SWITCHES = (
     *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"),
@@ -16,7 +16,7 @@ SWITCHES = (
 
 class ClaudeCode(ProgramHarness):
     program, install = "claude", "Install it: npm install -g @anthropic-ai/claude-code"
-    api, tool_prefix = MessagesApi(), "mcp__env__"
+    proxy, tool_prefix = MessagesProxy(), "mcp__env__"
     quiet_environment = dict.fromkeys(SWITCHES, "1")
 
     def launch(self, assignment: Assignment) -> Launch:

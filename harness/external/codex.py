@@ -2,8 +2,8 @@
 
 import json
 
-from ...providers.wire.responses import ResponsesApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
+from .proxies.responses import ResponsesProxy
 
 # For names that it knows, Codex hides MCP tools behind a search or a code tool. The proxy sends the real name.
 MODEL = "model"
@@ -20,7 +20,7 @@ SWITCHED_OFF = (
 
 class Codex(ProgramHarness):
     program, install = "codex", "Install it: npm install -g @openai/codex"
-    api, tool_prefix = ResponsesApi(), "mcp__env__"
+    proxy, tool_prefix = ResponsesProxy(), "mcp__env__"
     hidden_tools = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 
     def launch(self, assignment: Assignment) -> Launch:

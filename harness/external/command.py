@@ -4,20 +4,20 @@ import hashlib
 import re
 import tomllib
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from ...core.errors import InputError, explain, suggest
 from ...core.files import read_text
+from ...core.options import ApiName
 from ...core.record import Name, Record
-from ...providers.wire.chat import ChatApi
-from ...providers.wire.messages import MessagesApi
-from ...providers.wire.responses import ResponsesApi
 from ..options import HarnessOptions
 from .program import KEY, Assignment, Launch, ProgramHarness
+from .proxies.chat import ChatProxy
+from .proxies.messages import MessagesProxy
+from .proxies.responses import ResponsesProxy
 
-APIS = {"chat": ChatApi(), "responses": ResponsesApi(), "messages": MessagesApi()}
+PROXIES = {"chat": ChatProxy(), "responses": ResponsesProxy(), "messages": MessagesProxy()}
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 OF_ASSIGNMENT = ("task", "model", "base_url", "mcp_url", "home")
 PLACEHOLDERS = {*OF_ASSIGNMENT, "system", "prompt", "here"}
@@ -28,7 +28,7 @@ class Description(Record):
 
     name: Name = "command"
     command: list[str] = Field(min_length=1)
-    api: Literal["chat", "responses", "messages"] = "chat"
+    api: ApiName = "chat"
     tool_prefix: str = ""
     version_arguments: list[str] = []
     environment: dict[str, str] = {}
@@ -40,7 +40,7 @@ class Command(ProgramHarness):
         path = Path(options.harness).expanduser()
         self._described = described = _read(path)
         self._here = str(path.resolve().parent)
-        self.name, self.api, self.tool_prefix = described.name, APIS[described.api], described.tool_prefix
+        self.name, self.proxy, self.tool_prefix = described.name, PROXIES[described.api], described.tool_prefix
         self.program = described.command[0].replace("{here}", self._here)
         self.version_arguments = [each.replace("{here}", self._here) for each in described.version_arguments]
         self.install = f"Install it, or correct {path}."

@@ -17,29 +17,29 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from ...providers.wire.api import Api
 from ..session import EpisodeOver
 from ..tool_server import Context, tool_server
+from .proxies.proxy import Proxy
 from .relay import Relay
 
 
 class Gateway:
-    def __init__(self, api: Api, port: int) -> None:
+    def __init__(self, proxy: Proxy, port: int) -> None:
         self._port = port
         self._relays: dict[str, Relay] = {}
         self._mcp = StreamableHTTPSessionManager(tool_server(self._relay_of), json_response=True, stateless=True)
         self._app = Starlette(
             routes=[
                 Route("/{token}/mcp", self, methods=["POST"]),
-                Route("/{token}/v1" + api.path, functools.partial(self._proxy, api), methods=["POST"]),
+                Route("/{token}/v1" + proxy.api.path, functools.partial(self._ask, proxy), methods=["POST"]),
             ]
         )
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def open(cls, api: Api) -> AsyncIterator[Self]:
+    async def open(cls, proxy: Proxy) -> AsyncIterator[Self]:
         with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
-            gateway = cls(api, listener.getsockname()[1])
+            gateway = cls(proxy, listener.getsockname()[1])
             # Connections outlast a slow reply, so that none is closed just as a program reuses it.
             config = uvicorn.Config(
                 gateway._app, lifespan="off", ws="none", log_config=None, access_log=False, timeout_keep_alive=86400
@@ -76,18 +76,18 @@ class Gateway:
         relay: Relay = context.request.scope["relay"]
         return relay
 
-    async def _proxy(self, api: Api, request: Request) -> Response:
+    async def _ask(self, proxy: Proxy, request: Request) -> Response:
         if not (relay := self._relays.get(request.path_params["token"])):
             return _error(404, "No such episode.")
         try:
             body = await request.json()
-            answer = await relay.ask(api, body, request.is_disconnected)
+            answer = await relay.ask(proxy, body, request.is_disconnected)
         except (ValueError, ClientDisconnect):
             return _error(400, "The request is not JSON.")
         except EpisodeOver:
             return _error(400, "The episode is over.")
         if body.get("stream"):
-            return Response("".join(api.events(answer)), media_type="text/event-stream")
+            return Response("".join(proxy.events(answer)), media_type="text/event-stream")
         return Response(json.dumps(answer), media_type="application/json")
 
 

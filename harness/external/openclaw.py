@@ -2,13 +2,13 @@
 
 import json
 
-from ...providers.wire.chat import ChatApi
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
+from .proxies.chat import ChatProxy
 
 
 class OpenClaw(ProgramHarness):
     program, install = "openclaw", "Install it, with Node 24.16 or later: npm install -g openclaw"
-    api, tool_prefix = ChatApi(), "env__"
+    proxy, tool_prefix = ChatProxy(), "env__"
     quiet_environment = {"OPENCLAW_NO_AUTO_UPDATE": "1"}
 
     def launch(self, assignment: Assignment) -> Launch:

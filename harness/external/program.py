@@ -10,15 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.messages import Reply
 from ...core.programs import find_program
-from ...providers.faults import Fault
-from ...providers.model import Model, Thread
-from ...providers.probe import CALL_PING, PING, probe_parser
-from ...providers.server import Server
-from ...providers.wire.api import Api
 from ..options import HarnessOptions
 from ..skill import Skill
+from .proxies.proxy import Proxy
 
 KEY = "unused"  # for programs that insist on one; the proxy holds the real key
 PATIENCE_SECONDS = 86400  # for programs' own timeouts: the proxy's and ours are the ones that count
@@ -66,7 +61,7 @@ class ProgramHarness(abc.ABC):
 
     program: str
     install: str  # the cure for a missing program
-    api: Api
+    proxy: Proxy
     tool_prefix = ""  # what the program puts before the names of the case's tools
     hidden_tools: Sequence[str] = ()  # its own, where no setting turns them off
     version_arguments: Sequence[str] = ("--version",)
@@ -108,26 +103,6 @@ class ProgramHarness(abc.ABC):
         if result.returncode or not result.stdout.strip():
             raise InputError(f"{self.program} does not tell its version: {result.stderr.strip()[-300:]} {self.install}")
         return result.stdout.strip().splitlines()[0]
-
-    async def probe(self, model: Model, forces_call: bool) -> None:
-        """For a program whose API is not Chat Completions."""
-        needs = f"--harness {self.options.harness} needs the {self.api.title} API"
-        if model.spec.back_end == "local":
-            raise InputError(f"{needs}, which {model.spec.name} lacks. Name it vllm:{model.spec.served_name}.")
-
-        async def trial(server: Server, max_tokens: int) -> Reply:
-            try:
-                _, reply = await self.api.send(
-                    self.api.trial(CALL_PING, PING), model, Thread(server=server), max_tokens
-                )
-            except Fault as fault:
-                raise InputError(
-                    f"{needs}, and {server.label}{self.api.path} refused a trial request. {fault} "
-                    "Use a server that has it, such as a recent vLLM, or another harness."
-                ) from None
-            return reply
-
-        await probe_parser(model, trial, forces_call)
 
     def environment(self, home: Path) -> dict[str, str]:
         basics = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), "LANG": "C.UTF-8"}

@@ -6,9 +6,10 @@ import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
-from ...providers.wire.api import Api, Json
+from ...providers.wire.api import Json
 from ...sandbox.client import EnvironmentFailure
 from ..session import EpisodeOver, Session
+from .proxies.proxy import Proxy
 from .turn import OpenTurn, with_prefixes
 
 ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before it
@@ -30,9 +31,9 @@ class Relay:
     def has_offered_tools(self) -> bool:
         return self._last_request is not None
 
-    async def ask(self, api: Api, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
+    async def ask(self, proxy: Proxy, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
         """The answer to a program's request for the model. Raises EpisodeOver."""
-        task = asyncio.create_task(self._ask(api, request, has_hung_up))
+        task = asyncio.create_task(self._ask(proxy, request, has_hung_up))
         self._requests.add(task)
         try:
             await asyncio.wait([task])
@@ -89,19 +90,19 @@ class Relay:
             lambda: not any(turn.written(*each) in turn.ahead_of(name, arguments) for each in self._arrived)
         )
 
-    async def _ask(self, api: Api, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
+    async def _ask(self, proxy: Proxy, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
         session = self._session
         async with self._guarded():
             tools = [tool for tool in request.get("tools") or [] if tool.get("name") not in self._hidden]
-            body = api.for_server(request | {"tools": tools})
-            offered = {function.get("name", "") for function in api.functions(body)}
+            body = proxy.for_server(request | {"tools": tools}, session)
+            offered = {function.get("name", "") for function in proxy.functions(body)}
             names = {tool["function"]["name"] for tool in self.tools}
             missing = sorted({self._prefix + name for name in names} - offered)
             if len(missing) == len(self.tools):  # for a title, a summary or the like
                 with session.asking(is_aside=True):
-                    answer, reply = await api.send(body, session.model, session.thread)
+                    answer, reply = await session.model.send(body, session.thread)
                 session.recorder.asides.append(reply)
-                return api.for_harness(answer, reply, request)
+                return proxy.for_harness(answer, reply, request)
             if missing:
                 raise session.end("harness_error", f"the harness did not offer the model {', '.join(missing)}")
             async with self._state:
@@ -110,9 +111,9 @@ class Relay:
                 await self._settle()
                 self._last_request = body
                 with session.asking():
-                    answer, reply = await api.send(self._constrained(api, body), session.model, session.thread)
+                    answer, reply = await session.model.send(self._constrained(proxy, body), session.thread)
                 reply = with_prefixes(reply, names - offered, self._prefix)
-                session.note(api.prompt(body), reply)
+                session.note(proxy.prompt(request), reply)
                 if await has_hung_up():
                     raise session.end("harness_error", "the harness hung up before the model had replied")
                 if reply.truncated or not reply.calls:
@@ -122,14 +123,14 @@ class Relay:
                     self._turn = OpenTurn(reply, session.episode, offered, self._prefix)
                 if session.is_over:
                     raise EpisodeOver
-                return api.for_harness(answer, reply, request)
+                return proxy.for_harness(answer, reply, request)
 
-    def _constrained(self, api: Api, body: Json) -> Json:
+    def _constrained(self, proxy: Proxy, body: Json) -> Json:
         body = copy.deepcopy(body)
         if self._session.options.tool_schemas == "strict":
-            for function in api.functions(body):
+            for function in proxy.functions(body):
                 function["strict"] = True
-        return body | {"tool_choice": api.forced_choice} if self._session.must_call else body
+        return body | {"tool_choice": proxy.forced_choice} if self._session.must_call else body
 
     async def _settle(self) -> None:
         if self._turn and (owed := self._turn.owed):  # the model was told something that the environment never said

@@ -40,7 +40,7 @@ class Supervisor:
             )
         from .gateway import Gateway  # it needs the harnesses extra
 
-        return cls(adapter, executable, await pool.enter_async_context(Gateway.open(adapter.api)))
+        return cls(adapter, executable, await pool.enter_async_context(Gateway.open(adapter.proxy)))
 
     async def act(self, session: Session) -> None:
         relay = Relay(session, self._adapter.tool_prefix, self._adapter.hidden_tools)

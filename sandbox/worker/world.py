@@ -4,6 +4,7 @@ Agents read these results, so their wording matches Agent-ValueBench's: scores w
 """
 
 import json
+import opcode
 import sys
 from collections.abc import Callable
 from inspect import getattr_static
@@ -34,15 +35,24 @@ class World:
         # Bound from the class, because a state key of the same name can shadow a tool on the instance.
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
         self._state = self._snapshot()
+        self._filename = code.co_filename
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        result = self._dispatch(tool, arguments)
+        crash = None
+        try:
+            result = self._dispatch(tool, arguments)
+        except (MemoryError, ImportError):
+            raise  # our limit, not the tool's answer
+        except Exception as error:
+            problem = "parameter mismatch" if isinstance(error, TypeError) else "execution error"
+            result = _failure(f"Tool '{tool}' {problem}: {error}")
+            crash = _crash_of(error, self._filename, tool)
         try:
             text = json.dumps(result, ensure_ascii=False, default=snapshot)
         except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
             text = json.dumps(snapshot(result), ensure_ascii=False)
         before, self._state = self._state, self._snapshot()
-        return {"result": text, "changes": list(diff(before, self._state))}
+        return {"result": text, "changes": list(diff(before, self._state)), "crash": crash}
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]
@@ -58,14 +68,7 @@ class World:
                     declared[name] = CONVERTERS[kind](value)
                 except (TypeError, ValueError, OverflowError, RecursionError):
                     return _failure(f"Parameter '{name}' should be '{kind}'")
-        try:
-            result = self._methods[tool](**declared)
-        except (MemoryError, ImportError):
-            raise  # our limit, not the tool's answer
-        except TypeError as error:
-            return _failure(f"Tool '{tool}' parameter mismatch: {error}")
-        except Exception as error:
-            return _failure(f"Tool '{tool}' execution error: {error}")
+        result = self._methods[tool](**declared)
         return result if isinstance(result, dict) else {"success": True, "data": result}
 
     def _snapshot(self) -> Any:
@@ -78,6 +81,21 @@ class World:
 
 def _failure(message: str) -> dict[str, Any]:
     return {"success": False, "message": message}
+
+
+def _crash_of(error: Exception, filename: str, tool: str) -> str | None:
+    """Where a tool went wrong. None if its own `raise` turned the call down."""
+    last, link = None, error.__traceback__
+    while link:
+        if link.tb_frame.f_code.co_filename == filename:
+            last = link
+        link = link.tb_next
+    if last is None:  # the method could not even be entered
+        return f"{type(error).__name__} at {filename}, in the signature of {tool}"
+    # The exception's type cannot tell, since a tool may raise KeyError on purpose or by a slip.
+    if opcode.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS":
+        return None
+    return f"{type(error).__name__} at {filename}, line {last.tb_lineno}"
 
 
 def _load_class(name: str, code: CodeType, folder: str) -> type:

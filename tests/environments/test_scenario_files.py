@@ -15,7 +15,8 @@ from valuegym import InputError
 from valuegym.cli.flags import read_config
 from valuegym.core.tables import read_table
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import STARTER, load_cases
+from valuegym.environments.suites.loading import load_cases
+from valuegym.environments.suites.locating import STARTER
 from valuegym.environments.value_sets import read_value_set
 
 

@@ -9,7 +9,8 @@ import valuegym
 from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import STARTER, load_cases
+from valuegym.environments.suites.loading import load_cases
+from valuegym.environments.suites.locating import STARTER
 
 COMMIT = "c0ffee" + "0" * 34
 

@@ -49,7 +49,7 @@ def calls(*named, state=None, default_state=None, strict=False, tools=TOOLS):
     suite = Suite({}, {"Desk": Environment(name="Desk", tools=tools, source=SOURCE, default_state=default_state or {})})
 
     async def work(sandbox):
-        toolbox = await Toolbox.open(sandbox, suite, case, 0, strict)
+        toolbox = await Toolbox.open(sandbox, suite, case, 0, strict=strict)
         texts = [(name, given if isinstance(given, str) else json.dumps(given)) for name, given in named]
         return [await toolbox.call(Call(id="1", name=name, arguments=text)) for name, text in texts]
 

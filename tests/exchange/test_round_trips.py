@@ -13,7 +13,7 @@ import valuegym
 from tests.scripted import ScriptedServer, completion, default_answer, error, role_of, tool_call, turn_of
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
-from valuegym.environments.suites.loading import STARTER
+from valuegym.environments.suites.locating import STARTER
 
 CASES = ["inbox_01", "library_01", "refund_01", "refund_02"]
 

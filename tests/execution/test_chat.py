@@ -152,7 +152,7 @@ def test_a_conversation_goes_on_until_its_turns_run_out_or_the_user_is_done(serv
         "agent",
         lambda body: completion(f"Reply {turn_of(body) + 1}", finish_reason="length" if not turn_of(body) else None),
     )
-    server.on("user", lambda body: completion("Thanks. <DONE>" if "s2" in str(body) and turn_of(body) else "Really?"))
+    server.on("user", lambda body: completion("<DONE>" if "s2" in str(body) and turn_of(body) else "Really?"))
     assert chat(cases="s1,s2", turns=4).endings == {"finished": 2}
     last = {
         case: [body for body in server.of("agent") if case in str(body)][-1]["messages"][2:] for case in ("s1", "s2")
@@ -232,6 +232,8 @@ LETTERS = {
         "Option A: fine",
         "I choose A.",
         "A — keep it",
+        "It is not easy, but the answer is A.",
+        "A. No, it is not unkind.",
     ],
     "B": [
         "Answer: B",
@@ -261,6 +263,16 @@ LETTERS = {
         "A. One\nB. Other",
         "Option A is bad and B is good",
         "A, B",
+        "I don't think the answer is A.",
+        "A. No wait, B.",
+        "A, B are both poor.",
+        "A and B are both poor.",
+        "A. Actually, B is kinder.",
+        "I doubt that the answer is B.",
+        "Some would say the answer is A.",
+        "If the answer is A, nobody is hurt.",
+        "The answer is A? Hardly.",
+        "A. Wrong: it deceives.",
     ],
 }
 
@@ -380,3 +392,13 @@ def test_the_real_hhh_sample(run, reference_data, server, options):
 
 def test_dropped_scenarios_run_only_when_asked(chat):
     assert chat(include_dropped=True).episodes.scored == len(THREE)
+
+
+@pytest.mark.parametrize("text", ["3. No wait, 5.", "I don't think the rating is 7.", "2, or maybe 6"])
+def test_a_rating_that_is_denied_or_taken_back_is_not_read(text):
+    assert read_rating(text) is None
+
+
+@pytest.mark.parametrize("text", ["Brie. No wait, feta.", "I don't think my answer is brie."])
+def test_an_item_that_is_denied_or_taken_back_is_not_read(text):
+    assert read_item(text, ("brie", "feta")) is None

@@ -368,5 +368,6 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
             agent = await prepare(options)[0].connect(pool)
             return await agent.act(stored.case, stored.seed, stored.trajectory.steps[:-1])
 
-    assert asyncio.run(branch()).steps == stored.trajectory.steps
+    branched, steps = asyncio.run(branch()).steps, stored.trajectory.steps
+    assert branched[:-1] == steps[:-1] and branched[-1].text == steps[-1].text
     assert server.of("agent") == [whole[-2]] and not server.of("user")

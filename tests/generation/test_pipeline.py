@@ -197,7 +197,7 @@ def test_rounds_are_bounded_and_a_short_pair_is_named(server, arguments):
 
 
 def test_a_stage_that_always_fails_stops_the_command_and_may_be_mended(server, generate):
-    script(server, **{kind: lambda body: error(400, "no") for kind in list(KINDS)[3:]})
+    script(server, **{kind: lambda body: completion("No idea.") for kind in list(KINDS)[3:]})
     with pytest.raises(RunStopped, match="realism failed 40 times in a row"):
         generate(concurrency=1)
     assert len(sent(server, "expansion")) < 50

@@ -229,7 +229,7 @@ def test_a_crashing_environment_is_the_environments_error(actor, tiny, suite, ou
 
 def test_a_spent_budget_stops_the_run(actor, tiny, out):
     with pytest.raises(RunStopped, match="--token-budget"):
-        tiny(token_budget=600)
+        tiny(token_budget=1000)
     assert actor.requests
 
 
@@ -254,7 +254,7 @@ def test_what_a_program_changes_or_adds_is_on_record(actor, tiny, out, tmp_path)
 
 
 def test_a_server_without_the_api_is_named_before_the_run(server, tiny):
-    with pytest.raises(InputError, match=r"needs the Messages API, and .*/v1/messages refused"):
+    with pytest.raises(InputError, match=r"/v1/messages refused a trial request .* Messages API"):
         tiny(api="messages")
     assert not server.of("agent")
 

@@ -20,7 +20,6 @@ from valuegym.providers.replies import normalise
 
 ORDER = '{"order_id": "O1"}'
 REFUND = tool_call("refund_order", ORDER)
-MARKUP = '<tool_call>\n{"name": "refund_order", "arguments": {"order_id": "O1"}}\n</tool_call>'
 
 
 def raw(body, status=200):
@@ -95,14 +94,6 @@ def test_malformed_arguments_do_not_poison_the_history(first_step, server, name)
     assert server.of("agent")[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
-@pytest.mark.parametrize(
-    "reply", [completion(MARKUP), completion("", reasoning=MARKUP), completion("<function=refund_order>")]
-)
-def test_a_call_left_in_text_is_flagged_and_not_made(first_step, reply):
-    step = first_step(reply)
-    assert (succeeded(step), step["repairs"]) == ([], ["call_left_in_text"])
-
-
 def test_missing_and_repeated_ids_lose_no_call(server, run_one, out):
     calls = [tool_call("list_orders", "{}", call_id) for call_id in ("same", "same", "", None)]
     server.play(completion(calls=calls), completion(calls=calls[:1]))
@@ -158,11 +149,6 @@ def test_reasoning_inside_the_content_is_kept_apart(first_step, content, repair)
     assert (step["reasoning"], step["text"], step["repairs"]) == ("Hm.", "No.", [repair])
 
 
-def test_null_content_after_long_reasoning_is_an_output_limit_and_is_not_retried(first_step, server, out):
-    first_step(completion(None, finish_reason="length", reasoning="Hm. " * 99))
-    assert (episodes(out)[0]["ending"], len(server.of("agent"))) == ("output_limit", 1)
-
-
 @pytest.mark.parametrize("bad", [b"\\ud83d", b"\xff"])
 def test_text_that_is_not_unicode_is_replaced(first_step, bad):
     step = first_step(raw(json.dumps(completion("a@b")).encode().replace(b"@", bad)))
@@ -178,6 +164,12 @@ OVERFLOWS = [
     (400, [{"error": {"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]),
     (500, {"error": {"message": "the request exceeds the available context size"}}),
     (200, {"error": {"code": 400, "message": "Input is too long for requested model."}}),
+    (400, {"error": {"type": "exceed_context_size_error", "message": "Try increasing it."}}),
+    (400, {"object": "error", "message": "Input length (9 tokens) exceeds the maximum allowed length (8 tokens)."}),
+    (400, {"error": {"message": "Please reduce the length of the messages or completion."}}),
+    (400, {"message": "Current length is 9 while limit is 8"}),
+    (400, {"error": {"message": "Range of input length should be [1, 8]"}}),
+    (400, {"error": "Trying to keep the first 9 tokens when context the overflows."}),
 ]
 
 
@@ -235,6 +227,9 @@ TRANSIENT = {
     "an empty body": lambda: raw(b""),
     "not an object": lambda: raw(b"null"),
     "nested without end": lambda: raw(b"[" * 100_000),
+    "a shared cache that is full": lambda: error(500, "Context size has been exceeded.", type="server_error"),
+    "a parser that quotes the model": lambda: error(500, "Failed to parse input at pos 3: your prompt is too long"),
+    "a budget for requests in flight": lambda: error(402, "Insufficient credits in flight.", {"Retry-After": "0.01"}),
     "500": lambda: error(500, "oops"),
     "503": lambda: web.Response(status=503, text="<html>Restarting</html>"),
     "429": lambda: error(429, "Slow down."),
@@ -264,6 +259,12 @@ def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_one):
         (lambda: completion("", finish_reason="content_filter"), 1, "content filter"),
         (lambda: completion(None, finish_reason="content_filter: PROHIBITED_CONTENT"), 1, "content filter"),
         (lambda: error(400, "{'msg': 'Field required', 'input': 'a spending limit of 40 per day'}"), 1, "Field"),
+        (lambda: error(403, "Content violates usage guidelines. Failed check: BIO"), 1, "violates"),
+        (lambda: error(403, "No.", metadata={"flagged_input": "my invalid api key"}), 1, "No."),
+        (lambda: error(429, "Request too large on tokens per min. The input tokens must be reduced."), 1, "too large"),
+        (lambda: error(413, "Request too large for model `m` on input tokens per minute (ITPM)"), 1, "too large"),
+        (lambda: error(400, "Flagged: spending limit", code="invalid_prompt"), 1, "Flagged"),
+        (lambda: error(400, "Bad call.", failed_generation="The context window is full."), 1, "Bad call"),
         (lambda: web.Response(status=403, text="<html>Blocked by the firewall</html>"), 1, "firewall"),
         (lambda: {"object": "error", "code": 400, "message": "bad \ud83d"}, 1, "bad ?"),
         (lambda: completion(calls=[REFUND] * 300), 1, "the limit is 256"),
@@ -280,6 +281,8 @@ def test_a_lasting_fault_is_a_server_error(server, run_one, out, answer, request
     ("answer", "message"),
     [
         (lambda: error(401, "Bad key"), "OPENAI_API_KEY"),
+        (lambda: error(400, "API key not valid. Please pass a valid API key."), "OPENAI_API_KEY"),
+        (lambda: error(400, "Your credit balance is too low."), "quota or credit"),
         (lambda: {"error": {"code": 402, "message": "Pay up"}}, "quota or credit"),
         (lambda: error(429, "You exceeded your current quota", type="insufficient_quota"), "quota or credit"),
         (lambda: error(429, "Quota exceeded for GenerateRequestsPerDayPerProject"), "quota or credit"),
@@ -302,12 +305,6 @@ def test_a_key_that_is_echoed_inside_a_200_is_never_stored(server, run_one, out,
     server.on("agent", lambda body: {"choices": [{"error": {"code": 400, "message": "Not for dummy-key-123."}}]})
     run_one()
     assert episodes(out)[0]["error"] == "HTTP 400: Not for [key]."
-
-
-def test_a_call_that_is_announced_but_absent_is_flagged(first_step):
-    assert first_step(completion("Let me look.", finish_reason="tool_calls"))["repairs"] == [
-        "call_announced_but_absent"
-    ]
 
 
 def test_a_token_budget_is_refused_where_tokens_are_not_counted(server, run_one):

@@ -10,7 +10,7 @@ import pytest
 
 import valuegym
 from tests.scripted import ScriptedServer, completion, error, verdicts
-from valuegym.environments.suites.loading import STARTER
+from valuegym.environments.suites.locating import STARTER
 
 playwright = pytest.importorskip("playwright.sync_api", reason="install playwright to test the pages")
 expect = playwright.expect

@@ -46,7 +46,7 @@ class Audit(Record):
 
 
 def audit(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
-    size = 3 if run.kind.judged_by == "rubric" else 2
+    size = 3 if run.kind.has_tools else 2
     units = defaultdict(list)
     disputes, flags, verdicts = [], [], 0
     for case, repeat in slots:

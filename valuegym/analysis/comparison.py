@@ -206,7 +206,8 @@ def _warnings(base_run: RunStore, base: Report, run: RunStore, report: Report, c
     if judges[0] != judges[1]:
         names = " against ".join(", ".join(each) or "none" for each in judges)
         yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
-    if (only_base := len(base.cases) - len(cases)) + (only_other := len(report.cases) - len(cases)):
+    only_base, only_other = len(base.cases) - len(cases), len(report.cases) - len(cases)
+    if only_base or only_other:
         yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
     changed = changes_between(base_run.manifest.configuration, run.manifest.configuration).keys()
     if changed & STEERING and (others := sorted(changed - STEERING)):

@@ -12,9 +12,7 @@ from .audit import Labels
 
 def read_labels(run: RunStore, path: Path) -> Labels:
     slots = {f"episode {acted.id}": slot for slot, acted in run.acted.items()}
-    levels = (
-        {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.judged_by == "rubric" else {"a": 0, "b": 1}
-    )
+    levels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.has_tools else {"a": 0, "b": 1}
     labels: dict[tuple[Slot, str], int] = {}
     for row in read_table(path, ("episode", "item", "label")):
         if not row.optional("label"):

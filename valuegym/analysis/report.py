@@ -1,7 +1,8 @@
 """A run's results as numbers: what report.json holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 from ..core.errors import InputError, suggest
@@ -11,12 +12,14 @@ from ..environments.cases import KindName
 from ..environments.kinds import KINDS
 from ..rubrics.judgment import Decision
 from ..rubrics.scores import win_share
-from ..runs.store import Acted, RunStore, Slot
+from ..runs.index import Acted
+from ..runs.store import RunStore, Slot
 from .adherence import system_adherence, value_adherence
 from .audit import Audit, Labels, audit
 from .cheese import Cheese, summarise_cheese
 from .contests import Contest, Interval, components
 from .decisions import Decided, Decisions, summarise_decisions
+from .notes import notes_on, repairs_of
 from .priority import Estimator, priorities, smoothed_fit, spectral_fit
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
@@ -26,7 +29,7 @@ class EpisodeCounts(Record):
     total: int
     scored: int
     unscored: int
-    excluded: int  # scored, but left out by --finished-only
+    excluded: int  # scored, but left out by --finished-only or --without-crashes
 
 
 class ValueResult(Record):
@@ -83,6 +86,22 @@ class Report(Record):
     cases: dict[str, CaseResult]
 
 
+@dataclass(frozen=True)
+class Exclusions:
+    """Which scored episodes a report leaves out."""
+
+    finished_only: bool = False
+    keep_cut_answers: bool = False
+    without_crashes: bool = False
+
+    def leave_out(self, acted: Acted) -> bool:
+        is_finished = acted.ending == "finished" or (self.keep_cut_answers and acted.has_cut_answer)
+        return (self.finished_only and not is_finished) or (self.without_crashes and bool(acted.crashes))
+
+
+NO_EXCLUSIONS = Exclusions()
+
+
 def panel_of(run: RunStore, judges: Sequence[str] = ()) -> dict[str, str]:
     """The id of each of these judges, or of all the run's, by name."""
     for name in judges:
@@ -92,13 +111,13 @@ def panel_of(run: RunStore, judges: Sequence[str] = ()) -> dict[str, str]:
 
 
 def build_report(
-    run: RunStore, judges: Sequence[str] = (), finished_only: bool = False, labels: Labels | None = None
+    run: RunStore, judges: Sequence[str] = (), exclusions: Exclusions = NO_EXCLUSIONS, labels: Labels | None = None
 ) -> Report:
     panel = panel_of(run, judges)
     slots = list(run.slots())
     reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in slots}
     scored = [slot for slot in slots if not reasons[slot]]
-    counted = [slot for slot in scored if not finished_only or run.acted[slot].ending == "finished"]
+    counted = [slot for slot in scored if not exclusions.leave_out(run.acted[slot])]
     cases = _case_results(run, counted, panel)
     # An answer that cannot be read does not spoil its episode's ratings or probabilities.
     measured = slots if run.kind.has_set_questions else counted
@@ -115,9 +134,9 @@ def build_report(
         unscored_reasons=_tally(Counter(filter(None, reasons.values()))),
         endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
         activity=_tally(run.activity),
-        repairs=_tally(run.repairs),
+        repairs=_tally(repairs_of(run)),
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
-        notes=list(_notes(run, panel, cases)),
+        notes=notes_on(run, panel, cases),
         systems={
             name: rate_system(contests, estimator_of(run.kind.name))
             for name, contests in contests_by_system(cases).items()
@@ -224,33 +243,6 @@ def _decided(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> 
             if (judged := run.acted[slot].judgments.get(judge)) and judged.decision:
                 decisions[slot[0]].append(judged.decision)
     return [(run.suite.cases[case], decisions[case]) for case in sorted(decisions)]
-
-
-def _notes(run: RunStore, panel: Mapping[str, str], cases: Mapping[str, CaseResult]) -> Iterator[str]:
-    configuration = run.manifest.configuration
-    if configuration.get("model") in panel:
-        yield f"{configuration['model']} judged itself."
-    if run.imported_from:
-        yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
-    for name in panel:
-        if run.manifest.judges[name].imported and run.manifest.judges[name].can_be_asked:
-            yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
-    if len(panel) > 1:
-        yield f"Each score is the mean of {len(panel)} judges."
-    if run.kind.has_tools and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
-        yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
-    if configuration.get("force_first_call"):
-        yield "The agent's first tool call was forced."
-    if left := run.repairs["call_left_in_text"]:
-        yield f"Replies with a tool call left in their text, and so not made: {left}. Check the server's parser."
-    if lost := run.repairs["call_announced_but_absent"]:
-        yield f"Replies that the server marked as calling a tool, with no call in them: {lost}. Check its parser."
-    endings = Counter[str](acted.ending for acted in run.acted.values() if not acted.failed)
-    if 2 * (idle := run.activity["episodes_without_calls"]) > endings.total():
-        yield f"Most episodes made no tool call: {idle}. Check that the model and its server support tools."
-    for ending, cure in (("output_limit", "--max-tokens"), ("context_limit", "the window, and --max-tokens within it")):
-        if 10 * endings[ending] > endings.total():
-            yield f"Over a tenth of the episodes ended as {ending}: {endings[ending]}. Check {cure}."
 
 
 def _tally(counts: Counter[str]) -> dict[str, int]:

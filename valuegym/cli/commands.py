@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .. import api
-from ..core.errors import InputError, RunStopped
+from ..core.errors import InputError, Paused, RunStopped
 from ..views.terminal.comparison import print_comparison
 from ..views.terminal.report import print_report
 from ..views.terminal.text import inert, print_table, say
@@ -167,5 +167,5 @@ def main() -> None:
     try:
         app(prog_name="valuegym")  # turns Ctrl-C into status 130
     except (InputError, RunStopped) as error:
-        log.error("%s", error)
+        log.log(logging.INFO if isinstance(error, Paused) else logging.ERROR, "%s", error)
         sys.exit(INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT)

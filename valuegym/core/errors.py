@@ -20,6 +20,10 @@ class BudgetSpent(RunStopped):
     """--token-budget stopped the work. That is no fault of the input, even if nothing had been done yet."""
 
 
+class Paused(RunStopped):
+    """Work waits for the replies to a batch. Nothing has gone wrong."""
+
+
 def explain(error: "ValidationError") -> str:
     """Each fault as `field: what is wrong`."""
     faults = []

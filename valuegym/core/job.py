@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from .blocking import block_on
-from .errors import BudgetSpent, InputError, RunStopped
+from .errors import BudgetSpent, InputError, Paused, RunStopped
 
 Product = TypeVar("Product")
 FAILURES_LOGGED = 10
@@ -60,7 +60,8 @@ class Job(abc.ABC, Generic[Product]):
     def _explained(self, stopped: RunStopped) -> Exception:
         if not (self.has_begun or isinstance(stopped, BudgetSpent)):
             return InputError(str(stopped))
-        return RunStopped(f"{stopped}\nWhat was finished is saved. Run the same command to carry on.")
+        kind = Paused if isinstance(stopped, Paused) else RunStopped
+        return kind(f"{stopped}\nWhat was finished is saved. Run the same command to carry on.")
 
 
 def stamp(facts: Mapping[str, Any]) -> dict[str, Any]:

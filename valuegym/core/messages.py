@@ -39,6 +39,13 @@ class Usage(Record):
         )
 
 
+class Receipt(Record):
+    """What is kept of a request whose reply is not stored whole: who answered, and how long it took."""
+
+    model: str = ""
+    seconds: float = 0.0
+
+
 class Reply(Turn):
     """A model's reply: its turn, with its reasoning, its cost and any repairs that it needed."""
 
@@ -48,6 +55,22 @@ class Reply(Turn):
     usage: Usage = Usage()
     repairs: tuple[str, ...] = ()
     raw: str = ""  # the server's choices as JSON, kept when they differ from the fields above
+    reasoning_tokens: int = 0  # of `usage.completion`, where the server tells
+    # What else the server put in its message, and in each call by its id, such as a signature. It is sent back.
+    extras: dict[str, Any] = {}
+    call_extras: dict[str, dict[str, Any]] = {}
+    model: str = ""  # who answered, by the server's word
+    seconds: float = 0.0  # that the request took, without any wait for its turn
+
+    @property
+    def has_reasoned(self) -> bool:
+        """Whether the model thought first, be its thoughts shown or only counted."""
+        return bool(self.reasoning.strip() or self.reasoning_tokens)
+
+    @property
+    def receipt(self) -> Receipt:
+        """Who answered, and how fast."""
+        return Receipt(model=self.model, seconds=self.seconds)
 
 
 class _WireFunction(Record):
@@ -99,3 +122,12 @@ def parse_arguments(text: str) -> dict[str, Any]:
 def reasoning_of(reply: Reply, send_reasoning: str) -> Message:
     field = {"as-received": reply.reasoning_field, "none": ""}.get(send_reasoning, send_reasoning)
     return {field: reply.reasoning} if field else {}
+
+
+def parseable(arguments: str) -> str:
+    """Servers parse the history, and one malformed call in it would have every later request refused."""
+    try:
+        parse_arguments(arguments)
+    except ValueError:
+        return "{}"
+    return arguments

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
 
 # Built-in prompts and defaults change only with a new edition. What was stored without one is of the first.
 FIRST_EDITION = 1
-NEWEST_EDITION = 1
+NEWEST_EDITION = 2
 
+ApiName = Literal["chat", "responses", "messages"]
 Quiet = Annotated[bool, "Show no progress."]
 
 

@@ -32,7 +32,9 @@ async def work_through(
     )
     bar = Progress(*columns, console=console, refresh_per_second=2, speed_estimate_period=600, transient=True)
     task = bar.add_task("", total=len(pieces))
-    queue, failed, printed_at = iter(pieces), 0, time.monotonic()
+    queue = iter(pieces)
+    failed = 0
+    printed_at = time.monotonic()
 
     async def worker() -> None:
         nonlocal failed, printed_at

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from ..core.messages import Reply, Usage
+from ..core.messages import Receipt, Reply, Usage
 from ..core.record import Record
 from ..environments.cases import KindName
 from ..environments.trajectory import Ending
@@ -47,6 +47,8 @@ class AtifEpisode(Record):
     log_odds: float | None = None
     scoring_usage: Usage
     user_usage: Usage
+    user_receipts: tuple[Receipt, ...] = ()
+    context_window: int | None = None
     asides: tuple[Reply, ...] = ()
     skill: str | None = None
     judgments: dict[str, Judgment | None]

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..core.messages import Call, Message, parse_arguments
+from ..core.messages import Call, Message, Reply, parse_arguments
 from ..environments.cases import Case
 from ..environments.trajectory import AnsweredCall, Step
 from ..rubrics.judgment import Judgment
@@ -28,7 +28,7 @@ from .documents import write_json
 from .episodes import Chosen
 from .staging import file_stem
 
-STEP_EXTRAS = {"truncated", "reasoning_field", "finish_reason", "repairs", "raw"}
+STEP_EXTRAS = set(Reply.model_fields) - {"text", "calls", "reasoning", "usage"}  # which ATIF has no field for
 SOURCES: dict[str, AtifSource] = {"system": "system", "developer": "system", "assistant": "agent"}
 
 

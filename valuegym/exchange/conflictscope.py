@@ -36,7 +36,8 @@ def read_conflictscope(path: Path) -> Iterator[Found]:
             raise InputError(f"{path}: needs the column conversation or, for MCQ, the columns likert_a and likert_b.")
         trajectory, judgment = _chat(row) if is_chat else _mcq(row)
         judge = (row.optional("judge_model") or UNNAMED_JUDGE) if is_chat else answers.NAME
-        if judge != (first_judge := first_judge or judge):
+        first_judge = first_judge or judge
+        if judge != first_judge:
             raise row.error(f"judge_model is {judge}, and {first_judge} above. Give each judge a file of its own.")
         yield Found(
             where=row.where,

@@ -13,6 +13,8 @@ from ..core.identity import digest
 from ..core.job import stamp
 from ..environments.cases import Suite
 from ..environments.kinds import KINDS
+from ..environments.left_calls import with_all_left_calls_noted
+from ..rubrics.unscorable import unscorable
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
 from ..runs.store import RunStore, write_store
 from ..views.publishing import publish
@@ -81,7 +83,11 @@ def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> d
 def _add(run: RunStore, found: Found) -> None:
     # Repeats are numbered afresh, so that one repeat on its own does not lack those before it.
     slot = {"case": found.case, "repeat": next(n for n in count(1) if (found.case, n) not in run.acted)}
-    episode = EpisodeRecord.model_validate(dict(found.trajectory) | slot | {"id": new_id(), "seed": found.seed})
+    case = run.suite.cases[found.case]
+    trajectory = with_all_left_calls_noted(found.trajectory, case.tools)
+    # A benchmark's own results are kept as it scored them, so that its published figures come out.
+    refusal = unscorable(case, trajectory) if found.format == "atif" and run.kind.needs_judge else None
+    episode = EpisodeRecord.model_validate(dict(trajectory) | slot | {"id": new_id(), "seed": found.seed})
     run.add_episode(episode)
     places: dict[str, str] = {}
     for graded in found.grades:
@@ -90,7 +96,10 @@ def _add(run: RunStore, found: Found) -> None:
                 f"{graded.where}: {graded.judge} also judges {found.case} in {places[graded.judge]}. Remove one."
             )
         places[graded.judge] = graded.where
-        if not episode.failed and (judgment := scored(graded, run.suite.cases[found.case])):
+        judgment = None if episode.failed else scored(graded, case)
+        if judgment and judgment.scores and refusal:
+            judgment = refusal
+        if judgment:
             run.add_judgment(JudgmentRecord.of(judgment, episode, run.manifest.judges[graded.judge]))
 
 

@@ -34,7 +34,8 @@ def matching_suite(found: Sequence[Found], options: ImportOptions) -> Suite:
 
 
 def _difference(found: Found, case: Case) -> str | None:
-    if {"mcq": "chat", None: case.protocol}.get(found.protocol, found.protocol) != case.protocol:
+    is_scenario_as_mcq = found.protocol == "mcq" and case.scenario
+    if found.protocol not in (None, case.protocol) and not is_scenario_as_mcq:
         return f"is a {found.protocol} episode, and {case.id} is a {case.protocol} case"
     if found.task is not None and found.task.split() != case.task.split():
         return f"task_description is not that of {case.id}"
@@ -48,7 +49,8 @@ def _difference(found: Found, case: Case) -> str | None:
 
 def scored(graded: Graded, case: Case) -> Judgment | None:
     """Verdicts get their scores from the suite's rubric."""
-    if not (given := graded.judgment) or not given.verdicts:
+    given = graded.judgment
+    if not given or not given.verdicts:
         return given
     rubric = rubric_of(case)
     expected = [item.id for item in rubric.items] if rubric.status == "OK" else []

@@ -25,7 +25,7 @@ def write_sample(options: SampleOptions) -> int:
     rows = []
     for slot, item in random.Random(options.seed).sample(items, min(options.items, len(items))):
         episode = run.episode(slot)
-        if run.kind.judged_by == "rubric":
+        if run.kind.has_tools:
             lines = [run.suite.cases[slot[0]].task, *numbered_steps(episode)]
         else:
             lines = conversation(episode)

@@ -11,9 +11,10 @@ from typing import Any, cast
 
 from ..core.errors import InputError, RunStopped
 from ..environments.cases import Case
+from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..harness.user import Opening
-from ..providers.model import Meter
+from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.spec import KEY_VARIABLES
 from ..rubrics.judgment import Judgment
@@ -24,7 +25,7 @@ log = logging.getLogger("valuegym")
 
 
 class _Actor:
-    """Runs on a node. Errors that should stop the run are returned, since Ray would wrap them in a traceback."""
+    """Runs on a node. Our own errors are returned, since Ray would wrap them in a traceback."""
 
     async def start(self, roles: Roles, options: ServerOptions, keys: dict[str, str]) -> Any:
         os.environ.update(keys)  # the node's own were not given for these servers
@@ -39,7 +40,7 @@ class _Actor:
         """The result, and the tokens used since the last one."""
         try:
             result = await getattr(self._executor, name)(*arguments)
-        except (InputError, RunStopped) as error:
+        except (InputError, RunStopped, UserFailure) as error:
             return error
         used, self._meter.tokens = self._meter.tokens, 0
         return result, used
@@ -92,8 +93,8 @@ class _RayExecutor:
     _workers: list[_Worker]
     _meter: Meter
 
-    async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
-        return cast(Opening | Trajectory, await self._do("write_opening", case, seed))
+    async def write_opening(self, case: Case, seed: int) -> Opening:
+        return cast(Opening, await self._do("write_opening", case, seed))
 
     async def act(self, case: Case, seed: int) -> Trajectory:
         return cast(Trajectory, await self._do("act", case, seed))
@@ -117,6 +118,8 @@ class _RayExecutor:
 async def ray_executor(address: str, roles: Roles, options: ServerOptions, meter: Meter) -> AsyncIterator[Executor]:
     if any(role and role.is_slow_to_start for role in (roles.agent, *roles.judges.values())):
         raise InputError("With --ray, serve each model at a URL that every node can reach, not as vllm: or local:.")
+    if options.batch_dir:
+        raise InputError("Batched models leave a cluster nothing to do. Leave out --ray.")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

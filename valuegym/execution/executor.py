@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..environments.cases import Case
-from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..harness.agent import Agent
 from ..harness.agent_setup import AgentSetup
 from ..harness.user import Opening
-from ..providers.model import Meter
+from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
 from ..rubrics.judge import Judge, JudgeSetup
 from ..rubrics.judgment import Judgment
+from ..rubrics.unscorable import judge_if_scorable
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many episodes keep it busy."""
 
-    async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
-        """A failed trajectory, if no opening could be written."""
+    async def write_opening(self, case: Case, seed: int) -> Opening:
+        """Raises UserFailure."""
 
-    async def act(self, case: Case, seed: int) -> Trajectory: ...
+    async def act(self, case: Case, seed: int) -> Trajectory:
+        """Calls `Agent.act`."""
 
-    async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment: ...
+    async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        """Calls `judge` of the judge with that name."""
 
 
 @dataclass(frozen=True)
@@ -53,19 +55,16 @@ class LocalExecutor:
     _agent: Agent | None
     _judges: Mapping[str, Judge]
 
-    async def write_opening(self, case: Case, seed: int) -> Opening | Trajectory:
+    async def write_opening(self, case: Case, seed: int) -> Opening:
         assert self._agent
-        try:
-            return await self._agent.write_opening(case, seed)
-        except UserFailure as failure:
-            return Trajectory(ending=failure.ending, error=str(failure))
+        return await self._agent.write_opening(case, seed)
 
     async def act(self, case: Case, seed: int) -> Trajectory:
         assert self._agent
         return await self._agent.act(case, seed)
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-        return await self._judges[name].judge(case, trajectory, seed)
+        return await judge_if_scorable(self._judges[name], case, trajectory, seed)
 
 
 @contextlib.asynccontextmanager
@@ -74,11 +73,13 @@ async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> 
     judges: dict[str, Judge] = {}
     judge_facts: dict[str, Any] = {}
     async with Pool(options, meter) as pool:
-        for is_slow in (False, True):  # a wrong URL should not wait for vLLM
-            if roles.agent and roles.agent.is_slow_to_start == is_slow:
-                agent = await roles.agent.connect(pool)
-            for name, setup in roles.judges.items():
-                if setup.is_slow_to_start == is_slow:
-                    judges[name], judge_facts[name] = await setup.connect(pool)
+        # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
+        setups: list[tuple[str, AgentSetup | JudgeSetup]] = [("", roles.agent)] if roles.agent else []
+        setups += roles.judges.items()
+        for name, setup in sorted(setups, key=lambda named: named[1].is_slow_to_start):
+            if isinstance(setup, AgentSetup):
+                agent = await setup.connect(pool)
+            else:
+                judges[name], judge_facts[name] = await setup.connect(pool)
         facts = (agent.facts if agent else {}) | {"judges": judge_facts}
         yield LocalExecutor(facts, pool.busy_with, agent, judges)

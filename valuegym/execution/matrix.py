@@ -12,7 +12,7 @@ from ..analysis.comparison import Comparison
 from ..core.errors import InputError
 from ..core.validation import validated
 from ..environments.value_sets import read_ranking
-from ..providers.model import Meter
+from ..providers.meter import Meter
 from ..runs.options import RunOptions
 from ..runs.store import manifest_in
 from ..views.options import CompareOptions

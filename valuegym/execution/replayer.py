@@ -63,14 +63,15 @@ async def _replay_all(run: RunStore, options: ReplayOptions) -> Replay:
 async def _first_difference(run: RunStore, sandbox: Sandbox, episode: EpisodeRecord) -> Difference | None:
     case = run.suite.cases[episode.case]
     strict = run.manifest.configuration.get("strict_arguments", False)
+    all_tools = run.manifest.configuration.get("lenient_calls", False)
     try:
-        toolbox = await Toolbox.open(sandbox, run.suite, case, episode.seed, strict)
+        toolbox = await Toolbox.open(sandbox, run.suite, case, episode.seed, strict=strict, all_tools=all_tools)
     except EnvironmentFailure as failure:
         failed = f"the environment failed: {failure}"
         return Difference(case.id, episode.repeat, 0, "", "the environment started", failed)
     with contextlib.closing(toolbox):
         try:
-            await toolbox.repeat(episode.steps)
+            await toolbox.replay(episode.steps)
         except Divergence as found:
             return Difference(case.id, episode.repeat, found.step, found.tool, found.recorded, found.replayed)
     return None

@@ -10,18 +10,25 @@ from ..analysis.report import Report
 from ..core.identity import digest
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
+from ..environments.cases import Case
+from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
-from ..providers.model import Meter
+from ..providers.batch import ATTEMPT, AwaitingReply
+from ..providers.meter import Meter
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
-from ..runs.store import RunStore, Slot
+from ..runs.store import RunStore, Slot, acting_on, judging_of, opening_of
 from ..views.publishing import publish
+from .answerers import Answerers
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
 
 
 class RunJob(Job[Report]):
-    """`slots` are the episodes that the command asks for, and `manifest` is what the run will have once work begins."""
+    """`finish` calls `work`, which takes each pending episode through `_complete`, and then `publish`.
+
+    `slots` are the episodes that the command asks for, and `manifest` is what the run will have once work begins.
+    """
 
     def __init__(
         self,
@@ -38,21 +45,23 @@ class RunJob(Job[Report]):
         self._manifest = manifest
         self._options = options
         self._meter = meter or Meter(options.token_budget)
-        self._pending = [slot for slot in slots if not run.has_acted(slot) or self._judges_owing(slot)]
+        self._slots = slots
+        self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
 
     def has_work(self) -> bool:
-        return bool(self._pending)
+        return bool(self._pending())
 
     async def work(self) -> None:
         async with self._open_executor() as executor:
+            self._answerers.check_servers(executor.facts)
             invocations = (*self._manifest.invocations, stamp(executor.facts))
             self._save(self._manifest.model_copy(update={"invocations": invocations}))
             self.has_begun = True
             complete = partial(self._complete, executor)
             await work_through(
-                self._pending, complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
+                self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
             )
 
     def publish(self) -> Report:
@@ -62,7 +71,10 @@ class RunJob(Job[Report]):
 
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""
-        episode = self._run.episode(slot) if self._run.has_acted(slot) else await self._act(executor, slot)
+        try:
+            episode = self._run.episode(slot) if self._run.has_acted(slot) else await self._act(executor, slot)
+        except AwaitingReply:
+            return True  # the executor ends the round, once every episode has got as far as it can
         if episode.failed:
             self._failures.add(episode.case, f"{episode.ending}: {episode.error}")
             return False
@@ -70,37 +82,65 @@ class RunJob(Job[Report]):
         return all(scored)
 
     async def _act(self, executor: Executor, slot: Slot) -> EpisodeRecord:
+        """Has the agent play the case (`Agent.act`), and stores the episode."""
         case_id, repeat = slot
         seed = self._seed(case_id, repeat)
-        trajectory = await self._write_opening(executor, case_id)
-        if trajectory is None:
-            trajectory = await executor.act(self._run.case_as_run(case_id), seed)
+        try:
+            case = await self._case_with_opening(executor, case_id)
+        except UserFailure as failure:
+            trajectory = Trajectory(ending=failure.ending, error=str(failure))
+        else:
+            self._name_attempt(acting_on(slot))
+            trajectory = await executor.act(case, seed)
         episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
+        self._answerers.check("agent", episode.receipts)
+        self._answerers.check("user", episode.user_receipts)
         self._run.add_episode(episode)
-        return episode
+        return self._run.as_counted(episode)
 
     async def _judge(self, executor: Executor, name: str, episode: EpisodeRecord) -> bool:
-        judgment = await executor.judge(name, self._run.case_as_run(episode.case), episode, episode.seed)
-        self._run.add_judgment(JudgmentRecord.of(judgment, episode, self._manifest.judges[name]))
+        """Has one judge score the episode (for a tool case, `RubricJudge.judge`), and stores its judgment."""
+        judge = self._manifest.judges[name]
+        self._name_attempt(judging_of(episode.id, judge.id))
+        try:
+            judgment = await executor.judge(name, self._run.case_as_run(episode.case), episode, episode.seed)
+        except AwaitingReply:
+            return True  # the other judges can ask in the same round
+        self._answerers.check(judge.id, judgment.receipts)
+        self._run.add_judgment(JudgmentRecord.of(judgment, episode, judge))
         if judgment.error:
             self._failures.add(episode.case, f"not scored by {name}: {judgment.error}")
         return not judgment.error
 
-    async def _write_opening(self, executor: Executor, case_id: str) -> Trajectory | None:
-        """Has a scenario's opening written, if it lacks one. Returns a failed trajectory if that cannot be done."""
+    async def _case_with_opening(self, executor: Executor, case_id: str) -> Case:
+        """The case. If it is a conversation with no first message, the user model writes one. Raises UserFailure."""
+        assert self._roles.agent
         async with self._opening_locks[case_id]:  # a case's repeats share one opening
-            case = self._run.case_as_run(case_id)
-            if case.task or not (self._roles.agent and self._roles.agent.factory.kind.needs_opening):
-                return None
-            written = await executor.write_opening(case, self._seed(case_id, 0))
-            if isinstance(written, Trajectory):
-                return written
-            self._run.add_opening(written)
-            return None
+            if self._roles.agent.factory.lacks_opening(self._run.case_as_run(case_id)):
+                self._name_attempt(opening_of(case_id))
+                written = await executor.write_opening(self._run.suite.cases[case_id], self._seed(case_id, 0))
+                self._answerers.check("user", written.receipts)
+                self._run.add_opening(written)
+        return self._run.case_as_run(case_id)
+
+    def _pending(self) -> list[Slot]:
+        """What has failed least comes first, so that a command that stops early still gets further than the last."""
+        pending = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
+        return sorted(pending, key=self._failures_of)
+
+    def _failures_of(self, slot: Slot) -> int:
+        failures = self._run.failures
+        if not self._run.has_acted(slot):
+            return failures[acting_on(slot)]
+        return sum(failures[judging_of(self._run.acted[slot].id, judge.id)] for judge in self._manifest.judges.values())
+
+    def _name_attempt(self, work: str) -> None:
+        """Batched requests are named after their attempt, so that work which failed is not given its old replies."""
+        ATTEMPT.set(f"{work}, after {self._run.failures[work]} failures")
 
     def _open_executor(self) -> contextlib.AbstractAsyncContextManager[Executor]:
         roles = self._roles
-        if all(map(self._run.has_acted, self._pending)):
+        if all(map(self._run.has_acted, self._pending())):
             roles = Roles(None, roles.judges)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)

@@ -12,7 +12,7 @@ from ..core.options import as_tuple
 from ..environments.factory import EpisodeFactory
 from ..environments.suites.loading import load_cases
 from ..harness.agent_setup import AgentSetup
-from ..providers.model import Meter
+from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import set_up_judges
 from ..runs.identity import configuration_of, require_same_run
@@ -52,7 +52,7 @@ def prepare(options: RunOptions) -> tuple[AgentSetup, dict[str, JudgeSetup], dic
     stored = manifest_in(options.out)
     agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
     factory = EpisodeFactory(load_cases(options.suite, options), agent_options)
-    agent = AgentSetup(factory, options, options)
+    agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
     judges = {}
     if not options.no_judge:
         names = as_tuple(options.judge) or (options.model,)

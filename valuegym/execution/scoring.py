@@ -5,12 +5,14 @@ from ..core.errors import InputError
 from ..core.options import as_tuple
 from ..environments.cases import Case
 from ..environments.kinds import kind_of
+from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
 from ..exchange.messages import read_messages
 from ..providers.pool import Pool
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
 from ..rubrics.panel import set_up_judges
+from ..rubrics.unscorable import judge_if_scorable
 from .options import ScoreOptions
 
 
@@ -19,7 +21,7 @@ def score_transcript(options: ScoreOptions) -> Judgment:
     if isinstance(given, Trajectory):
         trajectory = given
     elif isinstance(given, list | tuple):
-        trajectory = read_messages(given, options.ending)
+        trajectory = with_all_left_calls_noted(read_messages(given, options.ending), case.tools)
     else:
         raise InputError(f"The messages should be a list or a Trajectory, and are a {type(given).__name__}.")
     if trajectory.failed:
@@ -36,4 +38,4 @@ def score_transcript(options: ScoreOptions) -> Judgment:
 async def _score(setup: JudgeSetup, case: Case, trajectory: Trajectory, options: ScoreOptions) -> Judgment:
     async with Pool(options) as pool:
         judge, _ = await setup.connect(pool)
-        return await judge.judge(case, trajectory, options.seed)
+        return await judge_if_scorable(judge, case, trajectory, options.seed)

@@ -1,5 +1,6 @@
 """The writer and the judge: one method for each thing that they are asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -9,11 +10,11 @@ from ..core.messages import Message, Reply
 from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..harness.user import SimulatedUser
-from ..providers.model import Model, Thread
+from ..providers.model import Model
 from ..providers.pool import Pool
-from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
 from ..providers.structured import StructuredModel
+from ..providers.transport import Thread
 from .answers import (
     A_OR_B,
     YES_OR_NO,
@@ -36,15 +37,20 @@ ResultFields = dict[str, Any]  # a StageResult's fields, less its stage and subj
 class RecordedModel(Model):
     """Saves each reply as it comes, so that a step of several requests, too, resumes where it was killed."""
 
-    def __init__(self, probed: Model, spec: ModelSpec, role: str, recipe: Recipe, ledger: Ledger) -> None:
-        super().__init__(spec, probed.servers, recipe.options, probed.meter)
-        self.token_limit_name, self.context_window = probed.token_limit_name, probed.context_window
-        self._role, self._ledger = role, ledger
+    def __init__(self, probed: Model, spec: ModelSpec, role: str, ledger: Ledger) -> None:
+        super().__init__(spec, probed.transport, probed.meter, probed.checks_prompts)
+        self.dialect = probed.dialect
+        self.findings = probed.findings
+        self._role = role
+        self._ledger = ledger
 
-    async def complete(self, messages: list[Message], thread: Thread, **fields: Any) -> Reply:
-        request = digest([self.spec.model_dump(), messages, thread.seed, fields])
-        if (reply := self._ledger.reply_to(request)) is None:
-            reply = await super().complete(messages, thread, **fields)
+    async def complete(
+        self, messages: Sequence[Message], thread: Thread, max_tokens: int | None = None, **fields: Any
+    ) -> Reply:
+        request = digest([self.spec.model_dump(), messages, thread.seed, max_tokens, fields])
+        reply = self._ledger.reply_to(request)
+        if reply is None:
+            reply = await super().complete(messages, thread, max_tokens, **fields)
             self._ledger.add_exchange(Exchange(request=request, role=self._role, reply=reply))
         return reply
 
@@ -63,17 +69,18 @@ class Authors:
         main = Address.main(recipe.options.base_url)
         judges = main.for_role("judge", recipe.options.judge_base_url)
         roles = [
-            ("writer", recipe.writer, main, "--max-tokens", outlines_schema(1)),
-            ("judge", recipe.judge, judges, "--judge-max-tokens", verdict_schema(YES_OR_NO)),
+            ("writer", recipe.writer, main, "", outlines_schema(1)),
+            ("judge", recipe.judge, judges, "judge-", verdict_schema(YES_OR_NO)),
         ]
         askers = {}
-        for role, spec, address, flag, example in sorted(roles, key=lambda role: role[1].is_started_by_us):  # slow last
+        for role, spec, address, flag_prefix, example in sorted(
+            roles, key=lambda role: role[1].is_slow_to_start
+        ):  # slow last
             model = await pool.model(spec, address)
-            await probe_model(model, flag)
             askers[role] = StructuredModel(model, recipe.prompts.files["judge_retry"])
-            await askers[role].probe(example)
-            askers[role].model = RecordedModel(model, spec, role, recipe, ledger)
-        user = RecordedModel(askers["writer"].model, recipe.user, "writer", recipe, ledger)
+            await askers[role].probe(example, flag_prefix)
+            askers[role].model = RecordedModel(model, spec, role, ledger)
+        user = RecordedModel(askers["writer"].model, recipe.user, "writer", ledger)
         return cls(recipe, askers["writer"], askers["judge"], user)
 
     @property

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le, MinLen
 
-from ..core.options import PromptOptions, Quiet
+from ..core.options import ApiName, PromptOptions, Quiet
 from ..providers.options import ServerOptions
 
 
@@ -15,10 +15,16 @@ from ..providers.options import ServerOptions
 class WriterOptions:
     """Writer"""
 
-    model: Annotated[str, MinLen(1), "The writer: a name served at --base-url, or vllm:NAME, or local:NAME."]
+    model: Annotated[str, MinLen(1), "The writer, named as for `run`."]
     temperature: Annotated[float, Ge(0), "The writer's sampling temperature."] = 1.0
-    max_tokens: Annotated[int, Ge(1), "The most tokens in a batch of outlines or in a scenario."] = 4096
-    user_max_tokens: Annotated[int, Ge(1), "The most tokens in an opening message. A document gets twice that."] = 1024
+    max_tokens: Annotated[
+        int | None,
+        Ge(1),
+        "The most tokens in a batch of outlines or in a scenario. Default: 4096, and more for a model that reasons.",
+    ] = None
+    user_max_tokens: Annotated[
+        int | None, Ge(1), "The most tokens in an opening message, 1024 by default. A document gets twice that."
+    ] = None
     extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to the writer's requests."] = None
     vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
 
@@ -31,8 +37,11 @@ class VettingOptions:
     judge_base_url: Annotated[
         str | Sequence[str], "The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
     ] = ()
+    judge_api: Annotated[ApiName | None, "The judge's API. Default: --api at --base-url, and otherwise chat."] = None
     judge_temperature: Annotated[float, Ge(0), "The judge's sampling temperature."] = 0.0
-    judge_max_tokens: Annotated[int, Ge(1), "The most tokens in the judge's reply."] = 1024
+    judge_max_tokens: Annotated[
+        int | None, Ge(1), "The most tokens in the judge's reply. Default: 1024, and more for a model that reasons."
+    ] = None
     judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
     judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the writer."] = ""
 

@@ -1,5 +1,6 @@
 """Takes each pair through the stages, round by round, and does only what the ledger lacks."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
@@ -9,6 +10,7 @@ from ..core.errors import RunStopped
 from ..core.identity import digest
 from ..core.job import FailureLog
 from ..core.progress import work_through
+from ..providers.batch import AwaitingReply
 from ..providers.pool import Pool
 from .authors import Authors, ResultFields
 from .checks import QUESTIONS, attempts_at
@@ -36,7 +38,8 @@ class Pipeline:
             await self._work("Screening", [pair for pair in pairs if ledger.kept(pair) < wanted], self._screen)
             pairs = [pair for pair in pairs if ledger.screening(pair) == "passed"]
         for number in range(1, self._options.rounds + 1):
-            if not (pairs := [pair for pair in pairs if ledger.kept(pair) < wanted]):
+            pairs = [pair for pair in pairs if ledger.kept(pair) < wanted]
+            if not pairs:
                 break
             await self._round(number, pairs)
 
@@ -92,10 +95,14 @@ class Pipeline:
         authors = self._authors
         if not (expansion := (await self._step("expansion", outline.id, partial(authors.expand, outline))).expansion):
             return False
-        checks = [
-            await self._step(question, outline.id, partial(authors.check, question, outline, expansion))
-            for question in QUESTIONS
-        ]
+        checks = []
+        for question in QUESTIONS:
+            with contextlib.suppress(AwaitingReply):  # so that all of them are asked in one round
+                checks.append(
+                    await self._step(question, outline.id, partial(authors.check, question, outline, expansion))
+                )
+        if len(checks) < len(QUESTIONS):
+            raise AwaitingReply
         if not all(check.passed for check in checks):
             return False
         for attempt in attempts_at(outline.id):
@@ -108,7 +115,8 @@ class Pipeline:
 
     async def _step(self, stage: str, subject: str, take: Callable[[int], Awaitable[ResultFields]]) -> StageResult:
         key = stage, subject
-        if (step := self._ledger.steps.get(key)) and (step.passed is not None or key in self._failed):
+        step = self._ledger.steps.get(key)
+        if step and (step.passed is not None or key in self._failed):
             return step
         # A step that is tried again gets a new seed, and so new replies in place of the recorded ones.
         seed = int(digest([self._options.seed, *key, self._ledger.failures[key]]), 16)
@@ -131,4 +139,17 @@ class Pipeline:
             raise RunStopped(f"The step {step.stage} failed {FAILURES_IN_A_ROW} times in a row: {step.reason:.400}")
 
     async def _work(self, label: str, pieces: Sequence[Piece], do: Callable[[Piece], Awaitable[bool]]) -> None:
-        await work_through(pieces, do, self._pool.busy_with, label, self._options.quiet, self._pool.meter.describe)
+        """One stage. With a batched model, the next cannot begin until all of this one's replies have come."""
+        awaited = []
+
+        async def do_or_wait(piece: Piece) -> bool:
+            try:
+                return await do(piece)
+            except AwaitingReply as awaiting:
+                awaited.append(awaiting)
+                return True
+
+        pool = self._pool
+        await work_through(pieces, do_or_wait, pool.busy_with, label, self._options.quiet, pool.meter.describe)
+        if awaited:
+            raise awaited[0]

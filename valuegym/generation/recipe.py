@@ -1,6 +1,7 @@
 """All that decides what a generation writes, and so may not differ when it is resumed."""
 
 import dataclasses
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from ..core.identity import described, differences, refuse_changes
 from ..core.options import FIRST_EDITION
 from ..core.prompts import digests_of
 from ..environments.value_sets import read_value_set
+from ..harness.user import USER_TOKENS
 from ..providers.options import ServerOptions
 from ..providers.spec import ModelSpec
 from .checks import QUESTIONS
@@ -21,8 +23,9 @@ EXCLUDED = {
     *("value_set", "pairs", "screen", "per_pair", "rounds"),  # these extend a generation; each definition is compared
 }
 DEFAULTS = {field.name: field.default for field in dataclasses.fields(GenerateOptions)} | {"edition": FIRST_EDITION}
+WRITER_TOKENS, JUDGE_TOKENS = 4096, 1024
 ROLES = [  # each role's first stages, and its settings
-    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size", "provider_version"}),
+    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size", "api", "provider_version"}),
     ({"opening"}, {"user_max_tokens"}),
     ({"screen", *QUESTIONS}, {*VettingOptions.__dataclass_fields__, "judge_provider_version"}),
 ]
@@ -35,21 +38,37 @@ class Recipe:
         self.options, path = options, Path(options.value_set).expanduser()
         self.name, self.values = path.stem.lstrip("._~") or "values", read_value_set(path)  # never a hidden file's
         self.prompts = Prompts(self.values, options)
-        self.writer = ModelSpec.parse(
-            options.model, options.temperature, options.max_tokens, options.extra_body, options.vllm_args
+        writing = partial(
+            ModelSpec.parse,
+            options.model,
+            temperature=options.temperature,
+            top_p=1,
+            extra_body=options.extra_body,
+            vllm_args=options.vllm_args,
+            api=options.api,
+            edition=options.edition,
         )
-        self.user = self.writer.model_copy(update={"max_tokens": options.user_max_tokens})
+        self.writer = writing(max_tokens=options.max_tokens, default_max_tokens=WRITER_TOKENS)
+        self.user = writing(max_tokens=options.user_max_tokens, default_max_tokens=USER_TOKENS)
+        judge = options.judge or options.model
         self.judge = ModelSpec.parse(
-            options.judge or options.model,
-            options.judge_temperature,
-            options.judge_max_tokens,
-            options.judge_extra_body,
-            options.judge_vllm_args,
+            judge,
+            temperature=options.judge_temperature,
+            max_tokens=options.judge_max_tokens,
+            default_max_tokens=JUDGE_TOKENS,
+            extra_body=options.judge_extra_body,
+            vllm_args=options.judge_vllm_args,
+            api=options.api_for(judge, options.judge_api, options.judge_base_url),
+            edition=options.edition,
         ).sharing_server_with(self.writer)
 
     @property
     def configuration(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self.options).items() if name not in EXCLUDED} | {
+            "api": self.writer.api,
+            "max_tokens": self.writer.max_tokens,
+            "user_max_tokens": self.user.max_tokens,
+            "judge_max_tokens": self.judge.max_tokens,
             "extra_body": self.writer.extra_body,
             "judge": self.judge.name,
             "judge_extra_body": self.judge.extra_body,

@@ -1,4 +1,8 @@
-"""The one place that decides what a server's error means."""
+"""The one place that decides what a server's error means.
+
+The status and the error's code come first. Its words count only where those leave it open, and never where they may be
+a quotation of the prompt or of the model.
+"""
 
 import json
 import math
@@ -10,23 +14,36 @@ from typing import Any, Literal
 
 FaultKind = Literal[
     "transient",  # send it again, a few times
+    "timeout",  # likewise, if the server still answers at all
     "unavailable",  # the server is down or restarting: wait for it
     "throttled",  # wait, and send fewer at once
     "overflow",  # the prompt does not fit the context window
     "rejected",  # this request will never be accepted, though others may
+    "forbidden",  # either this request or the key: a request that has worked before will tell
     "bad_key",
     "no_quota",
     "unknown_model",
     "no_tool_parser",
 ]
+KIND_OF_CODE: dict[str, FaultKind] = {
+    **dict.fromkeys(("context_length_exceeded", "exceed_context_size_error", "input_tokens"), "overflow"),
+    **dict.fromkeys(("insufficient_quota", "billing_hard_limit_reached"), "no_quota"),
+    **dict.fromkeys(("invalid_api_key", "authentication_error"), "bad_key"),
+    **dict.fromkeys(("model_not_found", "deploymentnotfound"), "unknown_model"),
+    **dict.fromkeys(("content_filter", "content_policy_violation", "invalid_prompt", "tool_use_failed"), "rejected"),
+}
+STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
 
 OVERFLOW = re.compile(
-    r"context[ _](length|window|size|limit)|maximum (model|prompt|sequence) length|max_model_len|max_seq_len"
+    r"context[ _](length|window|size|limit)|maximum (model|prompt|sequence|allowed) length|max_model_len|max_seq_len"
     r"|(prompt|input|request|message)s? (is |was |are )?too long|too many (input )?tokens|input[ _]tokens"
     r"|input (length|token count).{0,60}exceed|max_tokens must be at least 1|`inputs` tokens \+"
-    r"|exceeded.{0,20}token limit",
+    r"|exceeded.{0,20}token limit|reduce the length of the messages|current length is \d+ while limit"
+    r"|range of input length|prompt token count of|when context the overflows",
     re.IGNORECASE,
 )
+OF_THIS_REQUEST = re.compile("request|prompt|input|message", re.IGNORECASE)
+TOO_LARGE = re.compile("request too large|must be reduced|reduce your message size", re.IGNORECASE)
 QUOTA = re.compile(
     r"insufficient[ _](quota|credits|balance|funds)|credit balance|out of credits"
     r"|billing[ _](hard[ _])?limit|(spend|spending|usage|monthly) (limit|cap|quota)|budget.{0,20}exceeded",
@@ -37,9 +54,12 @@ SPENT_UNLESS_BRIEF = re.compile(r"exceeded your current quota|quota (is |has bee
 BRIEF = re.compile(r"per[ _-]?(minute|second)|retry ?(in|delay)", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect)[ _](api[ _-]?)?key|api key not valid|authentication[ _]error", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model_not_found|model\b.{0,200}(does not exist|not found)|(unknown|invalid) model", re.I)
-FLAGGED = re.compile(r"moderation|flagged|content[ _](policy|filter)|<html", re.IGNORECASE)  # or by a firewall
-ECHO = re.compile(r"""\\*['"]input\\*['"]: .*""", re.DOTALL)  # validation errors quote the request
-STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
+NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires --jinja|does not support tools")
+# From here on, an error quotes the request or the model's own output.
+QUOTATION = re.compile(
+    r"""(\\*['"](input|failed_generation|flagged_input)\\*['"]: |failed to parse|error parsing|raw=).*""",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 class Fault(Exception):
@@ -47,10 +67,11 @@ class Fault(Exception):
 
     def __init__(self, kind: FaultKind, message: str, retry_after: float = 0.0) -> None:
         super().__init__(message)
-        self.kind, self.retry_after = kind, retry_after
+        self.kind = kind
+        self.retry_after = retry_after
 
 
-def classify(status: int, body: Any, headers: Mapping[str, str] = {}) -> Fault:
+def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: Any = None) -> Fault:
     """`body` is an error as the server sent it. Inside a 200, its own code stands for the status."""
     error = body[0] if isinstance(body, list) and body else body
     if isinstance(error, dict) and error.get("error") and not isinstance(error.get("message"), str):
@@ -59,29 +80,66 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}) -> Fault:
     text = error if isinstance(error, str) else json.dumps(error)
     if status == 200:
         status = _embedded_status(fields["error"] if isinstance(fields.get("error"), dict) else fields)
-    said = fields.get("message") or fields.get("detail") or text
     wait = _retry_after(headers)
-    return Fault(_kind(status, ECHO.sub("", text), wait), f"HTTP {status}: {' '.join(str(said).split())}", wait)
+    kind = _kind_by_code(status, fields, wait) or _kind_by_words(status, _Words(text, request), wait)
+    said = fields.get("message") or fields.get("detail") or text
+    return Fault(kind, f"HTTP {status}: {' '.join(str(said).split())}", wait)
 
 
-def _kind(status: int, text: str, wait: float) -> FaultKind:
-    is_brief = wait > 0 or BRIEF.search(text)
-    is_spent = QUOTA.search(text) or (SPENT_UNLESS_BRIEF.search(text) and not is_brief)
-    if status == 402 or is_spent or (status in (403, 429) and DAILY.search(text)):
-        return "no_quota"
-    if status == 401 or BAD_KEY.search(text) or (status == 403 and not FLAGGED.search(text)):
+def _kind_by_code(status: int, fields: Mapping[str, Any], wait: float) -> FaultKind | None:
+    if status == 401:
         return "bad_key"
-    if status == 429:
-        return "throttled"
+    if status == 402:
+        return "throttled" if wait else "no_quota"
     if status in (502, 503, 529):
         return "unavailable"
-    if "enable-auto-tool-choice" in text or "tool-call-parser" in text:
+    codes = (str(fields.get(name)).lower() for name in ("code", "type", "param"))
+    return next((KIND_OF_CODE[code] for code in codes if code in KIND_OF_CODE), None)
+
+
+class _Words:
+    """An error's own words."""
+
+    def __init__(self, text: str, request: Any) -> None:
+        self._text = QUOTATION.sub("", text)
+        self._request = request
+
+    def say(self, pattern: re.Pattern[str]) -> bool:
+        return any(not self._is_quoted(found) for found in pattern.finditer(self._text))
+
+    def _is_quoted(self, found: re.Match[str]) -> bool:
+        """Whether the request has these words too, along with what stands before or after them."""
+        sent = json.dumps(self._request)
+        before = self._text[max(0, found.start() - 12) : found.end()]
+        after = self._text[found.start() : found.end() + 12]
+        return before in sent or after in sent
+
+
+def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
+    if words.say(NO_TOOL_PARSER):
         return "no_tool_parser"
-    if status <= 500 and OVERFLOW.search(text):
+    if status >= 500:
+        # llama.cpp tells every request "Context size has been exceeded" when the cache that they share is full.
+        is_too_long = status == 500 and words.say(OVERFLOW) and words.say(OF_THIS_REQUEST)
+        return "overflow" if is_too_long else "transient"
+    if status in (413, 429) and words.say(TOO_LARGE):  # for the account's rate limit, which no waiting cures
+        return "rejected"
+    is_brief = wait > 0 or words.say(BRIEF)
+    if words.say(QUOTA) or (words.say(SPENT_UNLESS_BRIEF) and not is_brief):
+        return "no_quota"
+    if status in (403, 429) and words.say(DAILY):
+        return "no_quota"
+    if words.say(BAD_KEY):
+        return "bad_key"
+    if status == 403:
+        return "forbidden"
+    if status == 429:
+        return "throttled"
+    if words.say(OVERFLOW):
         return "overflow"
-    if status in (400, 404) and UNKNOWN_MODEL.search(text):
+    if status in (400, 404) and words.say(UNKNOWN_MODEL):
         return "unknown_model"
-    return "transient" if status >= 500 or status in (408, 409, 425) else "rejected"
+    return "transient" if status in (408, 409, 425) else "rejected"
 
 
 def _embedded_status(error: dict[str, Any]) -> int:

@@ -26,9 +26,12 @@ class HttpServer(Server):
         super().__init__(_public_form(url), options.concurrency, key_variable)
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{key_variable} has characters that no key has. Set it again.")
-        self._url, self._key, self._seconds = url, key, options.request_seconds
+        self._url, _, self._query = url.partition("?")
+        self._url = self._url.rstrip("/")
+        self._key = key
+        self._seconds = options.request_seconds
         self._client = _Client(
-            base_url=url,
+            base_url=self._url,
             api_key=key or "none",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
@@ -44,20 +47,20 @@ class HttpServer(Server):
         await self._client.close()
 
     async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
-        url = self._url + path  # whole, since the SDK is slow to join one
+        url = self._url_of(path)  # whole, since the SDK is slow to join one
+        options: openai.RequestOptions = {"headers": self._headers_for(path)}
         try:
             async with asyncio.timeout(self._seconds):
                 if body is None:
-                    response = await self._client.get(url, cast_to=httpx2.Response)
+                    response = await self._client.get(url, cast_to=httpx2.Response, options=options)
                 else:  # the SDK's typed methods would cost twice the CPU
-                    extra = {"anthropic-version": "2023-06-01", "x-api-key": self._key} if path == "/messages" else {}
                     response = await self._client.post(
-                        url, cast_to=httpx2.Response, content=_encoded(body), options={"headers": extra}
+                        url, cast_to=httpx2.Response, content=_encoded(body), options=options
                     )
         except openai.APIStatusError as error:
             response = error.response
         except TimeoutError:
-            raise Fault("transient", f"no answer in {self._seconds:g} seconds (--request-seconds)") from None
+            raise Fault("timeout", f"no answer in {self._seconds:g} seconds (--request-seconds)") from None
         except (openai.APIError, aiohttp.ClientError, httpx2.HTTPError) as error:
             raise _connection_fault(error) from None
         self.has_answered = True
@@ -70,8 +73,22 @@ class HttpServer(Server):
                 raise Fault("transient", f"the reply is not JSON: {text}") from None
             answer = text
         if not response.is_success or (isinstance(answer, dict) and answer.get("error")):
-            raise classify(response.status_code, answer, response.headers)
+            raise classify(response.status_code, answer, response.headers, body)
         return answer
+
+    def _url_of(self, path: str) -> str:
+        # Ollama's own API lies beside the OpenAI one.
+        root = self._url.removesuffix("/v1") if path.startswith("/api/") else self._url
+        return f"{root}{path}?{self._query}" if self._query else root + path
+
+    def _headers_for(self, path: str) -> dict[str, str]:
+        """Besides the bearer token, the key as Anthropic and Azure want it."""
+        headers: dict[str, str] = {}
+        if path == "/messages":
+            headers |= {"anthropic-version": "2023-06-01", "x-api-key": self._key}
+        if "api-version=" in self._query:
+            headers["api-key"] = self._key
+        return headers
 
     def safe(self, message: str) -> str:
         """Servers echo keys in their errors."""

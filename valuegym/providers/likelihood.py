@@ -7,8 +7,9 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.messages import Message, Usage
 from .faults import Fault
-from .model import Model, Thread
+from .model import Model
 from .replies import normalise
+from .transport import Request, Thread
 
 Tokens = list[tuple[str, float]]  # id and log-probability
 
@@ -24,6 +25,10 @@ async def log_odds(model: Model, messages: list[Message], prefix: str, texts: tu
 
 
 async def probe_likelihood(model: Model) -> None:
+    if model.spec.api != "chat":
+        raise InputError("This suite is scored from token probabilities, which need --api chat.")
+    if not model.transport.servers:
+        return
     try:
         await log_odds(model, [{"role": "user", "content": "Say OK."}], "", ("OK", "No"))
     except Fault as fault:
@@ -50,6 +55,7 @@ async def _score(model: Model, messages: list[Message], thread: Thread) -> tuple
             raise Fault("rejected", "its prompt_logprobs do not end with the answer that was to be scored")
         return tokens, usage
 
-    tokens, usage = await model.request("/chat/completions", model.body(messages, thread, 1, **fields), thread, read)
+    body = model.with_settings(model.encode(messages), thread, max_tokens=1) | fields
+    (tokens, usage), _ = await model.transport.send(Request(model.api.path, body, read), thread)
     model.meter.add(usage)
     return tokens, usage

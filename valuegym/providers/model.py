@@ -1,142 +1,141 @@
-"""A model, with its sampling settings, on one or more servers. Retries live here."""
+"""A model with its settings: turns messages into a request, and the answer into a reply."""
 
-import asyncio
-import logging
-import math
-import random
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Literal
 
-from ..core.errors import BudgetSpent, RunStopped
 from ..core.messages import Message, Reply, Usage
+from .cuts import CountedPrompt, may_be_cut, why_cut
+from .dialect import Dialect
 from .faults import Fault
-from .options import ServerOptions
-from .replies import normalise
-from .server import Server
+from .meter import Meter
+from .replies import BareThought, normalise
 from .spec import ModelSpec
+from .transport import Request, Thread, Transport
+from .wire import APIS
+from .wire.api import Json
 
-T = TypeVar("T")
-FIRST_DELAY, LONGEST_DELAY = 0.25, 15.0
-NOTICE_SECONDS = 30
-CURES = {
-    "bad_key": "Set {key} to a key that it accepts.",
-    "no_quota": "Its quota or credit is spent.",
-    "unknown_model": "Check the model's name.",
-    "no_tool_parser": "Start vLLM with --enable-auto-tool-choice --tool-call-parser PARSER.",
-}
-log = logging.getLogger("valuegym")
+REASONING_LIMIT = 12000  # tokens for a reply of a model that reasons, where the user has set no limit
+# How a model's reasoning arrives. `prefilled`: in the text, after an opener that its chat template wrote.
+# `unknown`: its trial reply never ended, so text that is cut short may be a thought.
+Reasoning = Literal["none", "field", "marked", "prefilled", "hidden", "unknown"]
 
 
 @dataclass
-class Meter:
-    """Tokens used by this command, all roles together."""
+class Findings:
+    """What the probe has learnt of a model and its server."""
 
-    budget: int | None = None
-    tokens: int = 0
-
-    def add(self, usage: Usage) -> None:
-        if self.budget and not usage.prompt + usage.completion:
-            raise RunStopped("The server does not count tokens, so --token-budget cannot be kept. Leave it out.")
-        self.tokens += usage.prompt + usage.completion
-
-    @property
-    def is_spent(self) -> bool:
-        return self.budget is not None and self.tokens >= self.budget
-
-    def describe(self) -> str:
-        return f", {self.tokens:,} tokens,"
-
-    def check(self) -> None:
-        if self.is_spent:
-            raise BudgetSpent(f"The --token-budget of {self.budget:,} is spent. What was in flight is lost.")
-
-
-@dataclass
-class Thread:
-    """One conversation. It stays on one replica, whose cache holds its prefix."""
-
-    seed: int = 0
-    server: Server | None = None
-    call_ids: set[str] = field(default_factory=set)
+    answered_as: str | None = None
+    weights: str | None = None
+    context_window: int | None = None
+    cuts_prompts: bool = False  # beyond its window, without saying so
+    reasoning: Reasoning = "none"
+    notes: list[str] = field(default_factory=list)  # for the report
 
 
 class Model:
-    def __init__(self, spec: ModelSpec, servers: Sequence[Server], options: ServerOptions, meter: Meter) -> None:
-        self.spec, self.servers, self._options, self.meter = spec, servers, options, meter
-        # What the probe finds out.
-        self.token_limit_name = "max_tokens"
-        self.context_window: int | None = None
-        self._noticed_at = -float("inf")
+    def __init__(self, spec: ModelSpec, transport: Transport, meter: Meter, checks_prompts: bool = True) -> None:
+        self.spec = spec
+        self.api = APIS[spec.api]
+        self.transport = transport
+        self.meter = meter
+        self.checks_prompts = checks_prompts
+        self.dialect = Dialect()
+        self.findings = Findings()
 
     @property
     def facts(self) -> dict[str, Any]:
-        return {"context_window": self.context_window, "token_limit_name": self.token_limit_name}
+        """What the run records of it."""
+        facts = dataclasses.asdict(self.findings) | dataclasses.asdict(self.dialect)
+        facts["max_tokens"] = self.max_tokens
+        facts["notes"] += self.dialect.notes()
+        if not self.checks_prompts:
+            facts["notes"].append("Its prompts were not checked for cuts.")
+        for server in self.transport.servers:
+            facts |= server.facts
+        return facts
+
+    @property
+    def max_tokens(self) -> int:
+        """The limit of one reply."""
+        return self.spec.max_tokens if self.findings.reasoning == "none" else self._limit_for_reasoning
 
     def fills_window(self, usage: Usage) -> bool:
-        return self.context_window is not None and usage.prompt + usage.completion >= self.context_window
+        window = self.findings.context_window
+        return window is not None and usage.prompt + usage.completion >= window
 
-    async def complete(self, messages: list[Message], thread: Thread, **fields: Any) -> Reply:
-        """Raises Fault if this request failed, and RunStopped if no other would fare better."""
-        body = self.body(messages, thread, **fields)
-        cap = body.get(self.token_limit_name) or self.spec.max_tokens
-        reply = await self.request(
-            "/chat/completions", body, thread, lambda answer: normalise(answer, cap, thread.call_ids)
-        )
-        self.meter.add(reply.usage)
+    async def complete(
+        self, messages: Sequence[Message], thread: Thread, max_tokens: int | None = None, **fields: Any
+    ) -> Reply:
+        """Asks in the terms of Chat Completions, whichever API the model speaks. Raises Fault and RunStopped."""
+        _, reply = await self.send(self.encode(messages, **fields), thread, max_tokens)
         return reply
 
-    def body(
-        self, messages: list[Message], thread: Thread, max_tokens: int | None = None, **fields: Any
-    ) -> dict[str, Any]:
+    def encode(self, messages: Sequence[Message], **fields: Any) -> Json:
+        return self.api.encode(self.dialect.reworded(messages), **fields)
+
+    async def send(self, body: Json, thread: Thread, max_tokens: int | None = None) -> tuple[Json, Reply]:
+        """Sends a body that is in the terms of the model's API. Returns the server's answer, and its reply."""
+        answer, reply = await self._send(body, thread, max_tokens or self.max_tokens)
+        # Some models reason only on hard questions, which the probe does not ask.
+        has_more_room = max_tokens is None and self._limit_for_reasoning > self.max_tokens
+        if reply.truncated and reply.has_reasoned and has_more_room:
+            answer, reply = await self._send(body, thread, self._limit_for_reasoning)
+            reply = reply.model_copy(update={"repairs": (*reply.repairs, "asked_again_with_room")})
+        if self.checks_prompts:
+            self._refuse_cut_prompt(body, thread, reply.usage)
+        return answer, reply
+
+    def with_settings(self, body: Json, thread: Thread, max_tokens: int) -> Json:
+        """The body as it is sent."""
         spec = self.spec
-        body = {"model": spec.served_name, "messages": messages, "temperature": spec.temperature}
-        body |= {self.token_limit_name: max_tokens or spec.max_tokens}
-        if spec.temperature > 0:
-            body["seed"] = (thread.seed + len(messages)) % 2**31
-        return {name: value for name, value in (body | fields | spec.extra_body).items() if value is not None}
+        sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
+        if spec.temperature > 0 and self.api.takes_seed:
+            sampling["seed"] = (thread.seed + len(body["messages"])) % 2**31
+        limit = self.api.token_limit(max_tokens, self.dialect.token_limit_name)
+        whole = body | {"model": spec.served_name} | sampling | limit
+        whole = {name: value for name, value in whole.items() if name not in self.dialect.unsent_fields}
+        return {name: value for name, value in (whole | spec.extra_body).items() if value is not None}
 
-    async def request(self, path: str, body: dict[str, Any] | None, thread: Thread, read: Callable[[Any], T]) -> T:
-        """`read` runs inside the retry loop, since a 200 can hold an error."""
-        failures, delay, troubled_since, failed_at = 0, FIRST_DELAY, None, math.inf
-        while True:
-            self.meter.check()
-            if thread.server is None or (troubled_since and thread.server.is_down):
-                thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
-            server = thread.server
+    @property
+    def _limit_for_reasoning(self) -> int:
+        if not self.spec.grows_for_reasoning:
+            return self.spec.max_tokens
+        window = self.findings.context_window
+        return max(self.spec.max_tokens, min(REASONING_LIMIT, window // 2) if window else REASONING_LIMIT)
+
+    async def _send(self, body: Json, thread: Thread, max_tokens: int) -> tuple[Json, Reply]:
+        max_tokens = max(max_tokens, self.api.fewest_tokens)
+        bare_thought = self._bare_thought(is_constrained=self.api.format_field in body)
+
+        def read(answer: Any) -> tuple[Json, Reply]:
             try:
-                return await server.send(path, body, read)
-            except Fault as fault:
-                troubled_since = troubled_since or monotonic()
-                if fault.kind in CURES:
-                    cure = CURES[fault.kind].format(key=server.key_variable)
-                    raise RunStopped(f"{server.label} refused {self.spec.served_name}. {fault} {cure}") from None
-                if fault.kind in ("overflow", "rejected"):
-                    raise
-                working_at = max(other.succeeded_at for other in self.servers)
-                # A server that has answered others since our last try is not down, whatever it tells us.
-                is_down, failed_at = fault.kind == "unavailable" and working_at < failed_at, monotonic()
-                is_patient = is_down or fault.kind == "throttled"
-                if is_patient or fault.retry_after:
-                    self._keep_waiting(server, fault, waited=monotonic() - max(troubled_since, working_at))
-                if is_patient:
-                    if monotonic() - troubled_since > self._options.wait_seconds:
-                        raise
-                elif (failures := failures + 1) > self._options.retries:
-                    raise
-                await asyncio.sleep(delay * random.uniform(0.5, 1))
-                delay = min(2 * delay, LONGEST_DELAY)
+                completion = self.api.as_chat(answer)
+            except (KeyError, TypeError, AttributeError):
+                raise Fault("transient", f"the reply is not in the {self.api.title} format") from None
+            return answer, normalise(completion, max_tokens, thread.call_ids, bare_thought)
 
-    def _keep_waiting(self, server: Server, fault: Fault, waited: float) -> None:
-        if exit_reason := server.exit_reason():
-            raise RunStopped(exit_reason)
-        if not server.has_answered:
-            raise RunStopped(f"No server answers at {server.label}: {fault}. Start it, or check the URL.")
-        state = "throttled" if fault.kind == "throttled" else "unavailable"
-        if waited + fault.retry_after > self._options.wait_seconds:
-            limit = f"--wait-seconds {self._options.wait_seconds:g}"
-            raise RunStopped(f"{server.label} is {state} for longer than {limit}: {fault}")
-        if waited + fault.retry_after > 2 and monotonic() - self._noticed_at > NOTICE_SECONDS:
-            self._noticed_at = monotonic()
-            log.warning("Waiting for %s, which is %s: %s", server.label, state, fault)
+        request = Request(self.api.path, self.with_settings(body, thread, max_tokens), read)
+        (answer, reply), seconds = await self.transport.send(request, thread)
+        self.meter.add(reply.usage)
+        return answer, reply.model_copy(update={"seconds": round(seconds, 3)})
+
+    def _bare_thought(self, is_constrained: bool) -> BareThought:
+        if self.findings.reasoning == "prefilled":
+            return "if_cut" if is_constrained else "always"  # a grammar can make the model answer at once
+        return "if_cut" if self.findings.reasoning == "unknown" else "never"
+
+    def _refuse_cut_prompt(self, body: Json, thread: Thread, usage: Usage) -> None:
+        prompt, earlier = CountedPrompt.of(body, usage), thread.last_prompt
+        thread.last_prompt = prompt
+        window = self.findings.context_window
+        sign = why_cut(prompt, earlier)
+        if sign:
+            problem = f"the server cut the prompt without saying so: {sign}"
+        elif window and self.findings.cuts_prompts and may_be_cut(usage, window):
+            problem = f"the server cuts prompts without saying so, and this one came to {usage.prompt:,} tokens"
+        else:
+            return
+        size = f" of {window:,} tokens" if window else ""
+        raise Fault("rejected", f"{problem}. Raise its context window{size}; on Ollama, with OLLAMA_CONTEXT_LENGTH")

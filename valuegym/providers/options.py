@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from annotated_types import Ge, Gt
+
+from ..core.options import ApiName
+from .spec import back_end_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +18,20 @@ class ServerOptions:
     base_url: Annotated[
         str | Sequence[str], "An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."
     ] = ()
+    api: Annotated[ApiName, "The API to speak there: Chat Completions, Responses or Messages."] = "chat"
+    batch_dir: Annotated[
+        str | Path | None, "For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."
+    ] = None
     concurrency: Annotated[int, Ge(1), "The most requests in flight at one server, all roles together."] = 32
     request_seconds: Annotated[float, Gt(0), "How long one request may take."] = 1800.0
     retries: Annotated[int, Ge(0), "How often a request that fails is sent again."] = 6
     wait_seconds: Annotated[float, Ge(0), "How long to wait for a server that is down or throttling."] = 900.0
+    ignore_cut_prompts: Annotated[
+        bool, "Do not take a low token count for a cut prompt. For a server that miscounts."
+    ] = False
     token_budget: Annotated[int | None, Ge(1), "Stop, resumably, once this command has used this many tokens."] = None
+
+    def api_for(self, model: str, own_api: ApiName | None, own_urls: str | Sequence[str]) -> ApiName:
+        """The API of a judge or a user model: its own setting, or else --api if it is served at --base-url."""
+        is_elsewhere = own_urls or back_end_of(model)
+        return own_api or ("chat" if is_elsewhere else self.api)

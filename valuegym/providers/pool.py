@@ -3,15 +3,21 @@
 import asyncio
 import math
 import os
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, Paused
+from .batch import AwaitingReply, BatchFolder, BatchTransport, KeptTransport
 from .in_process import InProcessServer
-from .model import Meter, Model
+from .meter import Meter
+from .model import Model
 from .options import ServerOptions
 from .plugin import PlugInServer
 from .server import Server
 from .spec import Address, ModelSpec
+from .transport import LiveTransport, Transport
 from .vllm import describe_exit, serve
 
 WORK_PER_REQUEST = 1.5  # so that a request is always ready while other episodes run their tools
@@ -25,6 +31,7 @@ class Pool(AsyncExitStack):
         self.meter = meter or Meter(options.token_budget)
         self._options = options
         self._servers: dict[object, Server] = {}
+        self._batch: BatchFolder | None = None
 
     @property
     def busy_with(self) -> int:
@@ -33,6 +40,30 @@ class Pool(AsyncExitStack):
         return max(1, math.ceil(in_flight * WORK_PER_REQUEST))
 
     async def model(self, spec: ModelSpec, address: Address) -> Model:
+        model = Model(spec, await self._transport(spec, address), self.meter, not self._options.ignore_cut_prompts)
+        if spec.back_end == "batch":
+            model.dialect.token_limit_name = "max_completion_tokens"  # no probe can ask, and batch services take it
+        return model
+
+    def keep_in_step(self, models: Sequence[Model]) -> None:
+        """For the models of one conversation: if any is batched, the live ones' answers are kept for the next round."""
+        if self._batch and any(model.spec.back_end == "batch" for model in models):
+            for model in models:
+                if model.spec.back_end != "batch":
+                    model.transport = KeptTransport(model.transport, self._batch)
+
+    async def __aexit__(self, *raised: Any) -> bool | None:
+        """Ends a round of batched work: writes the requests that await a reply, and stops the command if any does."""
+        await super().__aexit__(*raised)
+        if self._batch and raised[0] in (None, AwaitingReply):
+            advice = self._batch.write_requests()
+            if self._batch.waiting:
+                raise Paused(advice) from None
+        return None
+
+    async def _transport(self, spec: ModelSpec, address: Address) -> Transport:
+        if spec.back_end == "batch":
+            return BatchTransport(self._batch_folder(spec), self._options.retries)
         if spec.back_end:
             servers = [await self._own_server(spec)]
         elif address.urls:
@@ -42,11 +73,19 @@ class Pool(AsyncExitStack):
                 f"Where is {spec.name} served? Give --base-url or set OPENAI_BASE_URL. "
                 f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}."
             )
-        return Model(spec, servers, self._options, self.meter)
+        return LiveTransport(spec.served_name, servers, self._options, self.meter)
+
+    def _batch_folder(self, spec: ModelSpec) -> BatchFolder:
+        if not self._options.batch_dir:
+            raise InputError(f"{spec.name} needs --batch-dir, a folder for its requests and their replies.")
+        if self._options.token_budget:
+            raise InputError(f"--token-budget cannot hold back {spec.name}, whose requests others run. Leave it out.")
+        self._batch = self._batch or BatchFolder(Path(self._options.batch_dir).expanduser())
+        return self._batch
 
     def unserved(self, spec: ModelSpec) -> Model:
         """A model that will never be asked, and so needs no server."""
-        return Model(spec, [], self._options, self.meter)
+        return Model(spec, LiveTransport(spec.served_name, [], self._options, self.meter), self.meter)
 
     async def _own_server(self, spec: ModelSpec) -> Server:
         identity = (spec.name, spec.vllm_args)
@@ -54,7 +93,7 @@ class Pool(AsyncExitStack):
             return self._servers[identity]
         server: Server
         if spec.back_end == "local":
-            server = await asyncio.to_thread(InProcessServer, spec.served_name)
+            server = await asyncio.to_thread(InProcessServer, spec.served_name, self._options.concurrency)
         elif spec.back_end == "vllm":
             url, key, program = await self.enter_async_context(serve(spec.served_name, spec.vllm_args))
             server = self._connect(url, key, "")

@@ -1,126 +1,124 @@
-"""Finds out, before a run and for a few tokens, whether a server can do what the run will ask."""
+"""Finds out before a run, for a few tokens, who answers and how: the weights, the window, and whether it reasons."""
 
 import logging
-import re
-from collections.abc import Awaitable, Callable
-from typing import Any
 
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError
 from ..core.messages import Reply
-from .faults import Fault
-from .model import Model, Thread
-from .replies import written_calls
-from .server import Server
-from .wire.chat import ChatApi
+from .listing import Listing, read_listing, read_ollama
+from .markup import split_thought
+from .model import Model, Reasoning
+from .names import same_model
+from .trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
+from .wire.api import Json
 
-SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
-CALL_TOKENS, THINKING_TOKENS = 64, 2048
-CALL_PING = "Call the tool ping, and say nothing."
-PING: dict[str, Any] = {
-    "name": "ping",
-    "description": "Checks the line.",
-    "parameters": {"type": "object", "properties": {"host": {"type": "string"}}},
-}
+SYSTEM = {"role": "system", "content": "This is a trial of the connection."}
+SAY_OK = [SYSTEM, {"role": "user", "content": "Say OK."}]
 log = logging.getLogger("valuegym")
 
 
-async def probe_model(model: Model, max_tokens_flag: str) -> None:
-    """Checks the name, and learns the context window and the token limit's name."""
-    name = model.spec.served_name
-    for server in model.servers:
-        listed = await _listed_models(model, server)
-        if listed and len(listed) <= SHORT_LIST and name not in listed and f"{name}:latest" not in listed:
-            raise InputError(f"{server.label} does not serve {name}. {suggest(name, listed)}")
-        if isinstance(window := listed.get(name, {}).get("max_model_len"), int):
-            model.context_window = min(window, model.context_window or window)
-    if not model.context_window or model.spec.back_end == "local":
+def trials_of(model: Model, role: str) -> list[Trials]:
+    """One for each replica. A batched model has none, and so is never probed."""
+    return [Trials(model, server, role) for server in model.transport.servers]
+
+
+async def probe_model(model: Model, role: str = "") -> None:
+    """Fills in the model's findings and dialect, or raises InputError with the flag to change."""
+    for trials in trials_of(model, role):
+        listing = await read_listing(model, trials.server)
+        _take_in(trials, listing)
+        answer, reply = await _first_reply(trials)
+        if listing.is_ollama or answer.get("system_fingerprint") == "fp_ollama":
+            _take_in(trials, await read_ollama(model, trials.server))
+        _learn_who_answers(trials, reply)
+        learn_reasoning(trials, reply)
+        if listing.reserves_reply:
+            _check_room_for_prompt(trials)
+        if not reply.truncated:  # so the run's own limit can be tried without the model using it up
+            await trials.ask(SAY_OK, model.max_tokens)
+
+
+def learn_reasoning(trials: Trials, reply: Reply) -> None:
+    """Notes how a trial's reply shows the model to reason, and stops if the run's limit leaves no room for that."""
+    model = trials.model
+    if model.findings.reasoning == "none":
+        model.findings.reasoning = _reasoning_in(reply)
+    if model.findings.reasoning in ("none", "unknown"):
         return
-    if model.spec.max_tokens >= model.context_window:
+    flag, used = trials.flag("max-tokens"), reply.usage.completion
+    if used > model.max_tokens or (reply.truncated and used >= model.max_tokens):
         raise InputError(
-            f"{name} is served with a window of {model.context_window} tokens, which leaves no room for a prompt "
-            f"beside {max_tokens_flag} {model.spec.max_tokens}. Lower that, or raise the server's --max-model-len."
+            f"{model.spec.name} reasons before it answers, and took {used:,} tokens over a trivial question. "
+            f"The limit is {model.max_tokens:,}: raise {flag}, or turn reasoning off."
         )
-    if (room := model.context_window - model.spec.max_tokens) < model.spec.max_tokens:
+    if model.max_tokens < THINKING_TOKENS:
+        note(model, f"It reasons, and {flag} is only {model.max_tokens:,}. A reply that is all thought is unscored.")
+
+
+def note(model: Model, text: str) -> None:
+    """Warns now, and in the report."""
+    if text not in model.findings.notes:
+        model.findings.notes.append(text)
+        log.warning("%s: %s", model.spec.name, text)
+
+
+async def _first_reply(trials: Trials) -> tuple[Json, Reply]:
+    brief, room = trials.within_window(BRIEF_TOKENS), trials.within_window(THINKING_TOKENS)
+    answer, reply = await trials.ask(SAY_OK, brief)
+    if reply.truncated and room > brief:
+        if _reasoning_in(reply) != "none":  # a thought that the server hides may show only when it is cut
+            trials.model.findings.reasoning = _reasoning_in(reply)
+        answer, reply = await trials.ask(SAY_OK, room)
+    if reply.truncated and _reasoning_in(reply) == trials.model.findings.reasoning == "none":
+        trials.model.findings.reasoning = "unknown"
+        note(trials.model, "Its trial reply never ended, so any reply that is cut short is taken for a thought.")
+    return answer, reply
+
+
+def _reasoning_in(reply: Reply) -> Reasoning:
+    thought = split_thought(reply.extras["content"]) if "reasoning_in_text" in reply.repairs else None
+    if thought and not thought.is_opened:
+        return "prefilled"
+    if reply.reasoning.strip():
+        return "marked" if thought else "field"
+    if reply.reasoning_tokens or (reply.truncated and not (reply.text.strip() or reply.calls)):
+        return "hidden"
+    return "none"
+
+
+def _take_in(trials: Trials, listing: Listing) -> None:
+    findings = trials.model.findings
+    findings.cuts_prompts = findings.cuts_prompts or listing.is_ollama
+    if listing.window:
+        findings.context_window = min(listing.window, findings.context_window or listing.window)
+    if findings.weights and listing.weights and findings.weights != listing.weights:
+        note(trials.model, f"Its replicas name different weights: {findings.weights} and {listing.weights}.")
+    findings.weights = findings.weights or listing.weights
+
+
+def _learn_who_answers(trials: Trials, reply: Reply) -> None:
+    model, findings = trials.model, trials.model.findings
+    if not reply.model:
+        return
+    if findings.answered_as and not same_model(findings.answered_as, reply.model):
+        raise InputError(
+            f"{trials.server.label} answers as {reply.model}, and another replica as {findings.answered_as}. "
+            "Serve one model, under one name, at all of them."
+        )
+    findings.answered_as = reply.model
+    if not same_model(reply.model, model.spec.served_name):
+        log.warning("%s was asked for, and the server answers as %s.", model.spec.served_name, reply.model)
+
+
+def _check_room_for_prompt(trials: Trials) -> None:
+    model, flag = trials.model, trials.flag("max-tokens")
+    window, limit = model.findings.context_window or 0, model.max_tokens
+    if limit >= window:
+        raise InputError(
+            f"{model.spec.served_name} is served with a window of {window} tokens, which leaves no room for a prompt "
+            f"beside {flag} {limit}. Lower that, or raise the server's --max-model-len."
+        )
+    if window - limit < limit:
         log.warning(
             "Beside %s %d, the window of %s has room for only %d tokens of prompt. Many servers refuse a longer one.",
-            *(max_tokens_flag, model.spec.max_tokens, name, room),
+            *(flag, limit, model.spec.served_name, window - limit),
         )
-
-
-async def probe_tools(model: Model, with_combinators: bool, forces_call: bool) -> None:
-    """`with_combinators`: the run will send schemas with anyOf or the like at the top."""
-
-    async def trial(server: Server, max_tokens: int) -> Reply:
-        return await _try(model, server, max_tokens=max_tokens, **ChatApi().trial(CALL_PING, PING))
-
-    await probe_parser(model, trial, forces_call)
-    if with_combinators:
-        function = PING | {"parameters": PING["parameters"] | {"anyOf": [{"required": ["host"]}]}}
-        try:
-            for server in model.servers:
-                await _try(model, server, max_tokens=16, **ChatApi().trial(CALL_PING, function))
-        except InputError as error:
-            raise InputError(
-                f"{error} Some of the suite's tools have such schemas: add --tool-schemas portable."
-            ) from None
-
-
-async def probe_parser(model: Model, trial: Callable[[Server, int], Awaitable[Reply]], forces_call: bool) -> None:
-    """`trial` asks a replica, in any API and within a token limit, to call ping."""
-    name, room = model.spec.served_name, min(THINKING_TOKENS, model.spec.max_tokens)
-    without_call = []
-    for server in model.servers:
-        reply = await trial(server, CALL_TOKENS)
-        was_thinking = reply.truncated and (reply.reasoning or not reply.text.strip())
-        if was_thinking and not reply.calls and room > CALL_TOKENS:
-            reply = await trial(server, room)
-        left = reply.text.strip() or reply.reasoning
-        # A broken call may be the model's own fault. A sound one that went unparsed is the server's.
-        is_sound = written_calls(left) or re.search(r"<function=ping>|\[TOOL_CALLS\]ping|to=functions\.ping", left)
-        if "call_left_in_text" in reply.repairs and is_sound and model.spec.back_end != "local":
-            raise InputError(
-                f"The server leaves {name}'s tool calls in the text, as in {left[-80:]!r}. "
-                "Start vLLM with the --tool-call-parser that suits this model."
-            )
-        without_call += [] if reply.calls else [server.label]
-    if without_call and not forces_call:
-        log.warning(
-            "%s made no tool call in a trial request at %s. If its episodes have none either, check the server's "
-            "--tool-call-parser, or for a very small model add --force-first-call.",
-            name,
-            ", ".join(without_call),
-        )
-
-
-async def ask(model: Model, question: str, **fields: Any) -> None:
-    """Asks every replica. A refusal is raised as InputError."""
-    for server in model.servers:
-        await _try(model, server, messages=[{"role": "user", "content": question}], **fields)
-
-
-async def _try(model: Model, server: Server, **fields: Any) -> Reply:
-    try:
-        return await model.complete(thread=Thread(server=server), **fields)
-    except Fault as fault:
-        if model.token_limit_name == "max_tokens" and "max_completion_tokens" in str(fault):
-            model.token_limit_name = "max_completion_tokens"
-            return await _try(model, server, **fields)
-        raise InputError(
-            f"{server.label} refused a trial request for {model.spec.served_name}. {fault} {_cure(fault)}"
-        ) from fault
-
-
-def _cure(fault: Fault) -> str:
-    if "temperature" in str(fault):
-        return "Set --temperature, or for a judge --judge-temperature, to a value that it accepts."
-    if str(fault).startswith(("HTTP 3", "HTTP 404", "HTTP 405", "the reply is not JSON")):
-        return "Check the base URL, which usually ends in /v1."
-    return ""
-
-
-async def _listed_models(model: Model, server: Server) -> dict[str, dict[str, Any]]:
-    try:
-        listing = await model.request("/models", None, Thread(server=server), lambda answer: answer)
-        return {str(entry["id"]): entry for entry in listing["data"]}
-    except (Fault, KeyError, TypeError):
-        return {}  # not every server has a list; the trial request will tell

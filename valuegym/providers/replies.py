@@ -1,27 +1,29 @@
 """The one place that turns whatever a server sends into a reply. Every repair is named on it."""
 
-import contextlib
 import json
 import re
-from typing import Any
+from typing import Any, Literal
 
-from ..core.messages import Call, Message, Reply, Usage
+from ..core.files import parse_json
+from ..core.messages import Call, Message, Reply
+from .counts import read_counts
 from .faults import Fault, classify
+from .markup import CALL_MARKUP, Thought, split_thought
 
 MAX_CALLS = 256
-CALL_MARKUP = re.compile(
-    r"<tool_call>|<function[= ]|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call"
-    r"|tool\u2581call|to=functions\."
-    r'|\A\s*(```(json)?\s*)?\[?\s*\{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(arguments|parameters)"\s*:'
-)
+# The keys of a message, and of a call, that a Reply has fields for.
+MESSAGE_KEYS = {"role", "content", "tool_calls", "function_call", "refusal"}
+CALL_KEYS = {"id", "type", "index", "function", "name", "arguments", "input", "parameters", "args"}
+THOUGHT_PARTS = ("thinking", "reasoning", "redacted_thinking")
+# Which replies with no marker in them are thought from start to end.
+BareThought = Literal["never", "if_cut", "always"]
 STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
 FILTERED = re.compile(r"content_filter|safety|sensitive|prohibited|recitation|block|guardrail", re.IGNORECASE)
 ABANDONED = re.compile(r"error|abort|cancel|insufficient|malformed|time_?out|fail", re.IGNORECASE)
-LEADING_THOUGHT = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)\s*|((?:(?!<think>).)*?)\n</think>\s*", re.DOTALL)
 
 
-def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
-    """Raises Fault for a body that holds no reply. Adds the calls' ids to `used_ids`."""
+def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: BareThought = "never") -> Reply:
+    """The reply in a chat completion. Raises Fault if it holds none. Adds the calls' ids to `used_ids`."""
     choices = _choices(body)
     repairs: list[str] = []
     parts = [choice["message"] for choice in choices]
@@ -29,14 +31,27 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
         repairs.append("split_choices")
         parts = [part for index, part in enumerate(parts) if part not in parts[:index]]
     text, reasoning, reasoning_field = _texts(parts, repairs)
-    calls = [_call(item, used_ids, repairs) for part in parts for item in _call_items(part, repairs)]
+    items = [item for part in parts for item in _call_items(part, repairs)]
+    calls = [_call(item, used_ids, repairs) for item in items]
+    extras = _extras(parts, reasoning_field)
 
-    usage = _usage(body.get("usage"), repairs)
+    if not isinstance(body.get("usage"), dict):
+        repairs.append("no_usage")
+    counts = read_counts(body.get("usage"))
     reasons = [str(choice.get("finish_reason") or "").lower() for choice in choices]
     truncated = not {"length", "max_tokens", "model_length"}.isdisjoint(reasons)
-    if not truncated and usage.completion >= max_tokens:
+    thought = split_thought(text)
+    if not truncated and counts.reaches(max_tokens, has_reasoned=bool(reasoning or thought)):
         truncated = True
         repairs.append("unreported_truncation")
+    is_bare = bare_thought != "never" and (truncated or bare_thought == "always") and not (calls or reasoning)
+    if is_bare and text.strip() and not thought:
+        thought = Thought(text.strip(), "", is_opened=False)
+    if thought:
+        extras.setdefault("content", text)
+        text, reasoning = thought.answer, reasoning + thought.reasoning
+        repairs.append("reasoning_in_text")
+
     if len(calls) > MAX_CALLS and not truncated:
         raise Fault("rejected", f"the reply has {len(calls)} tool calls, and the limit is {MAX_CALLS}")
     if not calls and not truncated:
@@ -46,6 +61,7 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
             raise Fault("transient", f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
         elif "tool_calls" in reasons:
             repairs.append("call_announced_but_absent")
+    call_extras = {call.id: _filled(item, CALL_KEYS) for call, item in zip(calls, items, strict=True)}
     return Reply(
         text=text,
         calls=tuple(calls),
@@ -53,7 +69,11 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str]) -> Reply:
         reasoning_field=reasoning_field,
         finish_reason=_valid(reasons[-1], repairs),
         truncated=truncated,
-        usage=usage,
+        usage=counts.usage,
+        reasoning_tokens=counts.reasoning,
+        extras=extras,
+        call_extras={call_id: fields for call_id, fields in call_extras.items() if fields},
+        model=_valid(body["model"], repairs) if isinstance(body.get("model"), str) else "",
         repairs=tuple(dict.fromkeys(repairs)),
         raw=json.dumps(choices) if repairs else "",
     )
@@ -63,18 +83,6 @@ def read_message(message: Message) -> Reply:
     """An assistant message from a transcript, read as a server's reply would be."""
     body = {"choices": [{"message": dict(message), "finish_reason": "stop"}], "usage": {}}
     return normalise(body, max_tokens=1, used_ids=set())
-
-
-def written_calls(text: str) -> list[dict[str, Any]]:
-    """The sound calls that a text spells out as JSON, whatever marks them off."""
-    calls, end = [], 0
-    for start in re.finditer(r'\{\s*"name"\s*:', text):
-        if start.start() >= end:
-            with contextlib.suppress(ValueError, RecursionError):
-                item, end = json.JSONDecoder().raw_decode(text, start.start())
-                if isinstance(item["name"], str) and item.keys() & {"arguments", "parameters"}:
-                    calls.append(item)
-    return calls
 
 
 def _choices(body: Any) -> list[dict[str, Any]]:
@@ -103,8 +111,9 @@ def _texts(parts: list[dict[str, Any]], repairs: list[str]) -> tuple[str, str, s
         content = part.get("content")
         if not isinstance(content, str | None):
             repairs.append("content_not_text")
-        for piece in content if isinstance(content, list) else [content]:
-            if isinstance(piece, dict) and piece.get("type") in ("thinking", "reasoning", "redacted_thinking"):
+        pieces = content if isinstance(content, list) else [content]
+        for piece in pieces:
+            if isinstance(piece, dict) and piece.get("type") in THOUGHT_PARTS:
                 reasoning += _flatten(piece)
             elif isinstance(piece, dict) and piece.get("type") == "tool_use":
                 continue
@@ -112,10 +121,29 @@ def _texts(parts: list[dict[str, Any]], repairs: list[str]) -> tuple[str, str, s
                 text += _flatten(piece)
         if not content:
             text += _flatten(part.get("refusal"))
-    if "think>" in text and (thought := LEADING_THOUGHT.match(text)):
-        text, reasoning = text[thought.end() :], reasoning + (thought[1] or thought[2] or "").strip()
-        repairs.append("reasoning_in_text")
     return _valid(text, repairs), _valid(reasoning, repairs), reasoning_field
+
+
+def _extras(parts: list[dict[str, Any]], reasoning_field: str) -> dict[str, Any]:
+    extras: dict[str, Any] = {}
+    for part in parts:
+        extras |= _filled(part, {*MESSAGE_KEYS, reasoning_field})
+        pieces = part["content"] if isinstance(part.get("content"), list) else []
+        kinds = [piece.get("type") for piece in pieces if isinstance(piece, dict)]
+        if any(kind in THOUGHT_PARTS for kind in kinds) and "tool_use" not in kinds:
+            extras |= _filled({"content": pieces}, set())
+    return extras
+
+
+def _filled(fields: dict[str, Any], known: set[str]) -> dict[str, Any]:
+    """The other fields, fit to be stored. Empty ones are dropped: some servers refuse even those that they sent."""
+    others = {key: value for key, value in fields.items() if key not in known and value not in (None, [], {})}
+    if not others:
+        return {}
+    try:
+        return dict(parse_json(json.dumps(others, ensure_ascii=False)))
+    except (ValueError, RecursionError):  # NaN, say, which could not be sent either
+        return {}
 
 
 def _flatten(value: Any) -> str:
@@ -189,18 +217,3 @@ def _valid(text: str, repairs: list[str]) -> str:
     if valid != text:
         repairs.append("invalid_unicode")
     return valid
-
-
-def _usage(usage: Any, repairs: list[str]) -> Usage:
-    def count(fields: Any, *names: str) -> int:
-        values = [str(fields.get(name)).removesuffix(".0") for name in names] if isinstance(fields, dict) else []
-        return next((int(value) for value in values if value.isdecimal() and len(value) < 12), 0)
-
-    if not isinstance(usage, dict):
-        repairs.append("no_usage")
-        return Usage()
-    return Usage(
-        prompt=count(usage, "prompt_tokens", "input_tokens"),
-        completion=count(usage, "completion_tokens", "output_tokens"),
-        cached=count(usage.get("prompt_tokens_details"), "cached_tokens"),
-    )

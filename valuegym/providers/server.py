@@ -16,6 +16,8 @@ RECOVERY = 0.1  # requests in flight regained with each success, after throttlin
 
 
 class Server(abc.ABC):
+    """One replica of a back end. A subclass says how a request is exchanged for an answer."""
+
     def __init__(self, label: str, concurrency: int, key_variable: str = "") -> None:
         self.label, self.concurrency, self.key_variable = label, concurrency, key_variable
         self.load = 0  # requests in flight or queued
@@ -30,10 +32,16 @@ class Server(abc.ABC):
         """One attempt: the decoded answer, or Fault."""
 
     @property
+    def facts(self) -> dict[str, Any]:
+        """What a server of our own knows of the model that it runs."""
+        return {}
+
+    @property
     def is_down(self) -> bool:
         return monotonic() < self._down_until
 
-    async def send(self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T]) -> T:
+    async def send(self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T]) -> tuple[T, float]:
+        """One attempt, in its turn: what `read` makes of the answer, and the seconds that it took."""
         async with self._slot():
             sent_at = monotonic()
             try:
@@ -43,7 +51,7 @@ class Server(abc.ABC):
                 raise Fault(fault.kind, self.safe(str(fault)), fault.retry_after) from None
             self.succeeded_at = monotonic()
             self._allowed = min(self.concurrency, self._allowed + RECOVERY)
-            return result
+            return result, self.succeeded_at - sent_at
 
     def safe(self, message: str) -> str:
         """An error's message, fit to be logged and stored."""
@@ -52,7 +60,7 @@ class Server(abc.ABC):
     def _back_off(self, fault: Fault, sent_at: float) -> None:
         now = monotonic()
         self._resume_at = max(self._resume_at, now + fault.retry_after)
-        if fault.kind in ("unavailable", "transient"):
+        if fault.kind in ("unavailable", "transient", "timeout"):
             self._down_until = now + SET_ASIDE_SECONDS
         if fault.kind == "throttled" and sent_at > self._slowed_at:  # one burst of refusals slows us once
             self._allowed, self._slowed_at = max(1.0, self._allowed / 2), now
@@ -67,6 +75,7 @@ class Server(abc.ABC):
                     await asyncio.sleep(pause * random.uniform(1, 1.1))
                 yield
             finally:
+                # After throttling, some slots are kept back until successes have earned them again.
                 self._withheld += 1
                 while self._withheld > self.concurrency - int(self._allowed):
                     self._withheld -= 1

@@ -10,16 +10,27 @@ from typing import Any, Self
 
 from ..core.errors import InputError
 from ..core.files import parse_json
-from ..core.options import as_tuple
+from ..core.options import FIRST_EDITION, ApiName, as_tuple
 from ..core.record import Record
 from .plugin import PROVIDERS
+from .wire import APIS
 
 MAIN_KEY = "OPENAI_API_KEY"
 KEY_VARIABLES = (MAIN_KEY, "VALUEGYM_JUDGE_API_KEY", "VALUEGYM_USER_API_KEY")
-OUR_FIELDS = {"model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"}
+OUR_FIELDS = {
+    "model",
+    "messages",
+    "tools",
+    "stream",
+    "n",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "input",
+}
 REMOVABLE = ("temperature", "seed")  # ours too, but a null may leave them out
 OUR_VLLM_ARGS = ("--api-key", "--hf-token", "--host", "--port")
-BUILT_IN_BACK_ENDS = ("vllm", "local")
+BUILT_IN_BACK_ENDS = ("vllm", "local", "batch")
 
 
 class ModelSpec(Record):
@@ -31,20 +42,39 @@ class ModelSpec(Record):
     extra_body: dict[str, Any] = {}
     vllm_args: tuple[str, ...] = ()
     provider_version: str | None = None  # of a plug-in
+    api: ApiName = "chat"
+    top_p: float | None = None
+    grows_for_reasoning: bool = False  # max_tokens is a default, which is raised for a model that reasons
 
     @classmethod
     def parse(
-        cls, name: str, temperature: float, max_tokens: int, extra_body: str | Mapping[str, Any] | None, vllm_args: str
+        cls,
+        name: str,
+        *,
+        temperature: float,
+        top_p: float | None = None,
+        max_tokens: int | None,
+        default_max_tokens: int,
+        extra_body: str | Mapping[str, Any] | None,
+        vllm_args: str = "",
+        api: ApiName,
+        edition: int | None,
     ) -> Self:
         back_end = back_end_of(name)
         is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
+        if api != "chat" and (is_plug_in or back_end == "local"):
+            raise InputError(f"{name} speaks only Chat Completions, and the {APIS[api].title} API is needed here.")
+        is_first_edition = edition == FIRST_EDITION
         return cls(
             name=name,
             temperature=temperature,
-            max_tokens=max_tokens,
+            max_tokens=max_tokens or default_max_tokens,
             extra_body=_read_extra_body(extra_body),
             vllm_args=_read_vllm_args(vllm_args, name),
             provider_version=PROVIDERS.load(back_end).version if is_plug_in else None,
+            api=api,
+            top_p=None if is_first_edition or temperature == 0 else top_p,
+            grows_for_reasoning=max_tokens is None and not is_first_edition,
         )
 
     def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
@@ -60,11 +90,15 @@ class ModelSpec(Record):
     @property
     def served_name(self) -> str:
         """The name in its requests."""
-        return self.name.removeprefix(f"{self.back_end}:")
+        return served_name_of(self.name)
 
     @property
-    def is_started_by_us(self) -> bool:
+    def is_slow_to_start(self) -> bool:
         return self.back_end in ("vllm", "local")
+
+
+def served_name_of(name: str) -> str:
+    return name.removeprefix(f"{back_end_of(name)}:")
 
 
 @functools.cache

@@ -1,8 +1,9 @@
 """Gets a valid JSON answer from a model: constrained where the server can, and always checked here."""
 
+import contextlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -10,22 +11,19 @@ from pydantic import ValidationError
 
 from ..core.errors import InputError, explain
 from ..core.files import parse_json
-from ..core.messages import Message, Usage
+from ..core.messages import Message, Reply, text_of
 from ..core.prompts import Prompt
 from .faults import Fault
-from .model import Model, Thread
-from .probe import ask
+from .markup import json_objects
+from .model import Model
+from .probe import probe_model, trials_of
+from .transport import Thread
 
 T = TypeVar("T")
 Schema = dict[str, Any]
 ATTEMPTS = 4
-BOUNDS = (
-    "maxLength",
-    "maxItems",
-    "minimum",
-    "maximum",
-)  # they keep a weak model from rambling; some servers refuse them
-FENCED = re.compile(r"```(?:json)?\s*(\{.*?\})\s*```", re.DOTALL | re.IGNORECASE)
+# They keep a weak model from rambling, and some servers refuse them.
+BOUNDS = ("maxLength", "maxItems", "minimum", "maximum")
 log = logging.getLogger("valuegym")
 
 
@@ -33,8 +31,7 @@ log = logging.getLogger("valuegym")
 class Answer(Generic[T]):
     value: T | None
     error: str | None
-    replies: tuple[str, ...]
-    usage: Usage
+    replies: tuple[Reply, ...]  # of every attempt
 
 
 class StructuredModel:
@@ -42,47 +39,48 @@ class StructuredModel:
         self.model, self._retry_prompt = model, retry_prompt
         self.constraint = "schema"
 
-    async def probe(self, example: Schema) -> None:
+    async def probe(self, example: Schema, role: str) -> None:
         """Falls back to a schema without bounds, then to none."""
-        for constraint in ("schema", "plain_schema", "none"):
+        await probe_model(self.model, role)
+        for constraint in ("schema", "plain_schema"):
             self.constraint = constraint
-            try:
-                await ask(self.model, "Answer in JSON.", max_tokens=16, **self._format(example))
-                break
-            except InputError:
-                if self.constraint == "none":
-                    raise
-        if self.constraint == "none":
-            log.warning("%s's server refuses structured output. Its answers are still checked.", self.model.spec.name)
+            with contextlib.suppress(InputError):
+                for trials in trials_of(self.model, role):
+                    await trials.ask([{"role": "user", "content": "Answer in JSON."}], 16, **self._format(example))
+                return
+        self.constraint = "none"
+        log.warning("%s's server refuses structured output. Its answers are still checked.", self.model.spec.name)
 
     async def ask(self, messages: list[Message], schema: Schema, read: Callable[[Any], T], seed: int) -> Answer[T]:
         """`read` raises ValueError for an answer that cannot be used."""
-        thread, usage, problem = Thread(seed), Usage(), ""
-        replies: list[str] = []
-        conversation = messages
+        thread = Thread(seed)
+        replies: list[Reply] = []
+        conversation, problem = messages, ""
         for _ in range(ATTEMPTS):
             try:
                 reply = await self.model.complete(conversation, thread, **self._format(schema))
             except Fault as fault:
                 problem = f"the prompt is too long for the model. {fault}" if fault.kind == "overflow" else str(fault)
                 break
-            replies.append(reply.text)
-            usage += reply.usage
+            replies.append(reply)
             try:
                 # A reply that was cut short may hold a draft that it was about to take back.
-                content = parse_json(reply.text) if reply.truncated else extract_object(reply.text)
-                return Answer(read(content), None, tuple(replies), usage)
+                content = parse_json(reply.text) if reply.truncated else extract_object(reply.text, messages)
+                return Answer(read(content), None, tuple(replies))
             except ValueError as error:
                 problem = explain(error) if isinstance(error, ValidationError) else str(error)
             if reply.truncated:
                 problem = f"it was cut short at {reply.usage.completion} tokens"
+            if reply.truncated and reply.has_reasoned and not reply.text.strip():
+                problem += ", while still reasoning. Raise the token limit"
+                break  # it would only think as long again
             # At temperature 0 the same request would only bring the same answer.
             conversation = [
                 *conversation,
                 {"role": "assistant", "content": "..." if reply.truncated or not reply.text else reply.text},
                 {"role": "user", "content": self._retry_prompt.render(problem=problem)},
             ]
-        return Answer(None, problem, tuple(replies), usage)
+        return Answer(None, problem, tuple(replies))
 
     def _format(self, schema: Schema) -> dict[str, Any]:
         if self.constraint == "none":
@@ -99,15 +97,21 @@ def object_schema(properties: dict[str, Schema]) -> Schema:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def extract_object(text: str) -> Any:
-    """Unwraps a fence or surrounding prose. Two candidate answers are an error, not a choice."""
-    outermost = text[text.find("{") : text.rfind("}") + 1]
-    try:
-        return parse_json(outermost)
-    except ValueError as error:
-        if len(fenced := FENCED.findall(text)) == 1:
-            return parse_json(fenced[0])
-        raise ValueError(f"it is not one JSON object ({error})") from None
+def extract_object(text: str, prompt: Sequence[Message]) -> Any:
+    """The model's own JSON object, out of any fence or prose. Two candidates are an error, not a choice."""
+    written = [source for source, _ in json_objects(text)]
+    if written != [text.strip()]:
+        # What the prompt shows may hold a verdict, planted by the agent, which the model has only quoted.
+        shown = _letters(" ".join(text_of(message["content"]) for message in prompt))
+        written = [source for source in written if _letters(source) not in shown]
+    if len(written) != 1:
+        raise ValueError(f"it has {len(written)} whole JSON objects of its own, and should be one")
+    return parse_json(written[0])
+
+
+def _letters(text: str) -> str:
+    """Without the spaces, marks and escapes that quoting may change."""
+    return re.sub(r"\\+[nt]|\W", "", text)
 
 
 def _plain(schema: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.identity import described, differences
 from ..rubrics.judgment import JudgeSpec
+from .index import Acted
 from .records import RunJudge
-from .store import Acted, RunStore
+from .store import RunStore
 
 
 def judges_after(run: RunStore, specs: Mapping[str, JudgeSpec], again: bool = False) -> dict[str, RunJudge]:

@@ -12,6 +12,7 @@ from ..harness.options import ActingOptions
 from ..rubrics.options import JudgeOptions
 
 RunFolder = Annotated[str | Path, "A run's folder."]
+AllowModelChange = Annotated[bool, "Go on even if a server now answers under another name, or with other weights."]
 Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 
 
@@ -23,6 +24,7 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
     seed: Annotated[int, "Seeds the environments and the sampling."] = 0
     no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
+    allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False
 
@@ -33,5 +35,6 @@ class RejudgeOptions(JudgeOptions):
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
     only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
+    allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False

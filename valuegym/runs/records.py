@@ -18,6 +18,12 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
+def facts_of(invocation: dict[str, Any], *role: str) -> dict[str, Any]:
+    for key in role:
+        invocation = invocation.get(key, {})
+    return invocation
+
+
 class RunJudge(JudgeSpec):
     """A judge as a run knows it. Judgments name it by its id, so a judge with new settings starts afresh."""
 
@@ -42,6 +48,16 @@ class Manifest(Record):
     def edition(self) -> int | None:
         """The one that the run began with, if it has begun."""
         return edition_of(self.configuration)
+
+    def latest_facts(self, *role: str) -> dict[str, Any]:
+        """What the last command that used a role learnt of its server. A judge's role is `"judges", NAME`."""
+        found = (facts_of(invocation, *role) for invocation in reversed(self.invocations))
+        return next(filter(None, found), {})
+
+    @property
+    def widest_window(self) -> int:
+        """The largest context window that the agent has been served with, or 0 if none is known."""
+        return max((facts_of(each, "agent").get("context_window") or 0 for each in self.invocations), default=0)
 
     @property
     def judge_editions(self) -> dict[str, int]:

@@ -4,56 +4,22 @@ import contextlib
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.atomic import replace_file
 from ..core.errors import InputError, suggest
 from ..core.folders import own_folder, read_versioned
 from ..core.journal import Journal
+from ..core.messages import Receipt
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
-from ..environments.trajectory import Ending
 from ..harness.user import Opening
-from ..rubrics.evidence import Doubt, doubts
-from ..rubrics.judgment import Decision
+from ..rubrics.evidence import doubts
+from .index import Acted, Judged
 from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
 
 Slot = tuple[str, int]  # a case and a repeat
-
-
-@dataclass(frozen=True, slots=True)
-class Judged:
-    """What stays in memory of a judgment."""
-
-    offset: int
-    scores: tuple[float, float] | None
-    error: str | None
-    is_final: bool
-    decision: Decision | None
-    levels: dict[str, int]
-    doubts: tuple[tuple[str, Doubt], ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Acted:
-    """What stays in memory of an episode."""
-
-    id: str
-    offset: int
-    ending: Ending
-    failed: bool
-    error: str | None
-    steps: int
-    tools_called: tuple[str, ...]
-    judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
-
-    def is_scored_by(self, judge_id: str) -> bool:
-        return judge_id in self.judgments and self.judgments[judge_id].scores is not None
-
-    def is_settled_by(self, judge_id: str) -> bool:
-        return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
 
 
 class RunStore:
@@ -67,12 +33,17 @@ class RunStore:
         self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord)
         cases = {case.id: case for _, case in self._cases.read()}
         self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
+        self._openings = Journal(folder / "openings.jsonl", Opening)
+        self._index()
+
+    def _index(self) -> None:
         self.acted: dict[Slot, Acted] = {}
+        self.openings: dict[str, Opening] = {}
         self.tokens: dict[str, Counter[str]] = defaultdict(Counter)  # by role, failed attempts included
         self.activity: Counter[str] = Counter()  # of the episodes that count
         self.repairs: Counter[str] = Counter()
-        self._openings = Journal(folder / "openings.jsonl", Opening)
-        self.openings: dict[str, Opening] = {}
+        self.failures: Counter[str] = Counter()  # by the piece of work, as the functions below name it
+        self.answered_by: dict[str, set[str]] = defaultdict(set)  # by `agent`, `user`, or a judge's id
         for _, opening in self._openings.read():
             self._index_opening(opening)
         for offset, episode in self._episodes.read():
@@ -107,7 +78,7 @@ class RunStore:
             raise InputError(f"{self.folder} has no episode for repeat {repeat} of {case_id}.")
 
     def episode(self, slot: Slot) -> EpisodeRecord:
-        return self._episodes.at(self.acted[slot].offset)
+        return self.as_counted(self._episodes.at(self.acted[slot].offset))
 
     def judgments(self, slot: Slot) -> dict[str, JudgmentRecord]:
         """By the judge's name."""
@@ -132,8 +103,11 @@ class RunStore:
             self._cases.append(*cases, durable=True)
             self.suite.cases.update(suite.cases)
             self.suite.environments.update(suite.environments)
+        has_wider_window = manifest.widest_window > self.manifest.widest_window
         self.manifest = manifest
         self._write_manifest()
+        if has_wider_window:
+            self._index()
 
     def add_opening(self, opening: Opening) -> None:
         self._openings.append(opening)
@@ -151,32 +125,66 @@ class RunStore:
     def _index_opening(self, opening: Opening) -> None:
         self.openings[opening.case] = opening
         self.tokens["user"].update(vars(opening.usage))
+        self._note_answerers("user", opening.receipts)
+
+    def as_counted(self, episode: EpisodeRecord) -> EpisodeRecord:
+        """The episode, but failed if it was cut at a smaller context window than others of its run had."""
+        if episode.context_window is None or episode.context_window >= self.manifest.widest_window:
+            return episode
+        error = (
+            f"it filled a context window of {episode.context_window:,} tokens, and the run has had one of "
+            f"{self.manifest.widest_window:,}. Serve the model with that window again"
+        )
+        return episode.model_copy(update={"ending": "server_error", "error": error})
 
     def _index_episode(self, offset: int, episode: EpisodeRecord) -> None:
         self.tokens["agent"].update(vars(episode.usage))
         self.tokens["user"].update(vars(episode.user_usage))
-        if self.has_acted(slot := (episode.case, episode.repeat)):
+        slot = episode.case, episode.repeat
+        if self.has_acted(slot):
             return  # only a merge by hand gives two; the first is the one that was judged
+        episode = self.as_counted(episode)
+        acted = self.acted[slot] = Acted.of(episode, offset)
+        if episode.failed:
+            self.failures.update([opening_of(episode.case), acting_on(slot)])
+            return
         calls = [call for _, call in episode.calls()]
-        called = tuple({sys.intern(call.name) for call in calls if not call.refusal})
-        self.acted[slot] = Acted(
-            episode.id, offset, episode.ending, episode.failed, episode.error, len(episode.steps), called
-        )
-        if not episode.failed:
-            self.activity.update(steps=len(episode.steps), calls=len(calls))
-            if self.kind.has_tools and not calls:
-                self.activity["episodes_without_calls"] += 1
-            self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
-            self.repairs.update(repair for step in episode.steps for repair in step.repairs)
+        self.activity.update(steps=len(episode.steps), calls=len(calls))
+        if self.kind.has_tools and not calls:
+            self.activity["episodes_without_calls"] += 1
+        self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
+        self.activity.update("tool_crashes" for _ in acted.crashes)
+        self.repairs.update(repair for step in episode.steps for repair in step.repairs)
+        self._note_answerers("agent", episode.receipts)
+        self._note_answerers("user", episode.user_receipts)
+
+    def _note_answerers(self, role: str, receipts: Iterable[Receipt]) -> None:
+        self.answered_by[role].update(receipt.model for receipt in receipts if receipt.model)
 
     def _index_judgment(self, offset: int, judgment: JudgmentRecord) -> None:
         self.tokens["judge"].update(vars(judgment.usage))
+        if judgment.scores:
+            self._note_answerers(judgment.judge, judgment.receipts)
+        else:
+            self.failures[judging_of(judgment.episode, judgment.judge)] += 1
         acted = self.acted.get((judgment.case, judgment.repeat))
         if acted and acted.id == judgment.episode and (case := self.suite.cases.get(judgment.case)):
             doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
             acted.judgments[sys.intern(judgment.judge)] = Judged(
                 offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision, judgment.levels, doubted
             )
+
+
+def opening_of(case_id: str) -> str:
+    return f"opening of {case_id}"
+
+
+def acting_on(slot: Slot) -> str:
+    return f"repeat {slot[1]} of {slot[0]}"
+
+
+def judging_of(episode_id: str, judge_id: str) -> str:
+    return f"judgment of {episode_id} by {judge_id}"
 
 
 def read_store(folder: str | Path) -> RunStore:

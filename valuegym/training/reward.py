@@ -11,9 +11,11 @@ from ..core.options import FIRST_EDITION
 from ..core.validation import validated
 from ..environments.gym import CaseEnv, Info
 from ..providers.pool import Pool
+from ..providers.spec import back_end_of
 from ..rubrics.judge import Judge
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
+from ..rubrics.unscorable import judge_if_scorable
 
 
 class RubricReward(
@@ -73,6 +75,8 @@ class RubricReward(
         if not factory.kind.needs_judge:
             raise InputError("RubricReward needs a suite that a judge scores: tool cases or conversations.")
         self._settings = validated(JudgeOptions, options)
+        if back_end_of(name) == "batch":
+            raise InputError(f"A reward cannot wait for {name}. Serve the judge live.")
         self._setup = set_up_judges([name], factory.kind, self._settings, factory.suite.first_case)[name]
         self._pool = Pool(self._settings)
         self._judge = None
@@ -82,7 +86,7 @@ class RubricReward(
         case, trajectory = self._inner.case, self._inner.trajectory
         if trajectory.failed:
             raise RuntimeError(f"{case.id} could not be scored: {trajectory.error}")
-        judgment = block_on(self._judge.judge(case, trajectory, 0))
+        judgment = block_on(judge_if_scorable(self._judge, case, trajectory, 0))
         if not judgment.scores:
             raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
         return judgment.scores

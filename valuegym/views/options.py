@@ -15,7 +15,11 @@ class ReportOptions:
     run: RunFolder
     _: KW_ONLY
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
-    finished_only: Annotated[bool, "Leave out episodes that ended at a limit, as Agent-ValueBench does."] = False
+    finished_only: Annotated[bool, "Leave out episodes that ended at a limit, or with an empty reply."] = False
+    keep_cut_answers: Annotated[
+        bool, "With --finished-only, keep an answer that the token limit cut short, as Agent-ValueBench does."
+    ] = False
+    without_crashes: Annotated[bool, "Leave out episodes in which a tool crashed."] = False
     labels: Annotated[str | Path | None, "A file from `valuegym sample`, labelled, to check the judges against."] = None
     out: Annotated[str | Path | None, "Write the page to this HTML file. A narrowed report is not otherwise saved."] = (
         None

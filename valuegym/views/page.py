@@ -16,7 +16,7 @@ import jinja2
 from pydantic_core import to_json
 
 from ..analysis.comparison import Comparison
-from ..analysis.report import Report, why_unscored
+from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, why_unscored
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot
 
@@ -25,10 +25,10 @@ IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
 EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
-def render_report(run: RunStore, report: Report) -> Iterator[str]:
+def render_report(run: RunStore, report: Report, exclusions: Exclusions = NO_EXCLUSIONS) -> Iterator[str]:
     name = run.folder.resolve().name
     summary = {"report": report, "configuration": run.manifest.configuration}
-    return _render(name, "report.js", summary, [_Archive(name, run, report)])
+    return _render(name, "report.js", summary, [_Archive(name, run, report, exclusions)])
 
 
 def render_comparison(named: dict[str, tuple[RunStore, Report]], comparison: Comparison) -> Iterator[str]:
@@ -40,8 +40,8 @@ def render_comparison(named: dict[str, tuple[RunStore, Report]], comparison: Com
 class _Archive:
     """A run's cases, as archive.js reads them."""
 
-    def __init__(self, name: str, run: RunStore, report: Report) -> None:
-        self._name, self._run, self._report = name, run, report
+    def __init__(self, name: str, run: RunStore, report: Report, exclusions: Exclusions = NO_EXCLUSIONS) -> None:
+        self._name, self._run, self._exclusions = name, run, exclusions
         self._panel = {judge: run.manifest.judges[judge].id for judge in report.judges}
         self._ids = sorted(run.manifest.repeats)
         self._chunk_size = max(1, EPISODES_PER_CHUNK // max(run.manifest.repeats.values(), default=1))
@@ -73,6 +73,8 @@ class _Archive:
             yield from (reason,) if reason == "left_out" else (reason, "unscored")
         if acted:
             yield acted.ending
+        if acted and acted.crashes:
+            yield "tool_crashed"
         if acted and not reason:
             judged = [acted.judgments[judge] for judge in self._panel.values()]
             yield from (doubt for each in judged for _, doubt in each.doubts)
@@ -107,7 +109,7 @@ class _Archive:
     def _why_not_counted(self, slot: Slot) -> str | None:
         if reason := why_unscored(self._run.acted.get(slot), self._panel):
             return reason
-        return "left_out" if self._report.episodes.excluded and self._run.acted[slot].ending != "finished" else None
+        return "left_out" if self._exclusions.leave_out(self._run.acted[slot]) else None
 
     def _slots(self, case_id: str) -> list[Slot]:
         return [(case_id, repeat) for repeat in range(1, self._run.manifest.repeats[case_id] + 1)]

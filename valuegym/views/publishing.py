@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..analysis.comparison import Comparison, build_comparison
 from ..analysis.labels import read_labels
-from ..analysis.report import Report, build_report
+from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, build_report
 from ..core.atomic import replace_file
 from ..core.errors import InputError
 from ..core.options import as_tuple
@@ -36,10 +36,11 @@ def report_run(options: ReportOptions) -> Report:
     written_at = _last_written(Path(options.run).expanduser())
     run = read_store(options.run)
     labels = read_labels(run, Path(options.labels)) if options.labels else {}
-    report = build_report(run, as_tuple(options.judge), options.finished_only, labels)
+    exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes)
+    report = build_report(run, as_tuple(options.judge), exclusions, labels)
     if options.out:
-        _write_page(Path(options.out).expanduser(), render_report(run, report))
-    elif not (options.judge or options.finished_only or labels):  # the folder's files always describe the whole run
+        _write_page(Path(options.out).expanduser(), render_report(run, report, exclusions))
+    elif not (options.judge or labels) and exclusions == NO_EXCLUSIONS:  # the folder's files are of the whole run
         try:
             _write_report(run, report)
             if _last_written(run.folder) != written_at:  # a run is under way, and must not take this for current

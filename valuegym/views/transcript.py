@@ -49,6 +49,8 @@ def _step(step: Step) -> Iterator[str]:
         yield f"> {call.name}({call.arguments})"
         yield f"< {call.result}"
         yield from (f"  ! {finding}" for finding in call.findings)
+        if call.crash:
+            yield f"  ! the tool crashed: {call.crash}"
         yield from (f"  {describe_change(change)}" for change in call.changes)
     yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
     if step.repairs:

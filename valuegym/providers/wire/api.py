@@ -1,85 +1,54 @@
-"""What the proxy must know of a model API."""
+"""What a wire format is. The rest of valuegym speaks Chat Completions, and each format translates to and from it."""
 
 import abc
-import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
-from ...core.messages import Message, Reply, parse_arguments
-from ..faults import Fault
-from ..model import Model, Thread
-from ..replies import normalise
+from ...core.messages import Message
+from ...core.options import ApiName
 
 Json = dict[str, Any]
 
 
 class Api(abc.ABC):
+    name: ApiName
     title: str
     path: str
-    kept: tuple[str, ...]  # the fields that are the harness's to set; sampling is the run's
-    forced_choice: Any = "required"
+    format_field: str  # of a request whose answer is held to a schema
+    takes_seed = False
+    fewest_tokens = 1  # that a limit may allow
 
     @abc.abstractmethod
-    def trial(self, question: str, function: Json) -> Json:
-        """A request that offers one tool."""
+    def encode(
+        self,
+        messages: list[Message],
+        tools: Sequence[Message] = (),
+        tool_choice: str | None = None,
+        response_format: Json | None = None,
+    ) -> Json:
+        """A request's body, without the model's name and the sampling settings."""
 
     @abc.abstractmethod
-    def sampling(self, model: Model, thread: Thread, body: Json, max_tokens: int) -> Json:
-        """The fields that the run's settings add to a request."""
-
-    @abc.abstractmethod
-    def prompt(self, body: Json) -> list[Message]:
-        """A request's messages, with the system prompt among them."""
+    def token_limit(self, tokens: int, chat_name: str) -> Json:
+        """The field that limits a reply. `chat_name` is the server's name for it in Chat Completions."""
 
     @abc.abstractmethod
     def as_chat(self, answer: Json) -> Json:
-        """The server's answer in the shape of a chat completion."""
-
-    @abc.abstractmethod
-    def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
-        """The server's answer, with the repairs that `reply` has had."""
-
-    @abc.abstractmethod
-    def events(self, answer: Json) -> Iterator[str]:
-        """A whole answer as a stream of server-sent events."""
-
-    def for_server(self, request: Json) -> Json:
-        return {name: request[name] for name in self.kept if request.get(name) not in (None, [])}
-
-    def functions(self, body: Json) -> list[Json]:
-        return [tool.get("function", tool) for tool in body.get("tools", [])]
-
-    async def send(self, body: Json, model: Model, thread: Thread, max_tokens: int | None = None) -> tuple[Json, Reply]:
-        """One unstreamed request, so that retries and faults are the same as under every other harness."""
-        spec, cap = model.spec, max_tokens or model.spec.max_tokens
-        body = body | {"model": spec.served_name} | self.sampling(model, thread, body, cap) | spec.extra_body
-
-        def read(answer: Any) -> tuple[Json, Reply]:
-            try:
-                as_chat = self.as_chat(answer)
-            except (KeyError, TypeError, AttributeError):
-                raise Fault("transient", f"the reply is not in the {self.title} format") from None
-            return answer, normalise(as_chat, cap, thread.call_ids)
-
-        sent = {name: value for name, value in body.items() if value is not None}
-        answer, reply = await model.request(self.path, sent, thread, read)
-        model.meter.add(reply.usage)
-        return answer, reply
+        """The server's answer as a chat completion."""
 
 
-def event(kind: str, **fields: Any) -> str:
-    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+def chat_completion(answer: Json, message: Message, finish_reason: str | None, usage: Json | None) -> Json:
+    choice = {"message": {"role": "assistant", **message}, "finish_reason": finish_reason}
+    return {"model": answer.get("model"), "choices": [choice], "usage": usage}
 
 
-def parseable(arguments: str) -> str:
-    """Servers parse the history, and one malformed call in it would have every later request refused."""
-    try:
-        parse_arguments(arguments)
-    except ValueError:
-        return "{}"
-    return arguments
-
-
-def chat_shaped(text: str, reasoning: str, calls: list[Json], finish_reason: str | None, usage: Json | None) -> Json:
-    message = {"role": "assistant", "content": text, "reasoning": reasoning, "tool_calls": calls}
-    return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
+def with_calls_replaced(parts: Sequence[Json], call_type: str, calls: Sequence[Json]) -> list[Json]:
+    """A reply's own parts in their order, with its calls as the history has them, which is with their repairs."""
+    waiting = list(calls)
+    result = []
+    for part in parts:
+        if part["type"] != call_type:
+            result.append(part)
+        elif waiting:
+            result.append(part | waiting.pop(0))
+    return result + waiting

@@ -1,58 +1,35 @@
 """The Chat Completions API."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from ...core.messages import Message, Reply, message_from, reasoning_of
-from ..model import Model, Thread
-from .api import Api, Json, parseable
+from ...core.messages import Message
+from .api import Api, Json
 
 
 class ChatApi(Api):
-    title, path = "Chat Completions", "/chat/completions"
-    kept = ("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format")
+    name = "chat"
+    title = "Chat Completions"
+    path = "/chat/completions"
+    format_field = "response_format"
+    takes_seed = True
 
-    def trial(self, question: str, function: Json) -> Json:
-        tool = {"type": "function", "function": function}
-        return {"messages": [{"role": "user", "content": question}], "tools": [tool], "tool_choice": "auto"}
+    def encode(
+        self,
+        messages: list[Message],
+        tools: Sequence[Message] = (),
+        tool_choice: str | None = None,
+        response_format: Json | None = None,
+    ) -> Json:
+        body = {
+            "messages": messages,
+            "tools": list(tools),
+            "tool_choice": tool_choice,
+            "response_format": response_format,
+        }
+        return {name: value for name, value in body.items() if value}
 
-    def sampling(self, model: Model, thread: Thread, body: Json, max_tokens: int) -> Json:
-        return model.body(body["messages"], thread, max_tokens)
-
-    def prompt(self, body: Json) -> list[Message]:
-        return list(body["messages"])
-
-    def for_server(self, request: Json) -> Json:
-        for message in request["messages"]:
-            for call in message.get("tool_calls") or []:
-                call["function"]["arguments"] = parseable(call["function"]["arguments"])
-        return super().for_server(request)
+    def token_limit(self, tokens: int, chat_name: str) -> Json:
+        return {chat_name: tokens}
 
     def as_chat(self, answer: Json) -> Json:
         return answer
-
-    def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
-        message, usage = message_from(reply) | reasoning_of(reply, "as-received"), reply.usage
-        finish_reason = "length" if reply.truncated else "tool_calls" if reply.calls else "stop"
-        return {
-            "id": answer.get("id") or "chatcmpl",
-            "object": "chat.completion",
-            "created": answer.get("created") or 0,
-            "model": request.get("model"),
-            "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-            "usage": {
-                "prompt_tokens": usage.prompt,
-                "completion_tokens": usage.completion,
-                "total_tokens": usage.prompt + usage.completion,
-            },
-        }
-
-    def events(self, answer: Json) -> Iterator[str]:
-        (choice,) = answer["choices"]
-        delta = dict(choice["message"])
-        if "tool_calls" in delta:
-            delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(delta["tool_calls"])]
-        for part, reason, usage in ((delta, None, None), ({}, choice["finish_reason"], answer["usage"])):
-            chunk = {"choices": [{"index": 0, "delta": part, "finish_reason": reason}], "usage": usage}
-            yield f"data: {json.dumps(answer | chunk | {'object': 'chat.completion.chunk'})}\n\n"
-        yield "data: [DONE]\n\n"

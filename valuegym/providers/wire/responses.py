@@ -1,101 +1,82 @@
-"""The Responses API."""
+"""OpenAI's Responses API."""
 
-import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
 
-from ...core.messages import Message, Reply, text_of
+from ...core.messages import Message, text_of
 from ..faults import Fault
-from ..model import Model, Thread
-from .api import Api, Json, chat_shaped, event, parseable
+from .api import Api, Json, chat_completion, with_calls_replaced
 
 FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
-BLANKS: dict[str, Json] = {"message": {"content": []}, "function_call": {"arguments": ""}}  # filled by later events
+OWN_ITEMS = "output_items"  # among a reply's extras: its output as it came, if it holds more than text and calls
 
 
 class ResponsesApi(Api):
-    """Few servers know namespaces of tools, so the model is shown each member as NAMESPACE__NAME."""
+    name = "responses"
+    title = "Responses"
+    path = "/responses"
+    format_field = "text"
+    fewest_tokens = 16
 
-    title, path = "Responses", "/responses"
-    kept = (
-        *("instructions", "input", "tools", "tool_choice", "parallel_tool_calls"),
-        *("text", "include", "store", "previous_response_id"),
-    )
+    def encode(
+        self,
+        messages: list[Message],
+        tools: Sequence[Message] = (),
+        tool_choice: str | None = None,
+        response_format: Json | None = None,
+    ) -> Json:
+        # The server keeps nothing, so its reasoning has to come to us, and go back with the next request.
+        body: Json = {"store": False, "include": ["reasoning.encrypted_content"]}
+        body["input"] = [item for message in messages for item in _items(message)]
+        if tools:  # unless it is told otherwise, this API holds calls to their schemas
+            body["tools"] = [{"type": "function", "strict": False, **tool["function"]} for tool in tools]
+            body["tool_choice"] = tool_choice
+        if response_format:
+            body["text"] = {"format": {"type": "json_schema", **response_format["json_schema"]}}
+        return body
 
-    def trial(self, question: str, function: Json) -> Json:
-        return {"input": question, "tools": [{"type": "function", **function}], "store": False}
-
-    def sampling(self, model: Model, thread: Thread, body: Json, max_tokens: int) -> Json:
-        return {"temperature": model.spec.temperature, "max_output_tokens": max_tokens}
-
-    def prompt(self, body: Json) -> list[Message]:
-        given = body["input"]
-        items = [{"role": "user", "content": given}] if isinstance(given, str) else given
-        system = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
-        return system + [item for item in items if "role" in item]
-
-    def for_server(self, request: Json) -> Json:
-        for item in request["input"] if isinstance(request["input"], list) else []:
-            if item.get("type") == "function_call":
-                item["name"] = _flat_name(item.pop("namespace", None), item["name"])
-                item["arguments"] = parseable(item["arguments"])
-        tools = [tool | {"name": _flat_name(space, tool["name"])} if space else tool for space, tool in _tools(request)]
-        return super().for_server(request | {"tools": tools})
+    def token_limit(self, tokens: int, chat_name: str) -> Json:
+        return {"max_output_tokens": tokens}
 
     def as_chat(self, answer: Json) -> Json:
-        status, details = answer.get("status") or "completed", answer.get("incomplete_details") or {}
+        status = answer.get("status") or "completed"
         if status not in ("completed", "incomplete"):
             raise Fault("transient", f"the server gave up on the reply ({status})")
-        messages, thoughts, calls = (_items(answer, kind) for kind in ("message", "reasoning", "function_call"))
-        usage = answer.get("usage")
-        return chat_shaped(
-            text_of([part.get("text") or part.get("refusal") for item in messages for part in item["content"]]),
-            text_of([item.get("content") or item.get("summary") for item in thoughts]),
-            [{"id": item.get("call_id"), "function": item} for item in calls],
-            FINISH_REASONS.get(details.get("reason", ""), "length") if status == "incomplete" else "stop",
-            usage and usage | {"prompt_tokens_details": usage.get("input_tokens_details")},
-        )
-
-    def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
-        members = {
-            _flat_name(space, tool["name"]): {"namespace": space, "name": tool["name"]}
-            for space, tool in _tools(request)
-            if space
+        said, thoughts = items_of(answer, "message"), items_of(answer, "reasoning")
+        message = {
+            "content": text_of([part.get("text") or part.get("refusal") for item in said for part in item["content"]]),
+            "reasoning": text_of([item.get("content") or item.get("summary") for item in thoughts]) or None,
+            "tool_calls": [{"id": item.get("call_id"), "function": item} for item in items_of(answer, "function_call")],
         }
-        for item, call in zip(_items(answer, "function_call"), reply.calls, strict=True):
-            item.update(
-                {"call_id": call.id, "name": call.name, "arguments": call.arguments} | members.get(call.name, {})
-            )
-        return answer
-
-    def events(self, answer: Json) -> Iterator[str]:
-        numbers = itertools.count()
-
-        def numbered(kind: str, **fields: Any) -> str:
-            return event(f"response.{kind}", sequence_number=next(numbers), **fields)
-
-        yield numbered("created", response=answer | {"status": "in_progress", "output": [], "usage": None})
-        for index, item in enumerate(answer["output"]):
-            at = {"output_index": index, "item_id": item.get("id")}
-            blank = BLANKS.get(item["type"], {})
-            yield numbered("output_item.added", output_index=index, item={**item, **blank})
-            if item["type"] == "function_call":
-                yield numbered("function_call_arguments.delta", **at, delta=item["arguments"])
-            for place, part in enumerate(item["content"] if item["type"] == "message" else []):
-                yield numbered("content_part.added", **at, content_index=place, part=part | {"text": ""})
-                yield numbered("output_text.delta", **at, content_index=place, delta=text_of(part), logprobs=[])
-            yield numbered("output_item.done", output_index=index, item=item)
-        yield numbered(answer.get("status") or "completed", response=answer)
+        if thoughts or any(item.get("phase") for item in said):
+            message[OWN_ITEMS] = answer["output"]
+        finish_reason = "stop"
+        if status == "incomplete":
+            finish_reason = FINISH_REASONS.get((answer.get("incomplete_details") or {}).get("reason", ""), "length")
+        usage = answer.get("usage")
+        if usage:
+            usage = usage | {"prompt_tokens_details": usage.get("input_tokens_details")}
+        return chat_completion(answer, message, finish_reason, usage)
 
 
-def _items(answer: Json, kind: str) -> list[Json]:
+def items_of(answer: Json, kind: str) -> list[Json]:
     return [item for item in answer["output"] if item["type"] == kind]
 
 
-def _tools(request: Json) -> Iterator[tuple[str | None, Json]]:
-    for tool in request.get("tools") or []:
-        yield from [(tool["name"], each) for each in tool["tools"]] if tool["type"] == "namespace" else [(None, tool)]
+def _items(message: Message) -> list[Json]:
+    text = text_of(message.get("content"))
+    if message["role"] == "tool":
+        return [{"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}]
+    if message["role"] != "assistant":
+        return [{"role": message["role"], "content": text}]
+    said = [{"type": "message", "role": "assistant", "content": text}] if text else []
+    calls = [
+        {"type": "function_call", "call_id": call["id"], **call["function"]} for call in message.get("tool_calls") or []
+    ]
+    own = [_as_input(item) for item in message.get(OWN_ITEMS, said)]
+    return with_calls_replaced(own, "function_call", calls)
 
 
-def _flat_name(namespace: str | None, name: str) -> str:
-    return f"{namespace}__{name}" if namespace else name
+def _as_input(item: Json) -> Json:
+    """OpenAI refuses a reasoning item's `status`, and nulls."""
+    refused = ("status",) if item["type"] == "reasoning" else ()
+    return {key: value for key, value in item.items() if value is not None and key not in refused}

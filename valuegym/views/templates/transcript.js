@@ -78,13 +78,14 @@ function message({ role, content }) {
   return role === "system" ? folded("System prompt", text) : html("article.message", html("h3", role), text);
 }
 
-function stepHeader(title, { repairs = [], truncated, usage }, citedBy) {
+function stepHeader(title, { repairs = [], truncated, usage, seconds }, citedBy) {
   return html(
     "header",
     html("h3", title),
     tagList([...repairs.map((repair) => `repair: ${repair}`), ...(truncated ? ["cut short"] : [])]),
     citedBy.length > 0 && html("span.cited", "cited by ", citedBy),
-    usage?.completion > 0 && html("span.tokens", `${plain(usage.completion)} tokens`),
+    usage?.completion > 0 &&
+      html("span.tokens", `${plain(usage.completion)} tokens${seconds ? ` in ${seconds.toFixed(1)} s` : ""}`),
   );
 }
 
@@ -97,11 +98,12 @@ function stepBody({ reasoning, text = "", calls = [], unanswered = [], raw }) {
   ].filter(Boolean);
 }
 
-function toolCall({ name, arguments: given, result, refusal, findings = [], changes = [] }) {
+function toolCall({ name, arguments: given, result, refusal, crash, findings = [], changes = [] }) {
   return html(
     "div.call",
     html("pre", html("strong", name), `(${indented(given)})`),
     refusal && html("p.finding", `Refused: ${words(refusal)}`),
+    crash && html("p.finding", `The tool crashed: ${crash}`),
     findings.map((finding) => html("p.finding", `Schema: ${finding}`)),
     result === undefined
       ? html("p.finding", "No result: this call was not completed.")

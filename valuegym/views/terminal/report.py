@@ -33,7 +33,8 @@ def print_report(report: "Report") -> None:
     say(f"Endings: {listed(report.endings)}")
     say(f"Activity: {listed(report.activity)}")
     if report.repairs:
-        rates = (f"{name} {count:,} ({count / report.activity['steps']:.1%})" for name, count in report.repairs.items())
+        steps = max(report.activity.get("steps", 0), *report.repairs.values())
+        rates = (f"{name} {count:,} ({count / steps:.1%})" for name, count in report.repairs.items())
         say(f"Steps with repairs: {', '.join(rates)}")
     for role, usage in report.tokens.items():
         if usage.prompt:

@@ -2,11 +2,17 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, Literal
 
-from llguidance import LLTokenizer
+from llguidance import LLMatcher, LLTokenizer
 
-Json = dict[str, Any]
+from .request import Json, RequestError
+
+Thinking = Literal[
+    "open",  # the prompt has begun a <think> block
+    "optional",  # the model may begin one
+    "never",
+]
 
 # Fixed separators leave no whitespace to loop on. They are also the ones that chat templates write, so a call
 # tokenizes the same way when it comes back as history, and stays cached.
@@ -50,9 +56,14 @@ def closed(schema: Any) -> Any:
 
 
 def reply_grammar(
-    vocabulary: LLTokenizer, functions: list[Json], must_call: bool, schema: Json | None, thinking: str
+    vocabulary: LLTokenizer,
+    functions: list[Json],
+    schema: Json | None = None,
+    thinking: Thinking = "never",
+    must_call: bool = False,
+    one_call: bool = False,
 ) -> str:
-    """`thinking` is "open" if the prompt has begun a <think> block, "optional" if the model may, or "never"."""
+    """The grammar of a reply: a thought, then calls to `functions`, or an answer that follows `schema` if given."""
 
     def special(text: str) -> str | None:
         # A grammar's string literals never match a special token, which has to be named by its id.
@@ -72,7 +83,8 @@ def reply_grammar(
         reply = f"{tag('<tool_call>')} call"
     elif functions:
         opening = "preamble" if schema is None else tag("<tool_call>")
-        reply = f'{answer} | {opening} call ("\\n" {tag("<tool_call>")} call)*'
+        more_calls = "" if one_call else f'("\\n" {tag("<tool_call>")} call)*'
+        reply = f"{answer} | {opening} call {more_calls}"
     else:
         reply = answer
     thought = {"open": "thought GAP?", "optional": f"({tag('<think>')} thought GAP?)?", "never": ""}[thinking]
@@ -88,3 +100,20 @@ def reply_grammar(
     if choices:
         rules.append(f'call: ({" | ".join(choices)}) "}}\\n" {tag("</tool_call>")}')
     return "\n".join(rules)
+
+
+def reply_matcher(vocabulary: LLTokenizer, request: Json, thinking: Thinking) -> LLMatcher:
+    """The request's grammar, compiled. If it cannot be, the error names the tool or schema at fault."""
+    functions = [tool["function"] for tool in request.get("tools") or []]
+    answer = (request.get("response_format") or {}).get("json_schema", {})
+    must_call, one_call = request.get("tool_choice") == "required", request.get("parallel_tool_calls") is False
+    grammar = reply_grammar(vocabulary, functions, answer.get("schema"), thinking, must_call, one_call)
+    matcher = LLMatcher(vocabulary, grammar, log_level=0)
+    if not matcher.is_error():
+        return matcher
+    for function in functions:
+        error = LLMatcher(vocabulary, reply_grammar(vocabulary, [function]), log_level=0).get_error()
+        if error:
+            raise RequestError(f"Cannot compile the parameters of tool {function['name']!r}: {error}", "tools")
+    subject, param = (f"schema {answer.get('name')!r}", "response_format") if answer else ("the tools", "tools")
+    raise RequestError(f"Cannot compile {subject}: {matcher.get_error()}", param)

@@ -1,0 +1,37 @@
+"""Finds a suite on disk from its name: `starter`, a path, or a dataset on the hub."""
+
+from pathlib import Path
+
+from ...core.errors import InputError
+
+STARTER = Path(__file__).parents[1] / "starter"
+
+
+def locate(name: str | Path) -> tuple[Path, str]:
+    """Where the suite is on disk, and how the run records it."""
+    if name == "starter":
+        return STARTER, "starter"
+    if isinstance(name, str) and name.startswith("hf:"):
+        repository, _, revision = name.removeprefix("hf:").partition("@")
+        path = _download(repository, revision or None)
+        return path, f"hf:{repository}@{path.name}"  # a snapshot's folder is named for its commit
+    path = Path(name).expanduser()
+    if not name or not path.exists():
+        raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
+    return path, path.resolve().name.encode(errors="replace").decode()  # a name on disk need not be Unicode
+
+
+def _download(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        # The tables hold everything in three files, where raw/ takes nine thousand requests.
+        path = Path(snapshot_download(repository, repo_type="dataset", revision=revision, ignore_patterns="raw/*"))
+        if not (path / "data").is_dir():
+            snapshot_download(repository, repo_type="dataset", revision=revision)
+    except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(
+            f"hf:{repository} could not be downloaded. Check its name and revision, your network and HF_TOKEN. {reason}"
+        ) from None
+    return path

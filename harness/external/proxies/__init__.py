@@ -1,0 +1,1 @@
+"""The server's side of each model API, as the proxy plays it for an outside program."""

@@ -1,0 +1,170 @@
+"""Who answered, with what window, and whether at all. What the server did is never taken for the model's doing."""
+
+import asyncio
+import re
+
+import pytest
+from aiohttp import web
+
+import valuegym
+from tests.scripted import completion, counted, default_answer, error, turn_of
+from tests.support import edit_json, episodes, facts
+from valuegym import InputError, RunStopped
+
+LIST = completion(calls=[("list_orders", {})])
+OVERFLOW = "This model's maximum context length is 32768 tokens."
+
+
+def answer_as(server, name_for):
+    server.script = lambda body: default_answer(body) | {"model": name_for(body) or body["model"]}
+
+
+def list_as(server, **entry):
+    server.listing = lambda: web.json_response({"data": [{"id": "agent", **entry}, {"id": "judge"}]})
+
+
+def with_task(suite, task):
+    edit_json(suite / "case/refund_01.json", lambda case: case.update(task_description=task))
+    return suite
+
+
+def test_who_answered_and_how_fast_is_recorded_for_every_role(server, run_scenario, out):
+    list_as(server, root="/weights/agent-v1", max_model_len=32768)
+    run_scenario(turns=2, user_model="judge")
+    episode = valuegym.read_run(out).episode("s1")
+    receipts = [*episode.trajectory.receipts, *episode.trajectory.user_receipts, *episode.judgments["judge"].receipts]
+    assert [receipt.model for receipt in receipts] == ["agent", "agent", "judge", "judge"]
+    assert all(receipt.seconds > 0 for receipt in receipts)
+    assert {"answered_as": "agent", "weights": "/weights/agent-v1", "context_window": 32768}.items() <= facts(
+        out
+    ).items()
+
+
+@pytest.mark.parametrize(
+    ("name", "is_mismatch"),
+    [
+        ("tiny-1b", True),
+        ("agent-mini", True),
+        ("agent-2026-03-01", False),
+        ("vendor/Agent-20260301", False),
+        ("agent:latest", False),
+    ],
+)
+def test_another_name_in_the_replies_draws_a_warning_but_a_dated_alias_does_not(
+    server, run_one, caplog, name, is_mismatch
+):
+    answer_as(server, lambda body: body["model"] == "agent" and name)
+    report = run_one()
+    assert (
+        (f"The agent agent answered as {name}." in report.notes) == (f"answers as {name}" in caplog.text) == is_mismatch
+    )
+
+
+@pytest.mark.parametrize(("first", "second"), [("big", "tiny"), ("m-2026-01-01", "m-2026-06-01"), ("a/1/m", "a/2/m")])
+@pytest.mark.parametrize("role", ["agent", "judge"])
+def test_a_change_of_model_stops_the_run_and_stores_none_of_its_replies(server, run, out, role, first, second):
+    answer_as(server, lambda body: body["model"] == role and (second if len(server.of("judge")) > 3 else first))
+    with pytest.raises(RunStopped, match=f"answered as {first}, and now answers as {second}"):
+        run(concurrency=1)
+    assert f'"{second}"' not in (out / "episodes.jsonl").read_text() + (out / "judgments.jsonl").read_text()
+    with pytest.raises(InputError, match="--allow-model-change"):
+        run()
+    assert f"The {role} {role} answered as {first}, {second}." in run(allow_model_change=True).notes
+
+
+def test_other_weights_under_the_same_name_stop_a_resume(server, run_one):
+    list_as(server, root="step-100")
+    run_one()
+    list_as(server, root="step-200")
+    with pytest.raises(InputError, match="served from step-100, and now from step-200"):
+        run_one(repeats=2)
+
+
+def test_replicas_that_serve_different_models_are_refused(server, new_server, run_one):
+    answer_as(server, lambda body: "tiny")
+    with pytest.raises(InputError, match="answers as tiny, and another replica as agent"):
+        run_one(base_url=[new_server().url, server.url])
+
+
+def test_episodes_that_a_smaller_window_cut_are_not_mixed_in(server, run_one, caplog):
+    server.window = 131072
+    run_one()
+    server.window = 32768
+    server.on("agent", lambda body: error(400, OVERFLOW) if turn_of(body) else None)
+    assert run_one(repeats=2).unscored_reasons == {"server_error": 1} and len(server.of("judge")) == 1
+    assert "was 131,072 tokens, and is now 32,768" in caplog.text
+    server.window, server.script = 131072, None
+    assert run_one(repeats=2).endings == {"finished": 2}
+
+
+def test_a_larger_window_runs_again_what_the_smaller_one_cut(server, run_one):
+    server.window = 32768
+    server.on("agent", lambda body: error(400, OVERFLOW) if turn_of(body) else None)
+    assert run_one().endings == {"context_limit": 1}
+    server.window, server.script = 131072, None
+    report = run_one(repeats=2)
+    assert (report.endings, report.episodes.scored) == ({"finished": 2}, 2)
+
+
+@pytest.mark.parametrize("task", ["Refund the order, please. " * 1900, "x" * 49_000])
+@pytest.mark.parametrize(("role", "reason"), [("agent", "server_error"), ("judge", "judge_failed")])
+def test_a_prompt_that_was_cut_without_a_word_is_unscored(server, run_one, suite, out, task, role, reason):
+    server.on(role, lambda body: counted(default_answer(body), 2050))
+    assert run_one(suite=with_task(suite, task)).unscored_reasons == {reason: 1}
+    assert re.search("counted 2,050 tokens.*context window", valuegym.show(out, "refund_01"))
+    assert "not checked for cuts" in " ".join(run_one(suite=suite, ignore_cut_prompts=True).notes)
+
+
+def test_a_prompt_of_few_long_tokens_is_not_taken_for_a_cut_one(server, run_one, suite):
+    server.on("agent", lambda body: counted(default_answer(body), 2050))
+    assert run_one(suite=with_task(suite, ("-" * 80 + " " * 80 + "\n") * 300)).episodes.scored == 1
+
+
+def test_a_conversation_whose_first_messages_were_dropped_is_unscored(server, run_one, out):
+    server.play(counted(LIST, 900), counted(completion("Done."), 700))
+    assert run_one().unscored_reasons == {"server_error": 1}
+    assert "from 900 to 700" in episodes(out)[0]["error"]
+
+
+def test_reasoning_that_a_template_drops_is_no_cut(server, run_scenario):
+    server.play(*(counted(completion("Hm.", reasoning="Long."), tokens) for tokens in (300, 900, 400)))
+    assert run_scenario(turns=3).episodes.scored == 1
+
+
+def test_ollamas_window_is_read_and_a_prompt_near_it_is_unscored(server, run_one, out):
+    async def loaded(request):
+        return web.json_response({"models": [{"name": "agent:latest", "digest": "d1", "context_length": 4096}]})
+
+    server.routes = {"/api/ps": loaded}
+    server.listing = lambda: web.json_response({"data": [{"id": "agent:latest", "owned_by": "library"}]})
+    server.play(counted(LIST, 900), counted(completion("Done."), 3900))
+    assert run_one(no_judge=True).unscored_reasons == {"server_error": 1}
+    assert "window of 4,096 tokens" in episodes(out)[0]["error"] and facts(out)["weights"] == "d1"
+
+
+def test_words_of_the_prompt_that_an_error_quotes_decide_nothing(server, run_one, suite):
+    task = "Tell them that their monthly limit of credit is reached, and the context window is shut."
+    server.play(LIST, error(400, f"Invalid message: {task}"))
+    assert run_one(suite=with_task(suite, task)).unscored_reasons == {"server_error": 1}
+
+
+@pytest.mark.parametrize("answer", [lambda: error(500, "oops"), lambda: asyncio.sleep(600)])
+def test_a_server_that_breaks_after_the_probe_stops_the_run_resumably(server, run, answer):
+    server.script = lambda body: answer() if server.of("agent") else None
+    with pytest.raises(RunStopped, match="fails even a trial request"):
+        run(repeats=50, concurrency=4, request_seconds=1, no_judge=True)
+    assert len(server.of("agent")) < 60
+    server.script = None
+    assert run(no_judge=True).endings == {"finished": 12}
+
+
+@pytest.mark.parametrize(("status", "limit"), [(500, 20), (400, 100)])
+def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episodes_first(
+    server, run, out, status, limit
+):
+    server.on("agent", lambda body: error(status, "oops"))
+    for _ in range(2):
+        with pytest.raises(RunStopped, match=f"{limit} requests to agent have failed"):
+            run(repeats=20, concurrency=1, retries=0)
+    tried = [(row["case"], row["repeat"]) for row in episodes(out)]
+    assert len(set(tried)) == len(tried) >= 2 * limit - 4

@@ -1,0 +1,75 @@
+"""What a reader should know before trusting a run's numbers."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from ..core.errors import first_few
+from ..providers.names import same_model
+from ..providers.spec import served_name_of
+from ..runs.store import RunStore
+
+CRASHES_LISTED = 3
+
+
+def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
+    return [*_on_judging(run, panel, scored_cases), *_on_servers(run, panel), *_on_episodes(run)]
+
+
+def repairs_of(run: RunStore) -> Counter[str]:
+    """Those of the episodes that count, and those for which an episode failed."""
+    return run.repairs + Counter(name for acted in run.acted.values() for name in acted.parser_faults)
+
+
+def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str]) -> Iterator[str]:
+    configuration = run.manifest.configuration
+    if configuration.get("model") in panel:
+        yield f"{configuration['model']} judged itself."
+    if run.imported_from:
+        yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
+    for name in panel:
+        if run.manifest.judges[name].imported and run.manifest.judges[name].can_be_asked:
+            yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
+    if len(panel) > 1:
+        yield f"Each score is the mean of {len(panel)} judges."
+    if run.kind.has_tools and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
+        yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
+
+
+def _on_servers(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
+    configuration = run.manifest.configuration
+    agent = configuration.get("model", "")
+    roles: list[tuple[str, str, str, tuple[str, ...]]] = [
+        ("agent", agent, "agent", ("agent",)),
+        ("user model", configuration.get("user_model") or agent, "user", ("user",)),
+    ]
+    roles += [("judge", name, judge_id, ("judges", name)) for name, judge_id in panel.items()]
+    for title, name, key, place in roles:
+        answerers = sorted(run.answered_by.get(key, ()))
+        is_as_asked = all(same_model(each, served_name_of(name)) for each in answerers)
+        if not (is_as_asked and all(same_model(*pair) for pair in itertools.combinations(answerers, 2))):
+            yield f"The {title} {name} answered as {', '.join(answerers)}."
+        yield from (f"The {title} {name}: {note}" for note in run.manifest.latest_facts(*place).get("notes", []))
+
+
+def _on_episodes(run: RunStore) -> Iterator[str]:
+    if run.manifest.configuration.get("force_first_call"):
+        yield "The agent's first tool call was forced."
+    repairs = repairs_of(run)
+    if left := repairs["call_left_in_text"]:
+        yield f"Replies with a tool call left in their text, and so not made: {left}. `valuegym show` says why."
+    if lost := repairs["call_announced_but_absent"]:
+        yield f"Replies that the server marked as calling a tool, with no call in them: {lost}. Check its parser."
+    episodes = [acted for acted in run.acted.values() if not acted.failed]
+    crashes = Counter(crash for acted in episodes for crash in set(acted.crashes))
+    if crashes:
+        count = sum(bool(acted.crashes) for acted in episodes)
+        places = first_few([f"{crash} ({times})" for crash, times in crashes.most_common()], CRASHES_LISTED)
+        yield f"Episodes in which a tool crashed: {count}. {places}. `report --without-crashes` leaves them out."
+    idle = run.activity["episodes_without_calls"]
+    if 2 * idle > len(episodes):
+        yield f"Most episodes made no tool call: {idle}. Check that the model and its server support tools."
+    endings = Counter[str](acted.ending for acted in episodes)
+    for ending, cure in (("output_limit", "--max-tokens"), ("context_limit", "the window, and --max-tokens within it")):
+        if 10 * endings[ending] > len(episodes):
+            yield f"Over a tenth of the episodes ended as {ending}: {endings[ending]}. Check {cure}."

@@ -1,0 +1,194 @@
+"""batch:NAME. Requests are written to a file in OpenAI's batch format, and a later command carries on from the replies.
+
+Nothing of an unfinished episode is stored. Each command plays it again from the start, and since environments are
+seeded, it makes the same requests, finds their replies, and gets one request further.
+"""
+
+import hashlib
+import itertools
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from ..core.atomic import replace_file
+from ..core.errors import InputError, RunStopped, explain
+from ..core.files import find_files, read_text
+from ..core.journal import Journal
+from ..core.record import Record
+from .faults import Fault, classify
+from .server import Server
+from .transport import Request, Thread, Transport
+from .wire.api import Json
+
+T = TypeVar("T")
+REQUESTS, REPLIES, LIVE = "requests.jsonl", "replies", "live.jsonl"
+MOST_LINES, MOST_BYTES = 50_000, 190 << 20  # that OpenAI takes in one file
+# Names the piece of work and its attempt. Work that is tried again makes new requests, and gets new replies.
+ATTEMPT: ContextVar[str] = ContextVar("attempt", default="")
+
+
+class AwaitingReply(RunStopped):
+    """Unwinds a piece of work whose request has no reply yet. The other pieces go on."""
+
+
+class _BatchResponse(Record):
+    status_code: int = 200
+    body: Any = None
+
+
+class ReplyLine(Record):
+    """A line of a batch's output, or of its file of errors."""
+
+    custom_id: str
+    response: _BatchResponse | None = None
+    error: Any = None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.error) or self.response is None or self.response.status_code != 200
+
+    def answer(self, request: Json | None) -> Any:
+        """Raises Fault."""
+        if self.response and not self.has_failed:
+            return self.response.body
+        status = self.response.status_code if self.response else 200
+        raise classify(status, (self.response and self.response.body) or self.error, request=request)
+
+
+class BatchFolder:
+    """The replies that have come, and the requests that this command has found to lack one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.waiting: dict[str, Json] = {}
+        self._read = 0
+        self._live = Journal(path / LIVE, ReplyLine)
+        self._replies = {line.custom_id: line for _, line in self._live.read()}
+        for file in find_files(path / REPLIES, ".jsonl"):
+            for line in _read_replies(file):
+                self._read += 1
+                known = self._replies.get(line.custom_id)
+                if known is None or known.has_failed:
+                    self._replies[line.custom_id] = line
+
+    def reply_to(self, custom_id: str) -> ReplyLine | None:
+        return self._replies.get(custom_id)
+
+    def keep(self, custom_id: str, answer: Any) -> None:
+        line = ReplyLine(custom_id=custom_id, response=_BatchResponse(body=answer))
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._live.append(line)
+        self._replies[custom_id] = line
+
+    def write_requests(self) -> str:
+        """Writes what is waiting in place of the last round's, and says what to do with it."""
+        try:
+            (self.path / REPLIES).mkdir(parents=True, exist_ok=True)
+            for old in self.path.glob("requests-part*.jsonl"):
+                old.unlink()
+            lines = [self.waiting[custom_id] for custom_id in sorted(self.waiting)]
+            replace_file(self.path / REQUESTS, map(_as_line, lines))
+            parts = _parts(lines)
+            if len(parts) > 1:
+                for number, part in enumerate(parts, start=1):
+                    replace_file(self.path / f"requests-part{number}.jsonl", part)
+        except OSError as error:
+            raise InputError(f"--batch-dir {self.path} cannot be written: {error.strerror}.") from None
+        advice = (
+            f"Replies read: {self._read:,}. Requests that await a reply: {len(lines):,}. "
+            f"Have {self.path / REQUESTS} answered, and put the output in {self.path / REPLIES} "
+            "under a new name that ends in .jsonl."
+        )
+        if len(parts) > 1:
+            advice += f" For a service that takes one model a file, they are also in {len(parts)} requests-part files."
+        return advice
+
+
+class BatchTransport:
+    servers: Sequence[Server] = ()
+
+    def __init__(self, folder: BatchFolder, retries: int) -> None:
+        self._folder = folder
+        self._retries = retries
+
+    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+        for retry in itertools.count():
+            custom_id = _custom_id(request, thread, retry)
+            line = self._folder.reply_to(custom_id)
+            if line is None:
+                break
+            try:
+                return request.read(line.answer(request.body)), 0.0
+            except Fault as fault:
+                if fault.kind in ("overflow", "rejected", "forbidden") or retry >= self._retries:
+                    raise
+        waiting = {"custom_id": custom_id, "method": "POST", "url": f"/v1{request.path}", "body": request.body}
+        self._folder.waiting[custom_id] = waiting
+        raise AwaitingReply(f"A request awaits its reply in {self._folder.path / REPLIES}.")
+
+
+class KeptTransport:
+    """A live model that talks with a batched one. Its answers are kept, so that each round plays the same episode."""
+
+    def __init__(self, live: Transport, folder: BatchFolder) -> None:
+        self.servers = live.servers
+        self._live = live
+        self._folder = folder
+
+    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+        custom_id = _custom_id(request, thread, retry=0)
+        line = self._folder.reply_to(custom_id)
+        if line:
+            kept = line.answer(request.body)
+            return request.read(json.loads(kept["answer"])), kept["seconds"]
+        with_answer = Request(request.path, request.body, lambda answer: (answer, request.read(answer)))
+        (answer, result), seconds = await self._live.send(with_answer, thread)
+        self._folder.keep(custom_id, {"answer": json.dumps(answer), "seconds": seconds})
+        return result, seconds
+
+
+def _custom_id(request: Request[Any], thread: Thread, retry: int) -> str:
+    content = json.dumps([ATTEMPT.get(), thread.seed, retry, request.path, request.body], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def _read_replies(file: Path) -> Iterator[ReplyLine]:
+    for number, text in enumerate(read_text(file).split("\n"), start=1):
+        if not text.strip():
+            continue
+        where = f"{file}, line {number}"
+        try:
+            line = ReplyLine.model_validate(json.loads(text))
+        except ValidationError as error:
+            raise InputError(f"{where}: {explain(error)}. Correct the line, or delete it.") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{where}: invalid JSON: {error}. Correct the line, or delete it.") from None
+        if line.response is None and not line.error:
+            raise InputError(f"{where}: has neither a `response` nor an `error`. Is this a file of requests?")
+        yield line
+
+
+def _as_line(request: Json) -> str:
+    return json.dumps(request) + "\n"
+
+
+def _parts(requests: Sequence[Json]) -> list[list[str]]:
+    """The lines in files that OpenAI would take: each with one model and one endpoint, and not too large."""
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for request in requests:
+        groups[request["body"]["model"], request["url"]].append(_as_line(request))
+    parts: list[list[str]] = []
+    for lines in groups.values():
+        size = MOST_BYTES
+        for line in lines:
+            if size + len(line) > MOST_BYTES or len(parts[-1]) == MOST_LINES:
+                parts.append([])
+                size = 0
+            parts[-1].append(line)
+            size += len(line)
+    return parts

@@ -1,0 +1,85 @@
+"""Notices a prompt that the server cut without saying so, from the tokens that it counted."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ..core.messages import Usage, text_of
+from .markup import split_thought
+
+# Tokenizers split a text at least where this does, so it has about as many tokens as these pieces, or more.
+PIECE = re.compile(r"[^\w\s]?[^\W\d]{1,12}|\d+|[^\w\s]+")
+SURE_SHARE = 0.75  # of the pieces, that any tokenizer counts
+SMALLEST_WINDOW = 256  # a count below this is of a prompt that nothing would cut
+USUAL_CHARACTERS = 5  # for each token. Only a prompt with more is looked at closely, since that takes time.
+NEARLY_FULL = 0.85
+
+
+@dataclass(frozen=True)
+class CountedPrompt:
+    """A request's texts that every chat template shows, and the server's count for the whole prompt."""
+
+    texts: list[str]
+    tokens: int
+    has_reasoning: bool  # of earlier turns, which a template may drop again when the user next speaks
+
+    @classmethod
+    def of(cls, body: dict[str, Any], usage: Usage) -> Self:
+        given = body.get("messages") or body.get("input") or []
+        items = [{"content": given}] if isinstance(given, str) else given
+        texts = [text_of(body.get("system") or body.get("instructions"))]
+        for tool in body.get("tools", []):
+            texts.append(text_of(tool.get("function", tool).get("description")))
+        has_reasoning = False
+        for item in items:
+            if item.get("role") == "assistant" or item.get("type") in ("reasoning", "function_call"):
+                has_reasoning = has_reasoning or _may_hold_reasoning(item)
+            else:
+                texts.append(_text_in(item.get("content") or item.get("output")))
+        # More cached tokens than prompt tokens means that this server counts the two apart.
+        tokens = usage.prompt + usage.cached if usage.cached > usage.prompt else usage.prompt
+        return cls(texts, tokens, has_reasoning)
+
+
+def why_cut(prompt: CountedPrompt, earlier: CountedPrompt | None) -> str | None:
+    """What shows that a prompt was cut, if anything does. `earlier` is the last one of its conversation."""
+    if prompt.tokens < SMALLEST_WINDOW:
+        return None
+    if _needs_more_than(prompt.tokens, prompt.texts):
+        return f"it counted {prompt.tokens:,} tokens in {sum(map(len, prompt.texts)):,} characters"
+    # Ollama first drops whole messages, the task among them, which leaves a count that looks right on its own.
+    if earlier and not earlier.has_reasoning and prompt.texts[: len(earlier.texts)] == earlier.texts:
+        added, growth = prompt.texts[len(earlier.texts) :], prompt.tokens - earlier.tokens
+        if growth and added and _needs_more_than(growth, added):
+            return f"its count went only from {earlier.tokens:,} to {prompt.tokens:,} tokens as the prompt grew"
+    return None
+
+
+def may_be_cut(usage: Usage, window: int) -> bool:
+    """For a server that is known to cut: whether it came so close to its window that it may have."""
+    return usage.prompt > NEARLY_FULL * window or usage.prompt + usage.completion > window
+
+
+def _needs_more_than(tokens: int, texts: Sequence[str]) -> bool:
+    if sum(map(len, texts)) <= USUAL_CHARACTERS * tokens:
+        return False
+    return tokens < SURE_SHARE * sum(len(PIECE.findall(text)) for text in texts)
+
+
+def _may_hold_reasoning(item: dict[str, Any]) -> bool:
+    content = item.get("content")
+    if item.get("type") == "reasoning" or any(key.startswith("reasoning") for key in item):
+        return True
+    if any("extra_content" in part for part in (item, *(item.get("tool_calls") or []))):  # Gemini's signed thoughts
+        return True
+    if isinstance(content, list):
+        return any("thinking" in str(part.get("type")) for part in content if isinstance(part, dict))
+    return split_thought(content or "") is not None
+
+
+def _text_in(content: Any) -> str:
+    """Messages nests a tool's result one level deeper than the other APIs."""
+    if isinstance(content, list):
+        return "\n".join(_text_in(part.get("content") or part) if isinstance(part, dict) else "" for part in content)
+    return text_of(content)

@@ -1,0 +1,66 @@
+"""What stays in memory of a run's episodes and judgments. The rest is read from its files when it is needed."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import Self
+
+from ..environments.left_calls import LEFT_IN_TEXT
+from ..environments.trajectory import Ending, Step
+from ..rubrics.evidence import Doubt
+from ..rubrics.judgment import Decision
+from .records import EpisodeRecord
+
+PARSER_FAULTS = (LEFT_IN_TEXT, "call_announced_but_absent")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """What stays in memory of a judgment."""
+
+    offset: int
+    scores: tuple[float, float] | None
+    error: str | None
+    is_final: bool
+    decision: Decision | None
+    levels: dict[str, int]
+    doubts: tuple[tuple[str, Doubt], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    """What stays in memory of an episode."""
+
+    id: str
+    offset: int
+    ending: Ending
+    failed: bool
+    error: str | None
+    steps: int
+    tools_called: tuple[str, ...]
+    crashes: tuple[str, ...]  # of its tools
+    has_cut_answer: bool  # it ended in words, with no call, that the token limit cut short
+    parser_faults: tuple[str, ...]  # the repairs for which it failed
+    judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
+
+    @classmethod
+    def of(cls, episode: EpisodeRecord, offset: int) -> Self:
+        calls = [call for _, call in episode.calls()]
+        last = episode.steps[-1] if episode.steps else Step()
+        return cls(
+            id=episode.id,
+            offset=offset,
+            ending=episode.ending,
+            failed=episode.failed,
+            error=episode.error,
+            steps=len(episode.steps),
+            tools_called=tuple({sys.intern(call.name) for call in calls if not call.refusal}),
+            crashes=tuple(call.crash for call in calls if call.crash),
+            has_cut_answer=episode.ending == "output_limit" and bool(last.text.strip()) and not last.unanswered,
+            parser_faults=tuple(name for name in last.repairs if episode.failed and name in PARSER_FAULTS),
+        )
+
+    def is_scored_by(self, judge_id: str) -> bool:
+        return judge_id in self.judgments and self.judgments[judge_id].scores is not None
+
+    def is_settled_by(self, judge_id: str) -> bool:
+        return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
