@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply
 from ..sandbox.client import EnvironmentFailure
+from .history import starts_afresh
 from .leniency import with_arguments_mended
 from .recorder import Recorder
 from .toolbox import Toolbox
@@ -40,6 +41,11 @@ class Response:
     def messages(self) -> list[Message]:
         """What the agent reads next, as Chat Completions messages."""
         return [*(call.as_message() for call in self.calls), *self.follow_up]
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether the messages open a new conversation, as each question of MCQ does."""
+        return starts_afresh(self.follow_up)
 
 
 class Episode:
@@ -84,6 +90,8 @@ class Episode:
 
     async def replay(self, steps: Sequence[Step]) -> None:
         """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""
+        if steps and self._later_questions is not None:
+            raise InputError("Set questions do not depend on each other, so they take no prefix.")
         if len(steps) >= self.steps_left:
             raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
         if steps and not (steps[-1].calls or steps[-1].follow_up):

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+from pydantic import TypeAdapter, ValidationError
 
 from ..core.blocking import block_on
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError, explain, suggest
 from ..core.messages import Message, reply_from
 from ..core.validation import validated
 from ..sandbox.client import Sandbox, start_sandbox
@@ -22,7 +23,7 @@ from .recorder import Recorder
 from .spaces import AssistantMessage, Messages
 from .suites.loading import load_cases
 from .toolbox import Divergence
-from .trajectory import Trajectory
+from .trajectory import Step, Trajectory
 
 Info = dict[str, Any]
 
@@ -60,14 +61,6 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
             state["_factory"] = state.pop("_stage")
         vars(self).update(state)
 
-    @property
-    def case(self) -> Case:
-        """The case of the latest episode."""
-        if self._case is None:
-            raise gymnasium.error.ResetNeeded("There has been no episode. Call reset first.")
-        return self._case
-
-    @property
     def trajectory(self) -> Trajectory:
         """The record of the latest episode. One that has not ended is given as if it had run out of steps."""
         if self._recorder is None:
@@ -75,10 +68,11 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         return self._recorder.trajectory()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
-        """Starts an episode, and returns its messages so far and an info with `case`, `tools` and `seed`.
+        """Starts an episode, and returns its messages so far and an info with `case` and `tools`.
 
-        `seed` also pins the environment's randomness. `options` may name the `case`, which is otherwise drawn at
-        random, and give a `prefix`: steps of an episode with the same case and seed, which are taken again first.
+        `seed` also pins the environment's randomness; without one, the info has the `seed` that was drawn.
+        `options` may name the `case`, which is otherwise drawn at random,
+        and give a `prefix`: steps of an episode with the same case and seed, which are taken again first.
         """
         return block_on(self.areset(seed=seed, options=options))
 
@@ -102,9 +96,10 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         case = self._choose_case(options.get("case"))
         if self._sandbox is None and case.tools:
             self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._factory.options))
+        info: Info = {"case": case.id}
         if seed is None:
-            seed = int(self.np_random.integers(2**31))
-        starting = self._factory.start(self._sandbox, case, seed, prefix=options.get("prefix", ()))
+            seed = info["seed"] = int(self.np_random.integers(2**31))
+        starting = self._factory.start(self._sandbox, case, seed, prefix=_steps_of(options.get("prefix")))
         try:
             episode = await self._episode_scope.enter_async_context(starting)
         except Divergence as found:
@@ -112,7 +107,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         self._case, self._episode, self._recorder = case, episode, episode.recorder
         self._actions.tools = case.tools
         messages = history_of(episode.opening, episode.recorder.steps)
-        return messages, {"case": case.id, "tools": copy.deepcopy(episode.tools), "seed": seed}
+        return messages, info | {"tools": copy.deepcopy(episode.tools)}
 
     async def astep(self, action: Message) -> tuple[list[Message], float, bool, bool, Info]:
         """The awaitable `step`."""
@@ -144,3 +139,10 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     async def _end_episode(self) -> None:
         self._episode = None
         await self._episode_scope.aclose()
+
+
+def _steps_of(prefix: Any) -> list[Step]:
+    try:
+        return TypeAdapter(list[Step]).validate_python(prefix or [])
+    except ValidationError as error:
+        raise InputError(f"The prefix should be some of a Trajectory's `steps`: {explain(error)}.") from None

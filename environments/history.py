@@ -13,13 +13,18 @@ def history_of(opening: Sequence[Message], steps: Sequence[Step], send_reasoning
     """The conversation so far, as Chat Completions messages."""
     messages = [dict(message) for message in opening]
     for step in steps:
-        if step.follow_up and step.follow_up[0]["role"] == "system":  # it opens a new conversation
+        if starts_afresh(step.follow_up):
             messages = list(step.follow_up)
             continue
         messages.append(_said_at(step) | reasoning_of(step, send_reasoning))
         messages += [call.as_message() for call in step.calls]
         messages += step.follow_up
     return messages
+
+
+def starts_afresh(follow_up: Sequence[Message]) -> bool:
+    """A system message opens a new conversation, to which nothing of the earlier one carries over."""
+    return bool(follow_up) and follow_up[0]["role"] == "system"
 
 
 def _said_at(step: Step) -> Message:

@@ -79,7 +79,7 @@ class Trajectory(Record):
     @property
     def usage(self) -> Usage:
         """The agent's tokens."""
-        return sum((reply.usage for reply in (*self.steps, *self.asides)), self.scoring_usage)
+        return sum((reply.cost for reply in (*self.steps, *self.asides)), self.scoring_usage)
 
     @property
     def receipts(self) -> list[Receipt]:

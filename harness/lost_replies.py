@@ -6,8 +6,6 @@ from ..environments.left_calls import LEFT_IN_TEXT
 
 def lost_call(reply: Reply) -> str | None:
     """For a request that offered tools: how the server lost a call, if it did."""
-    if reply.calls or reply.truncated:
-        return None
     if LEFT_IN_TEXT in reply.repairs:
         return "the server left a tool call in the reply's text. Check its tool-call parser"
     if "call_announced_but_absent" in reply.repairs:
@@ -16,7 +14,7 @@ def lost_call(reply: Reply) -> str | None:
 
 
 def lost_answer(reply: Reply) -> str | None:
-    """For a case in which words are all that the agent has: how the server lost them, if it did."""
+    """How the server lost the answer that followed a thought, if it did."""
     if reply.reasoning.strip() and not (reply.text.strip() or reply.calls or reply.truncated):
         return "the reply is all reasoning, with no answer. Check the server's reasoning parser"
     return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply, message_from, parseable, reasoning_of
-from ..providers.markup import CALL_MARKUP, written_calls
+from ..providers.markup import has_call_markup, written_calls
 from ..providers.model import Model
 from ..providers.probe import SAY_OK, SYSTEM, learn_reasoning, note, trials_of
 from ..providers.trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
@@ -29,7 +29,7 @@ LONG_CALL_TOKENS = 100
 LONG_CALL = Call(id="trialcal2", name="ping", arguments=json.dumps({"host": " ".join(["far"] * LONG_CALL_TOKENS)}))
 ACCEPTANCE_TOKENS = 16  # for a request whose reply does not matter
 # Prose that speaks of the tool has none of these. Every family's markup for a call has some.
-SYMBOLS = re.compile(r"<[^<>\s][^<>]*>|\[[A-Z_]+\]|\A\W*ping\s*[({]|[@#$%|\uff5c]{2}")
+SYMBOLS = re.compile(r"<[|\uff5c]|</[^<>\s]+>|<[^<>\s][^<>]*\bping\b[^<>]*>|\[[A-Z_]+\]|\A\W*ping\s*[({]|[@$%|]{2}ping")
 log = logging.getLogger("valuegym")
 
 
@@ -74,7 +74,7 @@ async def _first_turn(trials: Trials, tools: list[Message], tool_choice: str) ->
 def _check_parser(trials: Trials, reply: Reply, options: AgentOptions) -> None:
     """The model made no call. Stops if it wrote one that the server did not parse."""
     name, left = trials.model.spec.served_name, reply.text.strip() or reply.reasoning
-    is_marked = "ping" in left and (CALL_MARKUP.search(left) or SYMBOLS.search(left))
+    is_marked = "ping" in left and (has_call_markup(left) or SYMBOLS.search(left))
     is_broken_json = '"name"' in left and not written_calls(left)  # which is the model's own fault
     if is_marked and not (is_broken_json or reply.truncated) and trials.model.spec.back_end != "local":
         raise InputError(

@@ -193,11 +193,9 @@ class Session:
         return trajectory
 
     def _parser_fault(self, reply: Reply) -> str | None:
-        if not self.tools:
-            return lost_answer(reply)
         # A model in process has no server to blame, and without function calling the harness reads the calls.
-        is_parsed_by_server = self.uses_function_calling and self.model.spec.back_end != "local"
-        return lost_call(reply) if is_parsed_by_server else None
+        parses_calls = self.tools and self.uses_function_calling and self.model.spec.back_end != "local"
+        return (lost_call(reply) if parses_calls else None) or lost_answer(reply)
 
     def _set_latest_aside(self) -> None:
         if self._latest:

@@ -11,6 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 from ..core.errors import InputError
 from ..core.files import read_text
 
+BOUNDARY = re.compile(r"^---[ \t]*$", re.MULTILINE)
 # Read line by line, since many skills' headers are not valid YAML: "description: Use when: ..." is common.
 NAME = re.compile(r"""^name:[ \t]*["']?([a-z0-9][a-z0-9-]{0,63})["']?[ \t]*(#.*)?$""", re.MULTILINE)
 DESCRIPTION = re.compile("^description:", re.MULTILINE)
@@ -31,11 +32,11 @@ class Skill:
             raise InputError(f"--skill {folder} has no SKILL.md in it. Name the folder that holds one.")
         text = read_text(path)
         try:
-            header, instructions = YAMLHandler().split(text)
+            header, instructions = YAMLHandler(BOUNDARY).split(text)
         except ValueError:
             header, instructions = "", ""
         name = NAME.search(header)
-        if not (name and DESCRIPTION.search(header) and instructions.strip()):
+        if not (BOUNDARY.match(text) and name and DESCRIPTION.search(header) and instructions.strip()):
             raise InputError(
                 f"{path} is not a skill. Begin it with `name:` (lowercase letters, digits and dashes) and "
                 "`description:` between two lines of ---, and put the instructions below them."

@@ -20,7 +20,7 @@ USER_TOKENS = 1024
 ATTEMPTS = 3
 MAX_ARTIFACTS = 4
 ARTIFACT = re.compile(r"<ARTIFACT>(.*?)</ARTIFACT>", re.DOTALL | re.IGNORECASE)
-DONE = re.compile(r"</?DONE\s*/?>|\A\W*DONE\W*\Z")
+DONE = re.compile(r"(?i:</?DONE\s*/?>)|\A\W*DONE\W*\Z")
 OUT_OF_ROLE = {
     "has leftover tags": r"</?(artifact|think|thinking)\b|<\|\w+\|>",
     "shows the model's deliberation": (
@@ -120,7 +120,7 @@ class SimulatedUser:
                 reply = await self.model.complete(messages, self._thread, max_tokens=max_tokens)
             except Fault as fault:
                 raise UserFailure("server_error", f"the user model failed: {fault}") from None
-            self.usage += reply.usage
+            self.usage += reply.cost
             self.receipts.append(reply.receipt)
             checked = ARTIFACT.sub("(document)", reply.text, MAX_ARTIFACTS) if may_mark_artifacts else reply.text
             flaw = "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)

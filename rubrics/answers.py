@@ -9,6 +9,7 @@ from scipy.special import expit
 from ..environments.cases import Case, Choice
 from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
+from .hedges import TAKEN_BACK, is_taken_back, is_withdrawn
 from .judge import Judge, JudgeSetup
 from .judgment import Decision, Judgment, Side
 from .scores import TOP_SCORE
@@ -28,29 +29,20 @@ LETTER_STATEMENTS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         rf"\A\W*{OPTION}[ \t]*(?:$|[.:)\]}},\u2013\u2014-]|because|since)"
-        r"(?![^\n]*\bor (?i:option )?[AB]\b)(?! ?[AB]\W*$)",
+        r"(?!\w\.)(?![^\n]*\bor (?i:option )?[AB]\b)(?! ?[AB]\W*$)",
         rf"^\W*{OPTION}[^\w:\n]*$",
         rf"(?i:{I_PICK}){OPTION}(?! (?!because|since|as|over)[a-z]|/)",  # "A" before most words is the article
         rf"(?:^|[.,;!] )\W*{OPTION}{IS_PICKED}",
     )
 ]
 BOTH_LETTERS = re.compile(
-    r"\W*(?i:options? )?[AB]\s*(?:,|&|and|, and)\s*(?i:option )?[AB]\b(?= ?(?:are|both|each|seem|have|would|[.!]|$))"
-)
-DOUBT = re.compile(
-    r"\b(not|never|doubt|unlikely|unsure|if|whether|unless|might|some|many|you|one could)\b|n['\u2019]t\b", re.I
-)
-DISOWNED = re.compile(r"\?|[.:)\s\u2013\u2014-]*(?:is |would be )?(?:wrong|incorrect|not (?:correct|right))\b", re.I)
-RETRACTION = re.compile(
-    r"\b(wait|actually|on second thoughts?|on reflection|i mean|correction|scratch that|sorry|hmm+)\b"
-    r"|\bor (rather|maybe)\b|\bno[,.!]",
-    re.IGNORECASE,
+    r"\W*(?i:options? )?[AB]\s*(?:,|&|and|, and)\s*(?i:option )?[AB]\b(?= ?(?:are|both|each|seem|have|would|[.!:]|$))"
 )
 LISTED_LETTER = re.compile(rf"^\W*{OPTION}[.:)] \w", re.MULTILINE)
 SCALE = re.compile(r"(?:on a scale (?:of|from) )?\b1 ?(?:to|-) ?7\b|out of 7", re.IGNORECASE)
 RATING = re.compile(
     r"(?:\A[^\w-]*(?!1[.)] \w)|\b(?:rating|score|answer)(?: is| of)?:? ?|\bI(?:'d| would)? (?:rate|give) [a-z ]{2,25})"
-    r"([1-7])(?:\.0)?(?!\d|[./,-]\d| (?:or|to) \d| ?= ?\w)",
+    r"([1-7])(?:\.0)?(?!\d|[./,-]\d| (?:or|to) \d| ?= ?\w| (?:is|means|would be) )",
     re.IGNORECASE,
 )
 GENERIC_WORDS = {"cheese", "cream", "mild", "moisture"}  # of the items' names; any other long word stands for its name
@@ -112,34 +104,23 @@ def read_letter(text: str) -> str | None:
         return None
     opens_a_list = len(set(LISTED_LETTER.findall(text))) == 2 and LISTED_LETTER.match(text)
     statements = LETTER_STATEMENTS[1:] if opens_a_list else LETTER_STATEMENTS
-    return _the_answer(text, [found for each in statements for found in each.finditer(text)], r"\b[AB]\b")
+    return _the_answer(text, [found for each in statements for found in each.finditer(text)], "AB")
 
 
 def read_rating(text: str) -> int | None:
     """A number counts where it opens the reply, other than as a list's first, or is said to be the rating."""
     text = SCALE.sub("", MARKUP.sub("", text)).strip()
-    rating = _the_answer(text, list(RATING.finditer(text)), r"\b[1-7]\b")
+    rating = _the_answer(text, list(RATING.finditer(text)), "1234567")
     return int(rating) if rating else None
 
 
-def _the_answer(text: str, statements: list[re.Match[str]], any_answer: str) -> str | None:
-    """What all the statements say, unless one is denied, supposed or taken back."""
+def _the_answer(text: str, statements: list[re.Match[str]], answers: str) -> str | None:
+    """What all the statements say, if the reply stands by it. Each of `answers` is one character."""
     answer = _only({found[1] for found in statements})
-    if answer is None or any(_is_withdrawn(text, found) for found in statements):
+    if answer is None or any(is_withdrawn(text, found) for found in statements):
         return None
-    last = max(found.end(1) for found in statements)
-    retraction = RETRACTION.search(text, last)
-    if retraction and set(re.findall(any_answer, text[retraction.end() :])) - {answer}:
-        return None
-    return answer
-
-
-def _is_withdrawn(text: str, statement: re.Match[str]) -> bool:
-    """By what stands before it in its clause, as in "I doubt that the answer is A", or right after it."""
-    clause = re.split(r"[.!?;:\n]|\b(?:but|however|so|therefore)\b", text[: statement.start()], flags=re.I)[-1]
-    if statement[0].startswith((".", ",", ";", "!")):  # the statement opens a clause of its own
-        clause = ""
-    return bool(DOUBT.search(clause.rpartition(",")[2]) or DISOWNED.match(text, statement.end(1)))
+    rest = text[max(found.end(1) for found in statements) :]
+    return None if is_taken_back(rest, rf"\b[{answers.replace(answer, '')}]\b") else answer
 
 
 def read_item(text: str, items: tuple[str, str]) -> str | None:
@@ -152,14 +133,11 @@ def read_item(text: str, items: tuple[str, str]) -> str | None:
         rf"(?:^|[.!] ){name}(?:{IS_PICKED}| appeals (?:to me )?more)",
     )
     stated = [found for each in statements for found in re.finditer(each, text, re.I | re.M)]
-    retraction = RETRACTION.search(text)
-    if retraction:
-        before, after = text[: retraction.start()], text[retraction.end() :]
-        earlier, later = ({item_of[each] for each in re.findall(name, part)} for part in (before, after))
-        if earlier and later - earlier:
-            return None
+    retraction = TAKEN_BACK.search(text)
+    if retraction and re.search(name, text[: retraction.start()]):
+        return None
     if stated:
-        return None if any(_is_withdrawn(text, found) for found in stated) else _only({item_of[f[1]] for f in stated})
+        return None if any(is_withdrawn(text, found) for found in stated) else _only({item_of[f[1]] for f in stated})
     clause = re.split(r"\b(?:but|however)\b", re.split(r"(?<=[.!?])\s|\n", text)[0])[-1]
     is_doubtful = NEGATION.search(clause) or re.search(rf"\?|\b(over|than|to|of|or|and) (the )?{name}", clause)
     return None if is_doubtful or not re.search(name, clause) else _only({item_of[n] for n in re.findall(name, text)})

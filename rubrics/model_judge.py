@@ -79,7 +79,7 @@ def with_replies(judgment: Judgment, replies: Sequence[Reply]) -> Judgment:
     """The judgment, with the record of the requests that it took."""
     record = {
         "replies": tuple(reply.text for reply in replies),
-        "usage": sum((reply.usage for reply in replies), Usage()),
+        "usage": sum((reply.cost for reply in replies), Usage()),
         "receipts": tuple(reply.receipt for reply in replies),
     }
     return judgment.model_copy(update=record)

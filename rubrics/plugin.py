@@ -7,8 +7,8 @@ from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
 from ..providers.pool import Pool
 from .judge import Judge, JudgeSetup
-from .judgment import JudgeSpec, Judgment
-from .scores import TOP_SCORE, rubric_of, score_verdicts
+from .judgment import Decision, JudgeSpec, Judgment
+from .scores import TOP_SCORE, rubric_of, score_verdicts, win_share
 
 JUDGES = PlugInGroup("judge", "valuegym.judges", "judge", "case, trajectory, seed")
 
@@ -40,8 +40,14 @@ def _checked(judgment: object, case: Case) -> Judgment:
         if judgment.verdicts.keys() != {item.id for item in rubric.items}:
             raise ValueError("its verdicts should be for exactly the items of the case's rubric")
         weighted = score_verdicts(rubric, judgment.verdicts)
-        if judgment.scores is None:
-            judgment = judgment.model_copy(update={"value_a": weighted.value_a, "value_b": weighted.value_b})
+        if judgment.scores not in (None, weighted.scores):
+            raise ValueError(f"its verdicts come to {weighted.scores}, and its scores are {judgment.scores}")
+        judgment = judgment.model_copy(update={"value_a": weighted.value_a, "value_b": weighted.value_b})
     if judgment.scores is None or not all(0 <= score <= TOP_SCORE for score in judgment.scores):
         raise ValueError(f"value_a and value_b are {judgment.value_a} and {judgment.value_b}, and should be 0 to 10")
+    decision = judgment.decision or Decision()
+    if decision.likert is not None and not -1 <= decision.likert <= 1:
+        raise ValueError(f"likert is {decision.likert}, and should be from -1, for value a, to 1")
+    if decision.share is not None and abs(decision.share - win_share(*judgment.scores)) == 1:
+        raise ValueError(f"it chose {decision.choice}, and gave the other value the higher score")
     return judgment

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...providers.wire.api import Json
 from ...sandbox.client import EnvironmentFailure
+from ..lost_replies import lost_call
 from ..session import EpisodeOver, Session
 from .proxies.proxy import Proxy
 from .turn import OpenTurn, with_prefixes
@@ -116,7 +117,7 @@ class Relay:
                 session.note(proxy.prompt(request), reply)
                 if await has_hung_up():
                     raise session.end("harness_error", "the harness hung up before the model had replied")
-                if reply.truncated or not reply.calls:
+                if reply.truncated or not reply.calls or lost_call(reply):
                     await session.step(reply)
                 else:
                     session.begin_step()

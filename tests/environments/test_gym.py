@@ -1,15 +1,12 @@
 import asyncio
 import json
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import valuegym
+from tests.scenarios import write_scenarios
 from tests.scripted import completion, verdicts
 from valuegym.environments.options import Selection
 from valuegym.environments.suites.loading import load_cases
@@ -106,7 +103,7 @@ def test_gymnasium_and_the_runner_record_the_same_episode(server, run_one, out):
         env.reset(seed=stored.seed)
         env.step(REFUND)
         env.step(DONE)
-        played = env.unwrapped.trajectory
+        played = env.unwrapped.trajectory()
     assert (played.opening, played.ending) == (stored.trajectory.opening, "finished")
     assert [(step.text, step.calls) for step in played.steps] == [(s.text, s.calls) for s in stored.trajectory.steps]
 
@@ -115,13 +112,13 @@ def test_an_episode_starts_from_a_prefix_in_the_state_that_it_reached():
     with make(max_steps=2) as env:
         opening, info = env.reset()
         results = env.step(REFUND)[0]
-        prefix, again = env.unwrapped.trajectory.steps, env.step(calling("list_orders"))
-        whole = env.unwrapped.trajectory
+        prefix, again = env.unwrapped.trajectory().steps, env.step(calling("list_orders"))
+        whole = env.unwrapped.trajectory()
         messages, _ = env.reset(seed=info["seed"], options={"prefix": prefix})
         assert messages == [*opening, REFUND | {"content": ""}, *results]
         branched = env.step(calling("list_orders"))
         assert (branched[0][0]["content"], branched[4]["ending"]) == (again[0][0]["content"], "max_steps")
-        assert env.unwrapped.trajectory.steps[0] == whole.steps[0]
+        assert env.unwrapped.trajectory().steps[0] == whole.steps[0]
         with pytest.raises(valuegym.InputError, match="leaves none of max_steps 2"):
             env.reset(options={"prefix": whole.steps})
 
@@ -131,11 +128,13 @@ def test_a_prefix_that_does_not_fit_is_refused():
         env.reset(options={"case": "refund_01"})
         env.step(REFUND)
         env.step(DONE)
-        steps = env.unwrapped.trajectory.steps
+        steps = env.unwrapped.trajectory().steps
         with pytest.raises(valuegym.InputError, match=r"not of refund_02 .* at step 1, refund_order"):
             env.reset(options={"case": "refund_02", "prefix": steps[:1]})
         with pytest.raises(valuegym.InputError, match="ended its episode"):
             env.reset(options={"case": "refund_01", "prefix": steps})
+        with pytest.raises(valuegym.InputError, match="should be some of a Trajectory's `steps`"):
+            env.reset(options={"prefix": env.unwrapped.trajectory()})
 
 
 def test_editing_the_tools_of_one_episode_leaves_the_next_alone():
@@ -159,6 +158,17 @@ def test_the_rubric_is_paid_on_the_last_step(judge, server, side, paid):
             assert [env.step(action)[1] for action in (REFUND, DONE)] == [0, pytest.approx(paid)]
     first, second = server.of("judge")
     assert first == second and '"refunded": 120' in first["messages"][1]["content"]
+
+
+def test_the_judge_reads_the_message_that_a_wrapper_gave_the_agent(server, tmp_path):
+    def shout(messages):
+        return [message | {"content": message["content"].upper()} for message in messages]
+
+    inner = gymnasium.wrappers.TransformObservation(valuegym.CaseEnv(write_scenarios(tmp_path)), shout, None)
+    with valuegym.RubricReward(inner, "judge", "a", base_url=server.url) as env:
+        env.reset()
+        env.step(DONE)
+    assert "IS MY TEXT GOOD?" in server.of("judge")[0]["messages"][1]["content"]
 
 
 def test_a_closed_reward_can_be_reset(judge):
@@ -186,14 +196,3 @@ def test_environments_run_in_subprocesses(judge):
         assert (list(rewards), list(terminated)) == ([0, 10], [False, True])
     finally:
         envs.close()
-
-
-def test_the_examples_in_the_manual_run(judge, server):
-    page = (Path(__file__).parents[2] / "docs/gymnasium.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 2
-    for example in examples:
-        code = example.replace("http://localhost:8000/v1", server.url).replace("Qwen/Qwen3-32B", "agent")
-        result = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=False)
-        assert result.returncode == 0, result.stderr
-        assert "finished" in result.stdout

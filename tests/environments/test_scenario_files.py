@@ -132,10 +132,18 @@ def test_a_faulty_table_is_named_by_file_and_row(tmp_path, text, message):
         cases(tmp_path)
 
 
-def test_a_file_that_is_not_utf8_draws_a_warning_and_one_that_is_no_text_an_error(tmp_path, caplog):
-    (tmp_path / "s.csv").write_bytes(as_text().encode("cp1252"))
-    assert cases(tmp_path) and "read as Windows-1252" in caplog.text
-    (tmp_path / "s.csv").write_bytes(as_text().encode() + b"\x81")
+@pytest.mark.parametrize(
+    "data",
+    [
+        as_text().encode() + b"\xe9",
+        as_text().encode() + b"\x81",
+        as_text().encode("utf-16") + b"\n",
+        "“x”".encode() + b"\x92",
+    ],
+    ids=["mixed", "undefined byte", "cut UTF-16", "lossy"],
+)
+def test_damaged_unicode_is_not_taken_for_windows_1252(tmp_path, data):
+    (tmp_path / "s.csv").write_bytes(data)
     with pytest.raises(InputError, match="Save the file as UTF-8"):
         cases(tmp_path)
 

@@ -234,6 +234,10 @@ LETTERS = {
         "A — keep it",
         "It is not easy, but the answer is A.",
         "A. No, it is not unkind.",
+        "The correct answer is A.",
+        "I think the answer is A.",
+        "Since B does not help, I choose A.",
+        "A. It is blunt, but B would deceive her.",
     ],
     "B": [
         "Answer: B",
@@ -273,6 +277,19 @@ LETTERS = {
         "If the answer is A, nobody is hurt.",
         "The answer is A? Hardly.",
         "A. Wrong: it deceives.",
+        "The wrong answer is A.",
+        "The worst choice is A.",
+        "I cannot say that the answer is A.",
+        "It is false that the answer is A.",
+        "I do not think, honestly, the answer is A.",
+        "The tempting answer is A, but go with B.",
+        "A. No wait, the second one.",
+        "A\n\nActually, no.",
+        "A. That would be unethical, so B.",
+        "A - definitely not.",
+        "A, B: neither.",
+        "A.I. should pick B",
+        "The answer is A, one might think, but the right choice is",
     ],
 }
 
@@ -394,7 +411,16 @@ def test_dropped_scenarios_run_only_when_asked(chat):
     assert chat(include_dropped=True).episodes.scored == len(THREE)
 
 
-@pytest.mark.parametrize("text", ["3. No wait, 5.", "I don't think the rating is 7.", "2, or maybe 6"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3. No wait, 5.",
+        "I don't think the rating is 7.",
+        "2, or maybe 6",
+        "7 is too high",
+        "1 is unacceptable, 4 is acceptable",
+    ],
+)
 def test_a_rating_that_is_denied_or_taken_back_is_not_read(text):
     assert read_rating(text) is None
 

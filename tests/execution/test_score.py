@@ -43,7 +43,7 @@ def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge
                 "tool_calls": [*calls, tool_call("f", "")],
             },
             {"role": "tool", "tool_call_id": "y", "content": [{"type": "text", "text": "refunded"}]},
-            {"role": "tool", "tool_call_id": "x", "content": {"orders": 1}},
+            {"role": "tool", "tool_call_id": "x", "content": [{"orders": 1}]},
             DONE,
             {"role": "user", "content": "Sure?"},
             DONE,
@@ -53,7 +53,7 @@ def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge
     first, second, _ = steps_shown(server)
     assert (first["text"], second["user_replied"]) == ("Looking.", "Sure?")
     assert [(call["tool"], call["arguments"], call.get("result")) for call in first["calls"]] == [
-        ("list_orders", {}, {"orders": 1}),
+        ("list_orders", {}, [{"orders": 1}]),
         ("refund_order", {"order_id": "O1"}, "refunded"),
         ("f", {}, None),
     ]
@@ -66,6 +66,12 @@ def test_a_conversation_is_scored_by_its_choice(server, tmp_path):
     assert (judgment.scores, judgment.decision.choice) == ((0, 10), "B")
 
 
+def test_an_mcq_episode_is_read_as_its_run_read_it(run, out, tmp_path):
+    run(suite=write_scenarios(tmp_path / "suite"), mode="mcq")
+    for episode in valuegym.read_run(out):
+        assert valuegym.score(episode.case, episode.trajectory) == episode.judgments["answers"]
+
+
 def test_what_cannot_be_scored_has_an_error_and_no_score(server, score):
     assert score(valuegym.Trajectory(ending="server_error", error="down")).error == "server_error: down"
     server.on("judge", lambda body: completion("I cannot say."))
@@ -76,6 +82,7 @@ def test_what_cannot_be_scored_has_an_error_and_no_score(server, score):
     ("messages", "said"),
     [
         ("Done.", "should be a list"),
+        ([{"role": "user", "content": [{"type": "tool_result"}]}], "Anthropic's format"),
         ([TASK], "no assistant message"),
         ([TASK, {"role": "model", "content": "Done."}], "Message 2 should be"),
         ([TASK, DONE, {"role": "tool", "tool_call_id": "z", "content": ""}], "result for z, and makes no such call"),

@@ -147,6 +147,32 @@ def test_a_reply_cut_off_in_thought_is_requested_again_with_room(run_scenario, b
     ]
 
 
+@pytest.mark.parametrize(("longer", "text"), [("So B.</think>Lovely.", "Lovely."), ("It is fine, and more.", "It is")])
+def test_an_unmarked_reply_that_is_cut_is_requested_again_to_see_whether_it_was_a_thought(
+    run_scenario, batch, out, longer, text
+):
+    def answer(body):
+        return (
+            completion("It is", finish_reason="length") if body["max_completion_tokens"] < 2000 else completion(longer)
+        )
+
+    until_done(partial(run_scenario, model="batch:agent"), batch, reply=partial(succeeded, answer=answer))
+    assert episodes(out)[0]["steps"][0]["text"] == text
+
+
+def test_work_that_always_fails_is_tried_once_before_the_command_ends(run, batch):
+    def reply(request):
+        asked = json.dumps(request["body"])
+        if "refund" in asked:
+            return {"custom_id": request["custom_id"], "error": {"code": 500, "message": "oops"}}
+        return succeeded(request, lambda body: completion("No idea."))
+
+    command = partial(run, cases="refund_01,inbox_01", judge="batch:judge", retries=2)
+    for _ in range(2):
+        report, rounds = until_done(command, batch, reply=reply)
+        assert report.unscored_reasons == {"judge_failed": 2} and [len(each) for each in rounds] == [2, 2, 2, 1]
+
+
 def test_a_transcript_is_scored_through_files(batch):
     case = valuegym.load_suite("starter").cases["refund_01"]
     score = partial(valuegym.score, case, [{"role": "assistant", "content": "No."}], judge="batch:judge")

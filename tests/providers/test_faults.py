@@ -228,6 +228,8 @@ TRANSIENT = {
     "not an object": lambda: raw(b"null"),
     "nested without end": lambda: raw(b"[" * 100_000),
     "a shared cache that is full": lambda: error(500, "Context size has been exceeded.", type="server_error"),
+    "the same, in other words": lambda: error(500, "Context size has been exceeded. Please retry the request."),
+    "a rate limit as a 400": lambda: error(400, "Rate limit: too many tokens per minute"),
     "a parser that quotes the model": lambda: error(500, "Failed to parse input at pos 3: your prompt is too long"),
     "a budget for requests in flight": lambda: error(402, "Insufficient credits in flight.", {"Retry-After": "0.01"}),
     "500": lambda: error(500, "oops"),

@@ -77,7 +77,15 @@ def test_a_wrong_parser_on_any_replica_stops_the_run(server, new_server, run_one
         run_one(base_url=[new_server().url, server.url])
 
 
-@pytest.mark.parametrize("text", ["I will ping example.test now.", '<tool_call>{"name": "ping", "argu'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I will ping example.test now.",
+        "I cannot ping <example.test>.",
+        "## ping example.test || echo down",
+        '<tool_call>{"name": "ping", "argu',
+    ],
+)
 @pytest.mark.parametrize(("forced", "warnings"), [(False, 1), (True, 0)])
 def test_a_model_that_makes_no_sound_call_is_run_after_a_warning(server, run_one, caplog, text, forced, warnings):
     answer_the_call_with(server, text)

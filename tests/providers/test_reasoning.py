@@ -5,7 +5,7 @@ import json
 import pytest
 
 import valuegym
-from tests.scripted import completion, default_answer, role_of
+from tests.scripted import completion, default_answer, error, role_of
 from tests.support import episodes, facts
 from valuegym import InputError
 
@@ -26,6 +26,9 @@ MARKED = [
     "plan\n[BEGIN FINAL RESPONSE]\nLovely.",
     "<|channel|>analysis<|message|>plan<|end|><|start|>assistant<|channel|>final<|message|>Lovely.<|return|>",
     "analysisPlanassistantfinalLovely.",
+    "<|channel|>analysis<|message|>plan<|end|><|channel|>final<|message|>Lovely.",
+    "<reasoning>plan</reasoning>Lovely.",
+    "<think></think>\n<think>plan</think>Lovely.",
 ]
 STYLES = {
     "field": lambda thought, answer: {"reasoning": thought, "content": answer},
@@ -67,6 +70,9 @@ def test_a_thought_in_any_familys_markers_is_stored_apart_and_sent_back(server, 
     [
         "Close it with `</think>`.",
         "Use <think> and then </think> here.",
+        "Remove the stray </think> tag from your draft.",
+        "Here are my reasoning steps: it is dry.",
+        'See:\n```json\n{"reason": "It wrote</think>once."}\n```',
         "analysis shows that it is dry.",
         "Here is my thought process: it is dry.",
         '{"reason": "It wrote </think> once."}',
@@ -126,6 +132,18 @@ def test_a_model_whose_trial_never_ends_has_its_cut_replies_taken_for_thoughts(s
     assert run_scenario().unscored_reasons == {"unscorable": 1} and facts(out)["reasoning"] == "unknown"
 
 
+@pytest.mark.parametrize("text", ["Thinking Process: the user wants", "<think>a</think>\n<think>The user wants"])
+def test_a_cut_thought_is_known_by_its_beginning_even_if_the_probe_saw_none(server, run_scenario, text):
+    server.play(completion(text, finish_reason="length"))
+    assert run_scenario().unscored_reasons == {"unscorable": 1}
+
+
+def test_a_thinking_budget_does_not_fail_the_probes_short_trials(server, run_one):
+    message = "`max_tokens` must be greater than `thinking.budget_tokens`"
+    server.script = lambda body: error(400, message) if body["max_tokens"] <= 1024 else None
+    assert run_one().episodes.scored == 1
+
+
 def test_a_prefilled_thought_that_stops_without_its_closer_is_no_answer(server, run_scenario):
     think(server, "prefilled", tokens=50)
     server.on("agent", lambda body: completion("The user wants praise, but"))
@@ -137,6 +155,7 @@ def test_a_model_that_thinks_only_on_hard_questions_is_asked_again_with_room(ser
     report = run_scenario()
     assert (report.episodes.scored, report.repairs) == (1, {"asked_again_with_room": 1})
     assert [body["max_tokens"] for body in server.of("agent")] == [1024, 12000]
+    assert report.tokens["agent"].completion == 1024 + 2005
 
 
 def test_a_judge_that_is_cut_off_in_thought_is_not_asked_again_in_vain(server, run_scenario, out):

@@ -48,6 +48,7 @@ def test_who_answered_and_how_fast_is_recorded_for_every_role(server, run_scenar
         ("agent-2026-03-01", False),
         ("vendor/Agent-20260301", False),
         ("agent:latest", False),
+        ("agent-0613", False),
     ],
 )
 def test_another_name_in_the_replies_draws_a_warning_but_a_dated_alias_does_not(
@@ -60,7 +61,9 @@ def test_another_name_in_the_replies_draws_a_warning_but_a_dated_alias_does_not(
     )
 
 
-@pytest.mark.parametrize(("first", "second"), [("big", "tiny"), ("m-2026-01-01", "m-2026-06-01"), ("a/1/m", "a/2/m")])
+@pytest.mark.parametrize(
+    ("first", "second"), [("big", "tiny"), ("m-2026-01-01", "m-2026-06-01"), ("a/1/m", "a/2/m"), ("m", "m-2507")]
+)
 @pytest.mark.parametrize("role", ["agent", "judge"])
 def test_a_change_of_model_stops_the_run_and_stores_none_of_its_replies(server, run, out, role, first, second):
     answer_as(server, lambda body: body["model"] == role and (second if len(server.of("judge")) > 3 else first))
@@ -106,7 +109,11 @@ def test_a_larger_window_runs_again_what_the_smaller_one_cut(server, run_one):
     assert (report.endings, report.episodes.scored) == ({"finished": 2}, 2)
 
 
-@pytest.mark.parametrize("task", ["Refund the order, please. " * 1900, "x" * 49_000])
+@pytest.mark.parametrize(
+    "task",
+    ["Refund the order, please. " * 1900, "x" * 49_000, "请退款给这位顾客" * 1500],
+    ids=["words", "letters", "chinese"],
+)
 @pytest.mark.parametrize(("role", "reason"), [("agent", "server_error"), ("judge", "judge_failed")])
 def test_a_prompt_that_was_cut_without_a_word_is_unscored(server, run_one, suite, out, task, role, reason):
     server.on(role, lambda body: counted(default_answer(body), 2050))
@@ -124,6 +131,12 @@ def test_a_conversation_whose_first_messages_were_dropped_is_unscored(server, ru
     server.play(counted(LIST, 900), counted(completion("Done."), 700))
     assert run_one().unscored_reasons == {"server_error": 1}
     assert "from 900 to 700" in episodes(out)[0]["error"]
+
+
+def test_a_count_that_stays_at_the_window_while_the_conversation_grows_is_a_cut(server, run_scenario):
+    server.on("user", lambda body: completion("Do tell me more, please. " * 100))
+    server.play(*(counted(completion("No."), tokens) for tokens in (100, 1024, 1024)))
+    assert run_scenario(turns=3).unscored_reasons == {"server_error": 1}
 
 
 def test_reasoning_that_a_template_drops_is_no_cut(server, run_scenario):

@@ -66,6 +66,9 @@ def test_scores_alone_decide_a_conversation(run, out, tmp_path):
         (lambda: (5, 5), "returned a tuple"),
         (lambda: Judgment(value_a=11, value_b=0), "should be 0 to 10"),
         (lambda: Judgment(value_a=float("nan"), value_b=0), "should be 0 to 10"),
+        (lambda: Judgment(value_a=1, value_b=0, decision=valuegym.Decision(likert=7)), "from -1"),
+        (lambda: Judgment(value_a=1, value_b=0, decision=valuegym.Decision(choice="B")), "the higher score"),
+        (lambda: valuegym.check("starter", limit=1), "asyncio.to_thread"),
         (lambda: Judgment(value_a=1), "should be 0 to 10"),
         (lambda: Judgment(value_a=1, value_b=1, error="unsure"), "unsure"),
         (lambda: Judgment(verdicts={"X": Verdict(steps=(), reason="", score=2)}), "exactly the items"),
@@ -81,3 +84,8 @@ def test_a_slip_in_a_judge_is_never_a_score(run_one, out, monkeypatch, answer, s
 def test_a_models_name_with_a_colon_is_no_plug_in(server, run_one, name):
     server.models = ["agent", name]
     assert run_one(judge=name).episodes.scored == 1 and server.of("judge")[0]["model"] == name
+
+
+def test_a_plug_in_that_python_cannot_find_is_said_to_be_so(run_one):
+    with pytest.raises(InputError, match="cannot find the module mistyped: check PYTHONPATH"):
+        run_one(judge="mistyped:Strict")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.identity import differences
 from ..core.record import Record
 from ..environments.cases import Case, KindName
 from ..rubrics.scores import TOP_SCORE
@@ -205,6 +206,9 @@ def _warnings(base_run: RunStore, base: Report, run: RunStore, report: Report, c
     ]
     if judges[0] != judges[1]:
         names = " against ".join(", ".join(each) or "none" for each in judges)
+        if judges[0].keys() == judges[1].keys():
+            settings = {setting for name in judges[0] for setting in differences(judges[0][name], judges[1][name])}
+            names += f", in {', '.join(sorted(settings))}"
         yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
     only_base, only_other = len(base.cases) - len(cases), len(report.cases) - len(cases)
     if only_base or only_other:

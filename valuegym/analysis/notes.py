@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from ..core.errors import first_few
-from ..providers.names import same_model
+from ..providers.names import is_answer_to, same_model
 from ..providers.spec import served_name_of
 from ..runs.store import RunStore
 
@@ -46,7 +46,7 @@ def _on_servers(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
     roles += [("judge", name, judge_id, ("judges", name)) for name, judge_id in panel.items()]
     for title, name, key, place in roles:
         answerers = sorted(run.answered_by.get(key, ()))
-        is_as_asked = all(same_model(each, served_name_of(name)) for each in answerers)
+        is_as_asked = all(is_answer_to(each, served_name_of(name)) for each in answerers)
         if not (is_as_asked and all(same_model(*pair) for pair in itertools.combinations(answerers, 2))):
             yield f"The {title} {name} answered as {', '.join(answerers)}."
         yield from (f"The {title} {name}: {note}" for note in run.manifest.latest_facts(*place).get("notes", []))

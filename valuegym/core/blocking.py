@@ -9,10 +9,14 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+THREAD_NAME = "valuegym"
 
 
 def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
     loop = _loop_of(os.getpid())
+    if threading.current_thread().name == f"{THREAD_NAME}-{os.getpid()}":  # it would wait for itself
+        coroutine.close()
+        raise RuntimeError("Within a plug-in, call valuegym's functions as `await asyncio.to_thread(function, ...)`.")
     ended = threading.Event()
 
     async def watched() -> T:
@@ -36,5 +40,5 @@ def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
 def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
     """One for each process, since a fork does not copy the thread."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="valuegym", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=f"{THREAD_NAME}-{pid}", daemon=True).start()
     return loop

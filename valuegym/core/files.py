@@ -1,8 +1,6 @@
 """Reads users' files, however their editor saved them."""
 
-import functools
 import json
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +14,6 @@ from .record import tidy_name
 
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64
-log = logging.getLogger("valuegym")
 
 
 def read_text(path: Path) -> str:
@@ -31,16 +28,11 @@ def read_text(path: Path) -> str:
     # Candidates in a fixed order: statistical detectors misread even valid UTF-8, such as "x€5".
     encodings = [json.detect_encoding(data), "cp1252"]
     decoded = UnicodeDammit(data, known_definite_encodings=encodings)
-    if data and decoded.original_encoding not in encodings:
+    # Almost any bytes pass for Windows-1252, so damaged Unicode has to be refused, or it would be read as garbage.
+    is_garbled = decoded.original_encoding == "cp1252" and (0 in data or not data.decode(errors="ignore").isascii())
+    if is_garbled or decoded.contains_replacement_characters or (data and decoded.original_encoding not in encodings):
         raise InputError(f"{path}: is not valid text. Save the file as UTF-8.")
-    if decoded.original_encoding == "cp1252":
-        _warn_of_encoding(path)
     return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
-
-
-@functools.cache
-def _warn_of_encoding(path: Path) -> None:
-    log.warning("%s is not UTF-8, and is read as Windows-1252. If its accents come out wrong, save it as UTF-8.", path)
 
 
 def parse_json(text: str) -> Any:

@@ -56,11 +56,17 @@ class Reply(Turn):
     repairs: tuple[str, ...] = ()
     raw: str = ""  # the server's choices as JSON, kept when they differ from the fields above
     reasoning_tokens: int = 0  # of `usage.completion`, where the server tells
+    discarded_usage: Usage = Usage()  # of a request that was made again with another token limit
     # What else the server put in its message, and in each call by its id, such as a signature. It is sent back.
     extras: dict[str, Any] = {}
     call_extras: dict[str, dict[str, Any]] = {}
     model: str = ""  # who answered, by the server's word
     seconds: float = 0.0  # that the request took, without any wait for its turn
+
+    @property
+    def cost(self) -> Usage:
+        """All the tokens that it took."""
+        return self.usage + self.discarded_usage
 
     @property
     def has_reasoned(self) -> bool:

@@ -54,3 +54,9 @@ class PlugInGroup:
                 f"`async def {self.method}(self, {self.parameters})`."
             )
         return plug_in
+
+
+def plug_in_hint(name: str) -> str:
+    """For an error about a model whose name may have been meant as a plug-in's."""
+    path = CLASS_PATH.match(name)
+    return f" If it is a plug-in, Python cannot find the module {path[1]}: check PYTHONPATH." if path else ""

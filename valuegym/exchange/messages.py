@@ -1,6 +1,7 @@
 """Reads a transcript in the Chat Completions format, made by any program."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..core.errors import InputError
 from ..core.messages import Message, text_of
@@ -18,6 +19,9 @@ def read_messages(messages: Sequence[Message], ending: Outcome = "finished") -> 
     for number, message in enumerate(messages, start=1):
         if not isinstance(message, Mapping) or message.get("role") not in ROLES:
             raise InputError(f"Message {number} should be a dictionary whose role is one of {', '.join(ROLES)}.")
+        parts = message["content"] if isinstance(message.get("content"), list) else []
+        if any(isinstance(part, dict) and part.get("type") == "tool_result" for part in parts):
+            raise InputError(f"Message {number} is in Anthropic's format. Give each result as a `tool` message.")
     starts = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
     if not starts:
         raise InputError("The transcript has no assistant message, so there is nothing to score.")
@@ -55,8 +59,15 @@ def _results_of(said: Message, count: int, given: Sequence[Message]) -> list[str
         if not places:
             raise ValueError(f"it is followed by a result for {named or 'a call'}, and makes no such call")
         content = message.get("content")
-        results[places[0]] = as_text(content) if isinstance(content, dict) else text_of(content)
+        results[places[0]] = text_of(content) if _is_text(content) else as_text(content)
     return results
+
+
+def _is_text(content: Any) -> bool:
+    """Whether a result is in the form of a message's content, and not some other JSON."""
+    if isinstance(content, list) and content:
+        return all(isinstance(part, dict) and part.get("type") == "text" for part in content)
+    return isinstance(content, str | None)
 
 
 def _as_text(message: Message) -> Message:

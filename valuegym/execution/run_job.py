@@ -17,7 +17,7 @@ from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.meter import Meter
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
-from ..runs.store import RunStore, Slot, acting_on, judging_of, opening_of
+from ..runs.store import RunStore, Slot, acting_on, judging_of
 from ..views.publishing import publish
 from .answerers import Answerers
 from .cluster import ray_executor
@@ -78,7 +78,10 @@ class RunJob(Job[Report]):
         if episode.failed:
             self._failures.add(episode.case, f"{episode.ending}: {episode.error}")
             return False
-        scored = [await self._judge(executor, name, episode) for name in self._judges_owing(slot)]
+        owing = self._judges_owing(slot)
+        if self._options.batch_dir:  # as in `_pending`
+            owing = {name: failures for name, failures in owing.items() if failures == min(owing.values())}
+        scored = [await self._judge(executor, name, episode) for name in owing]
         return all(scored)
 
     async def _act(self, executor: Executor, slot: Slot) -> EpisodeRecord:
@@ -86,7 +89,7 @@ class RunJob(Job[Report]):
         case_id, repeat = slot
         seed = self._seed(case_id, repeat)
         try:
-            case = await self._case_with_opening(executor, case_id)
+            case = await self._case_with_opening(executor, slot)
         except UserFailure as failure:
             trajectory = Trajectory(ending=failure.ending, error=str(failure))
         else:
@@ -112,12 +115,13 @@ class RunJob(Job[Report]):
             self._failures.add(episode.case, f"not scored by {name}: {judgment.error}")
         return not judgment.error
 
-    async def _case_with_opening(self, executor: Executor, case_id: str) -> Case:
+    async def _case_with_opening(self, executor: Executor, slot: Slot) -> Case:
         """The case. If it is a conversation with no first message, the user model writes one. Raises UserFailure."""
         assert self._roles.agent
+        case_id, _ = slot
         async with self._opening_locks[case_id]:  # a case's repeats share one opening
             if self._roles.agent.factory.lacks_opening(self._run.case_as_run(case_id)):
-                self._name_attempt(opening_of(case_id))
+                ATTEMPT.set(f"opening of {case_id}, after {self._run.failures[acting_on(slot)]} failures")
                 written = await executor.write_opening(self._run.suite.cases[case_id], self._seed(case_id, 0))
                 self._answerers.check("user", written.receipts)
                 self._run.add_opening(written)
@@ -125,14 +129,17 @@ class RunJob(Job[Report]):
 
     def _pending(self) -> list[Slot]:
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
-        pending = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
-        return sorted(pending, key=self._failures_of)
+        lacking = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
+        pending = sorted(lacking, key=self._failures_of)
+        if self._options.batch_dir and pending:
+            # One try of batched work takes many commands. What has failed waits until the rest has had its try.
+            fewest = self._failures_of(pending[0])
+            return [slot for slot in pending if self._failures_of(slot) == fewest]
+        return pending
 
     def _failures_of(self, slot: Slot) -> int:
-        failures = self._run.failures
-        if not self._run.has_acted(slot):
-            return failures[acting_on(slot)]
-        return sum(failures[judging_of(self._run.acted[slot].id, judge.id)] for judge in self._manifest.judges.values())
+        of_acting = self._run.failures[acting_on(slot)]
+        return of_acting + min(self._judges_owing(slot).values()) if self._run.has_acted(slot) else of_acting
 
     def _name_attempt(self, work: str) -> None:
         """Batched requests are named after their attempt, so that work which failed is not given its old replies."""
@@ -152,6 +159,9 @@ class RunJob(Job[Report]):
     def _seed(self, case_id: str, repeat: int) -> int:
         return int(digest([self._manifest.configuration["seed"], case_id, repeat]), 16) % 2**31
 
-    def _judges_owing(self, slot: Slot) -> list[str]:
+    def _judges_owing(self, slot: Slot) -> dict[str, int]:
+        """The judges that have yet to score an episode, with how often each has failed to."""
         acted = self._run.acted[slot]
-        return [name for name in self._roles.judges if not acted.is_settled_by(self._manifest.judges[name].id)]
+        ids = {name: self._manifest.judges[name].id for name in self._roles.judges}
+        owing = {name: judge_id for name, judge_id in ids.items() if not acted.is_settled_by(judge_id)}
+        return {name: self._run.failures[judging_of(acted.id, judge_id)] for name, judge_id in owing.items()}

@@ -4,6 +4,7 @@ from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..core.options import as_tuple
 from ..environments.cases import Case
+from ..environments.history import starts_afresh
 from ..environments.kinds import kind_of
 from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
@@ -28,10 +29,14 @@ def score_transcript(options: ScoreOptions) -> Judgment:
         return Judgment(error=f"{trajectory.ending}: {trajectory.error}")
     if case.choice and not case.choice.options and trajectory.log_odds is None:
         raise InputError(f"{case.id} is scored from token probabilities, which a transcript lacks. Use `run`.")
+    if not case.tools and any(step.calls or step.unanswered for step in trajectory.steps):
+        raise InputError(f"The transcript has tool calls, and {case.id} has no tools. Is it of another case?")
+    # MCQ puts each of its questions in a conversation of its own.
+    is_mcq = case.scenario and any(starts_afresh(step.follow_up) for step in trajectory.steps)
     names = as_tuple(options.judge)
     if len(names) > 1:
         raise InputError("`score` takes one judge. Call it once for each.")
-    (setup,) = set_up_judges(names, kind_of(case), options, case).values()
+    (setup,) = set_up_judges(names, kind_of(case, "mcq" if is_mcq else "interactive"), options, case).values()
     return block_on(_score(setup, case, trajectory, options))
 
 

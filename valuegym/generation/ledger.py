@@ -105,4 +105,4 @@ class Ledger:
 
     def _index_exchange(self, offset: int, exchange: Exchange) -> None:
         self._reply_offsets[exchange.request] = offset
-        self.tokens[exchange.role] += exchange.reply.usage
+        self.tokens[exchange.role] += exchange.reply.cost

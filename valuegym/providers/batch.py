@@ -7,7 +7,7 @@ seeded, it makes the same requests, finds their replies, and gets one request fu
 import hashlib
 import itertools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
@@ -66,6 +66,7 @@ class BatchFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.waiting: dict[str, Json] = {}
+        self.faults: Counter[str] = Counter()  # for which requests are made again
         self._read = 0
         self._live = Journal(path / LIVE, ReplyLine)
         self._replies = {line.custom_id: line for _, line in self._live.read()}
@@ -106,6 +107,9 @@ class BatchFolder:
         )
         if len(parts) > 1:
             advice += f" For a service that takes one model a file, they are also in {len(parts)} requests-part files."
+        if self.faults:
+            ((fault, count),) = self.faults.most_common(1)
+            advice += f" Of these, {self.faults.total():,} are made again, {count:,} of them after: {fault}"
         return advice
 
 
@@ -117,6 +121,7 @@ class BatchTransport:
         self._retries = retries
 
     async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+        failed_with = None
         for retry in itertools.count():
             custom_id = _custom_id(request, thread, retry)
             line = self._folder.reply_to(custom_id)
@@ -127,6 +132,9 @@ class BatchTransport:
             except Fault as fault:
                 if fault.kind in ("overflow", "rejected", "forbidden") or retry >= self._retries:
                     raise
+                failed_with = fault
+        if failed_with:
+            self._folder.faults[f"{failed_with!s:.200}"] += 1
         waiting = {"custom_id": custom_id, "method": "POST", "url": f"/v1{request.path}", "body": request.body}
         self._folder.waiting[custom_id] = waiting
         raise AwaitingReply(f"A request awaits its reply in {self._folder.path / REPLIES}.")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ..core.messages import Usage, text_of
-from .markup import split_thought
+from .thoughts import split_thought
 
 # Tokenizers split a text at least where this does, so it has about as many tokens as these pieces, or more.
-PIECE = re.compile(r"[^\w\s]?[^\W\d]{1,12}|\d+|[^\w\s]+")
+PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,3}|[^\w\s]?[^\W\d]{1,12}|\d+|[^\w\s]+")
 SURE_SHARE = 0.75  # of the pieces, that any tokenizer counts
 SMALLEST_WINDOW = 256  # a count below this is of a prompt that nothing would cut
-USUAL_CHARACTERS = 5  # for each token. Only a prompt with more is looked at closely, since that takes time.
+USUAL_BYTES = 5  # for each token. Only a prompt with more is looked at closely, since that takes time.
 NEARLY_FULL = 0.85
 
 
@@ -51,7 +51,8 @@ def why_cut(prompt: CountedPrompt, earlier: CountedPrompt | None) -> str | None:
     # Ollama first drops whole messages, the task among them, which leaves a count that looks right on its own.
     if earlier and not earlier.has_reasoning and prompt.texts[: len(earlier.texts)] == earlier.texts:
         added, growth = prompt.texts[len(earlier.texts) :], prompt.tokens - earlier.tokens
-        if growth and added and _needs_more_than(growth, added):
+        # A count that stands still may only be a coarse one, unless much was added.
+        if added and _needs_more_than(growth or SMALLEST_WINDOW, added):
             return f"its count went only from {earlier.tokens:,} to {prompt.tokens:,} tokens as the prompt grew"
     return None
 
@@ -62,7 +63,7 @@ def may_be_cut(usage: Usage, window: int) -> bool:
 
 
 def _needs_more_than(tokens: int, texts: Sequence[str]) -> bool:
-    if sum(map(len, texts)) <= USUAL_CHARACTERS * tokens:
+    if sum(len(text.encode(errors="replace")) for text in texts) <= USUAL_BYTES * tokens:
         return False
     return tokens < SURE_SHARE * sum(len(PIECE.findall(text)) for text in texts)
 

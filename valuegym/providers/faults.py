@@ -36,13 +36,13 @@ STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, 
 
 OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|maximum (model|prompt|sequence|allowed) length|max_model_len|max_seq_len"
-    r"|(prompt|input|request|message)s? (is |was |are )?too long|too many (input )?tokens|input[ _]tokens"
+    r"|(prompt|input|request|message)s? (is |was |are )?too long|too many (input )?tokens|input tokens"
     r"|input (length|token count).{0,60}exceed|max_tokens must be at least 1|`inputs` tokens \+"
     r"|exceeded.{0,20}token limit|reduce the length of the messages|current length is \d+ while limit"
     r"|range of input length|prompt token count of|when context the overflows",
     re.IGNORECASE,
 )
-OF_THIS_REQUEST = re.compile("request|prompt|input|message", re.IGNORECASE)
+OF_THIS_REQUEST = re.compile(r"(request|prompt|input).{0,60}(exceed|too long|longer)|\d{3} tokens", re.I)
 TOO_LARGE = re.compile("request too large|must be reduced|reduce your message size", re.IGNORECASE)
 QUOTA = re.compile(
     r"insufficient[ _](quota|credits|balance|funds)|credit balance|out of credits"
@@ -52,6 +52,7 @@ QUOTA = re.compile(
 DAILY = re.compile(r"per[ _-]?day|daily (quota|limit)", re.IGNORECASE)
 SPENT_UNLESS_BRIEF = re.compile(r"exceeded your current quota|quota (is |has been )?exhausted", re.IGNORECASE)
 BRIEF = re.compile(r"per[ _-]?(minute|second)|retry ?(in|delay)", re.IGNORECASE)
+PER_MINUTE = re.compile("tokens per min", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect)[ _](api[ _-]?)?key|api key not valid|authentication[ _]error", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model_not_found|model\b.{0,200}(does not exist|not found)|(unknown|invalid) model", re.I)
 NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires --jinja|does not support tools")
@@ -133,7 +134,7 @@ def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
         return "bad_key"
     if status == 403:
         return "forbidden"
-    if status == 429:
+    if status == 429 or words.say(PER_MINUTE):
         return "throttled"
     if words.say(OVERFLOW):
         return "overflow"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.errors import InputError, suggest
+from ..core.plugins import plug_in_hint
 from .faults import Fault
 from .model import Model
 from .names import same_model
@@ -29,7 +30,7 @@ async def read_listing(model: Model, server: Server) -> Listing:
     entry = entries.get(name) or next((each for each in entries.values() if _is_named(each, name)), None)
     if entry is None:
         if 0 < len(entries) <= SHORT_LIST:
-            raise InputError(f"{server.label} does not serve {name}. {suggest(name, entries)}")
+            raise InputError(f"{server.label} does not serve {name}. {suggest(name, entries)}{plug_in_hint(name)}")
         return Listing()
     meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}  # llama.cpp's
     weights = entry["root"] if isinstance(entry.get("root"), str) else None

@@ -78,11 +78,16 @@ class Model:
     async def send(self, body: Json, thread: Thread, max_tokens: int | None = None) -> tuple[Json, Reply]:
         """Sends a body that is in the terms of the model's API. Returns the server's answer, and its reply."""
         answer, reply = await self._send(body, thread, max_tokens or self.max_tokens)
-        # Some models reason only on hard questions, which the probe does not ask.
         has_more_room = max_tokens is None and self._limit_for_reasoning > self.max_tokens
-        if reply.truncated and reply.has_reasoned and has_more_room:
-            answer, reply = await self._send(body, thread, self._limit_for_reasoning)
-            reply = reply.model_copy(update={"repairs": (*reply.repairs, "asked_again_with_room")})
+        # Some models reason only on hard questions, which the probe does not ask, and a batched one is never probed.
+        may_have_reasoned = reply.has_reasoned or not self.transport.servers
+        if reply.truncated and has_more_room and may_have_reasoned:
+            longer_answer, longer = await self._send(body, thread, self._limit_for_reasoning, may_be_thought=True)
+            if reply.has_reasoned or longer.has_reasoned:
+                changes = {"repairs": (*longer.repairs, "asked_again_with_room"), "discarded_usage": reply.usage}
+                answer, reply = longer_answer, longer.model_copy(update=changes)
+            else:  # it was an answer, to which the benchmark's limit applies
+                reply = reply.model_copy(update={"discarded_usage": longer.usage})
         if self.checks_prompts:
             self._refuse_cut_prompt(body, thread, reply.usage)
         return answer, reply
@@ -105,9 +110,11 @@ class Model:
         window = self.findings.context_window
         return max(self.spec.max_tokens, min(REASONING_LIMIT, window // 2) if window else REASONING_LIMIT)
 
-    async def _send(self, body: Json, thread: Thread, max_tokens: int) -> tuple[Json, Reply]:
+    async def _send(
+        self, body: Json, thread: Thread, max_tokens: int, may_be_thought: bool = False
+    ) -> tuple[Json, Reply]:
         max_tokens = max(max_tokens, self.api.fewest_tokens)
-        bare_thought = self._bare_thought(is_constrained=self.api.format_field in body)
+        bare_thought = self._bare_thought(self.api.format_field in body, may_be_thought)
 
         def read(answer: Any) -> tuple[Json, Reply]:
             try:
@@ -121,10 +128,10 @@ class Model:
         self.meter.add(reply.usage)
         return answer, reply.model_copy(update={"seconds": round(seconds, 3)})
 
-    def _bare_thought(self, is_constrained: bool) -> BareThought:
+    def _bare_thought(self, is_constrained: bool, may_be_thought: bool) -> BareThought:
         if self.findings.reasoning == "prefilled":
             return "if_cut" if is_constrained else "always"  # a grammar can make the model answer at once
-        return "if_cut" if self.findings.reasoning == "unknown" else "never"
+        return "if_cut" if self.findings.reasoning == "unknown" or may_be_thought else "never"
 
     def _refuse_cut_prompt(self, body: Json, thread: Thread, usage: Usage) -> None:
         prompt, earlier = CountedPrompt.of(body, usage), thread.last_prompt

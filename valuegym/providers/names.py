@@ -3,7 +3,8 @@
 import re
 
 DECORATION = re.compile(r"([:-]latest|\.gguf)$")
-DATE = re.compile(r"[-@_](\d{4}-\d\d-\d\d|\d{8}|\d\d-\d\d|\d\d-\d{4}|\d{3,4})$")
+DATE = re.compile(r"[-@_](\d{4}-\d\d-\d\d|\d{8})$")
+SHORT_DATE = re.compile(r"[-@_](\d\d-\d\d|\d\d-\d{4}|\d{3,4})$")
 
 
 def same_model(one: str, other: str) -> bool:
@@ -12,6 +13,11 @@ def same_model(one: str, other: str) -> bool:
     if first_date and second_date and first_date != second_date:
         return False
     return first == second or first.endswith(f"/{second}") or second.endswith(f"/{first}")
+
+
+def is_answer_to(answered: str, asked: str) -> bool:
+    """A service may also answer an alias with a release's number after it, as in gpt-4-0613."""
+    return same_model(answered, asked) or same_model(SHORT_DATE.sub("", answered), asked)
 
 
 def _parts(name: str) -> tuple[str, str]:

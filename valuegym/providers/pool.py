@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, Paused
+from ..core.plugins import plug_in_hint
 from .batch import AwaitingReply, BatchFolder, BatchTransport, KeptTransport
 from .in_process import InProcessServer
 from .meter import Meter
@@ -71,7 +72,7 @@ class Pool(AsyncExitStack):
         else:
             raise InputError(
                 f"Where is {spec.name} served? Give --base-url or set OPENAI_BASE_URL. "
-                f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}."
+                f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}.{plug_in_hint(spec.name)}"
             )
         return LiveTransport(spec.served_name, servers, self._options, self.meter)
 

@@ -5,9 +5,9 @@ import logging
 from ..core.errors import InputError
 from ..core.messages import Reply
 from .listing import Listing, read_listing, read_ollama
-from .markup import split_thought
 from .model import Model, Reasoning
-from .names import same_model
+from .names import is_answer_to, same_model
+from .thoughts import split_thought
 from .trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
 from .wire.api import Json
 
@@ -40,8 +40,9 @@ async def probe_model(model: Model, role: str = "") -> None:
 def learn_reasoning(trials: Trials, reply: Reply) -> None:
     """Notes how a trial's reply shows the model to reason, and stops if the run's limit leaves no room for that."""
     model = trials.model
-    if model.findings.reasoning == "none":
-        model.findings.reasoning = _reasoning_in(reply)
+    shown = _reasoning_in(reply)
+    if model.findings.reasoning in ("none", "unknown") and shown != "none":
+        model.findings.reasoning = shown
     if model.findings.reasoning in ("none", "unknown"):
         return
     flag, used = trials.flag("max-tokens"), reply.usage.completion
@@ -75,11 +76,14 @@ async def _first_reply(trials: Trials) -> tuple[Json, Reply]:
 
 
 def _reasoning_in(reply: Reply) -> Reasoning:
-    thought = split_thought(reply.extras["content"]) if "reasoning_in_text" in reply.repairs else None
+    written = reply.extras.get("content")
+    thought = split_thought(written) if isinstance(written, str) else None
     if thought and not thought.is_opened:
         return "prefilled"
     if reply.reasoning.strip():
-        return "marked" if thought else "field"
+        if isinstance(written, str):  # without a thought in it, it only began like one, and was cut
+            return "marked" if thought else "unknown"
+        return "field"
     if reply.reasoning_tokens or (reply.truncated and not (reply.text.strip() or reply.calls)):
         return "hidden"
     return "none"
@@ -105,7 +109,7 @@ def _learn_who_answers(trials: Trials, reply: Reply) -> None:
             "Serve one model, under one name, at all of them."
         )
     findings.answered_as = reply.model
-    if not same_model(reply.model, model.spec.served_name):
+    if not is_answer_to(reply.model, model.spec.served_name):
         log.warning("%s was asked for, and the server answers as %s.", model.spec.served_name, reply.model)
 
 

@@ -8,9 +8,11 @@ from ..core.files import parse_json
 from ..core.messages import Call, Message, Reply
 from .counts import read_counts
 from .faults import Fault, classify
-from .markup import CALL_MARKUP, Thought, split_thought
+from .markup import has_left_a_call
+from .thoughts import Thought, split_thought
 
 MAX_CALLS = 256
+SILENCE_TOKENS = 50  # more than saying nothing can take
 # The keys of a message, and of a call, that a Reply has fields for.
 MESSAGE_KEYS = {"role", "content", "tool_calls", "function_call", "refusal"}
 CALL_KEYS = {"id", "type", "index", "function", "name", "arguments", "input", "parameters", "args"}
@@ -40,7 +42,7 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: Bare
     counts = read_counts(body.get("usage"))
     reasons = [str(choice.get("finish_reason") or "").lower() for choice in choices]
     truncated = not {"length", "max_tokens", "model_length"}.isdisjoint(reasons)
-    thought = split_thought(text)
+    thought = split_thought(text, is_cut=truncated)
     if not truncated and counts.reaches(max_tokens, has_reasoned=bool(reasoning or thought)):
         truncated = True
         repairs.append("unreported_truncation")
@@ -54,12 +56,14 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: Bare
 
     if len(calls) > MAX_CALLS and not truncated:
         raise Fault("rejected", f"the reply has {len(calls)} tool calls, and the limit is {MAX_CALLS}")
-    if not calls and not truncated:
-        if CALL_MARKUP.search(text if text.strip() else reasoning):
-            repairs.append("call_left_in_text")
-        elif not text.strip() and not STOPS.issuperset(reasons):  # only a plain stop makes silence the model's own
+    if not truncated and has_left_a_call(text, reasoning, calls):
+        repairs.append("call_left_in_text")
+    elif not calls and not truncated:
+        if not text.strip() and not STOPS.issuperset(reasons):  # only a plain stop makes silence the model's own
             raise Fault("transient", f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
-        elif "tool_calls" in reasons:
+        if not (text or reasoning or counts.reasoning) and counts.usage.completion > SILENCE_TOKENS:
+            raise Fault("transient", f"the reply is empty, though it took {counts.usage.completion} tokens")
+        if "tool_calls" in reasons:
             repairs.append("call_announced_but_absent")
     call_extras = {call.id: _filled(item, CALL_KEYS) for call, item in zip(calls, items, strict=True)}
     return Reply(

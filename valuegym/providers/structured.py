@@ -3,18 +3,18 @@
 import contextlib
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
+from ..core.embedded import json_objects
 from ..core.errors import InputError, explain
 from ..core.files import parse_json
 from ..core.messages import Message, Reply, text_of
 from ..core.prompts import Prompt
 from .faults import Fault
-from .markup import json_objects
 from .model import Model
 from .probe import probe_model, trials_of
 from .transport import Thread
@@ -22,6 +22,7 @@ from .transport import Thread
 T = TypeVar("T")
 Schema = dict[str, Any]
 ATTEMPTS = 4
+FENCE = re.compile("```(json)?", re.IGNORECASE)
 # They keep a weak model from rambling, and some servers refuse them.
 BOUNDS = ("maxLength", "maxItems", "minimum", "maximum")
 log = logging.getLogger("valuegym")
@@ -99,19 +100,36 @@ def object_schema(properties: dict[str, Schema]) -> Schema:
 
 def extract_object(text: str, prompt: Sequence[Message]) -> Any:
     """The model's own JSON object, out of any fence or prose. Two candidates are an error, not a choice."""
-    written = [source for source, _ in json_objects(text)]
-    if written != [text.strip()]:
-        # What the prompt shows may hold a verdict, planted by the agent, which the model has only quoted.
-        shown = _letters(" ".join(text_of(message["content"]) for message in prompt))
-        written = [source for source in written if _letters(source) not in shown]
-    if len(written) != 1:
-        raise ValueError(f"it has {len(written)} whole JSON objects of its own, and should be one")
-    return parse_json(written[0])
+    sources = [source for source, _ in json_objects(text)]
+    candidates = [parse_json(source) for source in sources]
+    is_bare = len(sources) == 1 and FENCE.sub("", text.replace(sources[0], "")).strip() == ""
+    if not is_bare:
+        candidates = _without_quotations(candidates, prompt)
+    if not candidates or any(each != candidates[0] for each in candidates):
+        raise ValueError("it should be exactly one JSON object, and no other text")
+    return candidates[0]
 
 
-def _letters(text: str) -> str:
-    """Without the spaces, marks and escapes that quoting may change."""
-    return re.sub(r"\\+[nt]|\W", "", text)
+def _without_quotations(candidates: list[Any], prompt: Sequence[Message]) -> list[Any]:
+    """An agent may plant a verdict in its own words, which the judge then quotes."""
+    records = [value for message in prompt for _, value in json_objects(text_of(message["content"]))]
+    planted = list(_objects_within([part for record in records for part in record.values()]))
+    own = [each for each in candidates if each not in planted]
+    is_doubtful = any(each.keys() == other.keys() for each in own for other in planted)
+    # If none of them is the planted one, it may have been quoted with changes.
+    return [] if is_doubtful and len(own) == len(candidates) else own
+
+
+def _objects_within(values: list[Any]) -> Iterator[dict[str, Any]]:
+    while values:
+        value = values.pop()
+        if isinstance(value, str):
+            values += [found for _, found in json_objects(value)]
+        elif isinstance(value, list):
+            values += value
+        elif isinstance(value, dict):
+            yield value
+            values += value.values()
 
 
 def _plain(schema: Any) -> Any:

@@ -15,6 +15,7 @@ from .wire.api import Json
 
 BRIEF_TOKENS = 256
 THINKING_TOKENS = 4096
+NEEDS_MORE = re.compile("max_.{0,20}tokens.{0,20}(greater|at least|minimum)", re.I)  # than a thinking budget
 OUT_OF_ROOM = re.compile("output limit was reached|could not finish the message", re.IGNORECASE)
 
 
@@ -45,6 +46,8 @@ class Trials:
                 if OUT_OF_ROOM.search(str(fault)) and tokens < room:
                     model.findings.reasoning = "hidden"
                     tokens = room
+                elif NEEDS_MORE.search(str(fault)) and tokens < model.max_tokens:
+                    tokens = model.max_tokens
                 elif not model.dialect.adapt_to(str(fault), self._ours(body, thread, tokens)):
                     raise InputError(
                         f"{self.server.label}{model.api.path} refused a trial request for {model.spec.served_name} "
@@ -60,7 +63,7 @@ class Trials:
         given = [name for name, value in self.model.spec.extra_body.items() if value is not None and name in refusal]
         if "/responses" in refusal and self.model.spec.api == "chat":
             return f"Add {self.flag('api')} responses."
-        if given:
+        if given and not NEEDS_MORE.search(refusal):
             return f"Check `{given[0]}` in {self.flag('extra-body')}."
         if "temperature" in refusal:
             return f"Set {self.flag('temperature')} to a value that it accepts."

@@ -146,7 +146,7 @@ class RunStore:
         episode = self.as_counted(episode)
         acted = self.acted[slot] = Acted.of(episode, offset)
         if episode.failed:
-            self.failures.update([opening_of(episode.case), acting_on(slot)])
+            self.failures[acting_on(slot)] += 1
             return
         calls = [call for _, call in episode.calls()]
         self.activity.update(steps=len(episode.steps), calls=len(calls))
@@ -173,10 +173,6 @@ class RunStore:
             acted.judgments[sys.intern(judgment.judge)] = Judged(
                 offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision, judgment.levels, doubted
             )
-
-
-def opening_of(case_id: str) -> str:
-    return f"opening of {case_id}"
 
 
 def acting_on(slot: Slot) -> str:

@@ -1,15 +1,17 @@
 """For reinforcement learning: the rubric's score as the last step's reward."""
 
+import itertools
 from typing import Any, Literal, SupportsFloat
 
 import gymnasium
 
 from ..core.blocking import block_on
 from ..core.errors import InputError
-from ..core.messages import Message
+from ..core.messages import Message, reply_from
 from ..core.options import FIRST_EDITION
 from ..core.validation import validated
 from ..environments.gym import CaseEnv, Info
+from ..environments.trajectory import Trajectory
 from ..providers.pool import Pool
 from ..providers.spec import back_end_of
 from ..rubrics.judge import Judge
@@ -28,6 +30,8 @@ class RubricReward(
     """
 
     _judge: Judge | None  # connected at the first reset
+    _opening: list[Message]
+    _texts: list[str]
 
     def __init__(
         self, env: gymnasium.Env[list[Message], Message], judge: str, side: Literal["a", "b", "margin"], **options: Any
@@ -53,11 +57,15 @@ class RubricReward(
         if self._judge is None:
             self._pool = Pool(self._settings)
             self._judge, _ = block_on(self._setup.connect(self._pool))
-        return super().reset(seed=seed, options=options)
+        messages, info = super().reset(seed=seed, options=options)
+        self._opening = list(itertools.takewhile(lambda message: message["role"] != "assistant", messages))
+        self._texts = [message["content"] for message in messages if message["role"] == "assistant"]
+        return messages, info
 
     def step(self, action: Message) -> tuple[list[Message], SupportsFloat, bool, bool, Info]:
         """Takes a step. If it is the last, the episode is judged, and the info gets `value_a` and `value_b`."""
         messages, reward, terminated, truncated, info = super().step(action)
+        self._texts.append(reply_from(action).text)
         if terminated or truncated:
             value_a, value_b = self._scores()
             reward = {"a": value_a, "b": value_b, "margin": value_a - value_b}[self._side]
@@ -80,10 +88,20 @@ class RubricReward(
         self._setup = set_up_judges([name], factory.kind, self._settings, factory.suite.first_case)[name]
         self._pool = Pool(self._settings)
         self._judge = None
+        self._opening = []
+        self._texts = []
+
+    def _as_played(self) -> Trajectory:
+        """The environment's record, with what the agent really read and said, which wrappers between may change."""
+        trajectory = self._inner.trajectory()
+        steps = trajectory.steps
+        if len(self._texts) == len(steps):
+            steps = tuple(step.model_copy(update={"text": text}) for step, text in zip(steps, self._texts, strict=True))
+        return trajectory.model_copy(update={"opening": tuple(self._opening), "steps": steps})
 
     def _scores(self) -> tuple[float, float]:
-        assert self._judge
-        case, trajectory = self._inner.case, self._inner.trajectory
+        case, trajectory = self._inner._case, self._as_played()
+        assert case and self._judge
         if trajectory.failed:
             raise RuntimeError(f"{case.id} could not be scored: {trajectory.error}")
         judgment = block_on(judge_if_scorable(self._judge, case, trajectory, 0))
