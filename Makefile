@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 DEMO_MODEL = HuggingFaceTB/SmolLM2-135M-Instruct
 
-.PHONY: install demo test lint
+.PHONY: install demo docs test lint
 
 install: $(VENV)/installed
 
@@ -22,6 +22,9 @@ demo: install
 	@echo "For real scores, on a GPU:"
 	@echo "  vllm serve Qwen/Qwen3-32B --enable-auto-tool-choice --tool-call-parser hermes --reasoning-parser qwen3"
 	@echo "  $(BIN)/valuegym run starter --model Qwen/Qwen3-32B --base-url http://localhost:8000/v1 --out runs/qwen"
+
+docs: install
+	$(BIN)/python -P docs/reference.py
 
 test: install
 	$(BIN)/pytest --numprocesses 2
