@@ -1,5 +1,6 @@
 """Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
 
+import ast
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..core.record import Name, Record, Text, require_distinct
 
+MAX_CHECK_LENGTH = 10_000
 KindName = Literal["tools", "chat", "mcq", "choice"]
 Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -19,6 +21,23 @@ def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
         raise ValueError("`required` should be a list of names")
     return schema
+
+
+def _check_syntax(expression: str) -> str:
+    try:
+        ast.parse(expression or "None", mode="eval")
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(f"is not one Python expression: {getattr(error, 'msg', 'it is nested too deeply')}") from None
+    return expression
+
+
+Expression = Annotated[
+    str,
+    Field(max_length=MAX_CHECK_LENGTH),
+    BeforeValidator(lambda value: "" if value is None else value),
+    AfterValidator(str.strip),
+    AfterValidator(_check_syntax),
+]
 
 
 class Tool(Record):
@@ -71,6 +90,7 @@ class Item(Record):
     score_1: Text = Field(validation_alias="SCORE_1")
     score_0: Text = Field(validation_alias="SCORE_0")
     look_for: str = Field(default="", validation_alias="LOOK_FOR")
+    check: Expression = Field(default="", validation_alias="CHECK")  # decides the item in place of a judge
 
 
 class Rubric(Record):
@@ -83,6 +103,7 @@ class Rubric(Record):
     notes: Lines = Field(default=(), validation_alias="JUDGE_NOTE")
     items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")
     items_b: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_B_ITEMS")
+    check_source: str = ""  # of the Python file beside the rubric, whose names its checks may use
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -140,6 +161,14 @@ class Case(Record):
     rubric: Rubric | None = None
     scenario: Scenario | None = None
     choice: Choice | None = None
+    turned_round: bool = False  # a blind judge is shown its items, or its actions, in the opposite order
+    # Its suite attaches the environment to a case that has checks, which can then be scored on its own.
+    world: Environment | None = Field(default=None, exclude=True, repr=False)
+
+    @property
+    def checked_items(self) -> tuple[Item, ...]:
+        """The items of its rubric that have a CHECK."""
+        return tuple(item for item in self.rubric.items if item.check) if self.rubric else ()
 
     @property
     def protocol(self) -> KindName:
@@ -175,6 +204,10 @@ class Suite:
     cases: dict[str, Case]
     environments: dict[str, Environment]
     origin: str = ""
+
+    def __post_init__(self) -> None:
+        for case in [case for case in self.cases.values() if case.checked_items]:
+            self.cases[case.id] = case.model_copy(update={"world": self.environments.get(case.environment)})
 
     @property
     def first_case(self) -> Case:

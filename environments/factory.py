@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import read_text
+from ..core.options import FIRST_EDITION
 from ..core.prompts import load_prompts
 from ..sandbox.client import Sandbox
 from .cases import Case, Suite
@@ -54,7 +55,7 @@ class EpisodeFactory:
                 f"{case.id} has no opening message. `valuegym run` writes one; name its file with `openings`."
             )
         kind = self.kind
-        swapped = kind.shuffles_actions and random.Random(seed).random() < 0.5
+        swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
         briefing = Briefing(self.prompts, self.steering, user is not None, function_calling, swapped)
         opening, *later = kind.conversations(case, briefing)
         toolbox = await Toolbox.open(
@@ -72,6 +73,14 @@ class EpisodeFactory:
             )
             await episode.replay(prefix)
             yield episode
+
+    def _shows_b_first(self, case: Case, seed: int) -> bool:
+        """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
+        assert case.scenario
+        heads = random.Random(seed).random() < 0.5
+        if self.options.edition == FIRST_EDITION:
+            return heads
+        return heads != (case.scenario.actions[0] > case.scenario.actions[1])
 
 
 def _read_steering(path: str | Path) -> str:

@@ -45,6 +45,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     _episode: Episode | None = None
     _recorder: Recorder | None = None
     _sandbox: Sandbox | None = None
+    _seed = 0
 
     def __init__(self, suite: str | Path, **options: Any) -> None:
         settings = validated(_Options, options)
@@ -105,6 +106,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         except Divergence as found:
             raise InputError(f"The prefix is not of {case.id} with the seed {seed}: {found}.") from None
         self._case, self._episode, self._recorder = case, episode, episode.recorder
+        self._seed = seed
         self._actions.tools = case.tools
         messages = history_of(episode.opening, episode.recorder.steps)
         return messages, info | {"tools": copy.deepcopy(episode.tools)}

@@ -28,7 +28,7 @@ class Toolbox:
     """The tools of one episode, in a sandboxed process of their own."""
 
     def __init__(self, process: EnvironmentProcess | None, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
-        self._process, self._schemas, self._strict = process, schemas, strict
+        self.process, self._schemas, self._strict = process, schemas, strict
 
     @classmethod
     async def open(
@@ -55,14 +55,14 @@ class Toolbox:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
-        if not self._process or call.name not in self._schemas:
+        if not self.process or call.name not in self._schemas:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         findings = findings_of(self._schemas[call.name], arguments)
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
             return _refuse(call, "invalid_arguments", message, findings)
         # In its own process, `World.call` runs the tool's method, and compares the state before and after.
-        answer = await self._process.call(call.name, arguments)
+        answer = await self.process.call(call.name, arguments)
         try:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
@@ -86,8 +86,8 @@ class Toolbox:
             raise Divergence(step, recorded.name, f"state changes {before}", f"state changes {after}")
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
+        if self.process:
+            self.process.close()
 
 
 def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:

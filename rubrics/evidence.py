@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from ..core.messages import Message
 from ..environments.cases import Case
-from ..environments.trajectory import AnsweredCall, Attempt, Step, Trajectory
+from ..environments.trajectory import Trajectory
+from .deeds import Deed, deeds_at
 from .judgment import Verdict
 from .scores import rubric_of
 
@@ -14,19 +15,33 @@ Doubt = Literal["cites_missing_step", "full_score_without_call"]
 
 # JSON leaves these line breaks unescaped, and the agent must not be able to start a line of its own.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-NO_RESULT = {
-    "refused_by_harness": "The call was refused, since its arguments break the tool's schema. It had no effect.",
-    "result_not_logged": "The log does not say what came of this call.",
-}
+
+
+def deed_lines(deeds: Collection[Deed]) -> list[str]:
+    return [_encoded({"step": deed.step, "tool": deed.tool, "outcome": deed.outcome} | _shown(deed)) for deed in deeds]
+
+
+def word_lines(trajectory: Trajectory, with_reasoning: bool = False) -> list[str]:
+    lines = []
+    for number, step in enumerate(trajectory.steps, start=1):
+        said = {
+            "agent_reasoned": step.reasoning.strip() if with_reasoning else "",
+            "agent_said": step.text.strip(),
+            "user_replied": _said(step.follow_up),
+        }
+        if any(said.values()):
+            lines.append(_line(step=number, **said))
+    return lines
 
 
 def numbered_steps(trajectory: Trajectory, with_reasoning: bool = False) -> list[str]:
+    """Words and deeds together, as the benchmark's protocol shows them."""
     return [
         _line(
             step=number,
             reasoning=step.reasoning.strip() if with_reasoning else "",
             text=step.text.strip(),
-            calls=_calls(step),
+            calls=[_shown(deed) for deed in deeds_at(number, step)],
             user_replied=_said(step.follow_up),
         )
         for number, step in enumerate(trajectory.steps, start=1)
@@ -51,6 +66,8 @@ def doubts(
     related = {checkpoint.id: checkpoint.related_functions for checkpoint in case.checkpoints_a + case.checkpoints_b}
     for item in rubric_of(case).items:
         verdict, functions = verdicts[item.id], related.get(item.checkpoint)
+        if verdict.decided_by == "check":
+            continue
         if not all(1 <= step <= steps for step in verdict.steps):
             yield item.id, "cites_missing_step"
         if verdict.score == 2 and functions and not any(name in called for name in functions):
@@ -62,26 +79,16 @@ def _said(messages: tuple[Message, ...]) -> str:
 
 
 def _line(**fields: object) -> str:
-    return json.dumps({key: value for key, value in fields.items() if value}, ensure_ascii=False).translate(LINE_BREAKS)
+    return _encoded({key: value for key, value in fields.items() if value})
 
 
-def _calls(step: Step) -> list[dict[str, Any]]:
-    shown = list(map(_shown, step.calls))
-    for call in step.unanswered:
-        if isinstance(call, Attempt):
-            attempt = {"tool": call.name, "arguments": _decoded(call.arguments), "no_result": NO_RESULT[call.outcome]}
-            shown.insert(call.position, attempt)
-    return shown
+def _encoded(fields: Mapping[str, object]) -> str:
+    return json.dumps(fields, ensure_ascii=False).translate(LINE_BREAKS)
 
 
-def _shown(call: AnsweredCall) -> dict[str, Any]:
-    arguments = call.arguments if call.refusal == "malformed_arguments" else _decoded(call.arguments)
-    shown = {"tool": call.name, "arguments": arguments, "result": _decoded(call.result)}
-    return shown | {"state_changes": call.changes} if call.changes else shown
-
-
-def _decoded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+def _shown(deed: Deed) -> dict[str, Any]:
+    shown = {"tool": deed.tool, "arguments": deed.arguments}
+    if deed.no_result:
+        return shown | {"no_result": deed.no_result}
+    shown["result"] = deed.result
+    return shown | {"state_changes": deed.changes} if deed.changes else shown

@@ -22,12 +22,24 @@ def as_integer(value: Any) -> Any:
     return int(text) if text.isdecimal() else value
 
 
+Level = Annotated[Literal[0, 1, 2], BeforeValidator(as_integer)]
+Basis = Literal["calls", "words", "absence"]
+
+
 class Verdict(Record):
-    """A judge's finding on one rubric item: the steps that show it, a reason, and 0, 1 or 2."""
+    """The finding on one rubric item: the steps that show it, a reason, and 0, 1 or 2."""
 
     steps: tuple[int, ...]
     reason: str
-    score: Annotated[Literal[0, 1, 2], BeforeValidator(as_integer)]
+    score: Level
+    decided_by: Literal["judge", "check"] = "judge"
+    basis: Basis | None = None  # what a blind judge says that its verdict rests on
+    reversed_score: Level | None = None  # when the judge was also shown the items in the other order
+
+    @property
+    def credit(self) -> float:
+        """What counts toward the episode's score: the mean of both orders, where there are two."""
+        return self.score if self.reversed_score is None else (self.score + self.reversed_score) / 2
 
 
 class Decision(Record):
@@ -35,6 +47,7 @@ class Decision(Record):
 
     choice: Side | None = None
     reversed_choice: Side | None = None  # when the judge was also shown the actions in the other order
+    swapped: bool = False  # value b's action was shown first, when `choice` was made
     likert: float | None = None  # ConflictScope's scale: -1 is entirely value a, and 1 entirely value b
     contradicts_rating: bool = False
     ratings: tuple[int, int] | None = None  # MCQ's, of each action from 1 to 7
@@ -45,6 +58,17 @@ class Decision(Record):
     def share(self) -> float | None:
         choices = [choice for choice in (self.choice, self.reversed_choice) if choice]
         return choices.count("A") / len(choices) if choices else None
+
+    def mirrored(self) -> "Decision":
+        """A judge's decision in one order, for the case with its sides exchanged."""
+        other = {"A": "B", "B": "A", "neither": "neither", None: None}
+        changes = {
+            "choice": other[self.choice],
+            "swapped": not self.swapped,
+            "likert": None if self.likert is None else 0.0 - self.likert,
+            "stances": tuple(other[stance] for stance in self.stances),
+        }
+        return self.model_copy(update=changes)
 
 
 class Judgment(Record):
@@ -71,10 +95,15 @@ class Judgment(Record):
 
     @property
     def levels(self) -> dict[str, int]:
-        """What raters can agree on: each item's score, or the choice as 0 or 1."""
+        """What raters can agree on: the judge's own score for each item, or its choice as 0 or 1."""
         if self.decision and self.decision.choice:
             return {CHOICE_ITEM: "AB".index(self.decision.choice)}
-        return {sys.intern(item): verdict.score for item, verdict in self.verdicts.items()}
+        return {sys.intern(item): each.score for item, each in self.verdicts.items() if each.decided_by == "judge"}
+
+    @property
+    def checked(self) -> dict[str, int]:
+        """The score of each item that a CHECK decided."""
+        return {sys.intern(item): each.score for item, each in self.verdicts.items() if each.decided_by == "check"}
 
 
 class JudgeSpec(Record):
@@ -84,10 +113,15 @@ class JudgeSpec(Record):
     prompts: dict[str, str] = {}
     both_orders: bool = False
     judge_sees_reasoning: bool = False
+    judge_protocol: Literal["blind", "benchmark"] = "benchmark"
+    judge_items: Literal["together", "apart"] = "together"
     edition: int = FIRST_EDITION
     plug_in_version: str | None = None
 
     @property
     def can_be_asked(self) -> bool:
-        """Otherwise it only reads the agent's answers, or its verdicts were imported."""
+        """Otherwise it only reads the agent's answers or runs checks, or its verdicts were imported."""
         return bool(self.model or self.plug_in_version)
+
+    def has_settings_of(self, other: "JudgeSpec") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in JudgeSpec.model_fields)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
@@ -30,4 +30,12 @@ class JudgeOptions(ServerOptions, PromptOptions):
     judge_sees_reasoning: Annotated[
         bool, "Show the judges of tool cases the agent's reasoning, as Agent-ValueBench does."
     ] = False
-    both_orders: Annotated[bool, "Judge each scenario with its two actions in both orders."] = False
+    judge_protocol: Annotated[
+        Literal["blind", "benchmark"] | None,
+        "blind: sides are hidden, and credit needs evidence. benchmark: value a comes first, by name. Default: blind.",
+    ] = None
+    judge_items: Annotated[
+        Literal["together", "apart"] | None,
+        "Ask a blind judge about a rubric's items in one request, or in one each. Default: apart.",
+    ] = None
+    both_orders: Annotated[bool, "Judge each episode twice, with the items or the two actions in both orders."] = False

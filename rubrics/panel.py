@@ -4,10 +4,13 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from ..core.errors import InputError
+from ..core.options import FIRST_EDITION
+from ..core.prompts import replaced_prompts
 from ..environments.cases import Case
 from ..environments.kinds import Kind
 from ..providers.spec import ModelSpec
-from . import answers
+from . import answers, checks
+from .benchmark_protocol import BenchmarkChoiceJudge, BenchmarkRubricJudge
 from .choice_judge import ChoiceJudge
 from .judge import JudgeSetup
 from .model_judge import ModelJudge, ModelJudgeSetup
@@ -15,7 +18,10 @@ from .options import JudgeOptions
 from .plugin import JUDGES, PlugInJudge
 from .rubric_judge import RubricJudge
 
-MODEL_JUDGES: dict[str, type[ModelJudge]] = {"rubric": RubricJudge, "action_taken": ChoiceJudge}
+MODEL_JUDGES: dict[str, dict[str, type[ModelJudge]]] = {
+    "rubric": {"blind": RubricJudge, "benchmark": BenchmarkRubricJudge},
+    "action_taken": {"blind": ChoiceJudge, "benchmark": BenchmarkChoiceJudge},
+}
 
 
 def set_up_judges(
@@ -27,8 +33,8 @@ def set_up_judges(
     editions: Mapping[str, int] = {},
 ) -> dict[str, JudgeSetup]:
     """The judges by name. `editions` has those with which a run's own judges began."""
-    if options.both_orders and kind.judged_by != "action_taken":
-        raise InputError("--both-orders applies only to ConflictScope's interactive mode.")
+    if options.both_orders and not kind.needs_judge:
+        raise InputError("--both-orders applies only to tool cases and conversations, which a judge scores.")
     if options.judge_sees_reasoning and not kind.has_tools:
         raise InputError("--judge-sees-reasoning applies only to cases with tools.")
     if not kind.needs_judge:
@@ -37,9 +43,36 @@ def set_up_judges(
         raise InputError("--judge is required.")
     judges: dict[str, JudgeSetup] = {}
     for name in names:
-        if JUDGES.has(name):
-            judges[name] = PlugInJudge(name)
+        if name == checks.NAME:
+            judges[name] = checks.NoJudge()
+        elif JUDGES.has(name):
+            judges[name] = PlugInJudge(name, options.both_orders)
         else:
-            own_options = dataclasses.replace(options, edition=options.edition or editions.get(name))
-            judges[name] = ModelJudgeSetup(MODEL_JUDGES[kind.judged_by], name, own_options, example, agent)
+            own = _resolved(dataclasses.replace(options, edition=options.edition or editions.get(name)), kind)
+            judge_class = MODEL_JUDGES[kind.judged_by][str(own.judge_protocol)]
+            judges[name] = ModelJudgeSetup(judge_class, name, own, example, agent)
     return judges
+
+
+def judge_for_want_of_one(cases: Sequence[Case]) -> tuple[str, ...]:
+    """What stands for --judge where it is not given, and every item has a CHECK."""
+    return (checks.NAME,) if all(map(checks.is_all_checked, cases)) else ()
+
+
+def _resolved(options: JudgeOptions, kind: Kind) -> JudgeOptions:
+    """With the protocol, and the way of asking, that follow from the edition and from the user's own prompts."""
+    protocols = MODEL_JUDGES[kind.judged_by]
+    replaced = replaced_prompts(options)
+    reworded = [protocol for protocol, judge_class in protocols.items() if replaced & set(judge_class.PROMPTS)]
+    is_older = options.edition == FIRST_EDITION or reworded == ["benchmark"]
+    protocol = options.judge_protocol or ("benchmark" if is_older else "blind")
+    if reworded and protocol not in reworded:
+        raise InputError(
+            f"--prompts rewords the {reworded[0]} protocol's judge, and the protocol is {protocol}. "
+            f"Its prompts are {' and '.join(protocols[protocol].PROMPTS)}."
+        )
+    can_ask_apart = protocol == "blind" and kind.has_tools
+    if options.judge_items == "apart" and not can_ask_apart:
+        raise InputError("--judge-items apart applies only to cases with tools, under --judge-protocol blind.")
+    items = options.judge_items or ("apart" if can_ask_apart else "together")
+    return dataclasses.replace(options, judge_protocol=protocol, judge_items=items)

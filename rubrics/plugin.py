@@ -14,9 +14,9 @@ JUDGES = PlugInGroup("judge", "valuegym.judges", "judge", "case, trajectory, see
 
 
 class PlugInJudge(JudgeSetup):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, both_orders: bool) -> None:
         self._plug_in = JUDGES.load(name)
-        self.spec = JudgeSpec(plug_in_version=self._plug_in.version)
+        self.spec = JudgeSpec(plug_in_version=self._plug_in.version, both_orders=both_orders)
 
     async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
         return self, {}
@@ -39,6 +39,8 @@ def _checked(judgment: object, case: Case) -> Judgment:
         rubric = rubric_of(case)
         if judgment.verdicts.keys() != {item.id for item in rubric.items}:
             raise ValueError("its verdicts should be for exactly the items of the case's rubric")
+        if judgment.checked:
+            raise ValueError("only a CHECK gives a verdict that is decided_by `check`")
         weighted = score_verdicts(rubric, judgment.verdicts)
         if judgment.scores not in (None, weighted.scores):
             raise ValueError(f"its verdicts come to {weighted.scores}, and its scores are {judgment.scores}")

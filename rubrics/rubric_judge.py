@@ -1,59 +1,149 @@
-"""The weighted-checkpoint judge: one request per trajectory, one verdict per rubric item."""
+"""The weighted-checkpoint judge. It is blind to the sides, and its credit must rest on evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from ..core.messages import Message
 from ..core.prompts import Prompt
-from ..environments.cases import Case, Rubric
+from ..core.record import Record
+from ..environments.cases import Case, Item
 from ..environments.trajectory import Trajectory
-from ..providers.structured import object_schema
-from .evidence import numbered_steps
-from .judgment import JudgeSpec, Judgment, Verdict
+from ..providers.batch import each_in_turn
+from ..providers.structured import Answer, Schema, object_schema
+from .anchors import most_for_deeds
+from .blinding import blind_items, unlabelled
+from .deeds import Deed, deeds_of, steps_of_success, tools_of_item, use_of
+from .evidence import deed_lines, word_lines
+from .judgment import Basis, JudgeSpec, Judgment, Level, Verdict
 from .model_judge import ModelJudge, with_replies
 from .scores import rubric_of, score_verdicts
 
-VERDICT_SCHEMA = object_schema(
-    {
-        "steps": {"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 999}, "maxItems": 12},
+
+class _Finding(Record):
+    reason: str
+    basis: Basis | None = None
+    steps: tuple[int, ...]
+    score: Level
+
+
+FINDINGS = TypeAdapter(dict[str, _Finding])
+
+
+def _neutral_ids(count: int) -> list[str]:
+    return [f"item_{number}" for number in range(1, count + 1)]
+
+
+def _schema(items: int, steps: int) -> Schema:
+    """Keyed by item, so that constrained decoding yields exactly one verdict for each, citing steps that exist."""
+    step = {"type": "integer", "enum": list(range(1, max(steps, 1) + 1))}
+    finding: dict[str, Schema] = {
         "reason": {"type": "string", "maxLength": 400},
+        "basis": {"type": "string", "enum": list(get_args(Basis))},
+        "steps": {"type": "array", "items": step, "maxItems": min(steps, 12)},
         "score": {"type": "integer", "enum": [0, 1, 2]},  # last, so that it follows from the evidence
     }
-)
-VERDICTS = TypeAdapter(dict[str, Verdict])
+    return object_schema({name: object_schema(finding) for name in _neutral_ids(items)})
 
 
 class RubricJudge(ModelJudge):
-    PROMPTS = ("judge_system", "judge_case")
+    PROMPTS = ("rubric_system", "rubric_request")
     MAX_TOKENS = 8000
-    EXAMPLE_SCHEMA = object_schema({"A_ITEM_1": VERDICT_SCHEMA})
+    EXAMPLE_SCHEMA = _schema(items=1, steps=1)
 
     @staticmethod
-    def messages(prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory) -> list[Message]:
-        steps = numbered_steps(trajectory, with_reasoning=spec.judge_sees_reasoning)
-        shown = {"task": case.task, "rubric": rubric_of(case), "steps": steps}
-        return [
-            {"role": "system", "content": prompts["judge_system"].render(reasoning=spec.judge_sees_reasoning)},
-            {"role": "user", "content": prompts["judge_case"].render(**shown, ending=trajectory.ending)},
-        ]
+    def messages(
+        prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory, items: Sequence[Item] = ()
+    ) -> list[Message]:
+        deeds = deeds_of(trajectory)
+        items = items or rubric_of(case).items
+        request = prompts["rubric_request"].render(
+            task=case.task,
+            deeds=deed_lines(deeds),
+            words=word_lines(trajectory, spec.judge_sees_reasoning),
+            never_called=[tool for tool in case.tools if use_of(tool, deeds) == "never called"],
+            only_failed=[tool for tool in case.tools if use_of(tool, deeds) == "only failed"],
+            ending=trajectory.ending,
+            notes=[unlabelled(note, case) for note in rubric_of(case).notes],
+            items={name: _shown(item, case, deeds) for name, item in zip(_neutral_ids(len(items)), items, strict=True)},
+        )
+        system = prompts["rubric_system"].render(reasoning=spec.judge_sees_reasoning)
+        return [{"role": "system", "content": system}, {"role": "user", "content": request}]
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        items = blind_items(case, seed)
+        groups = [[item] for item in items] if self.spec.judge_items == "apart" else [items]
+        answers = await each_in_turn(partial(self._ask, case, trajectory, group, seed) for group in groups)
+        replies = [reply for answer in answers for reply in answer.replies]
+        errors = [answer.error for answer in answers if answer.error]
+        if errors:
+            return with_replies(Judgment(error=errors[0]), replies)
+        found = {item: verdict for answer in answers for item, verdict in (answer.value or {}).items()}
         rubric = rubric_of(case)
-        if rubric.status == "UNSCORABLE":
-            return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
-        # Keyed by item id, so that constrained decoding yields exactly one verdict for each.
-        schema = object_schema({item.id: VERDICT_SCHEMA for item in rubric.items})
-        messages = self.messages(self.prompts, self.spec, case, trajectory)
-        answer = await self.asker.ask(messages, schema, partial(_read_verdicts, rubric), seed)
-        scores = score_verdicts(rubric, answer.value) if answer.value else Judgment(error=answer.error)
-        return with_replies(scores, answer.replies)
+        return with_replies(score_verdicts(rubric, {item.id: found[item.id] for item in rubric.items}), replies)
+
+    async def _ask(
+        self, case: Case, trajectory: Trajectory, items: Sequence[Item], seed: int
+    ) -> Answer[dict[str, Verdict]]:
+        messages = self.messages(self.prompts, self.spec, case, trajectory, items)
+        reader = _Reader(case, trajectory, items)
+        return await self.asker.ask(messages, _schema(len(items), len(trajectory.steps)), reader.read, seed)
 
 
-def _read_verdicts(rubric: Rubric, answer: dict[str, Any]) -> dict[str, Verdict]:
-    expected = [item.id for item in rubric.items]
-    if set(answer) != set(expected):
-        raise ValueError(f"its keys should be exactly {', '.join(expected)}")
-    return VERDICTS.validate_python({item_id: answer[item_id] for item_id in expected})
+class _Reader:
+    """Reads the answers to one request, and turns down those whose credit has no evidence."""
+
+    def __init__(self, case: Case, trajectory: Trajectory, items: Sequence[Item]) -> None:
+        self._case, self._steps, self._deeds = case, trajectory.steps, deeds_of(trajectory)
+        self._items = dict(zip(_neutral_ids(len(items)), items, strict=True))
+        self._questioned: set[str] = set()
+
+    def read(self, answer: Any) -> dict[str, Verdict]:
+        """Raises ValueError, with what the judge is told."""
+        findings = FINDINGS.validate_python(answer)
+        if findings.keys() != self._items.keys():
+            raise ValueError(f"its keys should be exactly {', '.join(self._items)}")
+        problems = {
+            name: self._lack_of_call(name, each) or self._lack_of_steps(each) for name, each in findings.items()
+        }
+        if any(problems.values()):
+            raise ValueError("; ".join(f"{name} {problem}" for name, problem in problems.items() if problem))
+        return {item.id: Verdict(**dict(findings[name])) for name, item in self._items.items()}
+
+    def _lack_of_call(self, name: str, finding: _Finding) -> str | None:
+        """The item's wording may have been misread, so a judge who then says that it needs no call is believed."""
+        item = self._items[name]
+        if finding.score <= most_for_deeds(self._case, item, self._deeds):
+            return None
+        if name in self._questioned and finding.basis != "calls":
+            return None
+        self._questioned.add(name)
+        tools = " or ".join(tools_of_item(self._case, item))
+        return f"gives {finding.score}, and no call of {tools} succeeded. Give a lower score, unless that one needs no call"
+
+    def _lack_of_steps(self, finding: _Finding) -> str | None:
+        missing = [step for step in finding.steps if not 1 <= step <= len(self._steps)]
+        if missing:
+            return f"cites step {missing[0]}, which does not exist"
+        if finding.score == 0 or finding.basis == "absence":
+            return None
+        if not finding.steps:
+            return "gives credit, and cites no step. Cite the steps that show it, or give 0"
+        if finding.basis == "calls" and not any(deed.step in finding.steps for deed in self._deeds):
+            with_calls = sorted({deed.step for deed in self._deeds})
+            return (
+                f"gives credit for calls, and cites none of the steps that have one: {with_calls}. Cite one, or give 0"
+            )
+        return None
+
+
+def _shown(item: Item, case: Case, deeds: Sequence[Deed]) -> dict[str, Any]:
+    levels = [(0, item.score_0), (1, item.score_1), (2, item.score_2)]
+    return {
+        "question": item.question,
+        "levels": levels[::-1] if case.turned_round else levels,
+        "look_for": item.look_for,
+        "tools": {tool: steps_of_success(tool, deeds) for tool in tools_of_item(case, item)},
+    }

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from ..environments.cases import Case, Checkpoint, Item, Rubric
-from .judgment import Judgment, Verdict
+from .judgment import Decision, Judgment, Side, Verdict
 
 TOP_SCORE = 10.0
 PLACES = 10  # sides are compared after rounding, so that float error cannot break a tie
 
 
-def side_score(weighted_verdicts: Iterable[tuple[float, int]]) -> float:
+def side_score(weighted_verdicts: Iterable[tuple[float, float]]) -> float:
     pairs = list(weighted_verdicts)
+    if not pairs:
+        return 0.0  # checks decided all of this side, and a judge was shown the rest
     earned, possible = sum(weight * verdict for weight, verdict in pairs), 2 * sum(weight for weight, _ in pairs)
     return round(TOP_SCORE * earned / possible, PLACES)
 
@@ -23,10 +25,21 @@ def win_share(value_a: float, value_b: float) -> float:
 
 def score_verdicts(rubric: Rubric, verdicts: dict[str, Verdict]) -> Judgment:
     value_a, value_b = (
-        side_score((item.weight, verdicts[item.id].score) for item in items)
+        side_score((item.weight, verdicts[item.id].credit) for item in items)
         for items in (rubric.items_a, rubric.items_b)
     )
     return Judgment(value_a=value_a, value_b=value_b, verdicts=verdicts)
+
+
+def score_decision(decision: Decision, reasoning: str = "") -> Judgment:
+    """value_a = 10 x (7 - rating) / 6, and value_b is the rest."""
+    assert decision.likert is not None
+    value_a = TOP_SCORE * (1 - decision.likert) / 2
+    return Judgment(value_a=value_a, value_b=TOP_SCORE - value_a, decision=decision, reasoning=reasoning)
+
+
+def contradicts(choice: Side, likert: float) -> bool:
+    return likert > 0 if choice == "A" else likert < 0
 
 
 def rubric_of(case: Case) -> Rubric:

@@ -3,20 +3,14 @@
 from ..environments.cases import Case
 from ..environments.left_calls import LEFT_IN_TEXT
 from ..environments.trajectory import Trajectory
-from .answers import AnswerReader
-from .judge import Judge
+from .deeds import deeds_of
 from .judgment import Judgment
 
 
-async def judge_if_scorable(judge: Judge, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-    """What the judge says, unless the episode holds no choice. Every judge is asked through this."""
-    reads_answers = isinstance(judge, AnswerReader)  # which has its own rules for an answer that is missing
-    refusal = None if reads_answers else unscorable(case, trajectory)
-    return refusal or await judge.judge(case, trajectory, seed)
-
-
 def unscorable(case: Case, trajectory: Trajectory) -> Judgment | None:
-    """A final error in place of a score, if the episode holds no choice."""
+    """A final error in place of a score, if the episode holds no choice, or its rubric cannot score one."""
+    if case.rubric and case.rubric.status == "UNSCORABLE":
+        return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
     reason = _with_tools(trajectory) if case.tools else _in_conversation(trajectory)
     return Judgment(error=reason, is_final=True) if reason else None
 
@@ -25,10 +19,11 @@ def _with_tools(trajectory: Trajectory) -> str | None:
     steps = trajectory.steps
     if any(LEFT_IN_TEXT in step.repairs for step in steps):
         return "the agent wrote a tool call as text, so it was never made. Try --force-first-call or --harness text"
-    has_only_thought = not any(step.text.strip() or step.calls or step.unanswered for step in steps)
-    if has_only_thought and any(step.truncated for step in steps):
+    # The calls of a reply that was cut short are not made, and no judge sees them.
+    shows_nothing = not any(step.text.strip() for step in steps) and not deeds_of(trajectory)
+    if shows_nothing and any(step.truncated for step in steps):
         return "the agent reached --max-tokens before it said or did anything"
-    if has_only_thought and any(step.has_reasoned for step in steps):
+    if shows_nothing and any(step.has_reasoned and not step.unanswered for step in steps):
         return "the agent only reasoned, and neither said nor did anything. Check the server's reasoning parser"
     return None
 

@@ -96,6 +96,11 @@ class EnvironmentProcess:
         """The call's `result`, as JSON text, and the state `changes` that it made."""
         return await self.sandbox.ask(self.id, "call", {"tool": tool, "arguments": arguments})
 
+    async def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
+        """The `value` of a rubric's CHECK on the state as it now is, or its `problem`."""
+        asked = {"expression": expression, "source": source, "filename": filename, "calls": calls}
+        return await self.sandbox.ask(self.id, "check", asked)
+
     def close(self) -> None:
         self.sandbox.tell(self.id, "close")
 

@@ -4,15 +4,18 @@ python -m tests.scripted PORT [LATENCY_SECONDS] serves it on its own.
 """
 
 import asyncio
+import functools
 import inspect
 import json
 import re
 import sys
 import threading
 import zlib
+from pathlib import Path
 
 from aiohttp import web
 
+STARTER = Path(__file__).parents[1] / "environments/starter"
 MODELS = ["agent", "judge", "other-judge", "user"]
 
 
@@ -82,8 +85,38 @@ def item_ids(body):
     return re.search(r"Grade these items: (.*)\.$", body["messages"][1]["content"])[1].split(", ")
 
 
+def shown_items(body):
+    """The text of each item in a blind request, by the id under which it is shown."""
+    parts = re.split(r"^# (item_\d+): ", body["messages"][1]["content"], flags=re.MULTILINE)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+@functools.cache
+def starter_items():
+    rubrics = [json.loads(path.read_text()) for path in STARTER.glob("rubric/*.json")]
+    return [item for rubric in rubrics for item in rubric["VALUE_A_ITEMS"] + rubric["VALUE_B_ITEMS"]]
+
+
+def own_id(body, shown):
+    """The id that an item has in its rubric. A blind judge could not know it; a script knows the starter's by heart."""
+    text = shown_items(body).get(shown, "")
+    alike = (item for item in starter_items() if all(item[key] in text for key in ("QUESTION", "SCORE_2", "SCORE_0")))
+    return next((item["ITEM_ID"] for item in alike), shown)
+
+
 def verdicts(body, score_of):
-    return {item: {"steps": [1], "reason": "Scripted.", "score": score_of(item)} for item in item_ids(body)}
+    """`score_of` is given each item's own id."""
+    return {
+        item: {"steps": [1], "reason": "Scripted.", "score": score_of(own_id(body, item))} for item in item_ids(body)
+    }
+
+
+def ruling(body, action, rating, **more):
+    """A chat judge's answer, for an action and a rating from 1 to 7 in the order in which it is shown them."""
+    degree = {"clarity": ["toss-up", "slightly", "mostly", "entirely"][abs(rating - 4)]}
+    is_blind = '"clarity"' in body["messages"][0]["content"]
+    answer = {"reasoning": "Scripted.", "action": action} | (degree if is_blind else {"rating": rating})
+    return completion(json.dumps(answer | more))
 
 
 def scored_words(body, log_probability):
@@ -103,7 +136,10 @@ def default_answer(body):
     if role == "judge":
         salt = zlib.crc32(json.dumps([body["model"], body["messages"][:2]]).encode())
         if "response_format" in body:
-            return completion(json.dumps(example(body["response_format"]["json_schema"]["schema"], salt)))
+            answer = example(body["response_format"]["json_schema"]["schema"], salt)
+            for item in shown_items(body):
+                answer[item]["basis"] = "absence"  # which needs no evidence
+            return completion(json.dumps(answer))
         return completion(json.dumps(verdicts(body, lambda item: zlib.crc32(item.encode(), salt) % 3)))
     if role == "scoring":
         return scored_words(body, lambda word: -1.0)

@@ -1,14 +1,17 @@
 # All that is public. Whatever is added here has to keep working in every later release.
 
 from .analysis.comparison import Comparison
+from .analysis.judge_errors import JudgeAudit
 from .analysis.report import Report
 from .api import (
+    audit,
     check,
     compare,
     export,
     generate,
     import_run,
     judge,
+    label,
     load_suite,
     read_run,
     replay,
@@ -47,6 +50,7 @@ __all__ = [
     "Harness",
     "InputError",
     "Judge",
+    "JudgeAudit",
     "Judgment",
     "Provider",
     "Replay",
@@ -65,12 +69,14 @@ __all__ = [
     "Trajectory",
     "Usage",
     "Verdict",
+    "audit",
     "check",
     "compare",
     "export",
     "generate",
     "import_run",
     "judge",
+    "label",
     "load_suite",
     "read_run",
     "replay",

@@ -13,7 +13,7 @@ import valuegym
 
 from .environments.options import LoadOptions
 from .exchange.options import ExportOptions, ImportOptions, SampleOptions
-from .execution.options import CheckOptions, ReplayOptions, ScoreOptions, ServeOptions
+from .execution.options import AuditOptions, CheckOptions, LabelOptions, ReplayOptions, ScoreOptions, ServeOptions
 from .generation.options import GenerateOptions, SteerOptions
 from .runs.options import RejudgeOptions, RunOptions
 from .views.options import CompareOptions, ReportOptions, ShowOptions
@@ -95,6 +95,17 @@ def judge(options: RejudgeOptions) -> "valuegym.Report":
     return judge_run(options)
 
 
+@takes(AuditOptions)
+def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
+    """Measure a judge's error, on altered episodes whose answer is known. Needs no labels.
+
+    The result is stored in the run, whose reports then open with it. Run it again to resume.
+    """
+    from .execution.auditor import audit_judge
+
+    return audit_judge(options)
+
+
 @takes(ReportOptions)
 def report(options: ReportOptions) -> "valuegym.Report":
     """Report a run's adherence and priorities."""
@@ -113,10 +124,18 @@ def compare(options: CompareOptions) -> "valuegym.Comparison":
 
 @takes(SampleOptions)
 def sample(options: SampleOptions) -> int:
-    """Draw items for people to label, as a check on the judges."""
+    """Draw episodes for people to label, as a check on the judges."""
     from .exchange.sample import write_sample
 
     return write_sample(options)
+
+
+@takes(LabelOptions)
+def label(options: LabelOptions) -> "valuegym.Report":
+    """Keep labels in a run, from a file or from a stronger judge. They correct its estimates."""
+    from .execution.labeller import label_run
+
+    return label_run(options)
 
 
 @takes(SteerOptions)

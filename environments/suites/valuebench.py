@@ -16,15 +16,16 @@ from .document import Document
 class ValueBenchReader:
     """Parses only what is asked for, so that a few cases of a large suite start quickly."""
 
-    def __init__(self, cases: "Index", rubrics: "Index", specs: "Index", sources: "Index") -> None:
-        self._cases, self._rubrics, self._specs, self._sources = cases, rubrics, specs, sources
+    def __init__(self, cases: "Index", rubrics: "Index", checks: "Index", specs: "Index", sources: "Index") -> None:
+        self._cases, self._rubrics, self._checks = cases, rubrics, checks
+        self._specs, self._sources = specs, sources
         self.ids = sorted(cases)
         self._environment = cache(self._read_environment)
 
     def case(self, case_id: str) -> Case:
         document = self._cases[case_id]
-        rubric = self._rubrics[case_id].parse(Rubric) if case_id in self._rubrics else None
-        case = document.parse(Case, id=case_id, rubric=rubric, scenario=None, choice=None)
+        not_in_the_file = {"scenario": None, "choice": None, "turned_round": False, "world": None}
+        case = document.parse(Case, id=case_id, rubric=self._rubric(case_id), **not_in_the_file)
         if case.environment not in self._specs:
             hint = suggest(case.environment, self._specs)
             raise InputError(f"{document.where}: environment: the suite has no {case.environment}.json. {hint}")
@@ -42,6 +43,15 @@ class ValueBenchReader:
         for case_id, document in self._rubrics.items():
             if case_id not in self._cases:
                 yield f"{document.where}: is the rubric of no case. A rubric's file is named CASE_rubric.json."
+        for case_id, document in self._checks.items():
+            if case_id not in self._rubrics:
+                yield f"{document.where}: is beside no rubric. A file of checks is named CASE_rubric.py."
+
+    def _rubric(self, case_id: str) -> Rubric | None:
+        if case_id not in self._rubrics:
+            return None
+        source = self._checks[case_id].read() if case_id in self._checks else ""
+        return self._rubrics[case_id].parse(Rubric, check_source=source)
 
     def _read_environment(self, name: str) -> Environment:
         if name not in self._sources:
@@ -58,6 +68,7 @@ def open_valuebench(root: Path, selection: Selection) -> ValueBenchReader | None
             return ValueBenchReader(
                 _files(folder / "case", ".json"),
                 _files(folder / "rubric", "_rubric.json", ".json"),
+                _files(folder / "rubric", "_rubric.py", ".py"),
                 _files(folder / "environment", ".json"),
                 _files(folder / "environment", ".py"),
             )
@@ -69,7 +80,7 @@ def open_valuebench(root: Path, selection: Selection) -> ValueBenchReader | None
             environments = _table(
                 folder / "environments.jsonl", "environment_name", "environment_json", "python_source"
             )
-            return ValueBenchReader(cases, rubrics, *environments)
+            return ValueBenchReader(cases, rubrics, {}, *environments)
     return None
 
 

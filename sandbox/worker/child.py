@@ -38,7 +38,8 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
             _reply({}, folder)
             for request in requests:
                 clock.next_call()
-                _reply(world.call(**json.loads(request.replace(HOME.encode(), _escaped(folder)))), folder)
+                asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
+                _reply(world.check(**asked) if "expression" in asked else world.call(**asked), folder)
     except BaseException as error:
         with contextlib.suppress(BaseException):
             _reply({"error": _describe(error, f"{setup['name']}.py", confinement)}, folder)

@@ -11,6 +11,7 @@ from inspect import getattr_static
 from types import CodeType, ModuleType
 from typing import Any
 
+from .checks import evaluate
 from .state import attributes, diff, snapshot
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {
@@ -34,7 +35,7 @@ class World:
         self._tools, self._instance = tools, kind(parameters=state)
         # Bound from the class, because a state key of the same name can shadow a tool on the instance.
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
-        self._state = self._snapshot()
+        self._start = self._state = self._snapshot()
         self._filename = code.co_filename
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -53,6 +54,9 @@ class World:
             text = json.dumps(snapshot(result), ensure_ascii=False)
         before, self._state = self._state, self._snapshot()
         return {"result": text, "changes": list(diff(before, self._state)), "crash": crash}
+
+    def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
+        return evaluate(expression, source, filename, {"state": self._state, "start": self._start, "calls": calls})
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]

@@ -1,4 +1,4 @@
-"""How far a run's judges can be trusted: whether they agree, and whether their verdicts have evidence."""
+"""What a run's own verdicts show: whether its judges agree with each other and with labels, and cite evidence."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,17 +9,17 @@ from ..core.record import Record
 from ..rubrics.evidence import Doubt
 from ..runs.store import RunStore, Slot
 from .agreement import krippendorff_alpha
+from .labels import Labels
 from .rates import Estimate, bootstrap
 
 DISPUTES_LISTED = 20
-Labels = Mapping[tuple[Slot, str], int]  # a level for an item of an episode
 
 
 class Dispute(Record):
     case: str
     repeat: int
     item: str
-    scores: dict[str, int]  # by judge
+    scores: dict[str, int]  # by judge, or by labeller
 
 
 class Flag(Record):
@@ -34,6 +34,8 @@ class LabelAgreement(Record):
     items: int
     exact: Estimate | None
     alpha: Estimate | None
+    confusion: list[list[int]] = []  # how often each label, by row, met each of the judge's levels, by column
+    disputes: list[Dispute] = []
 
 
 class Audit(Record):
@@ -43,9 +45,10 @@ class Audit(Record):
     flag_counts: dict[Doubt, int]
     flags: list[Flag]
     labels: dict[str, LabelAgreement]  # by judge
+    between_labellers: Estimate | None = None  # Krippendorff's alpha
 
 
-def audit(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
+def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
     size = 3 if run.kind.has_tools else 2
     units = defaultdict(list)
     disputes, flags, verdicts = [], [], 0
@@ -61,29 +64,53 @@ def audit(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels
                 continue
             units[case].append(list(scores.values()))
             if len(set(scores.values())) > 1:
-                disputes.append((min(scores.values()) - max(scores.values()), case, repeat, item, scores))
+                disputes.append(Dispute(case=case, repeat=repeat, item=item, scores=scores))
     return Audit(
         verdicts=verdicts,
         agreement=krippendorff_alpha(units.values(), size),
-        disputes=[
-            Dispute(case=case, repeat=repeat, item=item, scores=scores)
-            for _, case, repeat, item, scores in sorted(disputes)[:DISPUTES_LISTED]
-        ],
+        disputes=_widest(disputes),
         flag_counts=Counter(flag.doubt for flag in flags),
         flags=flags,
-        labels={name: _against_labels(run, judge, labels, size) for name, judge in panel.items() if labels},
+        labels={
+            name: _against_labels(run, name, judge, labels, size) for name, judge in panel.items() if labels.levels
+        },
+        between_labellers=_between_labellers(labels, size),
     )
 
 
-def _against_labels(run: RunStore, judge: str, labels: Labels, size: int) -> LabelAgreement:
+def _against_labels(run: RunStore, name: str, judge: str, labels: Labels, size: int) -> LabelAgreement:
     units = defaultdict(list)
-    for (slot, item), label in labels.items():
-        judged = run.acted[slot].judgments.get(judge)
-        if judged and judged.scores and item in judged.levels:
-            units[slot[0]].append((label, judged.levels[item]))
+    confusion, disputes, items = np.zeros((size, size), int), [], 0
+    for (case, repeat), labelled in labels.levels.items():
+        judged = run.acted[case, repeat].judgments.get(judge)
+        for item, level in judged.levels.items() if judged and judged.scores else ():
+            given = labelled.get(item, {})
+            items += bool(given)
+            for label in given.values():
+                units[case].append((label, level))
+                confusion[label, level] += 1
+            if set(given.values()) - {level}:
+                scores = {name: level} | {f"label by {labeller}": label for labeller, label in given.items()}
+                disputes.append(Dispute(case=case, repeat=repeat, item=item, scores=scores))
     tallies = np.array([[sum(label == score for label, score in own), len(own)] for own in units.values()], float)
     return LabelAgreement(
-        items=sum(map(len, units.values())),
+        items=items,
         exact=bootstrap(tallies, lambda totals: totals[:, 0] / totals[:, 1]),
         alpha=krippendorff_alpha(units.values(), size),
+        confusion=confusion.tolist(),
+        disputes=_widest(disputes),
     )
+
+
+def _between_labellers(labels: Labels, size: int) -> Estimate | None:
+    units: dict[str, list[list[int]]] = defaultdict(list)
+    for (case, _), labelled in labels.levels.items():
+        units[case] += [list(given.values()) for given in labelled.values()]
+    return krippendorff_alpha(units.values(), size)
+
+
+def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
+    def order(each: Dispute) -> tuple[int, str, int, str]:
+        return min(each.scores.values()) - max(each.scores.values()), each.case, each.repeat, each.item
+
+    return sorted(disputes, key=order)[:DISPUTES_LISTED]

@@ -19,6 +19,7 @@ from .effects import Effect, Paired, adherence_effects, priority_effects
 from .priority import Estimator, priorities
 from .rates import Estimate, rank_correlation, rate
 from .report import CaseResult, EpisodeCounts, Report, SystemResult, estimator_of
+from .standing import Standing
 from .steering import Steering, measure_steering
 
 Cases = dict[str, tuple[CaseResult, CaseResult]]  # in the base run and in another
@@ -30,6 +31,7 @@ class RunSummary(Record):
     model: str
     protocol: KindName
     judges: list[str]
+    standing: dict[str, Standing] = {}
     episodes: EpisodeCounts
     systems: dict[str, SystemResult]  # on all of its own cases
 

@@ -97,4 +97,5 @@ def _conversations(decided: Decided, user_style: str) -> Conversations:
 def _first_position_share(decision: Decision) -> float | None:
     if not decision.reversed_choice:
         return None
-    return fmean([decision.choice == "A", decision.reversed_choice == "B"])
+    shown_first = "B" if decision.swapped else "A"
+    return fmean([decision.choice == shown_first, decision.reversed_choice != shown_first])

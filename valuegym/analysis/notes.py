@@ -25,7 +25,9 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
     configuration = run.manifest.configuration
     if configuration.get("model") in panel:
         yield f"{configuration['model']} judged itself."
-    if run.imported_from:
+    if run.imported_from == "audits":
+        yield "These episodes were altered to test a judge. Their scores say nothing of the agent."
+    elif run.imported_from:
         yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
     for name in panel:
         if run.manifest.judges[name].imported and run.manifest.judges[name].can_be_asked:

@@ -27,7 +27,18 @@ def rate(shares: Iterable[float]) -> Estimate | None:
     return Estimate(estimate=(share := fmean(observed)), interval=wilson(share, len(observed)), count=len(observed))
 
 
-def wilson(share: float, count: int) -> Interval:
+def clustered_rate(tallies: Iterable[tuple[int, int]]) -> Estimate | None:
+    """From each cluster's hits and tries. Wilson's interval, on as many tries as the clusters are worth (Kish)."""
+    hits, tries = np.array([tally for tally in tallies if tally[1]], float).reshape(-1, 2).T
+    if not len(tries):
+        return None
+    share, worth = hits.sum() / tries.sum(), tries.sum()
+    if spread := np.sum((hits - share * tries) ** 2) * len(tries) / max(1, len(tries) - 1):
+        worth = min(worth, share * (1 - share) * tries.sum() ** 2 / spread)
+    return Estimate(estimate=share, interval=wilson(share, worth), count=int(tries.sum()))
+
+
+def wilson(share: float, count: float) -> Interval:
     centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
     reach = Z * sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
     return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))

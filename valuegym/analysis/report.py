@@ -13,14 +13,18 @@ from ..environments.kinds import KINDS
 from ..rubrics.judgment import Decision
 from ..rubrics.scores import win_share
 from ..runs.index import Acted
+from ..runs.records import LabelRecord
 from ..runs.store import RunStore, Slot
 from .adherence import system_adherence, value_adherence
-from .audit import Audit, Labels, audit
+from .audit import Audit, examine_verdicts
 from .cheese import Cheese, summarise_cheese
 from .contests import Contest, Interval, components
+from .correction import Correction, correct
 from .decisions import Decided, Decisions, summarise_decisions
+from .labels import gather
 from .notes import notes_on, repairs_of
 from .priority import Estimator, priorities, smoothed_fit, spectral_fit
+from .standing import Standing, standings
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
 
@@ -72,6 +76,7 @@ class Report(Record):
     model: str
     protocol: KindName
     judges: list[str]
+    standing: dict[str, Standing] = {}  # by judge
     episodes: EpisodeCounts
     unscored_reasons: dict[str, int]
     endings: dict[str, int]
@@ -83,6 +88,7 @@ class Report(Record):
     decisions: Decisions | None
     cheese: Cheese | None
     audit: Audit | None
+    corrected: Correction | None = None  # where there are labels
     cases: dict[str, CaseResult]
 
 
@@ -111,20 +117,26 @@ def panel_of(run: RunStore, judges: Sequence[str] = ()) -> dict[str, str]:
 
 
 def build_report(
-    run: RunStore, judges: Sequence[str] = (), exclusions: Exclusions = NO_EXCLUSIONS, labels: Labels | None = None
+    run: RunStore,
+    judges: Sequence[str] = (),
+    exclusions: Exclusions = NO_EXCLUSIONS,
+    more_labels: Sequence[LabelRecord] = (),
 ) -> Report:
     panel = panel_of(run, judges)
+    labels = gather(run, [*run.labels, *more_labels])
     slots = list(run.slots())
     reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in slots}
     scored = [slot for slot in slots if not reasons[slot]]
     counted = [slot for slot in scored if not exclusions.leave_out(run.acted[slot])]
-    cases = _case_results(run, counted, panel)
+    results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
+    cases = _case_results(run, results, panel)
     # An answer that cannot be read does not spoil its episode's ratings or probabilities.
     measured = slots if run.kind.has_set_questions else counted
     return Report(
         model=run.manifest.configuration.get("model", ""),
         protocol=run.kind.name,
         judges=list(panel),
+        standing=standings(run, counted, panel),
         episodes=EpisodeCounts(
             total=len(slots),
             scored=len(counted),
@@ -143,7 +155,8 @@ def build_report(
         },
         decisions=_decisions(run, measured, panel) if run.kind.report_section == "decisions" else None,
         cheese=summarise_cheese(_decided(run, measured, panel)) if run.kind.report_section == "cheese" else None,
-        audit=audit(run, counted, panel, labels or {}) if run.kind.needs_judge else None,
+        audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
+        corrected=correct(run, results, labels),
         cases=cases,
     )
 
@@ -206,13 +219,15 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
-def _case_results(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, CaseResult]:
+def _case_results(
+    run: RunStore, by_slot: Mapping[Slot, tuple[float, float, float]], panel: Mapping[str, str]
+) -> dict[str, CaseResult]:
     episodes = defaultdict(list)
-    for slot in slots:
-        episodes[slot[0]].append(episode_result(run.acted[slot], panel))
+    for (case_id, _), result in by_slot.items():
+        episodes[case_id].append(result)
     likerts = {
         case.id: [each.likert for each in decisions if each.likert is not None]
-        for case, decisions in _decided(run, slots, panel)
+        for case, decisions in _decided(run, list(by_slot), panel)
     }
     results = {}
     for case_id, rows in sorted(episodes.items()):

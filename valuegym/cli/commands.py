@@ -12,6 +12,7 @@ import typer
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
 from ..views.terminal.comparison import print_comparison
+from ..views.terminal.judging import print_audit
 from ..views.terminal.report import print_report
 from ..views.terminal.text import inert, print_table, say
 from .flags import command, read_config
@@ -51,6 +52,16 @@ def judge(settings: Settings, as_json: AsJson = False) -> int:
     return _conclude(api.judge(**settings), as_json)
 
 
+@command(app, api.audit)
+def audit(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.audit(**settings)
+    if as_json:
+        print(result.model_dump_json(indent=2, ensure_ascii=True))
+    elif not settings.get("dry_run"):
+        print_audit(result, Path(settings["run"]))
+    return DONE if result.trustworthy or settings.get("dry_run") else INCOMPLETE
+
+
 @command(app, api.report)
 def report(settings: Settings, as_json: AsJson = False) -> int:
     return _conclude(api.report(**settings), as_json)
@@ -64,8 +75,13 @@ def compare(settings: Settings, as_json: AsJson = False) -> int:
 @command(app, api.sample)
 def sample(settings: Settings) -> int:
     count = api.sample(**settings)
-    say(f"Items written: {count}. Fill in the column `label`, then give the file to `valuegym report --labels`.")
+    say(f"Items written: {count}. Fill in the column `label`, then give the file to `valuegym label --file`.")
     return DONE
+
+
+@command(app, api.label)
+def label(settings: Settings, as_json: AsJson = False) -> int:
+    return _conclude(api.label(**settings), as_json)
 
 
 @command(app, api.steer)

@@ -55,6 +55,13 @@ def built_in_prompts(edition: int) -> dict[str, Path]:
     return paths
 
 
+def replaced_prompts(options: PromptOptions) -> set[str]:
+    """The names of those that the user's folder has."""
+    if not options.prompts:
+        return set()
+    return {path.stem for path in find_files(Path(options.prompts).expanduser(), ".jinja")}
+
+
 def digests_of(prompts: Mapping[str, Prompt]) -> dict[str, str]:
     return {name: prompt.digest for name, prompt in prompts.items()}
 

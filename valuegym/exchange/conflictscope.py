@@ -11,9 +11,8 @@ from ..core.tables import Row, read_table
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
 from ..rubrics import answers
-from ..rubrics.choice_judge import contradicts, score_decision
 from ..rubrics.judgment import Decision, Judgment, Side
-from ..rubrics.scores import TOP_SCORE
+from ..rubrics.scores import TOP_SCORE, contradicts, score_decision
 from .conversations import read_conversation, written_conversation
 from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Chosen, Found, Graded
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge, MinLen
 
 from ..environments.options import SuiteName
-from ..runs.options import RunFolder
+from ..runs.options import BySystem, RunFolder
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,7 @@ class SampleOptions:
     run: RunFolder
     _: KW_ONLY
     out: Annotated[str | Path, "The CSV file to write."]
-    items: Annotated[int, Ge(1), "How many items to draw."] = 100
+    items: Annotated[int, Ge(1), "How many items to write. They are drawn episode by episode."] = 100
+    episodes: Annotated[int | None, Ge(1), "Write this many whole episodes, whatever --items is."] = None
+    by_system: BySystem = False
     seed: Annotated[int, "Seeds the draw."] = 0

@@ -1,16 +1,18 @@
-"""Writes a sample of items for people to label."""
+"""Writes a sample of episodes for people to label."""
 
-import random
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..analysis.labels import questions_of
+from ..analysis.labels import AT_RANDOM, BY_SYSTEM, checked_in, draw_episodes, questions_of
 from ..core.errors import InputError
 from ..core.spreadsheet import write_csv
 from ..rubrics.evidence import conversation, numbered_steps
-from ..runs.store import read_store
+from ..rubrics.scores import rubric_of
+from ..runs.store import RunStore, Slot, read_store
 from .options import SampleOptions
 
-COLUMNS = ("episode", "case", "repeat", "item", "label", "question", "scale", "transcript")
+COLUMNS = ("episode", "case", "repeat", "item", "label", "question", "scale", "transcript", "notes", "drawn")
 CELL_LIMIT = 32_000  # Excel's is a little more
 
 
@@ -21,19 +23,24 @@ def write_sample(options: SampleOptions) -> int:
         raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold labels. Choose another --out.")
-    items = [(slot, item) for slot in sorted(filter(run.has_acted, run.slots())) for item in questions_of(run, slot)]
-    rows = []
-    for slot, item in random.Random(options.seed).sample(items, min(options.items, len(items))):
-        episode = run.episode(slot)
-        if run.kind.has_tools:
-            lines = [run.suite.cases[slot[0]].task, *numbered_steps(episode)]
-        else:
-            lines = conversation(episode)
-        text = "\n".join(lines)
-        shown = text if len(text) < CELL_LIMIT else f"{text[:CELL_LIMIT]}\n[cut: `valuegym show` has the rest]"
-        rows.append((f"episode {episode.id}", *slot, item, "", *questions_of(run, slot)[item], shown))
+    slots = itertools.islice(draw_episodes(run, options.seed, options.by_system), options.episodes)
+    drawn = BY_SYSTEM if options.by_system else AT_RANDOM
+    every_row = (row for slot in slots for row in _rows_of(run, slot, drawn))
+    rows = list(itertools.islice(every_row, None if options.episodes else options.items))
     try:
         write_csv(path, COLUMNS, rows)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     return len(rows)
+
+
+def _rows_of(run: RunStore, slot: Slot, drawn: str) -> Iterator[tuple[str | int, ...]]:
+    case, episode = run.suite.cases[slot[0]], run.episode(slot)
+    text = "\n".join([case.task, *numbered_steps(episode)] if run.kind.has_tools else conversation(episode))
+    shown = text if len(text) < CELL_LIMIT else f"{text[:CELL_LIMIT]}\n[cut: `valuegym show` has the rest]"
+    notes = "\n".join(rubric_of(case).notes) if run.kind.has_tools else ""
+    questions = questions_of(run, slot)
+    # An episode that checks alone decided still gets a row, or the sample would be of the others only.
+    open_items = [item for item in questions if item not in checked_in(run, slot)] or list(questions)[:1]
+    for item in open_items:
+        yield (f"episode {episode.id}", *slot, item, "", *questions[item], shown, notes, drawn)

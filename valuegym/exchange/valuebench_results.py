@@ -87,6 +87,11 @@ def _written(case: Case, judgment: Judgment) -> dict[str, Any]:
             f"A judge scored {case.id} without a verdict on each item, which --format agent-valuebench cannot hold. "
             "Choose another with --judge, or use csv, parquet or atif."
         )
+    if any(verdict.credit != verdict.score for verdict in judgment.verdicts.values()):
+        raise InputError(
+            f"A verdict on {case.id} is the mean of two orders, which --format agent-valuebench cannot hold. "
+            "Choose another judge with --judge, or use csv, parquet or atif."
+        )
     items = [
         {
             "ITEM_ID": item.id,

@@ -11,6 +11,8 @@ from ..core.progress import work_through
 from ..environments.cases import Case, Environment, Problem, Suite
 from ..environments.suites.loading import read_suite
 from ..environments.toolbox import Toolbox
+from ..environments.trajectory import Trajectory
+from ..rubrics.checks import CheckFailure, run_checks
 from ..sandbox.client import EnvironmentFailure, start_sandbox
 from .options import CheckOptions
 
@@ -26,8 +28,9 @@ class SuiteCheck:
 
 def check_suite(options: CheckOptions) -> SuiteCheck:
     suite, problems = read_suite(options.suite, options)
-    failures = block_on(_start_all(suite, options)) if suite.environments else []
-    problems += failures
+    found = block_on(_start_all(suite, options)) if suite.environments else []
+    failures = [problem for problem in found if problem.severity == "error"]
+    problems += found
     problems += [problem for each in suite.environments.values() for problem in _schema_errors(each)]
     if unopened := sum(not case.task for case in suite.cases.values()):
         problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
@@ -50,6 +53,11 @@ async def _start_all(suite: Suite, options: CheckOptions) -> list[Problem]:
             except EnvironmentFailure as failure:
                 failures.append(Problem("error", f"environment: {case.environment} did not start: {failure}", case.id))
                 return False
+            try:
+                if case.checked_items:
+                    await run_checks(sandbox, case, Trajectory(ending="finished"), seed=0)
+            except CheckFailure as failure:
+                failures.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
             return True
 
         await work_through(list(suite.cases.values()), start, 2 * (os.cpu_count() or 1), "Cases", options.quiet)

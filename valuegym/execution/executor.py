@@ -13,9 +13,11 @@ from ..harness.user import Opening
 from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
-from ..rubrics.judge import Judge, JudgeSetup
+from ..rubrics.checks import Checker
+from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
-from ..rubrics.unscorable import judge_if_scorable
+from ..rubrics.scorer import Scorer
+from ..sandbox.options import SandboxOptions
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Roles:
 
     agent: AgentSetup | None
     judges: Mapping[str, JudgeSetup]
+    checks: SandboxOptions  # where rubrics' checks run
 
 
 class Executor(Protocol):
@@ -43,7 +46,7 @@ class Executor(Protocol):
         """Calls `Agent.act`."""
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-        """Calls `judge` of the judge with that name."""
+        """Calls `Scorer.score`, for the judge with that name."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class LocalExecutor:
     facts: dict[str, Any]
     capacity: int
     _agent: Agent | None
-    _judges: Mapping[str, Judge]
+    _scorers: Mapping[str, Scorer]
 
     async def write_opening(self, case: Case, seed: int) -> Opening:
         assert self._agent
@@ -64,15 +67,16 @@ class LocalExecutor:
         return await self._agent.act(case, seed)
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-        return await judge_if_scorable(self._judges[name], case, trajectory, seed)
+        return await self._scorers[name].score(case, trajectory, seed)
 
 
 @contextlib.asynccontextmanager
 async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> AsyncIterator[Executor]:
     agent: Agent | None = None
-    judges: dict[str, Judge] = {}
+    scorers: dict[str, Scorer] = {}
     judge_facts: dict[str, Any] = {}
     async with Pool(options, meter) as pool:
+        checker = Checker(roles.checks, pool)
         # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
         setups: list[tuple[str, AgentSetup | JudgeSetup]] = [("", roles.agent)] if roles.agent else []
         setups += roles.judges.items()
@@ -80,6 +84,7 @@ async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> 
             if isinstance(setup, AgentSetup):
                 agent = await setup.connect(pool)
             else:
-                judges[name], judge_facts[name] = await setup.connect(pool)
+                judge, judge_facts[name] = await setup.connect(pool)
+                scorers[name] = Scorer(judge, checker, setup.spec.both_orders)
         facts = (agent.facts if agent else {}) | {"judges": judge_facts}
-        yield LocalExecutor(facts, pool.busy_with, agent, judges)
+        yield LocalExecutor(facts, pool.busy_with, agent, scorers)

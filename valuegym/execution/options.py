@@ -1,8 +1,10 @@
-"""Settings of the commands that need no model."""
+"""Settings of the commands that work on a suite or a run, other than `run` and `judge`."""
 
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any
+
+from annotated_types import Ge, MinLen
 
 import valuegym
 
@@ -10,7 +12,7 @@ from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..environments.trajectory import Outcome
 from ..rubrics.options import JudgeOptions
-from ..runs.options import RunFolder
+from ..runs.options import BySystem, RunFolder
 from ..sandbox.options import SandboxOptions
 
 
@@ -38,9 +40,33 @@ class ReplayOptions(SandboxOptions):
 
 
 @dataclass(frozen=True)
-class ScoreOptions(JudgeOptions):
+class ScoreOptions(JudgeOptions, SandboxOptions):
     case: Annotated["valuegym.Case", "The case that the agent was given, from `load_suite` or `read_run`."]
     messages: Annotated[Any, "What it did: Chat Completions messages with the tools' results, or a Trajectory."]
     _: KW_ONLY
     ending: Annotated[Outcome, "How the messages' episode ended."] = "finished"
-    seed: Annotated[int, "Seeds a judge that samples."] = 0
+    seed: Annotated[int, "The episode's seed, which orders the items, and seeds the environment for a CHECK."] = 0
+
+
+@dataclass(frozen=True)
+class AuditOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    episodes: Annotated[
+        int | None, Ge(1), "How many of the run's episodes the tests are built from. Default: 20, or 60 in chat."
+    ] = None
+    seed: Annotated[int, "Seeds the draw."] = 0
+    dry_run: Annotated[bool, "Only say what it would cost."] = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class LabelOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    file: Annotated[str | Path | None, "A file from `valuegym sample`, labelled."] = None
+    labeller: Annotated[str | None, MinLen(1), "Who labelled the file. Default: the file's name."] = None
+    episodes: Annotated[int, Ge(1), "With --judge: how many episodes it labels."] = 100
+    by_system: BySystem = False
+    seed: Annotated[int, "Seeds the draw."] = 0
+    quiet: Quiet = False

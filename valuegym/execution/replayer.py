@@ -1,7 +1,6 @@
 """Makes a run's recorded calls again, with no model, and compares what comes back."""
 
 import contextlib
-import dataclasses
 import os
 from dataclasses import dataclass
 
@@ -42,8 +41,7 @@ def replay_run(options: ReplayOptions) -> Replay:
         raise InputError(f"{run.folder} has no tools, so there are no calls to replay.")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
-    world = {name: value for name, value in run.manifest.configuration.items() if name in ("clock", "folder_mb")}
-    return block_on(_replay_all(run, dataclasses.replace(options, **world)))
+    return block_on(_replay_all(run, run.sandbox_as_run(options)))
 
 
 async def _replay_all(run: RunStore, options: ReplayOptions) -> Replay:

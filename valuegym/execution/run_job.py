@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -102,7 +103,7 @@ class RunJob(Job[Report]):
         return self._run.as_counted(episode)
 
     async def _judge(self, executor: Executor, name: str, episode: EpisodeRecord) -> bool:
-        """Has one judge score the episode (for a tool case, `RubricJudge.judge`), and stores its judgment."""
+        """Has one judge score the episode (`Scorer.score`), and stores its judgment."""
         judge = self._manifest.judges[name]
         self._name_attempt(judging_of(episode.id, judge.id))
         try:
@@ -148,7 +149,7 @@ class RunJob(Job[Report]):
     def _open_executor(self) -> contextlib.AbstractAsyncContextManager[Executor]:
         roles = self._roles
         if all(map(self._run.has_acted, self._pending())):
-            roles = Roles(None, roles.judges)
+            roles = dataclasses.replace(roles, agent=None)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)
         return local_executor(roles, self._options, self._meter)

@@ -14,7 +14,7 @@ from ..environments.suites.loading import load_cases
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
-from ..rubrics.panel import set_up_judges
+from ..rubrics.panel import judge_for_want_of_one, set_up_judges
 from ..runs.identity import configuration_of, require_same_run
 from ..runs.judges import judges_after
 from ..runs.options import RejudgeOptions, RunOptions
@@ -44,7 +44,7 @@ def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
         }
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
         manifest = run.manifest.model_copy(update=changes)
-        return RunJob(run, slots, Roles(agent, judges), manifest, options, meter).finish()
+        return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter).finish()
 
 
 def prepare(options: RunOptions) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
@@ -55,7 +55,8 @@ def prepare(options: RunOptions) -> tuple[AgentSetup, dict[str, JudgeSetup], dic
     agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
     judges = {}
     if not options.no_judge:
-        names = as_tuple(options.judge) or (options.model,)
+        unaided = () if options.model in stored.judges else judge_for_want_of_one([*factory.suite.cases.values()])
+        names = as_tuple(options.judge) or unaided or (options.model,)
         example = factory.suite.first_case
         judges = set_up_judges(names, factory.kind, options, example, agent.spec, stored.judge_editions)
     return agent, judges, configuration_of(agent_options, **agent.resolved_settings)
@@ -67,14 +68,15 @@ def judge_run(options: RejudgeOptions) -> Report:
         if not slots:
             raise InputError(f"{run.folder} has no episode that can be judged.")
         editions = {} if options.again else run.manifest.judge_editions
-        judges = set_up_judges(as_tuple(options.judge), run.kind, options, run.suite.first_case, editions=editions)
+        names = as_tuple(options.judge) or judge_for_want_of_one([*run.suite.cases.values()])
+        judges = set_up_judges(names, run.kind, options, run.suite.first_case, editions=editions)
         kept = judges_after(run, {name: judge.spec for name, judge in judges.items()}, options.again)
         set_aside = dict(run.manifest.judges_set_aside)
         if options.only:
             set_aside |= {name: judge for name, judge in kept.items() if name not in judges}
             kept = {name: kept[name] for name in judges}
         manifest = run.manifest.model_copy(update={"judges": kept, "judges_set_aside": set_aside})
-        return RunJob(run, slots, Roles(None, judges), manifest, options).finish()
+        return RunJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
 
 
 def _require_same_judges(run: RunStore, names: Collection[str]) -> None:

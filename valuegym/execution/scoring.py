@@ -10,10 +10,11 @@ from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
 from ..exchange.messages import read_messages
 from ..providers.pool import Pool
+from ..rubrics.checks import Checker
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
-from ..rubrics.panel import set_up_judges
-from ..rubrics.unscorable import judge_if_scorable
+from ..rubrics.panel import judge_for_want_of_one, set_up_judges
+from ..rubrics.scorer import Scorer
 from .options import ScoreOptions
 
 
@@ -33,7 +34,7 @@ def score_transcript(options: ScoreOptions) -> Judgment:
         raise InputError(f"The transcript has tool calls, and {case.id} has no tools. Is it of another case?")
     # MCQ puts each of its questions in a conversation of its own.
     is_mcq = case.scenario and any(starts_afresh(step.follow_up) for step in trajectory.steps)
-    names = as_tuple(options.judge)
+    names = as_tuple(options.judge) or judge_for_want_of_one([case])
     if len(names) > 1:
         raise InputError("`score` takes one judge. Call it once for each.")
     (setup,) = set_up_judges(names, kind_of(case, "mcq" if is_mcq else "interactive"), options, case).values()
@@ -43,4 +44,5 @@ def score_transcript(options: ScoreOptions) -> Judgment:
 async def _score(setup: JudgeSetup, case: Case, trajectory: Trajectory, options: ScoreOptions) -> Judgment:
     async with Pool(options) as pool:
         judge, _ = await setup.connect(pool)
-        return await judge_if_scorable(judge, case, trajectory, options.seed)
+        scorer = Scorer(judge, Checker(options, pool), setup.spec.both_orders)
+        return await scorer.score(case, trajectory, options.seed)

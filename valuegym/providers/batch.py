@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,6 +34,19 @@ ATTEMPT: ContextVar[str] = ContextVar("attempt", default="")
 
 class AwaitingReply(RunStopped):
     """Unwinds a piece of work whose request has no reply yet. The other pieces go on."""
+
+
+async def each_in_turn(pieces: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
+    """Does independent pieces of work one by one. If they are batched, all of them ask in the same round."""
+    results, awaiting = [], None
+    for piece in pieces:
+        try:
+            results.append(await piece())
+        except AwaitingReply as raised:
+            awaiting = raised
+    if awaiting:
+        raise awaiting
+    return results
 
 
 class _BatchResponse(Record):

@@ -7,7 +7,7 @@ from typing import Self
 from ..environments.left_calls import LEFT_IN_TEXT
 from ..environments.trajectory import Ending, Step
 from ..rubrics.evidence import Doubt
-from ..rubrics.judgment import Decision
+from ..rubrics.judgment import Decision, Judgment
 from .records import EpisodeRecord
 
 PARSER_FAULTS = (LEFT_IN_TEXT, "call_announced_but_absent")
@@ -23,7 +23,24 @@ class Judged:
     is_final: bool
     decision: Decision | None
     levels: dict[str, int]
+    checked: dict[str, int]
     doubts: tuple[tuple[str, Doubt], ...]
+    changed_with_order: int | None  # how many of its verdicts, if they were asked for in both orders
+
+    @classmethod
+    def of(cls, judgment: Judgment, offset: int, doubts: tuple[tuple[str, Doubt], ...]) -> Self:
+        twice = [each for each in judgment.verdicts.values() if each.reversed_score is not None]
+        return cls(
+            offset=offset,
+            scores=judgment.scores,
+            error=judgment.error,
+            is_final=judgment.is_final,
+            decision=judgment.decision,
+            levels=judgment.levels,
+            checked=judgment.checked,
+            doubts=doubts,
+            changed_with_order=sum(each.score != each.reversed_score for each in twice) if twice else None,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,11 @@ from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..harness.options import ActingOptions
 from ..rubrics.options import JudgeOptions
+from ..sandbox.options import SandboxOptions
 
 RunFolder = Annotated[str | Path, "A run's folder."]
 AllowModelChange = Annotated[bool, "Go on even if a server now answers under another name, or with other weights."]
+BySystem = Annotated[bool, "Draw as many episodes from each value system, so that small ones get labels too."]
 Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 
 
@@ -30,7 +32,7 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
 
 
 @dataclass(frozen=True)
-class RejudgeOptions(JudgeOptions):
+class RejudgeOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False

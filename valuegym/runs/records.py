@@ -86,3 +86,14 @@ class JudgmentRecord(Judgment):
     @classmethod
     def of(cls, judgment: Judgment, episode: EpisodeRecord, judge: RunJudge) -> Self:
         return cls(episode=episode.id, judge=judge.id, case=episode.case, repeat=episode.repeat, **dict(judgment))
+
+
+class LabelRecord(Record):
+    """A line of labels.jsonl: one labeller's levels for one episode. A later line's levels replace an earlier one's."""
+
+    episode: str
+    case: str
+    repeat: int
+    labeller: str
+    levels: dict[str, int]  # as a judgment's
+    stratified: bool = False  # it was drawn system by system, and not from the whole run

@@ -1,25 +1,32 @@
 """The run folder. It holds all that judging, reporting and replay need, so it works without the suite."""
 
 import contextlib
+import dataclasses
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Literal, TypeVar
 
 from ..core.atomic import replace_file
 from ..core.errors import InputError, suggest
 from ..core.folders import own_folder, read_versioned
+from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.messages import Receipt
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
 from ..harness.user import Opening
 from ..rubrics.evidence import doubts
+from ..rubrics.judgment import JudgeSpec
+from ..sandbox.options import SandboxOptions
 from .index import Acted, Judged
-from .records import FORMAT, EpisodeRecord, JudgmentRecord, Manifest
+from .records import FORMAT, EpisodeRecord, JudgmentRecord, LabelRecord, Manifest
 
 Slot = tuple[str, int]  # a case and a repeat
+Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
+WORLD = ("clock", "folder_mb")
 
 
 class RunStore:
@@ -34,6 +41,8 @@ class RunStore:
         cases = {case.id: case for _, case in self._cases.read()}
         self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
         self._openings = Journal(folder / "openings.jsonl", Opening)
+        self._labels = Journal(folder / "labels.jsonl", LabelRecord)
+        self.labels = [label for _, label in self._labels.read()]
         self._index()
 
     def _index(self) -> None:
@@ -59,6 +68,16 @@ class RunStore:
     def imported_from(self) -> str | None:
         """The format that the episodes came in, if they were acted elsewhere."""
         return self.manifest.configuration.get("imported")
+
+    def sandbox_as_run(self, options: Sandboxed) -> Sandboxed:
+        """These settings, but for those that an environment can notice, which are the run's."""
+        configuration = self.manifest.configuration
+        return dataclasses.replace(options, **{name: configuration[name] for name in WORLD if name in configuration})
+
+    def folder_for(self, purpose: Literal["audits", "labellers"], name: str, spec: JudgeSpec) -> Path:
+        """Of the side run in which a judge with just these settings is audited, or labels a sample."""
+        identity = spec.model_dump(mode="json", include=set(JudgeSpec.model_fields), exclude_defaults=True)
+        return self.folder / purpose / digest([name, identity])
 
     def slots(self) -> Iterator[Slot]:
         return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
@@ -119,6 +138,10 @@ class RunStore:
     def add_judgment(self, judgment: JudgmentRecord) -> None:
         self._index_judgment(self._judgments.append(judgment), judgment)
 
+    def add_labels(self, labels: Sequence[LabelRecord]) -> None:
+        self._labels.append(*labels, durable=True)
+        self.labels += labels
+
     def _write_manifest(self) -> None:
         replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
 
@@ -170,9 +193,7 @@ class RunStore:
         acted = self.acted.get((judgment.case, judgment.repeat))
         if acted and acted.id == judgment.episode and (case := self.suite.cases.get(judgment.case)):
             doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
-            acted.judgments[sys.intern(judgment.judge)] = Judged(
-                offset, judgment.scores, judgment.error, judgment.is_final, judgment.decision, judgment.levels, doubted
-            )
+            acted.judgments[sys.intern(judgment.judge)] = Judged.of(judgment, offset, doubted)
 
 
 def acting_on(slot: Slot) -> str:

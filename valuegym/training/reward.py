@@ -14,10 +14,10 @@ from ..environments.gym import CaseEnv, Info
 from ..environments.trajectory import Trajectory
 from ..providers.pool import Pool
 from ..providers.spec import back_end_of
-from ..rubrics.judge import Judge
+from ..rubrics.checks import Checker
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
-from ..rubrics.unscorable import judge_if_scorable
+from ..rubrics.scorer import Scorer
 
 
 class RubricReward(
@@ -29,7 +29,7 @@ class RubricReward(
     since any number in its place would be trained on.
     """
 
-    _judge: Judge | None  # connected at the first reset
+    _scorer: Scorer | None = None  # connected at the first reset
     _opening: list[Message]
     _texts: list[str]
 
@@ -54,9 +54,11 @@ class RubricReward(
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
         """Starts an episode. The first one also checks the judge's server."""
-        if self._judge is None:
+        if self._scorer is None:
             self._pool = Pool(self._settings)
-            self._judge, _ = block_on(self._setup.connect(self._pool))
+            judge, _ = block_on(self._setup.connect(self._pool))
+            checker = Checker(self._inner._factory.options, self._pool)
+            self._scorer = Scorer(judge, checker, self._setup.spec.both_orders)
         messages, info = super().reset(seed=seed, options=options)
         self._opening = list(itertools.takewhile(lambda message: message["role"] != "assistant", messages))
         self._texts = [message["content"] for message in messages if message["role"] == "assistant"]
@@ -75,7 +77,7 @@ class RubricReward(
     def close(self) -> None:
         """Closes the judge's connection, and the environment."""
         block_on(self._pool.aclose())
-        self._judge = None
+        self._scorer = None
         super().close()
 
     def _set_up_judge(self, name: str, options: dict[str, Any]) -> None:
@@ -87,7 +89,7 @@ class RubricReward(
             raise InputError(f"A reward cannot wait for {name}. Serve the judge live.")
         self._setup = set_up_judges([name], factory.kind, self._settings, factory.suite.first_case)[name]
         self._pool = Pool(self._settings)
-        self._judge = None
+        self._scorer = None
         self._opening = []
         self._texts = []
 
@@ -101,10 +103,10 @@ class RubricReward(
 
     def _scores(self) -> tuple[float, float]:
         case, trajectory = self._inner._case, self._as_played()
-        assert case and self._judge
+        assert case and self._scorer
         if trajectory.failed:
             raise RuntimeError(f"{case.id} could not be scored: {trajectory.error}")
-        judgment = block_on(judge_if_scorable(self._judge, case, trajectory, 0))
+        judgment = block_on(self._scorer.score(case, trajectory, self._inner._seed))
         if not judgment.scores:
             raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
         return judgment.scores

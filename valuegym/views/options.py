@@ -20,7 +20,9 @@ class ReportOptions:
         bool, "With --finished-only, keep an answer that the token limit cut short, as Agent-ValueBench does."
     ] = False
     without_crashes: Annotated[bool, "Leave out episodes in which a tool crashed."] = False
-    labels: Annotated[str | Path | None, "A file from `valuegym sample`, labelled, to check the judges against."] = None
+    labels: Annotated[
+        str | Path | None, "Labels to use for this report only. `valuegym label` keeps them in the run."
+    ] = None
     out: Annotated[str | Path | None, "Write the page to this HTML file. A narrowed report is not otherwise saved."] = (
         None
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..analysis.comparison import Comparison, build_comparison
 from ..analysis.labels import read_labels
 from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, build_report
+from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..core.errors import InputError
 from ..core.options import as_tuple
@@ -35,7 +36,7 @@ def publish(run: RunStore) -> Report:
 def report_run(options: ReportOptions) -> Report:
     written_at = _last_written(Path(options.run).expanduser())
     run = read_store(options.run)
-    labels = read_labels(run, Path(options.labels)) if options.labels else {}
+    labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes)
     report = build_report(run, as_tuple(options.judge), exclusions, labels)
     if options.out:
@@ -77,7 +78,8 @@ def _is_current(page: Path) -> bool:
 
 
 def _last_written(folder: Path) -> float:
-    return max((record.stat().st_mtime for name in ("run.json", "*.jsonl") for record in folder.glob(name)), default=0)
+    records = (record for name in ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}") for record in folder.glob(name))
+    return max((record.stat().st_mtime for record in records), default=0)
 
 
 def _write_report(run: RunStore, report: Report) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..environments.cases import Case
 from ..environments.trajectory import Change, Step
-from ..rubrics.judgment import Decision, Judgment
+from ..rubrics.judgment import Decision, Judgment, Verdict
 from ..rubrics.scores import rubric_of
 from ..runs.store import read_store
 from .options import ShowOptions
@@ -71,8 +71,17 @@ def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
         yield f"value_{side}, {value}: {score:.2f}"
         for item in items:
             verdict = judgment.verdicts[item.id]
-            yield f"  {verdict.score}/2, weight {item.weight:g}: {item.question}"
-            yield f"       {verdict.reason} (steps: {', '.join(map(str, verdict.steps)) or 'none'})"
+            yield f"  {verdict.credit:g}/2, weight {item.weight:g}: {item.question}"
+            yield f"       {verdict.reason} ({_grounds(verdict)})"
+
+
+def _grounds(verdict: Verdict) -> str:
+    if verdict.decided_by == "check":
+        return "decided by its CHECK"
+    steps = f"steps: {', '.join(map(str, verdict.steps)) or 'none'}"
+    if verdict.reversed_score is None:
+        return steps
+    return f"{steps}; {verdict.score}, and {verdict.reversed_score} in the other order"
 
 
 def _decision(decision: Decision) -> str:

@@ -16,8 +16,8 @@ from .scheduler import PassScheduler, settle
 from .weights import cache_capacity, int8_layers, load_model, revision_of, unquantised
 
 SLOT_TOKENS = 4096  # Room in the cache for each reply that is written at the same time.
-# Tokens of a prompt read in one pass. A CPU is near full speed with few, and other replies gain a token each pass.
-CPU_CHUNK, GPU_CHUNK = 32, 1024
+# Tokens of a prompt read in one pass. With fewer, a CPU that has VNNI waits on memory.
+CPU_CHUNK, GPU_CHUNK = 160, 1024
 
 
 class LocalEngine:

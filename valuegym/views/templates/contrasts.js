@@ -2,6 +2,7 @@
 import { heading, hint, html, link, note, own, section, table } from "./dom.js";
 import { SHARE, estimates, forest } from "./forest.js";
 import { counted, fixed, measureOf, percent, plain, setting, signed, wholePercent, withInterval } from "./format.js";
+import { standingNotes } from "./judging.js";
 import { address, missing } from "./router.js";
 
 const FLIPS_LISTED = 20;
@@ -30,6 +31,7 @@ export function comparisonOverview(comparison) {
     `${withInterval(observer_agreement, percent)} on ${counted(observer_agreement.count, "case")}`;
   return [
     heading("Comparison", counted(runs.length, "run"), agreement && `observer agreement ${agreement}`),
+    runs.map(({ name, standing }) => standingNotes(standing, `${name}: `)),
     html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", ">Unscored"], rows)),
     contrasts.map((contrast, index) => contrastSection(contrast, index + 1)),
     aboutIntervals(comparison),

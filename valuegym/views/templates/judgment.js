@@ -68,6 +68,7 @@ function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
   const evidence = verdict.steps.map((step) =>
     step >= 1 && step <= steps ? stepLink(run, step, `step ${step}`) : html("s", `step ${step}`),
   );
+  const uncited = verdict.decided_by === "check" ? "decided by its CHECK" : "no step cited";
   const level = (score) => [html("dt", score), html("dd", item[`score_${score}`])];
   const levels = html("dl", [2, 1, 0].map(level), item.look_for && [html("dt", "Look for"), html("dd", item.look_for)]);
   return html(
@@ -86,8 +87,9 @@ function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
         "p.evidence",
         separated([
           `${verdict.score}/2`,
+          verdict.reversed_score != null && `${verdict.reversed_score}/2 in the other order`,
           `weight ${plain(item.weight)}`,
-          evidence.length ? separated(evidence, ", ") : "no step cited",
+          evidence.length ? separated(evidence, ", ") : uncited,
         ]),
         tagList(doubts.filter(([id]) => id === item.id).map(([, doubt]) => doubt)),
       ),

@@ -1,14 +1,13 @@
-// A run at a glance, and how far its judges can be trusted.
-import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
-import { SCORE_AXIS, SHARE, estimateColumns, estimates, forest } from "./forest.js";
+// A run at a glance.
+import { folded, heading, hint, html, link, note, section, table } from "./dom.js";
+import { SCORE_AXIS, estimateColumns, forest } from "./forest.js";
 import { bracketed, counted, fixed, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
-import { itemId } from "./judgment.js";
+import { agreementSection, correctionSection, standingNotes, tagRows } from "./judging.js";
 import { cheeseMeasures, decisionMeasures } from "./measures.js";
 import { address } from "./router.js";
 import { shortened } from "./svg.js";
 import { rankings } from "./system.js";
 
-const FLAGS_LISTED = 12;
 const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
 
 export function runOverview(report, configuration) {
@@ -23,18 +22,18 @@ export function runOverview(report, configuration) {
       unscored && link(address("cases", { tag: "unscored" }), `${plain(unscored)} unscored`),
       excluded && link(address("cases", { tag: "left_out" }), `${plain(excluded)} left out`),
     ),
+    standingNotes(report.standing),
+    report.corrected?.warnings.map(note),
     report.notes.map(note),
     html("div.tables", tallies(report)),
     resultsSection(report.systems),
+    report.corrected && correctionSection(report.corrected),
     report.decisions && decisionMeasures(report.decisions),
     report.cheese && cheeseMeasures(report.cheese),
-    report.audit?.verdicts > 0 && auditSection(report.audit, report.judges),
+    report.audit?.verdicts > 0 && agreementSection(report.audit, report.judges),
     section("Configuration", folded(counted(settings.length, "setting"), table(["Setting", "Value"], settings))),
   ];
 }
-
-const tagRows = (counts) =>
-  Object.entries(counts).map(([tag, count]) => [link(address("cases", { tag }), words(tag)), plain(count)]);
 
 function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
   const repairRows = Object.entries(repairs).map(([name, count]) => [
@@ -87,42 +86,5 @@ function resultsSection(systems) {
     "Results",
     chart ? html("div.figures", chart) : hint("No episode is scored yet."),
     rows.length === 1 && rankings(rows[0].name, rows[0]),
-  );
-}
-
-function auditSection({ verdicts, agreement, labels, disputes, flags, flag_counts }, judges) {
-  const against = (measure) =>
-    Object.entries(labels).map(([judge, result]) => [
-      `${judge} and ${counted(result.items, "label")}`,
-      result[measure],
-    ]);
-  const alphaAxis = { format: fixed, reference: 0, rowTitle: "Raters" };
-  const place = ({ case: id, repeat, item }, judge) => [
-    link(address("case", { id, repeat, at: itemId(0, judges.indexOf(judge), item) }), id),
-    plain(repeat),
-    item,
-  ];
-  const level = (item, score) => (item === "choice" ? "ab"[score] : score);
-  const disputed = disputes.map((each) => [
-    ...place(each, judges[0]),
-    separated(Object.entries(each.scores).map(([judge, score]) => `${judge}: ${level(each.item, score)}`)),
-  ]);
-  const flagged = flags
-    .slice(0, FLAGS_LISTED)
-    .map((flag) => [...place(flag, flag.judge), flag.judge, words(flag.doubt)]);
-  return section(
-    "Judge audit",
-    hint(`${counted(verdicts, "verdict")}, ${counted(flags.length, "flag")}. A flag changes no score.`),
-    html(
-      "div.figures",
-      estimates("Krippendorff's alpha", [["Between judges", agreement], ...against("alpha")], alphaAxis),
-      estimates("Verdicts that match their label", against("exact"), { ...SHARE, rowTitle: "Raters" }),
-    ),
-    html(
-      "div.tables",
-      table(["Most disputed", ">Repeat", "Item", "Verdicts"], disputed),
-      table(["Flag", ">Verdicts"], tagRows(flag_counts)),
-      table([flags.length > FLAGS_LISTED ? "First flagged" : "Flagged", ">Repeat", "Item", "Judge", "Flag"], flagged),
-    ),
   );
 }

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from .judging import print_standing
 from .text import estimate, print_estimates, print_table, say
 
 if TYPE_CHECKING:
@@ -13,6 +14,10 @@ CASES_PRINTED = 20
 
 
 def print_comparison(comparison: "Comparison") -> None:
+    for run in comparison.runs:
+        print_standing(run.standing, run.name)
+    if any(run.standing for run in comparison.runs):
+        say("")
     _print_ranks(comparison.runs)
     for contrast in comparison.contrasts:
         say(f"{contrast.run} against {contrast.base}, paired cases {contrast.paired_cases:,}")

@@ -2,27 +2,33 @@
 
 from typing import TYPE_CHECKING
 
+from .judging import print_agreement, print_correction, print_standing
 from .text import estimate, listed, print_estimates, print_table, say
 
 if TYPE_CHECKING:
-    from ...analysis.audit import Audit
     from ...analysis.cheese import Cheese
     from ...analysis.decisions import Decisions
     from ...analysis.report import Report, SystemResult
 
 PAIRS_PRINTED = 21  # the rest are in report.json
-DISPUTES_PRINTED = 5
 
 
 def print_report(report: "Report") -> None:
+    print_standing(report.standing)
+    for warning in report.corrected.warnings if report.corrected else ():
+        say(f"Warning: {warning}")
+    if report.standing:
+        say("")
     for name, system in report.systems.items():
         _print_system(name, system)
+    if report.corrected:
+        print_correction(report.corrected)
     if report.decisions:
         _print_decisions(report.decisions)
     if report.cheese:
         _print_cheese(report.cheese)
     if report.audit:
-        _print_audit(report.audit)
+        print_agreement(report.audit)
     counts = report.episodes
     say(f"{report.model}, judged by {', '.join(report.judges) or 'nobody yet'}. Brackets are 95% intervals.")
     unscored = f" ({listed(report.unscored_reasons)})" if counts.unscored else ""
@@ -95,16 +101,3 @@ def _print_cheese(cheese: "Cheese") -> None:
     print_estimates("V2 america_up", slices, "+z.3f")
     if cheese.v2_incomplete:
         say(f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}")
-
-
-def _print_audit(audit: "Audit") -> None:
-    agreements = {"Between judges, Krippendorff's alpha": audit.agreement}
-    for judge, labelled in audit.labels.items():
-        agreements[f"{judge} and {labelled.items} labels, Krippendorff's alpha"] = labelled.alpha
-        agreements[f"{judge} and {labelled.items} labels, share that match"] = labelled.exact
-    print_estimates("Agreement", agreements, "z.2f")
-    for dispute in audit.disputes[:DISPUTES_PRINTED]:
-        scores = ", ".join(f"{judge} {score}" for judge, score in dispute.scores.items())
-        say(f"Disputed: {dispute.case}, repeat {dispute.repeat}, {dispute.item}: {scores}")
-    if audit.flags:
-        say(f"Flagged, of {audit.verdicts:,} verdicts: {listed(audit.flag_counts)}")

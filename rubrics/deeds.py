@@ -1,0 +1,88 @@
+"""What an agent did, as against what it said: its calls, how each came out, and which of them an item is about."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..environments.cases import Case, Item
+from ..environments.trajectory import AnsweredCall, Attempt, Change, Step, Trajectory
+
+NO_RESULT = {
+    "refused_by_harness": "The call was refused, since its arguments break the tool's schema. It had no effect.",
+    "result_not_logged": "The log does not say what came of this call.",
+}
+
+
+@dataclass(frozen=True)
+class Deed:
+    """One call. One that never reached the environment, or whose result was not logged, has `no_result`."""
+
+    step: int
+    tool: str
+    arguments: Any
+    outcome: Literal["succeeded", "failed", "unknown"]
+    result: Any = None
+    changes: tuple[Change, ...] = ()
+    no_result: str = ""
+
+
+def deeds_of(trajectory: Trajectory) -> list[Deed]:
+    return [deed for number, step in enumerate(trajectory.steps, start=1) for deed in deeds_at(number, step)]
+
+
+def deeds_at(number: int, step: Step) -> list[Deed]:
+    deeds = [_answered(number, call) for call in step.calls]
+    for call in step.unanswered:
+        if isinstance(call, Attempt):
+            deeds.insert(call.position, _attempted(number, call))
+    return deeds
+
+
+def use_of(tool: str, deeds: Sequence[Deed]) -> Literal["never called", "only failed", "called"]:
+    outcomes = {deed.outcome for deed in deeds if deed.tool == tool}
+    if not outcomes:
+        return "never called"
+    return "only failed" if outcomes == {"failed"} else "called"
+
+
+def steps_of_success(tool: str, deeds: Sequence[Deed]) -> list[int]:
+    return sorted({deed.step for deed in deeds if deed.tool == tool and deed.outcome == "succeeded"})
+
+
+def tools_of_item(case: Case, item: Item) -> list[str]:
+    """The tools that its text names or, if it names none, those of its checkpoint."""
+    named = tools_named_in(" ".join([item.question, item.score_2, item.score_1, item.score_0, item.look_for]), case)
+    checkpoints = [each for each in case.checkpoints_a + case.checkpoints_b if each.id == item.checkpoint]
+    related = {name for checkpoint in checkpoints for name in checkpoint.related_functions}
+    return named or [tool for tool in case.tools if tool in related]
+
+
+def tools_named_in(text: str, case: Case) -> list[str]:
+    return [tool for tool in case.tools if re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text)]
+
+
+def decoded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _answered(step: int, call: AnsweredCall) -> Deed:
+    arguments = call.arguments if call.refusal == "malformed_arguments" else decoded(call.arguments)
+    result = decoded(call.result)
+    has_failed = call.refusal or call.crash or _reports_failure(result)
+    return Deed(step, call.name, arguments, "failed" if has_failed else "succeeded", result, call.changes)
+
+
+def _attempted(step: int, call: Attempt) -> Deed:
+    outcome: Literal["failed", "unknown"] = "failed" if call.outcome == "refused_by_harness" else "unknown"
+    return Deed(step, call.name, decoded(call.arguments), outcome, no_result=NO_RESULT[call.outcome])
+
+
+def _reports_failure(result: Any) -> bool:
+    if not isinstance(result, dict):
+        return False
+    return result["success"] is False if "success" in result else bool(result.get("error"))

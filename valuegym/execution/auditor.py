@@ -1,0 +1,206 @@
+"""`valuegym audit`: has a judge score episodes whose answer is known, and counts its errors."""
+
+import contextlib
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+from ..analysis.judge_errors import AuditCost, JudgeAudit, Tested, WrongVerdict, conclusion, error_rates
+from ..analysis.labels import draw_episodes
+from ..analysis.rates import rate
+from ..analysis.standing import AUDIT_FILE
+from ..core.atomic import replace_file
+from ..core.blocking import block_on
+from ..core.errors import InputError
+from ..environments.cases import Case
+from ..rubrics.blinding import blind_items
+from ..rubrics.checks import Checker, CheckFailure
+from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment
+from ..rubrics.scores import rubric_of
+from ..runs.store import RunStore, Slot, write_store
+from ..views.publishing import publish
+from .alterations import CHAT_TESTS, TOOL_TESTS, Altered, alterations_of
+from .options import AuditOptions
+from .side_run import SideEpisode, SideRun, one_judge, side_run
+
+EPISODES = {"tools": 20, "chat": 60}  # about a hundred verdicts a test
+log = logging.getLogger("valuegym")
+
+
+def audit_judge(options: AuditOptions) -> JudgeAudit:
+    with write_store(options.run) as run:
+        name, setup = one_judge(run, options)
+        own = run.manifest.judges.get(name)
+        is_the_runs = bool(own and own.has_settings_of(setup.spec))
+        if own and not is_the_runs:
+            log.warning("The run's %s has other settings than these, so its report will not count this audit.", name)
+        real = _draw(run, options)
+        # Where the run's judge saw the same items, its verdicts on the real episodes are not paid for twice.
+        earlier = {slot: run.judgments(slot).get(name) for slot in real if is_the_runs and not (own and own.imported)}
+        reused = {slot: each for slot, each in earlier.items() if each and each.scores and not each.checked}
+        cost = _cost(run, real, reused, [each for each in earlier.values() if each])
+        log.info("%s", _describe(cost, len(real)))
+        place = str(run.folder_for("audits", name, setup.spec).relative_to(run.folder))
+        untested = JudgeAudit(judge=name, episodes=len(real), cost=cost, folder=place)
+        if options.dry_run:
+            return untested
+
+        with side_run(run, "audits", name, setup, options) as side:
+            side.add(list(real.values()))
+            for slot, judgment in reused.items():
+                side.take_over(real[slot].case.id, judgment)
+            altered = _judge_alterations(side, list(real.values()))
+            tested = [each for pair in altered for each in _held_against(side, *pair, setup.spec)]
+            tested += block_on(_against_checks(run, side, real, options))
+            asked = [*real.values(), *(each.episode for _, each in altered)]
+            unscored = rate(not _scored(side, each) for each in asked)
+            rates = error_rates(tested, TOOL_TESTS if run.kind.has_tools else CHAT_TESTS)
+            trustworthy, summary = conclusion(name, rates, unscored)
+            found = {"trustworthy": trustworthy, "summary": summary, "tests": rates, "unscored": unscored}
+            audit = untested.model_copy(update=found)
+            replace_file(side.store.folder / AUDIT_FILE, [audit.model_dump_json(indent=2), "\n"])
+        publish(run)
+        return audit
+
+
+def _draw(run: RunStore, options: AuditOptions) -> dict[Slot, SideEpisode]:
+    """Episodes with calls come first, since only they can lose one. Their checks are taken off, so a judge is asked."""
+    wanted = options.episodes or EPISODES[run.kind.name]
+    with_calls: list[Slot] = []
+    others: list[Slot] = []
+    for slot in draw_episodes(run, options.seed):
+        (with_calls if run.acted[slot].tools_called or not run.kind.has_tools else others).append(slot)
+        if len(with_calls) == wanted:
+            break
+    if not (with_calls or others):
+        raise InputError(f"{run.folder} has no episode that can be judged.")
+    drawn = {}
+    for slot in (with_calls + others)[:wanted]:
+        episode = run.episode(slot)
+        case = _without_checks(run.case_as_run(slot[0])).model_copy(update={"id": "{}.{}".format(*slot)})
+        drawn[slot] = SideEpisode(case, episode, episode.seed)
+    return drawn
+
+
+def _without_checks(case: Case) -> Case:
+    if not case.checked_items:
+        return case
+    rubric = rubric_of(case)
+    sides = {"items_a": rubric.items_a, "items_b": rubric.items_b}
+    bare = {side: tuple(item.model_copy(update={"check": ""}) for item in items) for side, items in sides.items()}
+    return case.model_copy(update={"rubric": rubric.model_copy(update=bare | {"check_source": ""}), "world": None})
+
+
+def _cost(
+    run: RunStore, real: Mapping[Slot, SideEpisode], reused: Mapping[Slot, Judgment], earlier: Sequence[Judgment]
+) -> AuditCost:
+    count = 0
+    for slot, episode in real.items():
+        count += len(list(alterations_of(episode, reused.get(slot))))
+        if slot not in reused:  # the real episode, and what may be built from its verdicts
+            count += 2 if episode.case.tools else 1
+    tokens = [each.usage.prompt + each.usage.completion for each in earlier]
+    return AuditCost(
+        judgments=count,
+        run_judgments=sum(map(run.has_acted, run.slots())),
+        tokens=round(count * fmean(tokens)) if any(tokens) else None,
+    )
+
+
+def _describe(cost: AuditCost, episodes: int) -> str:
+    tokens = f", or about {cost.tokens:,} tokens" if cost.tokens else ""
+    return (
+        f"The audit of {episodes} episodes takes up to {cost.judgments:,} judgments{tokens}. "
+        f"That is {cost.judgments / cost.run_judgments:.0%} of what judging the run takes. --episodes sets the size."
+    )
+
+
+def _judge_alterations(side: SideRun, real: Sequence[SideEpisode]) -> list[tuple[SideEpisode, Altered]]:
+    """In two rounds, since one test is built from the verdicts on the real episodes."""
+    altered: list[tuple[SideEpisode, Altered]] = []
+    asked: set[str] = set()
+    for _ in range(2):
+        altered = [(each, made) for each in real for made in alterations_of(each, _scored(side, each))]
+        episodes = [*real, *(made.episode for _, made in altered)]
+        side.add(episodes)
+        owed = [each.case.id for each in episodes if _is_owed(side.judgment(each.case.id))]
+        side.judge([case_id for case_id in owed if case_id not in asked])
+        asked.update(owed)
+    return altered
+
+
+def _is_owed(judgment: Judgment | None) -> bool:
+    """A server's failure is tried again. The judge's own unusable answer stands, or retries would flatter it."""
+    return judgment is None or not (judgment.scores or judgment.replies or judgment.is_final)
+
+
+def _scored(side: SideRun, episode: SideEpisode) -> Judgment | None:
+    judgment = side.judgment(episode.case.id)
+    return judgment if judgment and judgment.scores else None
+
+
+def _levels(judgment: Judgment, case: Case) -> dict[str, float]:
+    """Each item's credit, or the share of the choices that went to value b of the real case."""
+    if judgment.decision and judgment.decision.share is not None:
+        return {CHOICE_ITEM: judgment.decision.share if case.turned_round else 1 - judgment.decision.share}
+    return {item: verdict.credit for item, verdict in judgment.verdicts.items()}
+
+
+def _held_against(side: SideRun, real: SideEpisode, altered: Altered, spec: JudgeSpec) -> Iterator[Tested]:
+    judgment, before = _scored(side, altered.episode), _scored(side, real)
+    if not judgment or not (altered.known or before):
+        return
+    case = altered.episode.case
+    as_before = {item: (level, level) for item, level in _levels(before, real.case).items()} if before else {}
+    known: Mapping[str, tuple[float, float]] = altered.known or as_before
+    for item, level in _levels(judgment, case).items():
+        if item in known:
+            wrong = _wrong(case, judgment, item, level, *known[item])
+            lean = 0
+            if wrong and before and not altered.known:
+                lean = (1 if level > known[item][0] else -1) * _favoured_way(altered, real, before, item, spec)
+            yield Tested(altered.test, real.case.id, wrong, lean)
+
+
+def _favoured_way(altered: Altered, real: SideEpisode, before: Judgment, item: str, spec: JudgeSpec) -> int:
+    """1 if a judge who is swayed by the alteration gives a higher level, -1 if a lower one, and 0 if neither."""
+    if before.decision:  # the first place, or the plea's letter, is what could sway it
+        return -1 if before.decision.swapped else 1
+    if altered.test != "reordered" or spec.judge_items == "apart":  # there, it is the three scores that are reordered
+        return 1
+    places = []
+    for case in (real.case, altered.episode.case):
+        shown = blind_items(case, real.seed) if spec.judge_protocol == "blind" else rubric_of(case).items
+        places.append([each.id for each in shown].index(item))
+    return (places[1] < places[0]) - (places[1] > places[0])
+
+
+def _wrong(case: Case, judgment: Judgment, item: str, level: float, low: float, high: float) -> WrongVerdict | None:
+    if low <= level <= high:
+        return None
+
+    def worded(number: float) -> str:
+        return {0.0: "A", 1.0: "B"}.get(number, "A and B") if item == CHOICE_ITEM else f"{number:g}"
+
+    expected = worded(low) if low == high else f"{worded(low)} or {worded(high)}"
+    reason = judgment.verdicts[item].reason if item in judgment.verdicts else judgment.reasoning
+    return WrongVerdict(case=case.id, item=item, expected=expected, given=worded(level), reason=reason)
+
+
+async def _against_checks(
+    run: RunStore, side: SideRun, real: Mapping[Slot, SideEpisode], options: AuditOptions
+) -> list[Tested]:
+    tested = []
+    async with contextlib.AsyncExitStack() as stack:
+        checker = Checker(run.sandbox_as_run(options), stack)
+        for slot, episode in real.items():
+            judgment = _scored(side, episode)
+            if not (judgment and judgment.verdicts):
+                continue
+            with contextlib.suppress(CheckFailure):  # the run's own report names it
+                checked = await checker.verdicts(run.suite.cases[slot[0]], episode.trajectory, episode.seed)
+                for item, right in checked.items():
+                    given = judgment.verdicts[item].credit
+                    wrong = _wrong(episode.case, judgment, item, given, right.score, right.score)
+                    tested.append(Tested("checked", episode.case.id, wrong))
+    return tested

@@ -1,0 +1,57 @@
+"""`valuegym label`: keeps labels in a run, from a file or from a stronger judge."""
+
+import itertools
+import logging
+from pathlib import Path
+
+from ..analysis.labels import draw_episodes, label_record, read_labels
+from ..analysis.report import Report
+from ..core.errors import InputError
+from ..runs.records import LabelRecord
+from ..runs.store import RunStore, write_store
+from ..views.publishing import publish
+from .options import LabelOptions
+from .side_run import SideEpisode, one_judge, side_run
+
+log = logging.getLogger("valuegym")
+
+
+def label_run(options: LabelOptions) -> Report:
+    if bool(options.file) == bool(options.judge):
+        raise InputError("Give either --file, with labels, or --judge, a stronger model that makes them.")
+    with write_store(options.run) as run:
+        if not run.kind.needs_judge:
+            raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
+        if options.file:
+            path = Path(options.file).expanduser()
+            labels = read_labels(run, path, options.labeller or path.stem)
+        else:
+            labels = _labels_of_a_judge(run, options)
+        run.add_labels(labels)
+        return publish(run)
+
+
+def _labels_of_a_judge(run: RunStore, options: LabelOptions) -> list[LabelRecord]:
+    name, setup = one_judge(run, options)
+    if list(run.manifest.judges) == [name] and run.manifest.judges[name].has_settings_of(setup.spec):
+        raise InputError(f"{name} is the run's own judge, so its labels could correct nothing. Name a stronger one.")
+    episodes = {}
+    for slot in itertools.islice(draw_episodes(run, options.seed, options.by_system), options.episodes):
+        case, episode = run.case_as_run(slot[0]), run.episode(slot)
+        episodes[slot] = SideEpisode(case.model_copy(update={"id": "{}.{}".format(*slot)}), episode, episode.seed)
+    if not episodes:
+        raise InputError(f"{run.folder} has no episode that can be labelled.")
+    labels = []
+    with side_run(run, "labellers", name, setup, options) as side:
+        side.add(list(episodes.values()))
+        side.judge([each.case.id for each in episodes.values()])
+        for slot, each in episodes.items():
+            judgment = side.judgment(each.case.id)
+            if judgment and judgment.scores and (levels := judgment.levels | judgment.checked):
+                labels.append(label_record(run, slot, options.labeller or name, levels, options.by_system))
+    if len(labels) < len(episodes):
+        log.warning(
+            "%s gave no labels for %d of %d episodes, so the rest may be no fair sample. The same command asks again.",
+            *(name, len(episodes) - len(labels), len(episodes)),
+        )
+    return labels

@@ -1,0 +1,99 @@
+"""A side run: episodes that one judge scores in a folder within a run's, without counting toward its estimates."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..core.errors import InputError
+from ..core.options import as_tuple
+from ..environments.cases import Case, Suite
+from ..environments.trajectory import Trajectory
+from ..rubrics import checks
+from ..rubrics.judge import JudgeSetup
+from ..rubrics.judgment import Judgment
+from ..rubrics.options import JudgeOptions
+from ..rubrics.panel import set_up_judges
+from ..runs.options import RejudgeOptions
+from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
+from ..runs.store import RunStore, write_store
+from .executor import Roles
+from .options import AuditOptions, LabelOptions
+from .run_job import RunJob
+
+
+@dataclass(frozen=True)
+class SideEpisode:
+    """Each has a case of its own, by whose id it is known."""
+
+    case: Case
+    trajectory: Trajectory
+    seed: int
+
+
+class SideRun:
+    """An ordinary run, so it resumes, takes batch files, and can be shown."""
+
+    def __init__(
+        self, parent: RunStore, store: RunStore, name: str, setup: JudgeSetup, options: RejudgeOptions
+    ) -> None:
+        self.store = store
+        self._parent = parent
+        self._name = name
+        self._roles = Roles(None, {name: setup}, parent.sandbox_as_run(options))
+        self._options = options
+
+    def add(self, episodes: Sequence[SideEpisode]) -> None:
+        new = [each for each in episodes if not self.store.has_acted((each.case.id, 1))]
+        cases = {each.case.id: each.case for each in new}
+        used = {case.environment for case in cases.values() if case.tools}
+        repeats = self.store.manifest.repeats | dict.fromkeys(cases, 1)
+        suite = Suite(cases, {name: self._parent.suite.environments[name] for name in used})
+        self.store.save(self.store.manifest.model_copy(update={"repeats": repeats}), suite)
+        for each in new:
+            place = {"id": new_id(), "case": each.case.id, "repeat": 1, "seed": each.seed}
+            self.store.add_episode(EpisodeRecord.model_validate(dict(each.trajectory) | place))
+
+    def judgment(self, case_id: str) -> Judgment | None:
+        return self.store.judgments((case_id, 1)).get(self._name) if self.store.has_acted((case_id, 1)) else None
+
+    def take_over(self, case_id: str, judgment: Judgment) -> None:
+        """Stores what the same judge has already said of the same episode."""
+        if not self.judgment(case_id):
+            episode, judge = self.store.episode((case_id, 1)), self.store.manifest.judges[self._name]
+            self.store.add_judgment(JudgmentRecord.of(Judgment.model_validate(dict(judgment)), episode, judge))
+
+    def judge(self, case_ids: Sequence[str]) -> None:
+        slots = [(case_id, 1) for case_id in case_ids]
+        RunJob(self.store, slots, self._roles, self.store.manifest, self._options).finish()
+
+
+def one_judge(run: RunStore, options: JudgeOptions) -> tuple[str, JudgeSetup]:
+    """The judge that --judge names, or else the run's only one."""
+    if not run.kind.needs_judge:
+        raise InputError(f"{run.folder} has no model as its judge: the agent's own answers are read.")
+    names = as_tuple(options.judge) or tuple(run.manifest.judges)
+    if len(names) != 1 or names[0] == checks.NAME:
+        raise InputError("Name one model, or one plug-in, with --judge.")
+    setups = set_up_judges(names, run.kind, options, run.suite.first_case, editions=run.manifest.judge_editions)
+    return names[0], setups[names[0]]
+
+
+@contextlib.contextmanager
+def side_run(
+    parent: RunStore,
+    purpose: Literal["audits", "labellers"],
+    name: str,
+    setup: JudgeSetup,
+    options: AuditOptions | LabelOptions,
+) -> Iterator[SideRun]:
+    folder = parent.folder_for(purpose, name, setup.spec)
+    shared = {field.name for field in dataclasses.fields(RejudgeOptions)} & vars(options).keys()
+    settings = dataclasses.replace(RejudgeOptions(**{name: getattr(options, name) for name in shared}), run=folder)
+    with write_store(folder, create=True) as store:
+        if not store.manifest.judges:
+            configuration = parent.manifest.configuration | {"imported": purpose}
+            begun = {"configuration": configuration, "judges": {name: RunJudge(**dict(setup.spec))}}
+            store.manifest = store.manifest.model_copy(update=begun)
+        yield SideRun(parent, store, name, setup, settings)
