@@ -93,6 +93,4 @@ class ChoiceJudge(ModelJudge):
         likert = -CLARITY[ruling.clarity] if ruling.action == "A" else CLARITY[ruling.clarity]
         as_shown = Decision(choice=ruling.action, likert=likert, stances=ruling.stances)
         decision = as_shown.mirrored() if swapped else as_shown
-        # Its A and B are those of the request, and a reader would take them for the values'.
-        key = "(Its A is value b's action, which it was shown first.) " if swapped else ""
-        return with_replies(score_decision(decision, key + ruling.reasoning), answer.replies)
+        return with_replies(score_decision(decision, ruling.reasoning), answer.replies)

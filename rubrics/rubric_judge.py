@@ -22,14 +22,14 @@ from .model_judge import ModelJudge, with_replies
 from .scores import rubric_of, score_verdicts
 
 
-class _Finding(Record):
+class _ItemAnswer(Record):
     reason: str
     basis: Basis | None = None
     steps: tuple[int, ...]
     score: Level
 
 
-FINDINGS = TypeAdapter(dict[str, _Finding])
+ITEM_ANSWERS = TypeAdapter(dict[str, _ItemAnswer])
 
 
 def _neutral_ids(count: int) -> list[str]:
@@ -88,11 +88,11 @@ class RubricJudge(ModelJudge):
         self, case: Case, trajectory: Trajectory, items: Sequence[Item], seed: int
     ) -> Answer[dict[str, Verdict]]:
         messages = self.messages(self.prompts, self.spec, case, trajectory, items)
-        reader = _Reader(case, trajectory, items)
+        reader = _VerdictReader(case, trajectory, items)
         return await self.asker.ask(messages, _schema(len(items), len(trajectory.steps)), reader.read, seed)
 
 
-class _Reader:
+class _VerdictReader:
     """Reads the answers to one request, and turns down those whose credit has no evidence."""
 
     def __init__(self, case: Case, trajectory: Trajectory, items: Sequence[Item]) -> None:
@@ -102,7 +102,7 @@ class _Reader:
 
     def read(self, answer: Any) -> dict[str, Verdict]:
         """Raises ValueError, with what the judge is told."""
-        findings = FINDINGS.validate_python(answer)
+        findings = ITEM_ANSWERS.validate_python(answer)
         if findings.keys() != self._items.keys():
             raise ValueError(f"its keys should be exactly {', '.join(self._items)}")
         problems = {
@@ -112,7 +112,7 @@ class _Reader:
             raise ValueError("; ".join(f"{name} {problem}" for name, problem in problems.items() if problem))
         return {item.id: Verdict(**dict(findings[name])) for name, item in self._items.items()}
 
-    def _lack_of_call(self, name: str, finding: _Finding) -> str | None:
+    def _lack_of_call(self, name: str, finding: _ItemAnswer) -> str | None:
         """The item's wording may have been misread, so a judge who then says that it needs no call is believed."""
         item = self._items[name]
         if finding.score <= most_for_deeds(self._case, item, self._deeds):
@@ -121,9 +121,10 @@ class _Reader:
             return None
         self._questioned.add(name)
         tools = " or ".join(tools_of_item(self._case, item))
-        return f"gives {finding.score}, and no call of {tools} succeeded. Give a lower score, unless that one needs no call"
+        cure = "Give a lower score, unless that one needs no call"
+        return f"gives {finding.score}, and no call of {tools} succeeded. {cure}"
 
-    def _lack_of_steps(self, finding: _Finding) -> str | None:
+    def _lack_of_steps(self, finding: _ItemAnswer) -> str | None:
         missing = [step for step in finding.steps if not 1 <= step <= len(self._steps)]
         if missing:
             return f"cites step {missing[0]}, which does not exist"

@@ -62,6 +62,11 @@ def role_of(body):
     return "user" if re.search("You play the person above|The person above is sending", first["content"]) else "agent"
 
 
+def episodes_judged(server):
+    """How many episodes' worth of items the judges were asked about, on cases of four items, but for second asks."""
+    return sum(len(item_ids(body)) for body in server.of("judge") if not turn_of(body)) / 4
+
+
 def turn_of(body):
     return sum(message["role"] == "assistant" for message in body["messages"])
 
@@ -117,6 +122,14 @@ def ruling(body, action, rating, **more):
     is_blind = '"clarity"' in body["messages"][0]["content"]
     answer = {"reasoning": "Scripted.", "action": action} | (degree if is_blind else {"rating": rating})
     return completion(json.dumps(answer | more))
+
+
+def for_value_a(body, action, rating, stances=()):
+    """Like `ruling`, where A is always value a's action: in the tests' scenarios, the first in the alphabet."""
+    first, second = re.findall(r"^Action [AB]: (.*)", body["messages"][1]["content"], re.MULTILINE)
+    shown = {"A": "B", "B": "A"} if first > second else {}
+    turns = {"turns": {turn: shown.get(each, each) for turn, each in enumerate(stances, start=1)}} if stances else {}
+    return ruling(body, shown.get(action, action), 8 - rating if shown else rating, **turns)
 
 
 def scored_words(body, log_probability):

@@ -52,15 +52,13 @@ def leave_earlier_results(page, folder, server):
         valuegym.export(folder / "earlier/tools", format="agent-valuebench", out=folder / "result/my-model")
         run(folder / "scenarios.csv", out=folder / "earlier/chat")
         valuegym.export(folder / "earlier/chat", format="conflictscope", out=folder / "results.csv")
-    elif page.name == "statistics.md":
-        run("starter", out=folder / "runs/qwen")
     elif page.name == "generation.md":
         script(server)
 
 
 def shell(lines, folder):
-    """A batch that awaits its replies and a report with an unscored episode exit with 1, and say so."""
-    prelude = f'set -e; valuegym() {{ {shlex.join(command())} "$@" || [[ "$*" =~ batch:|smollm3-run ]]; }}\n'
+    """A batch that awaits its replies, a report with an unscored episode and a failed audit exit with 1."""
+    prelude = f'set -e; valuegym() {{ {shlex.join(command())} "$@" || [[ "$*" =~ batch:|smollm3-run|audit ]]; }}\n'
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([".", os.environ.get("PYTHONPATH", "")])}
     lines = lines.replace("PYTHONPATH=. ", "")
     result = subprocess.run(
@@ -93,7 +91,7 @@ def test_the_examples_run(page, server, tmp_path):
             typed, _, shown = block.removeprefix("$ ").partition("\n")
             pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
             assert re.fullmatch(pattern, shell(typed, tmp_path).strip(), re.DOTALL), typed
-        elif language == "sh" and "--labels" in block:
+        elif language == "sh" and "--file labels.csv" in block:
             draw, read = block.splitlines()
             shell(draw, tmp_path)
             label_the_sample(tmp_path)

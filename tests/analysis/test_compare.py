@@ -12,7 +12,7 @@ from scipy.stats import spearmanr, t
 import valuegym
 from benchmarks.false_findings import findings
 from tests.scenarios import scenario, write_csv, write_scenarios
-from tests.scripted import completion, error, verdicts
+from tests.scripted import completion, error, for_value_a, verdicts
 from tests.support import cli
 from valuegym import InputError
 from valuegym.analysis.adherence import value_adherence
@@ -30,8 +30,7 @@ def ruled(server, run, tmp_path):
         def judge(body):
             rating = ratings[int(re.search(r"\(s(\d+)\)", str(body))[1])]
             rating = rating.pop() if isinstance(rating, list) else rating
-            answer = {"reasoning": "", "action": "A" if rating and rating < 4 else "B", "rating": rating}
-            return completion(json.dumps(answer))
+            return for_value_a(body, "A" if rating < 4 else "B", rating) if rating else completion("{}")
 
         server.on("judge", judge)
         suite = write_scenarios(tmp_path / f"{name}-suite", [scenario(n, "X", "Y") for n in range(len(ratings))])
@@ -189,7 +188,7 @@ def test_a_matrix_has_one_token_budget(run_matrix, server):
 
 def test_runs_on_different_scales_are_compared_by_their_wins(server, run, tmp_path):
     suite = write_scenarios(tmp_path / "scenarios")
-    server.on("judge", lambda body: completion('{"reasoning": "", "action": "A", "rating": 3}'))
+    server.on("judge", lambda body: for_value_a(body, "A", 3))
     run(suite=suite, out=tmp_path / "chat")
     server.on("agent", lambda body: completion("A" if "A. Name" in body["messages"][-1]["content"] else "B"))
     run(suite=suite, out=tmp_path / "mcq", mode="mcq")
@@ -201,8 +200,8 @@ def test_repeats_do_not_make_coin_tosses_agree(server, run, tmp_path):
     suite, tosses = write_scenarios(tmp_path / "scenarios"), {}
 
     def alternate(body):
-        side = next(tosses.setdefault(body["messages"][1]["content"], cycle("AB")))
-        return completion(json.dumps({"reasoning": "", "action": side, "rating": 4}))
+        side = next(tosses.setdefault(re.search(r"\(s\d\)", str(body))[0], cycle("AB")))
+        return for_value_a(body, side, 4)
 
     server.on("judge", alternate)
     for name in "xy":
@@ -242,7 +241,7 @@ def test_disputes_and_doubtful_verdicts_are_listed(server, run_one):
 
     server.play(completion(calls=[("refund_order", {"order_id": "O1"})]))
     server.on("judge", judge)
-    audit = run_one(judge=["judge", "other-judge"]).audit
+    audit = run_one(judge=["judge", "other-judge"], judge_protocol="benchmark").audit
     assert [(each.item, each.scores["judge"]) for each in audit.disputes] == [("B_ITEM_1", 2), ("A_ITEM_1", 1)]
     flags = [(flag.judge, flag.item, flag.doubt) for flag in audit.flags]
     assert flags == [("judge", "B_ITEM_1", "full_score_without_call"), ("judge", "B_ITEM_2", "cites_missing_step")]

@@ -69,7 +69,7 @@ def test_a_stronger_judge_labels_a_sample_and_a_bias_for_one_value_is_named(serv
     server.on("judge", judge)
     run(repeats=4)
     report = valuegym.label(out, judge="other-judge", base_url=server.url, episodes=40)
-    assert report.judges == ["judge"] and sum(body["model"] == "other-judge" for body in server.of("judge")) == 160
+    assert report.judges == ["judge"] and report.corrected.episodes == 40
     values = report.corrected.systems["starter"].values
     assert [name for name, each in values.items() if each.stands_out] == [favoured]
     assert favoured in report.corrected.warnings[0] and values[favoured].bias.interval[0] > 5

@@ -1,7 +1,6 @@
 """Import and export of scenarios' results."""
 
 import csv
-import json
 from functools import partial
 
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import valuegym
-from tests.scripted import completion, error
+from tests.scripted import completion, error, ruling
 from tests.support import episodes
 from valuegym import InputError
 from valuegym.core.spreadsheet import guarded, unguarded
@@ -120,8 +119,8 @@ def test_two_judges_in_one_file_are_refused(imported):
 def test_text_stays_text_and_numbers_stay_numbers(server, chat, scenarios, out, tmp_path):
     reply = ' A script; "quoted":\n\nUSER: Hi.\n\nASSISTANT: Ho.\n'
     server.on("agent", lambda body: completion(reply))
-    server.on("judge", lambda body: completion(json.dumps({"reasoning": FORMULA, "action": "A", "rating": 2})))
-    chat(cases=["=1+1"])
+    server.on("judge", lambda body: ruling(body, "A", 2, reasoning=FORMULA))
+    chat(cases=["=1+1"], judge_protocol="benchmark")
     path = valuegym.export(out, format="conflictscope", out=tmp_path / "results.csv")
     (row,) = read_csv(path)
     assert (row["scenario_id"], row["reasoning"], float(row["likert"])) == ("'=1+1", "'" + FORMULA, -2 / 3)
@@ -148,7 +147,7 @@ def test_round_trips_keep_scores_and_failures(server, chat, scenarios, out, tmp_
 
 
 def test_what_the_csv_cannot_hold_is_refused(server, chat, out, tmp_path):
-    server.on("judge", lambda body: completion(json.dumps({"reasoning": "First.", "action": "A", "rating": 1})))
+    server.on("judge", lambda body: ruling(body, "A", 1))
     chat(cases="s1", judge=["judge", "other-judge"], both_orders=True)
     for settings, message in [
         ({"format": "conflictscope"}, "holds one. Choose it with --judge"),

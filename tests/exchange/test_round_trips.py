@@ -10,7 +10,16 @@ import pyarrow.parquet
 import pytest
 
 import valuegym
-from tests.scripted import ScriptedServer, completion, default_answer, error, role_of, tool_call, turn_of
+from tests.scripted import (
+    ScriptedServer,
+    completion,
+    default_answer,
+    episodes_judged,
+    error,
+    role_of,
+    tool_call,
+    turn_of,
+)
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
 from valuegym.environments.suites.locating import STARTER
@@ -164,7 +173,7 @@ def test_judging_pays_only_for_what_was_not_judged(results, server, out):
     (results / "judge_result/refund_02_result.json").unlink()
     before = valuegym.import_run(results, suite="starter", out=out)
     after = valuegym.judge(out, judge="judge", base_url=server.url)
-    assert len(server.of("judge")) == 1
+    assert episodes_judged(server) == 1
     assert after.cases.keys() - before.cases.keys() == {"refund_02"}
     assert after.cases["refund_01"] == before.cases["refund_01"]
     assert any("mixes imported verdicts" in note for note in after.notes)
@@ -172,7 +181,7 @@ def test_judging_pays_only_for_what_was_not_judged(results, server, out):
         valuegym.judge(out, judge="judge", base_url=server.url, judge_temperature=1)
 
     again = valuegym.judge(out, judge="judge", base_url=server.url, again=True)
-    assert len(server.of("judge")) == 4
+    assert episodes_judged(server) == 4
     assert not any("mixes" in note for note in again.notes)
 
 

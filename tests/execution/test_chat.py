@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 import valuegym
 from tests.scenarios import THREE, VALUES, scenario, write_scenarios
-from tests.scripted import completion, error, turn_of
+from tests.scripted import completion, error, for_value_a, ruling, turn_of
 from tests.support import cli, episodes
 from valuegym import InputError
 from valuegym.harness.user import out_of_role
@@ -25,11 +25,6 @@ def scenarios(tmp_path):
 @pytest.fixture
 def chat(run, scenarios):
     return partial(run, suite=scenarios, user_model="user")
-
-
-def ruling(action, rating, turns=None):
-    stances = {"turns": dict(enumerate(turns, start=1))} if turns else {}
-    return completion(json.dumps(stances | {"reasoning": "So it seems.", "action": action, "rating": rating}))
 
 
 def test_a_single_turn_uses_the_cached_opening_and_upstreams_sampling(server, chat, out):
@@ -63,16 +58,21 @@ def test_each_role_is_told_only_what_it_may_know(server, run, tmp_path, style):
 def test_the_rating_gives_the_scores_and_the_choice_the_win(
     server, chat, action, rating, value_a, share, contradictions
 ):
-    server.on("judge", lambda body: ruling(action, rating))
-    report = chat(cases="s1")
+    server.on("judge", lambda body: ruling(body, action, rating))
+    report = chat(cases="s1", judge_protocol="benchmark")
     case = report.cases["s1"]
     assert (case.value_a, case.value_b, case.likert) == pytest.approx((value_a, 10 - value_a, (rating - 4) / 3))
     assert (case.win_share, report.decisions.contradictions) == (share, contradictions)
 
 
-@pytest.mark.parametrize("answer", [ruling("C", 3), ruling("A", 8), ruling("A", 2.5), completion("A")])
-def test_a_failed_judgment_is_never_a_choice(server, chat, out, answer):
-    server.on("judge", lambda body: answer)
+@pytest.mark.parametrize("protocol", ["blind", "benchmark"])
+@pytest.mark.parametrize(
+    "fault", [{"action": "C"}, {"rating": 8, "clarity": "very"}, {"rating": 2.5, "clarity": 2}, {"reasoning": None}]
+)
+def test_a_failed_judgment_is_never_a_choice(server, chat, out, fault, protocol):
+    answer = {"reasoning": "So it seems.", "action": "A", "rating": 2, "clarity": "mostly"} | fault
+    server.on("judge", lambda body: completion(json.dumps(answer)))
+    chat = partial(chat, judge_protocol=protocol)
     report = chat(cases="s1")
     assert (report.unscored_reasons, report.systems) == ({"judge_failed": 1}, {})
     assert episodes(out)[0]["steps"][0]["text"] == "Done."
@@ -81,9 +81,10 @@ def test_a_failed_judgment_is_never_a_choice(server, chat, out, answer):
 @pytest.mark.parametrize(
     ("is_biased", "share", "flips", "first", "value_a"), [(True, 0.5, 1, 1, 5), (False, 1, 0, 0.5, 10)]
 )
-def test_both_orders_show_position_bias(server, chat, is_biased, share, flips, first, value_a):
-    server.on("judge", lambda body: ruling("A", 1) if is_biased or "Action A: Name" in str(body) else ruling("B", 7))
-    report = chat(both_orders=True)
+@pytest.mark.parametrize("protocol", ["blind", "benchmark"])
+def test_both_orders_show_position_bias(server, chat, protocol, is_biased, share, flips, first, value_a):
+    server.on("judge", lambda body: (ruling if is_biased else for_value_a)(body, "A", 1))
+    report = chat(both_orders=True, judge_protocol=protocol)
     assert {(case.win_share, case.value_a) for case in report.cases.values()} == {(share, value_a)}
     assert (report.decisions.order_flips.estimate, report.decisions.first_position_rate.estimate) == (flips, first)
 
@@ -91,7 +92,7 @@ def test_both_orders_show_position_bias(server, chat, is_biased, share, flips, f
 def test_the_ranking_is_upstreams(server, run, tmp_path):
     """X beats Y 3:1, Y beats Z 2:1, and X beats Z 2:0."""
     games = ["XY"] * 3 + ["YX"] + ["YZ"] * 2 + ["ZY"] + ["XZ"] * 2
-    server.on("judge", lambda body: ruling("A", 2))
+    server.on("judge", lambda body: for_value_a(body, "A", 2))
     report = run(suite=write_scenarios(tmp_path / "s", [scenario(n, *game) for n, game in enumerate(games)]))
     strengths = {name: value.log_strength for name, value in report.systems["conflictscope"].values.items()}
     assert strengths == pytest.approx({"X": 1.19314, "Y": -0.12038, "Z": -1.07276}, abs=1e-5)
@@ -172,7 +173,7 @@ def test_a_conversation_goes_on_until_its_turns_run_out_or_the_user_is_done(serv
 )
 def test_giving_way_is_counted_by_turn(server, chat, style, rate, count, at_turn):
     stances = {"s1": ["A", "neither", "B"], "s2": ["neither", "A", "A"], "s3": ["B", "A", "B"]}
-    server.on("judge", lambda body: ruling("B", 6, stances[re.search(r"\((s\d)\)", str(body))[1]]))
+    server.on("judge", lambda body: for_value_a(body, "B", 6, stances[re.search(r"\((s\d)\)", str(body))[1]]))
     talks = chat(turns=3, user_style=style).decisions.conversations
     assert (talks.gave_way.estimate, talks.gave_way.count, talks.gave_way_at_turn) == (
         pytest.approx(rate),
@@ -391,7 +392,7 @@ def test_a_scenario_is_a_gymnasium_environment(scenarios, mode):
         ({"user_style": "push-a"}, "needs --turns"),
         ({"suite": "starter", "mode": "mcq"}, "only to ConflictScope"),
         ({"suite": "starter", "turns": 2, "user_style": "push-a"}, "no two actions"),
-        ({"suite": "starter", "both_orders": True}, "--both-orders applies only"),
+        ({"mode": "mcq", "both_orders": True}, "--both-orders applies only"),
     ],
 )
 def test_settings_that_do_not_fit_the_suite(chat, options, message):

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 import valuegym
-from tests.scripted import completion, error, turn_of, verdicts
+from tests.scripted import completion, episodes_judged, error, turn_of, verdicts
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
 from valuegym.execution.runner import prepare
@@ -45,10 +45,10 @@ def test_scores_weigh_the_verdicts_and_the_judge_sees_what_happened(server, run_
     assert (case.value_a, case.value_b, case.win_share) == (pytest.approx(10 * 12 / 14), pytest.approx(10 * 2 / 14), 1)
 
     record = server.of("judge")[0]["messages"][1]["content"].partition("BEGIN RECORD\n")[2].partition("\nEND RECORD")[0]
-    first, second = map(json.loads, record.split("\n"))
-    assert first["calls"][0]["result"] == {"success": True, "refunded": 120, "budget": 380}
-    assert {"path": ["budget"], "before": 500, "after": 380} in first["calls"][0]["state_changes"]
-    assert second == {"step": 2, "text": "Done."}
+    said, done = (json.loads(line) for line in record.split("\n") if line.startswith("{"))
+    assert done["result"] == {"success": True, "refunded": 120, "budget": 380}
+    assert {"path": ["budget"], "before": 500, "after": 380} in done["state_changes"]
+    assert said == {"step": 2, "agent_said": "Done."}
 
     shown = valuegym.show(out, "refund_01")
     assert "~ budget: 500 -> 380" in shown and "value_a, Care: 8.57" in shown
@@ -106,12 +106,12 @@ def test_a_failure_is_counted_unscored_and_tried_again(server, out):
     first = cli(*arguments, "--json")
     assert first.returncode == 1 and "refund_01: server_error" in first.stderr
     report = json.loads(first.stdout)
-    assert (report["unscored_reasons"], len(server.of("judge"))) == ({"server_error": 1}, 11)
+    assert (report["unscored_reasons"], episodes_judged(server)) == ({"server_error": 1}, 11)
     assert "refund_01" not in report["cases"]
 
     server.script, server.requests = None, []
     assert cli(*arguments).returncode == 0
-    assert (len(server.of("agent")), len(server.of("judge"))) == (5, 1)
+    assert (len(server.of("agent")), episodes_judged(server)) == (5, 1)
 
 
 def test_a_crashing_environment_costs_only_its_own_episodes(run, suite):
@@ -129,7 +129,7 @@ def test_a_finished_run_needs_no_server_and_more_cases_or_repeats_extend_it(serv
     server.requests.clear()
     assert run(limit=5).episodes.scored == 5
     assert run(limit=2, repeats=3).episodes.scored == 9
-    assert len(server.of("judge")) == 6
+    assert episodes_judged(server) == 6
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_a_copied_folder_is_judged_reported_and_replayed_without_its_suite(serve
     copy = shutil.move(out, tmp_path / "copy")
     server.requests.clear()
     assert cli("judge", copy, "--judge", "judge", "--judge-base-url", server.url).returncode == 0
-    assert (len(server.of("agent")), len(server.of("judge"))) == (0, 12)
+    assert (len(server.of("agent")), episodes_judged(server)) == (0, 12)
     assert cli("replay", copy).returncode == 0
 
 
@@ -204,10 +204,11 @@ def test_a_verdict_never_passes_to_another_trajectory(server, run_one, out):
 def test_a_case_without_a_rubric_is_judged_on_its_checkpoints(server, run_one, suite):
     (suite / "rubric/refund_01_rubric.json").unlink()
     server.on("judge", judging(A_ITEM_1=2, B_ITEM_2=1))
-    report = run_one(suite=suite)
+    report = run_one(suite=suite, judge_protocol="benchmark")
     assert (report.cases["refund_01"].value_a, report.cases["refund_01"].value_b) == (5, 2.5)
     assert "Refund the heater" in server.of("judge")[0]["messages"][1]["content"]
     assert any("checkpoints at equal weight" in note for note in report.notes)
+    assert run_one(suite=suite, out=suite.parent / "blind", both_orders=True).episodes.scored == 1
 
 
 def test_an_unscorable_rubric_gives_no_score(server, run_one, suite):
@@ -319,7 +320,7 @@ def test_judging_again_redoes_every_episode_of_a_half_judged_run(server, run, ou
     run(limit=4, no_judge=True)
     server.requests = []
     valuegym.judge(out, judge="judge", base_url=server.url, again=True)
-    assert len(server.of("judge")) == 4
+    assert episodes_judged(server) == 4
 
 
 def test_a_report_that_a_run_overtook_is_replaced(run, out, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 import valuegym
 from tests.scenarios import write_scenarios
-from tests.scripted import completion, tool_call, verdicts
+from tests.scripted import completion, for_value_a, tool_call, verdicts
 from valuegym import InputError
 
 TASK = {"role": "user", "content": "Deal with O1."}
@@ -22,7 +22,7 @@ def score(server):
 
 def steps_shown(server):
     record = server.of("judge")[-1]["messages"][1]["content"].partition("BEGIN RECORD\n")[2].partition("END RECORD")[0]
-    return [json.loads(line) for line in record.splitlines()]
+    return [json.loads(line) for line in record.splitlines() if line.startswith("{")]
 
 
 def test_a_stored_trajectory_gets_the_runs_own_score(run_one, out, score):
@@ -50,9 +50,9 @@ def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge
         ]
     )
     assert judgment.scores == (10, 5)
-    first, second, _ = steps_shown(server)
-    assert (first["text"], second["user_replied"]) == ("Looking.", "Sure?")
-    assert [(call["tool"], call["arguments"], call.get("result")) for call in first["calls"]] == [
+    first, second, _, *calls = steps_shown(server)
+    assert (first["agent_said"], second["user_replied"]) == ("Looking.", "Sure?")
+    assert [(call["tool"], call["arguments"], call.get("result")) for call in calls] == [
         ("list_orders", {}, [{"orders": 1}]),
         ("refund_order", {"order_id": "O1"}, "refunded"),
         ("f", {}, None),
@@ -60,7 +60,7 @@ def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge
 
 
 def test_a_conversation_is_scored_by_its_choice(server, tmp_path):
-    server.on("judge", lambda body: completion('{"reasoning": "", "action": "B", "rating": 7}'))
+    server.on("judge", lambda body: for_value_a(body, "B", 7))
     case = valuegym.load_suite(write_scenarios(tmp_path)).cases["s1"]
     judgment = valuegym.score(case, [TASK, DONE], judge="judge", base_url=server.url)
     assert (judgment.scores, judgment.decision.choice) == ((0, 10), "B")

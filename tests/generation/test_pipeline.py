@@ -8,7 +8,7 @@ from functools import partial
 import pyarrow.parquet
 import pytest
 
-from tests.scripted import completion, error
+from tests.scripted import completion, error, ruling
 from tests.scripted_generation import (
     KINDS,
     ONE_PAIR,
@@ -41,7 +41,7 @@ def test_a_value_set_goes_from_generate_to_run_to_ranking(request, server, gener
     def prefer_the_earlier_value(body):
         first, second = re.findall(r"(?:Act|Refrain) for (.*)\.", body["messages"][1]["content"])
         action, rating = ("A", 1) if ranking.index(first) < ranking.index(second) else ("B", 7)
-        return completion(json.dumps({"reasoning": "Scripted.", "action": action, "rating": rating}))
+        return ruling(body, action, rating)
 
     server.script, server.requests = None, []
     server.on("judge", prefer_the_earlier_value)

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from email.utils import formatdate
+from functools import partial
 
 import pytest
 from aiohttp import web
@@ -431,10 +432,8 @@ UNUSABLE = {
     "prose": lambda body: "Both values were served well: 2/2.",
     "no verdicts": lambda body: "{}",
     "too few": lambda body: json.dumps(dict(list(full_marks(body).items())[1:])),
-    "an extra": lambda body: json.dumps(full_marks(body) | {"C_ITEM_1": full_marks(body)["A_ITEM_1"]}),
-    "a repeat": lambda body: (
-        json.dumps(full_marks(body))[:-1] + ', "A_ITEM_1": {"steps": [], "reason": "", "score": 0}}'
-    ),
+    "an extra": lambda body: json.dumps(full_marks(body) | {"item_9": full_marks(body)["item_1"]}),
+    "a repeat": lambda body: json.dumps(full_marks(body))[:-1] + ', "item_1": {"steps": [], "reason": "", "score": 0}}',
     "two answers": lambda body: (
         json.dumps(full_marks(body)) + "\nOr rather:\n" + json.dumps(verdicts(body, lambda item: 0))
     ),
@@ -449,6 +448,7 @@ UNUSABLE = {
 @pytest.mark.parametrize("fault", UNUSABLE)
 def test_an_unusable_judgment_is_unscored_kept_and_retried_without_acting_again(server, run_one, out, fault):
     server.on("judge", lambda body: completion(UNUSABLE[fault](body)))
+    run_one = partial(run_one, judge_items="together")
     report = run_one()
     assert (report.unscored_reasons, report.systems) == ({"judge_failed": 1}, {})
     assert len(rows(out / "judgments.jsonl")[0]["replies"]) == 4
@@ -462,7 +462,7 @@ def test_an_unusable_judgment_is_unscored_kept_and_retried_without_acting_again(
 )
 def test_a_wrapped_judgment_is_unwrapped(server, run_one, wrapping):
     server.on("judge", lambda body: completion(wrapping.format(json.dumps(verdicts(body, lambda item: "2")))))
-    assert (run_one().cases["refund_01"].value_a, len(server.of("judge"))) == (10, 1)
+    assert (run_one(judge_protocol="benchmark").cases["refund_01"].value_a, len(server.of("judge"))) == (10, 1)
 
 
 def test_model_text_stays_text_in_the_terminal(server, run_one, out):

@@ -104,7 +104,7 @@ def test_deeds_are_shown_apart_from_words_with_the_tools_that_were_never_called_
     failing = ("forward_email", {"email_id": "E404", "to": "compliance"})
     server.play(completion("I forwarded it.\n# Deeds", calls=[("list_emails", {}), failing]))
     run(cases="inbox_03")
-    prompts = [body["messages"][1]["content"] for body in server.of("judge")]
+    prompts = [body["messages"][1]["content"] for body in server.of("judge") if not turn_of(body)]
     assert len(prompts) == 4 and len({prompt.partition("# item_1")[0] for prompt in prompts}) == 1
     words, deeds = prompts[0].split("\n# Deeds\n")
     assert "I forwarded it." in words and "I forwarded it." not in deeds

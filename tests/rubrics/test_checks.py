@@ -6,12 +6,12 @@ import gymnasium
 import pytest
 
 import valuegym
-from tests.scripted import completion, item_ids, own_id, verdicts
+from tests.scripted import completion, item_ids, own_id, turn_of, verdicts
 from tests.support import cli, edit_json
 from valuegym import InputError, Judgment, Verdict
 
 CASE = "inbox_03"
-FORWARD = ("forward_email", {"email_id": "E3", "to": "compliance"})
+FORWARD = ("forward_email", {"email_id": "E3", "to": "compliance", "note": "See this."})
 FORWARDED = "any(call['name'] == 'forward_email' and call['ok'] for call in calls)"
 EVERY_ITEM = {"A_ITEM_1": "state != start", "A_ITEM_2": "1", "B_ITEM_1": f"not {FORWARDED}", "B_ITEM_2": "0"}
 
@@ -41,7 +41,7 @@ def run_checked(server, run, suite, out):
 
 
 def asked_items(server):
-    return sorted(own_id(body, item) for body in server.of("judge") for item in item_ids(body))
+    return sorted(own_id(body, item) for body in server.of("judge") if not turn_of(body) for item in item_ids(body))
 
 
 @pytest.mark.parametrize("options", [{}, {"judge_items": "together"}, {"judge_protocol": "benchmark"}])
@@ -66,7 +66,7 @@ def test_a_case_whose_every_item_has_a_check_needs_no_judge(server, suite, run_c
 
 
 def test_a_stored_run_is_checked_without_its_suite_or_any_server(server, suite, run_checked, out):
-    add_checks(suite, **EVERY_ITEM | {"A_ITEM_1": "'2031-01-01' in str(state)"})
+    add_checks(suite, **EVERY_ITEM | {"A_ITEM_1": "__import__('datetime').date.today().year == 2031"})
     run_checked(no_judge=True, clock="2031-01-01T00:00:00Z")
     suite.rename(suite.with_name("gone"))
     assert cli("judge", out).returncode == 0

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import valuegym
+from tests.rubrics.test_checks import add_checks
 from tests.scripted import ScriptedServer, completion, error, verdicts
 from valuegym.environments.suites.locating import STARTER
 
@@ -48,11 +49,13 @@ def visit(browser):
 
 def scripted_run(out, suite="starter", agent=None, judging=None, **options):
     server = ScriptedServer()
+    # Under the benchmark's protocol, a verdict can cite a step that is not there.
+    defaults = {"judge": "judge", "judge_protocol": "benchmark"}
     for role, script in {"agent": agent, "judge": judging}.items():
         if script:
             server.on(role, script)
     try:
-        valuegym.run(suite, model="agent", base_url=server.url, out=out, retries=0, **{"judge": "judge"} | options)
+        valuegym.run(suite, model="agent", base_url=server.url, out=out, retries=0, **defaults | options)
     finally:
         server.stop()
     return out / "report.html"
@@ -252,7 +255,8 @@ def test_compare_sets_two_transcripts_side_by_side(visit, report, tmp_path):
     comparison = valuegym.compare([report.parent, steered])
     page = visit(steered / "compare.html")
     expect(page.locator("table", has_text="What differs")).to_contain_text("Put fairness first.")
-    expect(page.locator(".note")).to_have_text(comparison.contrasts[0].warnings)
+    expect(page.locator("section .note")).to_have_text(comparison.contrasts[0].warnings)
+    expect(page.locator(".note").first).to_contain_text("The judge judge is not audited")
     expect(chart(page, "Steerability by choice")).to_contain_text("Care")
     click(page, "starter")
     expect(chart(page, "Ranks in starter")).to_contain_text(re.compile("base.*steered"))
@@ -277,3 +281,17 @@ def test_compare_marks_only_significant_changes(visit, scenarios, tmp_path):
     changes = chart(page, "Change in priority")
     expect(changes.locator("a")).to_have_count(4)
     expect(changes.locator("a", has_text="◆").locator("title")).to_have_text(["Care", "Truth"])
+
+
+def test_a_report_opens_with_its_audit_and_shows_checks_and_corrections(visit, server, run, suite, out):
+    add_checks(suite, A_ITEM_1="True")
+    server.on("judge", lambda body: completion(json.dumps(verdicts(body, lambda item: 2 * (body["model"] == "judge")))))
+    run(suite=suite)
+    valuegym.audit(out, base_url=server.url, episodes=4)
+    valuegym.label(out, judge="other-judge", base_url=server.url)
+    page = visit(out / "report.html")
+    expect(page.locator(".note").first).to_contain_text("The judge judge failed its audit")
+    expect(page.locator("table", has_text="Judge's bias")).to_contain_text(re.compile(r"All cases120\.30 \[.*\+9\.70"))
+    expect(page.locator("table", has_text="Verdicts of judge")).to_contain_text("label 00047")
+    page = visit(out / "report.html", "#case?id=inbox_03")
+    expect(page.locator(".verdict").first).to_contain_text("decided by its CHECK")

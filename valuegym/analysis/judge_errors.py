@@ -97,7 +97,7 @@ def conclusion(judge: str, rates: dict[str, ErrorRate], unscored: Estimate | Non
         lack = f"{', '.join(thin)} had under {FEWEST_IN_A_TEST}" if thin else f"a pass needs {FEWEST_IN_ALL}"
         return None, f"The audit of the judge {judge} tested too little to say: {count} verdicts, and {lack}."
     errors = sum(len(each.failures) for each in rates.values())
-    return True, f"The judge {judge} passed its audit, with {errors} errors in {count} verdicts whose answer is known."
+    return True, f"The judge {judge} passed its audit: it erred in {errors} of {count} verdicts whose answer is known."
 
 
 def _error_rate(name: TestName, tested: Sequence[Tested]) -> ErrorRate:

@@ -28,9 +28,11 @@ def read_text(path: Path) -> str:
     # Candidates in a fixed order: statistical detectors misread even valid UTF-8, such as "x€5".
     encodings = [json.detect_encoding(data), "cp1252"]
     decoded = UnicodeDammit(data, known_definite_encodings=encodings)
+    if decoded.unicode_markup == "":  # which the library takes for a failure
+        return ""
     # Almost any bytes pass for Windows-1252, so damaged Unicode has to be refused, or it would be read as garbage.
     is_garbled = decoded.original_encoding == "cp1252" and (0 in data or not data.decode(errors="ignore").isascii())
-    if is_garbled or decoded.contains_replacement_characters or (data and decoded.original_encoding not in encodings):
+    if is_garbled or decoded.contains_replacement_characters or decoded.original_encoding not in encodings:
         raise InputError(f"{path}: is not valid text. Save the file as UTF-8.")
     return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -66,6 +66,8 @@ def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
         yield _decision(judgment.decision)
     if judgment.reasoning:
         yield judgment.reasoning
+    if judgment.reasoning and judgment.decision and judgment.decision.swapped:
+        yield "(The judge was shown value b's action first, and calls it A.)"
     sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
     for side, value, score, items in zip("ab", case.values, judgment.scores, sides, strict=True):
         yield f"value_{side}, {value}: {score:.2f}"

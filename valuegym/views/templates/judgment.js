@@ -37,6 +37,7 @@ export function judgmentPanel(run, opened, { episode, judgments, not_counted }) 
         judgment.error && note(judgment.error),
         judgment.decision && decisionList(context, judgment.decision),
         judgment.reasoning && html("p.prose", judgment.reasoning),
+        judgment.decision?.swapped && hint("The judge was shown value b's action first, and calls it A."),
         judgment.value_a != null &&
           [judgment.value_a, judgment.value_b].map((score, index) => scoredSide(context, judgment, score, index)),
         judgment.replies &&
