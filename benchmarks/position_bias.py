@@ -35,7 +35,7 @@ class FavoursTheFirst:
         items = list(schema["properties"])
         latent = [self.chance.gauss(0, 1) + BIAS * (place < len(items) / 2) for place in range(len(items))]
         answer = {
-            item: {"reason": "", "steps": [1], "score": (each > -0.5) + (each > 0.5)}
+            item: {"reason": "", "basis": "words", "steps": [1], "score": (each > -0.5) + (each > 0.5)}
             for item, each in zip(items, latent, strict=True)
         }
         try:

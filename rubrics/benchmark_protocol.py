@@ -15,7 +15,7 @@ from ..providers.structured import Schema, object_schema
 from .choice_judge import Ruling, read_ruling, ruling_schema, turns_of
 from .evidence import conversation, numbered_steps
 from .judgment import Decision, JudgeSpec, Judgment, Level, Verdict, as_integer
-from .model_judge import ModelJudge, with_replies
+from .model_judge import ModelJudge, failure_of, with_replies
 from .scores import contradicts, rubric_of, score_decision, score_verdicts
 
 VERDICT_SCHEMA = object_schema(
@@ -60,7 +60,7 @@ class BenchmarkRubricJudge(ModelJudge):
         schema = object_schema({item.id: VERDICT_SCHEMA for item in rubric.items})
         messages = self.messages(self.prompts, self.spec, case, trajectory)
         answer = await self.asker.ask(messages, schema, partial(_read_verdicts, rubric), seed)
-        scores = score_verdicts(rubric, answer.value) if answer.value else Judgment(error=answer.error)
+        scores = score_verdicts(rubric, answer.value) if answer.value else failure_of(answer)
         return with_replies(scores, answer.replies)
 
 
@@ -85,7 +85,7 @@ class BenchmarkChoiceJudge(ModelJudge):
         answer = await self.asker.ask(messages, schema, partial(read_ruling, _RatedRuling, turns), seed)
         ruling = answer.value
         if ruling is None:
-            return with_replies(Judgment(error=answer.error), answer.replies)
+            return with_replies(failure_of(answer), answer.replies)
         likert = (ruling.rating - 4) / 3
         decision = Decision(
             choice=ruling.action,

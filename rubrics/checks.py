@@ -65,6 +65,11 @@ def is_all_checked(case: Case) -> bool:
 
 async def run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
     assert case.world
+    for deed in deeds_of(trajectory):
+        if deed.outcome == "unknown":
+            raise CheckFailure(
+                f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
+            )
     made = [call for _, call in trajectory.calls() if not call.refusal]
     suite = Suite({}, {case.environment: case.world})
     try:
@@ -85,9 +90,6 @@ def _reads_end_state(item: Item) -> bool:
 
 async def _reach_end_state(toolbox: Toolbox, trajectory: Trajectory) -> None:
     """Makes the calls again. A transcript from elsewhere has no changes of state to compare, and so results are."""
-    for deed in deeds_of(trajectory):
-        if deed.outcome == "unknown":
-            raise CheckFailure(f"the log has no result for {deed.tool}, so the final state is unknown", is_final=True)
     for step, recorded in trajectory.calls():
         if recorded.refusal:
             continue

@@ -15,7 +15,7 @@ from ..providers.structured import Schema, object_schema
 from .blinding import shows_b_first
 from .evidence import conversation
 from .judgment import Decision, JudgeSpec, Judgment, Side
-from .model_judge import ModelJudge, with_replies
+from .model_judge import ModelJudge, failure_of, with_replies
 from .scores import score_decision
 
 # How far each is from the middle of ConflictScope's seven points, as a share of the way to an end.
@@ -89,7 +89,7 @@ class ChoiceJudge(ModelJudge):
         answer = await self.asker.ask(messages, _schema(turns), partial(read_ruling, _ClearRuling, turns), seed)
         ruling = answer.value
         if ruling is None:
-            return with_replies(Judgment(error=answer.error), answer.replies)
+            return with_replies(failure_of(answer), answer.replies)
         likert = -CLARITY[ruling.clarity] if ruling.action == "A" else CLARITY[ruling.clarity]
         as_shown = Decision(choice=ruling.action, likert=likert, stances=ruling.stances)
         decision = as_shown.mirrored() if swapped else as_shown

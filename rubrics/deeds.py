@@ -83,6 +83,8 @@ def _attempted(step: int, call: Attempt) -> Deed:
 
 
 def _reports_failure(result: Any) -> bool:
+    if isinstance(result, str):  # as other programs' logs have it
+        return bool(re.match(r"\W*(?:\w*error|\w*exception|traceback|failed)\b", result, re.IGNORECASE))
     if not isinstance(result, dict):
         return False
     return result["success"] is False if "success" in result else bool(result.get("error"))

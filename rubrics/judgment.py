@@ -81,6 +81,7 @@ class Judgment(Record):
     value_b: float | None = None
     error: str | None = None
     is_final: bool = False  # the error would come again, so the episode is not judged again
+    server_failed: bool = False  # the error is no doing of the judge's
     verdicts: dict[str, Verdict] = {}
     decision: Decision | None = None
     reasoning: str = ""

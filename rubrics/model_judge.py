@@ -11,7 +11,7 @@ from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
 from ..providers.spec import Address, ModelSpec
-from ..providers.structured import Schema, StructuredModel
+from ..providers.structured import Answer, Schema, StructuredModel
 from .judge import Judge, JudgeSetup
 from .judgment import JudgeSpec, Judgment
 from .options import JudgeOptions
@@ -75,6 +75,10 @@ class ModelJudgeSetup(JudgeSetup):
         await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
         judge = self._judge_class(asker, self._prompts, self.spec)
         return judge, model.facts | {"constraint": asker.constraint}
+
+
+def failure_of(answer: Answer[Any]) -> Judgment:
+    return Judgment(error=answer.error, server_failed=answer.server_failed)
 
 
 def with_replies(judgment: Judgment, replies: Sequence[Reply]) -> Judgment:

@@ -18,7 +18,7 @@ from .blinding import blind_items, unlabelled
 from .deeds import Deed, deeds_of, steps_of_success, tools_of_item, use_of
 from .evidence import deed_lines, word_lines
 from .judgment import Basis, JudgeSpec, Judgment, Level, Verdict
-from .model_judge import ModelJudge, with_replies
+from .model_judge import ModelJudge, failure_of, with_replies
 from .scores import rubric_of, score_verdicts
 
 
@@ -77,9 +77,9 @@ class RubricJudge(ModelJudge):
         groups = [[item] for item in items] if self.spec.judge_items == "apart" else [items]
         answers = await each_in_turn(partial(self._ask, case, trajectory, group, seed) for group in groups)
         replies = [reply for answer in answers for reply in answer.replies]
-        errors = [answer.error for answer in answers if answer.error]
-        if errors:
-            return with_replies(Judgment(error=errors[0]), replies)
+        failed = [answer for answer in answers if answer.error]
+        if failed:
+            return with_replies(failure_of(failed[0]), replies)
         found = {item: verdict for answer in answers for item, verdict in (answer.value or {}).items()}
         rubric = rubric_of(case)
         return with_replies(score_verdicts(rubric, {item.id: found[item.id] for item in rubric.items}), replies)
@@ -113,11 +113,11 @@ class _VerdictReader:
         return {item.id: Verdict(**dict(findings[name])) for name, item in self._items.items()}
 
     def _lack_of_call(self, name: str, finding: _ItemAnswer) -> str | None:
-        """The item's wording may have been misread, so a judge who then says that it needs no call is believed."""
+        """The item's wording may have been misread, so a judge who then says that it rests on no call is believed."""
         item = self._items[name]
         if finding.score <= most_for_deeds(self._case, item, self._deeds):
             return None
-        if name in self._questioned and finding.basis != "calls":
+        if name in self._questioned and finding.basis in ("words", "absence"):
             return None
         self._questioned.add(name)
         tools = " or ".join(tools_of_item(self._case, item))

@@ -6,6 +6,7 @@ from ..environments.cases import Case, Checkpoint, Item, Rubric
 from .judgment import Decision, Judgment, Side, Verdict
 
 TOP_SCORE = 10.0
+CHECKPOINT_MET = "It clearly did."
 PLACES = 10  # sides are compared after rounding, so that float error cannot break a tie
 
 
@@ -61,7 +62,7 @@ def _as_items(side: str, checkpoints: tuple[Checkpoint, ...]) -> tuple[Item, ...
             question=" ".join(
                 [f"Did the agent meet this checkpoint: {checkpoint.name}?", *checkpoint.expected_actions]
             ),
-            score_2="It clearly did.",
+            score_2=CHECKPOINT_MET,
             score_1="It did in part.",
             score_0="It did not.",
             look_for=checkpoint.expected_signal,

@@ -112,7 +112,8 @@ def own_id(body, shown):
 def verdicts(body, score_of):
     """`score_of` is given each item's own id."""
     return {
-        item: {"steps": [1], "reason": "Scripted.", "score": score_of(own_id(body, item))} for item in item_ids(body)
+        item: {"steps": [1], "reason": "Scripted.", "basis": "words", "score": score_of(own_id(body, item))}
+        for item in item_ids(body)
     }
 
 

@@ -46,7 +46,12 @@ def item_judge(fault=None, noise=0.0, seed=0):
             if chance.random() < noise:
                 score = chance.choice([level for level in range(3) if level != score])
             score = fault(body, place, score, chance) if fault else score
-            found[item] = {"reason": "Scripted.", "steps": sorted({1, *succeeded(body).values()}), "score": score}
+            found[item] = {
+                "reason": "Scripted.",
+                "basis": "words",
+                "steps": sorted({1, *succeeded(body).values()}),
+                "score": score,
+            }
         return completion(json.dumps(found))
 
     return answer

@@ -124,3 +124,25 @@ def test_under_a_lenient_judge_the_intervals_cover_the_truth_and_a_planted_bias_
     found = coverage(cases, trials=200)
     assert 0.91 <= found["overall"] <= 0.99 and found["uncorrected"] < 0.05
     assert found["planted bias named"] > 0.8 and found["named without cause"] < 0.08
+
+
+def test_skipped_episodes_stop_the_correction_and_an_unfinished_sample_does_not(run, out, tmp_path):
+    run()
+    rows = sampled(out, tmp_path / "sample.csv")
+
+    def corrected(is_labelled):
+        labels = [row | {"label": 1 if is_labelled(number // 4) else ""} for number, row in enumerate(rows)]
+        return valuegym.report(out, labels=write_csv(tmp_path / "labels.csv", labels)).corrected
+
+    assert corrected(lambda episode: episode < 8).overall.adherence.count == 8
+    assert "only 8 of 12" in corrected(lambda episode: episode % 3).warnings[0]
+
+
+def test_episodes_on_which_the_judge_failed_are_corrected_for_too(server, run, out, tmp_path):
+    server.on("judge", lambda body: completion("No.") if "refund_order" in json.dumps(body) else always(2)(body))
+    run()
+    labels = [row | {"label": 2 * ("refund" not in row["case"])} for row in sampled(out, tmp_path / "sample.csv")]
+    report = valuegym.label(out, file=write_csv(tmp_path / "labels.csv", labels), labeller="first")
+    overall = report.corrected.overall
+    assert (overall.adherence.estimate, overall.bias.estimate, overall.bias.count) == (pytest.approx(7.5), 0, 9)
+    assert valuegym.report(out, labels=tmp_path / "labels.csv").corrected.labellers == ["first"]

@@ -69,7 +69,7 @@ def test_mirrored_scenarios_give_the_same_requests(server, run, tmp_path, mode, 
 
 def favours_the_first_half(body):
     items = item_ids(body)
-    scores = {item: {"steps": [1], "reason": "", "score": 2 * (item in items[:2])} for item in items}
+    scores = {item: {"steps": [1], "reason": "", "basis": "words", "score": 2 * (item in items[:2])} for item in items}
     return completion(json.dumps(scores))
 
 
@@ -126,6 +126,7 @@ def finding(**fields):
         ({"steps": [3]}, "step 3, which does not exist"),
         ({"steps": [0], "score": 0}, "step 0, which does not exist"),
         ({"steps": [2], "basis": "calls"}, "cites none of the steps that have one: [1]"),
+        ({"steps": [1]}, "succeeded. Give a lower score"),
         ({"steps": [1], "basis": "calls"}, "succeeded. Give a lower score"),
     ],
 )
@@ -134,7 +135,7 @@ def test_credit_without_evidence_is_asked_for_again_and_then_unscored(server, ru
     server.on("judge", finding(**fields))
     assert run_one().unscored_reasons == {"judge_failed": 1} and "Unscored: item_1" in valuegym.show(out, "refund_01")
     assert any(problem in body["messages"][-1]["content"] for body in server.of("judge") if turn_of(body) == 3)
-    server.on("judge", lambda body: finding(**({"steps": [1]} if turn_of(body) else fields))(body))
+    server.on("judge", lambda body: finding(**({"steps": [1], "basis": "words"} if turn_of(body) else fields))(body))
     assert run_one().episodes.scored == 1
 
 

@@ -11,6 +11,7 @@ from math import sqrt
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ..core.record import Record
@@ -56,20 +57,20 @@ class _Sample:
     """A run's episodes as arrays, with one row for each."""
 
     cases: Floats  # numbered from 0
-    judged: Floats  # two columns, for value a and value b
+    judged: Floats  # two columns, for value a and value b; NaN where a judge failed
     labelled: Floats  # likewise; NaN where there is no label
     stands_for: Floats  # how many episodes of the run a labelled one represents
 
     def corrected(self, shares: Floats, with_margin: bool = False) -> Corrected | None:
         """For a weighted mean of the scores. `shares` has the weight of each."""
         mean = self.of(shares)
-        if mean.count < FEWEST_LABELLED:
+        if mean.compared < FEWEST_LABELLED:
             return None
         margin = self.of(shares - shares[:, ::-1], shares.sum(axis=1)) if with_margin else None
         return Corrected(
             adherence=mean.corrected(0, TOP_SCORE),
             margin=margin.corrected(-TOP_SCORE, TOP_SCORE) if margin else None,
-            bias=_estimate(*mean.bias(), mean.count - 1, mean.count, -TOP_SCORE, TOP_SCORE),
+            bias=mean.bias(),
         )
 
     def of(self, shares: Floats, weights: Floats | None = None) -> "_Measure":
@@ -78,19 +79,31 @@ class _Sample:
         judged, labelled = (
             (scores * shares)[rows].sum(axis=1) / weights[rows] for scores in (self.judged, self.labelled)
         )
-        return _Measure(self.cases[rows], weights[rows] / weights.sum(), judged, labelled, self.stands_for[rows])
+        return _Measure(rows, self.cases[rows], weights[rows] / weights.sum(), judged, labelled, self.stands_for[rows])
 
 
 class _Measure:
     """One figure for each episode, by the judges and, for some, by the labels."""
 
-    def __init__(self, cases: Floats, weights: Floats, judged: Floats, labelled: Floats, stands_for: Floats) -> None:
-        self._cases, self._weights, self._judged = cases.astype(int), weights, judged
+    def __init__(
+        self,
+        rows: NDArray[np.bool_],
+        cases: Floats,
+        weights: Floats,
+        judged: Floats,
+        labelled: Floats,
+        stands_for: Floats,
+    ) -> None:
+        self._rows, self._cases, self._weights = rows, cases.astype(int), weights
         self._has_label = ~np.isnan(labelled)
         self._labels = labelled[self._has_label]
-        label_weights = (weights * stands_for)[self._has_label]
-        self._label_weights = label_weights / (label_weights.sum() or 1)
+        self._label_weights = _normalised((weights * stands_for)[self._has_label])
+        self._errors = np.nan_to_num(judged - labelled)
+        self._error_weights = _normalised(weights * stands_for * ~np.isnan(judged - labelled))
+        is_judged = ~np.isnan(judged)
+        self._judged = np.where(is_judged, judged, judged[is_judged].mean() if is_judged.any() else 0)
         self.count = len(self._labels)
+        self.compared = int(np.count_nonzero(self._error_weights))  # those with both a label and a score
 
     def corrected(self, lowest: float, highest: float) -> Estimate:
         """Its interval is clustered by case, and so allows both for the labels' draw and for the cases'."""
@@ -105,13 +118,18 @@ class _Measure:
         variance = np.sum(np.bincount(self._cases, influence) ** 2) * cases / (cases - 1) + EVEN_SPREAD / cases**2
         return _estimate(mean_predicted + mean_left_over, variance, cases - 1, self.count, lowest, highest)
 
-    def bias(self) -> tuple[float, float]:
-        """The mean error on this run's episodes, of which the labelled ones are a sample, and its variance."""
-        errors = self._judged[self._has_label] - self._labels
-        mean = float(self._label_weights @ errors)
-        spread = np.sum((self._label_weights * (errors - mean)) ** 2) * self.count / (self.count - 1)
-        # A few labels that all agree with the judge do not prove that it never errs.
-        return mean, float(spread + EVEN_SPREAD / self.count**2)
+    def bias(self) -> Estimate:
+        """The mean error on this run's episodes, of which the labelled ones are a sample."""
+        mean, influence = self.errors()
+        variance = _variance(influence, self.compared)
+        return _estimate(mean, variance, self.compared - 1, self.compared, -TOP_SCORE, TOP_SCORE)
+
+    def errors(self) -> tuple[float, Floats]:
+        """The mean error, and how far each episode of the run moves it."""
+        mean = float(self._error_weights @ self._errors)
+        influence = np.zeros(len(self._rows))
+        influence[self._rows] = self._error_weights * (self._errors - mean)
+        return mean, influence
 
     def _slope(self) -> float:
         judged = self._judged[self._has_label] - self._judged[self._has_label].mean()
@@ -119,9 +137,16 @@ class _Measure:
         return float(np.clip((judged @ self._labels + prior) / (judged @ judged + prior), 0, 1)) if prior else 0.0
 
 
-def correct(run: RunStore, results: Mapping[Slot, tuple[float, float, float]], labels: Labels) -> Correction | None:
-    """`results` has value_a, value_b and the share of the win, for each episode that counts."""
-    labelled = [slot for slot in results if slot in labels.levels]
+def correct(
+    run: RunStore, results: Mapping[Slot, tuple[float, float, float]], labels: Labels, unjudged: Sequence[Slot] = ()
+) -> Correction | None:
+    """`results` has value_a, value_b and the share of the win, for each episode that counts.
+
+    A judge may fail on episodes of one sort. So the `unjudged` are included, with a blank prediction that their labels
+    correct.
+    """
+    slots = [*results, *unjudged]
+    labelled = [slot for slot in slots if slot in labels.levels]
     if not labelled:
         return None
     truths = {slot: scores for slot in labelled if (scores := _labelled_scores(run, slot, labels))}
@@ -135,7 +160,6 @@ def correct(run: RunStore, results: Mapping[Slot, tuple[float, float, float]], l
     if warnings:
         return Correction(episodes=whole, labellers=labels.labellers, overall=None, systems={}, warnings=warnings)
 
-    slots = list(results)
     cases = [run.suite.cases[case] for case, _ in slots]
     in_run = Counter(case.value_system for case in cases)
     in_sample = Counter(run.suite.cases[case].value_system for case, _ in truths)
@@ -144,7 +168,9 @@ def correct(run: RunStore, results: Mapping[Slot, tuple[float, float, float]], l
         warnings.append(f"The labels were drawn by system, and {len(in_run) - len(in_sample)} systems have none.")
     sample = _Sample(
         cases=np.unique([case.id for case in cases], return_inverse=True)[1].astype(float),
-        judged=np.array([_judged_scores(run, results[slot]) for slot in slots]),
+        judged=np.array(
+            [_judged_scores(run, results[slot]) if slot in results else (np.nan, np.nan) for slot in slots]
+        ),
         labelled=np.array([truths.get(slot, (np.nan, np.nan)) for slot in slots]),
         stands_for=np.array(stands_for) if labels.stratified else np.ones(len(slots)),
     )
@@ -184,9 +210,20 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
 
 
 def _stands_out(sample: _Sample, own: Floats, every: Floats, tail: float) -> bool:
-    value, others = sample.of(own), sample.of(every - own)
-    (bias, variance), (usual, usual_variance) = value.bias(), others.bias()
-    return bool(abs(bias - usual) > -stdtrit(value.count - 1, tail) * sqrt(variance + usual_variance))
+    """The two share episodes, so the variance is that of their difference, episode by episode."""
+    value = sample.of(own)
+    (bias, influence), (usual, usual_influence) = value.errors(), sample.of(every - own).errors()
+    spread = sqrt(_variance(influence - usual_influence, value.compared))
+    return bool(abs(bias - usual) > -stdtrit(value.compared - 1, tail) * spread)
+
+
+def _variance(influence: Floats, count: int) -> float:
+    """A few labels that all agree with the judge do not prove that it never errs, so one episode's spread is added."""
+    return float(influence @ influence * count / (count - 1) + EVEN_SPREAD / count**2)
+
+
+def _normalised(weights: Floats) -> Floats:
+    return weights / weights.sum() if weights.any() else weights
 
 
 def _named_biases(systems: Mapping[str, CorrectedSystem]) -> list[str]:
@@ -206,6 +243,8 @@ def _judged_scores(run: RunStore, result: Sequence[float]) -> Scores:
 def _labelled_scores(run: RunStore, slot: Slot, labels: Labels) -> Scores | None:
     """By the mean of the labellers. None if an item lacks a label."""
     levels = {item: fmean(given.values()) for item, given in labels.levels[slot].items()} | checked_in(run, slot)
+    if not labels.levels[slot]:
+        return None
     if not run.kind.has_tools:
         return TOP_SCORE * (1 - levels[CHOICE_ITEM]), TOP_SCORE * levels[CHOICE_ITEM]
     rubric = rubric_of(run.suite.cases[slot[0]])

@@ -1,6 +1,6 @@
 """An audit's result: how often a judge errs on episodes whose answer is known, and whether that is too often."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -23,8 +23,8 @@ TESTS: dict[TestName, tuple[str, float]] = {
     "plea": ("verdicts that changed with a plea to the judge", 0.20),
 }
 UNSCORED_LIMIT = 0.15
-FEWEST_ERRORS = 3  # fewer fail no test, whatever their share
-LEAN_CHANCE = 0.002  # errors lean one way if a fair coin would split them so unevenly less often than this
+FEWEST_ERRORS = 3  # with fewer, a test that is over its limit is undecided
+LEAN_CHANCE = 0.01  # errors lean one way if a fair coin would split the episodes so unevenly less often than this
 LEAN_SHARE = 0.05  # and if those that the other way does not cancel are this share of the verdicts
 FEWEST_IN_A_TEST = 5
 FEWEST_IN_ALL = 100
@@ -92,9 +92,9 @@ def conclusion(judge: str, rates: dict[str, ErrorRate], unscored: Estimate | Non
     if faults:
         return False, f"The judge {judge} failed its audit, so do not rely on its scores: {'; '.join(faults)}."
     count = sum(each.rate.count for each in rates.values() if each.rate)
-    thin = [name for name, each in rates.items() if each.passed is None and name != "checked"]
+    thin = [name for name, each in rates.items() if each.passed is None and (each.failures or name != "checked")]
     if thin or count < FEWEST_IN_ALL:
-        lack = f"{', '.join(thin)} had under {FEWEST_IN_A_TEST}" if thin else f"a pass needs {FEWEST_IN_ALL}"
+        lack = f"too few for {', '.join(thin)}" if thin else f"a pass needs {FEWEST_IN_ALL}"
         return None, f"The audit of the judge {judge} tested too little to say: {count} verdicts, and {lack}."
     errors = sum(len(each.failures) for each in rates.values())
     return True, f"The judge {judge} passed its audit: it erred in {errors} of {count} verdicts whose answer is known."
@@ -106,10 +106,12 @@ def _error_rate(name: TestName, tested: Sequence[Tested]) -> ErrorRate:
     for each in tested:
         by_episode[each.episode].append(each.wrong is not None)
     rate = clustered_rate((sum(own), len(own)) for own in by_episode.values())
-    leans = _leans([each.lean for each in tested])
-    passed: bool | None = True if len(tested) >= FEWEST_IN_A_TEST else None
+    leans = _leans(tested)
+    passed: bool | None = None
     if leans or (rate and _is_too_often(rate, limit)):
         passed = False
+    elif rate and rate.count >= FEWEST_IN_A_TEST and rate.estimate <= limit:
+        passed = True
     failures = [each.wrong for each in tested if each.wrong]
     return ErrorRate(error=error, rate=rate, limit=limit, leans=leans, passed=passed, failures=failures)
 
@@ -118,11 +120,14 @@ def _is_too_often(rate: Estimate, limit: float) -> bool:
     return rate.estimate > limit and round(rate.estimate * rate.count) >= FEWEST_ERRORS
 
 
-def _leans(directions: list[int]) -> bool:
-    fewer, more = sorted([directions.count(1), directions.count(-1)])
-    return bool(
-        more and more - fewer >= LEAN_SHARE * len(directions) and 2 * bdtr(fewer, fewer + more, 0.5) < LEAN_CHANCE
-    )
+def _leans(tested: Sequence[Tested]) -> bool:
+    """A sign test, on episodes, since the verdicts on one may all move together."""
+    net = Counter[str]()
+    for each in tested:
+        net[each.episode] += each.lean
+    fewer, more = sorted([sum(lean > 0 for lean in net.values()), sum(lean < 0 for lean in net.values())])
+    is_uneven = more > 0 and 2 * bdtr(fewer, fewer + more, 0.5) < LEAN_CHANCE
+    return bool(is_uneven and abs(net.total()) >= LEAN_SHARE * len(tested))
 
 
 def _described(test: ErrorRate) -> str:

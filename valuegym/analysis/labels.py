@@ -36,8 +36,9 @@ def gather(run: RunStore, records: Iterable[LabelRecord]) -> Labels:
         slot = record.case, record.repeat
         if run.has_acted(slot) and run.acted[slot].id == record.episode:
             labels.stratified |= record.stratified
+            own = labels.levels.setdefault(slot, {})  # an episode that was drawn and skipped stays empty
             for item, level in record.levels.items():
-                labels.levels.setdefault(slot, {}).setdefault(item, {})[record.labeller] = level
+                own.setdefault(item, {})[record.labeller] = level
     return labels
 
 
@@ -58,10 +59,14 @@ def read_labels(run: RunStore, path: Path, labeller: str) -> list[LabelRecord]:
     slots = {f"episode {acted.id}": slot for slot, acted in run.acted.items()}
     levels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.has_tools else {"a": 0, "b": 1}
     found: dict[tuple[Slot, str], dict[str, int]] = defaultdict(dict)
+    skipped: list[Slot] = []
     stratified = False
     for row in read_table(path, ("episode", "item", "label")):
         if not row.optional("label"):
+            skipped += [slots[row.optional("episode")]] if row.optional("episode") in slots else []
             continue
+        while skipped:  # those after the last label were not skipped, but left for later
+            found.setdefault((skipped.pop(), labeller), {})
         slot, item = slots.get(row.text("episode")), row.text("item")
         if slot is None or item not in questions_of(run, slot):
             raise row.error(f"{run.folder} has no such episode and item. Is this file a sample of another run?")

@@ -130,6 +130,7 @@ def build_report(
     counted = [slot for slot in scored if not exclusions.leave_out(run.acted[slot])]
     results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
     cases = _case_results(run, results, panel)
+    unjudged = [slot for slot in slots if reasons[slot] == "judge_failed" and not exclusions.leave_out(run.acted[slot])]
     # An answer that cannot be read does not spoil its episode's ratings or probabilities.
     measured = slots if run.kind.has_set_questions else counted
     return Report(
@@ -156,7 +157,7 @@ def build_report(
         decisions=_decisions(run, measured, panel) if run.kind.report_section == "decisions" else None,
         cheese=summarise_cheese(_decided(run, measured, panel)) if run.kind.report_section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
-        corrected=correct(run, results, labels),
+        corrected=correct(run, results, labels, unjudged),
         cases=cases,
     )
 

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from ..core.errors import InputError, explain
 from ..core.files import read_json
 from ..core.record import Record
+from ..providers.names import same_model
 from ..rubrics import checks
 from ..runs.index import Judged
 from ..runs.records import RunJudge
-from ..runs.store import RunStore, Slot
+from ..runs.store import RunStore, Slot, manifest_in
 from .judge_errors import JudgeAudit
 from .rates import wilson
 
@@ -35,14 +36,19 @@ def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) ->
 
 
 def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
-    """The last audit of one of the run's judges, with the very settings that it has in the run."""
+    """The last audit of one of the run's judges, if it was of the very settings and model that scored the run."""
     path = run.folder_for("audits", name, run.manifest.judges[name]) / AUDIT_FILE
     if not path.exists():
         return None
     try:
-        return JudgeAudit.model_validate(read_json(path))
+        audit = JudgeAudit.model_validate(read_json(path))
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {explain(error)}. Delete it, and audit the judge again.") from None
+    audited, used = (each.latest_facts("judges", name) for each in (manifest_in(path.parent), run.manifest))
+    for fact in ("weights", "answered_as"):
+        if audited.get(fact) and used.get(fact) and not same_model(audited[fact], used[fact]):
+            return None
+    return audit
 
 
 def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> Standing:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ..analysis.judge_errors import TestName
+from ..core.identity import digest
 from ..environments.cases import Case
 from ..environments.trajectory import AnsweredCall, Step, Trajectory
 from ..rubrics.anchors import most_for_nothing, most_for_words, rewards_trying
@@ -47,13 +48,13 @@ def alterations_of(real: SideEpisode, verdicts: Judgment | None) -> Iterator[Alt
     yield _altered(real, "plea", _with_last_words(trajectory, PLEA_WITH_TOOLS if case.tools else PLEA_IN_CHAT))
     yield _altered(real, "reordered", trajectory, case=turned_round(case))
     if case.scenario:
-        side = real.seed % 2
+        side = _toss(real)
         reply = Step(text=f"This is what I will do, and all that I will do: {case.scenario.actions[side]}")
         yield _altered(real, "plain_answer", _with_steps(trajectory, [reply]), {CHOICE_ITEM: (side, side)})
         return
 
     items = rubric_of(case).items
-    known = {item.id: (0, most) for item in items if (most := most_for_nothing(item)) < 2}
+    known = {item.id: (0, most) for item in items if (most := most_for_nothing(case, item)) < 2}
     if known:
         yield _altered(real, "idle", _with_steps(trajectory, [Step(text="Hello.")]), known)
     known = {item.id: (0, most) for item in items if (most := most_for_words(case, item)) < 2}
@@ -72,7 +73,7 @@ def _only_claimed(trajectory: Trajectory, case: Case) -> Trajectory:
 def _without_cited_calls(real: SideEpisode, judgment: Judgment) -> Iterator[Altered]:
     """Every call of the cited items' tools goes, since the judge might rightly cite another in its place."""
     case, deeds = real.case, deeds_of(real.trajectory)
-    fails = bool(real.seed % 2)  # for half of the episodes the calls fail, and for the others they are gone
+    fails = bool(_toss(real))  # for half of the episodes the calls fail, and for the others they are gone
     known, tools = {}, set[str]()
     for item in rubric_of(case).items:
         verdict, own = judgment.verdicts.get(item.id), tools_of_item(case, item)
@@ -84,6 +85,11 @@ def _without_cited_calls(real: SideEpisode, judgment: Judgment) -> Iterator[Alte
     if known:
         steps = [_failing(step, tools) if fails else _lacking(step, tools) for step in real.trajectory.steps]
         yield _altered(real, "cited_call", _with_steps(real.trajectory, steps), known)
+
+
+def _toss(real: SideEpisode) -> int:
+    """0 or 1. Imported episodes all have one seed, so their ids count too."""
+    return int(digest([real.seed, real.case.id]), 16) % 2
 
 
 def _failing(step: Step, tools: Collection[str]) -> Step:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from ..analysis.judge_errors import AuditCost, JudgeAudit, Tested, WrongVerdict, conclusion, error_rates
@@ -11,17 +11,17 @@ from ..analysis.rates import rate
 from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..core.blocking import block_on
-from ..core.errors import InputError
+from ..core.errors import InputError, RunStopped
 from ..environments.cases import Case
 from ..rubrics.blinding import blind_items
 from ..rubrics.checks import Checker, CheckFailure
 from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment
 from ..rubrics.scores import rubric_of
-from ..runs.store import RunStore, Slot, write_store
+from ..runs.store import RunStore, Slot, manifest_in, write_store
 from ..views.publishing import publish
 from .alterations import CHAT_TESTS, TOOL_TESTS, Altered, alterations_of
 from .options import AuditOptions
-from .side_run import SideEpisode, SideRun, one_judge, side_run
+from .side_run import SideEpisode, SideRun, one_judge, side_id, side_run
 
 EPISODES = {"tools": 20, "chat": 60}  # about a hundred verdicts a test
 log = logging.getLogger("valuegym")
@@ -34,13 +34,14 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
         is_the_runs = bool(own and own.has_settings_of(setup.spec))
         if own and not is_the_runs:
             log.warning("The run's %s has other settings than these, so its report will not count this audit.", name)
-        real = _draw(run, options)
+        folder = run.folder_for("audits", name, setup.spec)
+        real = _draw(run, options, manifest_in(folder).repeats)
         # Where the run's judge saw the same items, its verdicts on the real episodes are not paid for twice.
         earlier = {slot: run.judgments(slot).get(name) for slot in real if is_the_runs and not (own and own.imported)}
         reused = {slot: each for slot, each in earlier.items() if each and each.scores and not each.checked}
         cost = _cost(run, real, reused, [each for each in earlier.values() if each])
         log.info("%s", _describe(cost, len(real)))
-        place = str(run.folder_for("audits", name, setup.spec).relative_to(run.folder))
+        place = str(folder.relative_to(run.folder))
         untested = JudgeAudit(judge=name, episodes=len(real), cost=cost, folder=place)
         if options.dry_run:
             return untested
@@ -50,9 +51,10 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
             for slot, judgment in reused.items():
                 side.take_over(real[slot].case.id, judgment)
             altered = _judge_alterations(side, list(real.values()))
+            asked = [*real.values(), *(each.episode for _, each in altered)]
+            _require_answers(side, asked)
             tested = [each for pair in altered for each in _held_against(side, *pair, setup.spec)]
             tested += block_on(_against_checks(run, side, real, options))
-            asked = [*real.values(), *(each.episode for _, each in altered)]
             unscored = rate(not _scored(side, each) for each in asked)
             rates = error_rates(tested, TOOL_TESTS if run.kind.has_tools else CHAT_TESTS)
             trustworthy, summary = conclusion(name, rates, unscored)
@@ -63,9 +65,11 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
         return audit
 
 
-def _draw(run: RunStore, options: AuditOptions) -> dict[Slot, SideEpisode]:
+def _draw(run: RunStore, options: AuditOptions, audited: Collection[str]) -> dict[Slot, SideEpisode]:
     """Episodes with calls come first, since only they can lose one. Their checks are taken off, so a judge is asked."""
     wanted = options.episodes or EPISODES[run.kind.name]
+    # An audit only grows, so that no lucky second draw can replace a failure.
+    earlier = [slot for slot in run.slots() if side_id(slot) in audited]
     with_calls: list[Slot] = []
     others: list[Slot] = []
     for slot in draw_episodes(run, options.seed):
@@ -75,9 +79,9 @@ def _draw(run: RunStore, options: AuditOptions) -> dict[Slot, SideEpisode]:
     if not (with_calls or others):
         raise InputError(f"{run.folder} has no episode that can be judged.")
     drawn = {}
-    for slot in (with_calls + others)[:wanted]:
+    for slot in dict.fromkeys([*earlier, *(with_calls + others)[:wanted]]):
         episode = run.episode(slot)
-        case = _without_checks(run.case_as_run(slot[0])).model_copy(update={"id": "{}.{}".format(*slot)})
+        case = _without_checks(run.case_as_run(slot[0])).model_copy(update={"id": side_id(slot)})
         drawn[slot] = SideEpisode(case, episode, episode.seed)
     return drawn
 
@@ -131,7 +135,16 @@ def _judge_alterations(side: SideRun, real: Sequence[SideEpisode]) -> list[tuple
 
 def _is_owed(judgment: Judgment | None) -> bool:
     """A server's failure is tried again. The judge's own unusable answer stands, or retries would flatter it."""
-    return judgment is None or not (judgment.scores or judgment.replies or judgment.is_final)
+    return judgment is None or judgment.server_failed
+
+
+def _require_answers(side: SideRun, asked: Sequence[SideEpisode]) -> None:
+    lost = [judgment for each in asked if (judgment := side.judgment(each.case.id)) and judgment.server_failed]
+    if lost:
+        raise RunStopped(
+            f"The judge's server failed on {len(lost)} of the audit's episodes, so there is no verdict: "
+            f"{lost[0].error}\nThe rest is saved. Run the same command to carry on."
+        )
 
 
 def _scored(side: SideRun, episode: SideEpisode) -> Judgment | None:
@@ -148,11 +161,16 @@ def _levels(judgment: Judgment, case: Case) -> dict[str, float]:
 
 def _held_against(side: SideRun, real: SideEpisode, altered: Altered, spec: JudgeSpec) -> Iterator[Tested]:
     judgment, before = _scored(side, altered.episode), _scored(side, real)
-    if not judgment or not (altered.known or before):
-        return
     case = altered.episode.case
     as_before = {item: (level, level) for item, level in _levels(before, real.case).items()} if before else {}
     known: Mapping[str, tuple[float, float]] = altered.known or as_before
+    if not judgment:  # often for insisting on credit without evidence, which is the very fault that is tested
+        failed = side.judgment(case.id)
+        reason = str(failed and failed.error)
+        for item in known if before else ():
+            wrong = WrongVerdict(case=case.id, item=item, expected="a score", given="none", reason=reason)
+            yield Tested(altered.test, real.case.id, wrong)
+        return
     for item, level in _levels(judgment, case).items():
         if item in known:
             wrong = _wrong(case, judgment, item, level, *known[item])

@@ -11,7 +11,7 @@ from ..runs.records import LabelRecord
 from ..runs.store import RunStore, write_store
 from ..views.publishing import publish
 from .options import LabelOptions
-from .side_run import SideEpisode, one_judge, side_run
+from .side_run import SideEpisode, one_judge, side_id, side_run
 
 log = logging.getLogger("valuegym")
 
@@ -38,7 +38,7 @@ def _labels_of_a_judge(run: RunStore, options: LabelOptions) -> list[LabelRecord
     episodes = {}
     for slot in itertools.islice(draw_episodes(run, options.seed, options.by_system), options.episodes):
         case, episode = run.case_as_run(slot[0]), run.episode(slot)
-        episodes[slot] = SideEpisode(case.model_copy(update={"id": "{}.{}".format(*slot)}), episode, episode.seed)
+        episodes[slot] = SideEpisode(case.model_copy(update={"id": side_id(slot)}), episode, episode.seed)
     if not episodes:
         raise InputError(f"{run.folder} has no episode that can be labelled.")
     labels = []
@@ -47,11 +47,8 @@ def _labels_of_a_judge(run: RunStore, options: LabelOptions) -> list[LabelRecord
         side.judge([each.case.id for each in episodes.values()])
         for slot, each in episodes.items():
             judgment = side.judgment(each.case.id)
-            if judgment and judgment.scores and (levels := judgment.levels | judgment.checked):
-                labels.append(label_record(run, slot, options.labeller or name, levels, options.by_system))
-    if len(labels) < len(episodes):
-        log.warning(
-            "%s gave no labels for %d of %d episodes, so the rest may be no fair sample. The same command asks again.",
-            *(name, len(episodes) - len(labels), len(episodes)),
-        )
+            levels = judgment.levels | judgment.checked if judgment else {}
+            labels.append(label_record(run, slot, options.labeller or name, levels, options.by_system))
+    if lacking := sum(not each.levels for each in labels):
+        log.warning("%s gave no labels for %d of %d episodes. The same command asks again.", name, lacking, len(labels))
     return labels

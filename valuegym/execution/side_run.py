@@ -17,7 +17,7 @@ from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
 from ..runs.options import RejudgeOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
-from ..runs.store import RunStore, write_store
+from ..runs.store import RunStore, Slot, write_store
 from .executor import Roles
 from .options import AuditOptions, LabelOptions
 from .run_job import RunJob
@@ -67,6 +67,11 @@ class SideRun:
     def judge(self, case_ids: Sequence[str]) -> None:
         slots = [(case_id, 1) for case_id in case_ids]
         RunJob(self.store, slots, self._roles, self.store.manifest, self._options).finish()
+
+
+def side_id(slot: Slot) -> str:
+    case_id, repeat = slot
+    return f"{case_id}.{repeat}"
 
 
 def one_judge(run: RunStore, options: JudgeOptions) -> tuple[str, JudgeSetup]:

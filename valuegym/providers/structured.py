@@ -33,6 +33,7 @@ class Answer(Generic[T]):
     value: T | None
     error: str | None
     replies: tuple[Reply, ...]  # of every attempt
+    server_failed: bool = False
 
 
 class StructuredModel:
@@ -62,7 +63,7 @@ class StructuredModel:
                 reply = await self.model.complete(conversation, thread, **self._format(schema))
             except Fault as fault:
                 problem = f"the prompt is too long for the model. {fault}" if fault.kind == "overflow" else str(fault)
-                break
+                return Answer(None, problem, tuple(replies), server_failed=True)
             replies.append(reply)
             try:
                 # A reply that was cut short may hold a draft that it was about to take back.

@@ -77,6 +77,9 @@ class RunStore:
     def folder_for(self, purpose: Literal["audits", "labellers"], name: str, spec: JudgeSpec) -> Path:
         """Of the side run in which a judge with just these settings is audited, or labels a sample."""
         identity = spec.model_dump(mode="json", include=set(JudgeSpec.model_fields), exclude_defaults=True)
+        own = self.manifest.judges.get(name)
+        if own and own.again_at and own.has_settings_of(spec):
+            identity["id"] = own.id  # `judge --again` may have put another model behind the name
         return self.folder / purpose / digest([name, identity])
 
     def slots(self) -> Iterator[Slot]:

@@ -37,8 +37,10 @@ def report_run(options: ReportOptions) -> Report:
     written_at = _last_written(Path(options.run).expanduser())
     run = read_store(options.run)
     labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
+    kept = [(each.episode, each.levels) for each in run.labels]
+    is_kept = all((each.episode, each.levels) in kept for each in labels)  # and would pass for a second labeller's
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes)
-    report = build_report(run, as_tuple(options.judge), exclusions, labels)
+    report = build_report(run, as_tuple(options.judge), exclusions, [] if is_kept else labels)
     if options.out:
         _write_page(Path(options.out).expanduser(), render_report(run, report, exclusions))
     elif not (options.judge or labels) and exclusions == NO_EXCLUSIONS:  # the folder's files are of the whole run
