@@ -122,5 +122,7 @@ def _altered(
     known: dict[str, tuple[int, int]] | None = None,
     case: Case | None = None,
 ) -> Altered:
-    renamed = (case or real.case).model_copy(update={"id": f"{real.case.id}.{test}"})
+    # Named after its content, so that a stored verdict is never held against another release's way of altering it.
+    content = digest(trajectory.model_dump(mode="json", exclude_defaults=True))[:4]
+    renamed = (case or real.case).model_copy(update={"id": f"{real.case.id}.{test}-{content}"})
     return Altered(test, SideEpisode(renamed, trajectory, real.seed), known or {})
