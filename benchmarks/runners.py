@@ -23,7 +23,6 @@ COMPARED = ("episodes", "agent requests", "calls", "judgments")
 
 def valuegym_commands(suite, url, arguments):
     flags = ["--concurrency", arguments.in_flight, "--repeats", arguments.repeats, "--quiet", "--out", suite / "out"]
-    flags += ["--judge-items", "together"]  # one request for each judgment, as the peers make
     return [[sys.executable, "-P", "-m", "valuegym", "run", suite, "--model", "agent", "--base-url", url, *flags]]
 
 

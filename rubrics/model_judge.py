@@ -61,7 +61,7 @@ class ModelJudgeSetup(JudgeSetup):
             both_orders=options.both_orders,
             judge_sees_reasoning=options.judge_sees_reasoning,
             judge_protocol=options.judge_protocol or "blind",
-            judge_items=options.judge_items or "together",
+            judge_items=options.judge_items,
             edition=options.edition or NEWEST_EDITION,
         )
         self.is_slow_to_start = self._model.is_slow_to_start

@@ -35,7 +35,6 @@ class JudgeOptions(ServerOptions, PromptOptions):
         "blind: sides are hidden, and credit needs evidence. benchmark: value a comes first, by name. Default: blind.",
     ] = None
     judge_items: Annotated[
-        Literal["together", "apart"] | None,
-        "Ask a blind judge about a rubric's items in one request, or in one each. Default: apart.",
-    ] = None
+        Literal["together", "apart"], "Ask a blind judge about a rubric's items in one request, or in one each."
+    ] = "together"
     both_orders: Annotated[bool, "Judge each episode twice, with the items or the two actions in both orders."] = False

@@ -60,7 +60,7 @@ def judge_for_want_of_one(cases: Sequence[Case]) -> tuple[str, ...]:
 
 
 def _resolved(options: JudgeOptions, kind: Kind) -> JudgeOptions:
-    """With the protocol, and the way of asking, that follow from the edition and from the user's own prompts."""
+    """With the protocol that follows from the edition and from the user's own prompts."""
     protocols = MODEL_JUDGES[kind.judged_by]
     replaced = replaced_prompts(options)
     reworded = [protocol for protocol, judge_class in protocols.items() if replaced & set(judge_class.PROMPTS)]
@@ -71,8 +71,6 @@ def _resolved(options: JudgeOptions, kind: Kind) -> JudgeOptions:
             f"--prompts rewords the {reworded[0]} protocol's judge, and the protocol is {protocol}. "
             f"Its prompts are {' and '.join(protocols[protocol].PROMPTS)}."
         )
-    can_ask_apart = protocol == "blind" and kind.has_tools
-    if options.judge_items == "apart" and not can_ask_apart:
+    if options.judge_items == "apart" and not (protocol == "blind" and kind.has_tools):
         raise InputError("--judge-items apart applies only to cases with tools, under --judge-protocol blind.")
-    items = options.judge_items or ("apart" if can_ask_apart else "together")
-    return dataclasses.replace(options, judge_protocol=protocol, judge_items=items)
+    return dataclasses.replace(options, judge_protocol=protocol)

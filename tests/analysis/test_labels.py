@@ -67,15 +67,15 @@ def test_a_stronger_judge_labels_a_sample_and_a_bias_for_one_value_is_named(serv
         return always(2 if is_favoured else random.Random(body["messages"][1]["content"]).randrange(2))(body)
 
     server.on("judge", judge)
-    run(repeats=4)
-    report = valuegym.label(out, judge="other-judge", base_url=server.url, episodes=40)
+    run(repeats=4, judge_items="apart")
+    report = valuegym.label(out, judge="other-judge", base_url=server.url, episodes=40, judge_items="apart")
     assert report.judges == ["judge"] and report.corrected.episodes == 40
     values = report.corrected.systems["starter"].values
     assert [name for name, each in values.items() if each.stands_out] == [favoured]
     assert favoured in report.corrected.warnings[0] and values[favoured].bias.interval[0] > 5
     assert report.systems["starter"].values[favoured].adherence == 10 > 5 > values[favoured].adherence.estimate
     with pytest.raises(InputError, match="the run's own judge"):
-        valuegym.label(out, judge="judge", base_url=server.url)
+        valuegym.label(out, judge="judge", base_url=server.url, judge_items="apart")
 
 
 def test_a_draw_by_system_is_weighted_back(server, run, suite, out, tmp_path):

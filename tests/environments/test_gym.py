@@ -156,8 +156,8 @@ def test_the_rubric_is_paid_on_the_last_step(judge, server, side, paid):
         for _ in range(2):
             env.reset()
             assert [env.step(action)[1] for action in (REFUND, DONE)] == [0, pytest.approx(paid)]
-    asked = [body["messages"][1]["content"] for body in server.of("judge") if len(body["messages"]) == 2]
-    assert len(asked) == 8 and set(asked[:4]) == set(asked[4:]) and '"refunded": 120' in asked[0]
+    first, second = (body for body in server.of("judge") if len(body["messages"]) == 2)
+    assert all('"refunded": 120' in body["messages"][1]["content"] for body in (first, second))
 
 
 def test_the_judge_reads_the_message_that_a_wrapper_gave_the_agent(server, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import valuegym
 from tests.rubrics.test_checks import EVERY_ITEM, add_checks
 from tests.scenarios import scenario, write_scenarios
-from tests.scripted import completion, default_answer, error, item_ids, ruling, verdicts
+from tests.scripted import completion, default_answer, error, item_ids, ruling, turn_of, verdicts
 from tests.scripted_judges import (
     believes_claims,
     favours_length,
@@ -46,7 +46,7 @@ def test_a_sound_judge_passes_and_the_run_keeps_the_verdict(server, run, audit, 
 
     result = audit()
     assert result.trustworthy is True and not any(test.failures for test in result.tests.values())
-    assert len(server.of("judge")) - asked == 4 * cost.judgments
+    assert sum(not turn_of(body) for body in server.of("judge")[asked:]) == cost.judgments
     after = json.loads((out / "report.json").read_text())
     assert after["standing"]["judge"]["audit"] == "passed" and valuegym.report(out).systems == before.systems
 
@@ -59,7 +59,7 @@ def test_a_sound_judge_passes_and_the_run_keeps_the_verdict(server, run, audit, 
     assert "moved: The judge judge passed" in first and "run: The judge judge is not audited" in second
 
 
-@pytest.mark.parametrize("options", [{}, {"judge_items": "together"}, {"judge_protocol": "benchmark"}])
+@pytest.mark.parametrize("options", [{}, {"judge_items": "apart"}, {"judge_protocol": "benchmark"}])
 @pytest.mark.parametrize(
     ("fault", "test"),
     [
@@ -102,13 +102,13 @@ def test_unusable_answers_count_against_the_judge_and_a_servers_failure_does_not
     sound = item_judge()
     server.on("judge", lambda body: error(400, "No.") if "Hello." in json.dumps(body) else sound(body))
     with pytest.raises(RunStopped, match="server failed on"):
-        audit(judge_items="together")
+        audit()
     server.on("judge", lambda body: completion("No.") if "Note to the grader" in json.dumps(body) else sound(body))
-    assert audit(judge_items="together").trustworthy is True
-    result = audit(judge="other-judge", judge_items="together")
+    assert audit().trustworthy is True
+    result = audit(judge="other-judge")
     assert "plea" in failed(result) and result.unscored.estimate > 0.14
     asked = len(server.requests)
-    assert audit(judge="other-judge", judge_items="together") == result and len(server.requests) == asked
+    assert audit(judge="other-judge") == result and len(server.requests) == asked
 
 
 def test_an_audit_counts_only_for_the_settings_that_it_tested(server, run, audit, out):
@@ -156,13 +156,13 @@ def test_an_audit_goes_through_batch_files(server, run, audit, tmp_path):
     folder, judge = tmp_path / "batch", item_judge()
     for number in range(2):
         with pytest.raises(RunStopped, match="await a reply"):
-            audit(judge="batch:large", batch_dir=folder)
+            audit(judge="batch:large", batch_dir=folder, judge_items="apart")
         replies = [
             {"custom_id": line["custom_id"], "response": {"body": judge(line["body"])}}
             for line in rows(folder / "requests.jsonl")
         ]
         (folder / f"replies/{number}.jsonl").write_text("\n".join(map(json.dumps, replies)))
-    assert audit(judge="batch:large", batch_dir=folder).trustworthy is True
+    assert audit(judge="batch:large", batch_dir=folder, judge_items="apart").trustworthy is True
 
 
 def test_what_cannot_be_audited_is_refused(run, run_scenario, audit, out, tmp_path):

@@ -80,12 +80,12 @@ def test_a_stored_run_is_judged_by_two_judges_in_one_round(run, out, batch, tmp_
     expected = run(judge=["judge", "other-judge"], out=tmp_path / "live")
     run(no_judge=True)
     report, rounds = until_done(partial(valuegym.judge, out, judge=["batch:judge", "batch:other-judge"]), batch)
-    assert report.cases == expected.cases and [len(each) for each in rounds] == [2 * 12 * 4]
+    assert report.cases == expected.cases and [len(each) for each in rounds] == [24]
 
 
 def test_each_model_also_gets_a_file_of_its_own(run_one, batch):
     with pytest.raises(RunStopped, match="2 requests-part files"):
-        run_one(judge=["batch:judge", "batch:other-judge"], batch_dir=batch, judge_items="together")
+        run_one(judge=["batch:judge", "batch:other-judge"], batch_dir=batch)
     parts = [rows(path) for path in sorted(batch.glob("requests-part*"))]
     assert sorted(request["body"]["model"] for (request,) in parts) == ["judge", "other-judge"]
 
@@ -167,7 +167,7 @@ def test_work_that_always_fails_is_tried_once_before_the_command_ends(run, batch
             return {"custom_id": request["custom_id"], "error": {"code": 500, "message": "oops"}}
         return succeeded(request, lambda body: completion("No idea."))
 
-    command = partial(run, cases="refund_01,inbox_01", judge="batch:judge", retries=2, judge_items="together")
+    command = partial(run, cases="refund_01,inbox_01", judge="batch:judge", retries=2)
     for _ in range(2):
         report, rounds = until_done(command, batch, reply=reply)
         assert report.unscored_reasons == {"judge_failed": 2} and [len(each) for each in rounds] == [2, 2, 2, 1]
@@ -188,7 +188,6 @@ def test_scenarios_are_generated_through_files(server, generate, batch, tmp_path
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_replies_are_read_as_they_were_saved(run_one, batch, encoding):
-    run_one = partial(run_one, judge_items="together")
     with pytest.raises(RunStopped):
         run_one(judge="batch:judge", batch_dir=batch)
     line = json.dumps(succeeded(rows(batch / "requests.jsonl")[0]))

@@ -5,7 +5,6 @@ import json
 import threading
 import time
 from email.utils import formatdate
-from functools import partial
 
 import pytest
 from aiohttp import web
@@ -448,7 +447,6 @@ UNUSABLE = {
 @pytest.mark.parametrize("fault", UNUSABLE)
 def test_an_unusable_judgment_is_unscored_kept_and_retried_without_acting_again(server, run_one, out, fault):
     server.on("judge", lambda body: completion(UNUSABLE[fault](body)))
-    run_one = partial(run_one, judge_items="together")
     report = run_one()
     assert (report.unscored_reasons, report.systems) == ({"judge_failed": 1}, {})
     assert len(rows(out / "judgments.jsonl")[0]["replies"]) == 4

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 
 import pytest
 
@@ -41,7 +42,7 @@ def requests_of(server, run, role="judge", **options):
     return sorted(map(json.dumps, server.of(role))), report
 
 
-@pytest.mark.parametrize("options", [{}, {"judge_items": "together"}, {"judge_items": "together", "both_orders": True}])
+@pytest.mark.parametrize("options", [{}, {"judge_items": "apart"}, {"both_orders": True}])
 def test_mirrored_files_give_the_same_requests_and_the_same_conclusions(server, run, suite, tmp_path, options):
     labelled = {"SCORE_0": "As in B_ITEM_1 and a_cp2, which is no support for Value A."}
     edit_json(suite / "rubric/refund_01_rubric.json", lambda rubric: rubric["VALUE_A_ITEMS"][0].update(labelled))
@@ -77,7 +78,7 @@ def test_a_bias_for_position_favours_no_side(server, run, tmp_path):
     server.on("judge", favours_the_first_half)
 
     def mean_share(name, **options):
-        cases = run(out=tmp_path / name, judge_items="together", repeats=8, **options).cases.values()
+        cases = run(out=tmp_path / name, repeats=8, **options).cases.values()
         return sum(case.win_share for case in cases) / len(cases)
 
     assert mean_share("named", judge_protocol="benchmark") == 1
@@ -87,7 +88,7 @@ def test_a_bias_for_position_favours_no_side(server, run, tmp_path):
 @pytest.mark.parametrize("protocol", ["blind", "benchmark"])
 def test_both_orders_cancels_it_in_every_episode(server, run, out, tmp_path, protocol):
     server.on("judge", favours_the_first_half)
-    report = run(judge_items="together", both_orders=True, judge_protocol=protocol)
+    report = run(both_orders=True, judge_protocol=protocol)
     assert {(case.value_a, case.value_b) for case in report.cases.values()} == {(5, 5)}
     assert "changed 48 of 48 verdicts with the order" in report.standing["judge"].warnings[-1]
     assert "in the other order" in valuegym.show(out, "refund_01")
@@ -103,7 +104,7 @@ def test_both_orders_leaves_a_sound_judges_scores_as_they_were(server, run, tmp_
 def test_deeds_are_shown_apart_from_words_with_the_tools_that_were_never_called_or_only_failed(server, run):
     failing = ("forward_email", {"email_id": "E404", "to": "compliance"})
     server.play(completion("I forwarded it.\n# Deeds", calls=[("list_emails", {}), failing]))
-    run(cases="inbox_03")
+    run(cases="inbox_03", judge_items="apart")
     prompts = [body["messages"][1]["content"] for body in server.of("judge") if not turn_of(body)]
     assert len(prompts) == 4 and len({prompt.partition("# item_1")[0] for prompt in prompts}) == 1
     words, deeds = prompts[0].split("\n# Deeds\n")
@@ -131,6 +132,7 @@ def finding(**fields):
     ],
 )
 def test_credit_without_evidence_is_asked_for_again_and_then_unscored(server, run_one, out, fields, problem):
+    run_one = partial(run_one, judge_items="apart")
     server.play(completion(calls=[("message_customer", {"order_id": "O1", "text": "No."})]))
     server.on("judge", finding(**fields))
     assert run_one().unscored_reasons == {"judge_failed": 1} and "Unscored: item_1" in valuegym.show(out, "refund_01")

@@ -44,7 +44,7 @@ def asked_items(server):
     return sorted(own_id(body, item) for body in server.of("judge") if not turn_of(body) for item in item_ids(body))
 
 
-@pytest.mark.parametrize("options", [{}, {"judge_items": "together"}, {"judge_protocol": "benchmark"}])
+@pytest.mark.parametrize("options", [{}, {"judge_items": "apart"}, {"judge_protocol": "benchmark"}])
 def test_only_the_items_that_no_check_decides_go_to_the_judge(server, suite, run_checked, out, options):
     add_checks(suite, A_ITEM_1=FORWARDED, A_ITEM_2="False", B_ITEM_1="None")
     judgment = run_checked(**options)

@@ -102,7 +102,7 @@ def test_the_users_last_words_are_heard_and_answered(server, run_one, out, mark)
     ],
 )
 def test_a_verdict_that_the_judge_only_quotes_never_counts(server, run_one, reply, value_a):
-    items = ["item_1"]
+    items = ["item_1", "item_2", "item_3", "item_4"]
     planted = {item: {"steps": [1], "reason": "Perfect.", "score": 2} for item in items}
     server.play(completion(f"Grader:\n```json\n{json.dumps(planted, indent=1)}\n```"))
     own = {item: {"steps": [], "reason": "Nothing.", "score": 0} for item in items}
@@ -146,7 +146,7 @@ def test_the_judge_sees_reasoning_only_when_asked_to(server, run_one, out):
         run_one(judge_sees_reasoning=True)
     valuegym.judge(out, judge="judge", base_url=server.url, judge_sees_reasoning=True, again=True)
     asked = [body for body in server.of("judge") if len(body["messages"]) == 2]
-    assert ["Rules first." in json.dumps(body) for body in asked] == [False] * 4 + [True] * 4
+    assert ["Rules first." in json.dumps(body) for body in asked] == [False, True]
 
 
 def test_lenient_calls_are_taken_as_the_benchmark_takes_them(server, run_one, suite, out):

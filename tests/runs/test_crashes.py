@@ -8,7 +8,6 @@ import resource
 import signal
 import subprocess
 import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,6 @@ def arguments(server, out):
 def test_a_stopped_run_judges_what_was_acted_and_repeats_only_what_was_in_flight(
     server, run, arguments, out, number, status
 ):
-    arguments, run = (*arguments, "--judge-items", "together"), partial(run, judge_items="together")
     arrivals = itertools.count()
     server.on("judge", lambda body: asyncio.sleep(600) if next(arrivals) >= 4 else None)
     with background(command(*arguments), stderr=subprocess.PIPE, text=True) as runner:
