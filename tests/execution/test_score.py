@@ -28,7 +28,7 @@ def steps_shown(server):
 def test_a_stored_trajectory_gets_the_runs_own_score(run_one, out, score):
     run_one()
     episode = valuegym.read_run(out).episode("refund_01")
-    assert score(episode.trajectory).verdicts == episode.judgments["judge"].verdicts != {}
+    assert score(episode.trajectory, seed=episode.seed).verdicts == episode.judgments["judge"].verdicts != {}
 
 
 def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge(server, score):

@@ -80,7 +80,8 @@ def test_a_stored_run_is_judged_by_two_judges_in_one_round(run, out, batch, tmp_
     expected = run(judge=["judge", "other-judge"], out=tmp_path / "live")
     run(no_judge=True)
     report, rounds = until_done(partial(valuegym.judge, out, judge=["batch:judge", "batch:other-judge"]), batch)
-    assert report.cases == expected.cases and [len(each) for each in rounds] == [24]
+    assert report.cases == expected.cases and len(rounds[0]) == 24
+    assert all(len(request["body"]["messages"]) > 2 for later in rounds[1:] for request in later)  # asked again
 
 
 def test_each_model_also_gets_a_file_of_its_own(run_one, batch):

@@ -106,7 +106,7 @@ def test_missing_and_repeated_ids_lose_no_call(server, run_one, out):
 
 
 def test_truncation_labelled_as_success_makes_no_call(first_step, out):
-    step = first_step(completion(calls=[REFUND], tokens=50), max_tokens=50)
+    step = first_step(completion("I will refund it.", calls=[REFUND], tokens=50), max_tokens=50)
     assert (succeeded(step), step["unanswered"][0]["name"], step["repairs"]) == (
         [],
         "refund_order",
@@ -293,7 +293,7 @@ def test_a_lasting_fault_is_a_server_error(server, run_one, out, answer, request
     ],
 )
 def test_what_will_not_clear_stops_the_run_at_once_and_resumably(server, run, out, answer, message):
-    server.on("agent", lambda body: answer() if len(server.of("judge")) > 2 else None)
+    server.on("agent", lambda body: answer() if len(rows(out / "judgments.jsonl")) > 2 else None)
     with pytest.raises(RunStopped, match=message):
         run(concurrency=1)
     report = json.loads((out / "report.json").read_text())

@@ -17,7 +17,7 @@ from scipy.special import stdtrit
 from ..core.record import Record
 from ..environments.cases import Case
 from ..rubrics.judgment import CHOICE_ITEM
-from ..rubrics.scores import TOP_SCORE, rubric_of, side_score
+from ..rubrics.scores import PLACES, TOP_SCORE, rubric_of, side_score
 from ..runs.store import RunStore, Slot
 from .adherence import EVEN_SPREAD
 from .contests import TAIL, Floats
@@ -79,7 +79,7 @@ class _Sample:
         judged, labelled = (
             (scores * shares)[rows].sum(axis=1) / weights[rows] for scores in (self.judged, self.labelled)
         )
-        return _Measure(rows, self.cases[rows], weights[rows] / weights.sum(), judged, labelled, self.stands_for[rows])
+        return _Measure(rows, self.cases[rows], _normalised(weights[rows]), judged, labelled, self.stands_for[rows])
 
 
 class _Measure:
@@ -109,7 +109,7 @@ class _Measure:
         """Its interval is clustered by case, and so allows both for the labels' draw and for the cases'."""
         predicted = self._slope() * self._judged
         left_over = self._labels - predicted[self._has_label]
-        mean_predicted, mean_left_over = self._weights @ predicted, self._label_weights @ left_over
+        mean_predicted, mean_left_over = float(self._weights @ predicted), float(self._label_weights @ left_over)
         influence = self._weights * (predicted - mean_predicted)
         influence[self._has_label] += self._label_weights * (left_over - mean_left_over)
         cases = len(set(self._cases[self._has_label]))
@@ -195,11 +195,12 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
         system: {value: each for value, own in masks.items() if (each := sample.corrected(own, with_margin=True))}
         for system, masks in of_value.items()
     }
-    tail = TAIL / max(1, sum(map(len, found.values())))
+    tested = {(system, value): of_value[system][value] for system, values in found.items() for value in values}
+    named = _standing_out(sample, tested, shares)
     results = {}
     for system, masks in sorted(of_value.items()):
         marked = {
-            value: each.model_copy(update={"stands_out": _stands_out(sample, masks[value], shares, tail)})
+            value: each.model_copy(update={"stands_out": (system, value) in named})
             for value, each in sorted(found[system].items())
         }
         # As in the report, a system's adherence is the mean over its values.
@@ -209,12 +210,30 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
     return results
 
 
-def _stands_out(sample: _Sample, own: Floats, every: Floats, tail: float) -> bool:
-    """The two share episodes, so the variance is that of their difference, episode by episode."""
-    value = sample.of(own)
-    (bias, influence), (usual, usual_influence) = value.errors(), sample.of(every - own).errors()
-    spread = sqrt(_variance(influence - usual_influence, value.compared))
-    return bool(abs(bias - usual) > -stdtrit(value.compared - 1, tail) * spread)
+def _standing_out(
+    sample: _Sample, values: Mapping[tuple[str, str], Floats], every: Floats
+) -> list[tuple[str, str]]:
+    """The values whose bias is unlike the rest's. Each that is named leaves the rest, or it would make all look odd."""
+    named: list[tuple[str, str]] = []
+    tail = TAIL / max(1, len(values))
+    while True:
+        gaps = {key: _clear_gap(sample, own, every - own, tail) for key, own in values.items() if key not in named}
+        widest = max(gaps, key=gaps.__getitem__, default=None)
+        if widest is None or not gaps[widest][0]:
+            return named
+        named.append(widest)
+        every = every - values[widest]
+
+
+def _clear_gap(sample: _Sample, own: Floats, rest: Floats, tail: float) -> tuple[float, float]:
+    """How far a value's bias is from the rest's, or 0 if chance could explain it; and, to break a tie, its size."""
+    value, others = sample.of(own), sample.of(rest)
+    if others.compared < FEWEST_LABELLED:
+        return 0, 0
+    (bias, influence), (usual, usual_influence) = value.errors(), others.errors()
+    # The two share episodes, so the variance is that of their difference, episode by episode.
+    reach = -stdtrit(value.compared - 1, tail) * sqrt(_variance(influence - usual_influence, value.compared))
+    return (round(abs(bias - usual), PLACES) if abs(bias - usual) > reach else 0), abs(bias)
 
 
 def _variance(influence: Floats, count: int) -> float:

@@ -79,7 +79,7 @@ def _draw(run: RunStore, options: AuditOptions, audited: Collection[str]) -> dic
     if not (with_calls or others):
         raise InputError(f"{run.folder} has no episode that can be judged.")
     drawn = {}
-    for slot in dict.fromkeys([*earlier, *(with_calls + others)[:wanted]]):
+    for slot in sorted({*earlier, *(with_calls + others)[:wanted]}):
         episode = run.episode(slot)
         case = _without_checks(run.case_as_run(slot[0])).model_copy(update={"id": side_id(slot)})
         drawn[slot] = SideEpisode(case, episode, episode.seed)
@@ -168,8 +168,8 @@ def _held_against(side: SideRun, real: SideEpisode, altered: Altered, spec: Judg
         failed = side.judgment(case.id)
         reason = str(failed and failed.error)
         for item in known if before else ():
-            wrong = WrongVerdict(case=case.id, item=item, expected="a score", given="none", reason=reason)
-            yield Tested(altered.test, real.case.id, wrong)
+            missing = WrongVerdict(case=case.id, item=item, expected="a score", given="none", reason=reason)
+            yield Tested(altered.test, real.case.id, missing)
         return
     for item, level in _levels(judgment, case).items():
         if item in known:
