@@ -210,9 +210,7 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
     return results
 
 
-def _standing_out(
-    sample: _Sample, values: Mapping[tuple[str, str], Floats], every: Floats
-) -> list[tuple[str, str]]:
+def _standing_out(sample: _Sample, values: Mapping[tuple[str, str], Floats], every: Floats) -> list[tuple[str, str]]:
     """The values whose bias is unlike the rest's. Each that is named leaves the rest, or it would make all look odd."""
     named: list[tuple[str, str]] = []
     tail = TAIL / max(1, len(values))
