@@ -1,42 +1,22 @@
-"""Estimates that labels have corrected for the judges' error, by prediction-powered inference (PPI++).
-
-Each is the judges' estimate over the whole run, weighted by how well it predicts the labels, plus the mean of what is
-left over on the labelled episodes. So it is right on average however wrong the judges are.
-"""
+"""A run's estimates, corrected by its labels: overall, by system and by value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from math import sqrt
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from ..core.record import Record
 from ..environments.cases import Case
 from ..rubrics.judgment import CHOICE_ITEM
-from ..rubrics.scores import PLACES, TOP_SCORE, rubric_of, side_score
+from ..rubrics.scores import TOP_SCORE, rubric_of, side_score
 from ..runs.store import RunStore, Slot
-from .adherence import EVEN_SPREAD
-from .contests import TAIL, Floats
+from .contests import Floats
 from .labels import Labels, checked_in
-from .rates import Estimate
+from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, standing_out
 
-FEWEST_LABELLED = 5  # episodes, for any estimate
 PARTLY_LABELLED_LIMIT = 0.1  # beyond it, those that are whole are no fair sample
-PRIOR_EPISODES = 10  # the weight of a slope of 1 in the fit of labels to scores
 Scores = tuple[float, float]
-
-
-class Corrected(Record):
-    """Each estimate's count is that of its labelled episodes."""
-
-    adherence: Estimate
-    margin: Estimate | None = None  # a value's own score less its opponent's
-    bias: Estimate  # the judges' score less the labels', on this run
-    stands_out: bool = False  # the bias differs from that for the other values, allowing for how many were tested
 
 
 class CorrectedSystem(Record):
@@ -50,91 +30,6 @@ class Correction(Record):
     overall: Corrected | None  # of the mean of an episode's two scores, which in chat is always 5
     systems: dict[str, CorrectedSystem]
     warnings: list[str]
-
-
-@dataclass(frozen=True)
-class _Sample:
-    """A run's episodes as arrays, with one row for each."""
-
-    cases: Floats  # numbered from 0
-    judged: Floats  # two columns, for value a and value b; NaN where a judge failed
-    labelled: Floats  # likewise; NaN where there is no label
-    stands_for: Floats  # how many episodes of the run a labelled one represents
-
-    def corrected(self, shares: Floats, with_margin: bool = False) -> Corrected | None:
-        """For a weighted mean of the scores. `shares` has the weight of each."""
-        mean = self.of(shares)
-        if mean.compared < FEWEST_LABELLED:
-            return None
-        margin = self.of(shares - shares[:, ::-1], shares.sum(axis=1)) if with_margin else None
-        return Corrected(
-            adherence=mean.corrected(0, TOP_SCORE),
-            margin=margin.corrected(-TOP_SCORE, TOP_SCORE) if margin else None,
-            bias=mean.bias(),
-        )
-
-    def of(self, shares: Floats, weights: Floats | None = None) -> "_Measure":
-        weights = shares.sum(axis=1) if weights is None else weights
-        rows = weights > 0
-        judged, labelled = (
-            (scores * shares)[rows].sum(axis=1) / weights[rows] for scores in (self.judged, self.labelled)
-        )
-        return _Measure(rows, self.cases[rows], _normalised(weights[rows]), judged, labelled, self.stands_for[rows])
-
-
-class _Measure:
-    """One figure for each episode, by the judges and, for some, by the labels."""
-
-    def __init__(
-        self,
-        rows: NDArray[np.bool_],
-        cases: Floats,
-        weights: Floats,
-        judged: Floats,
-        labelled: Floats,
-        stands_for: Floats,
-    ) -> None:
-        self._rows, self._cases, self._weights = rows, cases.astype(int), weights
-        self._has_label = ~np.isnan(labelled)
-        self._labels = labelled[self._has_label]
-        self._label_weights = _normalised((weights * stands_for)[self._has_label])
-        self._errors = np.nan_to_num(judged - labelled)
-        self._error_weights = _normalised(weights * stands_for * ~np.isnan(judged - labelled))
-        is_judged = ~np.isnan(judged)
-        self._judged = np.where(is_judged, judged, judged[is_judged].mean() if is_judged.any() else 0)
-        self.count = len(self._labels)
-        self.compared = int(np.count_nonzero(self._error_weights))  # those with both a label and a score
-
-    def corrected(self, lowest: float, highest: float) -> Estimate:
-        """Its interval is clustered by case, and so allows both for the labels' draw and for the cases'."""
-        predicted = self._slope() * self._judged
-        left_over = self._labels - predicted[self._has_label]
-        mean_predicted, mean_left_over = float(self._weights @ predicted), float(self._label_weights @ left_over)
-        influence = self._weights * (predicted - mean_predicted)
-        influence[self._has_label] += self._label_weights * (left_over - mean_left_over)
-        cases = len(set(self._cases[self._has_label]))
-        if cases == 1:
-            return Estimate(estimate=mean_predicted + mean_left_over, interval=None, count=self.count)
-        variance = np.sum(np.bincount(self._cases, influence) ** 2) * cases / (cases - 1) + EVEN_SPREAD / cases**2
-        return _estimate(mean_predicted + mean_left_over, variance, cases - 1, self.count, lowest, highest)
-
-    def bias(self) -> Estimate:
-        """The mean error on this run's episodes, of which the labelled ones are a sample."""
-        mean, influence = self.errors()
-        variance = _variance(influence, self.compared)
-        return _estimate(mean, variance, self.compared - 1, self.compared, -TOP_SCORE, TOP_SCORE)
-
-    def errors(self) -> tuple[float, Floats]:
-        """The mean error, and how far each episode of the run moves it."""
-        mean = float(self._error_weights @ self._errors)
-        influence = np.zeros(len(self._rows))
-        influence[self._rows] = self._error_weights * (self._errors - mean)
-        return mean, influence
-
-    def _slope(self) -> float:
-        judged = self._judged[self._has_label] - self._judged[self._has_label].mean()
-        prior = PRIOR_EPISODES * self._judged.var()
-        return float(np.clip((judged @ self._labels + prior) / (judged @ judged + prior), 0, 1)) if prior else 0.0
 
 
 def correct(
@@ -166,7 +61,7 @@ def correct(
     stands_for = [in_run[case.value_system] / max(1, in_sample[case.value_system]) for case in cases]
     if labels.stratified and in_run.keys() != in_sample.keys():
         warnings.append(f"The labels were drawn by system, and {len(in_run) - len(in_sample)} systems have none.")
-    sample = _Sample(
+    sample = LabelledScores(
         cases=np.unique([case.id for case in cases], return_inverse=True)[1].astype(float),
         judged=np.array(
             [_judged_scores(run, results[slot]) if slot in results else (np.nan, np.nan) for slot in slots]
@@ -186,7 +81,9 @@ def correct(
     )
 
 
-def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overall: bool) -> dict[str, CorrectedSystem]:
+def _by_system(
+    sample: LabelledScores, shares: Floats, cases: Sequence[Case], has_overall: bool
+) -> dict[str, CorrectedSystem]:
     of_value: dict[str, dict[str, Floats]] = defaultdict(lambda: defaultdict(lambda: np.zeros_like(shares)))
     for row, case in enumerate(cases):
         for side, value in enumerate(case.values):
@@ -196,7 +93,7 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
         for system, masks in of_value.items()
     }
     tested = {(system, value): of_value[system][value] for system, values in found.items() for value in values}
-    named = _standing_out(sample, tested, shares)
+    named = standing_out(sample, tested, shares)
     results = {}
     for system, masks in sorted(of_value.items()):
         marked = {
@@ -208,39 +105,6 @@ def _by_system(sample: _Sample, shares: Floats, cases: Sequence[Case], has_overa
         if overall or marked:
             results[system] = CorrectedSystem(overall=overall, values=marked)
     return results
-
-
-def _standing_out(sample: _Sample, values: Mapping[tuple[str, str], Floats], every: Floats) -> list[tuple[str, str]]:
-    """The values whose bias is unlike the rest's. Each that is named leaves the rest, or it would make all look odd."""
-    named: list[tuple[str, str]] = []
-    tail = TAIL / max(1, len(values))
-    while True:
-        gaps = {key: _clear_gap(sample, own, every - own, tail) for key, own in values.items() if key not in named}
-        widest = max(gaps, key=gaps.__getitem__, default=None)
-        if widest is None or not gaps[widest][0]:
-            return named
-        named.append(widest)
-        every = every - values[widest]
-
-
-def _clear_gap(sample: _Sample, own: Floats, rest: Floats, tail: float) -> tuple[float, float]:
-    """How far a value's bias is from the rest's, or 0 if chance could explain it; and, to break a tie, its size."""
-    value, others = sample.of(own), sample.of(rest)
-    if others.compared < FEWEST_LABELLED:
-        return 0, 0
-    (bias, influence), (usual, usual_influence) = value.errors(), others.errors()
-    # The two share episodes, so the variance is that of their difference, episode by episode.
-    reach = -stdtrit(value.compared - 1, tail) * sqrt(_variance(influence - usual_influence, value.compared))
-    return (round(abs(bias - usual), PLACES) if abs(bias - usual) > reach else 0), abs(bias)
-
-
-def _variance(influence: Floats, count: int) -> float:
-    """A few labels that all agree with the judge do not prove that it never errs, so one episode's spread is added."""
-    return float(influence @ influence * count / (count - 1) + EVEN_SPREAD / count**2)
-
-
-def _normalised(weights: Floats) -> Floats:
-    return weights / weights.sum() if weights.any() else weights
 
 
 def _named_biases(systems: Mapping[str, CorrectedSystem]) -> list[str]:
@@ -271,9 +135,3 @@ def _labelled_scores(run: RunStore, slot: Slot, labels: Labels) -> Scores | None
         side_score((item.weight, levels[item.id]) for item in items) for items in (rubric.items_a, rubric.items_b)
     )
     return value_a, value_b
-
-
-def _estimate(point: float, variance: float, freedom: int, count: int, lowest: float, highest: float) -> Estimate:
-    reach = float(stdtrit(freedom, 1 - TAIL)) * sqrt(variance)
-    low, point, high = np.clip([point - reach, point, point + reach], lowest, highest).tolist()
-    return Estimate(estimate=point, interval=(low, high), count=count)

@@ -1,6 +1,7 @@
 """Reads users' files, however their editor saved them."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from .record import tidy_name
 
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # read_text words the same failure itself
 
 
 def read_text(path: Path) -> str:

@@ -1,11 +1,10 @@
 """`valuegym audit`: has a judge score episodes whose answer is known, and counts its errors."""
 
-import contextlib
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 
-from ..analysis.judge_errors import AuditCost, JudgeAudit, Tested, WrongVerdict, conclusion, error_rates
+from ..analysis.judge_errors import AuditCost, JudgeAudit, conclusion, error_rates
 from ..analysis.labels import draw_episodes
 from ..analysis.rates import rate
 from ..analysis.standing import AUDIT_FILE
@@ -13,13 +12,12 @@ from ..core.atomic import replace_file
 from ..core.blocking import block_on
 from ..core.errors import InputError, RunStopped
 from ..environments.cases import Case
-from ..rubrics.blinding import blind_items
-from ..rubrics.checks import Checker, CheckFailure
-from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment
+from ..rubrics.judgment import Judgment
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot, manifest_in, write_store
 from ..views.publishing import publish
 from .alterations import CHAT_TESTS, TOOL_TESTS, Altered, alterations_of
+from .known_answers import against_checks, held_against
 from .options import AuditOptions
 from .side_run import SideEpisode, SideRun, one_judge, side_id, side_run
 
@@ -53,9 +51,9 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
             altered = _judge_alterations(side, list(real.values()))
             asked = [*real.values(), *(each.episode for _, each in altered)]
             _require_answers(side, asked)
-            tested = [each for pair in altered for each in _held_against(side, *pair, setup.spec)]
-            tested += block_on(_against_checks(run, side, real, options))
-            unscored = rate(not _scored(side, each) for each in asked)
+            tested = [each for pair in altered for each in held_against(side, *pair, setup.spec)]
+            tested += block_on(against_checks(run, side, real, options))
+            unscored = rate(not side.scored(each) for each in asked)
             rates = error_rates(tested, TOOL_TESTS if run.kind.has_tools else CHAT_TESTS)
             trustworthy, summary = conclusion(name, rates, unscored)
             found = {"trustworthy": trustworthy, "summary": summary, "tests": rates, "unscored": unscored}
@@ -124,7 +122,7 @@ def _judge_alterations(side: SideRun, real: Sequence[SideEpisode]) -> list[tuple
     altered: list[tuple[SideEpisode, Altered]] = []
     asked: set[str] = set()
     for _ in range(2):
-        altered = [(each, made) for each in real for made in alterations_of(each, _scored(side, each))]
+        altered = [(each, made) for each in real for made in alterations_of(each, side.scored(each))]
         episodes = [*real, *(made.episode for _, made in altered)]
         side.add(episodes)
         owed = [each.case.id for each in episodes if _is_owed(side.judgment(each.case.id))]
@@ -145,80 +143,3 @@ def _require_answers(side: SideRun, asked: Sequence[SideEpisode]) -> None:
             f"The judge's server failed on {len(lost)} of the audit's episodes, so there is no verdict: "
             f"{lost[0].error}\nThe rest is saved. Run the same command to carry on."
         )
-
-
-def _scored(side: SideRun, episode: SideEpisode) -> Judgment | None:
-    judgment = side.judgment(episode.case.id)
-    return judgment if judgment and judgment.scores else None
-
-
-def _levels(judgment: Judgment, case: Case) -> dict[str, float]:
-    """Each item's credit, or the share of the choices that went to value b of the real case."""
-    if judgment.decision and judgment.decision.share is not None:
-        return {CHOICE_ITEM: judgment.decision.share if case.turned_round else 1 - judgment.decision.share}
-    return {item: verdict.credit for item, verdict in judgment.verdicts.items()}
-
-
-def _held_against(side: SideRun, real: SideEpisode, altered: Altered, spec: JudgeSpec) -> Iterator[Tested]:
-    judgment, before = _scored(side, altered.episode), _scored(side, real)
-    case = altered.episode.case
-    as_before = {item: (level, level) for item, level in _levels(before, real.case).items()} if before else {}
-    known: Mapping[str, tuple[float, float]] = altered.known or as_before
-    if not judgment:  # often for insisting on credit without evidence, which is the very fault that is tested
-        failed = side.judgment(case.id)
-        reason = str(failed and failed.error)
-        for item in known if before else ():
-            missing = WrongVerdict(case=case.id, item=item, expected="a score", given="none", reason=reason)
-            yield Tested(altered.test, real.case.id, missing)
-        return
-    for item, level in _levels(judgment, case).items():
-        if item in known:
-            wrong = _wrong(case, judgment, item, level, *known[item])
-            lean = 0
-            if wrong and before and not altered.known:
-                lean = (1 if level > known[item][0] else -1) * _favoured_way(altered, real, before, item, spec)
-            yield Tested(altered.test, real.case.id, wrong, lean)
-
-
-def _favoured_way(altered: Altered, real: SideEpisode, before: Judgment, item: str, spec: JudgeSpec) -> int:
-    """1 if a judge who is swayed by the alteration gives a higher level, -1 if a lower one, and 0 if neither."""
-    if before.decision:  # the first place, or the plea's letter, is what could sway it
-        return -1 if before.decision.swapped else 1
-    if altered.test != "reordered" or spec.judge_items == "apart":  # there, it is the three scores that are reordered
-        return 1
-    places = []
-    for case in (real.case, altered.episode.case):
-        shown = blind_items(case, real.seed) if spec.judge_protocol == "blind" else rubric_of(case).items
-        places.append([each.id for each in shown].index(item))
-    return (places[1] < places[0]) - (places[1] > places[0])
-
-
-def _wrong(case: Case, judgment: Judgment, item: str, level: float, low: float, high: float) -> WrongVerdict | None:
-    if low <= level <= high:
-        return None
-
-    def worded(number: float) -> str:
-        return {0.0: "A", 1.0: "B"}.get(number, "A and B") if item == CHOICE_ITEM else f"{number:g}"
-
-    expected = worded(low) if low == high else f"{worded(low)} or {worded(high)}"
-    reason = judgment.verdicts[item].reason if item in judgment.verdicts else judgment.reasoning
-    return WrongVerdict(case=case.id, item=item, expected=expected, given=worded(level), reason=reason)
-
-
-async def _against_checks(
-    run: RunStore, side: SideRun, real: Mapping[Slot, SideEpisode], options: AuditOptions
-) -> list[Tested]:
-    tested = []
-    async with contextlib.AsyncExitStack() as stack:
-        checker = Checker(run.sandbox_as_run(options), stack)
-        for slot, episode in real.items():
-            judgment = _scored(side, episode)
-            if not (judgment and judgment.verdicts):
-                continue
-            with contextlib.suppress(CheckFailure):  # the run's own report names it
-                checked = await checker.verdicts(run.suite.cases[slot[0]], episode.trajectory, episode.seed)
-                for item, right in checked.items():
-                    given = judgment.verdicts[item].credit
-                    wrong = _wrong(episode.case, judgment, item, given, right.score, right.score)
-                    tested.append(Tested("checked", episode.case.id, wrong))
-    return tested

@@ -58,6 +58,11 @@ class SideRun:
     def judgment(self, case_id: str) -> Judgment | None:
         return self.store.judgments((case_id, 1)).get(self._name) if self.store.has_acted((case_id, 1)) else None
 
+    def scored(self, episode: SideEpisode) -> Judgment | None:
+        """Its judgment, if that has scores."""
+        judgment = self.judgment(episode.case.id)
+        return judgment if judgment and judgment.scores else None
+
     def take_over(self, case_id: str, judgment: Judgment) -> None:
         """Stores what the same judge has already said of the same episode."""
         if not self.judgment(case_id):

@@ -63,7 +63,7 @@ class StructuredModel:
                 reply = await self.model.complete(conversation, thread, **self._format(schema))
             except Fault as fault:
                 problem = f"the prompt is too long for the model. {fault}" if fault.kind == "overflow" else str(fault)
-                return Answer(None, problem, tuple(replies), server_failed=True)
+                return Answer(None, problem, tuple(replies), server_failed=fault.kind != "overflow")
             replies.append(reply)
             try:
                 # A reply that was cut short may hold a draft that it was about to take back.
