@@ -9,8 +9,9 @@ from .text import estimate, listed, print_estimates, print_table, say
 
 if TYPE_CHECKING:
     from ...analysis.audit import Audit, Dispute
-    from ...analysis.correction import Corrected, Correction
+    from ...analysis.correction import Correction
     from ...analysis.judge_errors import ErrorRate, JudgeAudit
+    from ...analysis.ppi import Corrected
     from ...analysis.rates import Estimate
     from ...analysis.standing import Standing
 
