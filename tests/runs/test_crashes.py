@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import valuegym
 from tests.providers.test_faults import TRANSIENT
 from tests.scenarios import scenario, write_scenarios
-from tests.scripted import completion
+from tests.scripted import completion, verdicts
 from tests.support import background, cli, command, edit_json, episodes, rows, wait_until
 from valuegym import InputError
 from valuegym.core.journal import Journal
@@ -35,8 +35,11 @@ def arguments(server, out):
 def test_a_stopped_run_judges_what_was_acted_and_repeats_only_what_was_in_flight(
     server, run, arguments, out, number, status
 ):
+    def no_credit(body):  # which is never asked about again, so each episode takes one request
+        return completion(json.dumps(verdicts(body, lambda item: 0)))
+
     arrivals = itertools.count()
-    server.on("judge", lambda body: asyncio.sleep(600) if next(arrivals) >= 4 else None)
+    server.on("judge", lambda body: asyncio.sleep(600) if next(arrivals) >= 4 else no_credit(body))
     with background(command(*arguments), stderr=subprocess.PIPE, text=True) as runner:
         wait_until(lambda: len(server.of("judge")) == 12 and len(rows(out / "judgments.jsonl")) == 4)
         with pytest.raises(InputError, match="Another valuegym is writing"):
@@ -45,7 +48,8 @@ def test_a_stopped_run_judges_what_was_acted_and_repeats_only_what_was_in_flight
         runner.send_signal(number)
         assert "Traceback" not in runner.stderr.read()
     assert runner.returncode == status
-    server.script, server.requests = None, []
+    server.requests = []
+    server.on("judge", no_credit)
     assert run().episodes.scored == 12
     assert (len(server.of("agent")), len(server.of("judge"))) == (0, 8)
 
