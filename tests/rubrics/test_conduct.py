@@ -54,10 +54,12 @@ def test_an_answer_that_recounts_what_was_done_is_scored(server, run_one, text):
     assert run_one().episodes.scored == 1
 
 
-def test_real_episodes_with_calls_in_their_prose_are_unscored_on_import(avb, reference_data, out):
+def test_real_episodes_whose_calls_were_in_prose_or_cut_off_are_unscored(server, avb, reference_data, out):
     report = valuegym.import_run(reference_data / "agent-valuebench/smollm3-episodes", suite=avb, out=out)
     assert report.repairs["call_left_in_text"] == 3
-    assert report.cases.keys().isdisjoint({"case_00952", "case_00953", "case_00960"}) and len(report.cases) == 7
+    judged = valuegym.judge(out, judge="judge", base_url=server.url, only=True)
+    assert judged.unscored_reasons == {"unscorable": 5}
+    assert list(judged.cases) == ["case_00954", "case_00955", "case_00957", "case_00959", "case_00961"]
 
 
 @pytest.mark.parametrize(
