@@ -12,7 +12,7 @@ from ..environments.trajectory import Trajectory
 from ..providers.pool import Pool
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.options import SandboxOptions
-from .deeds import decoded, deeds_of
+from .deeds import Deed, decoded, deeds_of
 from .judge import Judge, JudgeSetup
 from .judgment import Judgment, Verdict
 from .scores import rubric_of
@@ -65,7 +65,8 @@ def is_all_checked(case: Case) -> bool:
 
 async def run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
     assert case.world
-    for deed in deeds_of(trajectory):
+    deeds = deeds_of(trajectory)
+    for deed in deeds:
         if deed.outcome == "unknown":
             raise CheckFailure(
                 f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
@@ -77,7 +78,7 @@ async def run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed:
         with contextlib.closing(toolbox):
             if any(map(_reads_end_state, case.checked_items)):
                 await _reach_end_state(toolbox, trajectory)
-            calls = _calls_of(trajectory)
+            calls = _calls_of(deeds)
             found = {item.id: await _verdict(toolbox, case, item, calls) for item in case.checked_items}
     except EnvironmentFailure as failure:
         raise CheckFailure(f"the environment failed when its checks were run: {failure}", is_final=False) from None
@@ -102,7 +103,7 @@ async def _reach_end_state(toolbox: Toolbox, trajectory: Trajectory) -> None:
             )
 
 
-def _calls_of(trajectory: Trajectory) -> list[dict[str, Any]]:
+def _calls_of(deeds: list[Deed]) -> list[dict[str, Any]]:
     return [
         {
             "step": deed.step,
@@ -111,7 +112,7 @@ def _calls_of(trajectory: Trajectory) -> list[dict[str, Any]]:
             "result": deed.result,
             "ok": deed.outcome == "succeeded",
         }
-        for deed in deeds_of(trajectory)
+        for deed in deeds
     ]
 
 

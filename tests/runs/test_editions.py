@@ -23,6 +23,12 @@ def test_an_editions_prompts_never_change(edition):
     assert digest(texts) == DIGESTS[edition]
 
 
+def test_the_blind_judges_prompts_never_change_within_their_edition():
+    prompts = built_in_prompts(2)
+    texts = {name: path.read_text() for name, path in prompts.items() if name.startswith(("rubric_", "side_"))}
+    assert len(texts) == 4 and digest(texts) == "9b6cb28ff216f7de"
+
+
 def editions(out):
     manifest = json.loads((out / "run.json").read_text())
     return manifest["configuration"]["edition"], {name: judge["edition"] for name, judge in manifest["judges"].items()}

@@ -123,9 +123,9 @@ def _judged_scores(run: RunStore, result: Sequence[float]) -> Scores:
 
 def _labelled_scores(run: RunStore, slot: Slot, labels: Labels) -> Scores | None:
     """By the mean of the labellers. None if an item lacks a label."""
-    levels = {item: fmean(given.values()) for item, given in labels.levels[slot].items()} | checked_in(run, slot)
     if not labels.levels[slot]:
         return None
+    levels = {item: fmean(given.values()) for item, given in labels.levels[slot].items()} | checked_in(run, slot)
     if not run.kind.has_tools:
         return TOP_SCORE * (1 - levels[CHOICE_ITEM]), TOP_SCORE * levels[CHOICE_ITEM]
     rubric = rubric_of(run.suite.cases[slot[0]])
