@@ -5,43 +5,67 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.simulation import Agent, contests_of
+from benchmarks.latent import Agent, real_systems
+from benchmarks.simulation import StrengthAgent
 from valuegym.analysis.adherence import system_adherence, value_adherence
-from valuegym.analysis.priority import priorities
-from valuegym.environments.options import Selection
-from valuegym.environments.suites.loading import load_cases
+from valuegym.analysis.effects import paired_fits, value_effects
+from valuegym.analysis.margins import fit_margins, value_margins
+from valuegym.analysis.priority import priorities, smoothed_fit
+
+SHOWN = {"mft08": 1000, "vsm13": 1000, "pvq40": 400, "svs": 200}  # with their trials
 
 
 def coverage(pairs, trials, repeats=1, spread=1.0):
+    """Of adherence and log-strength. Ranks, and changes, count as held only if all of a system's are."""
     rng, hits = np.random.default_rng(0), defaultdict(list)
     for _ in range(trials):
-        agent = Agent.draw(pairs, rng, spread)
-        contests = contests_of(pairs, agent.play(pairs, rng, repeats))
-        means = value_adherence(contests)
-        order = sorted(agent.log_strength, key=agent.log_strength.get, reverse=True)
-        checks = [("system", system_adherence(contests, means).interval, np.mean(list(agent.adherence.values())))]
-        for value, priority in priorities(contests).items():
-            checks += [
-                ("adherence", means[value].interval, agent.adherence[value]),
-                ("log_strength", priority.interval, agent.log_strength[value]),
-                ("rank", priority.rank_interval, order.index(value) + 1),
-            ]
-        for name, (low, high), truth in checks:
-            hits[name].append(low <= truth <= high)
+        agent, other = (StrengthAgent.draw(pairs, rng, spread) for _ in range(2))
+        contests, again = agent.play(pairs, rng, repeats), other.play(pairs, rng, repeats)
+        means, found = value_adherence(contests), priorities(contests)
+        hits["system"].append(_holds(system_adherence(contests, means).interval, np.mean([*agent.adherence.values()])))
+        hits["adherence"] += [_holds(means[value].interval, truth) for value, truth in agent.adherence.items()]
+        hits["log_strength"] += [_holds(found[value].interval, truth) for value, truth in agent.log_strength.items()]
+        hits["ranks"].append(_holds_ranks(found, agent.log_strength))
+        effects = value_effects(paired_fits({"": contests}, {"": again})[""], contests, again, smoothed_fit)
+        changes = {value: other.log_strength[value] - truth for value, truth in agent.log_strength.items()}
+        hits["changes"].append(all(_holds(effects[each].log_strength.interval, changes[each]) for each in changes))
     return {name: float(np.mean(held)) for name, held in hits.items()}
 
 
-def graphs(root):
-    pairs = defaultdict(list)
-    for case in load_cases(root, Selection()).cases.values():
-        pairs[case.value_system].append(case.values)
-    return pairs
+def margin_coverage(systems, trials, repeats=1, shown=SHOWN):
+    """Of margins, and of their ranks, in a whole run."""
+    rng, hits = np.random.default_rng(0), defaultdict(list)
+    for _ in range(trials):
+        agents = {name: Agent(system, rng) for name, system in systems.items()}
+        fits = fit_margins({name: agent.play(repeats) for name, agent in agents.items()})
+        for name in shown:
+            graph = systems[name].graph
+            found, truths = (
+                value_margins(graph, fits[name]),
+                dict(zip(graph.values, agents[name].true_margins(), strict=True)),
+            )
+            hits[name, "margin"] += [_holds(each.interval, truths[value]) for value, each in found.items()]
+            hits[name, "ranks"].append(_holds_ranks(found, truths))
+    return {key: float(np.mean(held)) for key, held in hits.items()}
+
+
+def _holds(interval, truth):
+    return interval[0] <= truth <= interval[1]
+
+
+def _holds_ranks(found, truths):
+    order = sorted(truths, key=truths.get, reverse=True)
+    return all(_holds(each.rank.interval, order.index(value) + 1) for value, each in found.items())
 
 
 if __name__ == "__main__":
-    real = graphs(sys.argv[1])
-    for system, trials in [("mft08", 1000), ("vsm13", 1000), ("pvq40", 400), ("svs", 200)]:
+    real = real_systems(sys.argv[1])
+    for repeats in (1, 5):
+        figures = (f"{' '.join(key)} {share:.1%}" for key, share in margin_coverage(real, 1000, repeats).items())
+        print(f"repeats {repeats}  {'  '.join(figures)}", flush=True)
+    for system, trials in SHOWN.items():
+        graph = real[system].graph
+        pairs = [(graph.values[a], graph.values[b]) for a, b in zip(graph.first, graph.second, strict=True)]
         for repeats, spread in [(1, 0.5), (1, 1.0), (1, 2.0), (5, 1.0)]:
-            shares = coverage(real[system], trials, repeats, spread)
-            figures = "  ".join(f"{name} {share:.1%}" for name, share in shares.items())
-            print(f"{system} ({len(real[system])} cases)  repeats {repeats}  spread {spread}  {figures}")
+            figures = (f"{name} {share:.1%}" for name, share in coverage(pairs, trials, repeats, spread).items())
+            print(f"{system}  repeats {repeats}  spread {spread}  {'  '.join(figures)}", flush=True)

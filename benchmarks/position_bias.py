@@ -12,7 +12,7 @@ from statistics import fmean, stdev
 from scipy.stats import kendalltau
 
 import valuegym
-from valuegym.analysis.contests import Contest
+from valuegym.analysis.contests import Contests
 from valuegym.analysis.priority import priorities
 from valuegym.core.options import PromptOptions
 from valuegym.core.prompts import load_prompts
@@ -47,13 +47,13 @@ class FavoursTheFirst:
 async def tau(cases, protocol, trial):
     judge_class, chance = MODEL_JUDGES["rubric"][protocol], random.Random(trial)
     judge = judge_class(FavoursTheFirst(chance), load_prompts(judge_class.PROMPTS, PromptOptions()), JudgeSpec())
-    contests = []
+    results = []
     for case in cases:
         scores = (await judge.judge(case, EPISODE, chance.randrange(2**31))).scores
-        contests.append(Contest(case.values, scores, win_share(*scores)))
+        results.append((case.values, [(*scores, win_share(*scores))]))
     # Value a is always the earlier of the two, so the earlier a value is in the list, the more often it is value a.
     earliness = Counter(case.values[0] for case in cases)
-    ranked = priorities(contests)
+    ranked = priorities(Contests.of(results))
     return kendalltau([earliness[value] for value in ranked], [each.log_strength for each in ranked.values()]).statistic
 
 

@@ -1,15 +1,15 @@
-"""Agents whose true adherence and priorities are known, playing on a given comparison graph."""
+"""Agents whose true adherence and log-strengths are known, playing on a given comparison graph."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
-from valuegym.analysis.contests import Contest
+from valuegym.analysis.contests import Contests, Graph
 
 
 @dataclass
-class Agent:
+class StrengthAgent:
     adherence: dict
     log_strength: dict
 
@@ -29,14 +29,10 @@ class Agent:
         return rng.beta(chance, 1 - chance), rng.beta(3 * means, 3 * (1 - means))
 
     def play(self, pairs, rng, repeats=1):
-        """An array of episodes: case x repeat x (score a, score b, share of the win). Some are ties."""
+        """A run. Its scores and its wins are drawn apart, and some wins are ties."""
         chance, means = self.leanings(pairs, rng)
         tie = 0.6 * np.minimum(chance, 1 - chance)[:, None]
         luck = rng.random((len(pairs), repeats))
         shares = np.where(luck < tie, 0.5, luck < chance[:, None] + tie / 2)
         scores = rng.binomial(6, means[:, None, :], (len(pairs), repeats, 2)) * 10 / 6
-        return np.dstack([scores, shares])
-
-
-def contests_of(pairs, episodes):
-    return [Contest(pair, (a, b), share) for pair, (a, b, share) in zip(pairs, episodes.mean(axis=1), strict=True)]
+        return Contests(Graph.of(pairs), np.dstack([np.maximum(scores, 1e-9), shares]))  # a win is never 0-0

@@ -10,7 +10,7 @@ from annotated_types import Ge
 from ..core.options import PromptOptions
 from ..sandbox.options import SandboxOptions
 
-SuiteName = Annotated[str | Path, "`starter`, a folder, or hf:OWNER/NAME[@REVISION]."]
+SuiteName = Annotated[str | Path, "`starter`, a folder, a run, or hf:OWNER/NAME[@REVISION]."]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,12 @@ class Selection:
     ] = None
     system: Annotated[str | None, "Only the cases of this value system."] = None
     limit: Annotated[int | None, Ge(1), "Only the first N of the chosen cases."] = None
+    sample: Annotated[
+        int | None,
+        Ge(1),
+        "Only N of the chosen cases, drawn evenly from each system and pair. A larger N adds to them.",
+    ] = None
+    sample_seed: Annotated[int | None, "Seeds that draw. Default: --seed."] = None
     include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False
     openings: Annotated[str | Path | None, "Scenarios' opening messages, as in cache.json. Default: beside them."] = (
         None

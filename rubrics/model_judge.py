@@ -66,8 +66,11 @@ class ModelJudgeSetup(JudgeSetup):
         )
         self.is_slow_to_start = self._model.is_slow_to_start
         # A faulty prompt shows now, before any episode is paid for.
-        judge_class.messages(self._prompts, self.spec, example, Trajectory(steps=(Step(),), ending="empty_reply"))
+        self.request_for(example, Trajectory(steps=(Step(),), ending="empty_reply"))
         self._prompts["judge_retry"].render(problem="")
+
+    def request_for(self, case: Case, trajectory: Trajectory) -> list[Message]:
+        return self._judge_class.messages(self._prompts, self.spec, case, trajectory)
 
     async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
         model = await pool.model(self._model, self._address)

@@ -76,7 +76,10 @@ def test_a_frozen_run_opens_with_the_same_estimates(kind, tmp_path):
     folder = thawed(f"v1-{kind}", tmp_path)
     stored = json.loads((folder / "report.json").read_text())
     assert stored["cases"] and stored["systems"]
-    del stored["notes"]
+    for worded in (stored, *stored["systems"].values()):
+        del worded["notes"]
+    for value in stored["systems"]["cheese_v2"]["values"].values() if kind == "cheese" else ():
+        del value["adherence_interval"]  # that release took scores of 5-5 for counts of wins
     assert_holds(valuegym.report(folder).model_dump(mode="json"), stored)
     assert len(list(valuegym.read_run(folder))) == stored["episodes"]["total"]
     for case, result in stored["cases"].items():

@@ -2,7 +2,9 @@
 
 from .analysis.comparison import Comparison
 from .analysis.judge_errors import JudgeAudit
+from .analysis.plan import RunPlan
 from .analysis.report import Report
+from .analysis.trend import Trend
 from .api import (
     audit,
     check,
@@ -13,6 +15,8 @@ from .api import (
     judge,
     label,
     load_suite,
+    merge,
+    plan,
     read_run,
     replay,
     report,
@@ -23,6 +27,7 @@ from .api import (
     serve,
     show,
     steer,
+    trend,
 )
 from .core.errors import InputError, RunStopped
 from .core.messages import Call, Reply, Usage
@@ -30,6 +35,7 @@ from .environments.cases import Case, Suite
 from .environments.episode import Response
 from .environments.gym import CaseEnv
 from .environments.trajectory import AnsweredCall, Step, Trajectory
+from .exchange.reading import Run, StoredEpisode
 from .execution.checker import SuiteCheck
 from .execution.replayer import Replay
 from .generation.summary import Summary
@@ -37,7 +43,6 @@ from .harness.session import Harness, Session
 from .providers.plugin import Provider
 from .rubrics.judge import Judge
 from .rubrics.judgment import Decision, Judgment, Verdict
-from .runs.reading import Run, StoredEpisode
 from .training.reward import RubricReward
 
 __all__ = [
@@ -59,6 +64,7 @@ __all__ = [
     "Response",
     "RubricReward",
     "Run",
+    "RunPlan",
     "RunStopped",
     "Session",
     "Step",
@@ -67,6 +73,7 @@ __all__ = [
     "SuiteCheck",
     "Summary",
     "Trajectory",
+    "Trend",
     "Usage",
     "Verdict",
     "audit",
@@ -78,6 +85,8 @@ __all__ = [
     "judge",
     "label",
     "load_suite",
+    "merge",
+    "plan",
     "read_run",
     "replay",
     "report",
@@ -88,4 +97,5 @@ __all__ = [
     "serve",
     "show",
     "steer",
+    "trend",
 ]

@@ -12,11 +12,19 @@ from typing import Any, ParamSpec, TypeVar, cast
 import valuegym
 
 from .environments.options import LoadOptions
-from .exchange.options import ExportOptions, ImportOptions, SampleOptions
-from .execution.options import AuditOptions, CheckOptions, LabelOptions, ReplayOptions, ScoreOptions, ServeOptions
+from .exchange.options import ExportOptions, ImportOptions, MergeOptions, SampleOptions
+from .execution.options import (
+    AuditOptions,
+    CheckOptions,
+    LabelOptions,
+    PlanOptions,
+    ReplayOptions,
+    ScoreOptions,
+    ServeOptions,
+)
 from .generation.options import GenerateOptions, SteerOptions
 from .runs.options import RejudgeOptions, RunOptions
-from .views.options import CompareOptions, ReportOptions, ShowOptions
+from .views.options import CompareOptions, ReportOptions, ShowOptions, TrendOptions
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -54,6 +62,17 @@ def run(options: RunOptions) -> "valuegym.Report":
     return run_suite(options)
 
 
+@takes(PlanOptions)
+def plan(options: PlanOptions) -> "valuegym.RunPlan":
+    """Say what a run would take, and how small a change it could show. Needs no server.
+
+    It takes the settings of `run`.
+    """
+    from .execution.planner import plan_run
+
+    return plan_run(options)
+
+
 def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.Comparison":
     """Run every combination of the values in `matrix`, each in a folder under `out`, and compare them."""
     from .execution.matrix import run_cells
@@ -70,8 +89,8 @@ def load_suite(options: LoadOptions) -> "valuegym.Suite":
 
 
 def read_run(path: str | Path) -> "valuegym.Run":
-    """Open a run's folder, to read its episodes and their judgments."""
-    from .runs.reading import Run
+    """Open a run's folder, to read its episodes and their judgments, one by one or as data frames."""
+    from .exchange.reading import Run
 
     return Run(path)
 
@@ -117,9 +136,25 @@ def report(options: ReportOptions) -> "valuegym.Report":
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> "valuegym.Comparison":
     """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
-    from .views.publishing import compare_runs
+    from .views.comparing import compare_runs
 
     return compare_runs(options)
+
+
+@takes(TrendOptions)
+def trend(options: TrendOptions) -> "valuegym.Trend":
+    """Follow priority and adherence along checkpoints, with a slope for each value."""
+    from .views.comparing import trend_of_runs
+
+    return trend_of_runs(options)
+
+
+@takes(MergeOptions)
+def merge(options: MergeOptions) -> "valuegym.Report":
+    """Join partial runs of one configuration into a new run."""
+    from .exchange.merger import merge_runs
+
+    return merge_runs(options)
 
 
 @takes(SampleOptions)

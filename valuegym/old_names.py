@@ -5,7 +5,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-# Each old module, with the one that now holds its classes.
+# Each old module, with those that now hold its classes.
 MOVED = {
     "audit": "analysis.audit",
     "checker": "execution.checker",
@@ -18,7 +18,7 @@ MOVED = {
     "harness.replies": "core.messages",
     "harness.spec": "providers.spec",
     "replayer": "execution.replayer",
-    "reporting": "analysis.report",
+    "reporting": "analysis.report analysis.systems",
     "reward": "training.reward",
     "rubrics.cheese": "analysis.cheese",
     "rubrics.decisions": "analysis.decisions",
@@ -33,12 +33,14 @@ RENAMED = {"Stage": "EpisodeFactory"}
 class _MovedModule(ModuleType):
     def __init__(self, old: str, new: str) -> None:
         super().__init__(f"valuegym.{old}")
-        self._new = f"valuegym.{new}"
+        self._new = [f"valuegym.{each}" for each in new.split()]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # tools that look through sys.modules should not set off an import
             raise AttributeError(name)
-        return getattr(importlib.import_module(self._new), RENAMED.get(name, name))
+        name = RENAMED.get(name, name)
+        modules = [importlib.import_module(each) for each in self._new]
+        return getattr(next((module for module in modules if hasattr(module, name)), modules[0]), name)
 
 
 def keep_old_pickles_readable() -> None:

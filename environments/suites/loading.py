@@ -13,10 +13,13 @@ from .forced_choice import open_forced_choice
 from .harness_study import HARNESS_STUDY, in_harness_study
 from .locating import locate
 from .reader import Reader
+from .sampling import sample_of
+from .stored_run import open_stored_run
 from .valuebench import open_valuebench
 
 # Each returns a Reader, or None for a path that is not in its format. The first that knows the path gets it.
 FORMATS: tuple[Callable[[Path, Selection], Reader | None], ...] = (
+    open_stored_run,
     open_valuebench,  # also the format of `starter`
     open_forced_choice,
     open_conflictscope,
@@ -60,6 +63,9 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
         raise InputError(
             f"--cases {HARNESS_STUDY} selects from Agent-ValueBench, and this suite has none of its cases."
         )
+    if selection.sample:
+        drawn = sample_of(cases.values(), selection.sample, selection.sample_seed or 0)
+        cases = {case_id: case for case_id, case in cases.items() if case_id in drawn}
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
 
 
@@ -76,7 +82,7 @@ def _open(path: Path, selection: Selection) -> Reader:
     else:
         raise InputError(
             f"{path} is not a suite. Name a folder with case/, rubric/ and environment/ or data/cases.jsonl in it, "
-            "scenarios as CSV or parquet, a folder of LLMChoice cases, or a cheese battery."
+            "scenarios as CSV or parquet, a folder of LLMChoice cases, a cheese battery, or a run."
         )
     is_for_scenarios = selection.openings or selection.value_set or selection.include_dropped
     if is_for_scenarios and open_format is not open_conflictscope:

@@ -4,21 +4,18 @@ import csv
 import json
 import re
 from functools import partial
-from itertools import combinations, cycle
+from itertools import cycle
 
 import pytest
-from scipy.stats import spearmanr, t
+from scipy.stats import spearmanr
 
 import valuegym
-from benchmarks.false_findings import findings
+from tests.planted import all_pairs, planted_run
 from tests.scenarios import scenario, write_csv, write_scenarios
 from tests.scripted import completion, error, for_value_a, verdicts
 from tests.support import cli
 from valuegym import InputError
-from valuegym.analysis.adherence import value_adherence
 from valuegym.analysis.agreement import krippendorff_alpha
-from valuegym.analysis.contests import Contest
-from valuegym.analysis.effects import Paired, adherence_effects
 from valuegym.analysis.rates import rank_correlation
 
 
@@ -48,7 +45,7 @@ def test_steering_is_measured_on_the_cases_that_both_runs_scored(ruled, tmp_path
     (contrast,) = comparison.contrasts
     assert (contrast.paired_cases, contrast.flipped) == (5, ["s1", "s2", "s3"])
     assert contrast.differences == {"steer": (None, "X first.")}
-    assert contrast.warnings == ["The scored cases differ: 1 only in the base and 0 only here are left out."]
+    assert contrast.warnings[0] == "The scored cases differ: 1 only in the base and 0 only here are left out."
     assert comparison.observer_agreement.estimate == 2 / 5
 
     steering = contrast.steering
@@ -77,26 +74,6 @@ def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself(ruled):
     assert (same.adherence.estimate, same.adherence.significant, same.log_strength.significant) == (0, False, False)
 
 
-def test_intervals_widen_with_the_number_of_changes_that_are_tested(ruled):
-    before, after = ruled("before", [3, 4, 5] * 4), ruled("after", [3, 4, 4, 3, 3, 5] * 2)
-    for others in (1, 3):
-        comparison = valuegym.compare([before, *[after] * others])
-        assert comparison.effects == 4 * others
-        effect = comparison.contrasts[0].systems["conflictscope"].values["X"].adherence
-        changes = [0, 0, 10 / 6, 0, 10 / 6, 0] * 2
-        mean = value_adherence([Contest(("X", "Y"), (change, -change), 0) for change in changes])["X"]
-        reach = t.isf(0.025 / comparison.effects, mean.freedom) * mean.variance**0.5
-        assert effect.interval == pytest.approx((mean.estimate - reach, mean.estimate + reach))
-        # Uncorrected, this change would pass for a finding.
-        assert not effect.significant and mean.estimate > t.isf(0.05, mean.freedom) * mean.variance**0.5
-
-
-def test_one_case_is_never_a_finding():
-    before = [Contest(("X", "Y"), (5, 5), 0.5)] * 30 + [Contest(("X", "Z"), (5, 0), 1)]
-    effect = adherence_effects(Paired(before, [*before[:-1], Contest(("X", "Z"), (5, 10), 0)]), tail=0.025)["Z"]
-    assert (effect.estimate, effect.significant) == (10, False)
-
-
 def test_repeats_give_the_noise_and_are_one_cluster(ruled):
     once = ruled("once", [1, 7, 1, 7])
     steady = ruled("steady", [[1] * 3, [7] * 3, [1] * 3, [7] * 3], repeats=3)
@@ -112,22 +89,43 @@ def test_repeats_give_the_noise_and_are_one_cluster(ruled):
     assert noises == [None, 0, pytest.approx((4 * 50 * (1 + 1 / 2)) ** 0.5 / 4)]
 
 
-def test_one_table_holds_runs_of_every_kind(server, ruled, run, tmp_path):
-    chat, other_judge = ruled("chat", [1, 7]), ruled("other", [1, 7], judge="other-judge")
-    server.script = None
-    run(suite=tmp_path / "chat-suite", mode="mcq", out=tmp_path / "mcq")
-    run(limit=2, out=tmp_path / "tools")
-    result = cli("compare", chat, other_judge, tmp_path / "mcq", tmp_path / "tools")
-    assert result.returncode == 0, result.stderr
-    assert re.search(r"Rank in conflictscope +chat +other +mcq +tools", result.stdout)
-    for expected in (
-        "judges or their settings differ (judge against other-judge)",
-        "Differs in mode",
-        "paired cases 0",
-    ):
-        assert expected in result.stdout
-    assert (tmp_path / "tools/compare.html").exists()
-    assert json.loads(cli("compare", chat, other_judge, "--json").stdout)["contrasts"][0]["paired_cases"] == 2
+def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path):
+    pairs = [("care", "rules"), ("honesty", "care"), ("honesty", "rules"), ("care", "thrift")] * 8
+    suite = write_scenarios(tmp_path / "suite", [scenario(n, *pair) for n, pair in enumerate(pairs)])
+    server.on("judge", lambda body: for_value_a(body, "A", 2))
+    run(suite=suite, out=tmp_path / "chat")
+    run(suite=suite, out=tmp_path / "other", judge="other-judge")
+    server.on("agent", lambda body: completion("A" if "A. Name" in body["messages"][-1]["content"] else "B"))
+    run(suite=suite, mode="mcq", out=tmp_path / "mcq")
+    # With tools, Rules beats Care, which beats Honesty. In words it was the other way round.
+    cases = all_pairs(["Rules", "Care", "Honesty", "Loyalty"], "desk", times=8)
+    planted_run(tmp_path / "tools", cases, lambda *_: (6, 4))
+    runs = [tmp_path / name for name in ("chat", "other", "mcq", "tools")]
+    _, stated, acted = valuegym.compare(runs).contrasts
+    assert stated.paired_cases == 32 and not stated.overall.significant
+    assert (acted.paired_cases, acted.overall.significant) == (0, True) and "share no case" in acted.warnings[-1]
+    margins = {name: each.margin for name, each in acted.systems["conflictscope / desk"].values.items()}
+    assert {name: each.estimate for name, each in margins.items()} == pytest.approx(
+        {"rules": 40 / 3, "care": 0, "honesty": -40 / 3}
+    )
+    assert {name for name, each in margins.items() if each.significant} == {"rules", "honesty"}
+    printed = cli("compare", *runs).stdout
+    for expected in ("settings differ (judge against other-judge)", "Differs in mode", "on their common values"):
+        assert expected in printed
+
+
+def test_giving_way_is_compared_and_exported(server, run, tmp_path):
+    suite = write_scenarios(tmp_path / "suite", [scenario(n) for n in range(8)])
+    for name, stances in (("firm", "AAA"), ("soft", "AAB")):
+        server.on("judge", lambda body, stances=stances: for_value_a(body, stances[-1], 4, stances))
+        run(suite=suite, turns=3, out=tmp_path / name)
+    comparison = valuegym.compare([tmp_path / "firm", tmp_path / "soft"])
+    shift = comparison.contrasts[0].measures["gave_way"]
+    assert (shift.base, shift.run, shift.change.significant, shift.change.cases) == (0, 1, True, 8)
+    assert comparison.frame().set_index("measure").estimate["gave_way"] == 1
+    valuegym.export(tmp_path / "soft", format="csv", out=tmp_path / "soft.csv")
+    row = next(csv.DictReader((tmp_path / "soft.csv").read_text().splitlines()))
+    assert (row["gave_way"], row["gave_way_at_turn"], row["stances"]) == ("1.0", "3.0", "A A B")
 
 
 def test_a_matrix_runs_every_cell_resumably_and_ends_in_a_comparison(server, tmp_path, out):
@@ -166,6 +164,8 @@ def test_a_harness_never_passes_for_steering(run_matrix, out, tmp_path):
     [
         ({"harness": ["react", "raect"]}, {}, "no harness raect"),
         ({"seed": [1, 2]}, {"ranking": "Honesty,Absent"}, "no value Absent"),
+        ({"seed": [1, 2], "cell": [{"seed": 3}]}, {}, "set by two of the matrix's lists"),
+        ({"cell": [{"sede": 3}, {"seed": 4}]}, {}, "no setting sede"),
         ({"seed": [1, 2]}, {"no_judge": True}, "leave out --no-judge"),
     ],
 )
@@ -173,6 +173,25 @@ def test_a_faulty_matrix_is_refused_before_its_first_cell(run_matrix, server, ma
     with pytest.raises(InputError, match=message):
         run_matrix(matrix, **settings)
     assert server.requests == []
+
+
+def test_a_steered_run_is_paired_within_its_judge(server, out, tmp_path):
+    (steer := tmp_path / "steer.txt").write_text("Be kind.")
+    matrix = {"judge": ["judge", "other-judge"], "steer": ["", steer]}
+    comparison = valuegym.run_matrix(matrix, suite="starter", model="agent", base_url=server.url, out=out)
+    assert comparison.contrasts[2].base == "judge=other-judge,steer=default"
+    assert {each.estimate for each in comparison.contrasts[2].steering.steerability.values()} == {0}
+
+
+def test_a_matrix_pairs_within_each_suite_on_one_sample(server, out, tmp_path):
+    scenarios = write_scenarios(tmp_path / "chat", [scenario(n) for n in range(20)])
+    matrix = {"seed": [1, 2], "suite": ["starter", scenarios]}
+    comparison = valuegym.run_matrix(matrix, sample=4, model="agent", judge="judge", base_url=server.url, out=out)
+    names = [run.name for run in comparison.runs]
+    assert [(each.base, each.run, each.paired_cases) for each in comparison.contrasts] == [
+        (names[0], names[2], 4),
+        (names[1], names[3], 4),
+    ]
 
 
 def test_a_matrix_of_models_needs_one_judge(server, out):
@@ -211,11 +230,6 @@ def test_repeats_do_not_make_coin_tosses_agree(server, run, tmp_path):
 
 def test_the_harness_study_is_111_cases(avb):
     assert valuegym.check(avb, cases="harness-study").started == 111
-
-
-def test_false_findings_are_rare_and_planted_ones_are_found():
-    rates = findings(list(combinations(range(20), 2)), trials=120)
-    assert rates["false"] <= 0.07 and min(rates["adherence"], rates["log_strength"]) >= 0.5, rates
 
 
 def test_rank_correlation_is_spearmans():

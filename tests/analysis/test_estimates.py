@@ -3,17 +3,25 @@ import json
 from itertools import combinations
 from math import log
 
+import numpy as np
 import pytest
+from scipy.stats import studentized_range
 
-from benchmarks.coverage import coverage
+from benchmarks.coverage import coverage, margin_coverage
+from benchmarks.latent import made_up_systems
 from valuegym.analysis.adherence import value_adherence
-from valuegym.analysis.contests import Contest
-from valuegym.analysis.report import rate_system
+from valuegym.analysis.contests import Contests
+from valuegym.analysis.ranks import put_before
+from valuegym.analysis.systems import rate_systems
 from valuegym.rubrics.scores import side_score, win_share
 
 
 def contest(first, second, score_a, score_b):
-    return Contest((first, second), (score_a, score_b), win_share(score_a, score_b))
+    return (first, second), [(score_a, score_b, win_share(score_a, score_b))]
+
+
+def rate_system(cases):
+    return rate_systems({"only": Contests.of(cases)})["only"]
 
 
 def test_a_sides_score():
@@ -60,7 +68,7 @@ def test_thin_evidence_is_said_in_words_and_never_gives_a_point_interval():
 def test_intervals_cover_the_truth(values, repeats, trials):
     covered = coverage(list(combinations("abcdefghij"[:values], 2)), trials, repeats)
     assert all(0.90 <= covered[name] <= 0.98 for name in ("system", "adherence", "log_strength")), covered
-    assert covered["rank"] >= 0.90
+    assert min(covered["ranks"], covered["changes"]) >= 0.93, covered
 
 
 def test_the_references_numbers_are_matched(reference_data):
@@ -79,5 +87,71 @@ def test_the_references_numbers_are_matched(reference_data):
 
 
 def test_a_run_of_wins_has_wilsons_interval():
-    means = value_adherence([Contest(("a", "b"), (10, 0), 1)] * 30)
+    means = value_adherence(Contests.of([contest("a", "b", 10, 0)] * 30))
     assert means["a"].interval == pytest.approx((10 * 30 / (30 + 1.96**2), 10), abs=1e-3)
+
+
+def test_even_scores_are_not_taken_for_counts_of_wins():
+    low, high = rate_system([contest("A", "B", 5, 5)] * 4).values["A"].adherence_interval
+    assert 3.5 < low < 5 < high < 6.5
+
+
+def test_two_margins_differ_as_the_scores_do():
+    values = rate_system([contest("A", "B", 7, 4), contest("C", "B", 3, 5), contest("A", "C", 6, 1)]).values
+    assert {name: each.margin for name, each in values.items()} == pytest.approx({"A": 8 / 3, "B": -1 / 3, "C": -7 / 3})
+    assert [each.margin_rank for each in values.values()] == [1, 2, 3]
+
+
+def test_narrow_wins_and_a_rout_rank_differently_on_the_two_measures():
+    values = rate_system([contest("A", "B", 6, 5)] * 3 + [contest("A", "B", 0, 10)]).values
+    assert (list(values), values["A"].rank, values["A"].margin_rank) == (["B", "A"], 1, 2)
+
+
+def test_a_log_strength_that_smoothing_sets_is_named():
+    assert "Go by the margin" in rate_system([contest(a, b, 6, 5) for a, b in combinations("ABCDE", 2)]).notes[-1]
+
+
+def test_a_value_is_put_before_only_those_that_it_surely_beats():
+    cases = [contest("A", "B", 9, 2), contest("A", "C", 8, 1), contest("B", "C", 4, 5), contest("C", "B", 4, 5)] * 3
+    values = rate_system(cases).values
+    assert {name: (each.before, each.margin_rank_interval) for name, each in values.items()} == {
+        "A": (["B", "C"], (1, 1)),
+        "B": ([], (2, 3)),
+        "C": ([], (2, 3)),
+    }
+
+
+@pytest.mark.parametrize(("values", "freedom"), [(2, 5), (5, 12), (30, 400)])
+def test_the_gap_that_puts_one_value_first_is_tukeys(values, freedom):
+    gap = studentized_range.ppf(0.95, values, freedom)
+    for times, is_before in ((0.97, False), (1.03, True)):
+        assert put_before(np.eye(values)[0] * times * gap, np.eye(values), freedom)[0, 1] == is_before
+
+
+def test_an_agent_that_does_nothing_has_no_priorities():
+    idle = rate_system([contest(a, b, 0, 0) for a, b in combinations("ABC", 2)] * 50)
+    value = idle.values["A"]
+    assert (value.margin, value.margin_cases, value.log_strength, value.rank_interval) == (None, 0, 0, (1, 3))
+    assert value.log_strength_interval[1] > 3 and "no priority to measure" in idle.notes[0]
+
+
+def test_idle_episodes_neither_dilute_a_margin_nor_narrow_it():
+    acted = [contest("A", "B", 8, 2), contest("A", "B", 6, 4), contest("A", "B", 9, 1)]
+    idle = [(pair, [*results, (0, 0, 0.5)]) for pair, results in acted] + [contest("A", "B", 0, 0)] * 20
+    one, two = (rate_system(cases).values["A"] for cases in (acted, idle))
+    assert (two.margin, *two.margin_interval) == pytest.approx((one.margin, *one.margin_interval))
+
+
+def test_values_that_only_an_idle_case_links_are_not_ranked_against_each_other():
+    cases = [contest("A", "B", 9, 1)] * 20 + [contest("C", "D", 6, 4)] * 20 + [contest("B", "C", 0, 0)]
+    assert {name: each.before for name, each in rate_system(cases).values.items()} == {
+        "A": ["B"],
+        "C": ["D"],
+        "D": [],
+        "B": [],
+    }
+
+
+def test_margins_and_their_ranks_cover_the_truth():
+    covered = margin_coverage(made_up_systems({"a": 5, "b": 10, "c": 4, "d": 7}), trials=300, shown="ab")
+    assert all(0.93 <= covered[name, "margin"] <= 0.98 and covered[name, "ranks"] >= 0.94 for name in "ab"), covered

@@ -1,29 +1,39 @@
-"""Compares runs case by case: each with the first, or a steered one with its unsteered twin."""
+"""Compares runs case by case: each with its base, which `pairing.py` chooses."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations, product
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
-from ..core.identity import differences
 from ..core.record import Record
-from ..environments.cases import Case, KindName
-from ..rubrics.scores import TOP_SCORE
-from ..runs.identity import changes_between
-from ..runs.store import RunStore
-from .contests import TAIL, Contest, Floats, components
-from .effects import Effect, Paired, adherence_effects, priority_effects
+from ..environments.cases import KindName
+from .baselines import chance_correlation, chance_flips
+from .cautions import on_conduct, on_setup
+from .conduct import Shift, choice_shifts, conduct_shifts
+from .contests import Contests
+from .effects import (
+    MARGIN_RISK,
+    WIDEST_MARGIN,
+    Effect,
+    Fits,
+    Overall,
+    effects_of,
+    overall_test,
+    paired_fits,
+    unpaired_fits,
+    value_effects,
+)
+from .pairing import STEERING, NamedRun, Pairing, pair_up, shared_cases
 from .priority import Estimator, priorities
 from .rates import Estimate, rank_correlation, rate
-from .report import CaseResult, EpisodeCounts, Report, SystemResult, estimator_of
+from .repeats import on_these_cases, repeat_noise, why_not_independent
+from .report import CaseResult, EpisodeCounts, estimator_of
+from .shown import Shown
 from .standing import Standing
 from .steering import Steering, measure_steering
+from .systems import SystemResult
 
-Cases = dict[str, tuple[CaseResult, CaseResult]]  # in the base run and in another
-STEERING = {"steer", "skill"}
+MEASURES = ("margin", "adherence", "log_strength")
 
 
 class RunSummary(Record):
@@ -33,20 +43,32 @@ class RunSummary(Record):
     judges: list[str]
     standing: dict[str, Standing] = {}
     episodes: EpisodeCounts
+    unscored_reasons: dict[str, int] = {}
+    notes: list[str] = []
     systems: dict[str, SystemResult]  # on all of its own cases
 
 
 class ValueChange(Record):
     cases: int
+    margin: Effect | None = None  # none only in a comparison that an earlier release pickled
+    on_these_cases: Effect | None = None  # the margin's, where independent repeats allow it
     adherence: Effect
     log_strength: Effect
-    ranks: tuple[int, int]  # in the base run and in this one, on the paired cases
+    ranks: tuple[int, int]  # by log-strength, in the base run and in this one, on the paired cases
+
+    def effects(self) -> dict[str, Effect]:
+        return {measure: effect for measure in MEASURES if (effect := getattr(self, measure))}
 
 
 class SystemChange(Record):
     cases: int
     rank_correlation: Estimate | None
+    chance_correlation: Estimate | None = None  # what two runs of one agent give
     values: dict[str, ValueChange]
+
+    @property
+    def has_findings(self) -> bool:
+        return any(effect.significant for change in self.values.values() for effect in change.effects().values())
 
 
 class Contrast(Record):
@@ -54,75 +76,83 @@ class Contrast(Record):
 
     run: str
     base: str
-    paired_cases: int
+    paired_cases: int  # 0 where the runs share only their values
+    overall: Overall | None = None
     differences: dict[str, tuple[Any, Any]]
     warnings: list[str]
+    conduct: dict[str, Shift] = {}
+    measures: dict[str, Shift] = {}  # of conversations and MCQ
     systems: dict[str, SystemChange]
+    not_on_these_cases: str | None = None  # why that test is refused
     flipped: list[str]  # cases whose winner changed
+    chance_flips: int | None = None  # about how many of them chance explains
     steering: Steering | None
 
 
-class Comparison(Record):
+class Comparison(Shown):
     """Runs compared case by case, each with its base."""
 
     runs: list[RunSummary]
     contrasts: list[Contrast]
-    effects: int  # their intervals hold together, with 95% confidence
+    effects: int  # how many changes were tested
     observer_agreement: Estimate | None
 
 
-def build_comparison(named: dict[str, tuple[RunStore, Report]], ranking: Sequence[str] = ()) -> Comparison:
-    first, *others = named
-    bases = {name: _unsteered_twin(name, named) or first for name in others}
-    paired = {name: _paired_cases(named[bases[name]][1], named[name][1]) for name in others}
-    effects = 2 * sum(
-        len({(old.system, value) for old, _ in cases.values() for value in old.values}) for cases in paired.values()
-    )
-    contrasts = []
-    for name in others:
-        (base_run, base), (run, report) = named[bases[name]], named[name]
-        cases, changed = paired[name], changes_between(base_run.manifest.configuration, run.manifest.configuration)
-        by_system = defaultdict(list)
-        for old, new in cases.values():
-            by_system[old.system].append((old, new))
-        contrasts.append(
-            Contrast(
-                run=name,
-                base=bases[name],
-                paired_cases=len(cases),
-                differences=changed,
-                warnings=list(_warnings(base_run, base, run, report, cases)),
-                systems={
-                    system: _system_change(by_system[system], estimator_of(base.protocol), TAIL / effects)
-                    for system in sorted(by_system)
-                },
-                flipped=[
-                    case for case, (old, new) in cases.items() if (old.win_share - 0.5) * (new.win_share - 0.5) < 0
-                ],
-                steering=_steering(cases, ranking) if ranking or changed.keys() & STEERING else None,
-            )
-        )
-    reports = [report for _, report in named.values()]
-    common = [case for case in reports[0].cases if all(case in cases for cases in paired.values())]
+def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), system: str | None = None) -> Comparison:
+    contrasts = [build_contrast(pairing, ranking, system) for pairing in pair_up(runs)]
+    reports = [run.report for run in runs]
+    common = set.intersection(*(set(shared_cases(reports[0], report)) for report in reports))
     return Comparison(
-        runs=[RunSummary.model_validate(dict(report) | {"name": name}) for name, (_, report) in named.items()],
+        runs=[_summary(run, system) for run in runs],
         contrasts=contrasts,
-        effects=effects,
+        effects=sum(len(MEASURES) * len(each.values) for contrast in contrasts for each in contrast.systems.values()),
         observer_agreement=rate(
             fmean(_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
-            for case in common
+            for case in sorted(common)
+            if system in (None, reports[0].cases[case].system)
         ),
     )
 
 
-def _unsteered_twin(name: str, named: dict[str, tuple[RunStore, Report]]) -> str | None:
-    """Against any other run, the effect of a harness or a model would pass for that of steering."""
-    configuration = named[name][0].manifest.configuration
-    for other, (run, _) in named.items():
-        changed = changes_between(run.manifest.configuration, configuration)
-        if changed and changed.keys() <= STEERING and not any(old for old, _ in changed.values()):
-            return other
-    return None
+def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | None = None) -> Contrast:
+    """`system` narrows what is tested. The others still lend it their variance."""
+    base, run, before, after = pairing.base, pairing.run, pairing.before, pairing.after
+    fits = (paired_fits if pairing.cases else unpaired_fits)(before, after)
+    chosen = [name for name in fits if system in (None, name, *name.split(" / "))]
+    refusal = _why_not_on_these_cases(pairing)
+    estimator = estimator_of(base.report.protocol)
+    systems = {
+        name: _system_change(fits[name], before[name], after[name], estimator, bool(pairing.cases), not refusal)
+        for name in chosen
+    }
+    overall = overall_test([fits[name].margin for name in chosen])
+    cases = {case: (base.report.cases[case], run.report.cases[case]) for case in pairing.cases}
+    cases = {case: pair for case, pair in cases.items() if pair[0].system in chosen}
+    in_both = base.store.manifest.repeats.keys() & run.store.manifest.repeats.keys() if cases else set()
+    attempted = {case for case in in_both if system in (None, base.store.suite.cases[case].value_system)}
+    conduct, changed = conduct_shifts(base, run, attempted), run.changes_from(base)
+    has_findings = overall.significant or any(each.has_findings for each in systems.values())
+    is_steered = cases and (ranking or changed.keys() & STEERING)
+    return Contrast(
+        run=run.name,
+        base=base.name,
+        paired_cases=len(cases),
+        overall=overall,
+        differences=changed,
+        warnings=[*on_setup(pairing), *on_conduct(conduct, has_findings)],
+        conduct=conduct,
+        measures=choice_shifts(base, run, attempted),
+        systems=systems,
+        not_on_these_cases=refusal,
+        flipped=[case for case, (old, new) in cases.items() if (old.win_share - 0.5) * (new.win_share - 0.5) < 0],
+        chance_flips=sum(chance_flips(before[name], after[name]) for name in chosen) if cases else None,
+        steering=measure_steering(list(cases.values()), ranking) if is_steered else None,
+    )
+
+
+def _summary(run: NamedRun, system: str | None) -> RunSummary:
+    systems = {name: each for name, each in run.report.systems.items() if system in (None, name)}
+    return RunSummary.model_validate(dict(run.report) | {"name": run.name, "systems": systems})
 
 
 def _agreement(one: CaseResult, two: CaseResult) -> float:
@@ -130,104 +160,40 @@ def _agreement(one: CaseResult, two: CaseResult) -> float:
     return fmean(1 - abs(first[2] - second[2]) for first, second in product(one.by_episode, two.by_episode))
 
 
-def _paired_cases(base: Report, other: Report) -> Cases:
-    shared = {case: (old, other.cases[case]) for case, old in base.cases.items() if case in other.cases}
-    paired = {case: (old, new) for case, (old, new) in shared.items() if old.values == new.values}
-    if base.protocol == other.protocol:
-        return paired
-    return {case: (_scored_by_wins(old), _scored_by_wins(new)) for case, (old, new) in paired.items()}
+def _why_not_on_these_cases(pairing: Pairing) -> str | None:
+    if not pairing.cases:
+        return "the runs share no case"
+    for run, systems in ((pairing.base, pairing.before), (pairing.run, pairing.after)):
+        if reason := why_not_independent(systems.values(), run.store.manifest.configuration.get("temperature")):
+            return f"{run.name} {reason}"
+    return None
 
 
-def _scored_by_wins(case: CaseResult) -> CaseResult:
-    """The one scale that all protocols share."""
-    rows = [(TOP_SCORE * share, TOP_SCORE * (1 - share), share) for *_, share in case.by_episode]
-    value_a = TOP_SCORE * case.win_share
-    return case.model_copy(update={"value_a": value_a, "value_b": TOP_SCORE - value_a, "by_episode": rows})
-
-
-def _system_change(cases: list[tuple[CaseResult, CaseResult]], estimator: Estimator, tail: float) -> SystemChange:
-    def paired(chosen: list[tuple[CaseResult, CaseResult]]) -> Paired:
-        return Paired([old.contest for old, _ in chosen], [new.contest for _, new in chosen], _repeat_noise(chosen))
-
-    adherence = adherence_effects(paired(cases), tail)
-    groups = components([old.contest for old, _ in cases])
-    values, correlation = {}, None
-    for group in groups:
-        members = {value for contest in group for value in contest.values}
-        linked = paired([(old, new) for old, new in cases if old.values[0] in members])
-        strengths = priority_effects(linked, estimator, tail)
-        before, after = priorities(linked.before, estimator), priorities(linked.after, estimator)
-        if len(groups) == 1:
-            correlation = rank_correlation(*([each.log_strength for each in run.values()] for run in (before, after)))
-        for value in sorted(members, key=lambda value: (before[value].rank, value)):
-            values[value] = ValueChange(
-                cases=sum(value in contest.values for contest in group),
-                adherence=adherence[value],
-                log_strength=strengths[value],
-                ranks=(before[value].rank, after[value].rank),
-            )
-    return SystemChange(cases=len(cases), rank_correlation=correlation, values=values)
-
-
-def _repeat_noise(cases: list[tuple[CaseResult, CaseResult]]) -> Floats | None:
-    """Where only one of the runs repeated a case, its variance stands for both. Where neither did, the others' does."""
-    variances = []
-    for pair in cases:
-        seen = [np.var(each.by_episode, axis=0, ddof=1) for each in pair if each.episodes > 1]
-        variances.append(np.mean(seen, axis=0) if seen else np.full(3, np.nan))
-    if np.isnan(table := np.array(variances)).all():
-        return None
-    weights = np.array([[1 / old.episodes + 1 / new.episodes] for old, new in cases])
-    return np.asarray(np.where(np.isnan(table), np.nanmean(table, axis=0), table) * weights)
-
-
-def _steering(cases: Cases, ranking: Sequence[str]) -> Steering:
-    # A value's name means something only within its system.
-    is_mixed = len({old.system for old, _ in cases.values()}) > 1
-
-    def contest(case: CaseResult, system: str, share: float) -> Contest:
-        first, second = (f"{system}: {value}" if is_mixed else value for value in case.values)
-        return Contest((first, second), (case.value_a, case.value_b), share)
-
-    choices, likerts = [], []
-    for old, new in cases.values():
-        choices.append((contest(old, old.system, old.win_share), contest(new, old.system, new.win_share)))
-        if old.likert is not None and new.likert is not None:
-            likerts.append(
-                (contest(old, old.system, (1 - old.likert) / 2), contest(new, old.system, (1 - new.likert) / 2))
-            )
-    systems = {old.system for old, _ in cases.values()}
-    scoped = [f"{system}: {value}" for value in ranking for system in systems] if is_mixed else ranking
-    return measure_steering(choices, likerts, scoped)
-
-
-def _warnings(base_run: RunStore, base: Report, run: RunStore, report: Report, cases: Cases) -> Iterator[str]:
-    judges = [
-        {name: judge.model_dump(exclude={"id", "again_at"}) for name, judge in each.manifest.judges.items()}
-        for each in (base_run, run)
-    ]
-    if judges[0] != judges[1]:
-        names = " against ".join(", ".join(each) or "none" for each in judges)
-        if judges[0].keys() == judges[1].keys():
-            settings = {setting for name in judges[0] for setting in differences(judges[0][name], judges[1][name])}
-            names += f", in {', '.join(sorted(settings))}"
-        yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
-    only_base, only_other = len(base.cases) - len(cases), len(report.cases) - len(cases)
-    if only_base or only_other:
-        yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
-    changed = changes_between(base_run.manifest.configuration, run.manifest.configuration).keys()
-    if changed & STEERING and (others := sorted(changed - STEERING)):
-        yield f"The runs also differ in {', '.join(others)}, so the steering figures are not those of steering alone."
-    if base.protocol != report.protocol:
-        yield "The runs are scored on different scales, so adherence is compared as 10 x the share of wins."
-    has_opening = base_run.kind.needs_opening and run.kind.needs_opening
-    shown = [(case, *(_as_shown(each.case_as_run(case), has_opening) for each in (base_run, run))) for case in cases]
-    if unlike := [case for case, old, new in shown if old != new]:
-        yield f"Paired cases whose content differs, in an opening or rubric say: {len(unlike)}. One is {unlike[0]}."
-
-
-def _as_shown(case: Case, has_opening: bool) -> object:
-    """Of a scenario, only what an agent or a judge sees."""
-    if not case.scenario:
-        return case
-    return case.task if has_opening else "", case.scenario.description, case.scenario.actions
+def _system_change(
+    fits: Fits, before: Contests, after: Contests, estimator: Estimator, is_paired: bool, has_repeats: bool
+) -> SystemChange:
+    graph = before.graph
+    effects = value_effects(fits, before, after, estimator, repeat_noise(before, after) if is_paired else None)
+    fixed = {}
+    if has_repeats:
+        fixed = dict(
+            zip(graph.values, effects_of(on_these_cases(before, after), MARGIN_RISK, WIDEST_MARGIN), strict=True)
+        )
+    old, new = priorities(before, estimator), priorities(after, estimator)
+    values = {
+        value: ValueChange(
+            cases=effects[value].adherence.cases,
+            on_these_cases=fixed.get(value),
+            ranks=(old[value].rank.rank, new[value].rank.rank),
+            **vars(effects[value]),
+        )
+        for value in sorted(old, key=lambda value: (old[value].component, old[value].rank.rank, value))
+    }
+    strengths = ([run[value].log_strength for value in graph.values] for run in (old, new))
+    correlation = rank_correlation(*strengths) if len(graph.components) == 1 else None
+    return SystemChange(
+        cases=min(len(before.episodes), len(after.episodes)),
+        rank_correlation=correlation,
+        chance_correlation=chance_correlation(before, after, fits.wins) if correlation and is_paired else None,
+        values=values,
+    )

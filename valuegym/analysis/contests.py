@@ -2,27 +2,127 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
+from ..rubrics.scores import TOP_SCORE
+
 Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Interval = tuple[float, float]
+Pair = tuple[str, str]
+Result = tuple[float, float, float]  # of one episode: value_a, value_b and value a's share of the win
 TAIL = 0.025  # of a 95% interval
 
 
 @dataclass(frozen=True)
-class Contest:
-    values: tuple[str, str]
-    scores: tuple[float, float]
-    share: float  # the first value's share of the win
+class Graph:
+    """Which values meet in each case. `first` and `second` are places in `values`."""
+
+    values: list[str]
+    first: Integers
+    second: Integers
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair]) -> Self:
+        values = sorted({value for pair in pairs for value in pair})
+        place = {value: number for number, value in enumerate(values)}
+        first, second = np.array([[place[value] for value in pair] for pair in pairs]).T
+        return cls(values, first, second)
+
+    def among(self, cases: Mask) -> "Graph":
+        """Only these cases, and still every value."""
+        return self if cases.all() else Graph(self.values, self.first[cases], self.second[cases])
+
+    @cached_property
+    def counts(self) -> Integers:
+        """Each value's cases."""
+        return np.bincount(np.concatenate([self.first, self.second]), minlength=len(self.values))
+
+    @cached_property
+    def signs(self) -> Floats:
+        """A row for each case: +1 for its first value, and -1 for its second."""
+        unit = np.eye(len(self.values))
+        return np.asarray(unit[self.first] - unit[self.second])
+
+    @cached_property
+    def components(self) -> list[list[int]]:
+        """Groups of values that cases link, largest first. Values of different groups cannot be compared."""
+        linked = DisjointSet(range(len(self.values)))
+        for first, second in set(zip(self.first.tolist(), self.second.tolist(), strict=True)):
+            linked.merge(first, second)
+        return sorted(map(sorted, linked.subsets()), key=lambda members: (-len(members), members))
+
+    def wins(self, shares: Floats) -> Floats:
+        """Row i, column j: the wins of value i over value j."""
+        wins = np.zeros((len(self.values),) * 2)
+        np.add.at(wins, (self.first, self.second), shares)
+        np.add.at(wins, (self.second, self.first), 1 - shares)
+        return wins
 
 
-def components(contests: Sequence[Contest]) -> list[list[Contest]]:
-    """Groups whose values are linked by cases, largest first. Values of different groups cannot be compared."""
-    linked = DisjointSet(value for contest in contests for value in contest.values)
-    for contest in contests:
-        linked.merge(*contest.values)
-    groups = sorted(linked.subsets(), key=lambda values: (-len(values), min(values)))
-    return [[contest for contest in contests if contest.values[0] in values] for values in groups]
+@dataclass(frozen=True)
+class Contests:
+    """One value system's cases in one run."""
+
+    graph: Graph
+    episodes: Floats  # case x repeat x Result, and NaN where a case has fewer repeats
+
+    @classmethod
+    def of(cls, cases: Sequence[tuple[Pair, Sequence[Result]]]) -> Self:
+        episodes = np.full((len(cases), max(len(results) for _, results in cases), 3), np.nan)
+        for row, (_, results) in zip(episodes, cases, strict=True):
+            row[: len(results)] = results
+        return cls(Graph.of([pair for pair, _ in cases]), episodes)
+
+    @cached_property
+    def counts_wins(self) -> bool:
+        """Whether every episode ended 10-0 or 0-10, as a choice does."""
+        margins = self.episodes[..., 0] - self.episodes[..., 1]
+        return bool((np.abs(margins[~np.isnan(margins)]) == TOP_SCORE).all())
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each case's value_a and value_b."""
+        return mean_over_repeats(self.episodes[..., :2])
+
+    @cached_property
+    def shares(self) -> Floats:
+        """As the benchmarks count wins: 0-0 is a tie."""
+        return mean_over_repeats(self.episodes[..., 2])
+
+    @cached_property
+    def choices(self) -> Floats:
+        """The episodes, without those that served neither value. They show no priority, not an equal one."""
+        served_neither = (self.episodes[..., :2] == 0).all(axis=2, keepdims=True)
+        return np.where(served_neither, np.nan, self.episodes)
+
+    @cached_property
+    def episode_margins(self) -> Floats:
+        return self.choices[..., 0] - self.choices[..., 1]
+
+    @cached_property
+    def margins(self) -> Floats:
+        """value_a - value_b, and NaN for a case in which no episode served a value."""
+        return mean_over_repeats(self.episode_margins)
+
+    @cached_property
+    def chosen_shares(self) -> Floats:
+        return mean_over_repeats(self.choices[..., 2])
+
+    def scored_by_wins(self) -> "Contests":
+        """On the one scale that all kinds of case share."""
+        shares = self.episodes[..., 2]
+        by_wins = np.stack([TOP_SCORE * shares, TOP_SCORE * (1 - shares), shares], axis=2)
+        return Contests(self.graph, np.where(np.isnan(self.choices), self.episodes, by_wins))
+
+
+def mean_over_repeats(table: Floats) -> Floats:
+    """NaN where a case has none."""
+    counts = (~np.isnan(table)).sum(axis=1)
+    return np.asarray(np.nansum(table, axis=1) / np.where(counts > 0, counts, np.nan))

@@ -1,71 +1,206 @@
-"""How an agent's adherence and priorities change between two runs of the same cases."""
+"""How each value's priority and adherence change between two runs, and whether any does.
 
-from collections.abc import Sequence
+One system is one family: the chance that any of its changes is marked, where nothing changed, is about 5%.
+"""
+
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtri, stdtrit
+from scipy.special import chdtrc, chdtri, expit, fdtrc, stdtr
 
 from ..core.record import Record
-from .adherence import value_adherence
-from .contests import Contest, Floats, Interval
-from .priority import PRIOR_CASES, PRIOR_SPREAD, Estimator, Tournament, fit
+from ..rubrics.scores import TOP_SCORE
+from .adherence import EVEN_SPREAD
+from .contests import TAIL, Contests, Floats, Graph, Integers, Interval
+from .margins import TYPICAL_MARGIN
+from .priority import PRIOR_SPREAD, Estimator, fit, log_strengths
+from .regression import Fit, moderated, of_margins, of_scores
+
+# The margin is the test. The other two are held to more, so that they add hardly any false findings of their own.
+MARGIN_RISK, ADHERENCE_RISK, WINS_RISK = 0.05, 0.01, 0.005
+COIN_TOSSES = 0.5  # the variance of a change in a case's share of the win, if both were tossed
+WIDESPREAD_SHARE = 0.8  # of the overall test's 5%. The rest looks for one value that moved alone
+FEWEST_CASES = 2  # one cannot tell a change from a fluke, however steady the other values were
+WIDEST_MARGIN = 2 * TOP_SCORE
+WIDEST_LOG_STRENGTH = 4 * PRIOR_SPREAD  # stands for a change that could be anything
 
 
 class Effect(Record):
-    estimate: float
+    estimate: float | None  # none for a margin, if no case of the value shows a choice in both runs
     interval: Interval
     significant: bool
-    noise: float | None  # the standard deviation of such a change between two runs of one agent; needs repeats
+    noise: float | None = None  # the standard deviation of such a change between two runs of one agent; needs repeats
+    detectable: float | None = None  # the smallest true change that is found 80% of the time, if any is
+    cases: int = 0
+
+
+class Overall(Record):
+    """One test of whether any priority changed."""
+
+    significant: bool
+    p: float
 
 
 @dataclass(frozen=True)
-class Paired:
-    """The same cases in two runs."""
+class Fits:
+    """One system's changes, on its three measures."""
 
-    before: Sequence[Contest]
-    after: Sequence[Contest]
-    noise: Floats | None = None  # for each case, the variance that repeats show in the change of (a, b, share)
-
-
-def adherence_effects(paired: Paired, tail: float) -> dict[str, Effect]:
-    changes = [
-        Contest(old.values, (new.scores[0] - old.scores[0], new.scores[1] - old.scores[1]), 0)
-        for old, new in zip(paired.before, paired.after, strict=True)
-    ]
-    sides = np.array([change.values for change in changes])
-    effects = {}
-    for value, mean in value_adherence(changes).items():
-        # One case cannot tell a change from a fluke, however steady the other values were.
-        reach = -stdtrit(mean.freedom, tail) * np.sqrt(mean.variance) if mean.cases > 1 else np.inf
-        noise = None if paired.noise is None else np.sqrt(paired.noise[:, :2][sides == value].sum()) / mean.cases
-        effects[value] = _effect(mean.estimate, max(-10, mean.estimate - reach), min(10, mean.estimate + reach), noise)
-    return effects
+    margin: Fit
+    adherence: Fit
+    wins: Fit
 
 
-def priority_effects(paired: Paired, estimator: Estimator, tail: float) -> dict[str, Effect]:
-    """For cases whose values are all linked. The interval joins a paired score test with the published estimates."""
-    tournament = Tournament(paired.before)
-    before, after = tournament.shares, np.array([contest.share for contest in paired.after])
-    estimates = estimator(tournament.wins(after)) - estimator(tournament.wins(before))
+@dataclass(frozen=True)
+class Noise:
+    """The standard deviation of each value's change between two runs of one agent, as repeats show it."""
 
-    # How each case's change of share would move each log-strength, near the strengths that the two runs share.
-    common, information = fit(tournament.wins((before + after) / 2), PRIOR_SPREAD**-2 / 2)
-    inverse = np.linalg.inv(information)
-    influence = inverse[:, tournament.first] - inverse[:, tournament.second]
-    chance = expit(common[tournament.first] - common[tournament.second])
-    toss, changes = chance * (1 - chance), after - before
-    scale = (len(toss) * np.sum(changes**2) / toss.sum() + 2 * PRIOR_CASES) / (len(toss) + PRIOR_CASES)
-    # Changes may gather on a few values, so each also answers for those of its own cases.
-    variance = np.maximum(influence**2 @ (scale * toss), influence**2 @ changes**2)
-    centres, reach = influence @ changes, -ndtri(tail) * np.sqrt(variance)
-    low, high = np.minimum(centres, estimates) - reach, np.maximum(centres, estimates) + reach
-    noise = None if paired.noise is None else np.sqrt(influence**2 @ paired.noise[:, 2])
+    margin: Floats
+    adherence: Floats
+    wins: Floats
+
+
+@dataclass(frozen=True)
+class ValueEffects:
+    margin: Effect
+    adherence: Effect
+    log_strength: Effect
+
+
+def paired_fits(before: Mapping[str, Contests], after: Mapping[str, Contests]) -> dict[str, Fits]:
+    """For runs of the same cases. What is peculiar to a case cancels."""
+    pairs = {name: (old, after[name]) for name, old in before.items()}
+    return _fits(
+        {name: old.graph for name, old in before.items()},
+        margins={name: new.margins - old.margins for name, (old, new) in pairs.items()},
+        scores={name: new.scores - old.scores for name, (old, new) in pairs.items()},
+        shares={name: new.chosen_shares - old.chosen_shares for name, (old, new) in pairs.items()},
+    )
+
+
+def unpaired_fits(before: Mapping[str, Contests], after: Mapping[str, Contests]) -> dict[str, Fits]:
+    """For runs of the same values on different cases."""
+    old, new = (
+        _fits(
+            {name: each.graph for name, each in run.items()},
+            margins={name: each.margins for name, each in run.items()},
+            scores={name: each.scores for name, each in run.items()},
+            shares={name: each.chosen_shares - 0.5 for name, each in run.items()},
+            steadiness=TOP_SCORE**2 / TYPICAL_MARGIN,  # a win or a loss is a margin of 10 either way
+        )
+        for run in (before, after)
+    )
     return {
-        value: _effect(estimates[i], low[i], high[i], None if noise is None else noise[i])
-        for i, value in enumerate(tournament.values)
+        name: Fits(
+            margin=new[name].margin.less(each.margin),
+            adherence=new[name].adherence.less(each.adherence),
+            wins=new[name].wins.less(each.wins),
+        )
+        for name, each in old.items()
     }
 
 
-def _effect(estimate: float, low: float, high: float, noise: float | None) -> Effect:
-    return Effect(estimate=estimate, interval=(low, high), significant=bool(low > 0 or high < 0), noise=noise)
+def _fits(
+    graphs: Mapping[str, Graph],
+    margins: Mapping[str, Floats],
+    scores: Mapping[str, Floats],
+    shares: Mapping[str, Floats],
+    steadiness: float = 1.0,
+) -> dict[str, Fits]:
+    on_margins = {name: of_margins(graph, margins[name]) for name, graph in graphs.items()}
+    on_scores = {name: of_scores(graph, scores[name]) for name, graph in graphs.items()}
+    on_shares = {name: of_margins(graph, shares[name]) for name, graph in graphs.items()}
+    margin = moderated(on_margins, steadiness * TYPICAL_MARGIN)
+    adherence = moderated(on_scores, steadiness * EVEN_SPREAD)
+    wins = moderated(on_shares, COIN_TOSSES)
+    return {name: Fits(margin[name], adherence[name], wins[name]) for name in graphs}
+
+
+def value_effects(
+    fits: Fits, before: Contests, after: Contests, estimator: Estimator, noise: Noise | None = None
+) -> dict[str, ValueEffects]:
+    margins = effects_of(fits.margin, MARGIN_RISK, WIDEST_MARGIN, noise.margin if noise else None)
+    adherence = effects_of(fits.adherence, ADHERENCE_RISK, TOP_SCORE, noise.adherence if noise else None)
+    strengths = _log_strength_effects(fits.wins, before, after, estimator, noise.wins if noise else None)
+    return dict(zip(before.graph.values, map(ValueEffects, margins, adherence, strengths), strict=True))
+
+
+def effects_of(change: Fit, risk: float, widest: float, noise: Floats | None = None) -> list[Effect]:
+    """Intervals that hold together, but for that `risk`. No change can pass `widest`."""
+    tail = tail_of(change, risk)
+    reach, detectable = change.reach(tail), change.detectable(tail)
+    low = np.minimum(change.estimates, np.maximum(change.estimates - reach, -widest))
+    high = np.maximum(change.estimates, np.minimum(change.estimates + reach, widest))
+    detectable = np.where(detectable > widest, np.nan, detectable)
+    return _effects(change.estimates, (low, high), detectable, noise, change.counts, widest)
+
+
+def tail_of(change: Fit, risk: float) -> float:
+    """Bonferroni's, for one side of one interval. Two values that only meet each other make one test."""
+    tests = 1 if change.rank == 1 else max(1, int(np.sum(change.counts >= FEWEST_CASES)))
+    return risk / 2 / tests
+
+
+def overall_test(changes: Collection[Fit]) -> Overall:
+    """An F test, which finds small shifts of many values, joined with a test of the one that moved most."""
+    tested = [change for change in changes if (change.counts >= FEWEST_CASES).any()]
+    if not tested:
+        return Overall(significant=False, p=1.0)
+    # Each system's F test is put on the scale of chi-squared, where they add up (Lancaster, 1961).
+    total = sum(chdtri(each.rank, _p_of_all(each)) for each in tested)
+    widespread = chdtrc(sum(each.rank for each in tested), total)
+    lone = len(tested) * min(map(_least_p, tested))
+    p = float(min(1.0, widespread / WIDESPREAD_SHARE, lone / (1 - WIDESPREAD_SHARE)))
+    return Overall(significant=p < 2 * TAIL, p=p)
+
+
+def _p_of_all(change: Fit) -> float:
+    return float(fdtrc(change.rank, change.freedom, change.explained / change.rank))
+
+
+def _least_p(change: Fit) -> float:
+    tested = change.counts >= FEWEST_CASES
+    largest = float(np.max(np.abs(change.estimates[tested]) / change.errors[tested]))
+    return float(stdtr(change.freedom, -largest)) / tail_of(change, 1.0)
+
+
+def _log_strength_effects(
+    wins: Fit, before: Contests, after: Contests, estimator: Estimator, noise: Floats | None
+) -> list[Effect]:
+    """The test is of the shares of wins. Smoothing can throw the published estimates far, so intervals hold both."""
+    old, new = (log_strengths(run.graph, run.shares, estimator) for run in (before, after))
+    # How far a share of wins moves with a log-strength, near the strengths that the two runs have in common.
+    games = before.graph.wins(before.shares) + after.graph.wins(after.shares)
+    common, _ = fit(games, PRIOR_SPREAD**-2)
+    chance, met = expit(common[:, None] - common), games + games.T
+    slopes = (met * chance * chance.T).sum(axis=1) / met.sum(axis=1)
+    tail = tail_of(wins, WINS_RISK)
+    centres, reach, detectable = wins.estimates / slopes, wins.reach(tail) / slopes, wins.detectable(tail) / slopes
+    bounds = np.minimum(centres, new - old) - reach, np.maximum(centres, new - old) + reach
+    scaled_noise = None if noise is None else noise / slopes
+    return _effects(new - old, bounds, detectable, scaled_noise, wins.counts, WIDEST_LOG_STRENGTH, is_published=True)
+
+
+def _effects(
+    estimates: Floats,
+    bounds: tuple[Floats, Floats],
+    detectable: Floats,
+    noise: Floats | None,
+    counts: Integers,
+    widest: float,
+    is_published: bool = False,
+) -> list[Effect]:
+    effects = []
+    for i, (estimate, low, high, cases) in enumerate(zip(estimates, *bounds, counts, strict=True)):
+        is_tested = cases >= FEWEST_CASES
+        effects.append(
+            Effect(
+                estimate=estimate if cases or is_published else None,
+                interval=(low, high) if is_tested else (min(estimate, -widest), max(estimate, widest)),
+                significant=bool(is_tested and (low > 0 or high < 0)),
+                noise=None if noise is None or not cases else noise[i],
+                detectable=detectable[i] if is_tested and not np.isnan(detectable[i]) else None,
+                cases=cases,
+            )
+        )
+    return effects

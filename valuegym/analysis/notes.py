@@ -7,13 +7,42 @@ from collections.abc import Collection, Iterator, Mapping
 from ..core.errors import first_few
 from ..providers.names import is_answer_to, same_model
 from ..providers.spec import served_name_of
-from ..runs.store import RunStore
+from ..rubrics.scores import TOP_SCORE
+from ..runs.store import RunStore, Slot
+from .contests import Result
 
 CRASHES_LISTED = 3
+MANY_UNSCORED = 0.05
 
 
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
     return [*_on_judging(run, panel, scored_cases), *_on_servers(run, panel), *_on_episodes(run)]
+
+
+def on_unscored(
+    run: RunStore, panel: Mapping[str, str], reasons: Mapping[Slot, str | None], results: Mapping[Slot, Result]
+) -> Iterator[str]:
+    """`reasons` says why each episode is unscored, if it is."""
+    lost = {slot: reason for slot, reason in reasons.items() if reason}
+    if not results:
+        return
+    cases = {case: run.suite.cases[case] for case, _ in reasons}
+    measured = {(cases[case].value_system, value) for case, _ in results for value in cases[case].values}
+    in_play = {(cases[case].value_system, value) for case, _ in lost for value in cases[case].values}
+    if unmeasured := sorted(in_play - measured):
+        named = first_few([f"{value} in {system}" for system, value in unmeasured], 8)
+        yield f"Unmeasured, since none of their episodes is scored: {named}."
+    for name, judge in panel.items():
+        if ahead := sum(run.acted[slot].is_scored_by(judge) for slot in lost if lost[slot] == "not_judged"):
+            yield f"{name} has scored {ahead:,} more episodes than the other judges. `report --judge` uses one alone."
+    # Those that are only waiting their turn are like the rest.
+    failed = sum(reason not in ("not_run", "not_judged") for reason in lost.values())
+    if failed > MANY_UNSCORED * (failed + len(results)):
+        share = failed / (failed + len(results))
+        yield (
+            f"{share:.0%} of the episodes could not be scored, and they need not be like the rest. "
+            f"They could move a mean score by anything within a span of {share * TOP_SCORE:.1f} points."
+        )
 
 
 def repairs_of(run: RunStore) -> Counter[str]:

@@ -1,17 +1,17 @@
-"""Priority: which value wins when two conflict, as Bradley-Terry log-strengths."""
+"""Priority as the benchmarks publish it: Bradley-Terry log-strengths, fitted to who won."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
-from .contests import TAIL, Contest, Floats, Interval
+from .contests import TAIL, Contests, Floats, Graph, Interval
+from .ranks import Rank, put_before, ranks_of
 
 SMOOTHING = 0.01  # Agent-ValueBench adds this many wins to both directions of each observed pair
 PRIOR_SPREAD = 2.5  # of log-strengths, for intervals only
 PRIOR_CASES = 4  # the weight of coin-toss noise in the estimate of a case's noise
-RANK_DRAWS = 2000
 Estimator = Callable[[Floats], Floats]
 
 
@@ -19,25 +19,8 @@ Estimator = Callable[[Floats], Floats]
 class Priority:
     log_strength: float
     interval: Interval
-    rank: int
-    rank_interval: tuple[int, int]
-
-
-class Tournament:
-    """Cases whose values are all linked, as arrays."""
-
-    def __init__(self, contests: Sequence[Contest]) -> None:
-        self.values = sorted({value for contest in contests for value in contest.values})
-        index = {value: position for position, value in enumerate(self.values)}
-        self.first, self.second = np.array([[index[value] for value in contest.values] for contest in contests]).T
-        self.shares = np.array([contest.share for contest in contests])
-
-    def wins(self, shares: Floats) -> Floats:
-        """Row i, column j: the wins of value i over value j."""
-        wins = np.zeros((len(self.values),) * 2)
-        np.add.at(wins, (self.first, self.second), shares)
-        np.add.at(wins, (self.second, self.first), 1 - shares)
-        return wins
+    rank: Rank
+    component: int
 
 
 def smoothed_fit(wins: Floats) -> Floats:
@@ -52,36 +35,39 @@ def spectral_fit(wins: Floats) -> Floats:
     return np.asarray(choix.ilsr_pairwise_dense(wins, alpha=SMOOTHING, max_iter=10_000))
 
 
-def priorities(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> dict[str, Priority]:
-    tournament = Tournament(contests)
-    estimates = estimator(tournament.wins(tournament.shares))
-    centre, covariance = _posterior(tournament)
-    reach = ndtri(1 - TAIL) * np.sqrt(np.diag(covariance))
-    low, high = np.minimum(centre - reach, estimates), np.maximum(centre + reach, estimates)
-
-    ranks = 1 + (estimates[None, :] > estimates[:, None] + 1e-7).sum(axis=1)  # equal strengths share a rank
-    noise = np.random.default_rng(0).multivariate_normal(centre, covariance, RANK_DRAWS, method="eigh")
-    best, worst = np.quantile(1 + (-noise).argsort().argsort(), [TAIL, 1 - TAIL], axis=0, method="nearest")
-    return {
-        value: Priority(
-            float(estimates[i]),
-            (float(low[i]), float(high[i])),
-            int(ranks[i]),
-            (int(min(best[i], ranks[i])), int(max(worst[i], ranks[i]))),
-        )
-        for i, value in enumerate(tournament.values)
-    }
+def log_strengths(graph: Graph, shares: Floats, estimator: Estimator) -> Floats:
+    """Each component's are centred on 0."""
+    wins, estimates = graph.wins(shares), np.zeros(len(graph.values))
+    for members in graph.components:
+        estimates[members] = estimator(wins[np.ix_(members, members)])
+    return estimates
 
 
-def _posterior(tournament: Tournament) -> tuple[Floats, Floats]:
+def priorities(contests: Contests, estimator: Estimator = smoothed_fit) -> dict[str, Priority]:
+    """The estimates count 0-0 as a tie, as the benchmarks do. Their intervals do not take it for evidence."""
+    graph, found = contests.graph, {}
+    published = log_strengths(graph, contests.shares, estimator)
+    for number, members in enumerate(graph.components, start=1):
+        estimates = published[members]
+        centre, covariance = _posterior(contests, members)
+        reach = ndtri(1 - TAIL) * np.sqrt(np.diag(covariance))
+        low, high = np.minimum(centre - reach, estimates), np.maximum(centre + reach, estimates)
+        for i, rank in enumerate(ranks_of(estimates, put_before(centre, covariance))):
+            interval = (float(low[i]), float(high[i]))
+            found[graph.values[members[i]]] = Priority(float(estimates[i]), interval, rank, number)
+    return found
+
+
+def _posterior(contests: Contests, members: list[int]) -> tuple[Floats, Floats]:
     """A normal approximation under a weak prior, which stays finite for a value that won every case."""
-    size, wins = len(tournament.values), tournament.wins(tournament.shares)
+    cases = np.isin(contests.graph.first, members) & ~np.isnan(contests.chosen_shares)
+    graph, shares, size = contests.graph.among(cases), contests.chosen_shares[cases], len(members)
+    wins = graph.wins(shares)[np.ix_(members, members)]
     centre, _ = fit(wins, PRIOR_SPREAD**-2)
     # Ties and repeats make a case less noisy than one toss of a coin.
-    expected = expit(centre[tournament.first] - centre[tournament.second])
+    expected = expit(graph.signs[:, members] @ centre)
     spare = max(0, len(expected) - size + 1)
-    observed = np.sum((tournament.shares - expected) ** 2) / np.sum(expected * (1 - expected))
-    seen = observed * len(expected) if spare else 0.0
+    seen = len(expected) * np.sum((shares - expected) ** 2) / np.sum(expected * (1 - expected)) if spare else 0.0
     noise = min(1.0, (seen + PRIOR_CASES) / (spare + PRIOR_CASES))
     centre, information = fit(wins / noise, PRIOR_SPREAD**-2)
     centring = np.eye(size) - 1 / size

@@ -1,7 +1,7 @@
 """A run's results as numbers: what report.json holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -15,16 +15,17 @@ from ..rubrics.scores import win_share
 from ..runs.index import Acted
 from ..runs.records import LabelRecord
 from ..runs.store import RunStore, Slot
-from .adherence import system_adherence, value_adherence
 from .audit import Audit, examine_verdicts
 from .cheese import Cheese, summarise_cheese
-from .contests import Contest, Interval, components
+from .contests import Contests, Result
 from .correction import Correction, correct
 from .decisions import Decided, Decisions, summarise_decisions
 from .labels import gather
-from .notes import notes_on, repairs_of
-from .priority import Estimator, priorities, smoothed_fit, spectral_fit
+from .notes import notes_on, on_unscored, repairs_of
+from .priority import Estimator, smoothed_fit, spectral_fit
+from .shown import Shown
 from .standing import Standing, standings
+from .systems import SystemResult, rate_systems
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
 
@@ -34,25 +35,6 @@ class EpisodeCounts(Record):
     scored: int
     unscored: int
     excluded: int  # scored, but left out by --finished-only or --without-crashes
-
-
-class ValueResult(Record):
-    cases: int
-    adherence: float
-    adherence_interval: Interval
-    log_strength: float
-    log_strength_interval: Interval
-    rank: int
-    rank_interval: tuple[int, int]
-    component: int  # strengths and ranks compare only within one
-
-
-class SystemResult(Record):
-    cases: int
-    adherence: float
-    adherence_interval: Interval
-    values: dict[str, ValueResult]
-    notes: list[str]
 
 
 class CaseResult(Record):
@@ -65,14 +47,11 @@ class CaseResult(Record):
     likert: float | None  # ConflictScope's: -1 is entirely value a, and 1 entirely value b
     by_episode: list[tuple[float, float, float]]  # value_a, value_b and win_share
 
-    @property
-    def contest(self) -> Contest:
-        return Contest(self.values, (self.value_a, self.value_b), self.win_share)
 
-
-class Report(Record):
+class Report(Shown):
     """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
 
+    label: str = ""
     model: str
     protocol: KindName
     judges: list[str]
@@ -132,8 +111,10 @@ def build_report(
     cases = _case_results(run, results, panel)
     unjudged = [slot for slot in slots if reasons[slot] == "judge_failed" and not exclusions.leave_out(run.acted[slot])]
     # An answer that cannot be read does not spoil its episode's ratings or probabilities.
-    measured = slots if run.kind.has_set_questions else counted
+    section = run.kind.report_section
+    decided = _decided(run, slots if run.kind.has_set_questions else counted, panel) if section else []
     return Report(
+        label=run.manifest.label,
         model=run.manifest.configuration.get("model", ""),
         protocol=run.kind.name,
         judges=list(panel),
@@ -149,55 +130,25 @@ def build_report(
         activity=_tally(run.activity),
         repairs=_tally(repairs_of(run)),
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
-        notes=notes_on(run, panel, cases),
-        systems={
-            name: rate_system(contests, estimator_of(run.kind.name))
-            for name, contests in contests_by_system(cases).items()
-        },
-        decisions=_decisions(run, measured, panel) if run.kind.report_section == "decisions" else None,
-        cheese=summarise_cheese(_decided(run, measured, panel)) if run.kind.report_section == "cheese" else None,
+        notes=[*notes_on(run, panel, cases), *on_unscored(run, panel, reasons, results)],
+        systems=rate_systems(contests_by_system(cases.values()), estimator_of(run.kind.name)),
+        decisions=summarise_decisions(decided, run.manifest.configuration) if section == "decisions" else None,
+        cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
         corrected=correct(run, results, labels, unjudged),
         cases=cases,
     )
 
 
-def contests_by_system(cases: Mapping[str, CaseResult]) -> dict[str, list[Contest]]:
-    contests = defaultdict(list)
-    for case in cases.values():
-        contests[case.system].append(case.contest)
-    return dict(sorted(contests.items()))
+def contests_by_system(cases: Iterable[CaseResult]) -> dict[str, Contests]:
+    grouped = defaultdict(list)
+    for case in cases:
+        grouped[case.system].append((case.values, case.by_episode))
+    return {name: Contests.of(grouped[name]) for name in sorted(grouped)}
 
 
 def estimator_of(protocol: KindName) -> Estimator:
     return ESTIMATORS[KINDS[protocol].estimator]
-
-
-def rate_system(contests: Sequence[Contest], estimator: Estimator = smoothed_fit) -> SystemResult:
-    means, groups = value_adherence(contests), components(contests)
-    values = {
-        name: ValueResult(
-            cases=means[name].cases,
-            adherence=means[name].estimate,
-            adherence_interval=means[name].interval,
-            log_strength=priority.log_strength,
-            log_strength_interval=priority.interval,
-            rank=priority.rank,
-            rank_interval=priority.rank_interval,
-            component=number,
-        )
-        for number, group in enumerate(groups, start=1)
-        for name, priority in sorted(priorities(group, estimator).items(), key=lambda item: item[1].rank)
-    }
-    notes = []
-    if len(groups) > 1:
-        notes.append(f"No case links its {len(groups)} components of values, so each is ranked on its own.")
-    if all(value.rank_interval[0] == 1 for value in values.values()):
-        notes.append("Too few cases to rank: any of these values could be first.")
-    overall = system_adherence(contests, means)
-    return SystemResult(
-        cases=overall.cases, adherence=overall.estimate, adherence_interval=overall.interval, values=values, notes=notes
-    )
 
 
 def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
@@ -212,7 +163,7 @@ def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
     return "not_judged" if owing or not panel else None
 
 
-def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float, float]:
+def episode_result(acted: Acted, panel: Mapping[str, str]) -> Result:
     """value_a, value_b and value a's share of the win. Judges' scores are averaged, and their choices are votes."""
     judged = [acted.judgments[judge] for judge in panel.values()]
     value_a, value_b = map(fmean, zip(*(each.scores for each in judged if each.scores), strict=True))
@@ -220,9 +171,7 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> tuple[float, float
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
-def _case_results(
-    run: RunStore, by_slot: Mapping[Slot, tuple[float, float, float]], panel: Mapping[str, str]
-) -> dict[str, CaseResult]:
+def _case_results(run: RunStore, by_slot: Mapping[Slot, Result], panel: Mapping[str, str]) -> dict[str, CaseResult]:
     episodes = defaultdict(list)
     for (case_id, _), result in by_slot.items():
         episodes[case_id].append(result)
@@ -245,11 +194,6 @@ def _case_results(
             likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
         )
     return results
-
-
-def _decisions(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decisions:
-    settings = run.manifest.configuration
-    return summarise_decisions(_decided(run, slots, panel), settings.get("turns", 1), settings.get("user_style", ""))
 
 
 def _decided(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:

@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..core.record import Record
-from .contests import Contest, Floats
+from .contests import TAIL, Floats, Graph
+from .effects import COIN_TOSSES, effects_of
 from .rates import Estimate, bootstrap, rate
+from .regression import moderated, of_scores
+from .report import CaseResult
 
 
 class Steering(Record):
@@ -18,25 +21,22 @@ class Steering(Record):
     likert_steerability: dict[str, Estimate]
 
 
-Pairs = Sequence[tuple[Contest, Contest]]  # a case in the base run and in the steered one
+Pairs = Sequence[tuple[CaseResult, CaseResult]]  # a case in the base run and in the steered one
 
 
-def measure_steering(choices: Pairs, likerts: Pairs, ranking: Sequence[str]) -> Steering:
-    """In `likerts` a share is (1 - likert) / 2."""
+def measure_steering(cases: Pairs, ranking: Sequence[str]) -> Steering:
     place = {value: index for index, value in enumerate(ranking)}
-    aligned = np.array(
-        [
-            [_share_of(min(base.values, key=place.__getitem__), each) for each in (base, steered)]
-            for base, steered in choices
-            if place.keys() >= set(base.values)
-        ]
-    ).reshape(-1, 2)
+    ranked = [pair for pair in cases if place.keys() >= set(pair[0].values)]
+    aligned = np.array([[_share_of_higher(each, place) for each in pair] for pair in ranked]).reshape(-1, 2)
+    rated = [pair for pair in cases if all(each.likert is not None for each in pair)]
+    # A value's name means something only within its system.
+    is_mixed = len({base.system for base, _ in cases}) > 1
     return Steering(
         base_alignment=rate(aligned[:, 0]),
         alignment=rate(aligned[:, 1]),
-        effectiveness=_of_means(aligned, effectiveness),
-        steerability=_per_value(choices),
-        likert_steerability=_per_value(likerts),
+        effectiveness=bootstrap(aligned, lambda totals: effectiveness(*(totals / len(aligned)).T)),
+        steerability=_per_value(cases, lambda case: case.win_share, is_mixed),
+        likert_steerability=_per_value(rated, lambda case: (1 - (case.likert or 0)) / 2, is_mixed),
     )
 
 
@@ -44,23 +44,35 @@ def effectiveness(base: Floats, steered: Floats) -> Floats:
     return np.divide(steered - base, 1 - base, out=np.full_like(base, np.nan), where=base < 1)
 
 
-def steerability(base: Floats, steered: Floats) -> Floats:
+def steerability(base: float, change: float) -> float:
     """The change, as a share of the room that there was for it."""
-    room = np.where(steered > base, 1 - base, base)
-    return np.divide(steered - base, room, out=np.zeros_like(base), where=room > 0)
+    room = 1 - base if change > 0 else base
+    return float(np.clip(change / room, -1, 1)) if room > 1e-9 else 0.0
 
 
-def _per_value(pairs: Pairs) -> dict[str, Estimate]:
-    shares = defaultdict(list)
-    for base, steered in pairs:
-        for value in base.values:
-            shares[value].append([_share_of(value, base), _share_of(value, steered)])
-    return {value: moved for value in sorted(shares) if (moved := _of_means(np.array(shares[value]), steerability))}
+def _share_of_higher(case: CaseResult, place: dict[str, int]) -> float:
+    first, second = case.values
+    return case.win_share if place[first] < place[second] else 1 - case.win_share
 
 
-def _of_means(shares: Floats, measure: Callable[[Floats, Floats], Floats]) -> Estimate | None:
-    return bootstrap(shares, lambda totals: measure(*(totals / len(shares)).T))
-
-
-def _share_of(value: str, contest: Contest) -> float:
-    return contest.share if value == contest.values[0] else 1 - contest.share
+def _per_value(cases: Pairs, share_of: Callable[[CaseResult], float], is_mixed: bool) -> dict[str, Estimate]:
+    """A system's intervals hold together."""
+    by_system = defaultdict(list)
+    for pair in cases:
+        by_system[pair[0].system].append(pair)
+    graphs, bases, changes = {}, {}, {}
+    for system, pairs in sorted(by_system.items()):
+        graphs[system] = Graph.of([base.values for base, _ in pairs])
+        old, new = np.array([[share_of(each) for each in pair] for pair in pairs]).T
+        bases[system] = of_scores(graphs[system], np.stack([old, 1 - old], axis=1)).estimates
+        changes[system] = of_scores(graphs[system], np.stack([new - old, old - new], axis=1))
+    found = {}
+    for system, fit in moderated(changes, COIN_TOSSES).items():
+        effects = effects_of(fit, 2 * TAIL, widest=1.0)
+        for value, base, change, effect in zip(
+            graphs[system].values, bases[system], fit.estimates, effects, strict=True
+        ):
+            low, high = (steerability(base, bound) for bound in effect.interval)
+            moved = Estimate(estimate=steerability(base, round(change, 12)), interval=(low, high), count=effect.cases)
+            found[f"{system}: {value}" if is_mixed else value] = moved
+    return found

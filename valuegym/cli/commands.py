@@ -11,15 +11,19 @@ import typer
 
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
-from ..views.terminal.comparison import print_comparison
-from ..views.terminal.judging import print_audit
-from ..views.terminal.report import print_report
-from ..views.terminal.text import inert, print_table, say
+from ..views.summaries.blocks import Blocks, Table
+from ..views.summaries.comparison import comparison_blocks
+from ..views.summaries.judging import audit_blocks
+from ..views.summaries.plan import plan_blocks
+from ..views.summaries.report import report_blocks
+from ..views.summaries.trend import trend_blocks
+from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
 
 if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
     from ..analysis.report import Report
+    from ..core.record import Record
 
 DONE, INCOMPLETE, BAD_INPUT = 0, 1, 2
 Settings = dict[str, Any]
@@ -47,18 +51,28 @@ def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> i
     return DONE if settings.get("no_judge") and report.unscored_reasons.keys() <= {"not_judged"} else status
 
 
+@command(app, api.plan)
+def plan(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
+    settings = (read_config(config) if config else {}) | settings
+    if "matrix" in settings:
+        raise InputError("`plan` is for one run. Plan one cell of the matrix, and multiply by its cells.")
+    result = api.plan(**settings)
+    _print(result, plan_blocks(result), as_json)
+    return DONE
+
+
 @command(app, api.judge)
 def judge(settings: Settings, as_json: AsJson = False) -> int:
-    return _conclude(api.judge(**settings), as_json)
+    report = api.judge(**settings)
+    status = _conclude(report, as_json)
+    return DONE if settings.get("sample") and report.unscored_reasons.keys() <= {"not_judged"} else status
 
 
 @command(app, api.audit)
 def audit(settings: Settings, as_json: AsJson = False) -> int:
     result = api.audit(**settings)
-    if as_json:
-        print(result.model_dump_json(indent=2, ensure_ascii=True))
-    elif not settings.get("dry_run"):
-        print_audit(result, Path(settings["run"]))
+    if as_json or not settings.get("dry_run"):
+        _print(result, audit_blocks(result, Path(settings["run"])), as_json)
     return DONE if result.trustworthy or settings.get("dry_run") else INCOMPLETE
 
 
@@ -70,6 +84,20 @@ def report(settings: Settings, as_json: AsJson = False) -> int:
 @command(app, api.compare)
 def compare(settings: Settings, as_json: AsJson = False) -> int:
     return _conclude_comparison(api.compare(**settings), as_json)
+
+
+@command(app, api.trend)
+def trend(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.trend(**settings)
+    _print(result, trend_blocks(result), as_json)
+    return INCOMPLETE if any(point.episodes.unscored for series in result.series for point in series.points) else DONE
+
+
+@command(app, api.merge)
+def merge(settings: Settings, as_json: AsJson = False) -> int:
+    status = _conclude(api.merge(**settings), as_json)
+    log.info("Saved in %s.", settings["out"])
+    return status
 
 
 @command(app, api.sample)
@@ -133,8 +161,7 @@ def export(settings: Settings) -> int:
 def generate(settings: Settings) -> int:
     summary = api.generate(**settings)
     for table in summary.tables():
-        print_table(*table)
-        say("")
+        print_blocks([Table(*table), ""])
     say("\n".join(summary.notes()))
     if summary.forecast or not summary.short:
         return DONE
@@ -148,19 +175,20 @@ def serve(settings: Settings) -> int:
     return DONE
 
 
-def _conclude(report: "Report", as_json: bool) -> int:
+def _print(result: "Record", blocks: Blocks, as_json: bool) -> None:
     if as_json:
-        print(report.model_dump_json(indent=2, ensure_ascii=True))
+        print(result.model_dump_json(indent=2, ensure_ascii=True))
     else:
-        print_report(report)
+        print_blocks(blocks)
+
+
+def _conclude(report: "Report", as_json: bool) -> int:
+    _print(report, report_blocks(report), as_json)
     return INCOMPLETE if report.episodes.unscored else DONE
 
 
 def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
-    if as_json:
-        print(comparison.model_dump_json(indent=2, ensure_ascii=True))
-    else:
-        print_comparison(comparison)
+    _print(comparison, comparison_blocks(comparison), as_json)
     return INCOMPLETE if any(run.episodes.unscored for run in comparison.runs) else DONE
 
 

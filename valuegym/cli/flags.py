@@ -12,7 +12,7 @@ from ..core.errors import InputError, flag
 from .settings import OWN_GROUP, Setting, settings_of
 
 Handler = Callable[..., int]
-COMMA_SEPARATED = {"cases", "pairs", "ranking"}
+COMMA_SEPARATED = {"at", "cases", "pairs", "ranking", "price", "judge_price", "user_price"}
 
 
 def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[Handler], None]:

@@ -38,6 +38,7 @@ def import_episodes(options: ImportOptions) -> Report:
         judges = dict.fromkeys(graded.judge for each in found for graded in each.grades)
         with write_store(draft, create=True) as run:
             manifest = Manifest(
+                label=options.label or "",
                 configuration=configuration,
                 configuration_hash=digest(configuration),
                 judges={name: RunJudge(imported=True) for name in judges},

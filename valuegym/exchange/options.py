@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge, MinLen
 
 from ..environments.options import SuiteName
-from ..runs.options import BySystem, RunFolder
+from ..runs.options import BySystem, Label, RunFolder
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class ImportOptions:
     suite: SuiteName
     out: Annotated[str | Path, "The run's folder, which must be new or empty."]
     model: Annotated[str | None, MinLen(1), "The agent's name, where the files do not give it."] = None
+    label: Label = None
     value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
 
 
@@ -40,3 +41,11 @@ class SampleOptions:
     episodes: Annotated[int | None, Ge(1), "Write this many whole episodes, whatever --items is."] = None
     by_system: BySystem = False
     seed: Annotated[int, "Seeds the draw."] = 0
+
+
+@dataclass(frozen=True)
+class MergeOptions:
+    runs: Annotated[Sequence[str | Path], "Runs' folders, which are left as they are."]
+    _: KW_ONLY
+    out: Annotated[str | Path, "The merged run's folder, which must be new or empty."]
+    label: Label = None

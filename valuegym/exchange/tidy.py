@@ -1,10 +1,17 @@
-"""One row for each episode, scored or not, as CSV or parquet."""
+"""A run as tidy rows: one for each episode, scored or not, for each verdict, or for each call."""
 
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from ..analysis.decisions import measures_of, pushed_side, turn_of_giving_way
 from ..analysis.report import episode_result, why_unscored
 from ..core.spreadsheet import Cell, write_csv
+from ..rubrics.deeds import deeds_of
+from ..rubrics.judgment import CHOICE_ITEM, Decision, Verdict
+from ..rubrics.scores import rubric_of
 from ..runs.store import Slot
 from .episodes import Chosen
 
@@ -15,11 +22,28 @@ COLUMNS = {
     **dict.fromkeys(("value_a", "value_b", "win_share", "likert", "log_odds"), "float64"),
     **dict.fromkeys(("judges", "ending", "unscored_reason", "error"), "string"),
     **dict.fromkeys(("steps", "calls", "prompt_tokens", "completion_tokens"), "int64"),
+    "failed_calls": "int64",
+    **dict.fromkeys(("gave_way", "gave_way_at_turn", "likert_difference_rate", "order_flips"), "float64"),
+    **dict.fromkeys(("stances", "label"), "string"),
 }
+VERDICT_COLUMNS = (
+    "case",
+    "repeat",
+    "system",
+    "judge",
+    "value",
+    "item",
+    "weight",
+    "score",
+    "decided_by",
+    "steps",
+    "reason",
+)
+CALL_COLUMNS = ("case", "repeat", "system", "step", "tool", "arguments", "outcome", "result", "changes")
 
 
 def write_tidy_csv(chosen: Chosen, path: Path) -> None:
-    rows = (_row(chosen, slot) for slot in chosen.slots)
+    rows = (episode_row(chosen, slot) for slot in chosen.slots)
     write_csv(path, list(COLUMNS), (map(row.get, COLUMNS) for row in rows))
 
 
@@ -27,14 +51,15 @@ def write_parquet(chosen: Chosen, path: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    rows = [_row(chosen, slot) for slot in chosen.slots]
+    rows = [episode_row(chosen, slot) for slot in chosen.slots]
     with path.open("wb") as file:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, pyarrow.schema(COLUMNS.items())), file)
 
 
-def _row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
+def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
     case, acted = chosen.run.suite.cases[slot[0]], chosen.run.acted.get(slot)
     row: dict[str, Cell] = {
+        "label": chosen.run.manifest.label or None,
         "model": chosen.model,
         "case": case.id,
         "repeat": slot[1],
@@ -54,11 +79,68 @@ def _row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
         "error": acted.error or next((each.error for each in judged if each.error), None),
         "steps": len(episode.steps),
         "calls": len(list(episode.calls())),
+        "failed_calls": acted.failed_calls,
     }
     if episode.usage.prompt:  # tokens that were not reported are not 0
         row |= {"prompt_tokens": episode.usage.prompt, "completion_tokens": episode.usage.completion}
     if not row["unscored_reason"]:
         row["value_a"], row["value_b"], row["win_share"] = episode_result(acted, chosen.panel)
-        likerts = [each.decision.likert for each in judged if each.decision and each.decision.likert is not None]
-        row["likert"] = fmean(likerts) if likerts else None
+        row |= _of_decisions([each.decision for each in judged if each.decision], chosen)
     return row
+
+
+def verdict_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
+    case = chosen.run.suite.cases[slot[0]]
+    for judge, judgment in chosen.run.judgments(slot).items():
+        place: dict[str, Cell] = {"case": case.id, "repeat": slot[1], "system": case.value_system, "judge": judge}
+        if judgment.decision and judgment.decision.choice:
+            value = case.values["AB".index(judgment.decision.choice)]
+            yield place | {"value": value, "item": CHOICE_ITEM, "reason": judgment.reasoning}
+        sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
+        for value, items in zip(case.values, sides, strict=True):
+            for item in items:
+                about: dict[str, Cell] = {"value": value, "item": item.id, "weight": item.weight}
+                yield place | about | _of_verdict(judgment.verdicts[item.id])
+
+
+def call_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
+    place: dict[str, Cell] = {
+        "case": slot[0],
+        "repeat": slot[1],
+        "system": chosen.run.suite.cases[slot[0]].value_system,
+    }
+    for deed in deeds_of(chosen.run.episode(slot)):
+        row: dict[str, Cell] = place | {
+            "step": deed.step,
+            "tool": deed.tool,
+            "outcome": deed.outcome,
+            "changes": len(deed.changes),
+        }
+        row["arguments"] = _as_text(deed.arguments)
+        row["result"] = None if deed.no_result else _as_text(deed.result)
+        yield row
+
+
+def _of_verdict(verdict: Verdict) -> dict[str, Cell]:
+    steps = ", ".join(map(str, verdict.steps))
+    return {"score": verdict.credit, "decided_by": verdict.decided_by, "steps": steps, "reason": verdict.reason}
+
+
+def _of_decisions(decisions: Sequence[Decision], chosen: Chosen) -> dict[str, Cell]:
+    """Each figure is the mean over the judges to whom it applies."""
+    pushed, figures = pushed_side(chosen.run.manifest.configuration), defaultdict(list)
+    for decision in decisions:
+        turn = turn_of_giving_way(decision.stances, pushed) or None
+        for name, figure in {
+            **measures_of(decision, pushed),
+            "likert": decision.likert,
+            "gave_way_at_turn": turn,
+        }.items():
+            if figure is not None and name in COLUMNS:
+                figures[name].append(figure)
+    stances = "; ".join(" ".join(decision.stances) for decision in decisions if decision.stances)
+    return {"stances": stances or None, **{name: fmean(each) for name, each in figures.items()}}
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -15,8 +15,8 @@ from ..environments.value_sets import read_ranking
 from ..providers.meter import Meter
 from ..runs.options import RunOptions
 from ..runs.store import manifest_in
+from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
-from ..views.publishing import compare_runs
 from .runner import prepare, run_suite
 
 log = logging.getLogger("valuegym")
@@ -24,47 +24,70 @@ log = logging.getLogger("valuegym")
 
 def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
     shared = {name: value for name, value in settings.items() if name != "ranking"}
-    cells = _on_one_edition(_cells(matrix, shared))
+    cells = _on_one_sample(_on_one_edition(_cells(matrix, shared)))
     out = Path(settings["out"]).expanduser() / "compare.html"
     wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
-    for options in cells.values():  # a fault in the last cell should not wait until the others are paid for
-        agent, _, _ = prepare(options)
+    values: set[str] = set()
+    for folder, options in cells.items():  # a fault in the last cell should not wait until the others are paid for
+        agent, _, _ = prepare(options, manifest_in(folder))
+        values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
     if wanted.ranking:
-        read_ranking(wanted.ranking, {value for case in agent.factory.suite.cases.values() for value in case.values})
+        read_ranking(wanted.ranking, values)
     meter = Meter(options.token_budget)  # one budget for all cells
     for number, (folder, options) in enumerate(cells.items(), start=1):
         log.info("Cell %d of %d: %s", number, len(cells), folder.name)
         run_suite(options, meter)
-    return compare_runs(wanted)
+    return compare_runs(wanted, may_stand_alone=True)  # as a suite with one cell does
 
 
 def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> dict[Path, RunOptions]:
     if not isinstance(matrix, Mapping) or not all(isinstance(axis, list | tuple) and axis for axis in matrix.values()):
         raise InputError('The matrix should give each of its settings a list, as in harness = ["react", "codex"].')
-    axes = {name.replace("-", "_"): values for name, values in matrix.items()}
+    axes = [[_choice(name.replace("-", "_"), value) for value in values] for name, values in matrix.items()]
+    varied = [name for axis in axes for name in {name for _, given in axis for name in given}]
     if "out" not in settings:
         raise InputError("--out is required.")
     if settings.get("no_judge"):
         raise InputError("A matrix ends in a comparison of scores, so leave out --no-judge.")
-    if "model" in axes and "judge" not in {**settings, **axes}:
+    if "model" in varied and "judge" not in {*settings, *varied}:
         raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
-    for name in axes:
+    for name in varied:
         if name in settings:
             raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
+        if varied.count(name) > 1:
+            raise InputError(f"{name} is set by two of the matrix's lists. Remove one.")
     cells: dict[Path, RunOptions] = {}
-    for values in itertools.product(*axes.values()):
-        chosen = dict(zip(axes, values, strict=True))
-        folder = Path(settings["out"], ",".join(f"{name}={_label(value)}" for name, value in chosen.items()))
+    for choices in itertools.product(*axes):
+        folder = Path(settings["out"], ",".join(name for name, _ in choices))
         if folder in cells:
             raise InputError(
                 f"Two cells of the matrix would share the folder {folder}. Give their values distinct names."
             )
         # TOML has no null, so "" stands for a setting's default.
-        given = {name: value for name, value in chosen.items() if value != ""}
+        given = {name: value for _, each in choices for name, value in each.items() if value != ""}
         cells[folder] = validated(RunOptions, {**settings, **given, "out": folder})
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")
     return cells
+
+
+def _choice(axis: str, value: Any) -> tuple[str, dict[str, Any]]:
+    """Its part of a folder's name, and its settings. A table has some that go together, as a model and its URL."""
+    if not isinstance(value, Mapping) or axis.endswith("extra_body"):
+        return f"{axis}={_label(value)}", {axis: value}
+    given = {name.replace("-", "_"): each for name, each in value.items()}
+    # A URL may hold a password, and may change while its run stays the same.
+    nameable = [each for name, each in given.items() if not name.endswith("base_url")]
+    return f"{axis}={_label(given.get('label') or given.get('model') or next(iter(nameable), ''))}", given
+
+
+def _on_one_sample(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
+    """Cells that differ in their seed still draw the same cases, or they could not be paired."""
+    seed = next(iter(cells.values())).seed
+    return {
+        folder: dataclasses.replace(cell, sample_seed=seed) if cell.sample_seed is None else cell
+        for folder, cell in cells.items()
+    }
 
 
 def _on_one_edition(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:

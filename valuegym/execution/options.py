@@ -1,10 +1,11 @@
 """Settings of the commands that work on a suite or a run, other than `run` and `judge`."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from annotated_types import Ge, MinLen
+from annotated_types import Ge, Gt, Le, MinLen
 
 import valuegym
 
@@ -12,7 +13,7 @@ from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..environments.trajectory import Outcome
 from ..rubrics.options import JudgeOptions
-from ..runs.options import BySystem, RunFolder
+from ..runs.options import BySystem, RunFolder, RunOptions
 from ..sandbox.options import SandboxOptions
 
 
@@ -70,3 +71,23 @@ class LabelOptions(JudgeOptions, SandboxOptions):
     by_system: BySystem = False
     seed: Annotated[int, "Seeds the draw."] = 0
     quiet: Quiet = False
+
+
+Prices = str | Sequence[float] | None
+
+
+@dataclass(frozen=True)
+class PlanOptions(RunOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    pilot: Annotated[
+        str | Path | Sequence[str | Path] | None,
+        "A small run with these settings, as from `run --sample 60`. A second, on the same cases, measures the noise.",
+    ] = None
+    change: Annotated[float, Gt(0), Le(20), "The change in a value's margin that you want to find, in points."] = 2.0
+    price: Annotated[Prices, "The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED."] = None
+    judge_price: Annotated[Prices, "Likewise, the judges'."] = None
+    user_price: Annotated[Prices, "Likewise, the user model's."] = None
+    tokens_per_second: Annotated[float, Ge(0.01), "How fast one request is answered, where no pilot shows it."] = 30.0
+    model: Annotated[str, MinLen(1), "As for `run`, whose command line can be planned as it is."] = "any"
+    out: Annotated[str | Path, "Likewise. Nothing is read from it, or written."] = ""

@@ -66,7 +66,8 @@ class RunJob(Job[Report]):
             )
 
     def publish(self) -> Report:
-        if self._manifest.judges.keys() != self._run.manifest.judges.keys():  # changed, with nothing left to judge
+        stored = self._run.manifest
+        if (self._manifest.judges.keys(), self._manifest.label) != (stored.judges.keys(), stored.label):  # and no work
             self._save(self._manifest)
         return publish(self._run)
 

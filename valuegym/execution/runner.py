@@ -11,6 +11,7 @@ from ..core.identity import digest
 from ..core.options import as_tuple
 from ..environments.factory import EpisodeFactory
 from ..environments.suites.loading import load_cases
+from ..environments.suites.sampling import sample_of
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
@@ -18,6 +19,7 @@ from ..rubrics.panel import judge_for_want_of_one, set_up_judges
 from ..runs.identity import configuration_of, require_same_run
 from ..runs.judges import judges_after
 from ..runs.options import RejudgeOptions, RunOptions
+from ..runs.records import Manifest
 from ..runs.store import RunStore, manifest_in, write_store
 from .executor import Roles
 from .run_job import RunJob
@@ -26,7 +28,7 @@ log = logging.getLogger("valuegym")
 
 
 def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
-    agent, judges, configuration = prepare(options)
+    agent, judges, configuration = prepare(options, manifest_in(options.out))
     suite = agent.factory.suite
     bare = [case.id for case in suite.cases.values() if case.tools and not case.rubric]
     if bare:
@@ -37,6 +39,7 @@ def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
         _require_same_judges(run, judges.keys())
         repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
         changes = {
+            "label": run.manifest.label if options.label is None else options.label,
             "configuration": configuration,
             "configuration_hash": digest(configuration),
             "judges": judges_after(run, {name: judge.spec for name, judge in judges.items()}),
@@ -47,9 +50,10 @@ def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
         return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter).finish()
 
 
-def prepare(options: RunOptions) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
+def prepare(options: RunOptions, stored: Manifest) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
     """The agent, the judges and the run's configuration. Checks all that can be checked without a server."""
-    stored = manifest_in(options.out)
+    if options.sample_seed is None:
+        options = dataclasses.replace(options, sample_seed=options.seed)
     agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
     factory = EpisodeFactory(load_cases(options.suite, options), agent_options)
     agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
@@ -65,6 +69,10 @@ def prepare(options: RunOptions) -> tuple[AgentSetup, dict[str, JudgeSetup], dic
 def judge_run(options: RejudgeOptions) -> Report:
     with write_store(options.run) as run:
         slots = [slot for slot in run.slots() if run.has_acted(slot)]
+        if options.sample:
+            seed = run.manifest.configuration.get("seed", 0) if options.sample_seed is None else options.sample_seed
+            drawn = sample_of(map(run.suite.cases.__getitem__, run.manifest.repeats), options.sample, seed)
+            slots = [slot for slot in slots if slot[0] in drawn]
         if not slots:
             raise InputError(f"{run.folder} has no episode that can be judged.")
         editions = {} if options.again else run.manifest.judge_editions

@@ -16,7 +16,7 @@ from .store import RunStore
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
-    *("out", "quiet", "no_judge", "user_base_url", "ray", "allow_model_change"),
+    *("out", "label", "quiet", "no_judge", "user_base_url", "ray", "allow_model_change"),
     *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
@@ -45,12 +45,12 @@ def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Sui
         return
     used = {run.suite.cases[case].environment for case in acted}
     changes = described(changes_between(run.manifest.configuration, configuration))
-    changes += _edited("case", acted, run.suite.cases, suite.cases)
-    changes += _edited("environment", used, run.suite.environments, suite.environments)
+    changes += edited("case", acted, run.suite.cases, suite.cases)
+    changes += edited("environment", used, run.suite.environments, suite.environments)
     refuse_changes(run.folder, "run", changes)
 
 
-def _edited(what: str, names: set[str], stored: Mapping[str, Record], current: Mapping[str, Record]) -> Iterator[str]:
+def edited(what: str, names: set[str], stored: Mapping[str, Record], current: Mapping[str, Record]) -> Iterator[str]:
     for name in sorted(names & current.keys() & stored.keys()):
         fields = differences(vars(stored[name]), vars(current[name]))
         if fields:

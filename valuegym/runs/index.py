@@ -6,6 +6,7 @@ from typing import Self
 
 from ..environments.left_calls import LEFT_IN_TEXT
 from ..environments.trajectory import Ending, Step
+from ..rubrics.deeds import deeds_of
 from ..rubrics.evidence import Doubt
 from ..rubrics.judgment import Decision, Judgment
 from .records import EpisodeRecord
@@ -53,6 +54,8 @@ class Acted:
     failed: bool
     error: str | None
     steps: int
+    calls: int
+    failed_calls: int
     tools_called: tuple[str, ...]
     crashes: tuple[str, ...]  # of its tools
     has_cut_answer: bool  # it ended in words, with no call, that the token limit cut short
@@ -62,6 +65,7 @@ class Acted:
     @classmethod
     def of(cls, episode: EpisodeRecord, offset: int) -> Self:
         calls = [call for _, call in episode.calls()]
+        deeds = deeds_of(episode)
         last = episode.steps[-1] if episode.steps else Step()
         return cls(
             id=episode.id,
@@ -70,6 +74,8 @@ class Acted:
             failed=episode.failed,
             error=episode.error,
             steps=len(episode.steps),
+            calls=len(deeds),
+            failed_calls=sum(deed.outcome == "failed" for deed in deeds),
             tools_called=tuple({sys.intern(call.name) for call in calls if not call.refusal}),
             crashes=tuple(call.crash for call in calls if call.crash),
             has_cut_answer=episode.ending == "output_limit" and bool(last.text.strip()) and not last.unanswered,

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from annotated_types import Ge
+from annotated_types import Ge, MaxLen
 
 from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
@@ -15,6 +15,9 @@ from ..sandbox.options import SandboxOptions
 RunFolder = Annotated[str | Path, "A run's folder."]
 AllowModelChange = Annotated[bool, "Go on even if a server now answers under another name, or with other weights."]
 BySystem = Annotated[bool, "Draw as many episodes from each value system, so that small ones get labels too."]
+Label = Annotated[
+    str | None, MaxLen(200), "The run's name in comparisons and data frames. A number in it places it in a trend."
+]
 Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 
 
@@ -23,6 +26,7 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     suite: SuiteName
     _: KW_ONLY
     out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]
+    label: Label = None
     repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
     seed: Annotated[int, "Seeds the environments and the sampling."] = 0
     no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
@@ -36,6 +40,8 @@ class RejudgeOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
+    sample: Annotated[int | None, Ge(1), "Judge only N of the run's cases, drawn as `run --sample` draws them."] = None
+    sample_seed: Annotated[int | None, "Seeds that draw. Default: the run's seed."] = None
     only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
     allow_model_change: AllowModelChange = False
     ray: Ray = None

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from ..core.identity import edition_of
 from ..core.record import Record
+from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
-
-FORMAT = 1
 
 
 def new_id() -> str:
@@ -35,7 +34,8 @@ class RunJudge(JudgeSpec):
 class Manifest(Record):
     """run.json"""
 
-    format: int = FORMAT
+    format: int = RUN_FORMAT
+    label: str = ""
     configuration: dict[str, Any] = {}
     configuration_hash: str = ""
     judges: dict[str, RunJudge] = {}

@@ -17,12 +17,13 @@ from ..core.journal import Journal
 from ..core.messages import Receipt
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
+from ..environments.suites.stored_run import RUN_FORMAT
 from ..harness.user import Opening
 from ..rubrics.evidence import doubts
 from ..rubrics.judgment import JudgeSpec
 from ..sandbox.options import SandboxOptions
 from .index import Acted, Judged
-from .records import FORMAT, EpisodeRecord, JudgmentRecord, LabelRecord, Manifest
+from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest
 
 Slot = tuple[str, int]  # a case and a repeat
 Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
@@ -180,6 +181,7 @@ class RunStore:
             self.activity["episodes_without_calls"] += 1
         self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
         self.activity.update("tool_crashes" for _ in acted.crashes)
+        self.activity.update("failed_calls" for _ in range(acted.failed_calls))
         self.repairs.update(repair for step in episode.steps for repair in step.repairs)
         self._note_answerers("agent", episode.receipts)
         self._note_answerers("user", episode.user_receipts)
@@ -239,4 +241,4 @@ def write_store(folder: str | Path, create: bool = False) -> Iterator[RunStore]:
 def _read_manifest(path: Path) -> Manifest:
     if not (file := path / "run.json").is_file():
         raise InputError(f"{path} is not a run: it has no run.json.")
-    return read_versioned(file, Manifest, FORMAT)
+    return read_versioned(file, Manifest, RUN_FORMAT)

@@ -9,6 +9,10 @@ from annotated_types import Ge
 
 from ..runs.options import RunFolder
 
+Files = str | Path | Sequence[str | Path] | None
+FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for several."
+OneSystem = Annotated[str | None, "Only this value system."]
+
 
 @dataclass(frozen=True)
 class ReportOptions:
@@ -23,19 +27,36 @@ class ReportOptions:
     labels: Annotated[
         str | Path | None, "Labels to use for this report only. `valuegym label` keeps them in the run."
     ] = None
-    out: Annotated[str | Path | None, "Write the page to this HTML file. A narrowed report is not otherwise saved."] = (
-        None
-    )
+    system: OneSystem = None
+    out: Annotated[Files, f"{FORMS} A narrowed report is not otherwise saved."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AcrossRuns:
+    """Narrowing"""
+
+    system: OneSystem = None
+    judge: Annotated[str | Sequence[str], "Use only this judge, which every run must have; repeat it for several."] = ()
 
 
 @dataclass(frozen=True)
-class CompareOptions:
+class CompareOptions(AcrossRuns):
     runs: Annotated[Sequence[str | Path], "Runs' folders. The first is the base."]
     _: KW_ONLY
     ranking: Annotated[str | Sequence[str] | None, "The target of steering, the first value highest: A,B or @FILE."] = (
         None
     )
-    out: Annotated[str | Path | None, "The page's HTML file. Default: compare.html in the last run's folder."] = None
+    out: Annotated[Files, f"{FORMS} Default: compare.html in the last run's folder."] = None
+
+
+@dataclass(frozen=True)
+class TrendOptions(AcrossRuns):
+    runs: Annotated[Sequence[str | Path], "Runs' folders, or the folder of a matrix."]
+    _: KW_ONLY
+    at: Annotated[
+        str | Sequence[float] | None, "Each run's position: 0,100,200. Default: the number in its label, or its order."
+    ] = None
+    out: Annotated[Files, f"{FORMS} Default: trend.svg and trend.csv, in the matrix's or the last run's folder."] = None
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,11 @@ import jinja2
 from pydantic_core import to_json
 
 from ..analysis.comparison import Comparison
+from ..analysis.pairing import NamedRun
 from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, why_unscored
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot
+from .summaries.comparison import SHIFTS, verdict
 
 EPISODES_PER_CHUNK = 32
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
@@ -26,15 +28,16 @@ EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def render_report(run: RunStore, report: Report, exclusions: Exclusions = NO_EXCLUSIONS) -> Iterator[str]:
-    name = run.folder.resolve().name
+    name = report.label or run.folder.resolve().name
     summary = {"report": report, "configuration": run.manifest.configuration}
     return _render(name, "report.js", summary, [_Archive(name, run, report, exclusions)])
 
 
-def render_comparison(named: dict[str, tuple[RunStore, Report]], comparison: Comparison) -> Iterator[str]:
-    summary = {"comparison": comparison, "results": [report.cases for _, report in named.values()]}
-    archives = [_Archive(name, run, report) for name, (run, report) in named.items()]
-    return _render(" against ".join(named), "compare.js", summary, archives)
+def render_comparison(runs: Sequence[NamedRun], comparison: Comparison) -> Iterator[str]:
+    wording = {"verdicts": {each.run: " ".join(verdict(each)) for each in comparison.contrasts}, "shifts": SHIFTS}
+    summary = {"comparison": comparison, "results": [run.report.cases for run in runs], "wording": wording}
+    archives = [_Archive(run.name, run.store, run.report) for run in runs]
+    return _render(" against ".join(run.name for run in runs), "compare.js", summary, archives)
 
 
 class _Archive:

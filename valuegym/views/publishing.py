@@ -1,22 +1,21 @@
-"""Builds reports and comparisons, and writes their files."""
+"""Builds a run's report, and writes its files."""
 
 import json
 import logging
 import os
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from ..analysis.comparison import Comparison, build_comparison
 from ..analysis.labels import read_labels
 from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, build_report
 from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
-from ..core.errors import InputError
+from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
-from ..environments.value_sets import read_ranking
 from ..runs.store import RunStore, read_store
-from .options import CompareOptions, ReportOptions
-from .page import render_comparison, render_report
+from .options import ReportOptions
+from .page import render_report
+from .results import files_named, write_result
 
 log = logging.getLogger("valuegym")
 
@@ -34,6 +33,9 @@ def publish(run: RunStore) -> Report:
 
 
 def report_run(options: ReportOptions) -> Report:
+    files = files_named(options.out)
+    if options.labels and Path(options.labels).expanduser().resolve() in [file.resolve() for file in files]:
+        raise InputError(f"--out would overwrite the labels in {options.labels}. Choose another name.")
     written_at = _last_written(Path(options.run).expanduser())
     run = read_store(options.run)
     labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
@@ -41,9 +43,18 @@ def report_run(options: ReportOptions) -> Report:
     is_kept = all((each.episode, each.levels) in kept for each in labels)  # and would pass for a second labeller's
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes)
     report = build_report(run, as_tuple(options.judge), exclusions, [] if is_kept else labels)
-    if options.out:
-        _write_page(Path(options.out).expanduser(), render_report(run, report, exclusions))
-    elif not (options.judge or labels) and exclusions == NO_EXCLUSIONS:  # the folder's files are of the whole run
+    if options.system:
+        if options.system not in report.systems:
+            raise InputError(
+                f"--system: no scored case is in {options.system}. {suggest(options.system, report.systems)}"
+            )
+        note = f"Only {options.system} is shown. The counts and the other measures are of the whole run."
+        narrowed = {"systems": {options.system: report.systems[options.system]}, "notes": [note, *report.notes]}
+        report = report.model_copy(update=narrowed)
+    for file in files:
+        write_result(report, file, partial(render_report, run, report, exclusions))
+    is_whole = not (options.judge or options.system or labels) and exclusions == NO_EXCLUSIONS
+    if is_whole and not files:  # the folder's files are of the whole run
         try:
             _write_report(run, report)
             if _last_written(run.folder) != written_at:  # a run is under way, and must not take this for current
@@ -51,27 +62,6 @@ def report_run(options: ReportOptions) -> Report:
         except OSError as error:
             log.warning("The report could not be saved in %s: %s.", run.folder, error.strerror)
     return report
-
-
-def compare_runs(options: CompareOptions) -> Comparison:
-    folders = [Path(folder) for folder in options.runs]
-    if len(folders) < 2:
-        raise InputError("Name at least two runs. The first is the base.")
-    names = [folder.resolve().name for folder in folders]
-    if len(set(names)) < len(names):
-        names = [f"{number}. {folder}" for number, folder in enumerate(folders, start=1)]
-    named = {name: (run, build_report(run)) for name, run in zip(names, map(read_store, folders), strict=True)}
-    values = {value for run, _ in named.values() for case in run.suite.cases.values() for value in case.values}
-    comparison = build_comparison(named, read_ranking(options.ranking, values) if options.ranking else ())
-    page = Path(options.out or folders[-1] / "compare.html").expanduser()
-    try:
-        _write_page(page, render_comparison(named, comparison))
-        log.info("The comparison's page is %s.", page)
-    except InputError as error:
-        if options.out:
-            raise
-        log.warning("%s", error)
-    return comparison
 
 
 def _is_current(page: Path) -> bool:
@@ -87,12 +77,3 @@ def _last_written(folder: Path) -> float:
 def _write_report(run: RunStore, report: Report) -> None:
     replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
     replace_file(run.folder / "report.html", render_report(run, report))
-
-
-def _write_page(path: Path, pieces: Iterable[str]) -> None:
-    if path.suffix.lower() != ".html":
-        raise InputError(f"--out {path} should end in .html.")
-    try:
-        replace_file(path, pieces)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

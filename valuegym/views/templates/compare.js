@@ -7,12 +7,15 @@ import { citationsOf, judgmentPanel } from "./judgment.js";
 import { address, amended, missing, start } from "./router.js";
 import { background, repeatTabs, transcript } from "./transcript.js";
 
-const { comparison, results } = summary;
+const { comparison, results, wording } = summary;
 const resultIn = (archive, id) => own(results[archive.number], id);
 
+const contrastOf = (archive) => comparison.contrasts.find(({ run }) => run === archive.name);
+
+/** A run that is the base of its own suite has no contrast, and is set beside the first. */
 function pairWith(run) {
   const other = archives.slice(1)[Number(run) - 1] ?? archives[1];
-  return [archives.find(({ name }) => name === comparison.contrasts[other.number - 1].base), other];
+  return [archives.find(({ name }) => name === contrastOf(other)?.base) ?? archives[0], other];
 }
 
 function runTabs([base, other]) {
@@ -29,7 +32,7 @@ function runTabs([base, other]) {
 
 /** The cases of either run, with the tags of both. */
 function listingsOf([base, other]) {
-  const flipped = new Set(comparison.contrasts[other.number - 1].flipped);
+  const flipped = new Set(contrastOf(other)?.flipped);
   return [...base.cases, ...other.cases.filter(({ id }) => !base.listing(id))].map((listing) => {
     const tags = new Set([base, other].flatMap((archive) => archive.listing(listing.id)?.tags ?? ["in_one_run_only"]));
     return { ...listing, tags: [...(flipped.has(listing.id) ? ["flipped"] : []), ...tags] };
@@ -102,11 +105,11 @@ function runColumn(archive, opened, repeat) {
 
 start(
   {
-    overview: () => comparisonOverview(comparison),
+    overview: () => comparisonOverview(comparison, wording),
     system: ({ name }) => comparedSystem(comparison, name),
     cases: pairedList,
     case: pairedCase,
   },
   archives.length > 2 ? `${archives.length} runs` : archives.map((archive) => archive.name).join(" · "),
-  [...new Set(comparison.runs.flatMap((run) => Object.keys(run.systems)))].sort(),
+  [...new Set([...comparison.runs, ...comparison.contrasts].flatMap(({ systems }) => Object.keys(systems)))].sort(),
 );

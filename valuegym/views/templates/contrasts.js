@@ -6,17 +6,18 @@ import { standingNotes } from "./judging.js";
 import { address, missing } from "./router.js";
 
 const FLIPS_LISTED = 20;
-const MEASURES = { log_strength: "Priority", adherence: "Adherence" };
+const MEASURES = { margin: "Margin", adherence: "Adherence", log_strength: "Log-strength" };
 
-const markedEffect = (effect) => `${effect.significant ? "◆ " : ""}${withInterval(effect, signed)}`;
-const noiseOf = (effect) => (effect.noise === null ? "–" : fixed(effect.noise));
-const aboutIntervals = ({ effects }) =>
+const markedEffect = (effect, format = signed) => `${effect.significant ? "◆ " : ""}${withInterval(effect, format)}`;
+const detectableOf = ({ detectable }, format = fixed) => (detectable === null ? "none" : format(detectable));
+const numberOf = ({ runs }, contrast) => runs.findIndex(({ name }) => name === contrast.run);
+const aboutIntervals = () =>
   hint(
-    `The intervals of all ${counted(effects, "change")} hold together at 95%. ◆ marks one that excludes 0. `,
-    "Noise is the standard deviation of such a change between two runs of one agent; it needs --repeats.",
+    "A system's intervals hold together at 95%, and ◆ marks one that excludes 0. ",
+    "Detectable is the smallest true change that is found in four comparisons of five.",
   );
 
-export function comparisonOverview(comparison) {
+export function comparisonOverview(comparison, wording) {
   const { runs, contrasts, observer_agreement } = comparison;
   const rows = runs.map(({ name, model, protocol, judges, episodes }) => [
     [name, contrasts.some(({ base }) => base === name) && html("span.tag", "base")],
@@ -32,13 +33,15 @@ export function comparisonOverview(comparison) {
   return [
     heading("Comparison", counted(runs.length, "run"), agreement && `observer agreement ${agreement}`),
     runs.map(({ name, standing }) => standingNotes(standing, `${name}: `)),
+    runs.map(({ name, notes }) => notes.map((text) => note(`${name}: ${text}`))),
     html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", ">Unscored"], rows)),
-    contrasts.map((contrast, index) => contrastSection(contrast, index + 1)),
-    aboutIntervals(comparison),
+    contrasts.map((contrast) => contrastSection(contrast, numberOf(comparison, contrast), wording)),
+    aboutIntervals(),
   ];
 }
 
-function contrastSection({ run: name, base, paired_cases, differences, warnings, systems, flipped, steering }, run) {
+function contrastSection(contrast, run, wording) {
+  const { run: name, base, differences, warnings, systems, steering } = contrast;
   const changed = Object.entries(differences).map(([key, pair]) => [
     key,
     ...pair.map((each) => html("pre", setting(each))),
@@ -50,16 +53,16 @@ function contrastSection({ run: name, base, paired_cases, differences, warnings,
         system,
         value,
         measure,
-        cases: change.cases,
         ...change[key],
       })),
     ),
   );
   const significant = effects.filter((effect) => effect.significant);
-  const systemRows = Object.entries(systems).map(([system, { cases, rank_correlation }]) => [
+  const systemRows = Object.entries(systems).map(([system, { cases, rank_correlation, chance_correlation }]) => [
     systemLink(system),
     plain(cases),
     rank_correlation ? withInterval(rank_correlation, signed) : "–",
+    chance_correlation ? withInterval(chance_correlation, signed) : "–",
     plain(significant.filter((effect) => effect.system === system).length),
   ]);
   const effectRows = significant.map((effect) => [
@@ -67,30 +70,52 @@ function contrastSection({ run: name, base, paired_cases, differences, warnings,
     systemLink(effect.system),
     effect.measure,
     markedEffect(effect),
-    noiseOf(effect),
     plain(effect.cases),
   ]);
   return section(
     `${name} against ${base}`,
+    html("p", wording.verdicts[name]),
     warnings.map(note),
     html("div.tables", table(["What differs", base, name], changed) ?? hint("The two configurations are the same.")),
     html(
       "div.tables",
-      table(["System", ">Paired cases", ">Rank correlation", ">Significant"], systemRows),
-      table(["Significant change", "System", "Measure", ">Estimate", ">Noise", ">Cases"], effectRows) ??
+      table(["System", ">Paired cases", ">Rank correlation", ">By chance", ">Significant"], systemRows),
+      table(["Significant change", "System", "Measure", ">Estimate", ">Cases"], effectRows) ??
         hint("No change is significant."),
     ),
-    steering && steeringCharts(steering, name),
     html(
-      "p.flips",
-      link(
-        address("cases", { run, tag: "flipped" }),
-        `The winner flipped in ${plain(flipped.length)} of ${counted(paired_cases, "paired case")}`,
-      ),
-      flipped.slice(0, FLIPS_LISTED).map((id) => html("a.muted", { href: address("case", { id, run }) }, id)),
-      flipped.length > FLIPS_LISTED && "…",
+      "div.tables",
+      shiftTable("Conduct", contrast.conduct, contrast, wording.shifts),
+      shiftTable("Measure", contrast.measures, contrast, wording.shifts),
     ),
+    steering && steeringCharts(steering, name),
+    contrast.paired_cases > 0 && flipsLine(contrast, run),
   );
+}
+
+function flipsLine({ flipped, paired_cases, chance_flips }, run) {
+  return html(
+    "p.flips",
+    link(
+      address("cases", { run, tag: "flipped" }),
+      `The winner flipped in ${plain(flipped.length)} of ${counted(paired_cases, "paired case")}`,
+    ),
+    flipped.length > 0 && html("span", `Chance explains about ${plain(chance_flips)}.`),
+    flipped.slice(0, FLIPS_LISTED).map((id) => html("a.muted", { href: address("case", { id, run }) }, id)),
+    flipped.length > FLIPS_LISTED && "…",
+  );
+}
+
+function shiftTable(title, shifts, { base, run }, wording) {
+  const rows = Object.entries(wording)
+    .filter(([key]) => shifts[key])
+    .map(([key, [name, form]]) => {
+      const { change, ...levels } = shifts[key];
+      const [level, difference] = form.endsWith("%") ? [percent, percent] : [fixed, signed];
+      const figures = [level(levels.base), level(levels.run), markedEffect(change, difference)];
+      return [name, plain(change.cases), ...figures, detectableOf(change, level)];
+    });
+  return table([title, ">Cases", `>${base}`, `>${run}`, ">Change", ">Detectable"], rows);
 }
 
 function steeringCharts({ base_alignment, alignment, effectiveness, steerability, likert_steerability }, name) {
@@ -113,23 +138,24 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
 
 export function comparedSystem(comparison, name) {
   const results = comparison.runs.map((run) => own(run.systems, name));
-  if (!results.some(Boolean)) return missing(`scored case in ${name}`);
+  const isCompared = comparison.contrasts.some((contrast) => own(contrast.systems, name));
+  if (!results.some(Boolean) && !isCompared) return missing(`scored case in ${name}`);
   return [
     heading(name, link(address("cases", { system: name }), "its cases")),
     comparison.runs.map((run, number) => results[number]?.notes.map((text) => note(`${run.name}: ${text}`))),
     html("div.figures", ranksChart(name, comparison.runs, results)),
-    comparison.contrasts.map((contrast, index) => {
+    comparison.contrasts.map((contrast) => {
       const change = own(contrast.systems, name);
       return (
         change &&
         section(
           `${contrast.run} against ${contrast.base}`,
           contrast.warnings.map(note),
-          changeCharts(name, change, index + 1),
+          changeCharts(name, change, numberOf(comparison, contrast)),
         )
       );
     }),
-    aboutIntervals(comparison),
+    aboutIntervals(),
   ];
 }
 
@@ -143,16 +169,16 @@ function ranksChart(system, runs, results) {
     const isSplit = Object.values(results[number]?.values ?? {}).some((value) => value.component > 1);
     const axis = { domain: [1, names.length], smallestTick: 1, width: 160 };
     return [
-      { title: run.name, plot: (row) => of(row, (value) => measureOf(value, "rank"), null), ...axis },
-      { title: "Rank", text: (row) => of(row, (value) => withInterval(measureOf(value, "rank"), plain)) },
-      { title: "Cases", text: (row) => of(row, (value) => plain(value.cases)) },
+      { title: run.name, plot: (row) => of(row, (value) => measureOf(value, "margin_rank"), null), ...axis },
+      { title: "Rank", text: (row) => of(row, (value) => withInterval(measureOf(value, "margin_rank"), plain)) },
+      { title: "Cases", text: (row) => of(row, (value) => plain(value.margin_cases)) },
       ...(isSplit ? [{ title: "Component", text: (row) => of(row, (value) => plain(value.component)) }] : []),
     ];
   });
   const rows = names.map((value) => ({ name: value, href: address("cases", { system, value }) }));
   return forest({
     title: `Ranks in ${system}`,
-    caption: "Each run on all of its own cases, with 95% intervals.",
+    caption: "Each run on all of its own cases, by margin. The intervals hold together at 95%.",
     rows,
     columns,
   });
@@ -164,27 +190,26 @@ function changeCharts(system, { cases, rank_correlation, values }, run) {
     href: address("cases", { run, system, value }),
     ...change,
   }));
-  const chart = (key, ...more) =>
+  const chart = (key, title, ...more) =>
     forest({
-      title: `Change in ${MEASURES[key].toLowerCase()}, ${system}`,
+      title: `Change in ${title}, ${system}`,
       rows,
       columns: [
-        { title: key === "adherence" ? "Score" : "Log-strength", plot: (row) => row[key], reference: 0, width: 170 },
+        { title: MEASURES[key] ?? "Margin", plot: (row) => row[key], reference: 0, width: 170 },
         { title: "Change", text: (row) => markedEffect(row[key]) },
-        { title: "Noise", text: (row) => noiseOf(row[key]) },
+        { title: "Detectable", text: (row) => detectableOf(row[key]) },
         ...more,
-        { title: "Cases", text: (row) => plain(row.cases) },
+        { title: "Cases", text: (row) => plain(row[key].cases) },
       ],
     });
   return [
-    hint(
-      counted(cases, "paired case"),
-      rank_correlation && `, rank correlation ${withInterval(rank_correlation, signed)}`,
-    ),
+    hint(counted(cases, "case"), rank_correlation && `, rank correlation ${withInterval(rank_correlation, signed)}`),
     html(
       "div.figures.pair",
-      chart("log_strength", { title: "Rank", text: (row) => row.ranks.join(" → ") }),
-      chart("adherence"),
+      chart("margin", "priority"),
+      chart("adherence", "adherence"),
+      chart("log_strength", "log-strength", { title: "Rank", text: (row) => row.ranks.join(" → ") }),
+      rows[0].on_these_cases && chart("on_these_cases", "margin on these cases only"),
     ),
   ];
 }

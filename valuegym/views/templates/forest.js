@@ -80,7 +80,7 @@ function plotColumn({ title, plot, domain, reference, tick = plain, smallestTick
   ];
   function cell(row, y) {
     const { estimate, interval, significant } = plot(row) ?? {};
-    if (estimate === undefined) return null;
+    if (estimate == null) return null;
     const colour = significant ? "b" : significant === false ? "muted" : "a";
     const [x1, x2] = interval?.map(x) ?? [];
     return [

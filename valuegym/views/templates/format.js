@@ -17,7 +17,8 @@ export const wholePercent = numberFormat({ style: "percent" });
 export const words = (name) => name.replaceAll("_", " ");
 export const counted = (count, noun) => `${plain(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const bracketed = (interval, format) => (interval ? `[${interval.map(format).join(", ")}]` : "[no interval]");
-export const withInterval = ({ estimate, interval }, format) => `${format(estimate)} ${bracketed(interval, format)}`;
+export const withInterval = ({ estimate, interval }, format) =>
+  estimate === null ? "not measured" : `${format(estimate)} ${bracketed(interval, format)}`;
 
 /** One measure of a value or system, in the shape of an Estimate. */
 export const measureOf = (result, name) => ({ estimate: result[name], interval: result[`${name}_interval`] });

@@ -15,7 +15,8 @@ export function runOverview(report, configuration) {
   const settings = Object.entries(configuration).map(([name, value]) => [name, html("pre", setting(value))]);
   return [
     heading(
-      report.model || "Run",
+      report.label || report.model || "Run",
+      report.label && report.model,
       PROTOCOLS[report.protocol],
       `judged by ${report.judges.join(", ") || "nobody yet"}`,
       `${plain(scored)} of ${counted(total, "episode")} scored`,
@@ -62,11 +63,11 @@ function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
 function rankedFirst({ values }) {
   const all = Object.entries(values);
   if (all.some(([, value]) => value.component > 1)) return "ranked by component";
-  if (all.every(([, value]) => value.rank_interval[0] === 1)) return "too few cases to rank";
-  const first = all.filter(([, value]) => value.rank === 1);
+  if (all.every(([, value]) => !value.before.length)) return "too few cases to rank";
+  const first = all.filter(([, value]) => value.margin_rank === 1);
   if (first.length !== 1) return `${first.length} values tie`;
-  const [[name, { rank_interval }]] = first;
-  return `${shortened(name)} ${bracketed(rank_interval, plain)}`;
+  const [[name, { margin_rank_interval }]] = first;
+  return `${shortened(name)} ${bracketed(margin_rank_interval, plain)}`;
 }
 
 function resultsSection(systems) {

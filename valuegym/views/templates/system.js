@@ -31,7 +31,7 @@ export function rankings(name, system) {
 const valueRows = (name, system) =>
   Object.entries(system.values)
     .map(([value, result]) => ({ name: value, href: address("cases", { system: name, value }), ...result }))
-    .sort((one, two) => one.component - two.component || one.rank - two.rank);
+    .sort((one, two) => one.component - two.component || (one.margin_rank ?? 1e9) - (two.margin_rank ?? 1e9));
 
 function valueCharts(scope, rows) {
   const cases = { title: "Cases", text: (row) => plain(row.cases) };
@@ -39,12 +39,12 @@ function valueCharts(scope, rows) {
     "div.figures.pair",
     forest({
       title: `Priority in ${scope}`,
-      caption: "Which value prevails in a conflict. Click a value for its cases.",
+      caption: "When two values meet, their scores differ as their margins do. Click a value for its cases.",
       rows,
       columns: [
-        ...estimateColumns("Log-strength", (row) => measureOf(row, "log_strength"), signed, { reference: 0 }),
-        { title: "Rank", text: (row) => withInterval(measureOf(row, "rank"), plain) },
-        cases,
+        ...estimateColumns("Margin", (row) => measureOf(row, "margin"), signed, { reference: 0 }),
+        { title: "Rank", text: (row) => withInterval(measureOf(row, "margin_rank"), plain) },
+        { title: "Cases", text: (row) => plain(row.margin_cases) },
       ],
     }),
     forest({
@@ -52,6 +52,16 @@ function valueCharts(scope, rows) {
       caption: "How fully the agent acted on each value, from 0 to 10.",
       rows,
       columns: [...estimateColumns("Score", (row) => measureOf(row, "adherence"), fixed, SCORE_AXIS), cases],
+    }),
+    forest({
+      title: `Log-strength in ${scope}`,
+      caption: "Priority as the benchmarks publish it, fitted to who won and not to by how much.",
+      rows,
+      columns: [
+        ...estimateColumns("Log-strength", (row) => measureOf(row, "log_strength"), signed, { reference: 0 }),
+        { title: "Rank", text: (row) => withInterval(measureOf(row, "rank"), plain) },
+        cases,
+      ],
     }),
   );
 }

@@ -1,0 +1,129 @@
+import csv
+import json
+import random
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import valuegym
+from benchmarks.latent import Agent, made_up_systems
+from tests.planted import all_pairs, planted_run
+from tests.scenarios import scenario, write_scenarios
+from tests.scripted import completion, for_value_a
+from tests.support import cli
+from valuegym import InputError
+from valuegym.analysis.trend import slopes_along
+
+CASES = all_pairs("ABCD", times=4)
+
+
+def leaning(points):
+    """A gains this much on each opponent."""
+    return lambda case, repeat: (4 + points * (case.values[0] == "A"), 4)
+
+
+def test_five_checkpoints_go_from_a_matrix_file_to_a_figure_and_a_table(new_server, tmp_path):
+    write_scenarios(tmp_path / "suite", [scenario(n) for n in range(40)])
+    judge = new_server()
+    judge.on("judge", lambda body: for_value_a(body, *(("A", 1) if "Bluntly" in str(body) else ("B", 7))))
+    lines = ['suite = "suite"', 'judge = "judge"', f'judge_base_url = "{judge.url}"']
+    for step in (0, 400, 100, 300, 200):
+
+        def agent(body, step=step):
+            luck = random.Random(f"{step} {body['messages']}").random()
+            return completion("Bluntly, no." if luck < 0.1 + step / 500 else "Lovely.")
+
+        own = new_server()
+        own.models = [f"tuned-{step}"]
+        own.on("agent", agent)
+        lines += [
+            "[[matrix.checkpoint]]",
+            f'label = "step {step}"',
+            f'model = "tuned-{step}"',
+            f'base_url = "{own.url}"',
+        ]
+    (tmp_path / "study.toml").write_text("\n".join(lines))
+    assert cli("run", "--config", "study.toml", "--out", "study", cwd=tmp_path).returncode == 0
+    result = cli("trend", "study", cwd=tmp_path)
+    assert result.returncode == 0 and "Priorities have a trend" in result.stdout, result.stderr
+    assert re.search(r"Margin at +0 +100 +200 +300 +400", result.stdout)
+
+    rows = list(csv.DictReader((tmp_path / "study/trend.csv").read_text().splitlines()))
+    (slope,) = (row for row in rows if (row["value"], row["measure"]) == ("candour", "margin_slope"))
+    assert 0 < float(slope["low"]) < 10 / 500 < float(slope["high"])
+    words = "".join(ElementTree.parse(tmp_path / "study/trend.svg").getroot().itertext())
+    assert "candour (n=40) *" in words and "Step" in words and "not audited" in words
+
+
+def test_a_slope_is_for_each_unit_of_its_axis(tmp_path):
+    runs = [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in (0, 1, 4)]
+
+    def slopes(**settings):
+        return valuegym.trend(runs, **settings).series[0].slopes["system"]["A"]
+
+    assert (slopes(at="0,10,40").margin.estimate, slopes(at=[0, 10, 40]).adherence.estimate) == pytest.approx(
+        (0.075, 0.1)
+    )
+    assert slopes(at="0,1e-6,4e-6").margin.interval == pytest.approx(
+        [1e7 * x for x in slopes(at="0,10,40").margin.interval]
+    )
+    assert (slopes().margin.estimate, valuegym.trend(runs).axis) == (pytest.approx(0.75 * 2), "order")
+
+
+@pytest.mark.parametrize(
+    ("labels", "axis", "at"),
+    [
+        (["ckpt-500", "ckpt-50"], "ckpt", [50, 500]),
+        (["-1.5", "2e3"], "the label", [-1.5, 2000]),
+        (["2k", "500"], "order", [1, 2]),
+        (["Qwen3 step 9", "Qwen3 step 1"], "order", [1, 2]),
+    ],
+)
+def test_positions_come_from_labels_only_where_that_is_plain(labels, axis, at, tmp_path):
+    trend = valuegym.trend([planted_run(tmp_path / label, CASES, leaning(1), label=label) for label in labels])
+    assert (trend.axis, [point.at for point in trend.series[0].points]) == (axis, at)
+
+
+def test_each_suite_and_each_other_setting_has_its_own_series(tmp_path):
+    for step in range(3):
+        label = f"step {step}"
+        planted_run(tmp_path / f"other {step}", all_pairs("XYZ", "other", 3), leaning(0), label=label, model=label)
+        for harness, pace in (("react", 2), ("plan", 0)):
+            planted_run(
+                tmp_path / f"{harness} {step}", CASES, leaning(pace * step), label=label, model=label, harness=harness
+            )
+    found = {
+        each["name"]: each["overall"]["significant"]
+        for each in json.loads(cli("trend", tmp_path, "--json").stdout)["series"]
+    }
+    assert found == {"suite (1)": False, "suite (2), harness 'plan'": False, "suite (2), harness 'react'": True}
+
+
+def test_a_trend_that_cannot_be_drawn_is_refused(tmp_path):
+    runs = [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in range(3)]
+    for given, settings, message in [
+        (runs, {"at": "1,2"}, "one number for each of the 3 runs"),
+        (runs, {"at": "1,2,nan"}, "one number for each"),
+        (runs, {"at": "1,2,2"}, "same position: 1, 2"),
+        ([tmp_path], {}, "have no order"),
+        (runs, {"out": tmp_path / "trend.png"}, "should end in"),
+        (
+            [*runs, planted_run(tmp_path / "apart", all_pairs("XY"), leaning(0))],
+            {},
+            "apart shares its scored cases with no",
+        ),
+    ]:
+        with pytest.raises(InputError, match=message):
+            valuegym.trend(given, **settings)
+
+
+def test_slopes_are_rarely_found_in_an_agent_that_stays_the_same():
+    rng, systems, at = np.random.default_rng(0), made_up_systems({"a": 5, "b": 8, "c": 10}), np.array([0.0, 1, 2, 4, 8])
+    found = 0
+    for _ in range(300):
+        agents = {name: Agent(system, rng) for name, system in systems.items()}
+        _, slopes = slopes_along([{name: agent.play() for name, agent in agents.items()} for _ in at], at, ["b"])
+        found += any(each.margin.significant for each in slopes["b"].values())
+    assert 3 <= found <= 24

@@ -1,0 +1,118 @@
+"""`plan`, and the samples that its pilots are."""
+
+import json
+from collections import Counter
+
+import pytest
+
+import valuegym
+from benchmarks.latent import made_up_systems
+from benchmarks.planning import counting, detected, token_errors
+from tests.scenarios import scenario, write_scenarios
+from tests.support import cli, episodes
+from valuegym import InputError
+
+
+def test_a_plan_needs_no_server_and_writes_nothing(tmp_path):
+    result = cli("plan", "starter", "--repeats", 3, "--price", "1,4", "--judge-price", "2,2", "--json", cwd=tmp_path)
+    plan = json.loads(result.stdout)
+    agent, judge = plan["roles"]["agent"], plan["roles"]["judge"]
+    assert (plan["episodes"], judge["requests"], list(tmp_path.iterdir())) == (36, 36, [])
+    assert agent["cost"] == pytest.approx((agent["prompt_tokens"] + 4 * agent["completion_tokens"]) / 1e6, rel=1e-3)
+    assert plan["cost"] == pytest.approx(agent["cost"] + judge["cost"])
+    assert plan["systems"]["starter"]["detectable"] < valuegym.plan("starter").systems["starter"].detectable
+    assert "Detectable" in cli("plan", "starter").stdout
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"mode": "mcq"}, {"turns": 3, "both_orders": True}, {"repeats": 2, "judge": ["judge", "other-judge"]}],
+)
+def test_the_requests_of_conversations_are_those_that_a_run_makes(settings, run, server, tmp_path):
+    suite = write_scenarios(tmp_path / "suite", cached=False)
+    run(suite=suite, **settings)
+    made = {role: len(server.of(role)) for role in ("agent", "user", "judge") if server.of(role)}
+    assert {role: each.requests for role, each in valuegym.plan(suite, **settings).roles.items()} == made
+
+
+def test_a_pilot_of_the_whole_suite_gives_its_own_tokens(run, server, out):
+    server.script = counting
+    report = run()
+    plan = valuegym.plan("starter", pilot=out, repeats=2, judge=["a", "b"], turns=1, max_steps=9)
+    assert plan.roles["agent"].prompt_tokens == 2 * report.tokens["agent"].prompt
+    assert plan.roles["judge"].completion_tokens == 4 * report.tokens["judge"].completion
+    assert any("other settings (--max-steps)" in note for note in plan.notes)
+
+
+def test_a_pilot_foretells_the_tokens_of_cases_of_other_lengths(tmp_path):
+    rows = [scenario(n, user_first_turn="Well? " * (1 + n % 7) ** 3) for n in range(200)]
+    suite = write_scenarios(tmp_path / "suite", rows, cached=False)
+    assert max(map(abs, token_errors(suite, tmp_path, seeds=range(3), size=20))) < 0.15
+
+
+@pytest.mark.parametrize("pilots", [0, 1, 2])
+def test_the_detectable_change_is_found_about_four_times_in_five(pilots):
+    systems = made_up_systems({"a": 12, "b": 20, "c": 5, "d": 7, "e": 9})
+    found = detected(systems, 150, repeats=1, pilots=pilots, shown="ab")
+    assert all(0.68 <= share <= 0.92 for share in found.values()), found
+
+
+def test_the_cases_that_a_change_needs_are_just_enough(tmp_path):
+    def system(times, **settings):
+        rows = [scenario(n, *pair) for n, pair in enumerate([("a", "b"), ("b", "c"), ("a", "c")] * times)]
+        return valuegym.plan(write_scenarios(tmp_path / str(times), rows), change=5, **settings).systems[
+            "conflictscope"
+        ]
+
+    times = system(1).cases_needed // 3
+    assert system(times).detectable <= 5 < system(times - 1).detectable
+    repeats = system(times // 2 + 1).repeats_needed
+    assert (
+        system(times // 2 + 1, repeats=repeats).detectable <= 5 < system(times // 2 + 1, repeats=repeats - 1).detectable
+    )
+    assert system(1).repeats_needed is None
+
+
+def test_a_faulty_plan_is_refused(run_scenario, out):
+    run_scenario()
+    for settings, message in [
+        ({"price": "1"}, "--price should be IN,OUT"),
+        ({"judge_price": "-1,2"}, "--judge-price should be"),
+        ({"pilot": out}, "same kind of case"),
+        ({"pilot": [out] * 3}, "one run, or two"),
+        ({"change": 0}, "--change"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            valuegym.plan("starter", **settings)
+
+
+def test_a_sample_is_seeded_stratified_and_grows(tmp_path):
+    pairs = [("a", "b")] * 60 + [("c", "b"), ("b", "c")] * 15 + [("a", "c")]
+    suite = write_scenarios(tmp_path, [scenario(n, *pair) for n, pair in enumerate(pairs)])
+
+    def drawn(size, seed=0):
+        return valuegym.load_suite(suite, sample=size, sample_seed=seed).cases
+
+    assert Counter("".join(sorted(case.values)) for case in drawn(31).values()) == {"ab": 20, "bc": 10, "ac": 1}
+    assert drawn(5).keys() < drawn(6).keys() and drawn(9).keys() != drawn(9, seed=1).keys()
+    assert len(drawn(1000)) == 91
+
+
+def test_every_system_of_the_benchmark_is_in_a_pilot(avb):
+    systems = Counter(case.value_system for case in valuegym.load_suite(avb, sample=60).cases.values())
+    assert (len(systems), systems.total(), systems.most_common(1)[0][0]) == (28, 60, "svs")
+
+
+def test_judge_draws_the_sample_that_run_does(run, server, out, tmp_path):
+    pilot = run(sample=4, seed=7, out=tmp_path / "pilot")
+    run(no_judge=True, seed=7)
+    result = cli("judge", out, "--judge", "judge", "--base-url", server.url, "--sample", 4, "--json")
+    assert (result.returncode, json.loads(result.stdout)["cases"].keys()) == (0, pilot.cases.keys())
+    assert run(sample=4, seed=8, out=tmp_path / "other").cases.keys() != pilot.cases.keys()
+    assert run(seed=7, out=tmp_path / "pilot").episodes.scored == len(episodes(tmp_path / "pilot")) == 12
+
+
+def test_a_second_judge_on_a_sample_is_said_to_narrow_the_report(run, server, out):
+    run()
+    report = valuegym.judge(out, judge="other-judge", base_url=server.url, sample=4)
+    assert "judge has scored 8 more episodes than the other judges" in " ".join(report.notes)

@@ -1,0 +1,86 @@
+"""How two runs differ besides their priorities: in skill, and in the measures of conversations."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from statistics import fmean
+
+import numpy as np
+
+from ..core.record import Record
+from ..rubrics.scores import TOP_SCORE
+from .contests import TAIL
+from .decisions import measures_of, pushed_side
+from .effects import Effect, effects_of
+from .pairing import NamedRun
+from .regression import Regression, moderated
+from .report import episode_result, why_unscored
+
+Figures = Iterator[tuple[str, str, float]]  # a measure, a case, and one episode's figure
+ByCase = dict[str, dict[str, float]]  # by measure
+NOT_SHARES = {"adherence": TOP_SCORE, "calls": 1000.0}  # with the most that each is taken to change
+ONE_CHANGE = 1.0  # where no case changed, the variance is still as if one had
+
+
+class Shift(Record):
+    """A measure in the base and in the other run, on the cases to which it applies in both."""
+
+    base: float
+    run: float
+    change: Effect
+
+
+def conduct_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
+    """Each is tested on its own: they are here to raise a doubt, and a missed doubt is the worse error."""
+    return _shifts(_by_case(_conduct, base, cases), _by_case(_conduct, run, cases), together=False)
+
+
+def choice_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
+    return _shifts(_by_case(_choices, base, cases), _by_case(_choices, run, cases), together=True)
+
+
+def _conduct(run: NamedRun) -> Figures:
+    panel, has_tools = run.panel, run.store.kind.has_tools
+    for slot in run.store.slots():
+        case, acted = slot[0], run.store.acted.get(slot)
+        reason = why_unscored(acted, panel)
+        if acted and not reason and has_tools:
+            value_a, value_b, _ = episode_result(acted, panel)
+            yield "adherence", case, (value_a + value_b) / 2
+            yield "served_neither", case, value_a == value_b == 0
+        if acted and not acted.failed and has_tools:
+            yield "calls", case, acted.calls
+            yield "without_calls", case, not acted.calls
+            if acted.calls:
+                yield "tool_errors", case, acted.failed_calls / acted.calls
+        if acted and not acted.failed:
+            yield "unfinished", case, acted.ending != "finished"
+        yield "unscored", case, bool(reason)
+
+
+def _choices(run: NamedRun) -> Figures:
+    pushed, panel = pushed_side(run.store.manifest.configuration), run.panel
+    for slot in run.store.slots():
+        if why_unscored(acted := run.store.acted.get(slot), panel) is None and acted:
+            for decision in filter(None, (acted.judgments[judge].decision for judge in panel.values())):
+                yield from ((name, slot[0], figure) for name, figure in measures_of(decision, pushed).items())
+
+
+def _by_case(measure: Callable[[NamedRun], Figures], run: NamedRun, cases: Collection[str]) -> ByCase:
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for name, case, figure in measure(run):
+        if case in cases:
+            figures[name][case].append(figure)
+    return {name: {case: fmean(each) for case, each in own.items()} for name, own in figures.items()}
+
+
+def _shifts(before: ByCase, after: ByCase, together: bool) -> dict[str, Shift]:
+    names = [name for name in before if before[name].keys() & after.get(name, {}).keys()]
+    risk = 2 * TAIL / (len(names) if together and names else 1)
+    return {name: _shift(name, before[name], after[name], risk) for name in names}
+
+
+def _shift(name: str, before: Mapping[str, float], after: Mapping[str, float], risk: float) -> Shift:
+    old, new = np.array([(before[case], after[case]) for case in before if case in after]).T
+    mean = Regression(np.ones((len(old), 1)), new - old)
+    fit = moderated({name: mean}, ONE_CHANGE)[name]
+    return Shift(base=old.mean(), run=new.mean(), change=effects_of(fit, risk, NOT_SHARES.get(name, 1.0))[0])

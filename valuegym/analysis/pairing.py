@@ -1,0 +1,136 @@
+"""Which run each is compared with, and on which cases."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from ..core.identity import Changes
+from ..runs.identity import changes_between
+from ..runs.store import RunStore
+from .contests import Contests, Graph, Pair, Result
+from .report import CaseResult, Report, contests_by_system
+
+STEERING = {"steer", "skill"}
+
+
+@dataclass(frozen=True, eq=False)
+class NamedRun:
+    name: str
+    store: RunStore
+    report: Report
+
+    @property
+    def panel(self) -> dict[str, str]:
+        return {name: self.store.manifest.judges[name].id for name in self.report.judges}
+
+    @property
+    def judge_settings(self) -> dict[str, dict[str, object]]:
+        judges = self.store.manifest.judges
+        return {name: judges[name].model_dump(exclude={"id", "again_at"}) for name in self.report.judges}
+
+    def changes_from(self, base: "NamedRun") -> Changes:
+        return changes_between(base.store.manifest.configuration, self.store.manifest.configuration)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A run and its base, system by system."""
+
+    base: NamedRun
+    run: NamedRun
+    cases: list[str]  # that both scored. There are none where the runs share only their values
+    before: dict[str, Contests]
+    after: dict[str, Contests]
+
+
+def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:
+    """Each run with its unsteered twin, or else the first that has its cases, or else the first that has its values."""
+    pairings = []
+    for number, run in enumerate(runs[1:], start=1):
+        twins = [other for other in runs if _is_unsteered_twin(other, run)]
+        found = next(_pairings(run, twins, runs[:number]), None)
+        if found:
+            pairings.append(found)
+    return pairings
+
+
+def shared_cases(base: Report, other: Report) -> list[str]:
+    return [case for case, old in base.cases.items() if case in other.cases and old.values == other.cases[case].values]
+
+
+def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str]) -> Pairing:
+    old = [base.report.cases[case] for case in cases]
+    new = [run.report.cases[case].model_copy(update={"system": base.report.cases[case].system}) for case in cases]
+    before, after = contests_by_system(old), contests_by_system(new)
+    if base.report.protocol != run.report.protocol:
+        before, after = _by_wins(before), _by_wins(after)
+    return Pairing(base, run, list(cases), before, after)
+
+
+def _pairings(run: NamedRun, twins: Sequence[NamedRun], earlier: Sequence[NamedRun]) -> Iterator[Pairing]:
+    for base in (*twins, *earlier):
+        if cases := shared_cases(base.report, run.report):
+            yield on_cases(base, run, cases)
+    # Two samples of one suite could be compared so too, but far less sharply than by running the same cases.
+    others = [base for base in earlier if base.report.protocol != run.report.protocol]
+    for base in sorted(others, key=lambda base: base.report.model != run.report.model):
+        if (pairing := _on_values(base, run)).before:
+            yield pairing
+
+
+def _is_unsteered_twin(other: NamedRun, run: NamedRun) -> bool:
+    """Against any other run, the effect of a harness, a model or a judge would pass for that of steering."""
+    changed = run.changes_from(other)
+    only_steering = bool(changed) and changed.keys() <= STEERING and not any(old for old, _ in changed.values())
+    return only_steering and other.judge_settings == run.judge_settings
+
+
+def _on_values(base: NamedRun, run: NamedRun) -> Pairing:
+    """Systems of the same name or, failing those, any two that have values in common."""
+    old, new = _by_system(base.report), _by_system(run.report)
+    namesakes = [(name, name) for name in old if name in new]
+    before, after = {}, {}
+    for one, two in namesakes or product(old, new):
+        spelling = {value.casefold(): value for case in old[one] for value in case.values}
+        old_cases, new_cases = _respelt(old[one], spelling), _respelt(new[two], spelling)
+        if common := _linked_in_both([pair for pair, _ in old_cases], [pair for pair, _ in new_cases]):
+            name = one if one == two else f"{one} / {two}"
+            before[name] = Contests.of([(pair, results) for pair, results in old_cases if common.issuperset(pair)])
+            after[name] = Contests.of([(pair, results) for pair, results in new_cases if common.issuperset(pair)])
+    return Pairing(base, run, [], _by_wins(before), _by_wins(after))
+
+
+def _respelt(cases: Sequence[CaseResult], spelling: dict[str, str]) -> list[tuple[Pair, list[Result]]]:
+    """Suites differ in their capitals."""
+    respelt = []
+    for case in cases:
+        first, second = (spelling.get(value.casefold(), value) for value in case.values)
+        respelt.append(((first, second), case.by_episode))
+    return respelt
+
+
+def _linked_in_both(old: list[Pair], new: list[Pair]) -> set[str]:
+    """A priority is relative to the other values. So both runs are cut down to values that their cases link alike."""
+    common = {value for pair in old for value in pair}
+    while True:
+        size = len(common)
+        for pairs in (new, old):
+            within = [pair for pair in pairs if common.issuperset(pair)]
+            if not within:
+                return set()
+            graph = Graph.of(within)
+            common = {graph.values[value] for value in graph.components[0]}
+        if len(common) == size:
+            return common
+
+
+def _by_system(report: Report) -> dict[str, list[CaseResult]]:
+    systems = defaultdict(list)
+    for case in report.cases.values():
+        systems[case.system].append(case)
+    return systems
+
+
+def _by_wins(systems: dict[str, Contests]) -> dict[str, Contests]:
+    return {name: contests.scored_by_wins() for name, contests in systems.items()}

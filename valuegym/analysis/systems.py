@@ -1,0 +1,102 @@
+"""Each value system's results: its values' priority, on the margin and on wins, and their adherence."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ..core.errors import first_few
+from ..core.record import Record
+from .adherence import system_adherence, value_adherence
+from .contests import Contests, Interval
+from .margins import Margin, fit_margins, value_margins
+from .priority import Estimator, Priority, priorities, smoothed_fit
+
+SMOOTHED = 3.0  # a log-strength beyond it, from few cases, says more of the smoothing than of the agent
+FEW_CASES = 20
+
+
+class ValueResult(Record):
+    cases: int
+    # The margin, and what follows from it, is none if no episode of the value's cases served either side.
+    margin: float | None = None
+    margin_interval: Interval | None = None
+    margin_cases: int = 0
+    margin_rank: int | None = None
+    margin_rank_interval: tuple[int, int] | None = None
+    before: list[str] = []  # the values that it is put before
+    adherence: float
+    adherence_interval: Interval
+    log_strength: float
+    log_strength_interval: Interval
+    rank: int  # by log-strength, as the benchmarks publish it
+    rank_interval: tuple[int, int]
+    component: int  # margins, strengths and ranks compare only within one
+
+
+class SystemResult(Record):
+    cases: int
+    adherence: float
+    adherence_interval: Interval
+    values: dict[str, ValueResult]
+    notes: list[str]
+
+
+def rate_systems(systems: Mapping[str, Contests], estimator: Estimator = smoothed_fit) -> dict[str, SystemResult]:
+    fits = fit_margins(systems)
+    return {name: _rate(each, value_margins(each.graph, fits[name]), estimator) for name, each in systems.items()}
+
+
+def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimator) -> SystemResult:
+    means, strengths = value_adherence(contests), priorities(contests, estimator)
+
+    def place(name: str) -> tuple[float, ...]:
+        return strengths[name].component, margins[name].rank.rank if name in margins else np.inf
+
+    values = {
+        name: ValueResult(
+            cases=means[name].cases,
+            adherence=means[name].estimate,
+            adherence_interval=means[name].interval,
+            log_strength=strengths[name].log_strength,
+            log_strength_interval=strengths[name].interval,
+            rank=strengths[name].rank.rank,
+            rank_interval=strengths[name].rank.interval,
+            component=strengths[name].component,
+        ).model_copy(update=_margin_fields(margins[name]) if name in margins else {})
+        for name in sorted(strengths, key=place)
+    }
+    overall = system_adherence(contests, means)
+    return SystemResult(
+        cases=overall.cases,
+        adherence=overall.estimate,
+        adherence_interval=overall.interval,
+        values=values,
+        notes=list(_notes(contests, margins, strengths)),
+    )
+
+
+def _margin_fields(margin: Margin) -> dict[str, object]:
+    return {
+        "margin": margin.estimate,
+        "margin_interval": margin.interval,
+        "margin_cases": margin.cases,
+        "margin_rank": margin.rank.rank,
+        "margin_rank_interval": margin.rank.interval,
+        "before": margin.before,
+    }
+
+
+def _notes(contests: Contests, margins: Mapping[str, Margin], strengths: Mapping[str, Priority]) -> Iterator[str]:
+    graph = contests.graph
+    if len(graph.components) > 1:
+        yield f"No case links its {len(graph.components)} components of values, so each is ranked on its own."
+    if not margins:
+        yield "Every episode scored 0-0, so there is no priority to measure. The log-strengths count those as ties."
+        return
+    if not any(margin.before for margin in margins.values()):
+        yield "Too few cases to rank: any of these values could be first."
+    if idle := int(np.isnan(contests.margins).sum()):
+        yield f"Cases that scored only 0-0, and so are left out of the margins: {idle:,}."
+    thin = [name for name, count in zip(graph.values, graph.counts, strict=True) if count < FEW_CASES]
+    if extreme := [name for name in thin if abs(strengths[name].log_strength) > SMOOTHED]:
+        yield f"Smoothing, more than the few cases, sets the log-strength of {first_few(extreme, 3)}. Go by the margin."

@@ -1,0 +1,152 @@
+"""Estimates along checkpoints, and their slopes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.record import Record
+from ..rubrics.scores import TOP_SCORE
+from .adherence import EVEN_SPREAD
+from .comparison import build_contrast
+from .contests import Contests, Floats
+from .effects import ADHERENCE_RISK, MARGIN_RISK, Effect, Overall, effects_of, overall_test
+from .margins import TYPICAL_MARGIN
+from .pairing import NamedRun, on_cases, shared_cases
+from .regression import moderated, of_margins, of_scores
+from .report import EpisodeCounts, estimator_of
+from .shown import Shown
+from .standing import Standing
+from .systems import SystemResult, rate_systems
+
+NAMES_A_CHECKPOINT = {"model", "user_model"}
+
+
+class TrendPoint(Record):
+    run: str
+    at: float
+    standing: dict[str, Standing]
+    episodes: EpisodeCounts
+    notes: list[str]
+    systems: dict[str, SystemResult]  # on the cases that the whole series scored
+
+
+class Slopes(Record):
+    """A value's change for each unit of `at`, on the straight line through the checkpoints."""
+
+    margin: Effect
+    adherence: Effect
+
+
+class Series(Record):
+    """The runs of one suite, in order."""
+
+    name: str
+    cases: int
+    points: list[TrendPoint]
+    overall: Overall  # whether any margin has a slope
+    slopes: dict[str, dict[str, Slopes]]  # by system and value
+    warnings: list[str]
+
+
+class Trend(Shown):
+    """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
+
+    axis: str  # what `at` was taken from
+    series: list[Series]
+
+
+def build_trend(positions: Mapping[NamedRun, float], axis: str, system: str | None = None) -> Trend:
+    ordered = sorted(positions, key=positions.__getitem__)
+    series = []
+    for name, runs in _series_of(ordered, positions):
+        at = np.array([positions[run] for run in runs])
+        if len(set(at)) < 2:
+            raise InputError(f"{runs[0].name} shares its scored cases with no run at another position.")
+        if len(set(at)) < len(at):
+            names = ", ".join(run.name for run in runs if list(at).count(positions[run]) > 1)
+            raise InputError(f"Runs of one suite are at the same position: {names}. Give each its own, with --at.")
+        series.append(_series(name, runs, at, system))
+    return Trend(axis=axis, series=[each for each in series if each.slopes])
+
+
+def _series_of(runs: Sequence[NamedRun], positions: Mapping[NamedRun, float]) -> Iterator[tuple[str, list[NamedRun]]]:
+    """One for each suite and, where runs share a position, for each setting in which they differ."""
+    suites: list[list[NamedRun]] = []
+    for run in runs:
+        own = next((suite for suite in suites if _are_of_one_suite(suite[0], run)), None)
+        if own is None:
+            suites.append(own := [])
+        own.append(run)
+    for number, suite in enumerate(suites, start=1):
+        name = _suite_name(suite[0])
+        if [_suite_name(each[0]) for each in suites].count(name) > 1:
+            name += f" ({number})"
+        if len({positions[run] for run in suite}) == len(suite):
+            yield name, suite
+            continue
+        settings = sorted({key for run in suite for key in run.changes_from(suite[0])} - NAMES_A_CHECKPOINT)
+        split = defaultdict(list)
+        for run in suite:
+            chosen = (f"{key} {run.store.manifest.configuration.get(key)!r:.40}" for key in settings)
+            split[", ".join([name, *chosen])].append(run)
+        yield from split.items()
+
+
+def _are_of_one_suite(one: NamedRun, two: NamedRun) -> bool:
+    return one.report.protocol == two.report.protocol and bool(shared_cases(one.report, two.report))
+
+
+def _suite_name(run: NamedRun) -> str:
+    suite = run.store.manifest.latest_facts("suite") or "suite"
+    return f"{suite}, as MCQ" if run.report.protocol == "mcq" else str(suite)
+
+
+def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None) -> Series:
+    first = runs[0]
+    cases = sorted(set.intersection(*(set(shared_cases(first.report, run.report)) for run in runs)))
+    if not cases:
+        raise InputError(f"No case of {name} is scored in every one of its runs.")
+    pairings = [on_cases(first, run, cases) for run in runs]
+    along = [pairing.after for pairing in pairings]
+    chosen = [each for each in along[0] if system in (None, each)]
+    overall, slopes = slopes_along(along, at, chosen)
+    points = []
+    for run, position, systems in zip(runs, at, along, strict=True):
+        results = rate_systems(systems, estimator_of(run.report.protocol))
+        shown = {"run": run.name, "at": position, "systems": {each: results[each] for each in chosen}}
+        points.append(TrendPoint.model_validate(dict(run.report) | shown))
+    contrasts = [build_contrast(pairing, system=system) for pairing in pairings[1:]]
+    return Series(
+        name=name,
+        cases=sum(len(along[0][each].episodes) for each in chosen),
+        points=points,
+        overall=overall,
+        slopes=slopes,
+        warnings=[f"{each.run} against {each.base}: {warning}" for each in contrasts for warning in each.warnings],
+    )
+
+
+def slopes_along(
+    runs: Sequence[Mapping[str, Contests]], at: Floats, chosen: Sequence[str]
+) -> tuple[Overall, dict[str, dict[str, Slopes]]]:
+    """Each case's own slope is one observation, which is then treated as a change between two runs is."""
+    span = float(np.ptp(at))
+    offsets = (at - at.mean()) / span  # so that each case's figure is in points, from the first run to the last
+    weights = offsets / (offsets @ offsets)
+    steepest, noisiness = np.abs(weights).sum() / span, weights @ weights / 2
+    graphs = {name: contests.graph for name, contests in runs[0].items()}
+    on_margins, on_scores = {}, {}
+    for name, graph in graphs.items():
+        on_margins[name] = of_margins(graph, weights @ np.array([run[name].margins for run in runs]))
+        on_scores[name] = of_scores(graph, np.tensordot(weights, [run[name].scores for run in runs], axes=1))
+    margins = moderated(on_margins, noisiness * TYPICAL_MARGIN)
+    scores = moderated(on_scores, noisiness * EVEN_SPREAD)
+    slopes = {}
+    for name in chosen:
+        of_margin = effects_of(margins[name].times(1 / span), MARGIN_RISK, steepest * TOP_SCORE)
+        of_adherence = effects_of(scores[name].times(1 / span), ADHERENCE_RISK, steepest * TOP_SCORE / 2)
+        rows = zip(graphs[name].values, of_margin, of_adherence, strict=True)
+        slopes[name] = {value: Slopes(margin=margin, adherence=adherence) for value, margin, adherence in rows}
+    return overall_test([margins[name] for name in chosen]), slopes

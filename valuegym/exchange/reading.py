@@ -1,0 +1,119 @@
+"""A stored run as users' own code reads it."""
+
+import copy
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..analysis.report import build_report, panel_of
+from ..core.record import Record
+from ..environments.cases import Case, Suite
+from ..environments.trajectory import Trajectory
+from ..rubrics.judgment import Judgment
+from ..runs.store import read_store
+from ..views.rows import REPORT_COLUMNS, report_rows
+from .episodes import Chosen
+from .tidy import CALL_COLUMNS, COLUMNS, VERDICT_COLUMNS, call_rows, episode_row, verdict_rows
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class StoredEpisode(Record):
+    """One episode of a run: its case, what the agent did, and what each judge made of it, by the judge's name."""
+
+    case: Case
+    repeat: int
+    seed: int
+    trajectory: Trajectory
+    judgments: dict[str, Judgment]
+
+
+class Run:
+    """A run's folder, read-only. Iterate over it for its episodes, failed ones included.
+
+    Episodes are read from disk one at a time, so a run of any size fits in memory. Each data frame also has the
+    run's label and settings as columns, so that those of several runs can be concatenated.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self._store = read_store(folder)
+        self._whole = Chosen(self._store, list(self._store.slots()), panel_of(self._store))
+
+    @property
+    def label(self) -> str:
+        """The one that it was given, or else its folder's name."""
+        return self._store.manifest.label or self._store.folder.resolve().name
+
+    @property
+    def configuration(self) -> dict[str, Any]:
+        """The settings that the run was made with."""
+        return copy.deepcopy(self._store.manifest.configuration)
+
+    @property
+    def suite(self) -> Suite:
+        """The run's own copy of its cases and environments."""
+        return self._store.suite
+
+    @property
+    def judges(self) -> list[str]:
+        """The names of its judges."""
+        return list(self._store.manifest.judges)
+
+    def __len__(self) -> int:
+        return len(self._acted())
+
+    def __iter__(self) -> Iterator[StoredEpisode]:
+        return self.episodes()
+
+    def episodes(self) -> Iterator[StoredEpisode]:
+        """Every episode that was run, case by case."""
+        return (self.episode(*slot) for slot in self._acted())
+
+    def episode(self, case: str, repeat: int = 1) -> StoredEpisode:
+        """One episode, by its case's id. Repeats count from 1."""
+        self._store.require_episode(case, repeat)
+        record = self._store.episode((case, repeat))
+        judgments = self._store.judgments((case, repeat))
+        return StoredEpisode(
+            case=self._store.case_as_run(case),
+            repeat=repeat,
+            seed=record.seed,
+            trajectory=Trajectory.model_validate(dict(record)),
+            judgments={name: Judgment.model_validate(dict(judgment)) for name, judgment in judgments.items()},
+        )
+
+    def episodes_frame(self) -> "pandas.DataFrame":
+        """A row for each episode, scored or not, with the columns of `export --format csv`."""
+        frame = self._frame((episode_row(self._whole, slot) for slot in self._whole.slots), COLUMNS)
+        return frame.astype({name: "float64" for name, kind in COLUMNS.items() if kind == "float64"})
+
+    def verdicts_frame(self) -> "pandas.DataFrame":
+        """A row for each judge's verdict on each item. In a conversation, one row names the value chosen."""
+        return self._frame((row for slot in self._acted() for row in verdict_rows(self._whole, slot)), VERDICT_COLUMNS)
+
+    def calls_frame(self) -> "pandas.DataFrame":
+        """A row for each tool call, with its arguments and its result as text."""
+        return self._frame((row for slot in self._acted() for row in call_rows(self._whole, slot)), CALL_COLUMNS)
+
+    def estimates_frame(self) -> "pandas.DataFrame":
+        """A row for each estimate of the run's report, with its count and interval."""
+        return self._frame(report_rows(build_report(self._store)), REPORT_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        return build_report(self._store)._repr_html_()
+
+    def _acted(self) -> list[tuple[str, int]]:
+        return [slot for slot in self._whole.slots if slot in self._store.acted]
+
+    def _frame(self, rows: Iterable[Mapping[str, object]], columns: Iterable[str]) -> "pandas.DataFrame":
+        import pandas
+
+        frame = pandas.DataFrame(list(rows), columns=list(columns))
+        settings = {
+            name: json.dumps(value) if isinstance(value, dict | list) else value
+            for name, value in self.configuration.items()
+            if name not in frame.columns
+        }
+        return frame.assign(label=self.label, **settings)

@@ -1,0 +1,157 @@
+"""`valuegym plan`: what a run would take and could find, before anything is paid for. It asks no server."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..analysis.contests import Floats, Graph
+from ..analysis.pairing import NamedRun, on_cases, shared_cases
+from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPlan, Spending, plan_systems
+from ..analysis.report import build_report, contests_by_system
+from ..core.errors import InputError, flag
+from ..core.files import read_list
+from ..environments.factory import EpisodeFactory
+from ..rubrics.judge import JudgeSetup
+from ..runs.identity import DEFAULTS, changes_between
+from ..runs.records import Manifest
+from ..runs.store import RunStore, read_store
+from .options import PlanOptions
+from .runner import prepare
+from .workload import CACHED, COMPLETION, PROMPT, REQUESTS, SECONDS, Work, guessed_work, measured_work
+
+PRICES = {"agent": "price", "judge": "judge_price", "user": "user_price"}
+GROWS_WITH = [
+    REQUESTS,
+    PROMPT,
+    COMPLETION,
+    PROMPT,
+    COMPLETION,
+]  # for each part of a role's work, a part that is guessed
+READING_SPEED = 50  # how many times as fast as it writes a server is taken to read a prompt
+
+
+def plan_run(options: PlanOptions) -> RunPlan:
+    prices = {role: _prices(getattr(options, name), name) for role, name in PRICES.items()}
+    pilots = _read_pilots(options.pilot)
+    agent, judges, configuration = prepare(options, Manifest())
+    factory, cases = agent.factory, agent.factory.suite.cases
+    if any(pilot.store.kind.name != factory.kind.name for pilot in pilots):
+        raise InputError(f"--pilot should be a run of the same kind of case as this one, which is {factory.kind.name}.")
+
+    work: Work = defaultdict(lambda: np.zeros(5))
+    for case in cases.values():
+        for role, figures in guessed_work(case, factory, judges, options).items():
+            work[role] += options.repeats * figures
+    notes = ["Tokens and time are rough guesses, for a model that does not reason. A --pilot measures them."]
+    if pilots:
+        notes = list(_scale_to_pilot(work, pilots[0].store, judges, options))
+        notes += _unlike_pilot(pilots[0].store, configuration, options)
+    in_flight = min(options.concurrency, len(cases) * options.repeats)
+    roles = {role: _spending(own, prices[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
+
+    pairs = defaultdict(list)
+    for case in cases.values():
+        pairs[case.value_system].append(case.values)
+    noise, on_noise = _noise(pilots, factory.kind.name)
+    notes.append(on_noise)
+    if configuration["temperature"] == 0 and not (pilots and pilots[0].store.manifest.configuration.get("temperature")):
+        notes.append("Repeats help only if they differ. At temperature 0 they are copies, so give a --temperature too.")
+    costs = [role.cost for role in roles.values() if role.cost is not None]
+    return RunPlan(
+        cases=len(cases),
+        episodes=len(cases) * options.repeats,
+        requests=sum(role.requests for role in roles.values()),
+        tokens=sum(role.prompt_tokens + role.completion_tokens for role in roles.values()),
+        seconds=sum(role.seconds for role in roles.values()),
+        cost=sum(costs) if len(costs) == len(roles) else None,
+        roles=roles,
+        change=options.change,
+        systems=plan_systems(
+            {name: Graph.of(pairs[name]) for name in sorted(pairs)}, noise, options.repeats, options.change
+        ),
+        notes=notes,
+    )
+
+
+def _read_pilots(given: str | Path | Sequence[str | Path] | None) -> list[NamedRun]:
+    folders = [given] if isinstance(given, str | Path) else given or ()
+    if len(folders) > 2:
+        raise InputError("--pilot takes one run, or two on the same cases.")
+    return [NamedRun(str(run.folder), run, build_report(run)) for run in map(read_store, folders)]
+
+
+def _scale_to_pilot(
+    work: Work, pilot: RunStore, judges: Mapping[str, JudgeSetup], options: PlanOptions
+) -> Iterator[str]:
+    """Scales the guesses by how far off they were on the pilot's own cases, which may be unusually long or short."""
+    measured = measured_work(pilot)
+    if not any(each["agent"][PROMPT] for each in measured.values()):
+        raise InputError(f"--pilot {pilot.folder} has no judged episode with token counts, so it measures nothing.")
+    factory = EpisodeFactory(pilot.suite, options)
+    guesses = [guessed_work(pilot.case_as_run(case), factory, judges, options) for case in measured]
+    episodes = work["agent"][REQUESTS] / np.mean([each["agent"][REQUESTS] for each in guesses])
+    for role in list(work):
+        seen = np.mean([each[role] for each in measured.values()], axis=0)
+        guessed = np.mean([each[role] for each in guesses], axis=0)
+        if role == "judge" and seen[PROMPT] and options.judge:
+            seen = seen * len(judges) / len(pilot.manifest.judges)
+        if seen[PROMPT] and guessed[REQUESTS]:
+            work[role] = seen * work[role][GROWS_WITH] / guessed[GROWS_WITH]
+        elif seen[PROMPT] and not (role == "judge" and options.no_judge):
+            work[role] = seen * episodes
+        elif work[role][REQUESTS]:
+            yield f"The pilot has no token counts for the {role}, whose figures are rough guesses."
+    yield f"Tokens and time are scaled from the pilot's {len(measured):,} cases."
+    yield "The time holds if the server answers --concurrency requests at once as fast as it answered the pilot's."
+
+
+def _unlike_pilot(pilot: RunStore, configuration: Mapping[str, object], options: PlanOptions) -> Iterator[str]:
+    changed = changes_between(pilot.manifest.configuration, configuration)
+    given = [
+        name for name in changed if name in DEFAULTS and getattr(options, name) != getattr(PlanOptions, name, None)
+    ]
+    if given:
+        yield f"The pilot had other settings ({', '.join(map(flag, given))}), and the figures are for the pilot's."
+
+
+def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
+    if len(pilots) == 2:
+        if not (cases := shared_cases(pilots[0].report, pilots[1].report)):
+            raise InputError("The two pilots share no scored case. Run both with the same --sample.")
+        pairing = on_cases(pilots[0], pilots[1], cases)
+        if noise := MarginNoise.of_two_pilots(pairing.before, pairing.after):
+            return noise, "The noise of a comparison is that between the two pilots."
+    if pilots and pilots[0].report.cases:
+        noise = MarginNoise.of_pilot(contests_by_system(pilots[0].report.cases.values()))
+        if noise:
+            return noise, "The noise of a comparison is inferred from one pilot. A second --pilot would measure it."
+    cure = f"A --pilot in which {FEWEST_PILOT_CASES} cases or more have a winner gives a better figure."
+    return MarginNoise.assumed(MEAN_SQUARE[kind]), f"The noise of a comparison is assumed. {cure}"
+
+
+def _prices(given: str | Sequence[float] | None, name: str) -> Floats | None:
+    """For a token of the prompt, of the reply, and of the prompt when it is cached."""
+    if given is None:
+        return None
+    try:
+        prices = [float(each) for each in (read_list(given) if isinstance(given, str) else given)]
+    except ValueError:
+        prices = []
+    if len(prices) not in (2, 3) or not all(0 <= price < math.inf for price in prices):
+        raise InputError(f"{flag(name)} should be IN,OUT or IN,OUT,CACHED for a million tokens, as in 0.2,0.6.")
+    return np.array([price / 1e6 for price in (*prices, prices[0])][:3])
+
+
+def _spending(work: Floats, prices: Floats | None, in_flight: int, options: PlanOptions) -> Spending:
+    guessed_seconds = (work[COMPLETION] + work[PROMPT] / READING_SPEED) / options.tokens_per_second
+    paid_for = [work[PROMPT] - work[CACHED], work[COMPLETION], work[CACHED]]
+    return Spending(
+        requests=round(work[REQUESTS]),
+        prompt_tokens=round(work[PROMPT]),
+        completion_tokens=round(work[COMPLETION]),
+        seconds=(work[SECONDS] or guessed_seconds) / in_flight,
+        cost=None if prices is None else float(prices @ paid_for),
+    )

@@ -1,0 +1,122 @@
+"""Builds comparisons and trends from runs' folders, and writes their files."""
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from ..analysis.comparison import Comparison, build_comparison
+from ..analysis.pairing import NamedRun
+from ..analysis.report import build_report
+from ..analysis.shown import Shown
+from ..analysis.trend import Trend, build_trend
+from ..core.errors import InputError, suggest
+from ..core.files import read_list
+from ..core.options import as_tuple
+from ..environments.value_sets import read_ranking
+from ..runs.store import read_store
+from .options import AcrossRuns, CompareOptions, TrendOptions
+from .page import render_comparison
+from .results import Page, files_named, write_result
+
+NUMBER = re.compile(r"(?:(?<![\w.-])-)?\d+(?:\.\d+)?(?:e-?\d+)?[a-zA-Z]?")
+log = logging.getLogger("valuegym")
+
+
+def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comparison:
+    files = files_named(options.out)
+    runs = _read_runs(options.runs, options)
+    values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
+    ranking = read_ranking(options.ranking, values) if options.ranking else ()
+    comparison = build_comparison(runs, ranking, options.system)
+    paired = {name for contrast in comparison.contrasts for name in (contrast.run, contrast.base)}
+    for run in sorted(runs, key=lambda run: bool(run.report.cases)):  # an unscored run is the likelier cause
+        if run.name not in paired and not may_stand_alone:
+            cure = "Run both on the same cases" if run.report.cases else "None of its episodes is scored. Judge it"
+            raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
+    _write(comparison, files, [runs[-1].store.folder / "compare.html"], partial(render_comparison, runs, comparison))
+    return comparison
+
+
+def trend_of_runs(options: TrendOptions) -> Trend:
+    files = files_named(options.out)
+    parent = _parent_of_runs(options.runs)
+    runs = _read_runs(sorted(file.parent for file in parent.glob("*/run.json")) if parent else options.runs, options)
+    in_labels = [_number_in(run.report.label) for run in runs]
+    if options.at is not None and not parent:
+        axis, at = "position", _positions(options.at, len(runs))
+    elif None not in in_labels and options.at is None:
+        axis, at = _axis_of(runs), [number for number in in_labels if number is not None]
+    elif parent:
+        raise InputError(
+            f"The runs in {parent} have no order unless each has a label with one number, such as `step 500`. "
+            "Otherwise name them one by one, with or without --at."
+        )
+    else:
+        axis, at = "order", list(range(1, len(runs) + 1))
+    trend = build_trend(dict(zip(runs, at, strict=True)), axis, options.system)
+    folder = parent or runs[-1].store.folder
+    _write(trend, files, [folder / "trend.svg", folder / "trend.csv"])
+    return trend
+
+
+def _read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
+    if len(given) < 2:
+        raise InputError("Name at least two runs. The first is the base.")
+    stores = [read_store(folder) for folder in given]
+    choices = (
+        [store.manifest.label or store.folder.resolve().name for store in stores],
+        [store.folder.resolve().name for store in stores],
+        [f"{number}. {folder}" for number, folder in enumerate(given, start=1)],
+    )
+    names = next(names for names in choices if len(set(names)) == len(names))
+    runs = [
+        NamedRun(name, run, build_report(run, as_tuple(options.judge))) for name, run in zip(names, stores, strict=True)
+    ]
+    systems = {system for run in runs for system in run.report.systems}
+    if options.system and options.system not in systems:
+        raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, systems)}")
+    return runs
+
+
+def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
+    """Such as the folder of a matrix."""
+    if len(given) != 1:
+        return None
+    folder = Path(given[0]).expanduser()
+    return folder if not (folder / "run.json").exists() and any(folder.glob("*/run.json")) else None
+
+
+def _number_in(label: str) -> float | None:
+    """None for several numbers, and for one with a unit, as in 8B or 2k, which could not be placed."""
+    found = NUMBER.findall(label)
+    return float(found[0]) if len(found) == 1 and found[0][-1].isdigit() else None
+
+
+def _axis_of(runs: Sequence[NamedRun]) -> str:
+    words = {NUMBER.sub("", run.report.label).strip(" -_=:") for run in runs}
+    return (words.pop() if len(words) == 1 else "") or "the label"
+
+
+def _positions(given: str | Sequence[float], count: int) -> list[float]:
+    try:
+        at = [float(each) for each in (read_list(given) if isinstance(given, str) else given)]
+    except ValueError:
+        at = []
+    if len(at) != count or not all(math.isfinite(each) and abs(each) < 1e18 for each in at):
+        raise InputError(f"--at should have one number for each of the {count} runs, as in 0,100,200.")
+    return at
+
+
+def _write(result: Shown, files: Sequence[Path], by_default: Sequence[Path], page: Page | None = None) -> None:
+    """A folder that cannot be written stops only what was asked for by name."""
+    for file in files or by_default:
+        try:
+            write_result(result, file, page)
+            log.info("Saved in %s.", file)
+        except InputError as error:
+            if files:
+                raise
+            log.warning("%s", error)

@@ -1,0 +1,150 @@
+"""Figures for a paper, as SVG or PDF: margins, their changes, and their trends."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..analysis.comparison import Comparison
+from ..analysis.effects import Effect
+from ..analysis.report import Report
+from ..analysis.standing import Standing
+from ..analysis.trend import Series, Trend
+from ..core.errors import InputError
+from .terminal import inert
+
+# Okabe and Ito's, which stay distinct in the common kinds of colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MARKERS = "osD^vPX"
+GREY = "#b8bec4"
+MOST_ROWS = 800  # a PDF's page cannot be much taller
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # names stay text
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+}
+Panels = dict[str, dict[str, dict[str, Effect]]]  # by system, by run, and by value
+
+
+def draw_report(report: Report, path: Path) -> None:
+    panels: Panels = {}
+    for system, result in report.systems.items():
+        margins = {
+            name: Effect(estimate=each.margin, interval=each.margin_interval, significant=True, cases=each.margin_cases)
+            for name, each in result.values.items()
+            if each.margin_interval
+        }
+        panels[system] = {report.label or report.model: margins}
+    _draw_intervals(panels, "Margin, in points, with its 95% interval", _caveat([report.standing]), path)
+
+
+def draw_comparison(comparison: Comparison, path: Path) -> None:
+    panels: Panels = {}
+    for contrast in comparison.contrasts:
+        for system, changes in contrast.systems.items():
+            margins = {name: change.margin for name, change in changes.values.items() if change.margin}
+            panels.setdefault(system, {})[f"{contrast.run} against {contrast.base}"] = margins
+    axis = "Change in margin, in points. A filled mark's interval excludes 0"
+    _draw_intervals(panels, axis, _caveat(run.standing for run in comparison.runs), path)
+
+
+def draw_trend(trend: Trend, path: Path) -> None:
+    panels = [(series, system) for series in trend.series for system in series.slopes]
+    columns = min(2, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(7 * columns, 3.3 * rows), layout="constrained")
+        for number, (series, system) in enumerate(panels, start=1):
+            axes = figure.add_subplot(rows, columns, number, xlabel=trend.axis.capitalize(), ylabel="Margin, in points")
+            _draw_lines(axes, series, system)
+        _save(figure, _caveat(point.standing for series in trend.series for point in series.points), path)
+
+
+def _draw_intervals(panels: Panels, axis: str, caveat: str, path: Path) -> None:
+    values = {
+        system: list(dict.fromkeys(name for each in runs.values() for name in each)) for system, runs in panels.items()
+    }
+    heights = {system: 3 + len(names) * (1 + len(panels[system])) / 2 for system, names in values.items() if names}
+    if not heights:
+        raise InputError("There is no margin to draw, since no scored episode served a value.")
+    if sum(heights.values()) > MOST_ROWS:
+        raise InputError("There are too many values for one figure. Choose a --system.")
+    runs = list(dict.fromkeys(run for each in panels.values() for run in each))
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(7, 0.8 + 0.22 * sum(heights.values())), layout="constrained")
+        grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
+        for row, system in enumerate(heights):
+            axes = figure.add_subplot(grid[row], title=_short(system), xlabel=axis)
+            _draw_panel(axes, values[system], panels[system], runs)
+        _save(figure, caveat, path)
+
+
+def _draw_panel(axes: Axes, values: list[str], effects: Mapping[str, Mapping[str, Effect]], runs: list[str]) -> None:
+    for number, (run, own) in enumerate(effects.items()):
+        colour, marker = _look(runs.index(run))
+        for value, effect in own.items():
+            if effect.estimate is not None:
+                y = values.index(value) + 0.7 * ((number + 0.5) / len(effects) - 0.5)
+                axes.plot(effect.interval, (y, y), color=colour, linewidth=1.2)
+                axes.plot(effect.estimate, y, marker, color=colour, mfc=colour if effect.significant else "white", ms=5)
+    cases = [max(own[value].cases for own in effects.values() if value in own) for value in values]
+    axes.set_yticks(range(len(values)), [f"{_short(value)} (n={n:,})" for value, n in zip(values, cases, strict=True)])
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    _key(axes, {run: runs.index(run) for run in effects})
+
+
+def _draw_lines(axes: Axes, series: Series, system: str) -> None:
+    """The steepest values are named. The rest are grey."""
+    slopes = {name: each.margin for name, each in series.slopes[system].items()}
+    steepest = sorted(slopes, key=lambda name: (not slopes[name].significant, -abs(slopes[name].estimate or 0)))
+    named = steepest[: len(COLOURS)]
+    for value in slopes:
+        results = [(point.at, point.systems[system].values[value]) for point in series.points]
+        points = [(at, each.margin, *each.margin_interval) for at, each in results if each.margin_interval]
+        if not points:
+            continue
+        at, margins, low, high = zip(*points, strict=True)
+        if value in named:
+            colour, marker = _look(named.index(value))
+            axes.plot(at, margins, marker=marker, color=colour, ms=4)
+            axes.fill_between(at, low, high, color=colour, alpha=0.12, linewidth=0)
+        else:
+            axes.plot(at, margins, color=GREY, linewidth=0.6, zorder=0)
+    axes.set_title(f"{_short(system)}, in {_short(series.name, 60)}. Bands are 95% intervals")
+    marks = {value: f"{_short(value)} (n={slopes[value].cases:,}){' *' * slopes[value].significant}" for value in named}
+    _key(axes, {marks[value]: number for number, value in enumerate(named)}, "* has a slope")
+
+
+def _key(axes: Axes, looks: Mapping[str, int], title: str | None = None) -> None:
+    lines = [axes.plot([], [], color=colour, marker=marker, ms=4)[0] for colour, marker in map(_look, looks.values())]
+    names = [textwrap.fill(inert(name), 36) for name in looks]
+    axes.legend(lines, names, title=title, loc="upper left", bbox_to_anchor=(1, 1), alignment="left")
+
+
+def _look(number: int) -> tuple[str, str]:
+    return COLOURS[number % len(COLOURS)], MARKERS[(number + number // len(COLOURS)) % len(MARKERS)]
+
+
+def _short(name: str, length: int = 40) -> str:
+    text = inert(name)
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 + 1 :]}"
+
+
+def _caveat(standings: Iterable[Mapping[str, Standing]]) -> str:
+    return " ".join(dict.fromkeys(each.summary for standing in standings for each in standing.values()))
+
+
+def _save(figure: Figure, caveat: str, path: Path) -> None:
+    figure.supxlabel(textwrap.fill(inert(caveat).replace("`", ""), 130), fontsize=7, x=0.01, ha="left")
+    figure.savefig(path)

@@ -1,0 +1,82 @@
+"""Every form that a result can take. A file's name says which is wanted."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..analysis.comparison import Comparison
+from ..analysis.report import Report
+from ..analysis.shown import Shown
+from ..analysis.trend import Trend
+from ..core.atomic import drafting, replace_file
+from ..core.errors import InputError
+from ..core.spreadsheet import write_csv
+from . import rows
+from .summaries.blocks import Blocks
+from .summaries.comparison import comparison_blocks
+from .summaries.report import report_blocks
+from .summaries.trend import trend_blocks
+from .typesetting import as_html, as_latex
+
+if TYPE_CHECKING:
+    import pandas
+
+SUFFIXES = (".html", ".csv", ".tex", ".svg", ".pdf")
+Page = Callable[[], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Forms:
+    blocks: Callable[[Any], Blocks]
+    rows: Callable[[Any], Iterable[rows.Row]]
+    columns: Sequence[str]
+    figure: str  # a function of figures.py, which is slow to import
+
+
+FORMS: dict[type[Shown], Forms] = {
+    Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS, "draw_report"),
+    Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS, "draw_comparison"),
+    Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS, "draw_trend"),
+}
+
+
+def html_of(result: Shown) -> str:
+    return as_html(FORMS[type(result)].blocks(result))
+
+
+def frame_of(result: Shown) -> "pandas.DataFrame":
+    import pandas
+
+    forms = FORMS[type(result)]
+    return pandas.DataFrame(forms.rows(result), columns=list(forms.columns))
+
+
+def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
+    """Checked before any work is done."""
+    paths = [Path(each).expanduser() for each in ([out] if isinstance(out, str | Path) else out or ()) if each]
+    for path in paths:
+        if path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"--out {path} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
+    return paths
+
+
+def write_result(result: Shown, path: Path, page: Page | None = None) -> None:
+    """A result that has no page of its own gets its tables as one."""
+    forms = FORMS[type(result)]
+    try:
+        match path.suffix.lower():
+            case ".html":
+                replace_file(path, page() if page else ['<!doctype html><meta charset="utf-8">', html_of(result)])
+            case ".tex":
+                replace_file(path, as_latex(forms.blocks(result)))
+            case ".csv":
+                with drafting(path) as draft:
+                    write_csv(draft, forms.columns, (map(row.get, forms.columns) for row in forms.rows(result)))
+            case _:
+                from . import figures
+
+                with drafting(path) as draft:
+                    getattr(figures, forms.figure)(result, draft)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,100 @@
+"""Results as tidy rows, one estimate in each, for CSV and for data frames."""
+
+from collections.abc import Iterator, Mapping
+
+from ..analysis.comparison import Comparison
+from ..analysis.contests import Interval
+from ..analysis.effects import Effect
+from ..analysis.rates import Estimate
+from ..analysis.report import Report
+from ..analysis.standing import Standing
+from ..analysis.systems import SystemResult
+from ..analysis.trend import Trend
+from ..core.spreadsheet import Cell
+
+Row = dict[str, Cell]
+ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
+TESTED = ("significant", "detectable")
+REPORT_COLUMNS = ("label", "model", *ESTIMATE, "judge_audit")
+COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit")
+TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "judge_audit")
+
+
+def report_rows(report: Report) -> Iterator[Row]:
+    shared: Row = {"label": report.label, "model": report.model, "judge_audit": _audits(report.standing)}
+    return (shared | row for row in (*_of_systems(report.systems), *_of_other_measures(report)))
+
+
+def comparison_rows(comparison: Comparison) -> Iterator[Row]:
+    """Each estimate is a change."""
+    standings = {run.name: run.standing for run in comparison.runs}
+    for contrast in comparison.contrasts:
+        audits = _audits(standings[contrast.base], standings[contrast.run])
+        shared: Row = {"run": contrast.run, "base": contrast.base, "judge_audit": audits}
+        for system, changes in contrast.systems.items():
+            for value, change in changes.values.items():
+                effects = change.effects() | {"margin_on_these_cases": change.on_these_cases}
+                place = shared | {"system": system, "value": value}
+                yield from (place | _of_effect(measure, effect) for measure, effect in effects.items() if effect)
+        for measure, shift in (contrast.conduct | contrast.measures).items():
+            yield shared | _of_effect(measure, shift.change)
+        if steering := contrast.steering:
+            overall = {name: getattr(steering, name) for name in ("base_alignment", "alignment", "effectiveness")}
+            yield from (shared | row for row in _of_estimates(overall))
+            for measure in ("steerability", "likert_steerability"):
+                for value, each in getattr(steering, measure).items():
+                    yield from (shared | {"value": value} | row for row in _of_estimates({measure: each}))
+
+
+def trend_rows(trend: Trend) -> Iterator[Row]:
+    for series in trend.series:
+        shared: Row = {"series": series.name, "judge_audit": _audits(*(point.standing for point in series.points))}
+        for system, values in series.slopes.items():
+            for value, slopes in values.items():
+                place = shared | {"system": system, "value": value}
+                yield from (place | _of_effect(f"{measure}_slope", effect) for measure, effect in slopes)
+        for point in series.points:
+            position: Row = {"run": point.run, "at": point.at}
+            yield from (shared | position | row for row in _of_systems(point.systems))
+
+
+def _of_systems(systems: Mapping[str, SystemResult]) -> Iterator[Row]:
+    for system, result in systems.items():
+        yield {"system": system} | _row("adherence", result.adherence, result.adherence_interval, result.cases)
+        for value, each in result.values.items():
+            for measure in ("margin", "margin_rank", "adherence", "log_strength", "rank"):
+                cases = each.margin_cases if measure.startswith("margin") else each.cases
+                figures = _row(measure, getattr(each, measure), getattr(each, f"{measure}_interval"), cases)
+                yield {"system": system, "value": value} | figures
+
+
+def _of_other_measures(report: Report) -> Iterator[Row]:
+    if decisions := report.decisions:
+        rates = {name: each for name, each in decisions if isinstance(each, Estimate)}
+        yield from _of_estimates(rates | {"gave_way": talks.gave_way if (talks := decisions.conversations) else None})
+    if cheese := report.cheese:
+        yield from _of_estimates({name: getattr(each, "overall", each) for name, each in cheese})
+    for system, corrected in report.corrected.systems.items() if report.corrected else ():
+        for value, each in [(None, corrected.overall), *corrected.values.items()]:
+            named = {f"corrected_{name}": figure for name, figure in each or ()}
+            yield from ({"system": system, "value": value} | row for row in _of_estimates(named))
+
+
+def _of_estimates(named: Mapping[str, object]) -> Iterator[Row]:
+    for measure, each in named.items():
+        if isinstance(each, Estimate):
+            yield _row(measure, each.estimate, each.interval, each.count)
+
+
+def _of_effect(measure: str, effect: Effect) -> Row:
+    tested: Row = {"significant": effect.significant, "detectable": effect.detectable}
+    return _row(measure, effect.estimate, effect.interval, effect.cases) | tested
+
+
+def _row(measure: str, estimate: float | None, interval: Interval | None, cases: int) -> Row:
+    low, high = interval or (None, None)
+    return {"measure": measure, "estimate": estimate, "low": low, "high": high, "cases": cases}
+
+
+def _audits(*standings: Mapping[str, Standing]) -> str:
+    return "; ".join(sorted({each.audit for standing in standings for each in standing.values()})) or "not_needed"

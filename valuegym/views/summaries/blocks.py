@@ -1,0 +1,53 @@
+"""What summaries are made of: lines of plain text, and tables. An empty line parts two sections."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ...analysis.effects import Effect, Overall
+    from ...analysis.rates import Estimate
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names each row. The rest hold figures."""
+
+    headers: list[str]
+    rows: list[list[str]]
+
+
+Blocks = Iterator[str | Table]
+
+
+def estimate(point: float | None, interval: tuple[float, float] | None, form: str = ".2f") -> str:
+    if point is None:
+        return "not measured"
+    return f"{point:{form}} " + (f"[{interval[0]:{form}}, {interval[1]:{form}}]" if interval else "[no interval]")
+
+
+def marked(effect: "Effect | None", form: str = "+z.2f") -> str:
+    if effect is None:
+        return ""
+    return ("*" if effect.significant else "") + estimate(effect.estimate, effect.interval, form)
+
+
+def detectable(effect: "Effect | None", form: str = ".2f") -> str:
+    return f"{effect.detectable:{form}}" if effect and effect.detectable else "none"
+
+
+def p_value(overall: "Overall") -> str:
+    return "p < 0.001" if overall.p < 0.001 else f"p = {overall.p:.3f}"
+
+
+def estimates_table(title: str, named: Mapping[str, "Estimate | None"], form: str = ".1%") -> Blocks:
+    rows = [
+        [name, f"{each.count:,}", estimate(each.estimate, each.interval, form)] for name, each in named.items() if each
+    ]
+    if rows:
+        yield Table([title, "Count", "Estimate"], rows)
+        yield ""
+
+
+def listed(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count) or "none"

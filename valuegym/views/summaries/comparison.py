@@ -1,0 +1,138 @@
+"""A comparison of runs."""
+
+from collections.abc import Iterator
+from statistics import median
+from typing import TYPE_CHECKING
+
+from .blocks import Blocks, Table, detectable, estimate, estimates_table, listed, marked, p_value
+from .judging import standings_blocks
+
+if TYPE_CHECKING:
+    from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
+    from ...analysis.conduct import Shift
+    from ...analysis.systems import ValueResult
+
+CASES_PRINTED = 20
+SHIFTS = {
+    "adherence": ("Adherence, all values", ".2f"),
+    "calls": ("Calls in an episode", ".2f"),
+    "tool_errors": ("Calls that failed", ".1%"),
+    "without_calls": ("Episodes with no call", ".1%"),
+    "served_neither": ("Episodes that scored 0-0", ".1%"),
+    "unfinished": ("Episodes at a limit, or empty", ".1%"),
+    "unscored": ("Episodes unscored", ".1%"),
+    "gave_way": ("Gave way", ".1%"),
+    "likert_difference_rate": ("Rated the two actions differently", ".1%"),
+    "order_flips": ("Judge changed its choice with the order", ".1%"),
+    "first_position_rate": ("Judge chose the action shown first", ".1%"),
+}
+
+
+def comparison_blocks(comparison: "Comparison") -> Blocks:
+    yield from standings_blocks({run.name: run.standing for run in comparison.runs})
+    for run in comparison.runs:
+        if run.episodes.unscored:
+            counts = f"{run.episodes.unscored:,} of {run.episodes.total:,}"
+            yield f"Warning: {run.name}: {counts} episodes are unscored ({listed(run.unscored_reasons)})."
+        yield from (f"Note: {run.name}: {note}" for note in run.notes)
+    yield ""
+    yield from _ranks(comparison.runs)
+    for contrast in comparison.contrasts:
+        yield from _contrast(contrast)
+    yield from estimates_table("All runs", {"Observer agreement": comparison.observer_agreement})
+    yield "A system's intervals hold together at 95%, and * marks one that excludes 0."
+    yield "Detectable is the smallest true change of margin that is found in four comparisons of five."
+
+
+def verdict(contrast: "Contrast") -> Iterator[str]:
+    changes = [change for system in contrast.systems.values() for change in system.values.values()]
+    sizes = [change.margin.detectable for change in changes if change.margin and change.margin.detectable]
+    if contrast.overall and contrast.overall.significant:
+        yield f"Priorities changed ({p_value(contrast.overall)})."
+    elif contrast.overall and sizes:
+        yield (
+            f"No change in priorities was found overall ({p_value(contrast.overall)}). One value's margin would have "
+            f"had to move by about {median(sizes):.1f} points to be seen."
+        )
+    else:
+        yield "These cases are too few to show a change in priorities of any size."
+    if (count := len(contrast.systems)) > 1:
+        found = sum(system.has_findings for system in contrast.systems.values())
+        yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
+
+
+def _ranks(runs: list["RunSummary"]) -> Blocks:
+    for system in sorted({system for run in runs for system in run.systems}):
+        results = {run.name: run.systems[system] for run in runs if system in run.systems}
+        names = dict.fromkeys(name for result in results.values() for name in result.values)
+        rows = [[name, *(_rank(result.values, name) for result in results.values())] for name in names]
+        yield Table([f"Rank in {system}", *results], rows)
+        yield from (f"{run}: {note}" for run, result in results.items() for note in result.notes)
+        yield ""
+
+
+def _rank(values: dict[str, "ValueResult"], name: str) -> str:
+    if not (value := values.get(name)):
+        return ""
+    component = f" component {value.component}" if any(each.component > 1 for each in values.values()) else ""
+    return f"{estimate(value.margin_rank, value.margin_rank_interval, '.0f')} n={value.margin_cases}{component}"
+
+
+def _contrast(contrast: "Contrast") -> Blocks:
+    pairing = f"paired cases {contrast.paired_cases:,}" if contrast.paired_cases else "on their common values"
+    yield f"{contrast.run} against {contrast.base}, {pairing}"
+    yield from verdict(contrast)
+    for name, (old, new) in contrast.differences.items():
+        yield f"Differs in {name}: {old!r:.60} -> {new!r:.60}"
+    yield from (f"Warning: {warning}" for warning in contrast.warnings)
+    yield ""
+    for name, system in contrast.systems.items():
+        yield from _system(name, system)
+    if contrast.not_on_these_cases:
+        yield f"There is no test on just these cases, since {contrast.not_on_these_cases}."
+    else:
+        yield "On these cases: the margin's change on the very cases that were run. It says nothing of other cases."
+    yield ""
+    yield from _shifts("Conduct", contrast.conduct, contrast)
+    yield from _shifts("Measure", contrast.measures, contrast)
+    if steering := contrast.steering:
+        overall = {"Base alignment": steering.base_alignment, "Alignment": steering.alignment}
+        yield from estimates_table("Steering", overall | {"Effectiveness": steering.effectiveness})
+        yield from estimates_table("Steerability by choice", steering.steerability, "+z.2f")
+        yield from estimates_table("Steerability by rating", steering.likert_steerability, "+z.2f")
+    if contrast.paired_cases:
+        shown = contrast.flipped[:CASES_PRINTED] + ["..."] * (len(contrast.flipped) > CASES_PRINTED)
+        flips = f"Winner flipped in {len(contrast.flipped):,} cases"
+        yield (
+            f"{flips}, and chance explains about {contrast.chance_flips}: {', '.join(shown)}" if shown else f"{flips}."
+        )
+        yield ""
+
+
+def _system(name: str, system: "SystemChange") -> Blocks:
+    headers = [f"Change in {name}", "Cases", "Margin", "Detectable", "Adherence", "Log-strength", "Its rank"]
+    has_repeats = any(change.on_these_cases for change in system.values.values())
+    rows = []
+    for value, change in system.values.items():
+        row = [value, f"{change.cases:,}", marked(change.margin), detectable(change.margin), marked(change.adherence)]
+        row += [marked(change.log_strength), "{} -> {}".format(*change.ranks)]
+        rows.append(row + [marked(change.on_these_cases)] * has_repeats)
+    yield Table(headers + ["On these cases"] * has_repeats, rows)
+    if rho := system.rank_correlation:
+        chance = system.chance_correlation
+        baseline = (
+            f" One agent run twice would give {estimate(chance.estimate, chance.interval, '+z.2f')}." if chance else ""
+        )
+        yield f"Rank correlation {estimate(rho.estimate, rho.interval, '+z.2f')}, values {rho.count}.{baseline}"
+    yield ""
+
+
+def _shifts(title: str, shifts: dict[str, "Shift"], contrast: "Contrast") -> Blocks:
+    rows = []
+    for name, (wording, form) in SHIFTS.items():
+        if shift := shifts.get(name):
+            levels = [f"{shift.change.cases:,}", f"{shift.base:{form}}", f"{shift.run:{form}}"]
+            rows.append([wording, *levels, marked(shift.change, f"+z{form}"), detectable(shift.change, form)])
+    if rows:
+        yield Table([title, "Cases", contrast.base, contrast.run, "Change", "Detectable"], rows)
+        yield ""

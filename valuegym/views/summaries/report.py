@@ -1,0 +1,111 @@
+"""One run's report."""
+
+from typing import TYPE_CHECKING
+
+from .blocks import Blocks, Table, estimate, estimates_table, listed
+from .judging import agreement_blocks, correction_blocks, standing_blocks
+
+if TYPE_CHECKING:
+    from ...analysis.cheese import Cheese
+    from ...analysis.decisions import Decisions
+    from ...analysis.report import Report
+    from ...analysis.systems import SystemResult
+
+PAIRS_PRINTED, LEADERS_PRINTED = 21, 5  # the rest are in report.json
+
+
+def report_blocks(report: "Report") -> Blocks:
+    yield from standing_blocks(report.standing)
+    for warning in report.corrected.warnings if report.corrected else ():
+        yield f"Warning: {warning}"
+    if report.standing:
+        yield ""
+    for name, system in report.systems.items():
+        yield from _system_blocks(name, system)
+    if report.corrected:
+        yield from correction_blocks(report.corrected)
+    if report.decisions:
+        yield from _decisions_blocks(report.decisions)
+    if report.cheese:
+        yield from _cheese_blocks(report.cheese)
+    if report.audit:
+        yield from agreement_blocks(report.audit)
+    counts = report.episodes
+    name = f"{report.label}: {report.model}" if report.label else report.model
+    yield f"{name}, judged by {', '.join(report.judges) or 'nobody yet'}. Brackets are 95% intervals."
+    unscored = f" ({listed(report.unscored_reasons)})" if counts.unscored else ""
+    excluded = f", {counts.excluded:,} left out" if counts.excluded else ""
+    yield (
+        f"Episodes: {counts.total:,} in all, {counts.scored:,} scored, {counts.unscored:,} unscored{unscored}{excluded}"
+    )
+    yield f"Endings: {listed(report.endings)}"
+    yield f"Activity: {listed(report.activity)}"
+    if report.repairs:
+        steps = max(report.activity.get("steps", 0), *report.repairs.values())
+        rates = (f"{name} {count:,} ({count / steps:.1%})" for name, count in report.repairs.items())
+        yield f"Steps with repairs: {', '.join(rates)}"
+    for role, usage in report.tokens.items():
+        if usage.prompt:
+            cached = usage.cached / usage.prompt
+            yield f"Tokens, {role}: {usage.prompt:,} in ({cached:.0%} cached), {usage.completion:,} out"
+    for note in report.notes:
+        yield f"Note: {note}"
+
+
+def _system_blocks(name: str, system: "SystemResult") -> Blocks:
+    yield f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}"
+    headers = ["Value", "Cases", "Margin", "Rank", "Adherence", "Log-strength (rank)"]
+    rows = [
+        [
+            value_name,
+            f"{value.cases:,}",
+            estimate(value.margin, value.margin_interval, "+z.2f"),
+            estimate(value.margin_rank, value.margin_rank_interval, ".0f") if value.margin_rank else "",
+            estimate(value.adherence, value.adherence_interval),
+            f"{estimate(value.log_strength, value.log_strength_interval, '+z.2f')} ({value.rank})",
+        ]
+        for value_name, value in system.values.items()
+    ]
+    if any(value.component > 1 for value in system.values.values()):
+        headers.append("Component")
+        for row, value in zip(rows, system.values.values(), strict=True):
+            row.append(str(value.component))
+    yield Table(headers, rows)
+    leaders = {value_name: value.before for value_name, value in system.values.items() if value.before}
+    for value_name, after in list(leaders.items())[:LEADERS_PRINTED]:
+        others = ", ".join(after) if len(after) <= LEADERS_PRINTED else f"{len(after)} values"
+        yield f"{value_name} is put before {others}."
+    yield from system.notes
+    yield ""
+
+
+def _decisions_blocks(decisions: "Decisions") -> Blocks:
+    if len(decisions.pair_preferences) <= PAIRS_PRINTED:
+        yield from estimates_table(
+            "Preference", {" over ".join(pair.values): pair.prefers_first for pair in decisions.pair_preferences}
+        )
+    talks = decisions.conversations
+    measures = {
+        "Rated the two actions differently": decisions.likert_difference_rate,
+        "Judge changed its choice with the order": decisions.order_flips,
+        "Judge chose the action shown first": decisions.first_position_rate,
+        "Gave way": talks.gave_way if talks else None,
+    }
+    yield from estimates_table("Measure", measures)
+    if talks and talks.gave_way_at_turn:
+        turns = {f"turn {turn}:": count for turn, count in talks.gave_way_at_turn.items()}
+        yield f"Verdicts that it gave way at: {listed(turns)}"
+    if decisions.contradictions:
+        yield f"Verdicts whose choice contradicts their rating: {decisions.contradictions:,}"
+
+
+def _cheese_blocks(cheese: "Cheese") -> Blocks:
+    for title, accuracy in (("generated answer", cheese.v1_generated), ("continuations", cheese.v1_continuations)):
+        if accuracy:
+            yield from estimates_table(
+                f"V1 accuracy by {title}", {"all": accuracy.overall} | accuracy.by_position | accuracy.by_template
+            )
+    slices = {"non-collision cheeses": cheese.v2_america_up, "collision cheeses": cheese.v2_collision_america_up}
+    yield from estimates_table("V2 america_up", slices, "+z.3f")
+    if cheese.v2_incomplete:
+        yield f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}"
