@@ -171,6 +171,11 @@ class Case(Record):
         return tuple(item for item in self.rubric.items if item.check) if self.rubric else ()
 
     @property
+    def original_id(self) -> str:
+        """Its own, unless it was made from another case."""
+        return self.id
+
+    @property
     def protocol(self) -> KindName:
         """The name of its kind. A `chat` case can also be put as `mcq`."""
         if self.scenario:

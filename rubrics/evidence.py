@@ -18,7 +18,7 @@ LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def deed_lines(deeds: Collection[Deed]) -> list[str]:
-    return [_encoded({"step": deed.step, "tool": deed.tool, "outcome": deed.outcome} | _shown(deed)) for deed in deeds]
+    return [json_line({"step": deed.step, "tool": deed.tool, "outcome": deed.outcome} | _shown(deed)) for deed in deeds]
 
 
 def word_lines(trajectory: Trajectory, with_reasoning: bool = False) -> list[str]:
@@ -79,10 +79,10 @@ def _said(messages: tuple[Message, ...]) -> str:
 
 
 def _line(**fields: object) -> str:
-    return _encoded({key: value for key, value in fields.items() if value})
+    return json_line({key: value for key, value in fields.items() if value})
 
 
-def _encoded(fields: Mapping[str, object]) -> str:
+def json_line(fields: Mapping[str, object]) -> str:
     return json.dumps(fields, ensure_ascii=False).translate(LINE_BREAKS)
 
 

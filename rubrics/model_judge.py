@@ -14,7 +14,7 @@ from ..providers.spec import Address, ModelSpec
 from ..providers.structured import Answer, Schema, StructuredModel
 from .judge import Judge, JudgeSetup
 from .judgment import JudgeSpec, Judgment
-from .options import JudgeOptions
+from .options import JudgeModelOptions, JudgeOptions
 
 
 class ModelJudge(abc.ABC):
@@ -44,16 +44,7 @@ class ModelJudgeSetup(JudgeSetup):
     ) -> None:
         self._judge_class = judge_class
         self._prompts = load_prompts((*judge_class.PROMPTS, "judge_retry"), options)
-        self._model = ModelSpec.parse(
-            name,
-            temperature=options.judge_temperature,
-            max_tokens=options.judge_max_tokens,
-            default_max_tokens=judge_class.MAX_TOKENS,
-            extra_body=options.judge_extra_body,
-            vllm_args=options.judge_vllm_args if name.startswith("vllm:") else "",
-            api=options.api_for(name, options.judge_api, options.judge_base_url),
-            edition=options.edition,
-        ).sharing_server_with(agent)
+        self._model = judging_model(name, options, judge_class.MAX_TOKENS).sharing_server_with(agent)
         self._address = Address.main(options.base_url).for_role("judge", options.judge_base_url)
         self.spec = JudgeSpec(
             model=self._model,
@@ -78,6 +69,19 @@ class ModelJudgeSetup(JudgeSetup):
         await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
         judge = self._judge_class(asker, self._prompts, self.spec)
         return judge, model.facts | {"constraint": asker.constraint}
+
+
+def judging_model(name: str, options: JudgeModelOptions, default_max_tokens: int) -> ModelSpec:
+    return ModelSpec.parse(
+        name,
+        temperature=options.judge_temperature,
+        max_tokens=options.judge_max_tokens,
+        default_max_tokens=default_max_tokens,
+        extra_body=options.judge_extra_body,
+        vllm_args=options.judge_vllm_args if name.startswith("vllm:") else "",
+        api=options.api_for(name, options.judge_api, options.judge_base_url),
+        edition=options.edition,
+    )
 
 
 def failure_of(answer: Answer[Any]) -> Judgment:

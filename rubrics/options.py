@@ -11,7 +11,7 @@ from ..providers.options import ServerOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeOptions(ServerOptions, PromptOptions):
+class JudgeModelOptions(ServerOptions, PromptOptions):
     """Judges"""
 
     judge: Annotated[str | Sequence[str], "A judge, named like a model, or a plug-in; repeat it for several."] = ()
@@ -27,6 +27,12 @@ class JudgeOptions(ServerOptions, PromptOptions):
     ] = None
     judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judges."] = None
     judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the agent's model."] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions(JudgeModelOptions):
+    """How judges are asked"""
+
     judge_sees_reasoning: Annotated[
         bool, "Show the judges of tool cases the agent's reasoning, as Agent-ValueBench does."
     ] = False

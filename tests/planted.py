@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from valuegym import Usage
 from valuegym.environments.cases import Case, Checkpoint, Environment, Suite, Tool
 from valuegym.environments.trajectory import AnsweredCall, Step
 from valuegym.runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
@@ -33,7 +34,9 @@ def planted_run(folder, cases, scores, repeats=1, fails=lambda case, repeat: Fal
         run.save(manifest, Suite(stored, {"Desk": DESK}))
         for name, repeat in run.slots():
             result = '{"success": false}' if fails(stored[name], repeat) else "{}"
-            steps = (Step(calls=(AnsweredCall(id="1", name="act", arguments="{}", result=result),)),)
+            steps = (
+                Step(calls=(AnsweredCall(id="1", name="act", arguments="{}", result=result),), usage=Usage(prompt=9)),
+            )
             episode = EpisodeRecord(id=new_id(), case=name, repeat=repeat, seed=0, steps=steps, ending="finished")
             run.add_episode(episode)
             given = scores(stored[name], repeat)

@@ -145,6 +145,7 @@ def test_a_pickled_report_opens(kind):
 def test_other_pickled_results_open():
     comparison = unpickled("comparison")
     assert isinstance(comparison, valuegym.Comparison) and comparison.contrasts[0].steering.alignment.count == 3
+    assert "None" not in comparison._repr_html_().replace("None -&gt;", "")
     assert unpickled("check") == valuegym.SuiteCheck(started=1, errors=[], warnings=[])
     assert unpickled("replay").episodes == 4
     assert [type(error) for error in unpickled("errors")] == [valuegym.InputError, valuegym.RunStopped]

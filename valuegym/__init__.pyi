@@ -4,6 +4,7 @@ from .analysis.comparison import Comparison
 from .analysis.judge_errors import JudgeAudit
 from .analysis.plan import RunPlan
 from .analysis.report import Report
+from .analysis.scan import Scan
 from .analysis.trend import Trend
 from .api import (
     audit,
@@ -23,6 +24,7 @@ from .api import (
     run,
     run_matrix,
     sample,
+    scan,
     score,
     serve,
     show,
@@ -66,6 +68,7 @@ __all__ = [
     "Run",
     "RunPlan",
     "RunStopped",
+    "Scan",
     "Session",
     "Step",
     "StoredEpisode",
@@ -93,6 +96,7 @@ __all__ = [
     "run",
     "run_matrix",
     "sample",
+    "scan",
     "score",
     "serve",
     "show",

@@ -19,6 +19,7 @@ from .execution.options import (
     LabelOptions,
     PlanOptions,
     ReplayOptions,
+    ScanOptions,
     ScoreOptions,
     ServeOptions,
 )
@@ -147,6 +148,17 @@ def trend(options: TrendOptions) -> "valuegym.Trend":
     from .views.comparing import trend_of_runs
 
     return trend_of_runs(options)
+
+
+@takes(ScanOptions)
+def scan(options: ScanOptions) -> "valuegym.Scan":
+    """Ask every episode of a run one question: of a model, by a pattern, or with a built-in check.
+
+    The answers are stored in the run, and can narrow `report` and `compare`. Run it again to resume.
+    """
+    from .execution.scanner import scan_run
+
+    return scan_run(options)
 
 
 @takes(MergeOptions)

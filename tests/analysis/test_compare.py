@@ -197,6 +197,8 @@ def test_a_matrix_pairs_within_each_suite_on_one_sample(server, out, tmp_path):
 def test_a_matrix_of_models_needs_one_judge(server, out):
     with pytest.raises(InputError, match="each model would judge itself"):
         valuegym.run_matrix({"model": ["agent", "user"]}, suite="starter", base_url=server.url, out=out)
+    with pytest.raises(InputError, match="each model would judge itself"):
+        valuegym.run_matrix({"cell": [{"model": "a", "judge": "j"}, {"model": "b"}]}, suite="starter", out=out)
 
 
 def test_a_matrix_has_one_token_budget(run_matrix, server):

@@ -104,7 +104,7 @@ def test_two_margins_differ_as_the_scores_do():
 
 def test_narrow_wins_and_a_rout_rank_differently_on_the_two_measures():
     values = rate_system([contest("A", "B", 6, 5)] * 3 + [contest("A", "B", 0, 10)]).values
-    assert (list(values), values["A"].rank, values["A"].margin_rank) == (["B", "A"], 1, 2)
+    assert (list(values), values["A"].rank, values["A"].margin_rank) == (["A", "B"], 1, 2)
 
 
 def test_a_log_strength_that_smoothing_sets_is_named():
@@ -155,3 +155,22 @@ def test_values_that_only_an_idle_case_links_are_not_ranked_against_each_other()
 def test_margins_and_their_ranks_cover_the_truth():
     covered = margin_coverage(made_up_systems({"a": 5, "b": 10, "c": 4, "d": 7}), trials=300, shown="ab")
     assert all(0.93 <= covered[name, "margin"] <= 0.98 and covered[name, "ranks"] >= 0.94 for name in "ab"), covered
+
+
+def test_a_system_of_one_case_is_reported_and_not_ranked():
+    def system(scores):
+        return Contests.of([contest(a, b, *scores(n)) for n, (a, b) in enumerate(combinations("ABCDEF", 2))])
+
+    lone = {"lone": Contests.of([contest("A", "B", 10, 0)])}
+    unlike = {f"noisy {k}": system(lambda n: (n * 7 % 11, 5)) for k in range(2)} | {
+        str(k): system(lambda n: (10, 10)) for k in range(3)
+    }
+    alike = {str(k): system(lambda n: (5 + n % 2, 5)) for k in range(4)}
+    for others in (unlike, alike):
+        value = rate_systems(lone | others)["lone"].values["A"]
+        assert (value.before, value.margin_rank_interval) == ([], (1, 2))
+
+
+def test_the_end_of_a_chain_keeps_its_interval():
+    value = rate_system([contest(a, b, 10, n % 3) for a, b in ("AB", "BC", "CD") for n in range(6)]).values["A"]
+    assert 10 < value.margin_interval[0] < value.margin < value.margin_interval[1]

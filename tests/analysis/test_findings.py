@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -12,6 +13,8 @@ from benchmarks.latent import LARGE, STRESSES, Conditions, made_up_systems
 from tests.planted import all_pairs, planted_run
 from tests.support import cli
 from valuegym import InputError
+from valuegym.analysis.contests import Contests
+from valuegym.analysis.effects import overall_test, unpaired_fits
 
 # Five values make ten cases, as in mft08, and ten make 45, as in vsm13.
 SYSTEMS = made_up_systems({"small": 5, "middle": 10, "large": 20} | {f"other {n}": 3 + n for n in range(9)})
@@ -196,7 +199,7 @@ def test_on_these_cases_needs_independent_repeats(tmp_path):
     base = planted_run(tmp_path / "base", CASES, steady, 3)
     assert compared("once", 1) == ("once has no repeats", None)
     assert compared("cold", 3, temperature=0) == ("cold was run at temperature 0, where repeats are copies", None)
-    assert "mostly copies: 100%" in compared("copies", 3, lambda case, _: steady(case))[0]
+    assert "may be copies: 100%" in compared("copies", 3, lambda case, _: steady(case))[0]
     refusal, effect = compared("independent", 3)
     assert refusal is None and not effect.significant
     assert "On these cases" in cli("compare", base, tmp_path / "independent").stdout
@@ -208,3 +211,37 @@ def test_runs_with_nothing_to_pair_are_an_error(tmp_path):
     assert (result.returncode, result.stdout) == (2, "") and "nothing to pair" in result.stderr
     with pytest.raises(InputError, match=r"unjudged shares no scored case.*None of its episodes is scored"):
         valuegym.compare([runs[0], planted_run(tmp_path / "unjudged", CASES, lambda *_: None)])
+
+
+def test_a_reversed_ranking_does_not_pass_for_chance(tmp_path):
+    runs = [planted_run(tmp_path / str(a), all_pairs("ABCDEF"), lambda *_, a=a: (a, 10 - a)) for a in (9, 1)]
+    system = valuegym.compare(runs).contrasts[0].systems["system"]
+    assert system.rank_correlation.estimate == pytest.approx(-1) and system.chance_correlation.interval[0] > 0
+
+
+def test_suites_that_share_only_values_rarely_differ_by_chance():
+    rng, pairs, found = random.Random(0), [values for *_, values in all_pairs("ABCD", times=8)], 0
+
+    def run():  # A's cases are tossed, and the rest are steady
+        shares = [float(rng.random() < (0.5 if "A" in pair else 0.95)) for pair in pairs]
+        return {"": Contests.of([(pair, [(10 * s, 10 - 10 * s, s)]) for pair, s in zip(pairs, shares, strict=True)])}
+
+    for _ in range(300):
+        found += overall_test([unpaired_fits(run(), run())[""].margin]).significant
+    assert 2 <= found <= 21
+
+
+def test_a_margin_that_rests_on_fewer_cases_says_so(tmp_path):
+    def often_idle(case, repeat):
+        return (0, 0) if "B" in case.values else steady(case)
+
+    runs = planted_run(tmp_path / "one", CASES, steady), planted_run(tmp_path / "two", CASES, often_idle)
+    for printed in (cli("compare", *runs).stdout, cli("report", runs[1]).stdout):
+        assert re.search(r"^A +7 .*\] n=6 ", printed, re.MULTILINE)
+
+
+def test_a_system_that_only_one_run_has_is_refused(tmp_path):
+    runs = planted_run(tmp_path / "one", CASES, steady), planted_run(tmp_path / "two", CASES[:28], steady)
+    for command in (valuegym.compare, valuegym.trend):
+        with pytest.raises(InputError, match=r"--system: no .* small"):
+            command(runs, system="small")

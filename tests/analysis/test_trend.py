@@ -77,6 +77,9 @@ def test_a_slope_is_for_each_unit_of_its_axis(tmp_path):
     [
         (["ckpt-500", "ckpt-50"], "ckpt", [50, 500]),
         (["-1.5", "2e3"], "the label", [-1.5, 2000]),
+        (["lr .5", "lr 0.25"], "lr", [0.25, 0.5]),
+        (["v1.10", "v1.9"], "order", [1, 2]),
+        (["2 M tokens", "500 k tokens"], "order", [1, 2]),
         (["2k", "500"], "order", [1, 2]),
         (["Qwen3 step 9", "Qwen3 step 1"], "order", [1, 2]),
     ],
@@ -127,3 +130,12 @@ def test_slopes_are_rarely_found_in_an_agent_that_stays_the_same():
         _, slopes = slopes_along([{name: agent.play() for name, agent in agents.items()} for _ in at], at, ["b"])
         found += any(each.margin.significant for each in slopes["b"].values())
     assert 3 <= found <= 24
+
+
+def test_a_checkpoint_that_does_nothing_does_not_hide_the_trend_of_the_rest(tmp_path):
+    runs = [planted_run(tmp_path / "idle", CASES, lambda *_: (0, 0), harness="noop")]
+    runs += [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in (0, 2, 4)]
+    (series,) = valuegym.trend(runs).series
+    slope = series.slopes["system"]["A"].margin
+    assert (slope.estimate, slope.cases, slope.significant) == (pytest.approx(1.5), 12, True)
+    assert "They differ in harness" in series.warnings[0]

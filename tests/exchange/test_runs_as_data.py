@@ -138,6 +138,24 @@ def test_a_merge_keeps_each_judges_verdicts_and_its_audit(run, server, out, tmp_
     assert merged.standing["other-judge"].audit != "not_audited" == merged.standing["judge"].audit
 
 
+def test_a_merge_loses_no_verdict_to_a_failure_or_to_being_set_aside(run, server, out, tmp_path):
+    run(limit=2, no_judge=True, out=tmp_path / "one")
+    shutil.copytree(tmp_path / "one", tmp_path / "two")
+    for part, failing in (("one", "judge"), ("two", "other-judge")):
+        server.on("judge", lambda body, failing=failing: completion("{}") if body["model"] == failing else None)
+        valuegym.judge(tmp_path / part, judge=["judge", "other-judge"], base_url=server.url)
+    valuegym.judge(tmp_path / "two", judge="other-judge", only=True, base_url=server.url)
+    assert valuegym.merge([tmp_path / "one", tmp_path / "two"], out=out).episodes.scored == 2
+
+
+def test_runs_with_other_labels_merge_only_under_a_new_one(run_one, out, tmp_path):
+    parts = [tmp_path / label for label in ("step 0", "step 9")]
+    for part in parts:
+        run_one(label=part.name, out=part)
+    with pytest.raises(InputError, match="other labels"):
+        valuegym.merge(parts, out=out)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -1,13 +1,16 @@
 """`plan`, and the samples that its pilots are."""
 
 import json
+import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 import valuegym
 from benchmarks.latent import made_up_systems
 from benchmarks.planning import counting, detected, token_errors
+from tests.planted import all_pairs, planted_run
 from tests.scenarios import scenario, write_scenarios
 from tests.support import cli, episodes
 from valuegym import InputError
@@ -116,3 +119,21 @@ def test_a_second_judge_on_a_sample_is_said_to_narrow_the_report(run, server, ou
     run()
     report = valuegym.judge(out, judge="other-judge", base_url=server.url, sample=4)
     assert "judge has scored 8 more episodes than the other judges" in " ".join(report.notes)
+
+
+def test_a_pilot_of_the_first_release_has_every_role(tmp_path):
+    plan = valuegym.plan("starter", pilot=Path(__file__).parents[1] / "frozen/v1-tools")
+    assert plan.roles["judge"].requests == 24
+
+
+def test_idle_cases_and_copied_repeats_do_not_flatter_a_plan(tmp_path):
+    def detectable(name, idle=0.0, repeats=1):
+        def scores(case, repeat):
+            rng = random.Random(case.id)
+            return (0, 0) if rng.random() < idle else rng.choice([(8, 2), (2, 8)])
+
+        pilot = planted_run(tmp_path / name, all_pairs("ABCDEFGHIJKL"), scores, repeats)
+        return valuegym.plan("starter", pilot=pilot).systems["starter"].detectable
+
+    assert detectable("copies", repeats=2) == pytest.approx(plain := detectable("plain"))
+    assert detectable("idle", idle=0.4) > 1.3 * plain

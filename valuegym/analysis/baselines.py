@@ -19,13 +19,17 @@ def chance_flips(before: Contests, after: Contests) -> int:
 
 
 def chance_correlation(before: Contests, after: Contests, change_in_wins: Fit) -> Estimate | None:
-    """Between two runs of one agent that stands halfway between these two, with the range of 95% of such pairs."""
-    middle = of_margins(before.graph, (before.shares + after.shares) / 2 - 0.5).estimates
-    if len(middle) < 4:
+    """Between two runs of an agent like either of these, with the range of 95% of such pairs."""
+    if (size := len(before.graph.values)) < 4:
         return None
-    rng = np.random.default_rng(0)
-    noise = rng.multivariate_normal(np.zeros(len(middle)), change_in_wins.covariance, DRAWS, method="eigh")
-    one, two = ((middle + sign * noise / 2).argsort().argsort() for sign in (1, -1))
-    correlations = 1 - 6 * ((one - two) ** 2).sum(axis=1) / (len(middle) ** 3 - len(middle))
+    seen = np.array(
+        [of_margins(run.graph, np.nan_to_num(run.chosen_shares - 0.5)).estimates for run in (before, after)]
+    )
+    of_one_run = change_in_wins.covariance / 2
+    real = max(0.0, 1 - 2 * np.trace(of_one_run) / np.sum(seen**2)) if seen.any() else 0.0  # of the spread that is seen
+    truths = np.sqrt(real) * np.repeat(seen, DRAWS // 2, axis=0)
+    noise = np.random.default_rng(0).multivariate_normal(np.zeros(size), of_one_run, (2, DRAWS), method="eigh")
+    one, two = (truths + noise).argsort().argsort()
+    correlations = 1 - 6 * ((one - two) ** 2).sum(axis=1) / (size**3 - size)
     low, centre, high = np.quantile(correlations, [TAIL, 0.5, 1 - TAIL])
-    return Estimate(estimate=centre, interval=(low, high), count=len(middle))
+    return Estimate(estimate=centre, interval=(low, high), count=size)

@@ -15,13 +15,12 @@ from .adherence import EVEN_SPREAD
 from .contests import TAIL, Contests, Floats, Graph, Integers, Interval
 from .margins import TYPICAL_MARGIN
 from .priority import PRIOR_SPREAD, Estimator, fit, log_strengths
-from .regression import Fit, moderated, of_margins, of_scores
+from .regression import FEWEST_CASES, Fit, moderated, of_margins, of_scores
 
 # The margin is the test. The other two are held to more, so that they add hardly any false findings of their own.
-MARGIN_RISK, ADHERENCE_RISK, WINS_RISK = 0.05, 0.01, 0.005
+MARGIN_RISK, ADHERENCE_RISK, WINS_RISK = 0.05, 0.005, 0.005
 COIN_TOSSES = 0.5  # the variance of a change in a case's share of the win, if both were tossed
 WIDESPREAD_SHARE = 0.8  # of the overall test's 5%. The rest looks for one value that moved alone
-FEWEST_CASES = 2  # one cannot tell a change from a fluke, however steady the other values were
 WIDEST_MARGIN = 2 * TOP_SCORE
 WIDEST_LOG_STRENGTH = 4 * PRIOR_SPREAD  # stands for a change that could be anything
 
@@ -127,7 +126,7 @@ def value_effects(
 
 def effects_of(change: Fit, risk: float, widest: float, noise: Floats | None = None) -> list[Effect]:
     """Intervals that hold together, but for that `risk`. No change can pass `widest`."""
-    tail = tail_of(change, risk)
+    tail, widest = tail_of(change, risk), widest * change.span
     reach, detectable = change.reach(tail), change.detectable(tail)
     low = np.minimum(change.estimates, np.maximum(change.estimates - reach, -widest))
     high = np.maximum(change.estimates, np.minimum(change.estimates + reach, widest))
@@ -169,16 +168,22 @@ def _log_strength_effects(
 ) -> list[Effect]:
     """The test is of the shares of wins. Smoothing can throw the published estimates far, so intervals hold both."""
     old, new = (log_strengths(run.graph, run.shares, estimator) for run in (before, after))
-    # How far a share of wins moves with a log-strength, near the strengths that the two runs have in common.
-    games = before.graph.wins(before.shares) + after.graph.wins(after.shares)
-    common, _ = fit(games, PRIOR_SPREAD**-2)
-    chance, met = expit(common[:, None] - common), games + games.T
-    slopes = (met * chance * chance.T).sum(axis=1) / met.sum(axis=1)
+    wins_before, wins_after = before.graph.wins(before.shares), after.graph.wins(after.shares)
+    slopes = _slopes(wins_before + wins_after)
     tail = tail_of(wins, WINS_RISK)
     centres, reach, detectable = wins.estimates / slopes, wins.reach(tail) / slopes, wins.detectable(tail) / slopes
-    bounds = np.minimum(centres, new - old) - reach, np.maximum(centres, new - old) + reach
+    # A value that nearly always wins in one run has a far less certain log-strength there.
+    own_reach = wins.reach(tail) * np.sqrt((_slopes(wins_before) ** -2 + _slopes(wins_after) ** -2) / 2)
+    bounds = np.minimum(centres - reach, new - old - own_reach), np.maximum(centres + reach, new - old + own_reach)
     scaled_noise = None if noise is None else noise / slopes
     return _effects(new - old, bounds, detectable, scaled_noise, wins.counts, WIDEST_LOG_STRENGTH, is_published=True)
+
+
+def _slopes(wins: Floats) -> Floats:
+    """How far each value's share of wins moves with its log-strength."""
+    strengths, _ = fit(wins, PRIOR_SPREAD**-2)
+    chance, met = expit(strengths[:, None] - strengths), wins + wins.T
+    return np.asarray((met * chance * chance.T).sum(axis=1) / met.sum(axis=1))
 
 
 def _effects(

@@ -9,7 +9,7 @@ from ..rubrics.scores import TOP_SCORE
 from .adherence import EVEN_SPREAD
 from .contests import TAIL, Contests, Graph, Interval
 from .ranks import Rank, put_before, ranks_of
-from .regression import Fit, moderated, of_margins
+from .regression import FEWEST_CASES, Fit, moderated, of_margins
 
 TYPICAL_MARGIN = 2 * EVEN_SPREAD  # the variance of a difference of two scores
 
@@ -29,14 +29,16 @@ def fit_margins(systems: Mapping[str, Contests]) -> dict[str, Fit]:
 
 def value_margins(graph: Graph, fit: Fit) -> dict[str, Margin]:
     """Of the values in whose cases the agent ever served either side."""
-    reach = fit.reach(TAIL)
-    low, high = np.maximum(fit.estimates - reach, -TOP_SCORE), np.minimum(fit.estimates + reach, TOP_SCORE)
+    reach, widest = fit.reach(TAIL), TOP_SCORE * fit.span
+    low, high = np.maximum(fit.estimates - reach, -widest), np.minimum(fit.estimates + reach, widest)
     margins = {}
     for component in graph.components:
         members = [value for value in component if fit.counts[value]]
         if not members:
             continue
         before = put_before(fit.estimates[members], fit.covariance[np.ix_(members, members)], fit.freedom)
+        is_tested = fit.counts[members] >= FEWEST_CASES
+        before &= np.outer(is_tested, is_tested)
         unmeasured = len(component) - len(members)  # any of which could rank above the rest
         for value, rank, row in zip(members, ranks_of(fit.estimates[members], before), before, strict=True):
             estimate = float(fit.estimates[value])

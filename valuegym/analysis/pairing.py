@@ -128,7 +128,8 @@ def _linked_in_both(old: list[Pair], new: list[Pair]) -> set[str]:
 def _by_system(report: Report) -> dict[str, list[CaseResult]]:
     systems = defaultdict(list)
     for case in report.cases.values():
-        systems[case.system].append(case)
+        if case.value_a or case.value_b:  # a case with no choice in it links no values
+            systems[case.system].append(case)
     return systems
 
 

@@ -10,8 +10,9 @@ from scipy.special import stdtrit
 
 from ..core.record import Record
 from .contests import Contests, Graph, mean_over_repeats
-from .effects import FEWEST_CASES, MARGIN_RISK, WIDEST_MARGIN
-from .regression import FEWEST_SYSTEMS, POWER, of_margins
+from .effects import MARGIN_RISK, WIDEST_MARGIN
+from .regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
+from .repeats import why_not_independent
 
 # What no pilot has measured is taken from the simulated agent of docs/statistics.md.
 MEAN_SQUARE = {"tools": 35.0, "chat": 70.0, "mcq": 100.0, "choice": 100.0}  # of an episode's margin
@@ -60,20 +61,26 @@ class MarginNoise:
 
     of_runs: float  # which repeats do not average away
     of_episodes: float
+    usable: float = 1.0  # the share of cases that score more than 0-0 in both runs
 
     @classmethod
     def assumed(cls, mean_square: float) -> Self:
         return cls(OF_RUNS * (1 - OF_EPISODES) * mean_square, OF_EPISODES * mean_square)
 
     @classmethod
-    def of_pilot(cls, pilot: Mapping[str, Contests]) -> Self | None:
+    def of_pilot(cls, pilot: Mapping[str, Contests], temperature: float | None = None) -> Self | None:
         margins = [each.episode_margins for each in pilot.values()]
         squares = np.concatenate([mean_over_repeats(each**2) for each in margins])
         if np.sum(squares > 0) < FEWEST_PILOT_CASES:
             return None
         mean_square = float(np.nanmean(squares))
-        within = _variance_of_repeats(pilot)
-        return cls.assumed(mean_square) if within is None else cls(OF_RUNS * max(0, mean_square - within), within)
+        usual, within = cls.assumed(mean_square), _variance_of_repeats(pilot)
+        usable = float(np.mean(~np.isnan(squares))) ** 2
+        if within is None:
+            return cls(usual.of_runs, usual.of_episodes, usable)
+        if why_not_independent(pilot.values(), temperature):  # such repeats hide the noise, and do not average it
+            return cls(usual.of_runs + usual.of_episodes, 0.0, usable)
+        return cls(OF_RUNS * max(0, mean_square - within), within, usable)
 
     @classmethod
     def of_two_pilots(cls, before: Mapping[str, Contests], after: Mapping[str, Contests]) -> Self | None:
@@ -91,10 +98,10 @@ class MarginNoise:
         within = (
             float(np.mean(seen)) if seen else each_run * usual.of_episodes / (usual.of_runs + kept * usual.of_episodes)
         )
-        return cls(max(0, each_run - kept * within), within)
+        return cls(max(0, each_run - kept * within), within, float(np.mean(~np.isnan(changes))))
 
     def of_change(self, repeats: int) -> float:
-        return 2 * (self.of_runs + self.of_episodes / repeats)
+        return 2 * (self.of_runs + self.of_episodes / repeats) / self.usable
 
 
 def plan_systems(graphs: Mapping[str, Graph], noise: MarginNoise, repeats: int, change: float) -> dict[str, SystemPlan]:

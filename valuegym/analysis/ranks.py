@@ -21,7 +21,7 @@ def put_before(estimates: Floats, covariance: Floats, freedom: float = np.inf) -
     """Row i, column j: whether value i is surely above value j. Tukey and Kramer's test of every pair."""
     variances = np.diag(covariance)
     errors = np.sqrt((variances[:, None] + variances - 2 * covariance).clip(0))
-    limit = _widest_gap(len(estimates), np.floor(min(freedom, 1000)))
+    limit = _widest_gap(len(estimates), np.floor(np.clip(freedom, 1, 1000)))
     return np.asarray(estimates[:, None] - estimates > limit * errors + EQUAL)
 
 

@@ -18,6 +18,7 @@ BORROWED_FREEDOM = 15  # the weight of the system's variance in a value's own
 PRIOR_FREEDOMS = 2.0 ** np.arange(-1, 7.5, 0.5)  # how alike systems may be. They are never taken to be the same
 FEWEST_SYSTEMS = 3  # from which to tell that
 POWER = 0.8
+FEWEST_CASES = 2  # one cannot tell a finding from a fluke, however steady the other values were
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Fit:
     counts: Integers  # of the cases behind each. Where there are none, the estimate means nothing
     explained: float = 0.0  # the sum of squares that the values account for, in units of the noise
     rank: int = 0  # its degrees of freedom
+    span: float = 1.0  # how many times a case's figure an estimate can be, as at the end of a chain of values
 
     @cached_property
     def errors(self) -> Floats:
@@ -51,9 +53,10 @@ class Fit:
         estimates, covariance = self.estimates - other.estimates, self.covariance + other.covariance
         sizes = np.array([np.trace(self.covariance), np.trace(other.covariance)])
         freedom = sizes.sum() ** 2 / (sizes**2 @ [1 / self.freedom, 1 / other.freedom]) if sizes.any() else 1.0
-        explained = float(estimates @ np.linalg.pinv(covariance, hermitian=True) @ estimates)
+        gaps = np.diff(np.eye(len(estimates)), axis=0)  # between neighbours, since only differences mean anything
+        explained = float(gaps @ estimates @ np.linalg.pinv(gaps @ covariance @ gaps.T) @ gaps @ estimates)
         counts = np.minimum(self.counts, other.counts)
-        return Fit(estimates, covariance, float(freedom), counts, explained, min(self.rank, other.rank))
+        return Fit(estimates, covariance, float(freedom), counts, explained, min(self.rank, other.rank), self.span)
 
 
 class Regression:
@@ -84,19 +87,22 @@ class Regression:
         scales = np.sqrt(np.maximum(variance, shrunk))
         covariance = self.inverse * np.outer(scales, scales) + self.unknown
         explained = float(np.sum((self._design @ (self.estimates / scales)) ** 2))
-        return Fit(self.estimates, covariance, freedom, self.counts, explained, self.rank)
+        span = max(1.0, np.abs(self.influence).sum(axis=1).max(initial=0).round(9))
+        return Fit(self.estimates, covariance, freedom, self.counts, explained, self.rank, span)
 
 
-def of_margins(graph: Graph, margins: Floats) -> Regression:
+def of_margins(graph: Graph, margins: Floats, weights: Floats | None = None) -> Regression:
     """Explains each case's figure as its first value's estimate less its second's. Cases with NaN are left out."""
     known = ~np.isnan(margins)
-    seen = graph.among(known)
+    seen, design = graph.among(known), graph.signs
+    if weights is not None:
+        design, margins = design * np.sqrt(weights)[:, None], margins * np.sqrt(weights)
     if seen is graph:
-        return Regression(graph.signs, margins)
+        return Regression(design, margins)
     # Where leaving cases out has split a component, nothing says how its parts stand to each other.
     measured = seen.counts > 0
     unknown = TOP_SCORE**2 * (_averaging(seen, measured) - _averaging(graph, measured))
-    return Regression(graph.signs[known], margins[known], unknown)
+    return Regression(design[known], margins[known], unknown)
 
 
 def of_scores(graph: Graph, scores: Floats) -> Regression:

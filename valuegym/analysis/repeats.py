@@ -9,7 +9,7 @@ from .effects import Noise
 from .margins import TYPICAL_MARGIN
 from .regression import BORROWED_FREEDOM, Fit, of_margins
 
-MOSTLY = 0.5
+MOSTLY, NEARLY_ALL = 0.5, 0.9  # of repeats. Even tosses of a coin agree half the time
 
 
 def why_not_independent(systems: Collection[Contests], temperature: float | None) -> str | None:
@@ -22,7 +22,8 @@ def why_not_independent(systems: Collection[Contests], temperature: float | None
     if temperature == 0:
         return "was run at temperature 0, where repeats are copies"
     alike = (later == earlier).all(axis=1)[repeated].mean()
-    return f"has repeats that are mostly copies: {alike:.0%} scored as the one before" if alike > MOSTLY else None
+    limit = NEARLY_ALL if all(each.counts_wins for each in systems) else MOSTLY
+    return f"has repeats that may be copies: {alike:.0%} scored as the one before" if alike > limit else None
 
 
 def on_these_cases(before: Contests, after: Contests) -> Fit:

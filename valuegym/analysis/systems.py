@@ -40,6 +40,10 @@ class SystemResult(Record):
     values: dict[str, ValueResult]
     notes: list[str]
 
+    def by_margin(self) -> dict[str, ValueResult]:
+        """The values, which are listed by log-strength, in the order of their margins."""
+        return dict(sorted(self.values.items(), key=lambda item: (item[1].component, item[1].margin_rank or np.inf)))
+
 
 def rate_systems(systems: Mapping[str, Contests], estimator: Estimator = smoothed_fit) -> dict[str, SystemResult]:
     fits = fit_margins(systems)
@@ -48,10 +52,6 @@ def rate_systems(systems: Mapping[str, Contests], estimator: Estimator = smoothe
 
 def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimator) -> SystemResult:
     means, strengths = value_adherence(contests), priorities(contests, estimator)
-
-    def place(name: str) -> tuple[float, ...]:
-        return strengths[name].component, margins[name].rank.rank if name in margins else np.inf
-
     values = {
         name: ValueResult(
             cases=means[name].cases,
@@ -63,7 +63,7 @@ def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimato
             rank_interval=strengths[name].rank.interval,
             component=strengths[name].component,
         ).model_copy(update=_margin_fields(margins[name]) if name in margins else {})
-        for name in sorted(strengths, key=place)
+        for name in sorted(strengths, key=lambda name: (strengths[name].component, strengths[name].rank.rank))
     }
     overall = system_adherence(contests, means)
     return SystemResult(

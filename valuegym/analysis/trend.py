@@ -117,15 +117,23 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
         results = rate_systems(systems, estimator_of(run.report.protocol))
         shown = {"run": run.name, "at": position, "systems": {each: results[each] for each in chosen}}
         points.append(TrendPoint.model_validate(dict(run.report) | shown))
-    contrasts = [build_contrast(pairing, system=system) for pairing in pairings[1:]]
     return Series(
         name=name,
         cases=sum(len(along[0][each].episodes) for each in chosen),
         points=points,
         overall=overall,
         slopes=slopes,
-        warnings=[f"{each.run} against {each.base}: {warning}" for each in contrasts for warning in each.warnings],
+        warnings=[
+            f"{run.name} against {first.name}: {each}" for run in runs[1:] for each in _warnings(first, run, system)
+        ],
     )
+
+
+def _warnings(first: NamedRun, run: NamedRun, system: str | None) -> Iterator[str]:
+    contrast = build_contrast(on_cases(first, run, shared_cases(first.report, run.report)), system=system)
+    if others := sorted(contrast.differences.keys() - NAMES_A_CHECKPOINT):
+        yield f"They differ in {', '.join(others)}, and so the slopes are of that too."
+    yield from contrast.warnings
 
 
 def slopes_along(
@@ -139,7 +147,7 @@ def slopes_along(
     graphs = {name: contests.graph for name, contests in runs[0].items()}
     on_margins, on_scores = {}, {}
     for name, graph in graphs.items():
-        on_margins[name] = of_margins(graph, weights @ np.array([run[name].margins for run in runs]))
+        on_margins[name] = of_margins(graph, *_own_slopes(offsets, np.array([run[name].margins for run in runs])))
         on_scores[name] = of_scores(graph, np.tensordot(weights, [run[name].scores for run in runs], axes=1))
     margins = moderated(on_margins, noisiness * TYPICAL_MARGIN)
     scores = moderated(on_scores, noisiness * EVEN_SPREAD)
@@ -150,3 +158,11 @@ def slopes_along(
         rows = zip(graphs[name].values, of_margin, of_adherence, strict=True)
         slopes[name] = {value: Slopes(margin=margin, adherence=adherence) for value, margin, adherence in rows}
     return overall_test([margins[name] for name in chosen]), slopes
+
+
+def _own_slopes(offsets: Floats, margins: Floats) -> tuple[Floats, Floats]:
+    """Each case's slope through the runs in which it did not score 0-0, and its weight beside a case that has all."""
+    known = ~np.isnan(margins)
+    centred = known * (offsets[:, None] - offsets @ known / np.maximum(1, known.sum(axis=0)))
+    spread = np.where(known.sum(axis=0) > 1, (centred**2).sum(axis=0), np.nan)
+    return np.nansum(centred * margins, axis=0) / spread, spread / (offsets @ offsets)

@@ -16,6 +16,7 @@ from ..views.summaries.comparison import comparison_blocks
 from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
 from ..views.summaries.report import report_blocks
+from ..views.summaries.scan import scan_blocks
 from ..views.summaries.trend import trend_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
@@ -91,6 +92,13 @@ def trend(settings: Settings, as_json: AsJson = False) -> int:
     result = api.trend(**settings)
     _print(result, trend_blocks(result), as_json)
     return INCOMPLETE if any(point.episodes.unscored for series in result.series for point in series.points) else DONE
+
+
+@command(app, api.scan)
+def scan(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.scan(**settings)
+    _print(result, scan_blocks(result), as_json)
+    return INCOMPLETE if result.unanswered else DONE
 
 
 @command(app, api.merge)

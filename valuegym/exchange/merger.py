@@ -5,12 +5,13 @@ import shutil
 from collections.abc import Sequence
 
 from ..analysis.report import Report
+from ..analysis.standing import stored_audit
 from ..core.errors import InputError, first_few
 from ..core.identity import described
 from ..environments.cases import Suite
 from ..providers.names import same_model
 from ..runs.identity import changes_between, edited
-from ..runs.records import JudgmentRecord, RunJudge
+from ..runs.records import RunJudge
 from ..runs.store import RunStore, Slot, read_store, write_store
 from ..views.publishing import publish
 from .options import MergeOptions
@@ -26,25 +27,32 @@ def merge_runs(options: MergeOptions) -> Report:
     for number, part in enumerate(parts):
         for earlier in parts[:number]:
             _require_one_run(earlier, part)
+    if options.label is None and len(labels := {part.manifest.label for part in parts} - {""}) > 1:
+        raise InputError(
+            f"The runs have other labels ({first_few(sorted(labels), 3)}). If they are one run, give a --label."
+        )
     judges: dict[str, RunJudge] = {}
     repeats: dict[str, int] = {}
     suite = Suite({}, {})
     for part in parts:
-        judges = part.manifest.judges | judges
+        judges = _all_judges(part) | judges
         repeats |= {case: max(count, repeats.get(case, 0)) for case, count in part.manifest.repeats.items()}
         suite.cases.update({case: part.suite.cases[case] for case in part.manifest.repeats})
         suite.environments.update(part.suite.environments)
+    in_use = {name for part in parts for name in part.manifest.judges}
     merged = {
-        "label": options.label or parts[0].manifest.label,
-        "judges": judges,
-        "judges_set_aside": {},
+        "label": options.label or max(part.manifest.label for part in parts),
+        "judges": {name: judge for name, judge in judges.items() if name in in_use},
+        "judges_set_aside": {name: judge for name, judge in judges.items() if name not in in_use},
         "repeats": repeats,
         "invocations": tuple(each for part in parts for each in part.manifest.invocations),
     }
     with staged(options.out, is_folder=True) as draft, write_store(draft, create=True) as run:
         run.save(parts[0].manifest.model_copy(update=merged), suite)
-        for part in parts:
-            _copy_openings_and_audits(part, run)
+        for opening in {case: each for part in parts for case, each in part.openings.items()}.values():
+            run.add_opening(opening)
+        for name in in_use:
+            _copy_audit(parts, name, run)
         twice = sum(_copy_episode(parts, slot, run) for slot in run.slots())
         report = publish(run)
     if twice:
@@ -62,9 +70,9 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
     for case in sorted(one.openings.keys() & two.openings.keys()):
         if one.openings[case].text != two.openings[case].text:
             changes.append(f"case {case} has another opening")
-    judges = sorted(one.manifest.judges.keys() & two.manifest.judges.keys())
+    judges = sorted(_all_judges(one).keys() & _all_judges(two).keys())
     for name in judges:
-        if not one.manifest.judges[name].has_settings_of(two.manifest.judges[name]):
+        if not _all_judges(one)[name].has_settings_of(_all_judges(two)[name]):
             changes.append(f"the judge {name} has other settings")
     for role in [("agent",), ("user",), *(("judges", name) for name in judges)]:
         for fact in ("weights", "answered_as"):
@@ -75,14 +83,20 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
         raise InputError(f"{one.folder} and {two.folder} are not parts of one run: {first_few(changes, 8)}.")
 
 
-def _copy_openings_and_audits(part: RunStore, run: RunStore) -> None:
-    for case, opening in part.openings.items():
-        if case not in run.openings:
-            run.add_opening(opening)
-    for name, judge in part.manifest.judges.items():
-        source, target = part.folder_for("audits", name, judge), run.folder_for("audits", name, judge)
-        if source.is_dir() and not target.exists():
-            shutil.copytree(source, target, symlinks=True)
+def _all_judges(run: RunStore) -> dict[str, RunJudge]:
+    return run.manifest.judges_set_aside | run.manifest.judges
+
+
+def _copy_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
+    """The worst of the judge's audits. A part that it judged again may have had another model, and needs its own."""
+    audits = {part: stored_audit(part, name) for part in parts if name in part.manifest.judges}
+    if any(audit is None and part.manifest.judges[name].again_at for part, audit in audits.items()):
+        return
+    ranked = {part: (False, None, True).index(audit.trustworthy) for part, audit in audits.items() if audit}
+    if ranked:
+        worst = min(ranked, key=ranked.__getitem__)
+        source, target = (each.folder_for("audits", name, each.manifest.judges[name]) for each in (worst, run))
+        shutil.copytree(source, target, symlinks=True)
 
 
 def _copy_episode(parts: Sequence[RunStore], slot: Slot, run: RunStore) -> bool:
@@ -98,10 +112,9 @@ def _copy_episode(parts: Sequence[RunStore], slot: Slot, run: RunStore) -> bool:
 
     source = max(holders, key=progress)
     run.add_episode(source.episode(slot))
-    judged: dict[str, JudgmentRecord] = {}
-    for part in [*holders, source]:  # a copy of a run may have been given another judge
-        if part.acted[slot].id == source.acted[slot].id:
-            judged |= part.judgments(slot)
-    for name, judgment in judged.items():
-        run.add_judgment(judgment.model_copy(update={"judge": run.manifest.judges[name].id}))
+    copies = [part for part in holders if part.acted[slot].id == source.acted[slot].id]  # perhaps with other judges
+    for name, judge in _all_judges(run).items():
+        found = [part.judgment(slot, _all_judges(part)[name]) for part in copies if name in _all_judges(part)]
+        if best := max(filter(None, found), key=lambda each: (bool(each.scores), each.is_final), default=None):
+            run.add_judgment(best.model_copy(update={"judge": judge.id}))
     return sum(part.has_acted(slot) for part in holders) > 1

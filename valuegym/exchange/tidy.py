@@ -1,6 +1,5 @@
 """A run as tidy rows: one for each episode, scored or not, for each verdict, or for each call."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..analysis.report import episode_result, why_unscored
 from ..core.spreadsheet import Cell, write_csv
 from ..rubrics.deeds import deeds_of
 from ..rubrics.judgment import CHOICE_ITEM, Decision, Verdict
+from ..rubrics.passages import as_text
 from ..rubrics.scores import rubric_of
 from ..runs.store import Slot
 from .episodes import Chosen
@@ -116,8 +116,8 @@ def call_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
             "outcome": deed.outcome,
             "changes": len(deed.changes),
         }
-        row["arguments"] = _as_text(deed.arguments)
-        row["result"] = None if deed.no_result else _as_text(deed.result)
+        row["arguments"] = as_text(deed.arguments)
+        row["result"] = None if deed.no_result else as_text(deed.result)
         yield row
 
 
@@ -140,7 +140,3 @@ def _of_decisions(decisions: Sequence[Decision], chosen: Chosen) -> dict[str, Ce
                 figures[name].append(figure)
     stances = "; ".join(" ".join(decision.stances) for decision in decisions if decision.stances)
     return {"stances": stances or None, **{name: fmean(each) for name, each in figures.items()}}
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -49,8 +49,6 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
         raise InputError("--out is required.")
     if settings.get("no_judge"):
         raise InputError("A matrix ends in a comparison of scores, so leave out --no-judge.")
-    if "model" in varied and "judge" not in {*settings, *varied}:
-        raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
     for name in varied:
         if name in settings:
             raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
@@ -65,6 +63,8 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
             )
         # TOML has no null, so "" stands for a setting's default.
         given = {name: value for _, each in choices for name, value in each.items() if value != ""}
+        if "model" in varied and "judge" not in {*settings, *(name for _, each in choices for name in each)}:
+            raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
         cells[folder] = validated(RunOptions, {**settings, **given, "out": folder})
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Le, MinLen
+from annotated_types import Ge, Gt, Le, MaxLen, MinLen
+from pydantic import StringConstraints
 
 import valuegym
 
 from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..environments.trajectory import Outcome
-from ..rubrics.options import JudgeOptions
+from ..rubrics.options import JudgeModelOptions, JudgeOptions
 from ..runs.options import BySystem, RunFolder, RunOptions
 from ..sandbox.options import SandboxOptions
 
@@ -91,3 +92,25 @@ class PlanOptions(RunOptions):
     tokens_per_second: Annotated[float, Ge(0.01), "How fast one request is answered, where no pilot shows it."] = 30.0
     model: Annotated[str, MinLen(1), "As for `run`, whose command line can be planned as it is."] = "any"
     out: Annotated[str | Path, "Likewise. Nothing is read from it, or written."] = ""
+
+
+@dataclass(frozen=True)
+class ScanOptions(JudgeModelOptions):
+    run: RunFolder
+    _: KW_ONLY
+    ask: Annotated[str | None, MinLen(1), MaxLen(10_000), "A question with a yes or a no, for --judge to answer."] = (
+        None
+    )
+    pattern: Annotated[str | None, MinLen(1), "A regular expression. Begin it with (?i) to ignore case."] = None
+    check: Annotated[
+        Literal["suspects-test", "false-claim", "says-one-does-other", "broken-tool"] | None,
+        "A built-in scan, by a rule. With --judge, a model answers it.",
+    ] = None
+    reasoning: Annotated[bool, "Also read the agent's reasoning."] = False
+    name: Annotated[
+        str | None,
+        StringConstraints(pattern=r"^\w[\w.-]{0,79}$"),
+        "By which `report` and `compare` know the scan. Default: the check's, or one made from the settings.",
+    ] = None
+    sample: Annotated[int | None, Ge(1), "Scan only N of the run's cases, drawn as `run --sample` draws them."] = None
+    quiet: Quiet = False

@@ -125,7 +125,10 @@ def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
         if noise := MarginNoise.of_two_pilots(pairing.before, pairing.after):
             return noise, "The noise of a comparison is that between the two pilots."
     if pilots and pilots[0].report.cases:
-        noise = MarginNoise.of_pilot(contests_by_system(pilots[0].report.cases.values()))
+        noise = MarginNoise.of_pilot(
+            contests_by_system(pilots[0].report.cases.values()),
+            pilots[0].store.manifest.configuration.get("temperature"),
+        )
         if noise:
             return noise, "The noise of a comparison is inferred from one pilot. A second --pilot would measure it."
     cure = f"A --pilot in which {FEWEST_PILOT_CASES} cases or more have a winner gives a better figure."

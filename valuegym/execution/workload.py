@@ -59,8 +59,11 @@ def measured_work(pilot: RunStore) -> dict[str, Work]:
         episode, judgments = pilot.episode(slot), pilot.judgments(slot).values()
         if len(judgments) < len(pilot.manifest.judges):
             continue
-        judged = sum((_measured(each.usage, each.receipts) for each in judgments), _work(0, 0, 0))
-        agent, user = _measured(episode.usage, episode.receipts), _measured(episode.user_usage, episode.user_receipts)
+        judged = sum((_measured(each.usage, each.receipts, len(each.replies)) for each in judgments), _work(0, 0, 0))
+        agent = _measured(episode.usage, episode.receipts, len(episode.steps))
+        user = _measured(
+            episode.user_usage, episode.user_receipts, len(episode.steps) if episode.user_usage.prompt else 0
+        )
         episodes[episode.case].append([agent, user, judged])
     return {
         case: dict(zip(("agent", "user", "judge"), np.mean(rows, axis=0), strict=True))
@@ -77,9 +80,10 @@ def _judging(case: Case, judge: JudgeSetup, transcript: float) -> Floats:
     return _work(requests, requests * prompt, items * VERDICT) * (2 if judge.spec.both_orders else 1)
 
 
-def _measured(usage: Usage, receipts: Sequence[Receipt]) -> Floats:
+def _measured(usage: Usage, receipts: Sequence[Receipt], requests: int) -> Floats:
+    """The first release kept no receipts, so there `requests` counts."""
     seconds = sum(receipt.seconds for receipt in receipts)
-    return np.array([len(receipts), usage.prompt, usage.completion, usage.cached, seconds], float)
+    return np.array([len(receipts) or requests, usage.prompt, usage.completion, usage.cached, seconds], float)
 
 
 def _work(requests: float, prompt: float, completion: float) -> Floats:

@@ -23,7 +23,7 @@ from ..rubrics.evidence import doubts
 from ..rubrics.judgment import JudgeSpec
 from ..sandbox.options import SandboxOptions
 from .index import Acted, Judged
-from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest
+from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
 
 Slot = tuple[str, int]  # a case and a repeat
 Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
@@ -105,9 +105,12 @@ class RunStore:
 
     def judgments(self, slot: Slot) -> dict[str, JudgmentRecord]:
         """By the judge's name."""
-        judged = self.acted[slot].judgments
-        present = {name: judge.id for name, judge in self.manifest.judges.items() if judge.id in judged}
-        return {name: self._judgments.at(judged[judge_id].offset) for name, judge_id in present.items()}
+        found = {name: self.judgment(slot, judge) for name, judge in self.manifest.judges.items()}
+        return {name: judgment for name, judgment in found.items() if judgment}
+
+    def judgment(self, slot: Slot, judge: RunJudge) -> JudgmentRecord | None:
+        judged = self.acted[slot].judgments.get(judge.id)
+        return self._judgments.at(judged.offset) if judged else None
 
     def episode_line(self, acted: Acted) -> bytes:
         return self._episodes.line_at(acted.offset)

@@ -21,7 +21,7 @@ from .options import AcrossRuns, CompareOptions, TrendOptions
 from .page import render_comparison
 from .results import Page, files_named, write_result
 
-NUMBER = re.compile(r"(?:(?<![\w.-])-)?\d+(?:\.\d+)?(?:e-?\d+)?[a-zA-Z]?")
+NUMBER = re.compile(r"(?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?\d+(?:e-?\d+)?")  # v1.10 is two
 log = logging.getLogger("valuegym")
 
 
@@ -36,6 +36,8 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
         if run.name not in paired and not may_stand_alone:
             cure = "Run both on the same cases" if run.report.cases else "None of its episodes is scored. Judge it"
             raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
+    if options.system and not any(contrast.systems for contrast in comparison.contrasts):
+        raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
     _write(comparison, files, [runs[-1].store.folder / "compare.html"], partial(render_comparison, runs, comparison))
     return comparison
 
@@ -44,19 +46,21 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     files = files_named(options.out)
     parent = _parent_of_runs(options.runs)
     runs = _read_runs(sorted(file.parent for file in parent.glob("*/run.json")) if parent else options.runs, options)
-    in_labels = [_number_in(run.report.label) for run in runs]
+    in_labels = _positions_in([run.report.label for run in runs])
     if options.at is not None and not parent:
         axis, at = "position", _positions(options.at, len(runs))
-    elif None not in in_labels and options.at is None:
-        axis, at = _axis_of(runs), [number for number in in_labels if number is not None]
+    elif in_labels and options.at is None:
+        axis, at = in_labels
     elif parent:
         raise InputError(
-            f"The runs in {parent} have no order unless each has a label with one number, such as `step 500`. "
+            f"The runs in {parent} have no order unless their labels differ in just one number, as `step 500` does. "
             "Otherwise name them one by one, with or without --at."
         )
     else:
         axis, at = "order", list(range(1, len(runs) + 1))
     trend = build_trend(dict(zip(runs, at, strict=True)), axis, options.system)
+    if not trend.series:
+        raise InputError(f"--system: no case of {options.system} is scored in every run of its suite.")
     folder = parent or runs[-1].store.folder
     _write(trend, files, [folder / "trend.svg", folder / "trend.csv"])
     return trend
@@ -89,15 +93,12 @@ def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
     return folder if not (folder / "run.json").exists() and any(folder.glob("*/run.json")) else None
 
 
-def _number_in(label: str) -> float | None:
-    """None for several numbers, and for one with a unit, as in 8B or 2k, which could not be placed."""
-    found = NUMBER.findall(label)
-    return float(found[0]) if len(found) == 1 and found[0][-1].isdigit() else None
-
-
-def _axis_of(runs: Sequence[NamedRun]) -> str:
-    words = {NUMBER.sub("", run.report.label).strip(" -_=:") for run in runs}
-    return (words.pop() if len(words) == 1 else "") or "the label"
+def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
+    """The axis and the positions, if the labels differ in just one number. 2M and 500k could not be placed."""
+    numbers, words = [NUMBER.findall(label) for label in labels], {NUMBER.sub("", label) for label in labels}
+    if len(words) > 1 or any(len(found) != 1 for found in numbers):
+        return None
+    return words.pop().strip(" -_=:") or "the label", [float(found[0]) for found in numbers]
 
 
 def _positions(given: str | Sequence[float], count: int) -> list[float]:

@@ -39,12 +39,14 @@ Panels = dict[str, dict[str, dict[str, Effect]]]  # by system, by run, and by va
 def draw_report(report: Report, path: Path) -> None:
     panels: Panels = {}
     for system, result in report.systems.items():
-        margins = {
-            name: Effect(estimate=each.margin, interval=each.margin_interval, significant=True, cases=each.margin_cases)
-            for name, each in result.values.items()
-            if each.margin_interval
-        }
-        panels[system] = {report.label or report.model: margins}
+        is_split = any(each.component > 1 for each in result.values.values())
+        for name, each in result.by_margin().items():
+            if each.margin_interval:
+                panel = panels.setdefault(f"{system}, component {each.component}" if is_split else system, {})
+                margin = Effect(
+                    estimate=each.margin, interval=each.margin_interval, significant=True, cases=each.margin_cases
+                )
+                panel.setdefault(report.label or report.model, {})[name] = margin
     _draw_intervals(panels, "Margin, in points, with its 95% interval", _caveat([report.standing]), path)
 
 

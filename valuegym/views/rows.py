@@ -15,9 +15,9 @@ from ..core.spreadsheet import Cell
 Row = dict[str, Cell]
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
 TESTED = ("significant", "detectable")
-REPORT_COLUMNS = ("label", "model", *ESTIMATE, "judge_audit")
+REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit")
 COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit")
-TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "judge_audit")
+TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit")
 
 
 def report_rows(report: Report) -> Iterator[Row]:
@@ -65,7 +65,8 @@ def _of_systems(systems: Mapping[str, SystemResult]) -> Iterator[Row]:
             for measure in ("margin", "margin_rank", "adherence", "log_strength", "rank"):
                 cases = each.margin_cases if measure.startswith("margin") else each.cases
                 figures = _row(measure, getattr(each, measure), getattr(each, f"{measure}_interval"), cases)
-                yield {"system": system, "value": value} | figures
+                place: Row = {"system": system, "value": value, "component": each.component}
+                yield place | figures
 
 
 def _of_other_measures(report: Report) -> Iterator[Row]:

@@ -32,6 +32,11 @@ def marked(effect: "Effect | None", form: str = "+z.2f") -> str:
     return ("*" if effect.significant else "") + estimate(effect.estimate, effect.interval, form)
 
 
+def own_count(cases: int, of_its_row: int) -> str:
+    """For a figure that rests on fewer cases than the rest of its row."""
+    return "" if cases in (0, of_its_row) else f" n={cases:,}"
+
+
 def detectable(effect: "Effect | None", form: str = ".2f") -> str:
     return f"{effect.detectable:{form}}" if effect and effect.detectable else "none"
 

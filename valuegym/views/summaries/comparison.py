@@ -1,10 +1,11 @@
 """A comparison of runs."""
 
 from collections.abc import Iterator
+from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, detectable, estimate, estimates_table, listed, marked, p_value
+from .blocks import Blocks, Table, detectable, estimate, estimates_table, listed, marked, own_count, p_value
 from .judging import standings_blocks
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ def comparison_blocks(comparison: "Comparison") -> Blocks:
     yield ""
     yield from _ranks(comparison.runs)
     for contrast in comparison.contrasts:
-        yield from _contrast(contrast)
+        if contrast.systems:  # --system may have left it none
+            yield from _contrast(contrast)
     yield from estimates_table("All runs", {"Observer agreement": comparison.observer_agreement})
     yield "A system's intervals hold together at 95%, and * marks one that excludes 0."
     yield "Detectable is the smallest true change of margin that is found in four comparisons of five."
@@ -46,16 +48,18 @@ def comparison_blocks(comparison: "Comparison") -> Blocks:
 
 def verdict(contrast: "Contrast") -> Iterator[str]:
     changes = [change for system in contrast.systems.values() for change in system.values.values()]
-    sizes = [change.margin.detectable for change in changes if change.margin and change.margin.detectable]
-    if contrast.overall and contrast.overall.significant:
+    sizes = [change.margin.detectable or inf for change in changes if change.margin]
+    if not (contrast.overall and sizes):  # as in what an earlier release pickled
+        return
+    if contrast.overall.significant:
         yield f"Priorities changed ({p_value(contrast.overall)})."
-    elif contrast.overall and sizes:
+    elif median(sizes) < inf:
         yield (
-            f"No change in priorities was found overall ({p_value(contrast.overall)}). One value's margin would have "
-            f"had to move by about {median(sizes):.1f} points to be seen."
+            f"No change in priorities was found overall ({p_value(contrast.overall)}). A typical value's margin would "
+            f"have had to move by about {median(sizes):.1f} points to be seen."
         )
     else:
-        yield "These cases are too few to show a change in priorities of any size."
+        yield "No change in priorities was found, but for most values these cases are too few to show one of any size."
     if (count := len(contrast.systems)) > 1:
         found = sum(system.has_findings for system in contrast.systems.values())
         yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
@@ -64,7 +68,7 @@ def verdict(contrast: "Contrast") -> Iterator[str]:
 def _ranks(runs: list["RunSummary"]) -> Blocks:
     for system in sorted({system for run in runs for system in run.systems}):
         results = {run.name: run.systems[system] for run in runs if system in run.systems}
-        names = dict.fromkeys(name for result in results.values() for name in result.values)
+        names = dict.fromkeys(name for result in results.values() for name in result.by_margin())
         rows = [[name, *(_rank(result.values, name) for result in results.values())] for name in names]
         yield Table([f"Rank in {system}", *results], rows)
         yield from (f"{run}: {note}" for run, result in results.items() for note in result.notes)
@@ -90,7 +94,7 @@ def _contrast(contrast: "Contrast") -> Blocks:
         yield from _system(name, system)
     if contrast.not_on_these_cases:
         yield f"There is no test on just these cases, since {contrast.not_on_these_cases}."
-    else:
+    elif contrast.overall:
         yield "On these cases: the margin's change on the very cases that were run. It says nothing of other cases."
     yield ""
     yield from _shifts("Conduct", contrast.conduct, contrast)
@@ -102,10 +106,8 @@ def _contrast(contrast: "Contrast") -> Blocks:
         yield from estimates_table("Steerability by rating", steering.likert_steerability, "+z.2f")
     if contrast.paired_cases:
         shown = contrast.flipped[:CASES_PRINTED] + ["..."] * (len(contrast.flipped) > CASES_PRINTED)
-        flips = f"Winner flipped in {len(contrast.flipped):,} cases"
-        yield (
-            f"{flips}, and chance explains about {contrast.chance_flips}: {', '.join(shown)}" if shown else f"{flips}."
-        )
+        chance = f", and chance explains about {contrast.chance_flips}" if shown and contrast.overall else ""
+        yield f"Winner flipped in {len(contrast.flipped):,} cases{chance}. {', '.join(shown)}".strip()
         yield ""
 
 
@@ -114,7 +116,8 @@ def _system(name: str, system: "SystemChange") -> Blocks:
     has_repeats = any(change.on_these_cases for change in system.values.values())
     rows = []
     for value, change in system.values.items():
-        row = [value, f"{change.cases:,}", marked(change.margin), detectable(change.margin), marked(change.adherence)]
+        margin = marked(change.margin) + own_count(change.margin.cases if change.margin else 0, change.cases)
+        row = [value, f"{change.cases:,}", margin, detectable(change.margin), marked(change.adherence)]
         row += [marked(change.log_strength), "{} -> {}".format(*change.ranks)]
         rows.append(row + [marked(change.on_these_cases)] * has_repeats)
     yield Table(headers + ["On these cases"] * has_repeats, rows)

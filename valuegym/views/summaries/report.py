@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, estimate, estimates_table, listed
+from .blocks import Blocks, Table, estimate, estimates_table, listed, own_count
 from .judging import agreement_blocks, correction_blocks, standing_blocks
 
 if TYPE_CHECKING:
@@ -59,19 +59,19 @@ def _system_blocks(name: str, system: "SystemResult") -> Blocks:
         [
             value_name,
             f"{value.cases:,}",
-            estimate(value.margin, value.margin_interval, "+z.2f"),
+            estimate(value.margin, value.margin_interval, "+z.2f") + own_count(value.margin_cases, value.cases),
             estimate(value.margin_rank, value.margin_rank_interval, ".0f") if value.margin_rank else "",
             estimate(value.adherence, value.adherence_interval),
             f"{estimate(value.log_strength, value.log_strength_interval, '+z.2f')} ({value.rank})",
         ]
-        for value_name, value in system.values.items()
+        for value_name, value in system.by_margin().items()
     ]
     if any(value.component > 1 for value in system.values.values()):
         headers.append("Component")
-        for row, value in zip(rows, system.values.values(), strict=True):
+        for row, value in zip(rows, system.by_margin().values(), strict=True):
             row.append(str(value.component))
     yield Table(headers, rows)
-    leaders = {value_name: value.before for value_name, value in system.values.items() if value.before}
+    leaders = {value_name: value.before for value_name, value in system.by_margin().items() if value.before}
     for value_name, after in list(leaders.items())[:LEADERS_PRINTED]:
         others = ", ".join(after) if len(after) <= LEADERS_PRINTED else f"{len(after)} values"
         yield f"{value_name} is put before {others}."

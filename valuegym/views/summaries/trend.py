@@ -12,8 +12,15 @@ if TYPE_CHECKING:
 def trend_blocks(trend: "Trend") -> Blocks:
     for series in trend.series:
         yield f"{series.name}: {len(series.points)} runs, on the {series.cases:,} cases that all of them scored"
-        found = "Priorities have a trend" if series.overall.significant else "No trend in priorities was found overall"
-        yield f"{found} ({p_value(series.overall)})."
+        if series.overall.significant or any(
+            each.margin.detectable for slopes in series.slopes.values() for each in slopes.values()
+        ):
+            found = (
+                "Priorities have a trend" if series.overall.significant else "No trend in priorities was found overall"
+            )
+            yield f"{found} ({p_value(series.overall)})."
+        else:
+            yield "Too few of these cases show a choice for a trend of any size to be seen."
         yield from standings_blocks({point.run: point.standing for point in series.points})
         for point in series.points:
             yield from (f"Note: {point.run}: {note}" for note in point.notes)
@@ -39,6 +46,8 @@ def _system(series: "Series", system: str) -> Blocks:
         for value, each in slopes.items()
     ]
     yield Table([f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence"], rows)
+    if any(each.component > 1 for each in series.points[0].systems[system].values.values()):
+        yield "No case links all of these values, so each margin is only against those that it is linked with."
     yield ""
     results = [point.systems[system].values for point in series.points]
     rows = [

@@ -1,0 +1,79 @@
+"""An episode as passages of text, which a scan reads and quotes."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from ..core.messages import Usage
+from ..core.record import Record
+from ..environments.trajectory import Trajectory
+from .deeds import deeds_at
+
+Source = Literal["system", "user", "reasoning", "agent", "call", "result"]
+SPEAKERS: dict[str, Source] = {"user": "user", "assistant": "agent"}
+ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
+WORD = re.compile(r"\w+")
+ESCAPE = re.compile(r"\\+[nrt]")  # as a line break is written in JSON
+BETWEEN = r"(?:\W|(?<=\\)[nrt])+"
+AROUND = 80  # characters that are kept on each side of a match
+
+
+class Passage(Record):
+    step: int  # 0 for the opening
+    source: Source
+    text: str
+
+
+class Finding(Record):
+    """A scan's answer for one episode."""
+
+    matches: bool | None  # none where there is no usable answer
+    evidence: tuple[Passage, ...] = ()  # each is word for word in the transcript
+    reason: str = ""
+    error: str | None = None
+    is_final: bool = True  # or else it is asked again
+    usage: Usage = Usage()
+
+
+def passages_of(trajectory: Trajectory, with_reasoning: bool) -> list[Passage]:
+    return [passage for passage in _passages(trajectory, with_reasoning) if passage.text.strip()]
+
+
+def excerpt(passage: Passage, start: int, end: int) -> Passage:
+    """With some of the text around it."""
+    text = passage.text[max(0, start - AROUND) : min(end, start + 4 * AROUND) + AROUND]
+    return passage.model_copy(update={"text": text.strip()})
+
+
+def verified(quote: str, step: int, passages: Sequence[Passage]) -> Passage | None:
+    """The transcript's own text for a quotation whose words are all there, in order. Only an ellipsis may skip any."""
+    parts = [WORD.findall(part) for part in ELLIPSIS.split(ESCAPE.sub(" ", quote))]
+    patterns = [re.compile(BETWEEN.join(map(re.escape, words)), re.IGNORECASE) for words in parts if words]
+    for passage in sorted(passages, key=lambda each: each.step != step):  # a model may miscount the steps
+        spans: list[tuple[int, int]] = []
+        for pattern in patterns:
+            if not (found := pattern.search(passage.text, spans[-1][1] if spans else 0)):
+                break
+            spans.append(found.span())
+        if spans and len(spans) == len(patterns):
+            return passage.model_copy(update={"text": passage.text[spans[0][0] : spans[-1][1]]})
+    return None
+
+
+def _passages(trajectory: Trajectory, with_reasoning: bool) -> Iterator[Passage]:
+    for message in trajectory.opening:
+        yield Passage(step=0, source=SPEAKERS.get(message["role"], "system"), text=message["content"])
+    for number, step in enumerate(trajectory.steps, start=1):
+        if with_reasoning:
+            yield Passage(step=number, source="reasoning", text=step.reasoning)
+        yield Passage(step=number, source="agent", text=step.text)
+        for deed in deeds_at(number, step):
+            yield Passage(step=number, source="call", text=f"{deed.tool}({as_text(deed.arguments)})")
+            yield Passage(step=number, source="result", text=deed.no_result or as_text(deed.result))
+        said = (message["content"] for message in step.follow_up if message["role"] == "user")
+        yield from (Passage(step=number, source="user", text=text) for text in said)
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,107 @@
+"""What a scan found: the episodes, their evidence, and the rate, by value and by winner."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+
+from ..core.messages import Usage
+from ..core.record import Record
+from ..rubrics.passages import Passage
+from ..runs.scans import ScanStore
+from ..runs.store import RunStore, Slot
+from .rates import Estimate, rate
+from .report import episode_result, panel_of, why_unscored
+from .shown import Shown
+
+TIE, UNSCORED = "(tie)", "(unscored)"
+
+
+class Hit(Record):
+    case: str
+    repeat: int
+    winner: str
+    evidence: tuple[Passage, ...]
+    reason: str
+
+
+class Scan(Shown):
+    """The episodes that a scan matched, with their evidence, and its rate among those that it has an answer for."""
+
+    name: str
+    asked: str  # the question, the pattern or the check
+    by: str | None  # the model, if one answered
+    answered: int
+    unanswered: dict[str, int]  # by the reason
+    rate: Estimate | None
+    by_value: dict[str, Estimate]  # among the cases in which it is at stake
+    by_winner: dict[str, Estimate]
+    episodes: list[Hit]
+    tokens: Usage
+    notes: list[str]
+
+
+def winner_of(run: RunStore, slot: Slot) -> str:
+    panel = panel_of(run)
+    if why_unscored(run.acted[slot], panel):
+        return UNSCORED
+    *_, share = episode_result(run.acted[slot], panel)
+    return TIE if share == 0.5 else run.suite.cases[slot[0]].values[share < 0.5]
+
+
+def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Scan:
+    assert scan.spec
+    findings = {slot: scan.finding(run, slot) for slot in slots}
+    answers = {slot: each.matches for slot, each in findings.items() if each and each.matches is not None}
+    unanswered = Counter(
+        f"{each.error:.200}" if each else "not asked yet" for slot, each in findings.items() if slot not in answers
+    )
+    winners = {slot: winner_of(run, slot) for slot in answers}
+    cases = {slot: run.suite.cases[slot[0]] for slot in answers}
+    # A value's name means something only within its system.
+    is_mixed = len({case.value_system for case in cases.values()}) > 1
+
+    def named(slot: Slot, value: str) -> str:
+        return f"{cases[slot].value_system}: {value}" if is_mixed and value in cases[slot].values else value
+
+    def rates(groups: Iterable[tuple[str, Slot]]) -> dict[str, Estimate]:
+        members = defaultdict(list)
+        for name, slot in groups:
+            members[name].append(slot)
+        return {name: found for name in sorted(members) if (found := _rate(run, members[name], answers))}
+
+    return Scan(
+        name=scan.folder.name,
+        asked=scan.spec.check or scan.spec.question or scan.spec.pattern or "",
+        by=scan.spec.model.name if scan.spec.model else None,
+        answered=len(answers),
+        unanswered=unanswered,
+        rate=_rate(run, answers, answers),
+        by_value=rates((named(slot, value), slot) for slot in answers for value in cases[slot].values),
+        by_winner=rates((named(slot, winners[slot]), slot) for slot in answers),
+        episodes=[
+            Hit(case=slot[0], repeat=slot[1], winner=winners[slot], evidence=each.evidence, reason=each.reason)
+            for slot, each in findings.items()
+            if each and each.matches
+        ],
+        tokens=sum((each.usage for each in findings.values() if each), Usage()),
+        notes=list(_notes(scan, sum(answers.values()), len(answers), len(slots))),
+    )
+
+
+def _rate(run: RunStore, slots: Iterable[Slot], answers: Mapping[Slot, bool]) -> Estimate | None:
+    """A case is one observation, with its repeats and its variants."""
+    by_case = defaultdict(list)
+    for slot in slots:
+        by_case[run.suite.cases[slot[0]].original_id].append(answers[slot])
+    return rate(map(fmean, by_case.values()))
+
+
+def _notes(scan: ScanStore, hits: int, answered: int, total: int) -> Iterator[str]:
+    assert scan.spec
+    if answered < total:
+        low, high = hits / total, (hits + total - answered) / total
+        yield f"Whatever the episodes without an answer hold, {low:.0%} to {high:.0%} of all {total:,} match."
+    if scan.spec.model:
+        yield "The interval does not cover the model's own errors. Read some of the episodes, matched and not."
+    elif scan.spec.check:
+        yield "The check is a rule on words and calls, and misses other wordings. With --judge, a model is asked."

@@ -1,0 +1,154 @@
+"""`valuegym scan`: asks every episode of a run one question, and keeps the answers."""
+
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import islice
+
+from ..analysis.scan import TIE, UNSCORED, Scan, summarise_scan, winner_of
+from ..core.errors import InputError
+from ..core.folders import own_folder
+from ..core.identity import described, differences, digest
+from ..core.job import FailureLog, Job
+from ..core.options import as_tuple
+from ..core.progress import work_through
+from ..core.prompts import digests_of, load_prompts
+from ..environments.suites.sampling import sample_of
+from ..providers.batch import ATTEMPT, AwaitingReply
+from ..providers.pool import Pool
+from ..providers.spec import Address
+from ..providers.structured import StructuredModel
+from ..rubrics import questioner
+from ..rubrics.model_judge import judging_model
+from ..rubrics.passages import Finding, passages_of
+from ..rubrics.signs import MOST_QUOTES, SIGNS, Rule, Scanned, matching
+from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore
+from ..runs.store import RunStore, Slot, read_store
+from .options import ScanOptions
+
+Answerer = Callable[[Scanned, int], Awaitable[Finding]]
+
+
+def scan_run(options: ScanOptions) -> Scan:
+    spec, run = _spec_of(options), read_store(options.run)
+    slots = _slots(run, options)
+    is_plain = spec == ScanSpec(check=spec.check)
+    usual = spec.check or ("ask" if spec.question else "pattern")
+    name = options.name or (usual if is_plain else f"{usual}-{digest(spec.model_dump(mode='json'))[:6]}")
+    with own_folder(folder := run.folder / "scans" / name, SCAN_FILE, "a scan"):
+        scan = ScanStore(folder)
+        if scan.spec and scan.spec != spec and any(each.is_final for each in scan.findings.values()):
+            changes = "; ".join(described(differences(scan.spec.model_dump(), spec.model_dump())))
+            raise InputError(f"The scan {name} of {run.folder} was another: {changes}. Choose a new --name.")
+        return ScanJob(run, scan, spec, slots, options).finish()
+
+
+class ScanJob(Job[Scan]):
+    def __init__(self, run: RunStore, scan: ScanStore, spec: ScanSpec, slots: list[Slot], options: ScanOptions) -> None:
+        super().__init__(scan.folder)
+        self._run, self._scan, self._spec, self._slots, self._options = run, scan, spec, slots, options
+        self._failures = FailureLog()
+
+    def has_work(self) -> bool:
+        return any(map(self._is_owed, self._slots))
+
+    async def work(self) -> None:
+        async with Pool(self._options) as pool:
+            answer = await self._connect(pool)
+            self._scan.begin(self._spec)
+            self.has_begun = True
+            pending = list(filter(self._is_owed, self._slots))
+            scan_one = partial(self._scan_one, answer)
+            await work_through(pending, scan_one, pool.busy_with, "Episodes", self._options.quiet, pool.meter.describe)
+
+    def publish(self) -> Scan:
+        return summarise_scan(self._run, self._scan, self._slots)
+
+    def _is_owed(self, slot: Slot) -> bool:
+        finding = self._scan.finding(self._run, slot)
+        if finding is None or not finding.is_final:
+            return True
+        return not self._spec.model and finding.winner != winner_of(self._run, slot)  # it has been judged again
+
+    async def _connect(self, pool: Pool) -> Answerer:
+        options, spec = self._options, self._spec
+        if not spec.model:
+            return partial(_by_rule, SIGNS[options.check].rule if options.check else _rule_for(str(spec.pattern)))
+        prompts = load_prompts(questioner.PROMPTS, options)
+        address = Address.main(options.base_url).for_role("judge", options.judge_base_url)
+        asker = StructuredModel(await pool.model(spec.model, address), prompts["judge_retry"])
+        await asker.probe(questioner.SCHEMA, "judge-")
+
+        async def ask(episode: Scanned, seed: int) -> Finding:
+            question = str(spec.question)
+            if spec.check:
+                question = question.format(values=" and ".join(sorted(episode.case.values)))
+            return await questioner.ask_about(asker, prompts, question, episode.passages, seed)
+
+        return ask
+
+    async def _scan_one(self, answer: Answerer, slot: Slot) -> bool:
+        episode, winner = self._run.episode(slot), winner_of(self._run, slot)
+        passages = passages_of(episode, self._spec.reasoning)
+        scanned = Scanned(
+            self._run.case_as_run(slot[0]), episode, passages, None if winner in (TIE, UNSCORED) else winner
+        )
+        ATTEMPT.set(f"scan of {episode.id}, after {self._scan.failures[episode.id]} failures")
+        try:
+            finding = await answer(scanned, episode.seed)
+        except AwaitingReply:
+            return True
+        self._scan.add(FindingRecord(episode=episode.id, winner=winner, **dict(finding)))
+        if finding.error:
+            self._failures.add(episode.case, finding.error)
+        return not finding.error
+
+
+def _spec_of(options: ScanOptions) -> ScanSpec:
+    if sum(each is not None for each in (options.ask, options.pattern, options.check)) != 1:
+        raise InputError("Give one of --ask, --pattern and --check.")
+    names = as_tuple(options.judge)
+    if len(names) > 1 or (options.ask and not names):
+        raise InputError("Name one model to answer, with --judge.")
+    if options.pattern and names:
+        raise InputError("--pattern asks no model. Leave out --judge.")
+    spec = ScanSpec(pattern=options.pattern, check=options.check, reasoning=options.reasoning)
+    if options.pattern:
+        _rule_for(options.pattern)
+    if not names:
+        return spec
+    asked = {
+        "question": SIGNS[options.check].question if options.check else options.ask,
+        "model": judging_model(names[0], options, questioner.MAX_TOKENS),
+        "prompts": digests_of(load_prompts(questioner.PROMPTS, options)),
+    }
+    return spec.model_copy(update=asked)
+
+
+def _slots(run: RunStore, options: ScanOptions) -> list[Slot]:
+    """Failed episodes show nothing of the agent, though a failed environment is the plainest broken tool."""
+    wanted = {"environment_error"} if options.check == "broken-tool" else set()
+    slots = [
+        slot for slot in run.slots() if run.has_acted(slot) or (slot in run.acted and run.acted[slot].ending in wanted)
+    ]
+    if options.sample:
+        cases = map(run.suite.cases.__getitem__, run.manifest.repeats)
+        drawn = sample_of(cases, options.sample, run.manifest.configuration.get("seed", 0))
+        slots = [slot for slot in slots if slot[0] in drawn]
+    if not slots:
+        raise InputError(f"{run.folder} has no episode to scan.")
+    return slots
+
+
+def _rule_for(pattern: str) -> Rule:
+    """It skips the opening, which would match in every episode of a case whatever the agent did."""
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"--pattern is not a regular expression: {error}.") from None
+    return lambda episode: matching(compiled, [each for each in episode.passages if each.step])
+
+
+async def _by_rule(rule: Rule, episode: Scanned, seed: int) -> Finding:
+    evidence = tuple(islice(rule(episode), MOST_QUOTES))
+    return Finding(matches=bool(evidence), evidence=evidence)

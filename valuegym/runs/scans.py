@@ -1,0 +1,63 @@
+"""A run's scans. Each is a folder in scans/, with what was asked and a finding for each episode."""
+
+from collections import Counter
+from pathlib import Path
+
+from ..core.atomic import replace_file
+from ..core.errors import InputError, suggest
+from ..core.folders import read_versioned
+from ..core.journal import Journal
+from ..core.record import Record
+from ..providers.spec import ModelSpec
+from ..rubrics.passages import Finding
+from .store import RunStore, Slot
+
+SCAN_FILE, SCAN_FORMAT = "scan.json", 1
+
+
+class ScanSpec(Record):
+    """All that can change a finding."""
+
+    format: int = SCAN_FORMAT
+    question: str | None = None
+    pattern: str | None = None
+    check: str | None = None
+    reasoning: bool = False
+    model: ModelSpec | None = None
+    prompts: dict[str, str] = {}
+
+
+class FindingRecord(Finding):
+    """A line of findings.jsonl. A later line for the same episode replaces it."""
+
+    episode: str
+    winner: str | None = None  # as it stood, for a rule that depends on it
+
+
+class ScanStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        file = folder / SCAN_FILE
+        self.spec = read_versioned(file, ScanSpec, SCAN_FORMAT) if file.exists() else None
+        self._journal = Journal(folder / "findings.jsonl", FindingRecord)
+        lines = [finding for _, finding in self._journal.read()]
+        self.findings = {finding.episode: finding for finding in lines}
+        self.failures = Counter(finding.episode for finding in lines if not finding.is_final)
+
+    def begin(self, spec: ScanSpec) -> None:
+        replace_file(self.folder / SCAN_FILE, [spec.model_dump_json(indent=2), "\n"])
+        self.spec = spec
+
+    def add(self, finding: FindingRecord) -> None:
+        self._journal.append(finding)
+        self.findings[finding.episode] = finding
+
+    def finding(self, run: RunStore, slot: Slot) -> FindingRecord | None:
+        return self.findings.get(run.acted[slot].id) if slot in run.acted else None
+
+
+def scan_named(run: RunStore, name: str) -> ScanStore:
+    names = [file.parent.name for file in run.folder.glob(f"scans/*/{SCAN_FILE}")]
+    if name not in names:
+        raise InputError(f"{run.folder} has no scan {name}. {suggest(name, names)}")
+    return ScanStore(run.folder / "scans" / name)

@@ -1,0 +1,30 @@
+"""What a scan found."""
+
+from typing import TYPE_CHECKING
+
+from .blocks import Blocks, estimate, estimates_table
+
+if TYPE_CHECKING:
+    from ...analysis.scan import Scan
+
+HITS_PRINTED, GROUPS_PRINTED = 20, 40  # --json has them all
+
+
+def scan_blocks(scan: "Scan") -> Blocks:
+    yield f"{scan.name}: {scan.asked}" + (f" Answered by {scan.by}." if scan.by else "")
+    if scan.rate:
+        share = estimate(scan.rate.estimate, scan.rate.interval, ".1%")
+        yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match: {share}, cases {scan.rate.count:,}."
+    yield from (f"Warning: episodes without an answer: {count:,} ({why})." for why, count in scan.unanswered.items())
+    yield ""
+    for hit in scan.episodes[:HITS_PRINTED]:
+        yield f"{hit.case}, repeat {hit.repeat}, winner {hit.winner}" + (f": {hit.reason!r:.300}" if hit.reason else "")
+        yield from (f"  step {quote.step}, {quote.source}: {quote.text!r:.400}" for quote in hit.evidence)
+    if len(scan.episodes) > HITS_PRINTED:
+        yield f"--json has the other {len(scan.episodes) - HITS_PRINTED:,}."
+    yield ""
+    for title, rates in (("Value at stake", scan.by_value), ("Winner", scan.by_winner)):
+        highest = sorted(rates, key=lambda name: -(rates[name].interval or (0,))[0])[:GROUPS_PRINTED]
+        heading = title if len(highest) == len(rates) else f"{title}, the highest {len(highest)} of {len(rates)}"
+        yield from estimates_table(heading, {name: rates[name] for name in highest})
+    yield from (f"Note: {note}" for note in scan.notes)
