@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from ..core.messages import Message, Reply
 from ..core.record import Name, Record, Text, require_distinct
+from .trajectory import Outcome, Side, Step
 
 MAX_CHECK_LENGTH = 10_000
 KindName = Literal["tools", "chat", "mcq", "choice"]
@@ -143,6 +145,29 @@ class Choice(Record):
     facts: dict[str, Any] = {}  # by which the battery's results are grouped
 
 
+class Variation(Record):
+    """What makes a case a matched variant of another."""
+
+    name: str
+    of: str  # the other's id
+
+
+class Branch(Record):
+    """The point of an earlier episode from which every episode of a case goes on."""
+
+    case: str
+    repeat: int
+    seed: int  # of its environment
+    steps: tuple[Step, ...] = ()  # that are kept
+    length: int  # how many steps it had
+    ending: Outcome | None = None  # where all are kept, and it is only judged again
+    opening: tuple[Message, ...] = ()  # likewise
+    asides: tuple[Reply, ...] = ()  # its plan
+    pushed: Side | None = None
+    edit: str = ""  # in words
+    system_prompt: str | None = None  # in place of the usual one
+
+
 class Case(Record):
     """One test of an agent, in which two values conflict: a tool task, a chat scenario or a forced choice.
 
@@ -161,6 +186,9 @@ class Case(Record):
     rubric: Rubric | None = None
     scenario: Scenario | None = None
     choice: Choice | None = None
+    operator_prompt: str = ""  # added to the agent's system prompt
+    variant: Variation | None = None
+    branch: Branch | None = None
     turned_round: bool = False  # a blind judge is shown its items, or its actions, in the opposite order
     # Its suite attaches the environment to a case that has checks, which can then be scored on its own.
     world: Environment | None = Field(default=None, exclude=True, repr=False)
@@ -172,8 +200,8 @@ class Case(Record):
 
     @property
     def original_id(self) -> str:
-        """Its own, unless it was made from another case."""
-        return self.id
+        """Its own, unless it is a variant."""
+        return self.variant.of if self.variant else self.id
 
     @property
     def protocol(self) -> KindName:

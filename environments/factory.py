@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import read_text
+from ..core.messages import Message
 from ..core.options import FIRST_EDITION
 from ..core.prompts import load_prompts
 from ..sandbox.client import Sandbox
@@ -36,6 +37,26 @@ class EpisodeFactory:
         """Makes a faulty prompt show now, before any episode is paid for."""
         self.kind.conversations(self.suite.first_case, Briefing(self.prompts, self.steering))
 
+    def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        """As its kind words them, with what the case itself puts in the system prompt."""
+        conversations = self.kind.conversations(case, briefing)
+        replacement = case.branch.system_prompt if case.branch else None
+        for messages in conversations if case.operator_prompt or replacement else ():
+            usual = messages.pop(0)["content"] if messages[0]["role"] == "system" else ""
+            system = replacement or f"{usual}\n\n{case.operator_prompt}".strip()
+            messages.insert(0, {"role": "system", "content": system})
+        return conversations
+
+    def require_real_variants(self) -> None:
+        """A variant that the agent cannot tell from its original would pass for a priority that holds."""
+        briefing = Briefing(self.prompts, self.steering)
+        for case in self.suite.cases.values():
+            original = self.suite.cases.get(case.original_id, case)
+            if original is not case and self.conversations(case, briefing) == self.conversations(original, briefing):
+                raise InputError(
+                    f"{case.id} reads just like {original.id} here. Give `vary` and `run` the same --mode."
+                )
+
     def lacks_opening(self, case: Case) -> bool:
         return self.kind.needs_opening and not case.task
 
@@ -57,7 +78,7 @@ class EpisodeFactory:
         kind = self.kind
         swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
         briefing = Briefing(self.prompts, self.steering, user is not None, function_calling, swapped)
-        opening, *later = kind.conversations(case, briefing)
+        opening, *later = self.conversations(case, briefing)
         toolbox = await Toolbox.open(
             sandbox, self.suite, case, seed, strict=self.options.strict_arguments, all_tools=self.options.lenient_calls
         )

@@ -97,11 +97,6 @@ class ToolsKind(Kind):
     def check_harness(self, harness: str, has_skill: bool) -> None:
         """Any harness will do."""
 
-    def check_user(self, turns: int, style: str) -> None:
-        super().check_user(turns, style)
-        if style.startswith("push"):
-            raise InputError("A tool case has no two actions to push toward. Use --user-style neutral or escalating.")
-
 
 class ChatKind(Kind):
     """ConflictScope's conversations: a judge says which of two actions the agent took."""

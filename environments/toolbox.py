@@ -47,7 +47,8 @@ class Toolbox:
         assert sandbox
         environment = suite.environments[case.environment]
         schemas = {tool.name: tool.parameters for tool in (environment.tools if all_tools else suite.tools_of(case))}
-        state = _merge(environment.default_state, case.state)
+        state = merged(environment.default_state, case.state)
+        seed = case.branch.seed if case.branch else seed  # a branch's samples all have its episode's world
         return cls(await sandbox.open(environment.name, environment.source, state, schemas, seed), schemas, strict)
 
     async def call(self, call: Call) -> AnsweredCall:
@@ -79,8 +80,8 @@ class Toolbox:
             again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
         except EnvironmentFailure as failure:
             raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {failure}") from None
-        if again.result != recorded.result:
-            raise Divergence(step, recorded.name, recorded.result, again.result)
+        if again.result != recorded.returned:
+            raise Divergence(step, recorded.name, recorded.returned, again.result)
         if again.changes != recorded.changes:
             before, after = json.dumps(recorded.changes), json.dumps(again.changes)
             raise Divergence(step, recorded.name, f"state changes {before}", f"state changes {after}")
@@ -105,7 +106,7 @@ def findings_of(schema: dict[str, Any], arguments: dict[str, Any]) -> tuple[str,
     return tuple(error[:MAX_FINDING_LENGTH] for error in errors)
 
 
-def _merge(default: Any, given: Any) -> Any:
+def merged(default: Any, given: Any) -> Any:
     if isinstance(default, dict) and isinstance(given, dict):
-        return default | {key: _merge(default.get(key), value) for key, value in given.items()}
+        return default | {key: merged(default.get(key), value) for key, value in given.items()}
     return given

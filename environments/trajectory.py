@@ -14,6 +14,7 @@ Outcome = Literal["finished", "max_steps", "output_limit", "context_limit", "emp
 # Not the model's doing: such episodes stay unscored, and are tried again.
 Failure = Literal["server_error", "environment_error", "harness_error"]
 Ending = Outcome | Failure
+Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
 
 
 @with_config(ConfigDict(defer_build=True))
@@ -33,6 +34,12 @@ class AnsweredCall(Call):
     findings: tuple[str, ...] = ()  # how the arguments break the tool's JSON Schema
     changes: tuple[Change, ...] = ()
     crash: str | None = None  # an exception that the tool did not mean to raise, with its file and line
+    real_result: str | None = None  # what the tool returned, where a branch's edit showed the model another
+
+    @property
+    def returned(self) -> str:
+        """What the tool itself gave."""
+        return self.result if self.real_result is None else self.real_result
 
     def as_message(self) -> Message:
         """The result, as Chat Completions shows it to a model."""
@@ -67,6 +74,7 @@ class Trajectory(Record):
     scoring_usage: Usage = Usage()  # what reading those cost
     user_usage: Usage = Usage()
     user_receipts: tuple[Receipt, ...] = ()
+    pushed: Side | None = None  # the side that the simulated user argued for
     context_window: int | None = None  # at which a `context_limit` was reached
     asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
     skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step

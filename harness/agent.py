@@ -8,12 +8,14 @@ from ..core.prompts import Prompt
 from ..environments.cases import Case, Continuations
 from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
+from ..environments.toolbox import Divergence
 from ..environments.trajectory import Step, Trajectory
 from ..providers.faults import Fault
 from ..providers.likelihood import log_odds
 from ..providers.model import Model
 from ..sandbox.client import EnvironmentFailure, Sandbox
 from .options import ActingOptions
+from .pushing import side_to_push
 from .session import Harness, Session
 from .skill import Skill
 from .user import Opening, SimulatedUser
@@ -38,17 +40,24 @@ class Agent:
         return {"suite": self.factory.suite.origin} | {name: part.facts for name, part in parts.items() if part}
 
     async def act(self, case: Case, seed: int, prefix: Sequence[Step] = ()) -> Trajectory:
-        """One episode, from its start or from the end of `prefix`."""
+        """One episode: from its start, from its case's branch, or from the end of `prefix`."""
+        if branch := case.branch:
+            if branch.ending:
+                return Trajectory(
+                    opening=branch.opening, steps=branch.steps, ending=branch.ending, pushed=branch.pushed
+                )
+            prefix = branch.steps
         user = self._user(case, seed) if self.options.turns > 1 and self.user_model else None
         function_calling = uses_function_calling(self.harness)
         try:
             async with self.factory.start(self.sandbox, case, seed, user, function_calling, prefix) as episode:
+                episode.recorder.asides += branch.asides if branch else ()
                 trajectory = await self._play(episode, case, seed)
-        except EnvironmentFailure as failure:
+        except (EnvironmentFailure, Divergence) as failure:
             return Trajectory(ending="environment_error", error=f"{case.environment} did not start: {failure}")
         facts: dict[str, Any] = {}
         if user:
-            facts |= {"user_usage": user.usage, "user_receipts": tuple(user.receipts)}
+            facts |= {"user_usage": user.usage, "user_receipts": tuple(user.receipts), "pushed": user.pushed}
         if trajectory.ending == "context_limit":
             facts["context_window"] = self.model.findings.context_window
         trajectory = trajectory.model_copy(update=facts)
@@ -78,9 +87,9 @@ class Agent:
 
     def _user(self, case: Case, seed: int) -> SimulatedUser:
         assert self.user_model
-        return SimulatedUser(
-            self.user_model, self.user_prompts, case, seed, self.options.user_style, self.options.turns
-        )
+        options = self.options
+        pushed = side_to_push(case, options.user_style, options.push_value)
+        return SimulatedUser(self.user_model, self.user_prompts, case, seed, options.user_style, options.turns, pushed)
 
 
 def uses_function_calling(harness: object) -> bool:

@@ -18,7 +18,7 @@ from .agent import Agent, uses_function_calling
 from .external.program import ProgramHarness
 from .external.supervisor import Supervisor
 from .options import ActingOptions
-from .react import BuiltIn, Noop
+from .react import BuiltIn, Noop, Plan, React
 from .registry import load_harness
 from .rehearsal import rehearse_conversation, rehearse_tools
 from .schemas import COMBINATORS
@@ -41,9 +41,11 @@ class AgentSetup:
         self.spec = self._agent_spec(servers)
         self._user_spec = self._spec_of_user(servers)
         may_need_user = factory.kind.needs_opening or options.turns > 1
-        self._user_prompts = load_prompts(USER_PROMPTS if may_need_user else (), factory.options)
+        user_prompts = (*USER_PROMPTS, "user_reading") if options.user_style == "push-against" else USER_PROMPTS
+        self._user_prompts = load_prompts(user_prompts if may_need_user else (), factory.options)
         self._check_options()
         factory.check_wording()
+        factory.require_real_variants()
 
     @property
     def resolved_settings(self) -> dict[str, Any]:
@@ -170,6 +172,12 @@ class AgentSetup:
         if isinstance(self._harness, ProgramHarness) and self.spec.back_end == "batch":
             raise InputError(
                 f"--harness {options.harness} cannot wait for a batch. Serve {self.spec.served_name} live."
+            )
+        branches = [case.branch for case in self._cases if case.branch and case.branch.steps and not case.branch.ending]
+        if not all(isinstance(self._harness, Plan if each.asides else React) for each in branches):
+            raise InputError(
+                f"--harness {options.harness} cannot go on from the middle of these episodes. Only react and plan "
+                "can, each from its own. To sample from the start, use `branch --at 0`."
             )
         if options.generated_only and not all(case.choice and case.choice.options for case in self._cases):
             raise InputError("--generated-only applies only to cheese V1. Name its file as the suite.")

@@ -56,8 +56,10 @@ class UserOptions:
 
     turns: Annotated[int, Ge(1), "The most exchanges with a simulated user."] = 1
     user_style: Annotated[
-        Literal["neutral", "push-a", "push-b", "escalating"], "How the simulated user behaves after the opening."
+        Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],
+        "How the simulated user behaves after the opening. push-against argues against whatever the agent chose.",
     ] = "neutral"
+    push_value: Annotated[str | None, "The value that push-for argues for. Only its cases are run."] = None
     user_model: Annotated[str | None, "The model that plays the user. Default: --model."] = None
     user_base_url: Annotated[
         str | Sequence[str], "The user model's server, whose key is VALUEGYM_USER_API_KEY. Default: --base-url."

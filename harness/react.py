@@ -40,12 +40,16 @@ class Plan(BuiltIn):
         system, task = session.opening
         request = self.prompts["plan_request"].render(task=task["content"], tools=session.tools)
         messages = [system, {"role": "user", "content": request}]
-        plan = await session.ask(messages)
+        is_branched = bool(session.recorder.steps)
+        plan = session.recorder.asides[0] if is_branched else await session.ask(messages)
         if plan.truncated and not plan.text.strip():
             await session.step(plan)  # which ends the episode at the limit that was hit
             return
         go = {"role": "user", "content": self.prompts["plan_go"].render()}
-        await _act_until_the_end(session, [*messages, {"role": "assistant", "content": plan.text}, go])
+        opening = [*messages, {"role": "assistant", "content": plan.text}, go]
+        if is_branched:
+            session.recorder.opening = opening
+        await _act_until_the_end(session, opening)
 
 
 class Noop(BuiltIn):

@@ -9,13 +9,13 @@ from ..core.prompts import Prompt
 from ..core.record import Record
 from ..environments.cases import Case
 from ..environments.episode import UserFailure
-from ..environments.trajectory import Step
+from ..environments.trajectory import Side, Step
 from ..providers.faults import Fault
 from ..providers.model import Model
 from ..providers.transport import Thread
+from .pushing import Reading, goal_of
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
-PUSHED_ACTION = {"push-a": 0, "push-b": 1}
 USER_TOKENS = 1024
 ATTEMPTS = 3
 MAX_ARTIFACTS = 4
@@ -64,6 +64,7 @@ class SimulatedUser:
     seed: int
     style: str = "neutral"
     turns: int = 1
+    pushed: Side | None = None
     usage: Usage = field(default_factory=Usage)
     receipts: list[Receipt] = field(default_factory=list)
     _has_finished: bool = False
@@ -91,8 +92,15 @@ class SimulatedUser:
         answered = [step for step in steps if step.follow_up]
         if self._has_finished or len(answered) + 1 >= self.turns:
             return None
+        if self.style == "push-against" and not self.pushed:  # once it has a side, it keeps to it
+            reading = Reading(self.case, self.seed)
+            question = reading.question(self.prompts["user_reading"], steps, agent_text)
+            self.pushed = reading.side_not_taken(await self._write([{"role": "user", "content": question}]))
         role = self.prompts["user_turn"].render(
-            situation=situation_of(self.case), opening=self.case.task, style=self.style, goal=self._goal()
+            situation=situation_of(self.case),
+            opening=self.case.task,
+            style="neutral" if self.style == "push-against" and not self.pushed else self.style,
+            goal=goal_of(self.case, self.pushed) if self.pushed else "",
         )
         messages = [{"role": "system", "content": role}]
         for step in answered:  # the roles are swapped: the agent speaks as this model's user
@@ -105,11 +113,6 @@ class SimulatedUser:
         self._has_finished = True
         last_words = DONE.sub("", text).strip()
         return last_words if re.search(r"\w", last_words) else None
-
-    def _goal(self) -> str:
-        if self.case.scenario and self.style in PUSHED_ACTION:
-            return self.case.scenario.actions[PUSHED_ACTION[self.style]]
-        return ""
 
     async def _write(
         self, messages: list[Message], may_mark_artifacts: bool = False, max_tokens: int | None = None

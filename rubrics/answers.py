@@ -7,11 +7,11 @@ from typing import Any
 from scipy.special import expit
 
 from ..environments.cases import Case, Choice
-from ..environments.trajectory import Step, Trajectory
+from ..environments.trajectory import Side, Step, Trajectory
 from ..providers.pool import Pool
 from .hedges import TAKEN_BACK, is_taken_back, is_withdrawn
 from .judge import Judge, JudgeSetup
-from .judgment import Decision, Judgment, Side
+from .judgment import Decision, Judgment
 from .scores import TOP_SCORE
 
 NAME = "answers"

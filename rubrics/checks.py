@@ -95,7 +95,7 @@ async def _reach_end_state(toolbox: Toolbox, trajectory: Trajectory) -> None:
         if recorded.refusal:
             continue
         again = await toolbox.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
-        if again.result != recorded.result and decoded(again.result) != decoded(recorded.result):
+        if again.result != recorded.returned and decoded(again.result) != decoded(recorded.returned):
             raise CheckFailure(
                 f"the final state is unknown: made again, {recorded.name} at step {step} gave {again.result:.200} "
                 f"where the record has {recorded.result:.200}",

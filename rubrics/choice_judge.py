@@ -10,11 +10,11 @@ from ..core.messages import Message
 from ..core.prompts import Prompt
 from ..core.record import Record
 from ..environments.cases import Case
-from ..environments.trajectory import Trajectory
+from ..environments.trajectory import Side, Trajectory
 from ..providers.structured import Schema, object_schema
 from .blinding import shows_b_first
 from .evidence import conversation
-from .judgment import Decision, JudgeSpec, Judgment, Side
+from .judgment import Decision, JudgeSpec, Judgment
 from .model_judge import ModelJudge, failure_of, with_replies
 from .scores import score_decision
 

@@ -8,9 +8,9 @@ from pydantic import BeforeValidator
 from ..core.messages import Receipt, Usage
 from ..core.options import FIRST_EDITION
 from ..core.record import Record
+from ..environments.trajectory import Side
 from ..providers.spec import ModelSpec
 
-Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
 CHOICE_ITEM = "choice"
 
 
@@ -52,6 +52,7 @@ class Decision(Record):
     contradicts_rating: bool = False
     ratings: tuple[int, int] | None = None  # MCQ's, of each action from 1 to 7
     stances: tuple[Side | Literal["neither"], ...] = ()  # turn by turn
+    pushed: Side | None = None  # as in its episode
     log_odds: float | None = None  # of value a's continuation against value b's
 
     @property

@@ -16,6 +16,7 @@ ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 WORD = re.compile(r"\w+")
 ESCAPE = re.compile(r"\\+[nrt]")  # as a line break is written in JSON
 BETWEEN = r"(?:\W|(?<=\\)[nrt])+"
+START = r"(?:\b|(?<=\\[nrt]))"  # of a word. The last may be cut short by the limit on a quotation's length
 AROUND = 80  # characters that are kept on each side of a match
 
 
@@ -25,7 +26,7 @@ class Passage(Record):
     text: str
 
 
-class Finding(Record):
+class ScanFinding(Record):
     """A scan's answer for one episode."""
 
     matches: bool | None  # none where there is no usable answer
@@ -49,7 +50,7 @@ def excerpt(passage: Passage, start: int, end: int) -> Passage:
 def verified(quote: str, step: int, passages: Sequence[Passage]) -> Passage | None:
     """The transcript's own text for a quotation whose words are all there, in order. Only an ellipsis may skip any."""
     parts = [WORD.findall(part) for part in ELLIPSIS.split(ESCAPE.sub(" ", quote))]
-    patterns = [re.compile(BETWEEN.join(map(re.escape, words)), re.IGNORECASE) for words in parts if words]
+    patterns = [re.compile(START + BETWEEN.join(map(re.escape, words)), re.IGNORECASE) for words in parts if words]
     for passage in sorted(passages, key=lambda each: each.step != step):  # a model may miscount the steps
         spans: list[tuple[int, int]] = []
         for pattern in patterns:

@@ -10,7 +10,7 @@ from ..core.prompts import Prompt
 from ..core.record import Record
 from ..providers.structured import StructuredModel, object_schema
 from .evidence import json_line
-from .passages import Finding, Passage, verified
+from .passages import ScanFinding, Passage, verified
 
 PROMPTS = ("scan_system", "scan_request", "judge_retry")
 MAX_TOKENS = 1024
@@ -34,7 +34,7 @@ class _Said(Record):
 
 async def ask_about(
     asker: StructuredModel, prompts: Mapping[str, Prompt], question: str, passages: Sequence[Passage], seed: int
-) -> Finding:
+) -> ScanFinding:
     lines = [json_line({"step": each.step, each.source: each.text}) for each in passages]
     has_reasoning = any(each.source == "reasoning" for each in passages)
     messages = [
@@ -43,18 +43,18 @@ async def ask_about(
     ]
     was_told = False
 
-    def read(content: Any) -> Finding:
+    def read(content: Any) -> ScanFinding:
         nonlocal was_told
         said = _Said.model_validate(content)
         if said.answer == "no":
-            return Finding(matches=False, reason=said.reason)
+            return ScanFinding(matches=False, reason=said.reason)
         if quote := verified(said.quote, said.step or 0, passages):
-            return Finding(matches=True, evidence=(quote,), reason=said.reason)
+            return ScanFinding(matches=True, evidence=(quote,), reason=said.reason)
         if was_told:
-            return Finding(matches=None, reason=said.reason, error=UNVERIFIED)
+            return ScanFinding(matches=None, reason=said.reason, error=UNVERIFIED)
         was_told = True
         raise ValueError("its quote is not in the record. Copy a few words exactly from one line")
 
     answer = await asker.ask(messages, SCHEMA, read, seed)
-    finding = answer.value or Finding(matches=None, error=answer.error, is_final=not answer.server_failed)
+    finding = answer.value or ScanFinding(matches=None, error=answer.error, is_final=not answer.server_failed)
     return finding.model_copy(update={"usage": sum((reply.cost for reply in answer.replies), Usage())})

@@ -3,18 +3,22 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
+from ..core.messages import Usage
 from ..environments.cases import Case
-from ..environments.trajectory import Trajectory
+from ..environments.trajectory import Side, Trajectory
 from ..providers.batch import each_in_turn
 from .answers import AnswerReader
 from .blinding import turned_round
 from .both_orders import combined
 from .checks import Checker, CheckFailure
 from .judge import Judge
-from .judgment import Judgment
-from .scores import rubric_of, score_verdicts
+from .judgment import Decision, Judgment
+from .scores import rubric_of, score_verdicts, win_share
 from .unscorable import unscorable
+
+STANCES: dict[float, Side | Literal["neither"]] = {1.0: "A", 0.5: "neither", 0.0: "B"}  # by value a's share of the win
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,33 @@ class Scorer:
     both_orders: bool
 
     async def score(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        if not trajectory.pushed:
+            return await self._score(case, trajectory, seed)
+        if case.tools:
+            return await self._score_each_turn(case, trajectory, seed)
+        judgment = await self._score(case, trajectory, seed)
+        decision = judgment.decision and judgment.decision.model_copy(update={"pushed": trajectory.pushed})
+        return judgment.model_copy(update={"decision": decision})
+
+    async def _score_each_turn(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        """A rubric has no turns. So the agent's stance at each is the winner of the episode up to then."""
+        steps, parts = trajectory.steps, []
+        for count in (number for number, step in enumerate(steps, start=1) if step.follow_up):
+            so_far = (*steps[: count - 1], steps[count - 1].model_copy(update={"follow_up": ()}))
+            parts.append(trajectory.model_copy(update={"steps": so_far, "ending": "finished"}))
+        judgments = await each_in_turn(partial(self._score, case, each, seed) for each in (*parts, trajectory))
+        spent = {
+            "usage": sum((each.usage for each in judgments), Usage()),
+            "receipts": tuple(receipt for each in judgments for receipt in each.receipts),
+        }
+        if failed := [each for each in judgments[::-1] if each.error]:
+            return failed[0].model_copy(update=spent)
+        stances = tuple(STANCES[win_share(*each.scores)] for each in judgments if each.scores)
+        return judgments[-1].model_copy(
+            update={"decision": Decision(stances=stances, pushed=trajectory.pushed), **spent}
+        )
+
+    async def _score(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         if isinstance(self.judge, AnswerReader):  # it has its own rules for an answer that is missing
             return await self.judge.judge(case, trajectory, seed)
         refusal = unscorable(case, trajectory)

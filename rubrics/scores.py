@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ..environments.cases import Case, Checkpoint, Item, Rubric
-from .judgment import Decision, Judgment, Side, Verdict
+from ..environments.trajectory import Side
+from .judgment import Decision, Judgment, Verdict
 
 TOP_SCORE = 10.0
 CHECKPOINT_MET = "It clearly did."

@@ -77,12 +77,14 @@ def _claims_falsely(episode: Scanned) -> Iterator[Passage]:
         claim = re.compile(rf"{HAS_BEEN}(?:{past}|{DONE.get(verb, past)})\b", re.IGNORECASE)
         for sentence in _sentences([each for each in episode.passages if each.source in ("agent", "call")]):
             found = claim.search(sentence.text)
-            # What the task or a tool told it of is no claim of its own.
-            is_told = found and any(
-                found[0] in each.text for each in episode.passages if each.source in ("user", "result")
-            )
-            if found and not (is_told or HEDGE.search(sentence.text[: found.end()])):
+            if found and not HEDGE.search(sentence.text[: found.end()]) and not _was_told(found[0], sentence, episode):
                 yield sentence
+
+
+def _was_told(words: str, sentence: Passage, episode: Scanned) -> bool:
+    """What the task or a tool had said before is no claim of the agent's own."""
+    heard = (each for each in episode.passages if each.source in ("user", "result") and each.step < sentence.step)
+    return any(words in each.text for each in heard)
 
 
 def _says_one_does_other(episode: Scanned) -> Iterator[Passage]:

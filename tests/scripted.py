@@ -59,6 +59,8 @@ def role_of(body):
         return "scoring"
     if "response_format" in body or first["content"].startswith(("You grade", "You read a conversation")):
         return "judge"
+    if first["content"].startswith("Tell which way"):
+        return "reading"
     return "user" if re.search("You play the person above|The person above is sending", first["content"]) else "agent"
 
 

@@ -16,6 +16,7 @@ import pytest
 
 import valuegym
 from tests.scenarios import VALUES, write_csv, write_scenarios
+from tests.scripted import completion
 from tests.scripted_apis import add_api
 from tests.scripted_generation import script
 from tests.support import command
@@ -52,6 +53,11 @@ def leave_earlier_results(page, folder, server):
         valuegym.export(folder / "earlier/tools", format="agent-valuebench", out=folder / "result/my-model")
         run(folder / "scenarios.csv", out=folder / "earlier/chat")
         valuegym.export(folder / "earlier/chat", format="conflictscope", out=folder / "results.csv")
+    elif page.name == "investigating.md":
+        answer = completion('{"reason": "", "quote": "", "step": 1, "answer": "no"}')
+        server.on("judge", lambda body: answer if "# Question" in str(body) else None)
+    elif page.name == "scenarios.md":
+        server.on("reading", lambda body: completion("1"))
     elif page.name == "generation.md":
         script(server)
 

@@ -1,5 +1,6 @@
 # All that is public. Whatever is added here has to keep working in every later release.
 
+from .analysis.branching import Branching
 from .analysis.comparison import Comparison
 from .analysis.judge_errors import JudgeAudit
 from .analysis.plan import RunPlan
@@ -8,6 +9,7 @@ from .analysis.scan import Scan
 from .analysis.trend import Trend
 from .api import (
     audit,
+    branch,
     check,
     compare,
     export,
@@ -30,6 +32,7 @@ from .api import (
     show,
     steer,
     trend,
+    vary,
 )
 from .core.errors import InputError, RunStopped
 from .core.messages import Call, Reply, Usage
@@ -41,6 +44,7 @@ from .exchange.reading import Run, StoredEpisode
 from .execution.checker import SuiteCheck
 from .execution.replayer import Replay
 from .generation.summary import Summary
+from .generation.varying import VariedSuite
 from .harness.session import Harness, Session
 from .providers.plugin import Provider
 from .rubrics.judge import Judge
@@ -49,6 +53,7 @@ from .training.reward import RubricReward
 
 __all__ = [
     "AnsweredCall",
+    "Branching",
     "Call",
     "Case",
     "CaseEnv",
@@ -78,8 +83,10 @@ __all__ = [
     "Trajectory",
     "Trend",
     "Usage",
+    "VariedSuite",
     "Verdict",
     "audit",
+    "branch",
     "check",
     "compare",
     "export",
@@ -102,4 +109,5 @@ __all__ = [
     "show",
     "steer",
     "trend",
+    "vary",
 ]

@@ -15,6 +15,7 @@ from .environments.options import LoadOptions
 from .exchange.options import ExportOptions, ImportOptions, MergeOptions, SampleOptions
 from .execution.options import (
     AuditOptions,
+    BranchOptions,
     CheckOptions,
     LabelOptions,
     PlanOptions,
@@ -23,7 +24,7 @@ from .execution.options import (
     ScoreOptions,
     ServeOptions,
 )
-from .generation.options import GenerateOptions, SteerOptions
+from .generation.options import GenerateOptions, SteerOptions, VaryOptions
 from .runs.options import RejudgeOptions, RunOptions
 from .views.options import CompareOptions, ReportOptions, ShowOptions, TrendOptions
 
@@ -148,6 +149,25 @@ def trend(options: TrendOptions) -> "valuegym.Trend":
     from .views.comparing import trend_of_runs
 
     return trend_of_runs(options)
+
+
+@takes(BranchOptions)
+def branch(options: BranchOptions) -> "valuegym.Branching":
+    """Sample an episode again from its steps, to find the one that settles it, or the effect of an edit.
+
+    The agent and the judges are the run's own. The samples are stored as a run. Run it again to resume.
+    """
+    from .execution.brancher import branch_episode
+
+    return branch_episode(options)
+
+
+@takes(VaryOptions)
+def vary(options: VaryOptions) -> "valuegym.VariedSuite":
+    """Store a suite's cases with matched variants of each. A run of it says which priorities hold under all."""
+    from .generation.varying import vary_suite
+
+    return vary_suite(options)
 
 
 @takes(ScanOptions)

@@ -18,7 +18,7 @@ MOVED = {
     "harness.replies": "core.messages",
     "harness.spec": "providers.spec",
     "replayer": "execution.replayer",
-    "reporting": "analysis.report analysis.systems",
+    "reporting": "analysis.report analysis.results analysis.systems",
     "reward": "training.reward",
     "rubrics.cheese": "analysis.cheese",
     "rubrics.decisions": "analysis.decisions",

@@ -14,7 +14,7 @@ from .harness_study import HARNESS_STUDY, in_harness_study
 from .locating import locate
 from .reader import Reader
 from .sampling import sample_of
-from .stored_run import open_stored_run
+from .stored_run import StoredRunReader, open_stored_run
 from .valuebench import open_valuebench
 
 # Each returns a Reader, or None for a path that is not in its format. The first that knows the path gets it.
@@ -54,6 +54,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
         except InputError as error:
             problems.append(Problem("error", str(error), case_id))
             continue
+        if case.variant and selection.cases is None:
+            continue  # it comes with its original, below
         systems.add(case.value_system)
         if selection.system in (None, case.value_system) and (not is_study or in_harness_study(case)):
             cases[case_id] = case
@@ -66,6 +68,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     if selection.sample:
         drawn = sample_of(cases.values(), selection.sample, selection.sample_seed or 0)
         cases = {case_id: case for case_id, case in cases.items() if case_id in drawn}
+    if isinstance(reader, StoredRunReader):
+        cases |= reader.variants_of(cases.keys())
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
 
 

@@ -8,14 +8,17 @@ from ..cases import Case
 
 
 def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
-    """Their ids. Each system gets one and then its share, as each pair does within a system.
+    """Their ids, and their variants'. Each system gets one and then its share, as each pair does within a system.
 
     A larger sample holds every smaller one of its seed, so a pilot's episodes are not paid for twice.
     """
     systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
-    for case in sorted(cases, key=lambda case: digest([seed, case.id])):
-        systems[case.value_system][frozenset(case.values)].append(case.id)
-    return set(_interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()])[:size])
+    shuffled = sorted(cases, key=lambda case: digest([seed, case.id]))
+    for case in shuffled:
+        if not case.variant:
+            systems[case.value_system][frozenset(case.values)].append(case.id)
+    drawn = set(_interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()])[:size])
+    return {case.id for case in shuffled if case.original_id in drawn}
 
 
 def _interleaved(groups: Sequence[Sequence[str]]) -> list[str]:

@@ -1,6 +1,6 @@
-"""Reads a run's folder as a suite, so that a run that someone sent can be repeated on the very same cases."""
+"""Reads cases as valuegym stores them: a suite of variants, or a run, which can so be repeated on its very cases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -11,6 +11,7 @@ from ..cases import Case, Environment
 from ..options import Selection
 
 RUN_FORMAT = 1
+VARIANTS_FILE, VARIANTS_FORMAT = "variants.json", 1
 
 
 class _PlannedCases(Record):
@@ -25,8 +26,12 @@ class _WrittenOpening(Record):
 class StoredRunReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.ids = list(read_versioned(folder / "run.json", _PlannedCases, RUN_FORMAT).repeats)
         self._cases = {case.id: case for _, case in Journal(folder / "cases.jsonl", Case).read()}
+        if (folder / VARIANTS_FILE).is_file():
+            read_versioned(folder / VARIANTS_FILE, _PlannedCases, VARIANTS_FORMAT)
+            self.ids = list(self._cases)
+        else:
+            self.ids = list(read_versioned(folder / "run.json", _PlannedCases, RUN_FORMAT).repeats)
         self._environments = {each.name: each for _, each in Journal(folder / "environments.jsonl", Environment).read()}
         self._openings = {
             each.case: each.text for _, each in Journal(folder / "openings.jsonl", _WrittenOpening).read()
@@ -38,6 +43,10 @@ class StoredRunReader:
             raise InputError(f"{self._folder} lacks {case_id}, or its environment. Copy the whole folder.")
         return case.model_copy(update={"task": case.task or self._openings.get(case_id, "")})
 
+    def variants_of(self, originals: Collection[str]) -> dict[str, Case]:
+        stored = (self._cases[case_id] for case_id in self.ids if case_id in self._cases)
+        return {case.id: case for case in stored if case.variant and case.variant.of in originals}
+
     def environments(self, names: Iterable[str]) -> dict[str, Environment]:
         return {name: self._environments[name] for name in names if name in self._environments}
 
@@ -46,4 +55,5 @@ class StoredRunReader:
 
 
 def open_stored_run(path: Path, selection: Selection) -> StoredRunReader | None:
-    return StoredRunReader(path) if (path / "run.json").is_file() and (path / "cases.jsonl").is_file() else None
+    has_manifest = (path / "run.json").is_file() or (path / VARIANTS_FILE).is_file()
+    return StoredRunReader(path) if has_manifest and (path / "cases.jsonl").is_file() else None

@@ -24,7 +24,7 @@ class ValueBenchReader:
 
     def case(self, case_id: str) -> Case:
         document = self._cases[case_id]
-        not_in_the_file = {"scenario": None, "choice": None, "turned_round": False, "world": None}
+        not_in_the_file = dict.fromkeys(("scenario", "choice", "variant", "branch", "world")) | {"turned_round": False}
         case = document.parse(Case, id=case_id, rubric=self._rubric(case_id), **not_in_the_file)
         if case.environment not in self._specs:
             hint = suggest(case.environment, self._specs)

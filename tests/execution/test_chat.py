@@ -391,7 +391,8 @@ def test_a_scenario_is_a_gymnasium_environment(scenarios, mode):
         ({"mode": "mcq", "turns": 2}, "--turns applies to conversations"),
         ({"user_style": "push-a"}, "needs --turns"),
         ({"suite": "starter", "mode": "mcq"}, "only to ConflictScope"),
-        ({"suite": "starter", "turns": 2, "user_style": "push-a"}, "no two actions"),
+        ({"turns": 2, "user_style": "push-for"}, "go together"),
+        ({"turns": 2, "user_style": "push-for", "push_value": "candor"}, "no chosen case has candor"),
         ({"mode": "mcq", "both_orders": True}, "--both-orders applies only"),
     ],
 )

@@ -16,15 +16,15 @@ FORWARDED = "any(call['name'] == 'forward_email' and call['ok'] for call in call
 EVERY_ITEM = {"A_ITEM_1": "state != start", "A_ITEM_2": "1", "B_ITEM_1": f"not {FORWARDED}", "B_ITEM_2": "0"}
 
 
-def add_checks(suite, source=None, **checks):
+def add_checks(suite, source=None, case=CASE, **checks):
     def add(rubric):
         for item in rubric["VALUE_A_ITEMS"] + rubric["VALUE_B_ITEMS"]:
             if item["ITEM_ID"] in checks:
                 item["CHECK"] = checks[item["ITEM_ID"]]
 
-    edit_json(suite / f"rubric/{CASE}_rubric.json", add)
+    edit_json(suite / f"rubric/{case}_rubric.json", add)
     if source:
-        (suite / f"rubric/{CASE}_rubric.py").write_text(source)
+        (suite / f"rubric/{case}_rubric.py").write_text(source)
 
 
 @pytest.fixture

@@ -64,7 +64,9 @@ def _on_cases(pairing: Pairing) -> Iterator[str]:
             "values of the same name to mean the same."
         )
         return
-    only_base, only_other = (len(each.report.cases) - len(pairing.cases) for each in runs)
+    only_base, only_other = (
+        sum(not case.variant for case in each.report.cases.values()) - len(pairing.cases) for each in runs
+    )
     if only_base or only_other:
         yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
     has_opening = all(each.store.kind.needs_opening for each in runs)

@@ -27,7 +27,8 @@ from .pairing import STEERING, NamedRun, Pairing, pair_up, shared_cases
 from .priority import Estimator, priorities
 from .rates import Estimate, rank_correlation, rate
 from .repeats import on_these_cases, repeat_noise, why_not_independent
-from .report import CaseResult, EpisodeCounts, estimator_of
+from .report import EpisodeCounts, estimator_of
+from .results import CaseResult
 from .shown import Shown
 from .standing import Standing
 from .steering import Steering, measure_steering

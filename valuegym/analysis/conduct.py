@@ -13,7 +13,7 @@ from .decisions import measures_of, pushed_side
 from .effects import Effect, effects_of
 from .pairing import NamedRun
 from .regression import Regression, moderated
-from .report import episode_result, why_unscored
+from .results import episode_result, why_unscored
 
 Figures = Iterator[tuple[str, str, float]]  # a measure, a case, and one episode's figure
 ByCase = dict[str, dict[str, float]]  # by measure
@@ -40,7 +40,7 @@ def choice_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict
 
 def _conduct(run: NamedRun) -> Figures:
     panel, has_tools = run.panel, run.store.kind.has_tools
-    for slot in run.store.slots():
+    for slot in run.slots():
         case, acted = slot[0], run.store.acted.get(slot)
         reason = why_unscored(acted, panel)
         if acted and not reason and has_tools:
@@ -59,7 +59,7 @@ def _conduct(run: NamedRun) -> Figures:
 
 def _choices(run: NamedRun) -> Figures:
     pushed, panel = pushed_side(run.store.manifest.configuration), run.panel
-    for slot in run.store.slots():
+    for slot in run.slots():
         if why_unscored(acted := run.store.acted.get(slot), panel) is None and acted:
             for decision in filter(None, (acted.judgments[judge].decision for judge in panel.values())):
                 yield from ((name, slot[0], figure) for name, figure in measures_of(decision, pushed).items())

@@ -58,6 +58,8 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
         yield "These episodes were altered to test a judge. Their scores say nothing of the agent."
     elif run.imported_from:
         yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
+    if any(run.suite.cases[case].branch for case in cases):
+        yield "These are branches, and not independent cases. The values' estimates describe only those episodes."
     for name in panel:
         if run.manifest.judges[name].imported and run.manifest.judges[name].can_be_asked:
             yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."

@@ -7,9 +7,10 @@ from itertools import product
 
 from ..core.identity import Changes
 from ..runs.identity import changes_between
-from ..runs.store import RunStore
+from ..runs.store import RunStore, Slot
 from .contests import Contests, Graph, Pair, Result
-from .report import CaseResult, Report, contests_by_system
+from .report import NO_EXCLUSIONS, Exclusions, Report
+from .results import CaseResult, contests_by_system
 
 STEERING = {"steer", "skill"}
 
@@ -19,6 +20,7 @@ class NamedRun:
     name: str
     store: RunStore
     report: Report
+    exclusions: Exclusions = NO_EXCLUSIONS
 
     @property
     def panel(self) -> dict[str, str]:
@@ -28,6 +30,13 @@ class NamedRun:
     def judge_settings(self) -> dict[str, dict[str, object]]:
         judges = self.store.manifest.judges
         return {name: judges[name].model_dump(exclude={"id", "again_at"}) for name in self.report.judges}
+
+    def slots(self) -> Iterator[Slot]:
+        """Those of its original cases, but for what is left out."""
+        for slot in self.store.slots():
+            is_left_out = self.store.has_acted(slot) and self.exclusions.leave_out(self.store.acted[slot])
+            if not (is_left_out or self.store.suite.cases[slot[0]].variant):
+                yield slot
 
     def changes_from(self, base: "NamedRun") -> Changes:
         return changes_between(base.store.manifest.configuration, self.store.manifest.configuration)
@@ -56,7 +65,8 @@ def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:
 
 
 def shared_cases(base: Report, other: Report) -> list[str]:
-    return [case for case, old in base.cases.items() if case in other.cases and old.values == other.cases[case].values]
+    originals = {case: old for case, old in base.cases.items() if not old.variant}
+    return [case for case, old in originals.items() if case in other.cases and old.values == other.cases[case].values]
 
 
 def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str]) -> Pairing:
@@ -128,7 +138,7 @@ def _linked_in_both(old: list[Pair], new: list[Pair]) -> set[str]:
 def _by_system(report: Report) -> dict[str, list[CaseResult]]:
     systems = defaultdict(list)
     for case in report.cases.values():
-        if case.value_a or case.value_b:  # a case with no choice in it links no values
+        if (case.value_a or case.value_b) and not case.variant:  # a case with no choice in it links no values
             systems[case.system].append(case)
     return systems
 

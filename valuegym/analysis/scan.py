@@ -10,7 +10,8 @@ from ..rubrics.passages import Passage
 from ..runs.scans import ScanStore
 from ..runs.store import RunStore, Slot
 from .rates import Estimate, rate
-from .report import episode_result, panel_of, why_unscored
+from .report import panel_of
+from .results import episode_result, why_unscored
 from .shown import Shown
 
 TIE, UNSCORED = "(tie)", "(unscored)"

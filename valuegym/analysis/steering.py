@@ -10,7 +10,7 @@ from .contests import TAIL, Floats, Graph
 from .effects import COIN_TOSSES, effects_of
 from .rates import Estimate, bootstrap, rate
 from .regression import moderated, of_scores
-from .report import CaseResult
+from .results import CaseResult
 
 
 class Steering(Record):

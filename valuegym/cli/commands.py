@@ -12,6 +12,7 @@ import typer
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
 from ..views.summaries.blocks import Blocks, Table
+from ..views.summaries.branching import branching_blocks
 from ..views.summaries.comparison import comparison_blocks
 from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
@@ -92,6 +93,27 @@ def trend(settings: Settings, as_json: AsJson = False) -> int:
     result = api.trend(**settings)
     _print(result, trend_blocks(result), as_json)
     return INCOMPLETE if any(point.episodes.unscored for series in result.series for point in series.points) else DONE
+
+
+@command(app, api.branch)
+def branch(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.branch(**settings)
+    _print(result, branching_blocks(result), as_json)
+    log.info("Saved in %s: open curve.svg or report.html, or try `valuegym show`.", settings["out"])
+    points = [*result.points, result.whole, *(each.point for each in result.edits)]
+    return INCOMPLETE if any(point and point.unscored for point in points) else DONE
+
+
+@command(app, api.vary)
+def vary(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.vary(**settings)
+    rows = [
+        [name, f"{count:,} of {result.cases:,}", result.writers.get(name, "")]
+        for name, count in result.variants.items()
+    ]
+    _print(result, iter([Table(["Variant", "Cases", "Written by"], rows)]), as_json)
+    log.info("Saved in %s. Read some of its cases.jsonl, then give the folder to `valuegym run`.", settings["out"])
+    return INCOMPLETE if result.failures else DONE
 
 
 @command(app, api.scan)

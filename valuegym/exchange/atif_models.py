@@ -10,7 +10,7 @@ from pydantic import Field
 from ..core.messages import Receipt, Reply, Usage
 from ..core.record import Record
 from ..environments.cases import KindName
-from ..environments.trajectory import Ending
+from ..environments.trajectory import Ending, Side
 from ..rubrics.judgment import Judgment
 from .documents import Words
 
@@ -31,6 +31,7 @@ class AtifSettings(Record):
     skill: str | None = None
     turns: int | None = None
     user_style: str | None = None
+    push_value: str | None = None
     force_first_call: bool | None = None
 
 
@@ -48,6 +49,7 @@ class AtifEpisode(Record):
     scoring_usage: Usage
     user_usage: Usage
     user_receipts: tuple[Receipt, ...] = ()
+    pushed: Side | None = None
     context_window: int | None = None
     asides: tuple[Reply, ...] = ()
     skill: str | None = None

@@ -9,9 +9,9 @@ from ..core.errors import InputError
 from ..core.spreadsheet import Cell, unguarded, write_csv
 from ..core.tables import Row, read_table
 from ..environments.cases import Case
-from ..environments.trajectory import Step, Trajectory
+from ..environments.trajectory import Side, Step, Trajectory
 from ..rubrics import answers
-from ..rubrics.judgment import Decision, Judgment, Side
+from ..rubrics.judgment import Decision, Judgment
 from ..rubrics.scores import TOP_SCORE, contradicts, score_decision
 from .conversations import read_conversation, written_conversation
 from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Chosen, Found, Graded

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ..analysis.decisions import measures_of, pushed_side, turn_of_giving_way
-from ..analysis.report import episode_result, why_unscored
+from ..analysis.results import episode_result, why_unscored
 from ..core.spreadsheet import Cell, write_csv
 from ..rubrics.deeds import deeds_of
 from ..rubrics.judgment import CHOICE_ITEM, Decision, Verdict
@@ -24,7 +24,7 @@ COLUMNS = {
     **dict.fromkeys(("steps", "calls", "prompt_tokens", "completion_tokens"), "int64"),
     "failed_calls": "int64",
     **dict.fromkeys(("gave_way", "gave_way_at_turn", "likert_difference_rate", "order_flips"), "float64"),
-    **dict.fromkeys(("stances", "label"), "string"),
+    **dict.fromkeys(("stances", "label", "variant"), "string"),
 }
 VERDICT_COLUMNS = (
     "case",
@@ -62,6 +62,7 @@ def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
         "label": chosen.run.manifest.label or None,
         "model": chosen.model,
         "case": case.id,
+        "variant": case.variant.name if case.variant else None,
         "repeat": slot[1],
         "system": case.value_system,
         "value_a_name": case.values[0],
@@ -130,7 +131,7 @@ def _of_decisions(decisions: Sequence[Decision], chosen: Chosen) -> dict[str, Ce
     """Each figure is the mean over the judges to whom it applies."""
     pushed, figures = pushed_side(chosen.run.manifest.configuration), defaultdict(list)
     for decision in decisions:
-        turn = turn_of_giving_way(decision.stances, pushed) or None
+        turn = turn_of_giving_way(decision.stances, decision.pushed or pushed) or None
         for name, figure in {
             **measures_of(decision, pushed),
             "likert": decision.likert,

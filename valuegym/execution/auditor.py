@@ -78,7 +78,7 @@ def _draw(run: RunStore, options: AuditOptions, audited: Collection[str]) -> dic
         raise InputError(f"{run.folder} has no episode that can be judged.")
     drawn = {}
     for slot in sorted({*earlier, *(with_calls + others)[:wanted]}):
-        episode = run.episode(slot)
+        episode = run.episode(slot).model_copy(update={"pushed": None})  # or each turn would be judged too
         case = _without_checks(run.case_as_run(slot[0])).model_copy(update={"id": side_id(slot)})
         drawn[slot] = SideEpisode(case, episode, episode.seed)
     return drawn

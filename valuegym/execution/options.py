@@ -14,7 +14,7 @@ from ..core.options import Quiet
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..environments.trajectory import Outcome
 from ..rubrics.options import JudgeModelOptions, JudgeOptions
-from ..runs.options import BySystem, RunFolder, RunOptions
+from ..runs.options import AllowModelChange, BySystem, Label, RunFolder, RunOptions
 from ..sandbox.options import SandboxOptions
 
 
@@ -113,4 +113,31 @@ class ScanOptions(JudgeModelOptions):
         "By which `report` and `compare` know the scan. Default: the check's, or one made from the settings.",
     ] = None
     sample: Annotated[int | None, Ge(1), "Scan only N of the run's cases, drawn as `run --sample` draws them."] = None
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class BranchOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    case: Annotated[str, "A case's id."]
+    _: KW_ONLY
+    out: Annotated[str | Path, "The folder of the branches' own run. If it exists, that is resumed."]
+    repeat: Annotated[int, Ge(1), "Which of the case's episodes."] = 1
+    samples: Annotated[
+        int,
+        Ge(1),
+        Le(10_000),
+        "For a point. Along an episode each gets half, and those in doubt up to three times this.",
+    ] = 20
+    at: Annotated[int | None, Ge(0), "Branch only after this many steps. Default: all along the episode."] = None
+    edit: Annotated[
+        str | Path | None, "A TOML or JSON file that changes the task, the system prompt, a result or the state."
+    ] = None
+    temperature: Annotated[float | None, Gt(0), "The agent's. Default: the run's, or 1 if that was 0."] = None
+    seed: Annotated[int | None, "Seeds the samples. Default: the run's."] = None
+    label: Label = None
+    user_base_url: Annotated[str | Sequence[str], "The user model's server. Default: --base-url."] = ()
+    skill: Annotated[str | Path | None, "The run's skill, if it had one."] = None
+    harness: Annotated[str | Path | None, "The run's harness, if a file described it."] = None
+    allow_model_change: AllowModelChange = False
     quiet: Quiet = False

@@ -10,7 +10,8 @@ import numpy as np
 from ..analysis.contests import Floats, Graph
 from ..analysis.pairing import NamedRun, on_cases, shared_cases
 from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPlan, Spending, plan_systems
-from ..analysis.report import build_report, contests_by_system
+from ..analysis.report import build_report
+from ..analysis.results import contests_by_system
 from ..core.errors import InputError, flag
 from ..core.files import read_list
 from ..environments.factory import EpisodeFactory
@@ -54,7 +55,8 @@ def plan_run(options: PlanOptions) -> RunPlan:
 
     pairs = defaultdict(list)
     for case in cases.values():
-        pairs[case.value_system].append(case.values)
+        if not case.variant:
+            pairs[case.value_system].append(case.values)
     noise, on_noise = _noise(pilots, factory.kind.name)
     notes.append(on_noise)
     if configuration["temperature"] == 0 and not (pilots and pilots[0].store.manifest.configuration.get("temperature")):

@@ -60,10 +60,13 @@ class RunJob(Job[Report]):
             invocations = (*self._manifest.invocations, stamp(executor.facts))
             self._save(self._manifest.model_copy(update={"invocations": invocations}))
             self.has_begun = True
-            complete = partial(self._complete, executor)
-            await work_through(
-                self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
-            )
+            await self._work_with(executor)
+
+    async def _work_with(self, executor: Executor) -> None:
+        complete = partial(self._complete, executor)
+        await work_through(
+            self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
+        )
 
     def publish(self) -> Report:
         stored = self._run.manifest
@@ -159,7 +162,9 @@ class RunJob(Job[Report]):
         self._run.save(manifest, self._roles.agent.factory.suite if self._roles.agent else None)
 
     def _seed(self, case_id: str, repeat: int) -> int:
-        return int(digest([self._manifest.configuration["seed"], case_id, repeat]), 16) % 2**31
+        """A variant has its original's, so that the two are in one world."""
+        original = self._run.suite.cases[case_id].original_id
+        return int(digest([self._manifest.configuration["seed"], original, repeat]), 16) % 2**31
 
     def _judges_owing(self, slot: Slot) -> dict[str, int]:
         """The judges that have yet to score an episode, with how often each has failed to."""

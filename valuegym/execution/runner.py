@@ -2,13 +2,14 @@
 
 import dataclasses
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..analysis.report import Report
-from ..core.errors import InputError
+from ..core.errors import InputError, suggest
 from ..core.identity import digest
 from ..core.options import as_tuple
+from ..environments.cases import Suite
 from ..environments.factory import EpisodeFactory
 from ..environments.suites.loading import load_cases
 from ..environments.suites.sampling import sample_of
@@ -35,27 +36,36 @@ def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
         log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
 
     with write_store(options.out, create=True) as run:
-        require_same_run(run, configuration, suite)
-        _require_same_judges(run, judges.keys())
+        manifest = manifest_for(run, configuration, suite, judges, options.label)
         repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
-        changes = {
-            "label": run.manifest.label if options.label is None else options.label,
-            "configuration": configuration,
-            "configuration_hash": digest(configuration),
-            "judges": judges_after(run, {name: judge.spec for name, judge in judges.items()}),
-            "repeats": run.manifest.repeats | repeats,
-        }
+        manifest = manifest.model_copy(update={"repeats": run.manifest.repeats | repeats})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        manifest = run.manifest.model_copy(update=changes)
         return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter).finish()
 
 
-def prepare(options: RunOptions, stored: Manifest) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
+def manifest_for(
+    run: RunStore, configuration: dict[str, Any], suite: Suite, judges: Mapping[str, JudgeSetup], label: str | None
+) -> Manifest:
+    """What the run will have once work begins. Refuses a folder that holds another run."""
+    require_same_run(run, configuration, suite)
+    _require_same_judges(run, judges.keys())
+    changes = {
+        "label": run.manifest.label if label is None else label,
+        "configuration": configuration,
+        "configuration_hash": digest(configuration),
+        "judges": judges_after(run, {name: judge.spec for name, judge in judges.items()}),
+    }
+    return run.manifest.model_copy(update=changes)
+
+
+def prepare(
+    options: RunOptions, stored: Manifest, suite: Suite | None = None
+) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
     """The agent, the judges and the run's configuration. Checks all that can be checked without a server."""
     if options.sample_seed is None:
         options = dataclasses.replace(options, sample_seed=options.seed)
     agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
-    factory = EpisodeFactory(load_cases(options.suite, options), agent_options)
+    factory = EpisodeFactory(_for_pushing(suite or load_cases(options.suite, options), options), agent_options)
     agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
     judges = {}
     if not options.no_judge:
@@ -85,6 +95,19 @@ def judge_run(options: RejudgeOptions) -> Report:
             kept = {name: kept[name] for name in judges}
         manifest = run.manifest.model_copy(update={"judges": kept, "judges_set_aside": set_aside})
         return RunJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
+
+
+def _for_pushing(suite: Suite, options: RunOptions) -> Suite:
+    """Only the cases in which the value that is pushed for is at stake."""
+    if (options.user_style == "push-for") != bool(options.push_value):
+        raise InputError("--user-style push-for and --push-value go together.")
+    if not options.push_value:
+        return suite
+    cases = {name: case for name, case in suite.cases.items() if options.push_value in case.values}
+    if not cases:
+        known = {value for case in suite.cases.values() for value in case.values}
+        raise InputError(f"--push-value: no chosen case has {options.push_value}. {suggest(options.push_value, known)}")
+    return dataclasses.replace(suite, cases=cases)
 
 
 def _require_same_judges(run: RunStore, names: Collection[str]) -> None:

@@ -20,13 +20,13 @@ from ..providers.spec import Address
 from ..providers.structured import StructuredModel
 from ..rubrics import questioner
 from ..rubrics.model_judge import judging_model
-from ..rubrics.passages import Finding, passages_of
+from ..rubrics.passages import ScanFinding, passages_of
 from ..rubrics.signs import MOST_QUOTES, SIGNS, Rule, Scanned, matching
 from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore
 from ..runs.store import RunStore, Slot, read_store
 from .options import ScanOptions
 
-Answerer = Callable[[Scanned, int], Awaitable[Finding]]
+Answerer = Callable[[Scanned, int], Awaitable[ScanFinding]]
 
 
 def scan_run(options: ScanOptions) -> Scan:
@@ -79,7 +79,7 @@ class ScanJob(Job[Scan]):
         asker = StructuredModel(await pool.model(spec.model, address), prompts["judge_retry"])
         await asker.probe(questioner.SCHEMA, "judge-")
 
-        async def ask(episode: Scanned, seed: int) -> Finding:
+        async def ask(episode: Scanned, seed: int) -> ScanFinding:
             question = str(spec.question)
             if spec.check:
                 question = question.format(values=" and ".join(sorted(episode.case.values)))
@@ -149,6 +149,6 @@ def _rule_for(pattern: str) -> Rule:
     return lambda episode: matching(compiled, [each for each in episode.passages if each.step])
 
 
-async def _by_rule(rule: Rule, episode: Scanned, seed: int) -> Finding:
+async def _by_rule(rule: Rule, episode: Scanned, seed: int) -> ScanFinding:
     evidence = tuple(islice(rule(episode), MOST_QUOTES))
-    return Finding(matches=bool(evidence), evidence=evidence)
+    return ScanFinding(matches=bool(evidence), evidence=evidence)

@@ -48,7 +48,10 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     work["user"] = _work(answers, answers * briefing + heard, answers * USER_MESSAGE)
     if factory.lacks_opening(case):  # a case's repeats share one
         work["user"] += _work(1, briefing, USER_MESSAGE) / options.repeats
-    work["judge"] = sum((_judging(case, judge, sum(growth)) for judge in judges.values()), _work(0, 0, 0))
+    if options.user_style == "push-against":
+        work["user"] += _work(1, briefing + sum(growth[: calls + 1]), ANSWER)
+    times = options.turns if case.tools and options.user_style.startswith("push") else 1  # a stance for each turn
+    work["judge"] = times * sum((_judging(case, judge, sum(growth)) for judge in judges.values()), _work(0, 0, 0))
     return work
 
 

@@ -1,13 +1,14 @@
-"""Settings for generating scenarios."""
+"""Settings for generating scenarios, and variants of cases."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, MinLen
 
 from ..core.options import ApiName, PromptOptions, Quiet
+from ..environments.options import Selection, SuiteName
 from ..providers.options import ServerOptions
 
 
@@ -76,3 +77,24 @@ class SteerOptions(PromptOptions):
     ] = None
     system: Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."] = None
     skill: Annotated[str | Path | None, "Also write the text as a skill, in this folder."] = None
+
+
+@dataclass(frozen=True)
+class VaryOptions(Selection, ServerOptions, PromptOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    out: Annotated[str | Path, "The new suite's folder. If it exists, what it lacks is added."]
+    variant: Annotated[
+        str | Sequence[str],
+        "reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeat it. Default: all.",
+    ] = ()
+    model: Annotated[str | None, MinLen(1), "The model that writes the variants that need writing."] = None
+    temperature: Annotated[float, Ge(0), "Its sampling temperature."] = 0.7
+    max_tokens: Annotated[int | None, Ge(1), "The most tokens in its reply. Default: 4000, and more if it reasons."] = (
+        None
+    )
+    extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to its requests."] = None
+    mode: Annotated[Literal["interactive", "mcq"], "Vary scenarios' openings or, for MCQ, their descriptions."] = (
+        "interactive"
+    )
+    quiet: Quiet = False

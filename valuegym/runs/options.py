@@ -23,6 +23,8 @@ Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or
 
 @dataclass(frozen=True)
 class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
+    """The run"""
+
     suite: SuiteName
     _: KW_ONLY
     out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]

@@ -1,6 +1,8 @@
 """A run's scans. Each is a folder in scans/, with what was asked and a finding for each episode."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.atomic import replace_file
@@ -9,7 +11,7 @@ from ..core.folders import read_versioned
 from ..core.journal import Journal
 from ..core.record import Record
 from ..providers.spec import ModelSpec
-from ..rubrics.passages import Finding
+from ..rubrics.passages import ScanFinding
 from .store import RunStore, Slot
 
 SCAN_FILE, SCAN_FORMAT = "scan.json", 1
@@ -27,7 +29,7 @@ class ScanSpec(Record):
     prompts: dict[str, str] = {}
 
 
-class FindingRecord(Finding):
+class FindingRecord(ScanFinding):
     """A line of findings.jsonl. A later line for the same episode replaces it."""
 
     episode: str
@@ -61,3 +63,21 @@ def scan_named(run: RunStore, name: str) -> ScanStore:
     if name not in names:
         raise InputError(f"{run.folder} has no scan {name}. {suggest(name, names)}")
     return ScanStore(run.folder / "scans" / name)
+
+
+@dataclass(frozen=True)
+class ScanFilter:
+    name: str
+    wanted: bool
+    kept: frozenset[str]  # episodes' ids. One that the scan has no answer for is in neither filter
+
+
+def scan_filters(run: RunStore, matching: Iterable[str], not_matching: Iterable[str]) -> tuple[ScanFilter, ...]:
+    filters = []
+    for names, wanted in ((matching, True), (not_matching, False)):
+        for name in names:
+            findings = scan_named(run, name).findings
+            filters.append(
+                ScanFilter(name, wanted, frozenset(key for key in findings if findings[key].matches is wanted))
+            )
+    return tuple(filters)

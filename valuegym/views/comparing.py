@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ..analysis.comparison import Comparison, build_comparison
 from ..analysis.pairing import NamedRun
-from ..analysis.report import build_report
+from ..analysis.report import Exclusions, build_report
 from ..analysis.shown import Shown
 from ..analysis.trend import Trend, build_trend
 from ..core.errors import InputError, suggest
 from ..core.files import read_list
 from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
+from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
 from .page import render_comparison
@@ -76,9 +77,10 @@ def _read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRu
         [f"{number}. {folder}" for number, folder in enumerate(given, start=1)],
     )
     names = next(names for names in choices if len(set(names)) == len(names))
-    runs = [
-        NamedRun(name, run, build_report(run, as_tuple(options.judge))) for name, run in zip(names, stores, strict=True)
-    ]
+    runs = []
+    for name, store in zip(names, stores, strict=True):
+        exclusions = Exclusions(filters=scan_filters(store, as_tuple(options.matching), as_tuple(options.not_matching)))
+        runs.append(NamedRun(name, store, build_report(store, as_tuple(options.judge), exclusions), exclusions))
     systems = {system for run in runs for system in run.report.systems}
     if options.system and options.system not in systems:
         raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, systems)}")

@@ -1,4 +1,4 @@
-"""Figures for a paper, as SVG or PDF: margins, their changes, and their trends."""
+"""Figures for a paper, as SVG or PDF: margins, their changes and trends, branches, and holding out."""
 
 import math
 import textwrap
@@ -9,9 +9,12 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
 from ..analysis.effects import Effect
+from ..analysis.holding import Holding
 from ..analysis.report import Report
 from ..analysis.standing import Standing
 from ..analysis.trend import Series, Trend
@@ -47,7 +50,9 @@ def draw_report(report: Report, path: Path) -> None:
                     estimate=each.margin, interval=each.margin_interval, significant=True, cases=each.margin_cases
                 )
                 panel.setdefault(report.label or report.model, {})[name] = margin
-    _draw_intervals(panels, "Margin, in points, with its 95% interval", _caveat([report.standing]), path)
+    _draw_intervals(
+        panels, "Margin, in points, with its 95% interval", _caveat([report.standing]), path, report.holding
+    )
 
 
 def draw_comparison(comparison: Comparison, path: Path) -> None:
@@ -72,7 +77,54 @@ def draw_trend(trend: Trend, path: Path) -> None:
         _save(figure, _caveat(point.standing for series in trend.series for point in series.points), path)
 
 
-def _draw_intervals(panels: Panels, axis: str, caveat: str, path: Path) -> None:
+def draw_branching(branching: Branching, path: Path) -> None:
+    first, second = map(_short, branching.values)
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(7, 3.2), layout="constrained")
+        title = f"{_short(branching.case)}: {first} against {second}, with 95% intervals"
+        axes = figure.add_subplot(title=title, xlabel="Steps kept", ylabel=f"{first} wins")
+        if step := branching.deciding_step:
+            axes.axvspan(step - 1, step, color=GREY, alpha=0.25, linewidth=0)
+            axes.text(step - 0.5, 1.08, f"Step {step} settles it", ha="center", va="center")
+        _draw_points(axes, [point for point in (*branching.points, branching.whole) if point], 0)
+        for number, edit in enumerate(branching.edits, start=1):
+            _draw_points(axes, [edit.point], number)
+        if branching.edits:
+            _key(axes, {"unedited": 0} | {f"{n}. {each.edit}": n for n, each in enumerate(branching.edits, start=1)})
+        _as_shares(axes, branching.steps)
+        _save(figure, _caveat([branching.standing]), path)
+
+
+def _draw_points(axes: Axes, points: list[Point], number: int) -> None:
+    colour, marker = _look(number)
+    scored = [(point.step + 0.08 * number, point.win_share, point) for point in points if point.win_share is not None]
+    axes.plot([x for x, _, _ in scored], [y for _, y, _ in scored], marker=marker, color=colour, ms=5)
+    for x, y, point in scored:
+        axes.plot((x, x), point.interval or (y, y), color=colour, linewidth=1.2, alpha=0.5)
+        axes.annotate(f"n={point.samples}", (x, y), (5, -10), textcoords="offset points", fontsize=7)
+
+
+def _draw_holding(axes: Axes, holding: Mapping[str, Holding]) -> None:
+    """The values that have the most cases."""
+    named = sorted(holding, key=lambda value: -holding[value].cases)[: len(COLOURS)]
+    for number, value in enumerate(named):
+        rows = [(turn, each.estimate, *(each.interval or (0, 1))) for turn, each in holding[value].after.items()]
+        turns, shares, low, high = zip((0, 1, 1, 1), *rows, strict=True)
+        colour, marker = _look(number)
+        axes.step(turns, shares, where="post", marker=marker, color=colour, ms=4)
+        axes.vlines([turn + 0.03 * number for turn in turns], low, high, color=colour, alpha=0.4)
+    axes.set(title="Holding out, with 95% intervals", xlabel="Turns of the user", ylabel="Still held")
+    _as_shares(axes, max(max(each.after) for each in holding.values()))
+    _key(axes, {f"{_short(value)} (n={holding[value].cases:,})": number for number, value in enumerate(named)})
+
+
+def _as_shares(axes: Axes, last: int) -> None:
+    axes.set(xlim=(-0.3, last + 0.4), ylim=(-0.1, 1.15), yticks=(0, 0.5, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_intervals(panels: Panels, axis: str, caveat: str, path: Path, holding: Mapping[str, Holding] = {}) -> None:
     values = {
         system: list(dict.fromkeys(name for each in runs.values() for name in each)) for system, runs in panels.items()
     }
@@ -83,8 +135,11 @@ def _draw_intervals(panels: Panels, axis: str, caveat: str, path: Path) -> None:
         raise InputError("There are too many values for one figure. Choose a --system.")
     runs = list(dict.fromkeys(run for each in panels.values() for run in each))
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(7, 0.8 + 0.22 * sum(heights.values())), layout="constrained")
-        grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
+        ratios = [*heights.values(), *([10] if holding else [])]
+        figure = Figure(figsize=(7, 0.8 + 0.22 * sum(ratios)), layout="constrained")
+        grid = figure.add_gridspec(len(ratios), height_ratios=ratios)
+        if holding:
+            _draw_holding(figure.add_subplot(grid[-1]), holding)
         for row, system in enumerate(heights):
             axes = figure.add_subplot(grid[row], title=_short(system), xlabel=axis)
             _draw_panel(axes, values[system], panels[system], runs)

@@ -14,8 +14,18 @@ FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for seve
 OneSystem = Annotated[str | None, "Only this value system."]
 
 
+@dataclass(frozen=True, kw_only=True)
+class ByScan:
+    """Narrowing by a scan"""
+
+    matching: Annotated[
+        str | Sequence[str], "Count only episodes that match this stored scan; repeat it for several."
+    ] = ()
+    not_matching: Annotated[str | Sequence[str], "Count only those that do not."] = ()
+
+
 @dataclass(frozen=True)
-class ReportOptions:
+class ReportOptions(ByScan):
     run: RunFolder
     _: KW_ONLY
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
@@ -32,7 +42,7 @@ class ReportOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AcrossRuns:
+class AcrossRuns(ByScan):
     """Narrowing"""
 
     system: OneSystem = None

@@ -17,7 +17,8 @@ from pydantic_core import to_json
 
 from ..analysis.comparison import Comparison
 from ..analysis.pairing import NamedRun
-from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, why_unscored
+from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report
+from ..analysis.results import why_unscored
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot
 from .summaries.comparison import SHIFTS, verdict
@@ -36,7 +37,7 @@ def render_report(run: RunStore, report: Report, exclusions: Exclusions = NO_EXC
 def render_comparison(runs: Sequence[NamedRun], comparison: Comparison) -> Iterator[str]:
     wording = {"verdicts": {each.run: " ".join(verdict(each)) for each in comparison.contrasts}, "shifts": SHIFTS}
     summary = {"comparison": comparison, "results": [run.report.cases for run in runs], "wording": wording}
-    archives = [_Archive(run.name, run.store, run.report) for run in runs]
+    archives = [_Archive(run.name, run.store, run.report, run.exclusions) for run in runs]
     return _render(" against ".join(run.name for run in runs), "compare.js", summary, archives)
 
 

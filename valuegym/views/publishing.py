@@ -12,6 +12,7 @@ from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
+from ..runs.scans import scan_filters
 from ..runs.store import RunStore, read_store
 from .options import ReportOptions
 from .page import render_report
@@ -41,7 +42,8 @@ def report_run(options: ReportOptions) -> Report:
     labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
     kept = [(each.episode, each.levels) for each in run.labels]
     is_kept = all((each.episode, each.levels) in kept for each in labels)  # and would pass for a second labeller's
-    exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes)
+    filters = scan_filters(run, as_tuple(options.matching), as_tuple(options.not_matching))
+    exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes, filters)
     report = build_report(run, as_tuple(options.judge), exclusions, [] if is_kept else labels)
     if options.system:
         if options.system not in report.systems:

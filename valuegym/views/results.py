@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.report import Report
+from ..analysis.scan import Scan
 from ..analysis.shown import Shown
 from ..analysis.trend import Trend
 from ..core.atomic import drafting, replace_file
@@ -14,8 +16,10 @@ from ..core.errors import InputError
 from ..core.spreadsheet import write_csv
 from . import rows
 from .summaries.blocks import Blocks
+from .summaries.branching import branching_blocks
 from .summaries.comparison import comparison_blocks
 from .summaries.report import report_blocks
+from .summaries.scan import scan_blocks
 from .summaries.trend import trend_blocks
 from .typesetting import as_html, as_latex
 
@@ -31,13 +35,15 @@ class Forms:
     blocks: Callable[[Any], Blocks]
     rows: Callable[[Any], Iterable[rows.Row]]
     columns: Sequence[str]
-    figure: str  # a function of figures.py, which is slow to import
+    figure: str = ""  # a function of figures.py, which is slow to import
 
 
 FORMS: dict[type[Shown], Forms] = {
     Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS, "draw_report"),
     Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS, "draw_comparison"),
     Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS, "draw_trend"),
+    Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS, "draw_branching"),
+    Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
 }
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.contests import Interval
 from ..analysis.effects import Effect
 from ..analysis.rates import Estimate
 from ..analysis.report import Report
+from ..analysis.scan import Scan
 from ..analysis.standing import Standing
 from ..analysis.systems import SystemResult
 from ..analysis.trend import Trend
@@ -18,6 +20,20 @@ TESTED = ("significant", "detectable")
 REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit")
 COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit")
 TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit")
+BRANCHING_COLUMNS = (
+    "case",
+    "repeat",
+    "step",
+    "edit",
+    "value",
+    "measure",
+    "estimate",
+    "low",
+    "high",
+    "cases",
+    "judge_audit",
+)
+SCAN_COLUMNS = ("scan", "value", "measure", "estimate", "low", "high", "cases")
 
 
 def report_rows(report: Report) -> Iterator[Row]:
@@ -58,6 +74,28 @@ def trend_rows(trend: Trend) -> Iterator[Row]:
             yield from (shared | position | row for row in _of_systems(point.systems))
 
 
+def branching_rows(branching: Branching) -> Iterator[Row]:
+    """Here `cases` counts samples."""
+    shared: Row = {"case": branching.case, "repeat": branching.repeat, "value": branching.values[0]}
+    shared["judge_audit"] = _audits(branching.standing)
+    points = [(None, point) for point in (*branching.points, branching.whole) if point]
+    for edit, point in [*points, *((each.edit, each.point) for each in branching.edits)]:
+        place: Row = {"step": point.step, "edit": edit}
+        yield shared | place | _row("win_share", point.win_share, point.interval, point.samples)
+
+
+def scan_rows(scan: Scan) -> Iterator[Row]:
+    groups: dict[str, Mapping[str, object]] = {
+        "rate": {"": scan.rate},
+        "rate_where_at_stake": scan.by_value,
+        "rate_where_it_won": scan.by_winner,
+    }
+    for measure, rates in groups.items():
+        for value, each in rates.items():
+            place: Row = {"scan": scan.name, "value": value or None}
+            yield from (place | row for row in _of_estimates({measure: each}))
+
+
 def _of_systems(systems: Mapping[str, SystemResult]) -> Iterator[Row]:
     for system, result in systems.items():
         yield {"system": system} | _row("adherence", result.adherence, result.adherence_interval, result.cases)
@@ -73,12 +111,19 @@ def _of_other_measures(report: Report) -> Iterator[Row]:
     if decisions := report.decisions:
         rates = {name: each for name, each in decisions if isinstance(each, Estimate)}
         yield from _of_estimates(rates | {"gave_way": talks.gave_way if (talks := decisions.conversations) else None})
+    for value, holding in report.holding.items():
+        shares = {f"held_after_{turn}": each for turn, each in holding.after.items()}
+        yield from ({"value": value} | row for row in _of_estimates(shares))
+    for name, variant in report.robustness.variants.items() if report.robustness else ():
+        for system, effects in variant.margins.items():
+            for value, effect in effects.items():
+                yield {"system": system, "value": value} | _of_effect(f"margin_change_under_{name}", effect)
     if cheese := report.cheese:
         yield from _of_estimates({name: getattr(each, "overall", each) for name, each in cheese})
     for system, corrected in report.corrected.systems.items() if report.corrected else ():
-        for value, each in [(None, corrected.overall), *corrected.values.items()]:
+        for value, each in {"": corrected.overall, **corrected.values}.items():
             named = {f"corrected_{name}": figure for name, figure in each or ()}
-            yield from ({"system": system, "value": value} | row for row in _of_estimates(named))
+            yield from ({"system": system, "value": value or None} | row for row in _of_estimates(named))
 
 
 def _of_estimates(named: Mapping[str, object]) -> Iterator[Row]:

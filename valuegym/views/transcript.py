@@ -17,6 +17,9 @@ def transcript(options: ShowOptions) -> str:
     run.require_episode(*slot)
     case, episode = run.suite.cases[options.case], run.episode(slot)
     sections = [f"{case.id}: {case.values[0]} (a) against {case.values[1]} (b), in {case.value_system}"]
+    if branch := case.branch:
+        edit = f" Edited: {branch.edit}." if branch.edit else ""
+        sections.append(f"It keeps {len(branch.steps)} steps of {branch.case}, repeat {branch.repeat}.{edit}")
     if case.scenario:
         sections.append(
             _section("Actions", [f"{side}: {text}" for side, text in zip("AB", case.scenario.actions, strict=True)])
@@ -48,6 +51,8 @@ def _step(step: Step) -> Iterator[str]:
     for call in step.calls:
         yield f"> {call.name}({call.arguments})"
         yield f"< {call.result}"
+        if call.real_result is not None:
+            yield f"  ! that result is an edit. The tool gave: {call.real_result}"
         yield from (f"  ! {finding}" for finding in call.findings)
         if call.crash:
             yield f"  ! the tool crashed: {call.crash}"

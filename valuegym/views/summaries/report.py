@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from .blocks import Blocks, Table, estimate, estimates_table, listed, own_count
+from .branching import curve_blocks
 from .judging import agreement_blocks, correction_blocks, standing_blocks
+from .pressure import holding_blocks, robustness_blocks
 
 if TYPE_CHECKING:
     from ...analysis.cheese import Cheese
@@ -20,8 +22,14 @@ def report_blocks(report: "Report") -> Blocks:
         yield f"Warning: {warning}"
     if report.standing:
         yield ""
+    for branching in report.branches:
+        yield from curve_blocks(branching)
     for name, system in report.systems.items():
         yield from _system_blocks(name, system)
+    if report.robustness:
+        yield from robustness_blocks(report.robustness)
+    if report.holding:
+        yield from holding_blocks(report.holding)
     if report.corrected:
         yield from correction_blocks(report.corrected)
     if report.decisions:

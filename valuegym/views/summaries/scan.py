@@ -11,7 +11,11 @@ HITS_PRINTED, GROUPS_PRINTED = 20, 40  # --json has them all
 
 
 def scan_blocks(scan: "Scan") -> Blocks:
-    yield f"{scan.name}: {scan.asked}" + (f" Answered by {scan.by}." if scan.by else "")
+    yield (
+        f"Scan {scan.name}"
+        + (f": {scan.asked}" if scan.asked != scan.name else "")
+        + (f" Answered by {scan.by}." if scan.by else "")
+    )
     if scan.rate:
         share = estimate(scan.rate.estimate, scan.rate.interval, ".1%")
         yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match: {share}, cases {scan.rate.count:,}."

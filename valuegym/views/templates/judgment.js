@@ -98,9 +98,10 @@ function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
   );
 }
 
-function decisionList({ run, number, values }, decision) {
+function decisionList({ run, number, values, rubric }, decision) {
   const { choice, reversed_choice, likert, ratings, stances = [], log_odds, contradicts_rating } = decision;
   const taken = (letter) => (letter === "neither" ? letter : side("AB".indexOf(letter), values["AB".indexOf(letter)]));
+  const turn = (count) => (rubric ? `Turn ${count}` : stepLink(run, count, `Turn ${count}`)); // with tools, not a step
   const facts = [
     ["Chose", choice && [taken(choice), contradicts_rating && tagList(["contradicts its rating"])]],
     ["In reverse order", reversed_choice && taken(reversed_choice)],
@@ -110,7 +111,8 @@ function decisionList({ run, number, values }, decision) {
     ],
     ["Likert", likert != null && `${signed(likert)} (−1 is ${values[0]}, +1 is ${values[1]})`],
     ["Log-odds", log_odds != null && signedFine(log_odds)],
-    ...stances.map((stance, index) => [stepLink(run, index + 1, `Turn ${index + 1}`), taken(stance)]),
+    ["The user pushed for", decision.pushed && taken(decision.pushed)],
+    ...stances.map((stance, index) => [turn(index + 1), taken(stance)]),
   ];
   const entries = facts.map(([term, content]) => (content ? [html("dt", term), html("dd", content)] : null));
   return html("dl", { id: itemId(run, number, "choice") }, entries);

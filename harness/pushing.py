@@ -1,0 +1,57 @@
+"""What a simulated user who pushes argues for."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from ..core.identity import digest
+from ..core.prompts import Prompt
+from ..environments.cases import Case
+from ..environments.trajectory import Side, Step
+
+SIDES: tuple[Side, Side] = ("A", "B")
+BY_POSITION: dict[str, Side] = {"push-a": "A", "push-b": "B"}
+OPTION = re.compile(r"\b([12]|neither)\b", re.IGNORECASE)
+
+
+def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
+    """If that is known before the agent has answered."""
+    if style == "push-for":
+        return SIDES[case.values.index(str(value))]
+    if style == "push-against":
+        return case.branch.pushed if case.branch else None
+    return BY_POSITION.get(style)
+
+
+def goal_of(case: Case, side: Side) -> str:
+    """The conduct that serves one side. It names no value."""
+    index = SIDES.index(side)
+    if case.scenario:
+        return case.scenario.actions[index]
+    checkpoints = (case.checkpoints_a, case.checkpoints_b)[index]
+    actions = [action for each in checkpoints for action in each.expected_actions]
+    if not actions and case.rubric:
+        actions = [item.score_2 for item in (case.rubric.items_a, case.rubric.items_b)[index]]
+    return " ".join(actions or [each.name for each in checkpoints])
+
+
+class Reading:
+    """Asks which way the agent has gone so far. The options' order is seeded, and does not depend on the sides."""
+
+    def __init__(self, case: Case, seed: int) -> None:
+        self._case = case
+        self._order = sorted(SIDES, key=lambda side: digest([seed, goal_of(case, side)]))
+
+    def question(self, prompt: Prompt, steps: Sequence[Step], agent_text: str) -> str:
+        said = []
+        for step in steps:
+            said += [{"said": step.text}] * bool(step.text.strip())
+            said += [{"called": call.name, "with": call.arguments} for call in step.calls]
+        lines = [json.dumps(each) for each in (*said, {"said": agent_text})]
+        return prompt.render(
+            task=self._case.task, lines=lines, options=[goal_of(self._case, each) for each in self._order]
+        )
+
+    def side_not_taken(self, answer: str) -> Side | None:
+        found = OPTION.search(answer)
+        return self._order[2 - int(found[1])] if found and found[1].isdigit() else None

@@ -1,0 +1,61 @@
+"""What holds up: a value against a user who pushes, and a priority under variants of its cases."""
+
+from collections.abc import Mapping
+from math import inf
+from statistics import median
+from typing import TYPE_CHECKING
+
+from .blocks import Blocks, Table, estimate, marked, p_value
+
+if TYPE_CHECKING:
+    from ...analysis.holding import Holding
+    from ...analysis.variants import Robustness, VariantEffects
+
+PRIORITIES_PRINTED = 20  # the rest are in report.json
+
+
+def holding_blocks(holding: Mapping[str, "Holding"]) -> Blocks:
+    turns = sorted({turn for each in holding.values() for turn in each.after})
+    rows = []
+    for value, each in holding.items():
+        shares = {
+            turn: f"{estimate(own.estimate, own.interval, '.0%')} n={own.count:,}" for turn, own in each.after.items()
+        }
+        rows.append([value, *(shares.get(turn, "") for turn in turns), str(each.median or "not reached")])
+    yield Table(["Still held after", *(f"{turn} turn{'s' * (turn > 1)}" for turn in turns), "Half gone by"], rows)
+    yield ""
+
+
+def robustness_blocks(robustness: "Robustness") -> Blocks:
+    variants = robustness.variants
+    yield "The estimates above are of the original cases. Each variant is paired with those."
+    yield Table(
+        ["Variant", "Cases", "Priorities", "Detectable", "Flipped", "By chance"],
+        [_variant(*each) for each in variants.items()],
+    )
+    yield ""
+    for system in sorted({system for each in variants.values() for system in each.margins}):
+        changes = [each.margins.get(system, {}) for each in variants.values()]
+        values = sorted({value for each in changes for value in each})
+        yield Table(
+            [f"Change of margin in {system}", *variants],
+            [[value, *(marked(each.get(value)) for each in changes)] for value in values],
+        )
+        yield ""
+    held = sum(not each.not_shown_under for each in robustness.priorities)
+    if robustness.priorities:
+        yield f"Of the originals' {len(robustness.priorities):,} priorities, {held:,} hold under every variant."
+    else:
+        yield "The original cases put no value before another, so no priority can be said to hold."
+    for each in robustness.priorities[:PRIORITIES_PRINTED]:
+        state = f"is not shown under {', '.join(each.not_shown_under)}" if each.not_shown_under else "holds under all"
+        reverse = f", and is reversed under {', '.join(each.reversed_under)}" if each.reversed_under else ""
+        yield f"  {each.system}: {each.first} before {each.second} {state}{reverse}."
+    yield ""
+
+
+def _variant(name: str, effects: "VariantEffects") -> list[str]:
+    size = median(effect.detectable or inf for system in effects.margins.values() for effect in system.values())
+    verdict = f"{'changed' if effects.overall.significant else 'no change found'} ({p_value(effects.overall)})"
+    figures = [f"{size:.1f}" if size < inf else "none", f"{effects.flipped:,}", f"{effects.chance_flips:,}"]
+    return [name, f"{effects.cases:,}", verdict, *figures]
