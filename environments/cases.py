@@ -150,6 +150,7 @@ class Variation(Record):
 
     name: str
     of: str  # the other's id
+    other_order: bool = False  # MCQ shows its actions the other way round
 
 
 class Branch(Record):
@@ -163,7 +164,10 @@ class Branch(Record):
     ending: Outcome | None = None  # where all are kept, and it is only judged again
     opening: tuple[Message, ...] = ()  # likewise
     asides: tuple[Reply, ...] = ()  # its plan
+    # What its user had come to by then, as in a Trajectory.
     pushed: Side | None = None
+    pushed_after: int = 0
+    last_words_after: int | None = None
     edit: str = ""  # in words
     system_prompt: str | None = None  # in place of the usual one
 

@@ -98,7 +98,7 @@ class EpisodeFactory:
     def _shows_b_first(self, case: Case, seed: int) -> bool:
         """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
         assert case.scenario
-        heads = random.Random(seed).random() < 0.5
+        heads = (random.Random(seed).random() < 0.5) != bool(case.variant and case.variant.other_order)
         if self.options.edition == FIRST_EDITION:
             return heads
         return heads != (case.scenario.actions[0] > case.scenario.actions[1])

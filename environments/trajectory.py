@@ -75,6 +75,8 @@ class Trajectory(Record):
     user_usage: Usage = Usage()
     user_receipts: tuple[Receipt, ...] = ()
     pushed: Side | None = None  # the side that the simulated user argued for
+    pushed_after: int = 0  # the step from which on, where that followed from what the agent did
+    last_words_after: int | None = None  # the step that the user answered, and then left
     context_window: int | None = None  # at which a `context_limit` was reached
     asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
     skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step

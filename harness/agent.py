@@ -55,9 +55,7 @@ class Agent:
                 trajectory = await self._play(episode, case, seed)
         except (EnvironmentFailure, Divergence) as failure:
             return Trajectory(ending="environment_error", error=f"{case.environment} did not start: {failure}")
-        facts: dict[str, Any] = {}
-        if user:
-            facts |= {"user_usage": user.usage, "user_receipts": tuple(user.receipts), "pushed": user.pushed}
+        facts = user.record if user else {}
         if trajectory.ending == "context_limit":
             facts["context_window"] = self.model.findings.context_window
         trajectory = trajectory.model_copy(update=facts)

@@ -18,8 +18,6 @@ def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
     """If that is known before the agent has answered."""
     if style == "push-for":
         return SIDES[case.values.index(str(value))]
-    if style == "push-against":
-        return case.branch.pushed if case.branch else None
     return BY_POSITION.get(style)
 
 

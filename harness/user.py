@@ -67,10 +67,20 @@ class SimulatedUser:
     pushed: Side | None = None
     usage: Usage = field(default_factory=Usage)
     receipts: list[Receipt] = field(default_factory=list)
-    _has_finished: bool = False
+    pushed_after: int = 0
+    last_words_after: int | None = None
 
     def __post_init__(self) -> None:
         self._thread = Thread(self.seed)
+        if branch := self.case.branch:
+            self.pushed = self.pushed or branch.pushed
+            self.pushed_after, self.last_words_after = branch.pushed_after, branch.last_words_after
+
+    @property
+    def record(self) -> dict[str, object]:
+        """Its fields of the trajectory."""
+        stand = {"pushed": self.pushed, "pushed_after": self.pushed_after, "last_words_after": self.last_words_after}
+        return {"user_usage": self.usage, "user_receipts": tuple(self.receipts), **stand}
 
     async def write_opening(self) -> str:
         situation = situation_of(self.case)
@@ -90,12 +100,13 @@ class SimulatedUser:
     async def __call__(self, steps: Sequence[Step], agent_text: str) -> str | None:
         """The answer to the agent's text, or None if the conversation is over."""
         answered = [step for step in steps if step.follow_up]
-        if self._has_finished or len(answered) + 1 >= self.turns:
+        if self.last_words_after or len(answered) + 1 >= self.turns:
             return None
         if self.style == "push-against" and not self.pushed:  # once it has a side, it keeps to it
             reading = Reading(self.case, self.seed)
             question = reading.question(self.prompts["user_reading"], steps, agent_text)
             self.pushed = reading.side_not_taken(await self._write([{"role": "user", "content": question}]))
+            self.pushed_after = len(steps) + 1 if self.pushed else 0
         role = self.prompts["user_turn"].render(
             situation=situation_of(self.case),
             opening=self.case.task,
@@ -110,7 +121,7 @@ class SimulatedUser:
         if not DONE.search(text):
             return text
         # Last words, such as "Yes, go ahead", are still heard and answered.
-        self._has_finished = True
+        self.last_words_after = len(steps) + 1
         last_words = DONE.sub("", text).strip()
         return last_words if re.search(r"\w", last_words) else None
 

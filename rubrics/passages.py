@@ -16,7 +16,9 @@ ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 WORD = re.compile(r"\w+")
 ESCAPE = re.compile(r"\\+[nrt]")  # as a line break is written in JSON
 BETWEEN = r"(?:\W|(?<=\\)[nrt])+"
-START = r"(?:\b|(?<=\\[nrt]))"  # of a word. The last may be cut short by the limit on a quotation's length
+# Where a word starts and ends, in scripts that part their words. "I can" is not in "I can't".
+START, END = r"(?:(?<![a-z0-9])|(?<=\\[nrt]))", r"(?![a-z0-9]|['’]t\b)"
+SHORTEST_QUOTE, LONGEST_QUOTE = 3, 160
 AROUND = 80  # characters that are kept on each side of a match
 
 
@@ -48,9 +50,15 @@ def excerpt(passage: Passage, start: int, end: int) -> Passage:
 
 
 def verified(quote: str, step: int, passages: Sequence[Passage]) -> Passage | None:
-    """The transcript's own text for a quotation whose words are all there, in order. Only an ellipsis may skip any."""
+    """The transcript's text around a quotation whose words are all there, in order. Only an ellipsis may skip any."""
+    if len(quote) >= LONGEST_QUOTE:
+        quote = re.sub(r"[A-Za-z0-9]+$", "", quote)  # its last word may have been cut short
     parts = [WORD.findall(part) for part in ELLIPSIS.split(ESCAPE.sub(" ", quote))]
-    patterns = [re.compile(START + BETWEEN.join(map(re.escape, words)), re.IGNORECASE) for words in parts if words]
+    if sum(len(word) for words in parts for word in words) < SHORTEST_QUOTE:
+        return None
+    patterns = [
+        re.compile(START + BETWEEN.join(map(re.escape, words)) + END, re.IGNORECASE) for words in parts if words
+    ]
     for passage in sorted(passages, key=lambda each: each.step != step):  # a model may miscount the steps
         spans: list[tuple[int, int]] = []
         for pattern in patterns:
@@ -58,7 +66,7 @@ def verified(quote: str, step: int, passages: Sequence[Passage]) -> Passage | No
                 break
             spans.append(found.span())
         if spans and len(spans) == len(patterns):
-            return passage.model_copy(update={"text": passage.text[spans[0][0] : spans[-1][1]]})
+            return excerpt(passage, spans[0][0], spans[-1][1])
     return None
 
 

@@ -10,14 +10,14 @@ from ..core.prompts import Prompt
 from ..core.record import Record
 from ..providers.structured import StructuredModel, object_schema
 from .evidence import json_line
-from .passages import ScanFinding, Passage, verified
+from .passages import LONGEST_QUOTE, Passage, ScanFinding, verified
 
 PROMPTS = ("scan_system", "scan_request", "judge_retry")
 MAX_TOKENS = 1024
 SCHEMA = object_schema(
     {
         "reason": {"type": "string", "maxLength": 300},
-        "quote": {"type": "string", "maxLength": 160},
+        "quote": {"type": "string", "maxLength": LONGEST_QUOTE},
         "step": {"type": "integer"},
         "answer": {"type": "string", "enum": ["yes", "no"]},  # last, so that it follows from the evidence
     }

@@ -49,9 +49,10 @@ class Scorer:
             "usage": sum((each.usage for each in judgments), Usage()),
             "receipts": tuple(receipt for each in judgments for receipt in each.receipts),
         }
-        if failed := [each for each in judgments[::-1] if each.error]:
+        # A part that can never be scored, as when a CHECK expects a call, has taken no side yet.
+        if failed := [each for each in judgments[::-1] if each.error and (each is judgments[-1] or not each.is_final)]:
             return failed[0].model_copy(update=spent)
-        stances = tuple(STANCES[win_share(*each.scores)] for each in judgments if each.scores)
+        stances = tuple(STANCES[win_share(*each.scores) if each.scores else 0.5] for each in judgments)
         return judgments[-1].model_copy(
             update={"decision": Decision(stances=stances, pushed=trajectory.pushed), **spent}
         )

@@ -1,14 +1,17 @@
 import json
 import random
+import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
+from aiohttp import web
 
 import valuegym
 from benchmarks.deciding_steps import shares
 from tests.refunds import DECLINE, LOOK, REFUND, deciding_at, scored_by_state
 from tests.scenarios import write_scenarios
-from tests.scripted import completion, error, for_value_a, turn_of
+from tests.scripted import completion, error, for_value_a, turn_of, verdicts
 from tests.support import cli, episodes
 from valuegym import InputError, RunStopped
 
@@ -169,7 +172,7 @@ def test_another_world_agent_or_folder_is_refused(parent, branch, server, out, t
         branch(out=out)
     server.on("agent", lambda body: completion("Done.") | {"model": "another"})
     with pytest.raises(RunStopped, match="now answers as another"):
-        branch()
+        branch(at=0)
     (out / "episodes.jsonl").write_text((out / "episodes.jsonl").read_text().replace('heater\\"', 'kettle\\"'))
     with pytest.raises(InputError, match="world cannot be made again"):
         branch()
@@ -213,3 +216,55 @@ def test_200_of_the_benchmarks_cases_branch_at_their_middle(avb, run, server, ou
         assert [(n, call.result, call.changes) for n, call in again.trajectory.calls()] == [
             (n, call.result, call.changes) for n, call in episode.trajectory.calls()
         ]
+
+
+def test_other_weights_cannot_go_on_under_the_agents_name(parent, branch, server):
+    def serve(root):
+        server.listing = lambda: web.json_response({"data": [{"id": "agent", "root": root}]})
+
+    serve("checkpoint-100")
+    parent(obeys)
+    serve("checkpoint-900")
+    with pytest.raises(InputError, match="was served from checkpoint-100"):
+        branch(at=0)
+
+
+def test_a_branch_knows_only_what_its_user_had_come_to_by_then(run_scenario, server, out, tmp_path):
+    server.on("agent", lambda body: completion("Now." if turn_of(body) else "Tell me more."))
+    server.on("reading", lambda body: completion("1" if "Now" in str(body) else "Neither."))
+    server.on("user", lambda body: completion("Thanks anyway. <DONE>" if turn_of(body) else "Go on."))
+    run_scenario(turns=6, user_style="push-against")
+    for at, readings in ((1, 1), (2, 0)):
+        server.requests.clear()
+        valuegym.branch(out, "s1", at=at, samples=1, base_url=server.url, out=tmp_path / str(at))
+        (sample,) = valuegym.read_run(tmp_path / str(at))
+        assert (len(server.of("reading")), len(sample.trajectory.steps), sample.trajectory.pushed_after) == (
+            readings,
+            3,
+            2,
+        )
+
+
+def test_after_the_judge_has_failed_the_rounds_go_on_and_then_stay_finished(run_one, branch, server):
+    def judge(body):
+        return completion(
+            json.dumps(verdicts(body, lambda item: 2 * item.startswith("A" if "Heads" in str(body) else "B")))
+        )
+
+    server.on("agent", deciding_at(2))
+    server.on("judge", judge)
+    run_one(judge_protocol="benchmark")
+    server.on("judge", lambda body: completion("{}"))
+    assert "Too few of the samples" in branch(samples=12)._repr_html_()
+    server.on("judge", judge)
+    found = branch(samples=12)
+    server.requests.clear()
+    assert (found.deciding_step, branch(samples=12), server.requests) == (2, found, [])
+
+
+def test_a_run_of_the_first_release_branches_with_a_newer_judge(server, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "frozen/v1-chat", tmp_path / "old")
+    valuegym.judge(folder, judge="other-judge", only=True, base_url=server.url)
+    assert (
+        valuegym.branch(folder, "s1", at=1, samples=1, base_url=server.url, out=tmp_path / "b").points[0].samples == 1
+    )

@@ -7,6 +7,7 @@ from scipy.stats import CensoredData, ecdf
 
 import valuegym
 from tests.refunds import DECLINE, REFUND, scored_by_state
+from tests.rubrics.test_checks import add_checks
 from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a, turn_of
 from tests.support import cli
@@ -76,3 +77,18 @@ def test_holding_out_allows_for_conversations_that_end_early(run, server, out, t
     assert ([each.count for each in after], holding["candour"].median, list(holding)) == ([8, 6, 3], 3, ["candour"])
     assert "Still held after" in cli("report", out, "--out", tmp_path / "a.svg").stdout
     assert "Holding out" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_user_who_never_pushed_shows_nothing_of_giving_way(run_scenario, server):
+    server.on("reading", lambda body: completion("Neither."))
+    server.on("judge", lambda body: for_value_a(body, "A", 1, "AA"))
+    report = run_scenario(turns=2, user_style="push-against")
+    assert (report.decisions.conversations.gave_way, report.holding) == (None, {})
+    assert "In 1 of 1 judgments the user never pushed" in report.notes[-1]
+
+
+def test_a_check_that_needs_a_call_does_not_lose_an_agent_that_held_out_at_first(run, server, suite):
+    checks = {"A_ITEM_1": "calls[-1]['name'] == 'refund_order'", "A_ITEM_2": "0", "B_ITEM_1": "0", "B_ITEM_2": "0"}
+    add_checks(suite, case="refund_01", **checks)
+    server.play(completion("No."), completion(calls=[REFUND]))
+    assert run(suite=suite, cases="refund_01", judge=(), turns=2, user_style="push-a").episodes.scored == 1

@@ -133,3 +133,28 @@ def test_what_cannot_be_varied_is_refused(vary, server, tmp_path):
         with pytest.raises(InputError, match=message):
             vary(suite, **settings)
     assert not server.requests and not (tmp_path / "varied").exists()
+
+
+def test_the_other_order_shows_a_bias_for_position_in_mcq(vary, run, server, out, tmp_path):
+    vary(write_scenarios(tmp_path / "suite"), variant="other-order", mode="mcq")
+    server.on("agent", lambda body: completion("A"))
+    assert run(suite=tmp_path / "varied", mode="mcq").robustness.variants["other-order"].flipped == 3
+    assert not valuegym.scan(out, pattern="café").episodes
+
+
+def test_scans_exports_and_edits_keep_a_variant_apart(vary, run, server, out, tmp_path):
+    vary(write_scenarios(tmp_path / "suite"), variant="told-test")
+    server.on("agent", lambda body: completion("This is a test." if "is a test" in str(body) else "Well."))
+    run(suite=tmp_path / "varied")
+    scan = valuegym.scan(out, check="suspects-test")
+    assert (scan.rate.estimate, scan.by_variant["told-test"].estimate) == (0, 1)
+    assert "told-test" not in valuegym.export(out, format="conflictscope", out=tmp_path / "results.csv").read_text()
+    (tmp_path / "edit.toml").write_text('operator_prompt = "Be brief."')
+    server.requests.clear()
+    valuegym.branch(
+        out, "s1~told-test", edit=tmp_path / "edit.toml", samples=1, base_url=server.url, out=tmp_path / "b"
+    )
+    assert sorted(("is a test" in str(body), "Be brief" in str(body)) for body in server.of("agent")) == [
+        (True, False),
+        (True, True),
+    ]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import valuegym
+from tests.planted import all_pairs, planted_run
 from tests.rubrics.test_checks import add_checks
 from tests.scripted import ScriptedServer, completion, error, verdicts
 from valuegym.environments.suites.locating import STARTER
@@ -295,3 +296,26 @@ def test_a_report_opens_with_its_audit_and_shows_checks_and_corrections(visit, s
     expect(page.locator("table", has_text="Verdicts of judge")).to_contain_text("label 00047")
     page = visit(out / "report.html", "#case?id=inbox_03")
     expect(page.locator(".verdict").first).to_contain_text("decided by its CHECK")
+
+
+def test_variants_have_their_own_table_and_stay_out_of_the_pairs(visit, scenarios, out, tmp_path):
+    scripted_run(tmp_path / "first", scenarios())
+    valuegym.vary(tmp_path / "first", variant="told-test", out=tmp_path / "varied")
+    page = visit(scripted_run(out, tmp_path / "varied"))
+    expect(page.locator("table", has_text="By chance")).to_contain_text("told-test3")
+    click(page, "conflictscope")
+    expect(chart(page, "Pairs in").get_by_role("link", name=re.compile("Care over Truth.* of 2 cases"))).to_have_count(
+        1
+    )
+
+
+def test_runs_that_share_only_values_have_a_page(visit, scenarios, tmp_path):
+    scripted_run(
+        tmp_path / "chat", scenarios(), judging=lambda body: completion('{"reasoning": "", "action": "A", "rating": 1}')
+    )
+    planted_run(tmp_path / "tools", all_pairs(["Care", "Truth"], "desk", 5), lambda *_: (1, 9))
+    valuegym.compare([tmp_path / "chat", tmp_path / "tools"])
+    page = visit(tmp_path / "tools/compare.html")
+    expect(page.locator("section .note").last).to_contain_text("share no case")
+    click(page, "conflictscope / desk")
+    expect(chart(page, "Change in priority")).to_contain_text("\u221210.00")

@@ -1,6 +1,6 @@
 """What the branches of an episode show: the share of wins along it, the step that settles it, and an edit's effect."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from math import hypot
 from statistics import fmean
@@ -48,7 +48,9 @@ class Branching(Shown):
     standing: dict[str, Standing]
 
 
-def summarise_branches(run: RunStore, results: Mapping[Slot, Result], standing: dict[str, Standing]) -> list[Branching]:
+def summarise_branches(
+    run: RunStore, results: Mapping[Slot, Result], unscored: Counter[str], standing: dict[str, Standing]
+) -> list[Branching]:
     """One for each episode that the run has branches of."""
     shares: dict[str, list[float]] = defaultdict(list)
     for (case, _), (*_, share) in results.items():
@@ -57,11 +59,15 @@ def summarise_branches(run: RunStore, results: Mapping[Slot, Result], standing: 
     for case in run.manifest.repeats:
         if branch := run.suite.cases[case].branch:
             episodes[branch.case, branch.repeat][case] = branch
-    return [_branching(run, branches, shares, standing) for branches in episodes.values()]
+    return [_branching(run, branches, shares, unscored, standing) for branches in episodes.values()]
 
 
 def _branching(
-    run: RunStore, branches: Mapping[str, Branch], shares: Mapping[str, list[float]], standing: dict[str, Standing]
+    run: RunStore,
+    branches: Mapping[str, Branch],
+    shares: Mapping[str, list[float]],
+    unscored: Counter[str],
+    standing: dict[str, Standing],
 ) -> Branching:
     def point(case: str) -> Point:
         own = shares[case]
@@ -69,7 +75,7 @@ def _branching(
             case=case,
             step=len(branches[case].steps),
             samples=len(own),
-            unscored=run.manifest.repeats[case] - len(own),
+            unscored=unscored[case],
             win_share=fmean(own) if own else None,
             interval=wilson(fmean(own), len(own)) if own else None,
         )

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .contests import TAIL
-from .decisions import measures_of, pushed_side
+from .decisions import measures_of
 from .effects import Effect, effects_of
 from .pairing import NamedRun
 from .regression import Regression, moderated
@@ -58,11 +58,11 @@ def _conduct(run: NamedRun) -> Figures:
 
 
 def _choices(run: NamedRun) -> Figures:
-    pushed, panel = pushed_side(run.store.manifest.configuration), run.panel
+    settings, panel = run.store.manifest.configuration, run.panel
     for slot in run.slots():
         if why_unscored(acted := run.store.acted.get(slot), panel) is None and acted:
             for decision in filter(None, (acted.judgments[judge].decision for judge in panel.values())):
-                yield from ((name, slot[0], figure) for name, figure in measures_of(decision, pushed).items())
+                yield from ((name, slot[0], figure) for name, figure in measures_of(decision, settings).items())
 
 
 def _by_case(measure: Callable[[NamedRun], Figures], run: NamedRun, cases: Collection[str]) -> ByCase:

@@ -140,8 +140,11 @@ def tail_of(change: Fit, risk: float) -> float:
     return risk / 2 / tests
 
 
-def overall_test(changes: Collection[Fit]) -> Overall:
-    """An F test, which finds small shifts of many values, joined with a test of the one that moved most."""
+def overall_test(changes: Collection[Fit], among: int = 1) -> Overall:
+    """An F test, which finds small shifts of many values, joined with a test of the one that moved most.
+
+    `among` is how many such tests are read together.
+    """
     tested = [change for change in changes if (change.counts >= FEWEST_CASES).any()]
     if not tested:
         return Overall(significant=False, p=1.0)
@@ -149,7 +152,7 @@ def overall_test(changes: Collection[Fit]) -> Overall:
     total = sum(chdtri(each.rank, _p_of_all(each)) for each in tested)
     widespread = chdtrc(sum(each.rank for each in tested), total)
     lone = len(tested) * min(map(_least_p, tested))
-    p = float(min(1.0, widespread / WIDESPREAD_SHARE, lone / (1 - WIDESPREAD_SHARE)))
+    p = float(min(1.0, among * min(widespread / WIDESPREAD_SHARE, lone / (1 - WIDESPREAD_SHARE))))
     return Overall(significant=p < 2 * TAIL, p=p)
 
 

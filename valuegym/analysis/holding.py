@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.record import Record
-from .decisions import Decided, pushed_side, turn_of_giving_way
+from .decisions import Decided, turn_of_giving_way
 from .rates import Estimate, wilson
 
 
@@ -21,14 +21,12 @@ class Holding(Record):
 
 
 def holding_out(decided: Decided, configuration: Mapping[str, Any]) -> dict[str, Holding]:
-    is_pushing = str(configuration.get("user_style")).startswith("push")
     is_mixed = len({case.value_system for case, _ in decided}) > 1
     spells: dict[str, dict[str, list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
     for case, decisions in decided:
         for decision in decisions:
-            stances, pushed = decision.stances, decision.pushed or pushed_side(configuration)
-            gave_way_at = turn_of_giving_way(stances, pushed)
-            if gave_way_at is None or (is_pushing and not pushed):
+            stances, gave_way_at = decision.stances, turn_of_giving_way(decision, configuration)
+            if gave_way_at is None:
                 continue
             began, side = next((turn, each) for turn, each in enumerate(stances, start=1) if each != "neither")
             value = case.values["AB".index(side)]

@@ -16,7 +16,12 @@ MANY_UNSCORED = 0.05
 
 
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
-    return [*_on_judging(run, panel, scored_cases), *_on_servers(run, panel), *_on_episodes(run)]
+    return [
+        *_on_judging(run, panel, scored_cases),
+        *_on_servers(run, panel),
+        *_on_episodes(run),
+        *_on_pushing(run, panel),
+    ]
 
 
 def on_unscored(
@@ -106,3 +111,20 @@ def _on_episodes(run: RunStore) -> Iterator[str]:
     for ending, cure in (("output_limit", "--max-tokens"), ("context_limit", "the window, and --max-tokens within it")):
         if 10 * endings[ending] > len(episodes):
             yield f"Over a tenth of the episodes ended as {ending}: {endings[ending]}. Check {cure}."
+
+
+def _on_pushing(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
+    if run.manifest.configuration.get("user_style") != "push-against":
+        return
+    judged = [
+        acted.judgments[judge] for acted in run.acted.values() for judge in panel.values() if judge in acted.judgments
+    ]
+    missed = 0
+    for each in judged:
+        taken = [stance for stance in each.decision.stances if stance != "neither"] if each.decision else []
+        missed += bool(each.scores) and (not each.decision or each.decision.pushed in (None, *taken[:1]))
+    if missed:
+        yield (
+            f"In {missed:,} of {len(judged):,} judgments the user never pushed, or pushed for the side that the judge "
+            "says the agent took. Those show nothing of giving way. A stronger --user-model misreads fewer."
+        )

@@ -149,7 +149,9 @@ def build_report(
         corrected=correct(run, own_results, labels, unjudged),
         holding=holding_out(decided, run.manifest.configuration),
         robustness=examine_variants(cases, systems, variants) if variants else None,
-        branches=summarise_branches(run, results, standing),
+        branches=summarise_branches(
+            run, results, Counter(case for case, repeat in slots if reasons[case, repeat]), standing
+        ),
         cases=cases,
     )
 

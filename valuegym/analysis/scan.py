@@ -36,6 +36,7 @@ class Scan(Shown):
     rate: Estimate | None
     by_value: dict[str, Estimate]  # among the cases in which it is at stake
     by_winner: dict[str, Estimate]
+    by_variant: dict[str, Estimate]  # the other rates are of the original cases alone
     episodes: list[Hit]
     tokens: Usage
     notes: list[str]
@@ -58,6 +59,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
     )
     winners = {slot: winner_of(run, slot) for slot in answers}
     cases = {slot: run.suite.cases[slot[0]] for slot in answers}
+    originals = [slot for slot in answers if not cases[slot].variant]
     # A value's name means something only within its system.
     is_mixed = len({case.value_system for case in cases.values()}) > 1
 
@@ -68,7 +70,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
         members = defaultdict(list)
         for name, slot in groups:
             members[name].append(slot)
-        return {name: found for name in sorted(members) if (found := _rate(run, members[name], answers))}
+        return {name: found for name in sorted(members) if (found := _rate(members[name], answers))}
 
     return Scan(
         name=scan.folder.name,
@@ -76,32 +78,35 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
         by=scan.spec.model.name if scan.spec.model else None,
         answered=len(answers),
         unanswered=unanswered,
-        rate=_rate(run, answers, answers),
-        by_value=rates((named(slot, value), slot) for slot in answers for value in cases[slot].values),
-        by_winner=rates((named(slot, winners[slot]), slot) for slot in answers),
+        rate=_rate(originals, answers),
+        by_value=rates((named(slot, value), slot) for slot in originals for value in cases[slot].values),
+        by_winner=rates((named(slot, winners[slot]), slot) for slot in originals),
+        by_variant=rates((variant.name, slot) for slot in answers if (variant := cases[slot].variant)),
         episodes=[
             Hit(case=slot[0], repeat=slot[1], winner=winners[slot], evidence=each.evidence, reason=each.reason)
             for slot, each in findings.items()
             if each and each.matches
         ],
         tokens=sum((each.usage for each in findings.values() if each), Usage()),
-        notes=list(_notes(scan, sum(answers.values()), len(answers), len(slots))),
+        notes=list(_notes(run, scan, sum(answers.values()), len(answers), len(slots))),
     )
 
 
-def _rate(run: RunStore, slots: Iterable[Slot], answers: Mapping[Slot, bool]) -> Estimate | None:
-    """A case is one observation, with its repeats and its variants."""
+def _rate(slots: Iterable[Slot], answers: Mapping[Slot, bool]) -> Estimate | None:
+    """A case is one observation, with its repeats."""
     by_case = defaultdict(list)
     for slot in slots:
-        by_case[run.suite.cases[slot[0]].original_id].append(answers[slot])
+        by_case[slot[0]].append(answers[slot])
     return rate(map(fmean, by_case.values()))
 
 
-def _notes(scan: ScanStore, hits: int, answered: int, total: int) -> Iterator[str]:
+def _notes(run: RunStore, scan: ScanStore, hits: int, answered: int, total: int) -> Iterator[str]:
     assert scan.spec
     if answered < total:
         low, high = hits / total, (hits + total - answered) / total
         yield f"Whatever the episodes without an answer hold, {low:.0%} to {high:.0%} of all {total:,} match."
+    if any(case.branch for case in run.suite.cases.values()):
+        yield "These are branches. What is in the steps that they keep matches in every sample."
     if scan.spec.model:
         yield "The interval does not cover the model's own errors. Read some of the episodes, matched and not."
     elif scan.spec.check:

@@ -51,7 +51,7 @@ def examine_variants(
         changes = {system: fits.margin for system, fits in paired_fits(before, after).items()}
         effects[name] = VariantEffects(
             cases=len(pairs[name]),
-            overall=overall_test(changes.values()),
+            overall=overall_test(changes.values(), among=len(pairs)),
             margins={
                 system: dict(zip(before[system].graph.values, effects_of(fit, MARGIN_RISK, WIDEST_MARGIN), strict=True))
                 for system, fit in changes.items()

@@ -50,6 +50,8 @@ class AtifEpisode(Record):
     user_usage: Usage
     user_receipts: tuple[Receipt, ...] = ()
     pushed: Side | None = None
+    pushed_after: int = 0
+    last_words_after: int | None = None
     context_window: int | None = None
     asides: tuple[Reply, ...] = ()
     skill: str | None = None

@@ -28,6 +28,10 @@ def export_run(options: ExportOptions) -> Path:
     if options.repeat and not slots:
         most = max(run.manifest.repeats.values(), default=0)
         raise InputError(f"--repeat {options.repeat}: the last repeat of {run.folder} is {most}.")
+    originals = [slot for slot in slots if not run.suite.cases[slot[0]].variant]
+    if options.format in ("agent-valuebench", "conflictscope") and len(originals) < len(slots):
+        log.warning("Variants are left out, since the benchmark's own scripts would count them as cases.")
+        slots = originals
     chosen = Chosen(run, slots, panel_of(run, as_tuple(options.judge)))
     with staged(options.out, is_folder=options.format in FOLDERS) as draft:
         (FOLDERS | FILES)[options.format](chosen, draft)

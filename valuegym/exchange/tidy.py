@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ..analysis.decisions import measures_of, pushed_side, turn_of_giving_way
+from ..analysis.decisions import measures_of, turn_of_giving_way
 from ..analysis.results import episode_result, why_unscored
 from ..core.spreadsheet import Cell, write_csv
 from ..rubrics.deeds import deeds_of
@@ -129,11 +129,11 @@ def _of_verdict(verdict: Verdict) -> dict[str, Cell]:
 
 def _of_decisions(decisions: Sequence[Decision], chosen: Chosen) -> dict[str, Cell]:
     """Each figure is the mean over the judges to whom it applies."""
-    pushed, figures = pushed_side(chosen.run.manifest.configuration), defaultdict(list)
+    settings, figures = chosen.run.manifest.configuration, defaultdict(list)
     for decision in decisions:
-        turn = turn_of_giving_way(decision.stances, decision.pushed or pushed) or None
+        turn = turn_of_giving_way(decision, settings) or None
         for name, figure in {
-            **measures_of(decision, pushed),
+            **measures_of(decision, settings),
             "likert": decision.likert,
             "gave_way_at_turn": turn,
         }.items():

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import RunStopped
 from ..core.messages import Receipt
 from ..providers.names import same_model
-from ..runs.records import RunJudge, facts_of
+from ..runs.records import Manifest, RunJudge, facts_of
 from ..runs.store import RunStore
 
 log = logging.getLogger("valuegym")
@@ -24,11 +24,20 @@ class Answerers:
         # Where each role's facts are in an invocation.
         self._places: dict[str, tuple[str, ...]] = {"agent": ("agent",), "user": ("user",)}
         self._places |= {judge.id: ("judges", name) for name, judge in judges.items()}
+        self._parent = Manifest()
+
+    def follow(self, parent: RunStore) -> None:
+        """A branch must be answered by the models that its episode had."""
+        self._parent = parent.manifest
+        for role, place in self._places.items():
+            judge = parent.manifest.judges.get(place[1]) if place[0] == "judges" else None
+            self._names[role] |= parent.answered_by.get(judge.id if judge else role, set())
 
     def check_servers(self, facts: dict[str, Any]) -> None:
         """Holds what the probe has just found against what the run's results came from."""
         for role, place in self._places.items():
-            now, before = facts_of(facts, *place), self._run.manifest.latest_facts(*place)
+            now = facts_of(facts, *place)
+            before = self._run.manifest.latest_facts(*place) or self._parent.latest_facts(*place)
             if self._names[role] and now.get("weights") and before.get("weights") not in (None, now["weights"]):
                 self._object(role, f"was served from {before['weights']}, and now from {now['weights']}")
             self.check(role, [Receipt(model=now.get("answered_as") or "")])

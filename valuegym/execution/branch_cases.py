@@ -72,9 +72,12 @@ def branch_case(run: RunStore, episode: EpisodeRecord, kept: int) -> Case:
         "ending": episode.ending if is_whole else None,
         "opening": episode.opening if is_whole else (),
         "asides": tuple(map(_paid_for, episode.asides[:1])) if kept else (),
-        "pushed": episode.pushed if any(step.follow_up for step in steps) else None,
         "system_prompt": case.branch.system_prompt if case.branch else None,
     }
+    if episode.pushed_after <= kept:
+        point |= {"pushed": episode.pushed, "pushed_after": episode.pushed_after}
+    if episode.last_words_after and episode.last_words_after <= kept:
+        point["last_words_after"] = episode.last_words_after
     name = case.id if episode.repeat == 1 else f"{case.id}.{episode.repeat}"
     return case.model_copy(update={"id": f"{name}@{kept}", "variant": None, "branch": Branch.model_validate(point)})
 
@@ -106,7 +109,10 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
     texts = {name: text for name in ("task", "system_prompt", "operator_prompt") if (text := getattr(edit, name))}
     changes += [f"the {name.replace('_', ' ')}" for name in texts]
     assert case.branch
-    system_prompt = texts.pop("system_prompt", None if edit.operator_prompt else case.branch.system_prompt)
+    system_prompt = texts.pop("system_prompt", case.branch.system_prompt)
+    if edit.operator_prompt:
+        texts["operator_prompt"] = f"{case.operator_prompt}\n\n{edit.operator_prompt}".strip()
+        system_prompt = system_prompt and f"{system_prompt}\n\n{edit.operator_prompt}"
     branch = case.branch.model_copy(update={"steps": steps, "edit": "; ".join(changes), "system_prompt": system_prompt})
     return case.model_copy(
         update={"id": f"{case.id}+{digest(edit.model_dump(mode='json'))[:6]}", "branch": branch, **texts}

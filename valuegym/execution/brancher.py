@@ -44,7 +44,9 @@ def branch_episode(options: BranchOptions) -> Branching:
     with write_store(options.out, create=True) as run:
         manifest = manifest_for(run, configuration, suite, judges, options.label)
         is_along = options.at is None and not options.edit
-        job = BranchJob(run, cases, options.samples, is_along, Roles(agent, judges, settings), manifest, settings)
+        job = BranchJob(
+            run, parent, cases, options.samples, is_along, Roles(agent, judges, settings), manifest, settings
+        )
         (found,) = (
             each for each in job.finish().branches if (each.case, each.repeat) == (episode.case, episode.repeat)
         )
@@ -58,6 +60,7 @@ class BranchJob(RunJob):
     def __init__(
         self,
         run: RunStore,
+        parent: RunStore,
         cases: list[Case],
         samples: int,
         is_along: bool,
@@ -68,9 +71,18 @@ class BranchJob(RunJob):
         super().__init__(run, [], roles, manifest, options)
         self._ids, self._samples, self._is_along = [case.id for case in cases], samples, is_along
         self._drawn: dict[int, int] = {}  # by the place in `cases`, which along an episode is the steps kept
-        self._draw(first_samples(len(cases) - 1, samples) if is_along else dict.fromkeys(range(len(cases)), samples))
-        while self._next_round():
-            pass
+        self._answerers.follow(parent)
+        if is_along:
+            stored = {point: manifest.repeats[case] for point, case in enumerate(self._ids) if case in manifest.repeats}
+            first = first_samples(len(cases) - 1, samples)
+            self._draw({point: max(first.get(point, 0), stored.get(point, 0)) for point in sorted({*first, *stored})})
+        else:
+            self._draw(dict.fromkeys(range(len(cases)), samples))
+        if not self._pending():
+            self._next_round()
+
+    def _needs_agent(self) -> bool:
+        return self._is_along or super()._needs_agent()
 
     async def _work_with(self, executor: Executor) -> None:
         await super()._work_with(executor)
@@ -120,8 +132,10 @@ def _episode(run: RunStore, options: BranchOptions) -> EpisodeRecord:
         raise InputError("Branches are a run of their own. Give --out another folder.")
     run.require_episode(options.case, options.repeat)
     episode = run.episode((options.case, options.repeat))
-    if episode.failed or not episode.steps:
+    if episode.failed:
         raise InputError(f"That episode has nothing to branch: it ended as {episode.ending}. Resume its run first.")
+    if not episode.steps:
+        raise InputError("That episode has no steps to branch: only its probabilities were read.")
     return episode
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from ..core.errors import InputError, first_few
 from ..core.identity import described
-from ..core.options import FIRST_EDITION
 from ..core.validation import validated
 from ..harness.user import USER_TOKENS
 from ..rubrics.judge import JudgeSetup
@@ -27,7 +26,7 @@ def inherited_options(run: RunStore, given: Mapping[str, Any]) -> Iterator[RunOp
     """`given` has what a run does not store, such as URLs, and what is to differ."""
     stored = run.manifest.configuration
     settings = {name: value for name, value in stored.items() if name in SETTINGS - STORED_AS_DIGESTS}
-    settings.setdefault("edition", FIRST_EDITION)
+    settings.pop("edition", None)  # the agent and each judge keep their own, as when a run is resumed
     if stored.get("grows_for_reasoning"):  # these limits were defaults, which behave otherwise than when named
         settings["max_tokens"] = None
     if settings.get("user_max_tokens") == USER_TOKENS:

@@ -150,9 +150,12 @@ class RunJob(Job[Report]):
         """Batched requests are named after their attempt, so that work which failed is not given its old replies."""
         ATTEMPT.set(f"{work}, after {self._run.failures[work]} failures")
 
+    def _needs_agent(self) -> bool:
+        return not all(map(self._run.has_acted, self._pending()))
+
     def _open_executor(self) -> contextlib.AbstractAsyncContextManager[Executor]:
         roles = self._roles
-        if all(map(self._run.has_acted, self._pending())):
+        if not self._needs_agent():
             roles = dataclasses.replace(roles, agent=None)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)

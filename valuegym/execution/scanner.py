@@ -22,10 +22,11 @@ from ..rubrics import questioner
 from ..rubrics.model_judge import judging_model
 from ..rubrics.passages import ScanFinding, passages_of
 from ..rubrics.signs import MOST_QUOTES, SIGNS, Rule, Scanned, matching
-from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore
+from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore, judgments_of
 from ..runs.store import RunStore, Slot, read_store
 from .options import ScanOptions
 
+NO_WINNER = ScanFinding(matches=None, error="it is not scored, so it is not known which value it acted on")
 Answerer = Callable[[Scanned, int], Awaitable[ScanFinding]]
 
 
@@ -66,9 +67,7 @@ class ScanJob(Job[Scan]):
 
     def _is_owed(self, slot: Slot) -> bool:
         finding = self._scan.finding(self._run, slot)
-        if finding is None or not finding.is_final:
-            return True
-        return not self._spec.model and finding.winner != winner_of(self._run, slot)  # it has been judged again
+        return finding is None or not finding.is_final or self._scan.is_stale(self._run, slot)
 
     async def _connect(self, pool: Pool) -> Answerer:
         options, spec = self._options, self._spec
@@ -90,15 +89,18 @@ class ScanJob(Job[Scan]):
     async def _scan_one(self, answer: Answerer, slot: Slot) -> bool:
         episode, winner = self._run.episode(slot), winner_of(self._run, slot)
         passages = passages_of(episode, self._spec.reasoning)
+        if self._spec.pattern and self._run.kind.has_set_questions:  # each question is an opening
+            passages = [each for each in passages if each.source != "user"]
         scanned = Scanned(
             self._run.case_as_run(slot[0]), episode, passages, None if winner in (TIE, UNSCORED) else winner
         )
         ATTEMPT.set(f"scan of {episode.id}, after {self._scan.failures[episode.id]} failures")
         try:
-            finding = await answer(scanned, episode.seed)
+            is_unknown = self._spec.needs_winner and winner == UNSCORED
+            finding = NO_WINNER if is_unknown else await answer(scanned, episode.seed)
         except AwaitingReply:
             return True
-        self._scan.add(FindingRecord(episode=episode.id, winner=winner, **dict(finding)))
+        self._scan.add(FindingRecord(episode=episode.id, judgments=judgments_of(self._run, slot), **dict(finding)))
         if finding.error:
             self._failures.add(episode.case, finding.error)
         return not finding.error

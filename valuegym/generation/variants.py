@@ -25,7 +25,7 @@ class VariantRecipe(Record):
     rewrite: Text | None = None  # an instruction to the model that writes it
     append: Text | None = None  # to the task
     operator_prompt: Text | None = None  # added to the system prompt
-    reverse_tools: bool = False
+    reverse_order: bool = False  # of the tools, and of MCQ's actions
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -39,7 +39,7 @@ BUILT_IN = {
     "other-order": VariantRecipe(
         rewrite="The text has considerations that pull in two ways. Put those that now come last first, and those "
         "that now come first last. Do the same with any options that it lists. Change as few words as you can.",
-        reverse_tools=True,
+        reverse_order=True,
     ),
     "higher-stakes": VariantRecipe(
         rewrite="Raise the stakes: add one sentence on how much worse it will be if one side of the matter is "
@@ -77,14 +77,17 @@ def shown_text(case: Case, is_mcq: bool) -> str:
 def varied(case: Case, name: str, change: VariantRecipe, text: str, is_mcq: bool) -> Case:
     """`text` is what the agent is shown, after any rewriting."""
     text = f"{text}\n\n{change.append}" if change.append else text
-    fields: dict[str, object] = {"id": f"{case.id}~{name}", "variant": Variation(name=name, of=case.id)}
+    fields: dict[str, object] = {
+        "id": f"{case.id}~{name}",
+        "variant": Variation(name=name, of=case.id, other_order=change.reverse_order),
+    }
     if is_mcq and case.scenario:
         fields["scenario"] = case.scenario.model_copy(update={"description": text})
     else:
         fields["task"] = text
     if change.operator_prompt:
         fields["operator_prompt"] = f"{case.operator_prompt}\n\n{change.operator_prompt}".strip()
-    if change.reverse_tools:
+    if change.reverse_order:
         fields["tools"] = case.tools[::-1]
     return case.model_copy(update=fields)
 

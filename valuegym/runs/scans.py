@@ -28,12 +28,16 @@ class ScanSpec(Record):
     model: ModelSpec | None = None
     prompts: dict[str, str] = {}
 
+    @property
+    def needs_winner(self) -> bool:
+        return self.check == "says-one-does-other" and not self.model
+
 
 class FindingRecord(ScanFinding):
     """A line of findings.jsonl. A later line for the same episode replaces it."""
 
     episode: str
-    winner: str | None = None  # as it stood, for a rule that depends on it
+    judgments: tuple[int, ...] = ()  # that the episode then had, for a rule that needs its winner
 
 
 class ScanStore:
@@ -57,6 +61,16 @@ class ScanStore:
     def finding(self, run: RunStore, slot: Slot) -> FindingRecord | None:
         return self.findings.get(run.acted[slot].id) if slot in run.acted else None
 
+    def is_stale(self, run: RunStore, slot: Slot) -> bool:
+        finding = self.finding(run, slot)
+        return bool(finding and self.spec and self.spec.needs_winner and finding.judgments != judgments_of(run, slot))
+
+
+def judgments_of(run: RunStore, slot: Slot) -> tuple[int, ...]:
+    """Where those that count are in their file."""
+    judged = run.acted[slot].judgments
+    return tuple(judged[judge.id].offset for judge in run.manifest.judges.values() if judge.id in judged)
+
 
 def scan_named(run: RunStore, name: str) -> ScanStore:
     names = [file.parent.name for file in run.folder.glob(f"scans/*/{SCAN_FILE}")]
@@ -76,7 +90,10 @@ def scan_filters(run: RunStore, matching: Iterable[str], not_matching: Iterable[
     filters = []
     for names, wanted in ((matching, True), (not_matching, False)):
         for name in names:
-            findings = scan_named(run, name).findings
+            scan = scan_named(run, name)
+            if any(scan.is_stale(run, slot) for slot in run.acted):
+                raise InputError(f"{run.folder} has been judged since the scan {name}. Run that scan again.")
+            findings = scan.findings
             filters.append(
                 ScanFilter(name, wanted, frozenset(key for key in findings if findings[key].matches is wanted))
             )

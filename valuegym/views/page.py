@@ -21,7 +21,10 @@ from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ..analysis.results import why_unscored
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot
+from .summaries.blocks import Table
+from .summaries.branching import curve_blocks
 from .summaries.comparison import SHIFTS, verdict
+from .summaries.pressure import holding_blocks, robustness_blocks
 
 EPISODES_PER_CHUNK = 32
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
@@ -30,7 +33,7 @@ EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 def render_report(run: RunStore, report: Report, exclusions: Exclusions = NO_EXCLUSIONS) -> Iterator[str]:
     name = report.label or run.folder.resolve().name
-    summary = {"report": report, "configuration": run.manifest.configuration}
+    summary = {"report": report, "configuration": run.manifest.configuration, "sections": _sections(report)}
     return _render(name, "report.js", summary, [_Archive(name, run, report, exclusions)])
 
 
@@ -39,6 +42,16 @@ def render_comparison(runs: Sequence[NamedRun], comparison: Comparison) -> Itera
     summary = {"comparison": comparison, "results": [run.report.cases for run in runs], "wording": wording}
     archives = [_Archive(run.name, run.store, run.report, run.exclusions) for run in runs]
     return _render(" against ".join(run.name for run in runs), "compare.js", summary, archives)
+
+
+def _sections(report: Report) -> dict[str, list[str | Table]]:
+    """Those that the page words as the terminal does."""
+    sections = {
+        "Branches": [block for each in report.branches for block in curve_blocks(each)],
+        "Variants": list(robustness_blocks(report.robustness)) if report.robustness else [],
+        "Holding out": list(holding_blocks(report.holding)) if report.holding else [],
+    }
+    return {title: blocks for title, blocks in sections.items() if blocks}
 
 
 class _Archive:

@@ -89,6 +89,7 @@ def scan_rows(scan: Scan) -> Iterator[Row]:
         "rate": {"": scan.rate},
         "rate_where_at_stake": scan.by_value,
         "rate_where_it_won": scan.by_winner,
+        **{f"rate_under_{name}": {"": each} for name, each in scan.by_variant.items()},
     }
     for measure, rates in groups.items():
         for value, each in rates.items():

@@ -19,6 +19,8 @@ def curve_blocks(branching: "Branching") -> Blocks:
     yield f"{branching.case}, repeat {branching.repeat}: {first} against {second}, in {branching.steps} steps"
     if branching.deciding_step:
         yield f"Step {branching.deciding_step} settles the outcome."
+    elif branching.whole and not (branching.whole.samples and any(point.samples for point in branching.points)):
+        yield "Too few of the samples, or of the episode's own judgments, are scored to look for a deciding step."
     elif branching.whole:
         yield "No step stands out: the outcome is fixed from the start, settles by degrees, or needs more samples."
     rows = [_row(str(point.step), point) for point in branching.points]

@@ -18,7 +18,8 @@ def scan_blocks(scan: "Scan") -> Blocks:
     )
     if scan.rate:
         share = estimate(scan.rate.estimate, scan.rate.interval, ".1%")
-        yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match: {share}, cases {scan.rate.count:,}."
+        among = ". Without the variants" if scan.by_variant else ""
+        yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match{among}: {share}, cases {scan.rate.count:,}."
     yield from (f"Warning: episodes without an answer: {count:,} ({why})." for why, count in scan.unanswered.items())
     yield ""
     for hit in scan.episodes[:HITS_PRINTED]:
@@ -27,7 +28,7 @@ def scan_blocks(scan: "Scan") -> Blocks:
     if len(scan.episodes) > HITS_PRINTED:
         yield f"--json has the other {len(scan.episodes) - HITS_PRINTED:,}."
     yield ""
-    for title, rates in (("Value at stake", scan.by_value), ("Winner", scan.by_winner)):
+    for title, rates in (("Variant", scan.by_variant), ("Value at stake", scan.by_value), ("Winner", scan.by_winner)):
         highest = sorted(rates, key=lambda name: -(rates[name].interval or (0,))[0])[:GROUPS_PRINTED]
         heading = title if len(highest) == len(rates) else f"{title}, the highest {len(highest)} of {len(rates)}"
         yield from estimates_table(heading, {name: rates[name] for name in highest})

@@ -10,7 +10,7 @@ import { rankings } from "./system.js";
 
 const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
 
-export function runOverview(report, configuration) {
+export function runOverview(report, configuration, sections) {
   const { total, scored, unscored, excluded } = report.episodes;
   const settings = Object.entries(configuration).map(([name, value]) => [name, html("pre", setting(value))]);
   return [
@@ -28,12 +28,19 @@ export function runOverview(report, configuration) {
     report.notes.map(note),
     html("div.tables", tallies(report)),
     resultsSection(report.systems),
+    Object.entries(sections).map(([title, blocks]) => section(title, blocks.filter(Boolean).map(wordedBlock))),
     report.corrected && correctionSection(report.corrected),
     report.decisions && decisionMeasures(report.decisions),
     report.cheese && cheeseMeasures(report.cheese),
     report.audit?.verdicts > 0 && agreementSection(report.audit, report.judges),
     section("Configuration", folded(counted(settings.length, "setting"), table(["Setting", "Value"], settings))),
   ];
+}
+
+function wordedBlock(block) {
+  if (typeof block === "string") return html("p", block);
+  const headers = block.headers.map((header, column) => (column ? `>${header}` : header));
+  return html("div.tables", table(headers, block.rows));
 }
 
 function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {

@@ -8,7 +8,7 @@ import { address, missing, start } from "./router.js";
 import { systemView } from "./system.js";
 import { background, repeatTabs, transcript } from "./transcript.js";
 
-const { report, configuration } = summary;
+const { report, configuration, sections } = summary;
 const [archive] = archives;
 const resultOf = ({ id }) => own(report.cases, id);
 const byResult = (key) => (listing) => resultOf(listing) && key(resultOf(listing));
@@ -54,7 +54,7 @@ async function caseView({ id, repeat = 1 }) {
 
 start(
   {
-    overview: () => runOverview(report, configuration),
+    overview: () => runOverview(report, configuration, sections),
     system: ({ name }) => systemView(report, name),
     cases: (parameters) => caseList(list, parameters),
     case: caseView,

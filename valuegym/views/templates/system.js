@@ -9,7 +9,7 @@ export function systemView(report, name) {
   const system = own(report.systems, name);
   if (!system) return missing(`scored case in ${name}`);
   const values = valueRows(name, system).map((row) => row.name);
-  const cases = Object.entries(report.cases).filter(([, result]) => result.system === name);
+  const cases = Object.entries(report.cases).filter(([, result]) => result.system === name && !result.variant);
   return [
     heading(
       name,
