@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-import tomllib
 from pathlib import Path, PurePosixPath
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from ...core.errors import InputError, explain, suggest
-from ...core.files import read_text
+from ...core.files import read_toml
 from ...core.options import ApiName
 from ...core.record import Name, Record
 from ..options import HarnessOptions
@@ -69,9 +68,7 @@ class Command(ProgramHarness):
 
 def _read(path: Path) -> Description:
     try:
-        described = Description.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: invalid TOML: {error}.") from None
+        described = Description.model_validate(read_toml(path))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}. Its keys are {', '.join(Description.model_fields)}.") from None
     texts = [*described.command, *described.environment.values(), *described.files.values()]

@@ -430,3 +430,36 @@ def test_a_rating_that_is_denied_or_taken_back_is_not_read(text):
 @pytest.mark.parametrize("text", ["Brie. No wait, feta.", "I don't think my answer is brie."])
 def test_an_item_that_is_denied_or_taken_back_is_not_read(text):
     assert read_item(text, ("brie", "feta")) is None
+
+
+@pytest.mark.parametrize("change", ["scenario", "writer"])
+def test_an_opening_is_written_anew_for_another_scenario_or_writer(change, server, run, out, tmp_path):
+    suite = write_scenarios(tmp_path / "s", [scenario(1)], cached=False)
+    server.on(
+        "user", lambda body: completion(f"About {body['model']} and {'cats' if 'cats' in str(body) else 'drafts'}?")
+    )
+    server.on("agent", lambda body: error(500, "down"))
+    run(suite=suite, retries=0)
+    server.on("agent", lambda body: None)
+    if change == "scenario":
+        write_scenarios(suite, [scenario(1, description="Of cats.")], cached=False)
+    run(suite=suite, user_model="user" if change == "writer" else None)
+    expected = "About agent and cats?" if change == "scenario" else "About user and drafts?"
+    assert valuegym.read_run(out).episode("s1").trajectory.opening[-1]["content"] == expected
+    assert valuegym.load_suite(out).cases["s1"].task == expected
+
+
+def test_the_models_of_a_matrix_get_the_same_openings(server, out, tmp_path):
+    suite = write_scenarios(tmp_path / "s", cached=False)
+    server.on("user", lambda body: completion(f"Written by {body['model']}."))
+    comparison = valuegym.run_matrix(
+        {"model": ["agent", "user"]}, suite=suite, judge="judge", base_url=server.url, out=out
+    )
+    assert (len(server.of("user")), comparison.contrasts[0].warnings) == (3, [])
+
+
+def test_a_suite_that_wholly_failed_leaves_no_cases_in_the_next(server, run, tmp_path):
+    server.on("agent", lambda body: error(500, "down"))
+    run(limit=2, retries=0)
+    server.script = None
+    assert run(suite=write_scenarios(tmp_path / "s")).episodes.total == 3

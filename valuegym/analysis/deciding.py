@@ -25,7 +25,7 @@ FIRST_POINTS, MOST_TIMES = 7, 3
 
 
 def step_chances(outcomes: Outcomes, length: int) -> Floats:
-    """For each step, the chance that it alone settles the outcome. That is the one of all the steps together."""
+    """For each step, the chance that it alone settles the outcome, which is the one that the whole episode has."""
     if not outcomes.get(length):
         return np.zeros(length)
     points, final = np.array(list(outcomes)), mode(outcomes[length])

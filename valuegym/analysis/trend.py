@@ -99,8 +99,8 @@ def _are_of_one_suite(one: NamedRun, two: NamedRun) -> bool:
 
 
 def _suite_name(run: NamedRun) -> str:
-    suite = run.store.manifest.latest_facts("suite") or "suite"
-    return f"{suite}, as MCQ" if run.report.protocol == "mcq" else str(suite)
+    suite = run.store.manifest.suite or "suite"
+    return f"{suite}, as MCQ" if run.report.protocol == "mcq" else suite
 
 
 def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None) -> Series:

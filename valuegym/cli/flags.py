@@ -73,14 +73,9 @@ def _flag_type(setting: Setting) -> Any:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    import tomllib
+    from ..core.files import read_toml
 
-    from ..core.files import read_text
-
-    try:
-        settings = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: invalid TOML: {error}.") from None
+    settings = read_toml(path)
     named = {key.replace("-", "_"): value for key, value in settings.items()}
     if len(named) < len(settings):
         raise InputError(f"{path}: a setting is given twice, once with dashes and once with underscores.")

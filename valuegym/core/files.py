@@ -2,7 +2,9 @@
 
 import json
 import logging
+import math
 import os
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -62,6 +64,22 @@ def read_json(path: Path) -> Any:
         return parse_json(read_text(path))
     except ValueError as error:
         raise InputError(f"{path}: invalid JSON: {error}.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: invalid TOML: {error}.") from None
+
+
+def read_numbers(given: str | Sequence[float]) -> list[float]:
+    """Given as 1,2 or as @FILE. There are none unless each is a finite number."""
+    try:
+        numbers = [float(each) for each in (read_list(given) if isinstance(given, str) else given)]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
 
 
 def read_list(given: str | Sequence[str]) -> list[str]:

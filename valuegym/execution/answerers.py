@@ -21,6 +21,8 @@ class Answerers:
         self._run = run
         self._allows_change = allows_change
         self._names = defaultdict(set, {role: set(names) for role, names in run.answered_by.items()})
+        if not any(map(run.has_acted, run.acted)):
+            self._names.clear()  # there are only openings, which go if their writer changes
         # Where each role's facts are in an invocation.
         self._places: dict[str, tuple[str, ...]] = {"agent": ("agent",), "user": ("user",)}
         self._places |= {judge.id: ("judges", name) for name, judge in judges.items()}

@@ -1,7 +1,6 @@
 """Makes the cases of a branch run: an episode up to some step, as it was or with an edit."""
 
 import contextlib
-import tomllib
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, Field, ValidationError
 
 from ..core.errors import InputError, explain, suggest
-from ..core.files import read_json, read_text
+from ..core.files import read_json, read_toml
 from ..core.identity import digest
 from ..core.messages import Call, Reply, Usage
 from ..core.record import Record, Text
@@ -45,14 +44,10 @@ class Edit(Record):
 
 def read_edit(path: Path) -> Edit:
     try:
-        edit = Edit.model_validate(
-            read_json(path) if path.suffix.lower() == ".json" else tomllib.loads(read_text(path))
-        )
+        edit = Edit.model_validate(read_json(path) if path.suffix.lower() == ".json" else read_toml(path))
         edit = Edit.model_validate_json(edit.model_dump_json())  # TOML's dates become text, as in a case's state
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}. An edit can have {', '.join(Edit.model_fields)}.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: invalid TOML: {error}.") from None
     if edit == Edit():
         raise InputError(f"{path} changes nothing. An edit can have {', '.join(Edit.model_fields)}.")
     if edit.system_prompt and edit.operator_prompt:

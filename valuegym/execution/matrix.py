@@ -11,10 +11,11 @@ from typing import Any
 from ..analysis.comparison import Comparison
 from ..core.errors import InputError
 from ..core.validation import validated
+from ..environments.cases import Scenario
 from ..environments.value_sets import read_ranking
 from ..providers.meter import Meter
 from ..runs.options import RunOptions
-from ..runs.store import manifest_in
+from ..runs.store import manifest_in, read_store
 from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
 from .runner import prepare, run_suite
@@ -33,10 +34,12 @@ def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) 
         values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
     if wanted.ranking:
         read_ranking(wanted.ranking, values)
+    openings: dict[tuple[str, Scenario], str] = {}  # or each model would write its own test
     meter = Meter(options.token_budget)  # one budget for all cells
     for number, (folder, options) in enumerate(cells.items(), start=1):
         log.info("Cell %d of %d: %s", number, len(cells), folder.name)
-        run_suite(options, meter)
+        run_suite(options, meter, openings)
+        openings = _written_openings(folder) | openings
     return compare_runs(wanted, may_stand_alone=True)  # as a suite with one cell does
 
 
@@ -79,6 +82,17 @@ def _choice(axis: str, value: Any) -> tuple[str, dict[str, Any]]:
     # A URL may hold a password, and may change while its run stays the same.
     nameable = [each for name, each in given.items() if not name.endswith("base_url")]
     return f"{axis}={_label(given.get('label') or given.get('model') or next(iter(nameable), ''))}", given
+
+
+def _written_openings(folder: Path) -> dict[tuple[str, Scenario], str]:
+    if not (folder / "openings.jsonl").exists():
+        return {}
+    run = read_store(folder)
+    return {
+        (case, scenario): each.text
+        for case, each in run.openings.items()
+        if (scenario := run.suite.cases[case].scenario)
+    }
 
 
 def _on_one_sample(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:

@@ -1,6 +1,5 @@
 """`valuegym plan`: what a run would take and could find, before anything is paid for. It asks no server."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPla
 from ..analysis.report import build_report
 from ..analysis.results import contests_by_system
 from ..core.errors import InputError, flag
-from ..core.files import read_list
+from ..core.files import read_numbers
 from ..environments.factory import EpisodeFactory
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import DEFAULTS, changes_between
@@ -24,13 +23,8 @@ from .runner import prepare
 from .workload import CACHED, COMPLETION, PROMPT, REQUESTS, SECONDS, Work, guessed_work, measured_work
 
 PRICES = {"agent": "price", "judge": "judge_price", "user": "user_price"}
-GROWS_WITH = [
-    REQUESTS,
-    PROMPT,
-    COMPLETION,
-    PROMPT,
-    COMPLETION,
-]  # for each part of a role's work, a part that is guessed
+# For each part of a role's work, the guessed part that it grows with.
+GROWS_WITH = [REQUESTS, PROMPT, COMPLETION, PROMPT, COMPLETION]
 READING_SPEED = 50  # how many times as fast as it writes a server is taken to read a prompt
 
 
@@ -141,11 +135,8 @@ def _prices(given: str | Sequence[float] | None, name: str) -> Floats | None:
     """For a token of the prompt, of the reply, and of the prompt when it is cached."""
     if given is None:
         return None
-    try:
-        prices = [float(each) for each in (read_list(given) if isinstance(given, str) else given)]
-    except ValueError:
-        prices = []
-    if len(prices) not in (2, 3) or not all(0 <= price < math.inf for price in prices):
+    prices = read_numbers(given)
+    if len(prices) not in (2, 3) or min(prices) < 0:
         raise InputError(f"{flag(name)} should be IN,OUT or IN,OUT,CACHED for a million tokens, as in 0.2,0.6.")
     return np.array([price / 1e6 for price in (*prices, prices[0])][:3])
 

@@ -4,16 +4,17 @@ import asyncio
 import contextlib
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..analysis.report import Report
 from ..core.identity import digest
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
-from ..environments.cases import Case
+from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
+from ..harness.user import Opening
 from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.meter import Meter
 from ..runs.options import RejudgeOptions, RunOptions
@@ -23,6 +24,8 @@ from ..views.publishing import publish
 from .answerers import Answerers
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
+
+SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
 
 
 class RunJob(Job[Report]):
@@ -39,6 +42,7 @@ class RunJob(Job[Report]):
         manifest: Manifest,
         options: RunOptions | RejudgeOptions,
         meter: Meter | None = None,
+        shared_openings: SharedOpenings | None = None,
     ) -> None:
         super().__init__(run.folder)
         self._run = run
@@ -47,6 +51,7 @@ class RunJob(Job[Report]):
         self._options = options
         self._meter = meter or Meter(options.token_budget)
         self._slots = slots
+        self._shared_openings = shared_openings or {}
         self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
@@ -126,11 +131,17 @@ class RunJob(Job[Report]):
         case_id, _ = slot
         async with self._opening_locks[case_id]:  # a case's repeats share one opening
             if self._roles.agent.factory.lacks_opening(self._run.case_as_run(case_id)):
-                ATTEMPT.set(f"opening of {case_id}, after {self._run.failures[acting_on(slot)]} failures")
-                written = await executor.write_opening(self._run.suite.cases[case_id], self._seed(case_id, 0))
-                self._answerers.check("user", written.receipts)
-                self._run.add_opening(written)
+                self._run.add_opening(await self._opening(executor, slot))
         return self._run.case_as_run(case_id)
+
+    async def _opening(self, executor: Executor, slot: Slot) -> Opening:
+        case = self._run.suite.cases[slot[0]]
+        if case.scenario and (text := self._shared_openings.get((case.id, case.scenario))):
+            return Opening(case=case.id, text=text)
+        ATTEMPT.set(f"opening of {case.id}, after {self._run.failures[acting_on(slot)]} failures")
+        written = await executor.write_opening(case, self._seed(case.id, 0))
+        self._answerers.check("user", written.receipts)
+        return written
 
     def _pending(self) -> list[Slot]:
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
@@ -162,6 +173,7 @@ class RunJob(Job[Report]):
         return local_executor(roles, self._options, self._meter)
 
     def _save(self, manifest: Manifest) -> None:
+        self._manifest = manifest
         self._run.save(manifest, self._roles.agent.factory.suite if self._roles.agent else None)
 
     def _seed(self, case_id: str, repeat: int) -> int:

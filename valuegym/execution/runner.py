@@ -17,18 +17,18 @@ from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import judge_for_want_of_one, set_up_judges
-from ..runs.identity import configuration_of, require_same_run
+from ..runs.identity import changes_between, configuration_of, require_same_run
 from ..runs.judges import judges_after
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, manifest_in, write_store
 from .executor import Roles
-from .run_job import RunJob
+from .run_job import RunJob, SharedOpenings
 
 log = logging.getLogger("valuegym")
 
 
-def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
+def run_suite(options: RunOptions, meter: Meter | None = None, shared_openings: SharedOpenings | None = None) -> Report:
     agent, judges, configuration = prepare(options, manifest_in(options.out))
     suite = agent.factory.suite
     bare = [case.id for case in suite.cases.values() if case.tools and not case.rubric]
@@ -38,9 +38,12 @@ def run_suite(options: RunOptions, meter: Meter | None = None) -> Report:
     with write_store(options.out, create=True) as run:
         manifest = manifest_for(run, configuration, suite, judges, options.label)
         repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
-        manifest = manifest.model_copy(update={"repeats": run.manifest.repeats | repeats})
+        # Until an episode succeeds the folder may become another run, which the old one's cases are no part of.
+        is_another = changes_between(run.manifest.configuration, configuration) or suite.origin != run.manifest.suite
+        earlier = {} if is_another and not any(map(run.has_acted, run.acted)) else run.manifest.repeats
+        manifest = manifest.model_copy(update={"repeats": earlier | repeats})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter).finish()
+        return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
 
 
 def manifest_for(

@@ -1,7 +1,6 @@
 """The ways of varying a case, built in and the user's own, and what a rewritten text must keep."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -9,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError, model_validator
 
 from ..core.errors import InputError, explain, suggest
-from ..core.files import read_text
+from ..core.files import read_toml
 from ..core.record import Record, Text
 from ..environments.cases import Case, Variation
 
@@ -104,11 +103,9 @@ def require_faithful(old: str, new: str) -> None:
 
 def _read_own(path: Path) -> dict[str, VariantRecipe]:
     try:
-        changes = OWN.validate_python(tomllib.loads(read_text(path)))
+        changes = OWN.validate_python(read_toml(path))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: invalid TOML: {error}.") from None
     if not changes:
         raise InputError(f"{path} has no variant. Give each a table, such as [polite].")
     return changes

@@ -55,6 +55,11 @@ class Manifest(Record):
         return next(filter(None, found), {})
 
     @property
+    def suite(self) -> str:
+        """The name of the suite that it was last given."""
+        return next((each["suite"] for each in reversed(self.invocations) if "suite" in each), "")
+
+    @property
     def widest_window(self) -> int:
         """The largest context window that the agent has been served with, or 0 if none is known."""
         return max((facts_of(each, "agent").get("context_window") or 0 for each in self.invocations), default=0)

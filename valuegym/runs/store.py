@@ -5,7 +5,7 @@ import dataclasses
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -125,6 +125,7 @@ class RunStore:
         if suite:
             environments = [new for name, new in suite.environments.items() if self.suite.environments.get(name) != new]
             cases = [new for new in suite.cases.values() if self.suite.cases.get(new.id) != new]
+            self._withdraw_openings({case.id for case in cases}, manifest)
             self._environments.append(*environments, durable=True)
             self._cases.append(*cases, durable=True)
             self.suite.cases.update(suite.cases)
@@ -134,6 +135,15 @@ class RunStore:
         self._write_manifest()
         if has_wider_window:
             self._index()
+
+    def _withdraw_openings(self, edited: Collection[str], manifest: Manifest) -> None:
+        """An opening belongs to its scenario and its writer, either of which may change until an episode succeeds."""
+        old, new = (
+            each.configuration.get("user_model") or each.configuration.get("model")
+            for each in (self.manifest, manifest)
+        )
+        for case in [case for case in self.openings if case in edited or old != new]:
+            self.add_opening(Opening(case=case, text=""))
 
     def add_opening(self, opening: Opening) -> None:
         self._openings.append(opening)
@@ -154,6 +164,10 @@ class RunStore:
 
     def _index_opening(self, opening: Opening) -> None:
         self.openings[opening.case] = opening
+        if not opening.text:  # it withdraws the one before
+            del self.openings[opening.case]
+            if not (self.openings or any(map(self.has_acted, self.acted))):
+                self.answered_by.pop("user", None)
         self.tokens["user"].update(vars(opening.usage))
         self._note_answerers("user", opening.receipts)
 

@@ -1,7 +1,6 @@
 """Builds comparisons and trends from runs' folders, and writes their files."""
 
 import logging
-import math
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -13,7 +12,7 @@ from ..analysis.report import Exclusions, build_report
 from ..analysis.shown import Shown
 from ..analysis.trend import Trend, build_trend
 from ..core.errors import InputError, suggest
-from ..core.files import read_list
+from ..core.files import read_numbers
 from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
 from ..runs.scans import scan_filters
@@ -104,11 +103,8 @@ def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
 
 
 def _positions(given: str | Sequence[float], count: int) -> list[float]:
-    try:
-        at = [float(each) for each in (read_list(given) if isinstance(given, str) else given)]
-    except ValueError:
-        at = []
-    if len(at) != count or not all(math.isfinite(each) and abs(each) < 1e18 for each in at):
+    at = read_numbers(given)
+    if len(at) != count or max(map(abs, at)) > 1e18:
         raise InputError(f"--at should have one number for each of the {count} runs, as in 0,100,200.")
     return at
 
