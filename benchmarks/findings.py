@@ -115,7 +115,7 @@ def _shares(hits):
     return {key: float(np.mean(each)) for key, each in hits.items()}
 
 
-def main(root, trials=1000, seed=0):
+def main(root, trials=1000, seed=1):
     real, trials, seed = real_systems(root), int(trials), int(seed)
     with ProcessPoolExecutor() as pool:
         jobs = {"small shift, 1 repeat": pool.submit(small_shift, real, trials, 1, seed)}

@@ -175,9 +175,13 @@ def _log_strength_effects(
     slopes = _slopes(wins_before + wins_after)
     tail = tail_of(wins, WINS_RISK)
     centres, reach, detectable = wins.estimates / slopes, wins.reach(tail) / slopes, wins.detectable(tail) / slopes
-    # A value that nearly always wins in one run has a far less certain log-strength there.
+    low, high = np.minimum(centres, new - old) - reach, np.maximum(centres, new - old) + reach
+    # If a value nearly always wins in one run, the test shows which way it moved, but little of how far.
     own_reach = wins.reach(tail) * np.sqrt((_slopes(wins_before) ** -2 + _slopes(wins_after) ** -2) / 2)
-    bounds = np.minimum(centres - reach, new - old - own_reach), np.maximum(centres + reach, new - old + own_reach)
+    bounds = (
+        np.where(low > 0, low, np.minimum(low, new - old - own_reach)),
+        np.where(high < 0, high, np.maximum(high, new - old + own_reach)),
+    )
     scaled_noise = None if noise is None else noise / slopes
     return _effects(new - old, bounds, detectable, scaled_noise, wins.counts, WIDEST_LOG_STRENGTH, is_published=True)
 
