@@ -132,7 +132,7 @@ def test_call_logs(tmp_path, out):
     write_result(tmp_path, cited=["jsonl_0003"])
     report = valuegym.import_run(tmp_path, suite="starter", out=out, model="kimi")
     assert (report.model, list(report.cases), report.unscored_reasons) == ("kimi", ["refund_01"], {"harness_error": 1})
-    assert report.activity == {"calls": 3, "steps": 3, "malformed_arguments": 1, "unknown_tool": 1}
+    assert report.activity == {"calls": 3, "steps": 3, "malformed_arguments": 1, "failed_calls": 2, "unknown_tool": 1}
     assert calls_in(out)[0] == ("get_budget", "{}", '{"left": Infinity}')
     assert "(steps: 2)" in valuegym.show(out, "refund_01")
 

@@ -15,6 +15,7 @@ from valuegym import InputError
 from valuegym.execution.runner import prepare
 from valuegym.providers.pool import Pool
 from valuegym.runs.options import RunOptions
+from valuegym.runs.store import manifest_in
 from valuegym.views import publishing
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
@@ -366,7 +367,7 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
 
     async def branch():
         async with Pool(options) as pool:
-            agent = await prepare(options)[0].connect(pool)
+            agent = await prepare(options, manifest_in(options.out))[0].connect(pool)
             return await agent.act(stored.case, stored.seed, stored.trajectory.steps[:-1])
 
     branched, steps = asyncio.run(branch()).steps, stored.trajectory.steps
