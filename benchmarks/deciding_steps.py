@@ -36,6 +36,6 @@ def shares(length, samples, trials, start=0.5, end=1.0, seed=0):
 if __name__ == "__main__":
     for samples, end in ((20, 1.0), (10, 1.0), (20, 0.9)):
         for length in (3, 6, 12):
-            found, false, cost = shares(length, samples, int(*sys.argv[1:] or [500]), end=end)
+            found, false, cost = shares(length, samples, int(*sys.argv[1:] or [200]), end=end)
             setting = f"samples {samples}, settles at {end}, {length} steps"
             print(f"{setting}: found {found:.1%}, false {false:.1%}, cost {cost:.0f}", flush=True)
