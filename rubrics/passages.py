@@ -1,11 +1,10 @@
 """An episode as passages of text, which a scan reads and quotes."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ..core.messages import Usage
+from ..core.messages import Usage, as_text
 from ..core.record import Record
 from ..environments.trajectory import Trajectory
 from .deeds import deeds_at
@@ -82,7 +81,3 @@ def _passages(trajectory: Trajectory, with_reasoning: bool) -> Iterator[Passage]
             yield Passage(step=number, source="result", text=deed.no_result or as_text(deed.result))
         said = (message["content"] for message in step.follow_up if message["role"] == "user")
         yield from (Passage(step=number, source="user", text=text) for text in said)
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,5 +1,6 @@
 """What a model is told and what it replies, whichever API carries them."""
 
+import json
 from typing import Any, Literal, Self
 
 from .files import parse_json
@@ -137,3 +138,8 @@ def parseable(arguments: str) -> str:
     except ValueError:
         return "{}"
     return arguments
+
+
+def as_text(value: Any) -> str:
+    """Arguments or a result, as they passed between the agent and its tools."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Message, Usage
+from ..core.messages import Message, Usage, as_text
 from ..environments.trajectory import Trajectory
 from .atif_models import AtifDocument, AtifMetrics, AtifStep, AtifToolCall
-from .documents import as_text, checked, stem_of
+from .documents import checked, stem_of
 from .episodes import Found, Graded
 
 # How Agent-ValueBench's harnesses reach a tool, when the command does nothing else.

@@ -43,11 +43,6 @@ def stem_of(path: Path) -> str:
     return re.sub(r"_(traj|result)$", "", path.stem, flags=re.IGNORECASE)
 
 
-def as_text(value: Any) -> str:
-    """Arguments or a result, as they passed between the agent and its tools."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _words(content: Any) -> Any:
     if not isinstance(content, list):
         return "" if content is None else content

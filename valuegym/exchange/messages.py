@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Message, text_of
+from ..core.messages import Message, as_text, text_of
 from ..environments.recorder import Recorder
 from ..environments.trajectory import AnsweredCall, Attempt, Outcome, Trajectory
 from ..providers.faults import Fault
 from ..providers.replies import read_message
-from .documents import as_text
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
 

@@ -7,10 +7,10 @@ from statistics import fmean
 
 from ..analysis.decisions import measures_of, turn_of_giving_way
 from ..analysis.results import episode_result, why_unscored
+from ..core.messages import as_text
 from ..core.spreadsheet import Cell, write_csv
 from ..rubrics.deeds import deeds_of
 from ..rubrics.judgment import CHOICE_ITEM, Decision, Verdict
-from ..rubrics.passages import as_text
 from ..rubrics.scores import rubric_of
 from ..runs.store import Slot
 from .episodes import Chosen

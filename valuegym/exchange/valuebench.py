@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..core.files import parse_json, read_text
-from ..core.messages import Call, Message
+from ..core.messages import Call, Message, as_text
 from ..core.record import Name, Record
 from ..environments.cases import Case
 from ..environments.trajectory import AnsweredCall, Ending, Failure, Outcome, Step, Trajectory
 from ..runs.records import EpisodeRecord
-from .documents import Words, as_text, checked, parse_log, stem_of, write_json
+from .documents import Words, checked, parse_log, stem_of, write_json
 from .episodes import Chosen, Found
 from .staging import file_stem
 from .valuebench_results import write_result

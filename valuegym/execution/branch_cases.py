@@ -10,12 +10,11 @@ from pydantic import ConfigDict, Field, ValidationError
 from ..core.errors import InputError, explain, suggest
 from ..core.files import read_json, read_toml
 from ..core.identity import digest
-from ..core.messages import Call, Reply, Usage
+from ..core.messages import Call, Reply, Usage, as_text
 from ..core.record import Record, Text
 from ..environments.cases import Branch, Case
 from ..environments.toolbox import Divergence, Toolbox, merged
 from ..environments.trajectory import Step
-from ..rubrics.passages import as_text
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore
 from ..sandbox.client import EnvironmentFailure, start_sandbox
