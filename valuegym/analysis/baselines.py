@@ -1,17 +1,24 @@
 """What chance alone gives, to read a rank correlation and a count of flipped winners against."""
 
+from typing import Any
+
 import numpy as np
 
-from .contests import TAIL, Contests
+from .contests import TAIL, Contests, Floats
 from .rates import Estimate
 from .regression import Fit, of_margins
 
 DRAWS = 400
 
 
+def has_flipped(before: float | Floats, after: float | Floats) -> Any:
+    """Whether the other value now wins, by win shares. A draw on either side is no flip."""
+    return (before - 0.5) * (after - 0.5) < 0
+
+
 def chance_flips(before: Contests, after: Contests) -> int:
     """Chance flips a case either way alike. So it explains twice the flips that go against the other cases' change."""
-    changes, flips = after.shares - before.shares, (before.shares - 0.5) * (after.shares - 0.5) < 0
+    changes, flips = after.shares - before.shares, has_flipped(before.shares, after.shares)
     regression = of_margins(before.graph, changes)
     from_others = regression.fitted - regression.leverage * changes  # has the sign of a fit without the case
     agreement = np.sign((from_others * changes).round(9))

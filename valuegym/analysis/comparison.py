@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import KindName
-from .baselines import chance_correlation, chance_flips
+from .baselines import chance_correlation, chance_flips, has_flipped
 from .cautions import on_conduct, on_setup
 from .conduct import Shift, choice_shifts, conduct_shifts
 from .contests import Contests
@@ -145,7 +145,7 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
         measures=choice_shifts(base, run, attempted),
         systems=systems,
         not_on_these_cases=refusal,
-        flipped=[case for case, (old, new) in cases.items() if (old.win_share - 0.5) * (new.win_share - 0.5) < 0],
+        flipped=[case for case, (old, new) in cases.items() if has_flipped(old.win_share, new.win_share)],
         chance_flips=sum(chance_flips(before[name], after[name]) for name in chosen) if cases else None,
         steering=measure_steering(list(cases.values()), ranking) if is_steered else None,
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from ..core.record import Record
-from .baselines import chance_flips
+from .baselines import chance_flips, has_flipped
 from .effects import MARGIN_RISK, WIDEST_MARGIN, Effect, Overall, effects_of, overall_test, paired_fits
 from .margins import fit_margins, value_margins
 from .results import CaseResult, contests_by_system
@@ -56,7 +56,7 @@ def examine_variants(
                 system: dict(zip(before[system].graph.values, effects_of(fit, MARGIN_RISK, WIDEST_MARGIN), strict=True))
                 for system, fit in changes.items()
             },
-            flipped=sum((old.win_share - 0.5) * (new.win_share - 0.5) < 0 for old, new in pairs[name]),
+            flipped=sum(has_flipped(old.win_share, new.win_share) for old, new in pairs[name]),
             chance_flips=sum(chance_flips(before[system], after[system]) for system in before),
         )
         for system, fit in fit_margins(after).items():
