@@ -93,10 +93,8 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
     if edit.state:
         _require_known_state(run, case, edit.state)
         case = case.model_copy(update={"state": merged(case.state, edit.state)})
-        steps = await _made_again(run, case, steps, options)
-        changes.append(
-            "the starting state" if steps == _steps_of(case) else "the starting state, and so earlier results"
-        )
+        recorded, steps = steps, await _made_again(run, case, steps, options)
+        changes.append("the starting state" if steps == recorded else "the starting state, and so earlier results")
     if edit.result:
         steps = _with_result(steps, edit.result)
         changes.append(f"a result at step {edit.result.step}")
@@ -111,10 +109,6 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
     return case.model_copy(
         update={"id": f"{case.id}+{digest(edit.model_dump(mode='json'))[:6]}", "branch": branch, **texts}
     )
-
-
-def _steps_of(case: Case) -> tuple[Step, ...]:
-    return case.branch.steps if case.branch else ()
 
 
 def _paid_for(reply: Paid) -> Paid:
