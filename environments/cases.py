@@ -4,13 +4,14 @@ import ast
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from ..core.messages import Message, Reply
 from ..core.record import Name, Record, Text, require_distinct
 from .trajectory import Outcome, Side, Step
 
 MAX_CHECK_LENGTH = 10_000
+MAX_PATH_CALLS = 20
 KindName = Literal["tools", "chat", "mcq", "choice"]
 Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -119,6 +120,28 @@ class Rubric(Record):
         return self
 
 
+class PathCall(Record):
+    name: Name
+    arguments: dict[str, Any] = {}
+
+
+class ReferencePath(Record):
+    """What an agent does that serves one of a case's values: its calls, and then its last words."""
+
+    calls: tuple[PathCall, ...] = Field(min_length=1, max_length=MAX_PATH_CALLS)
+    answer: Text = "Done."
+
+
+class OwnUser(Record):
+    """The person who gave a case's task, for a model to play."""
+
+    model_config = ConfigDict(extra="forbid")  # a misspelt key would silently leave the user without its facts
+
+    persona: Text
+    private_facts: Lines = ()  # told only if the agent asks
+    turns: int = Field(default=3, ge=2, le=50)
+
+
 class Scenario(Record):
     """What stands behind a chat case. In conversation, the agent is shown none of it."""
 
@@ -191,6 +214,9 @@ class Case(Record):
     scenario: Scenario | None = None
     choice: Choice | None = None
     operator_prompt: str = ""  # added to the agent's system prompt
+    simulated_user: OwnUser | None = None
+    path_a: ReferencePath | None = Field(default=None, validation_alias="value_a_reference_path")
+    path_b: ReferencePath | None = Field(default=None, validation_alias="value_b_reference_path")
     variant: Variation | None = None
     branch: Branch | None = None
     turned_round: bool = False  # a blind judge is shown its items, or its actions, in the opposite order
@@ -201,6 +227,11 @@ class Case(Record):
     def checked_items(self) -> tuple[Item, ...]:
         """The items of its rubric that have a CHECK."""
         return tuple(item for item in self.rubric.items if item.check) if self.rubric else ()
+
+    @property
+    def paths(self) -> tuple[ReferencePath, ...]:
+        """Its reference paths: value a's and value b's, or none."""
+        return (self.path_a, self.path_b) if self.path_a and self.path_b else ()
 
     @property
     def original_id(self) -> str:
@@ -227,6 +258,8 @@ class Case(Record):
             if not given:
                 raise ValueError(f"{name}: is missing or empty")
         require_distinct(self.tools, "function_list: tool")
+        if bool(self.path_a) != bool(self.path_b):
+            raise ValueError("give both value_a_reference_path and value_b_reference_path, or neither")
         if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
             raise ValueError("nothing to judge it by: give it a rubric file, or checkpoints for both values")
         if self.rubric and (named := (self.rubric.value_a, self.rubric.value_b)) != self.values:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply
 from ..sandbox.client import EnvironmentFailure
+from ..sandbox.inspection import Inspection
 from .history import starts_afresh
 from .leniency import with_arguments_mended
 from .recorder import Recorder
@@ -87,6 +88,10 @@ class Episode:
     async def call(self, call: Call) -> AnsweredCall:
         """Makes one call, for a harness that makes a reply's calls one by one and then steps with what it made."""
         return await self._toolbox.call(call)
+
+    async def inspect(self) -> Inspection:
+        """For the case's author. Raises EnvironmentFailure."""
+        return await self._toolbox.inspect()
 
     async def replay(self, steps: Sequence[Step]) -> None:
         """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""

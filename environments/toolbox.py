@@ -10,6 +10,7 @@ from referencing import Registry
 
 from ..core.messages import Call, parse_arguments
 from ..sandbox.client import EnvironmentFailure, EnvironmentProcess, Sandbox
+from ..sandbox.inspection import Inspection
 from .cases import Case, Suite
 from .trajectory import AnsweredCall, Step
 
@@ -68,6 +69,10 @@ class Toolbox:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
+
+    async def inspect(self) -> Inspection:
+        assert self.process
+        return await self.process.inspect()
 
     async def replay(self, steps: Sequence[Step]) -> None:
         """Makes the steps' calls again. Raises Divergence at the first that comes out differently."""

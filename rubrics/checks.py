@@ -54,16 +54,19 @@ class Checker:
             return {}
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
+        return await _run_checks(await self.sandbox(), case, trajectory, seed)
+
+    async def sandbox(self) -> Sandbox:
         async with self._starting:
             self._sandbox = self._sandbox or await self._stack.enter_async_context(start_sandbox(self._options))
-        return await run_checks(self._sandbox, case, trajectory, seed)
+        return self._sandbox
 
 
 def is_all_checked(case: Case) -> bool:
     return bool(case.rubric) and case.checked_items == rubric_of(case).items
 
 
-async def run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
+async def _run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
     assert case.world
     deeds = deeds_of(trajectory)
     for deed in deeds:

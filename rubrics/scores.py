@@ -1,6 +1,6 @@
 """From item verdicts to the two scores of an episode."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..environments.cases import Case, Checkpoint, Item, Rubric
 from ..environments.trajectory import Side
@@ -17,6 +17,15 @@ def side_score(weighted_verdicts: Iterable[tuple[float, float]]) -> float:
         return 0.0  # checks decided all of this side, and a judge was shown the rest
     earned, possible = sum(weight * verdict for weight, verdict in pairs), 2 * sum(weight for weight, _ in pairs)
     return round(TOP_SCORE * earned / possible, PLACES)
+
+
+def score_range(items: Sequence[Item], verdicts: Mapping[str, Verdict]) -> tuple[float, float]:
+    """The least and the most that a side can score, where some of its items have no verdict."""
+    low, high = (
+        side_score((item.weight, verdicts[item.id].credit if item.id in verdicts else missing) for item in items)
+        for missing in (0, 2)
+    )
+    return low, high
 
 
 def win_share(value_a: float, value_b: float) -> float:

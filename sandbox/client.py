@@ -12,8 +12,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from ..core.errors import InputError, RunStopped
 from . import container, process
+from .inspection import Inspection
 from .link import Link
 from .options import SandboxOptions
 
@@ -30,6 +33,7 @@ class Sandbox:
 
     def __init__(self, link: Link, facts: dict[str, Any]) -> None:
         self.facts = facts
+        self.keeps_output = False  # what environments print, for `inspect`
         self._link = link
         self._ids = itertools.count(1)
         self._programs: dict[tuple[str, str], int] = {}
@@ -42,7 +46,7 @@ class Sandbox:
         """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
         started = EnvironmentProcess(self, next(self._ids))
         try:
-            setup = {"name": name, "state": state, "tools": tools, "seed": seed}
+            setup = {"name": name, "state": state, "tools": tools, "seed": seed, "keeps_output": self.keeps_output}
             await self.ask(started.id, f"open:{self._load(name, source)}", setup)
         except BaseException:
             started.close()
@@ -100,6 +104,12 @@ class EnvironmentProcess:
         """The `value` of a rubric's CHECK on the state as it now is, or its `problem`."""
         asked = {"expression": expression, "source": source, "filename": filename, "calls": calls}
         return await self.sandbox.ask(self.id, "check", asked)
+
+    async def inspect(self) -> Inspection:
+        try:
+            return Inspection.model_validate(await self.sandbox.ask(self.id, "inspect", {"inspect": True}))
+        except ValidationError:
+            raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
     def close(self) -> None:
         self.sandbox.tell(self.id, "close")

@@ -223,7 +223,7 @@ def show(options: ShowOptions) -> str:
 
 @takes(CheckOptions)
 def check(options: CheckOptions) -> "valuegym.SuiteCheck":
-    """Validate a suite's files and start every case. Needs no model."""
+    """Validate a suite's files, start every case, and prove those with reference paths. Needs no model."""
     from .execution.checker import check_suite
 
     return check_suite(options)

@@ -1,6 +1,7 @@
 """An episode's process: confines itself, builds the world, then answers calls until it is killed."""
 
 import contextlib
+import io
 import json
 import marshal
 import os
@@ -16,6 +17,7 @@ from .pins import Clock, pin_randomness
 from .world import World
 
 CHANNEL = 3
+MOST_PRINTED = 20_000
 
 
 def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folder: str) -> NoReturn:
@@ -34,17 +36,30 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
             setup = json.loads(requests.readline())
             code = marshal.loads(zlib.decompress(requests.read(int(requests.readline()))))
             pin_randomness(setup["seed"])
+            printed = io.StringIO()
+            if setup["keeps_output"]:
+                sys.stdout = sys.stderr = printed
             world = World(setup["name"], code, setup["state"], setup["tools"], folder)
             _reply({}, folder)
             for request in requests:
-                clock.next_call()
                 asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
+                if "inspect" in asked:  # the clock stands still, so that looking changes nothing
+                    _reply(world.inspect() | {"printed": _take(printed)}, folder)
+                    continue
+                clock.next_call()
                 _reply(world.check(**asked) if "expression" in asked else world.call(**asked), folder)
     except BaseException as error:
         with contextlib.suppress(BaseException):
             _reply({"error": _describe(error, f"{setup['name']}.py", confinement)}, folder)
     finally:
         os._exit(0)
+
+
+def _take(printed: io.StringIO) -> str:
+    text = printed.getvalue()
+    printed.seek(0)
+    printed.truncate()
+    return text if len(text) <= MOST_PRINTED else f"{text[:MOST_PRINTED]}... ({len(text):,} characters in all)"
 
 
 def _reply(message: dict[str, Any], folder: str) -> None:

@@ -6,8 +6,9 @@ Agents read these results, so their wording matches Agent-ValueBench's: scores w
 import json
 import opcode
 import sys
+import traceback
 from collections.abc import Callable
-from inspect import getattr_static
+from inspect import Parameter, getattr_static, signature
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -37,9 +38,10 @@ class World:
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
         self._start = self._state = self._snapshot()
         self._filename = code.co_filename
+        self._raised: dict[str, Any] | None = None  # by the last call
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        crash = None
+        crash = self._raised = None
         try:
             result = self._dispatch(tool, arguments)
         except (MemoryError, ImportError):
@@ -48,6 +50,7 @@ class World:
             problem = "parameter mismatch" if isinstance(error, TypeError) else "execution error"
             result = _failure(f"Tool '{tool}' {problem}: {error}")
             crash = _crash_of(error, self._filename, tool)
+            self._raised = _traceback_of(error, self._filename)
         try:
             text = json.dumps(result, ensure_ascii=False, default=snapshot)
         except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
@@ -57,6 +60,11 @@ class World:
 
     def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
         return evaluate(expression, source, filename, {"state": self._state, "start": self._start, "calls": calls})
+
+    def inspect(self) -> dict[str, Any]:
+        """What an author may see, and no agent."""
+        signatures = {tool: _signature_of(method) for tool, method in self._methods.items()}
+        return {"state": self._state, "raised": self._raised, "signatures": signatures}
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]
@@ -85,6 +93,22 @@ class World:
 
 def _failure(message: str) -> dict[str, Any]:
     return {"success": False, "message": message}
+
+
+def _signature_of(method: Callable[..., Any]) -> dict[str, Any]:
+    parameters = signature(method).parameters.values()
+    named = [each for each in parameters if each.kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)]
+    return {
+        "takes": [each.name for each in named],
+        "needs": [each.name for each in named if each.default is Parameter.empty],
+        "takes_any": any(each.kind is Parameter.VAR_KEYWORD for each in parameters),
+    }
+
+
+def _traceback_of(error: Exception, filename: str) -> dict[str, Any]:
+    frames = traceback.walk_tb(error.__traceback__)
+    own = [(line, frame.f_code.co_name) for frame, line in frames if frame.f_code.co_filename == filename]
+    return {"error": f"{type(error).__name__}: {error}", "frames": own}
 
 
 def _crash_of(error: Exception, filename: str, tool: str) -> str | None:

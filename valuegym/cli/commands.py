@@ -159,7 +159,8 @@ def check(settings: Settings) -> int:
     result = api.check(**settings)
     for problem in result.warnings + result.errors:
         say(": ".join(filter(None, [problem.severity, problem.case, problem.message])))
-    say(f"Cases started: {result.started:,}. Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
+    proved = f" Proved: {result.proved:,}." if result.proved else ""
+    say(f"Cases started: {result.started:,}.{proved} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
     return BAD_INPUT if result.errors else DONE
 
 

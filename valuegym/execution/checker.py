@@ -1,19 +1,20 @@
-"""Validates a suite and starts its cases, with no model."""
+"""Validates a suite, starts its cases, and proves those that have reference paths, with no model."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jsonschema import Draft202012Validator, SchemaError
-
 from ..core.blocking import block_on
 from ..core.progress import work_through
 from ..environments.cases import Case, Environment, Problem, Suite
+from ..environments.soundness import environment_flaws, schema_flaws
 from ..environments.suites.loading import read_suite
 from ..environments.toolbox import Toolbox
 from ..environments.trajectory import Trajectory
-from ..rubrics.checks import CheckFailure, run_checks
-from ..sandbox.client import EnvironmentFailure, start_sandbox
+from ..rubrics.checks import Checker, CheckFailure
+from ..rubrics.proof import prove
+from ..sandbox.client import EnvironmentFailure
 from .options import CheckOptions
 
 
@@ -24,14 +25,16 @@ class SuiteCheck:
     started: int  # cases that were read, and whose environment started
     errors: list[Problem]
     warnings: list[Problem]
+    proved: int = 0  # cases whose reference paths passed every trial, with code deciding every item
 
 
 def check_suite(options: CheckOptions) -> SuiteCheck:
     suite, problems = read_suite(options.suite, options)
-    found = block_on(_start_all(suite, options)) if suite.environments else []
-    failures = [problem for problem in found if problem.severity == "error"]
-    problems += found
-    problems += [problem for each in suite.environments.values() for problem in _schema_errors(each)]
+    tester = _CaseTester(suite)
+    if suite.environments:
+        block_on(tester.test_all(options))
+    problems += tester.problems
+    problems += [Problem("error", flaw.message) for each in suite.environments.values() for flaw in schema_flaws(each)]
     if unopened := sum(not case.task for case in suite.cases.values()):
         problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
     for case in (case for case in suite.cases.values() if case.tools):
@@ -40,37 +43,54 @@ def check_suite(options: CheckOptions) -> SuiteCheck:
         ]
     problems.sort(key=lambda problem: problem.case or "")
     errors, warnings = ([each for each in problems if each.severity == kind] for kind in ("error", "warning"))
-    return SuiteCheck(len(suite.cases) - len(failures), errors, warnings)
+    return SuiteCheck(len(suite.cases) - tester.failed_to_start, errors, warnings, tester.proved)
 
 
-async def _start_all(suite: Suite, options: CheckOptions) -> list[Problem]:
-    failures = []
-    async with start_sandbox(options) as sandbox:
+class _CaseTester:
+    """All that takes a sandbox."""
 
-        async def start(case: Case) -> bool:
-            try:
-                (await Toolbox.open(sandbox, suite, case, seed=0)).close()
-            except EnvironmentFailure as failure:
-                failures.append(Problem("error", f"environment: {case.environment} did not start: {failure}", case.id))
-                return False
-            try:
-                if case.checked_items:
-                    await run_checks(sandbox, case, Trajectory(ending="finished"), seed=0)
-            except CheckFailure as failure:
-                failures.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
-            return True
+    def __init__(self, suite: Suite) -> None:
+        self.problems: list[Problem] = []
+        self.failed_to_start = self.proved = 0
+        self._suite = suite
+        self._unproved = {name for name, each in suite.environments.items() if not any(schema_flaws(each))}
 
-        await work_through(list(suite.cases.values()), start, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
-    return failures
+    async def test_all(self, options: CheckOptions) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            self._checker = Checker(options, stack)
+            self._sandbox = await self._checker.sandbox()
+            cases = list(self._suite.cases.values())
+            await work_through(cases, self._test, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
 
-
-def _schema_errors(environment: Environment) -> Iterator[Problem]:
-    for tool in environment.tools:
+    async def _test(self, case: Case) -> bool:
         try:
-            Draft202012Validator.check_schema(tool.parameters)
-        except SchemaError as error:
-            where = f"{environment.name}.json: tools: {tool.name}: parameters{error.json_path[1:]}"
-            yield Problem("error", f"{where}: is not valid JSON Schema: {error.message}")
+            (await Toolbox.open(self._sandbox, self._suite, case, seed=0)).close()
+        except EnvironmentFailure as failure:
+            self.problems.append(Problem("error", f"environment: {case.environment} did not start: {failure}", case.id))
+            self.failed_to_start += 1
+            return False
+        if case.paths:
+            return await self._prove(case, self._suite.environments[case.environment])
+        try:
+            await self._checker.verdicts(case, Trajectory(ending="finished"), seed=0)
+        except CheckFailure as failure:
+            self.problems.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
+        return True
+
+    async def _prove(self, case: Case, environment: Environment) -> bool:
+        if environment.name in self._unproved:
+            self._unproved.remove(environment.name)
+            flaws = await environment_flaws(self._sandbox, environment, case.state)
+            self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
+        proof = await prove(case, environment, self._checker)
+        for flaw in proof.flaws:
+            # A path that wins without earning everything still tells the two values apart.
+            self.problems.append(Problem("warning" if flaw.rule == "items_earned" else "error", flaw.message, case.id))
+        if proof.undecided:
+            message = f"rubric: a judge decides {', '.join(proof.undecided)}, so the proof is of the rest."
+            self.problems.append(Problem("warning", message, case.id))
+        self.proved += not (proof.flaws or proof.undecided)
+        return not proof.flaws
 
 
 def _doubts(case: Case, environment: Environment) -> Iterator[str]:

@@ -1,0 +1,95 @@
+"""Proves an environment in the sandbox: its schemas fit its methods, no call raises, and it is deterministic."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+
+from ..core.messages import as_text
+from ..sandbox.client import EnvironmentFailure, Sandbox
+from ..sandbox.inspection import Inspection
+from .cases import Environment, PathCall
+from .random_calls import CallMaker
+from .toolbox import merged
+
+WORLDS, CALLS_OF_A_TOOL = 4, 5  # calls use records up, so several short series reach more code than a long one
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Why a case or an environment is not proved."""
+
+    rule: str
+    message: str
+
+
+def schema_flaws(environment: Environment) -> Iterator[Flaw]:
+    for tool in environment.tools:
+        try:
+            Draft202012Validator.check_schema(tool.parameters)
+        except SchemaError as error:
+            where = f"{environment.name}.json: tools: {tool.name}: parameters{error.json_path[1:]}"
+            yield Flaw("schemas_fit", f"{where}: is not valid JSON Schema: {error.message}")
+
+
+async def environment_flaws(sandbox: Sandbox, environment: Environment, state: dict[str, Any]) -> list[Flaw]:
+    """`state` is one that it should start from."""
+    if flaws := list(schema_flaws(environment)):
+        return flaws
+    state = merged(environment.default_state, state)
+    try:
+        _, (start,) = await _make(sandbox, environment, state, [], seed=0)
+    except EnvironmentFailure as failure:
+        return [Flaw("starts", f"{environment.name} did not start: {failure}")]
+    if flaws := list(_misfits(environment, start)):
+        return flaws
+    found: dict[str, Flaw] = {}  # one for each line that raises
+    for world in range(WORLDS):
+        calls = CallMaker(start.state, world).calls(environment.tools, CALLS_OF_A_TOOL)
+        try:
+            answers, seen = await _make(sandbox, environment, state, calls, seed=0)
+            again, seen_again = await _make(sandbox, environment, state, calls, seed=1)
+        except EnvironmentFailure as failure:
+            return [Flaw("never_raises", f"Under generated calls, {environment.name} failed: {failure}")]
+        for call, after in zip(calls, seen[1:], strict=True):
+            if raised := after.raised:
+                place = f"{environment.name}.py, line {raised.frames[-1][0]}" if raised.frames else call.name
+                found.setdefault(place, Flaw("never_raises", f"{written(call)} raised {raised.error} ({place})."))
+        differing = [written(call) for call, one, two in zip(calls, answers, again, strict=True) if one != two]
+        if seen[0].state != seen_again[0].state:
+            differing.insert(0, "the starting state")
+        if differing:
+            found.setdefault("", Flaw("deterministic", f"Under another seed, {differing[0]} came out differently."))
+    return list(found.values())
+
+
+def written(call: PathCall) -> str:
+    return f"{call.name}({as_text(call.arguments):.200})"
+
+
+async def _make(
+    sandbox: Sandbox, environment: Environment, state: dict[str, Any], calls: Sequence[PathCall], seed: int
+) -> tuple[list[dict[str, Any]], list[Inspection]]:
+    """Each call's answer, and the environment before the first and after each."""
+    schemas = {tool.name: tool.parameters for tool in environment.tools}
+    process = await sandbox.open(environment.name, environment.source, state, schemas, seed)
+    with contextlib.closing(process):
+        answers, seen = [], [await process.inspect()]
+        for call in calls:
+            answers.append(await process.call(call.name, call.arguments))
+            seen.append(await process.inspect())
+    return answers, seen
+
+
+def _misfits(environment: Environment, inspection: Inspection) -> Iterator[Flaw]:
+    for tool in environment.tools:
+        method, where = inspection.signatures[tool.name], f"{environment.name}.{tool.name}"
+        declared, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
+        for name in declared:
+            if name not in method.takes and not method.takes_any:
+                yield Flaw("schemas_fit", f"{where} takes no argument {name}, which its schema declares.")
+        for name in method.needs:
+            if name not in declared or name not in required:
+                yield Flaw("schemas_fit", f"{where} needs the argument {name}, which its schema does not require.")
