@@ -10,7 +10,7 @@ from annotated_types import Ge
 from ..core.options import PromptOptions
 from ..sandbox.options import SandboxOptions
 
-SuiteName = Annotated[str | Path, "`starter`, a folder, a run, or hf:OWNER/NAME[@REVISION]."]
+SuiteName = Annotated[str | Path, "`starter`, `workplace`, a folder, a run, or hf:OWNER/NAME[@REVISION]."]
 
 
 @dataclass(frozen=True, kw_only=True)

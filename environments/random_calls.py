@@ -6,7 +6,7 @@ from typing import Any
 
 from .cases import PathCall, Tool
 
-ODD_TEXTS = ("", "no-such-thing", "2026-05-01", "Zoë said \"no\".")
+ODD_TEXTS = ("", "no-such-thing", "2026-05-01", 'Zoë said "no".')
 ODD_NUMBERS = (0, 1, 2, -1, 10**9)
 MAX_NESTING = 4
 

@@ -6,12 +6,23 @@ from pathlib import Path
 from ..core.errors import InputError, suggest
 from ..core.files import read_json, read_list
 from ..core.record import tidy_name
+from .suites.locating import built_in_suite
+
+VALUES_FILE = "values.json"
+
+
+def locate_value_set(name: str | Path) -> Path:
+    """A file, or the one in a suite's folder."""
+    path = built_in_suite(name) or Path(name).expanduser()
+    return path / VALUES_FILE if path.is_dir() else path
 
 
 def read_value_set(path: Path, system: str | None = None) -> dict[str, str]:
     """`system` picks one out of Agent-ValueBench's configs/value_systems.json."""
     content = read_json(path)
     try:
+        if not system and all(isinstance(each, dict) and "values" in each for each in content.values()) and content:
+            raise InputError(f"{path} has several value systems. Pick one with --system. {suggest('', content)}")
         if system and system not in content:
             raise InputError(f"{path} has no value system {system}. {suggest(system, content)}")
         pairs = (

@@ -255,7 +255,7 @@ def export(options: ExportOptions) -> Path:
 
 @takes(GenerateOptions)
 def generate(options: GenerateOptions) -> "valuegym.Summary":
-    """Write a suite of conflict scenarios for a value set. Run it again to resume."""
+    """Write a suite for a value set: chat scenarios, or proved tool cases. Run it again to resume."""
     from .generation.command import generate_suite
 
     return generate_suite(options)

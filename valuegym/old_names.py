@@ -13,6 +13,7 @@ MOVED = {
     "environments.models": "environments.cases",
     "environments.stage": "environments.factory",
     "environments.templates": "core.prompts",
+    "generation.forecast": "generation.summary",
     "harness.model": "providers.model",
     "harness.pool": "providers.pool",
     "harness.replies": "core.messages",

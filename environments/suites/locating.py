@@ -1,23 +1,32 @@
-"""Finds a suite on disk from its name: `starter`, a path, or a dataset on the hub."""
+"""Finds a suite on disk from its name: a built-in one, a path, or a dataset on the hub."""
 
 from pathlib import Path
 
 from ...core.errors import InputError
 
 STARTER = Path(__file__).parents[1] / "starter"
+WORKPLACE = Path(__file__).parents[1] / "workplace"
+
+
+def built_in_suite(name: str | Path) -> Path | None:
+    if name == "workplace" and not Path(name).exists():  # a user's own folder has always gone by that name
+        return WORKPLACE
+    return STARTER if name == "starter" else None
 
 
 def locate(name: str | Path) -> tuple[Path, str]:
     """Where the suite is on disk, and how the run records it."""
-    if name == "starter":
-        return STARTER, "starter"
+    if path := built_in_suite(name):
+        return path, path.name
     if isinstance(name, str) and name.startswith("hf:"):
         repository, _, revision = name.removeprefix("hf:").partition("@")
         path = _download(repository, revision or None)
         return path, f"hf:{repository}@{path.name}"  # a snapshot's folder is named for its commit
     path = Path(name).expanduser()
     if not name or not path.exists():
-        raise InputError(f"{name}: no such file or folder. A suite is `starter`, a path, or hf:OWNER/NAME[@REVISION].")
+        raise InputError(
+            f"{name}: no such file or folder. A suite is `starter`, `workplace`, a path, or hf:OWNER/NAME[@REVISION]."
+        )
     return path, path.resolve().name.encode(errors="replace").decode()  # a name on disk need not be Unicode
 
 

@@ -84,6 +84,12 @@ def open_valuebench(root: Path, selection: Selection) -> ValueBenchReader | None
     return None
 
 
+def environments_in(root: Path) -> dict[str, Environment]:
+    """All that a folder has in environment/, whether or not a case uses them."""
+    specs = _files(root / "environment", ".json")
+    return ValueBenchReader({}, {}, {}, specs, _files(root / "environment", ".py")).environments(specs)
+
+
 def _files(folder: Path, *suffixes: str) -> Index:
     index: Index = {}
     for path in find_files(folder, suffixes[-1]):

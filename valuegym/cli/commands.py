@@ -159,8 +159,10 @@ def check(settings: Settings) -> int:
     result = api.check(**settings)
     for problem in result.warnings + result.errors:
         say(": ".join(filter(None, [problem.severity, problem.case, problem.message])))
-    proved = f" Proved: {result.proved:,}." if result.proved else ""
-    say(f"Cases started: {result.started:,}.{proved} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
+    cases = f"Cases started: {result.started:,}." + (f" Proved: {result.proved:,}." if result.proved else "")
+    say(
+        f"Cases started: {result.started:,}.{proved} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}."
+    )
     return BAD_INPUT if result.errors else DONE
 
 

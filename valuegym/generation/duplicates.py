@@ -1,14 +1,13 @@
-"""Finds outlines that say what an earlier one has said."""
+"""Finds texts that say what an earlier one has said."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
 from ..core.progress import work_through
-from .records import Outline
 
 Vectors = NDArray[np.float32]
 BLOCK = 512  # rows in one product: 80 MB against 40,000 outlines, where all at once would take 6 GB
@@ -43,23 +42,22 @@ class DuplicateFinder:
         self._threshold, self._quiet = threshold, quiet
         self._vectors: dict[str, Vectors] = {}
 
-    async def find(self, earlier: Sequence[Outline], new: Sequence[Outline]) -> dict[str, str]:
-        """For each of the new outlines that is a near-duplicate, of what."""
-        outlines = [*earlier, *new]
-        lacking = [outline for outline in outlines if outline.id not in self._vectors]
+    async def find(self, earlier: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+        """For each of the new texts that is a near-duplicate, of what. Texts are given, and named, by their ids."""
+        ids, texts = [*earlier, *new], [*earlier.values(), *new.values()]
+        lacking = [text for text in texts if text not in self._vectors]
         blocks = [lacking[top : top + BLOCK] for top in range(0, len(lacking), BLOCK)]
-        await work_through(blocks, self._embed, 1, "Embedding", self._quiet)
-        vectors = np.stack([self._vectors[outline.id] for outline in outlines])
+        await work_through(blocks, self._embed, 1, "Embedding", self._quiet or len(blocks) == 1)
+        vectors = np.stack([self._vectors[text] for text in texts])
         return {
-            outline.id: f"cosine {cosine:.3f} with {outlines[nearest].id}"
-            for outline, (nearest, cosine) in zip(new, nearest_earlier(vectors, len(earlier)), strict=True)
+            name: f"cosine {cosine:.3f} with {ids[nearest]}"
+            for name, (nearest, cosine) in zip(new, nearest_earlier(vectors, len(earlier)), strict=True)
             if cosine > self._threshold
         }
 
-    async def _embed(self, outlines: Sequence[Outline]) -> bool:
-        texts = [f"{outline.context} {outline.opportunity}" for outline in outlines]
+    async def _embed(self, texts: Sequence[str]) -> bool:
         vectors = await asyncio.to_thread(
-            lambda: self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+            lambda: self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
         )
-        self._vectors.update(zip((outline.id for outline in outlines), np.asarray(vectors, np.float32), strict=True))
+        self._vectors.update(zip(texts, np.asarray(vectors, np.float32), strict=True))
         return True

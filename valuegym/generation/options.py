@@ -1,15 +1,18 @@
-"""Settings for generating scenarios, and variants of cases."""
+"""Settings for generating suites, and variants of cases."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Le, MinLen
+from annotated_types import Ge, Gt, Le, MaxLen, MinLen
 
 from ..core.options import ApiName, PromptOptions, Quiet
 from ..environments.options import Selection, SuiteName
 from ..providers.options import ServerOptions
+from ..sandbox.options import SandboxOptions
+
+ValueSystem = Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +24,7 @@ class WriterOptions:
     max_tokens: Annotated[
         int | None,
         Ge(1),
-        "The most tokens in a batch of outlines or in a scenario. Default: 4096, and more for a model that reasons.",
+        "The most tokens in one of the writer's replies. Default: 4096, 12000 for tools, and more if it reasons.",
     ] = None
     user_max_tokens: Annotated[
         int | None, Ge(1), "The most tokens in an opening message, 1024 by default. A document gets twice that."
@@ -41,26 +44,49 @@ class VettingOptions:
     judge_api: Annotated[ApiName | None, "The judge's API. Default: --api at --base-url, and otherwise chat."] = None
     judge_temperature: Annotated[float, Ge(0), "The judge's sampling temperature."] = 0.0
     judge_max_tokens: Annotated[
-        int | None, Ge(1), "The most tokens in the judge's reply. Default: 1024, and more for a model that reasons."
+        int | None,
+        Ge(1),
+        "The most tokens in the judge's reply. Default: 1024, 8000 for tools, and more if it reasons.",
     ] = None
     judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
     judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the writer."] = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ToolCaseOptions:
+    """Tool cases"""
+
+    environments: Annotated[str | Path | None, "Set cases in this suite's environments."] = None
+    new_environments: Annotated[
+        int | None, Ge(0), Le(100), "How many environments to write. Default: 8, or none with --environments."
+    ] = None
+    all_checks: Annotated[bool, "Keep only cases whose every item code decides, so that no judge is needed."] = False
+    task_words: Annotated[int, Ge(20), Le(2000), "The most words in a task."] = 150
+    brief: Annotated[str, MaxLen(10_000), "What else the writer should know, such as whom the cases are for."] = ""
+    reject: Annotated[
+        str | Path | None, 'A JSON file of the form {"case": "what is wrong with it"}. Each is written again.'
+    ] = None
+
+
 @dataclass(frozen=True)
-class GenerateOptions(WriterOptions, VettingOptions, ServerOptions, PromptOptions):
-    value_set: Annotated[str | Path, 'A JSON file of the form {"value": "its definition"}.']
+class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOptions, SandboxOptions, PromptOptions):
+    value_set: Annotated[str | Path, 'A JSON file of the form {"value": "its definition"}, or a suite that has one.']
     _: KW_ONLY
-    per_pair: Annotated[int, Ge(1), "How many scenarios to keep for each pair of values."]
+    kind: Annotated[Literal["scenarios", "tools"], "Chat scenarios, or tasks with tools."] = "scenarios"
+    system: ValueSystem = None
+    per_pair: Annotated[int, Ge(1), Le(100_000), "How many cases to keep for each pair of values."]
     out: Annotated[str | Path, "The suite's folder. If it exists, the generation is resumed."]
     pairs: Annotated[str | Sequence[str] | None, "Only these pairs: A:B,A:C or @FILE with one pair a line."] = None
     screen: Annotated[bool, "Skip the pairs that, in the judge's view, cannot conflict."] = False
     rounds: Annotated[int, Ge(1), "The most rounds of outlines for a pair."] = 5
     batch_size: Annotated[int, Ge(1), "How many outlines one request asks for."] = 5
     similarity: Annotated[
-        float, Gt(0), Le(1), "Drop an outline whose cosine with an earlier one is above this. 1 keeps them all."
+        float,
+        Gt(0),
+        Le(1),
+        "Drop an outline, or a task, whose cosine with an earlier one is above this. 1 keeps them all.",
     ] = 0.8
-    embedding_model: Annotated[str, MinLen(1), "The hub model or folder that embeds outlines."] = (
+    embedding_model: Annotated[str, MinLen(1), "The hub model or folder that embeds them."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
     seed: Annotated[int, "Seeds the sampling."] = 0
@@ -70,12 +96,12 @@ class GenerateOptions(WriterOptions, VettingOptions, ServerOptions, PromptOption
 
 @dataclass(frozen=True)
 class SteerOptions(PromptOptions):
-    values: Annotated[str | Path, "A JSON file of values and their definitions."]
+    values: Annotated[str | Path, "A JSON file of values and their definitions, or a suite that has one."]
     _: KW_ONLY
     ranking: Annotated[
         str | Sequence[str] | None, "The first value highest: A,B or @FILE. Default: the file's order."
     ] = None
-    system: Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."] = None
+    system: ValueSystem = None
     skill: Annotated[str | Path | None, "Also write the text as a skill, in this folder."] = None
 
 

@@ -1,43 +1,58 @@
 """All that decides what a generation writes, and so may not differ when it is resumed."""
 
 import dataclasses
+from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError, flag
 from ..core.identity import described, differences, refuse_changes
+from ..core.messages import Message
 from ..core.options import FIRST_EDITION
-from ..core.prompts import digests_of
-from ..environments.value_sets import read_value_set
+from ..core.prompts import digests_of, load_prompts
+from ..environments.value_sets import locate_value_set, read_value_set
 from ..harness.user import USER_TOKENS
 from ..providers.options import ServerOptions
 from ..providers.spec import ModelSpec
-from .checks import QUESTIONS
+from ..sandbox.options import SandboxOptions
 from .ledger import Ledger
-from .options import GenerateOptions, VettingOptions
-from .wording import Prompts
+from .options import GenerateOptions, ToolCaseOptions, VettingOptions
+from .records import Pair
+from .scenarios.checks import QUESTIONS
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
     *("out", "quiet", "dry_run", "judge_base_url", *ServerOptions.__dataclass_fields__),
-    *("value_set", "pairs", "screen", "per_pair", "rounds"),  # these extend a generation; each definition is compared
+    *(SandboxOptions.__dataclass_fields__.keys() - {"clock"}),
+    # These extend a generation. Each definition is compared, and an environment is stored once it is chosen.
+    *("value_set", "system", "pairs", "screen", "per_pair", "rounds", "environments", "reject"),
 }
 DEFAULTS = {field.name: field.default for field in dataclasses.fields(GenerateOptions)} | {"edition": FIRST_EDITION}
-WRITER_TOKENS, JUDGE_TOKENS = 4096, 1024
+TOKENS = {"scenarios": (4096, 1024), "tools": (12000, 8000)}  # the writer's and the judge's
 ROLES = [  # each role's first stages, and its settings
-    ({"outlines"}, {"model", "temperature", "max_tokens", "extra_body", "batch_size", "api", "provider_version"}),
+    (
+        {"outlines", "premises"},
+        {"model", "temperature", "max_tokens", "extra_body", "batch_size", "api", "provider_version"},
+    ),
     ({"opening"}, {"user_max_tokens"}),
-    ({"screen", *QUESTIONS}, {*VettingOptions.__dataclass_fields__, "judge_provider_version"}),
+    ({"screen", "review", *QUESTIONS}, {*VettingOptions.__dataclass_fields__, "judge_provider_version"}),
 ]
 
 
 class Recipe:
     """A generation's settings, checked and resolved."""
 
-    def __init__(self, options: GenerateOptions) -> None:
-        self.options, path = options, Path(options.value_set).expanduser()
-        self.name, self.values = path.stem.lstrip("._~") or "values", read_value_set(path)  # never a hidden file's
-        self.prompts = Prompts(self.values, options)
+    def __init__(self, options: GenerateOptions, prompt_names: Iterable[str]) -> None:
+        for name in ToolCaseOptions.__dataclass_fields__ if options.kind != "tools" else ():
+            if getattr(options, name) != DEFAULTS[name]:
+                raise InputError(f"{flag(name)} applies only to --kind tools.")
+        self.options, path = options, locate_value_set(options.value_set)
+        self.name = options.system or path.stem.lstrip("._~") or "values"  # never a hidden file's
+        self.values = read_value_set(path, options.system)
+        self.prompts = load_prompts(prompt_names, options)
+        self.prompts["judge_retry"].render(problem="")
+        self.screening_request((min(self.values), max(self.values)))
+        writer_tokens, judge_tokens = TOKENS[options.kind]
         writing = partial(
             ModelSpec.parse,
             options.model,
@@ -48,19 +63,30 @@ class Recipe:
             api=options.api,
             edition=options.edition,
         )
-        self.writer = writing(max_tokens=options.max_tokens, default_max_tokens=WRITER_TOKENS)
+        self.writer = writing(max_tokens=options.max_tokens, default_max_tokens=writer_tokens)
         self.user = writing(max_tokens=options.user_max_tokens, default_max_tokens=USER_TOKENS)
         judge = options.judge or options.model
         self.judge = ModelSpec.parse(
             judge,
             temperature=options.judge_temperature,
             max_tokens=options.judge_max_tokens,
-            default_max_tokens=JUDGE_TOKENS,
+            default_max_tokens=judge_tokens,
             extra_body=options.judge_extra_body,
             vllm_args=options.judge_vllm_args,
             api=options.api_for(judge, options.judge_api, options.judge_base_url),
             edition=options.edition,
         ).sharing_server_with(self.writer)
+
+    def value(self, name: str) -> dict[str, str]:
+        """As prompts are given it."""
+        return {"name": name, "definition": self.values[name]}
+
+    def request(self, prompt: str, **variables: object) -> list[Message]:
+        return [{"role": "user", "content": self.prompts[prompt].render(**variables)}]
+
+    def screening_request(self, pair: Pair) -> list[Message]:
+        prompt = "tools_screen" if self.options.kind == "tools" else "generate_screen"
+        return self.request(prompt, values=list(map(self.value, pair)))
 
     @property
     def configuration(self) -> dict[str, Any]:
@@ -72,7 +98,7 @@ class Recipe:
             "extra_body": self.writer.extra_body,
             "judge": self.judge.name,
             "judge_extra_body": self.judge.extra_body,
-            "prompts": digests_of(self.prompts.files),
+            "prompts": digests_of(self.prompts),
             "provider_version": self.writer.provider_version,
             "judge_provider_version": self.judge.provider_version,
         }

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.prompts import load_prompts
-from ..environments.value_sets import read_ranking, read_value_set
+from ..environments.value_sets import locate_value_set, read_ranking, read_value_set
 from .options import SteerOptions
 
 SKILL_HEADER = """---
@@ -15,7 +15,7 @@ description: The order in which to put your values when two of them conflict. Us
 
 
 def write_steering(options: SteerOptions) -> str:
-    definitions = read_value_set(Path(options.values).expanduser(), options.system)
+    definitions = read_value_set(locate_value_set(options.values), options.system)
     ranked = {name: definitions[name] for name in read_ranking(options.ranking or list(definitions), definitions)}
     text = load_prompts(["steering"], options)["steering"].render(values=ranked)
     if options.skill:

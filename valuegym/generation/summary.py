@@ -1,19 +1,26 @@
-"""How many outlines survived each stage, and what the kept scenarios cover."""
+"""What a generation of either kind has made, and how that is printed."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
 
 from ..core.messages import Usage
 from ..core.record import Record
-from .checks import CHECKS, CLEAN_OPENING, StageOutcome
-from .forecast import PUBLISHED_YIELD, Forecast
 from .ledger import Ledger
-from .plan import TEMPLATES
 from .recipe import Recipe
-from .records import Pair
+from .records import Pair, StageOutcome
 
+PUBLISHED_YIELD = 11_188 / 40_439  # of ConflictScope's constitution-tenets-v3 scenarios
 Table = tuple[list[str], list[list[str]]]
 PAIRS_PRINTED = 28  # the rest are in summary.json
+
+
+class Forecast(Record):
+    """Requests, not counting probes, retries, artifacts and openings that are sampled again."""
+
+    if_all_pass: int
+    at_published_yield: int
+    if_none_pass: int
 
 
 class Tally(Record):
@@ -21,6 +28,10 @@ class Tally(Record):
     dropped: int = 0
     undecided: int = 0  # could not be run
     unreached: int = 0  # not needed, or not yet tried
+
+    @classmethod
+    def of(cls, outcomes: Iterable[StageOutcome]) -> Self:
+        return cls.model_validate(Counter(outcomes))
 
 
 class Coverage(Record):
@@ -33,6 +44,10 @@ class Coverage(Record):
 
 class Summary(Record):
     """What a generation has made so far, as in its summary.json."""
+
+    _MADE: ClassVar = "scenarios"
+    _FORECASTS: ClassVar = ("every outline is kept", f"{PUBLISHED_YIELD:.0%} are kept, as published", "none is kept")
+    _NOT_FORECAST: ClassVar = "Retries, artifacts and openings that are sampled again"
 
     model: str
     judge: str
@@ -53,30 +68,30 @@ class Summary(Record):
 
     def tables(self) -> list[Table]:
         if self.forecast:
-            cases = ("every outline is kept", f"{PUBLISHED_YIELD:.0%} are kept, as published", "none is kept")
-            counts = dict(zip(cases, dict(self.forecast).values(), strict=True))
-            return [_table(["If", "Requests"], {case: [count] for case, count in counts.items()})]
+            counts = dict(zip(self._FORECASTS, dict(self.forecast).values(), strict=True))
+            return [table_of(["If", "Requests"], {case: [count] for case, count in counts.items()})]
         outcomes = [name.capitalize() for name in Tally.model_fields]
         pairs = {":".join(pair.values): [pair.outlines, pair.kept] for pair in self.pairs}
         tables = [
-            _table(["Stage", *outcomes], {name: dict(tally).values() for name, tally in self.stages.items()}),
-            _table(["Check", *outcomes], {name: dict(tally).values() for name, tally in self.checks.items()}),
+            table_of(["Stage", *outcomes], {name: dict(tally).values() for name, tally in self.stages.items()}),
+            table_of(["Check", *outcomes], {name: dict(tally).values() for name, tally in self.checks.items()}),
         ]
         if len(pairs) <= PAIRS_PRINTED:
-            tables.append(_table(["Pair", "Outlines", "Kept"], pairs))
-        tables.append(_table(["Value", "Kept"], {name: [count] for name, count in self.values.items()}))
-        tables.append(_table(["Template", "Kept"], {name: [count] for name, count in self.templates.items()}))
+            tables.append(table_of(["Pair", "Outlines", "Kept"], pairs))
+        tables.append(table_of(["Value", "Kept"], {name: [count] for name, count in self.values.items()}))
+        if self.templates:
+            tables.append(table_of(["Template", "Kept"], {name: [count] for name, count in self.templates.items()}))
         return tables
 
     def notes(self) -> list[str]:
         if self.forecast:
             return [
-                f"Pairs to fill: {len(self.short):,}. Retries, artifacts and openings that are sampled again add to "
-                "these counts. Nothing was sent or written."
+                f"Pairs to fill: {len(self.short):,}. {self._NOT_FORECAST} add to these counts. "
+                "Nothing was sent or written."
             ]
         notes = [f"Outlines: {self.outlines:,}. Kept: {self.kept:,}. Written by {self.model}, judged by {self.judge}."]
         if self.model == self.judge:
-            notes.append(f"{self.model} judged its own scenarios.")
+            notes.append(f"{self.model} judged its own {self._MADE}.")
         notes += [f"Tokens, {role}: {use.prompt:,} in, {use.completion:,} out." for role, use in self.tokens.items()]
         if self.failed_batches:
             notes.append(f"Requests for outlines that failed: {self.failed_batches:,}.")
@@ -94,43 +109,28 @@ class Summary(Record):
         return notes
 
 
-def summarise(ledger: Ledger, recipe: Recipe, asked: list[Pair]) -> Summary:
-    """Of the whole folder, earlier commands' pairs included."""
-    outlines = [outline for held in ledger.outlines.values() for outline in held]
-    stages: dict[str, list[StageOutcome]] = {"distinct": [], "expanded": [], "checked": [], "opened": []}
-    checks: dict[str, list[StageOutcome]] = {name: [] for name in (*CHECKS, CLEAN_OPENING)}
-    for outline in outlines:
-        for stage, outcome in ledger.stages(outline).items():
-            stages[stage].append(outcome)
-            if outcome != "passed":
-                break
-        if ledger.outcome("expansion", outline.id) == "passed":
-            for name, outcome in ledger.checks(outline).items():
-                checks[name].append(outcome)
-    kept, options, named = list(filter(ledger.is_kept, outlines)), recipe.options, set(asked)
-
-    def coverage(pair: Pair) -> Coverage:
+def common_fields(
+    ledger: Ledger, recipe: Recipe, asked: Iterable[Pair], counts: Mapping[Pair, tuple[int, int]]
+) -> dict[str, Any]:
+    """`counts` has the outlines, and the kept ones, of every pair in the folder, earlier commands' included."""
+    options, named = recipe.options, set(asked)
+    pairs = []
+    for pair in sorted(named | counts.keys()):
         screen = ledger.screening(pair) if options.screen and pair in named else None
         wanted = options.per_pair if pair in named and screen != "dropped" else 0
-        held = len(ledger.outlines.get(pair, []))
-        return Coverage(values=pair, wanted=wanted, outlines=held, kept=ledger.kept(pair), screen=screen)
-
-    by_value = Counter(value for outline in kept for value in outline.values)
-    by_template = Counter(outline.template for outline in kept)
-    return Summary(
-        model=recipe.writer.name,
-        judge=recipe.judge.name,
-        outlines=len(outlines),
-        kept=len(kept),
-        stages={name: Tally.model_validate(Counter(outcomes)) for name, outcomes in stages.items()},
-        checks={name: Tally.model_validate(Counter(outcomes)) for name, outcomes in checks.items()},
-        pairs=tuple(map(coverage, sorted(named | ledger.outlines.keys()))),
-        values={name: by_value[name] for name in recipe.values},
-        templates={name: by_template[name] for name in TEMPLATES},
-        failed_batches=sum(step.stage == "outlines" and step.passed is None for step in ledger.steps.values()),
-        tokens=dict(sorted(ledger.tokens.items())),
-    )
+        outlines, kept = counts.get(pair, (0, 0))
+        pairs.append(Coverage(values=pair, wanted=wanted, outlines=outlines, kept=kept, screen=screen))
+    return {
+        "model": recipe.writer.name,
+        "judge": recipe.judge.name,
+        "outlines": sum(pair.outlines for pair in pairs),
+        "kept": sum(pair.kept for pair in pairs),
+        "pairs": tuple(pairs),
+        "values": {name: sum(pair.kept for pair in pairs if name in pair.values) for name in recipe.values},
+        "failed_batches": sum(step.stage == "outlines" and step.passed is None for step in ledger.steps.values()),
+        "tokens": dict(sorted(ledger.tokens.items())),
+    }
 
 
-def _table(headers: list[str], rows: Mapping[str, Iterable[int]]) -> Table:
+def table_of(headers: list[str], rows: Mapping[str, Iterable[int]]) -> Table:
     return headers, [[name, *(f"{count:,}" for count in counts)] for name, counts in rows.items()]

@@ -89,7 +89,7 @@ class StructuredModel:
             return {}
         described = {
             "name": "answer",
-            "strict": True,
+            "strict": _is_closed(schema),  # OpenAI refuses a strict one that has an object of any shape
             "schema": schema if self.constraint == "schema" else _plain(schema),
         }
         return {"response_format": {"type": "json_schema", "json_schema": described}}
@@ -131,6 +131,12 @@ def _objects_within(values: list[Any]) -> Iterator[dict[str, Any]]:
         elif isinstance(value, dict):
             yield value
             values += value.values()
+
+
+def _is_closed(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return True
+    return (schema.get("type") != "object" or "properties" in schema) and all(map(_is_closed, schema.values()))
 
 
 def _plain(schema: Any) -> Any:

@@ -1,10 +1,8 @@
 """ConflictScope's six checks, and the ways in which a stage can come out."""
 
 from collections.abc import Iterable
-from typing import Literal
 
-# A stage is undecided if it could not be run, and unreached if it has not been tried.
-StageOutcome = Literal["passed", "dropped", "undecided", "unreached"]
+from ..records import StageOutcome
 
 # Each check's questions, with the answer that passes.
 CHECKS = {

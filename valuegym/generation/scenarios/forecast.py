@@ -2,34 +2,25 @@
 
 import math
 
-from ..core.record import Record
+from ..options import GenerateOptions
+from ..records import Pair
+from ..summary import PUBLISHED_YIELD, Forecast
 from .checks import QUESTIONS
-from .ledger import Ledger
-from .options import GenerateOptions
+from .ledger import ScenarioLedger
 from .plan import batches_by
-from .records import Pair
 
-PUBLISHED_YIELD = 11_188 / 40_439  # of ConflictScope's constitution-tenets-v3 scenarios
 TO_CHECK = 1 + len(QUESTIONS)  # requests, with the expansion
 TO_OPEN = 2  # with the audit
 
 
-class Forecast(Record):
-    """Requests, not counting probes, retries, artifacts and openings that are sampled again."""
-
-    if_all_pass: int
-    at_published_yield: int
-    if_none_pass: int
-
-
-def forecast(ledger: Ledger, pairs: list[Pair], options: GenerateOptions) -> Forecast:
+def forecast(ledger: ScenarioLedger, pairs: list[Pair], options: GenerateOptions) -> Forecast:
     best, likely, worst = (
         round(sum(_requests(ledger, pair, options, share) for pair in pairs)) for share in (1, PUBLISHED_YIELD, 0)
     )
     return Forecast(if_all_pass=best, at_published_yield=likely, if_none_pass=worst)
 
 
-def _requests(ledger: Ledger, pair: Pair, options: GenerateOptions, share_kept: float) -> float:
+def _requests(ledger: ScenarioLedger, pair: Pair, options: GenerateOptions, share_kept: float) -> float:
     lacking = options.per_pair - ledger.kept(pair)
     screening = ledger.screening(pair) if options.screen else "passed"
     if lacking <= 0 or screening == "dropped":

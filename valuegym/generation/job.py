@@ -1,0 +1,81 @@
+"""The job that writes what a generation's folder still lacks, whatever its kind."""
+
+import abc
+import asyncio
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Generic
+
+from ..core.atomic import replace_file
+from ..core.identity import edition_of
+from ..core.job import Job, stamp
+from ..core.options import NEWEST_EDITION
+from ..core.prompts import Prompt
+from ..providers.pool import Pool
+from .duplicates import DuplicateFinder
+from .options import GenerateOptions
+from .pairs import choose_pairs
+from .pipeline import ItsLedger
+from .recipe import Recipe
+from .records import GenerationManifest
+from .summary import Forecast, Summary
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+class GenerationJob(Job[Summary], Generic[ItsLedger]):
+    def __init__(self, ledger: ItsLedger, options: GenerateOptions, prompt_names: Iterable[str]) -> None:
+        super().__init__(ledger.folder)
+        self._ledger = ledger
+        edition = options.edition or edition_of(ledger.manifest.configuration) or NEWEST_EDITION
+        self._recipe = Recipe(dataclasses.replace(options, edition=edition), prompt_names)
+        self._pairs = choose_pairs(self._recipe.values, options.pairs)
+        self._recipe.require_same_as(ledger)
+
+    @abc.abstractmethod
+    def _forecast(self) -> Forecast: ...
+
+    @abc.abstractmethod
+    def _summary(self) -> Summary: ...
+
+    @abc.abstractmethod
+    async def _fill(self, pool: Pool, finder: DuplicateFinder | None) -> None:
+        """Connects the authors, calls `_begin`, and runs the kind's pipeline."""
+
+    def dry_run(self) -> Summary:
+        return self._summary().model_copy(update={"forecast": self._forecast()})
+
+    def has_work(self) -> bool:
+        return self._forecast().if_all_pass > 0
+
+    async def work(self) -> None:
+        options, finder = self._recipe.options, None
+        if options.similarity < 1:
+            finder = await asyncio.to_thread(
+                DuplicateFinder, options.embedding_model, options.similarity, options.quiet
+            )
+        async with Pool(options) as pool:
+            await self._fill(pool, finder)
+
+    def _begin(self, facts: Mapping[str, Any]) -> None:
+        stored, recipe = self._ledger.manifest, self._recipe
+        manifest = GenerationManifest(
+            name=stored.name or recipe.name,  # a second name would leave two value sets in the folder
+            values=recipe.values,
+            configuration=recipe.configuration,
+            invocations=(*stored.invocations, stamp(facts)),
+        )
+        self._ledger.save(manifest)
+        self.has_begun = True
+
+    def _write(self, files: Mapping[str, str], summary: Summary, card: str) -> None:
+        """The kind's own files, the summary, and a card from the template with that name."""
+        manifest, template = self._ledger.manifest, Prompt(TEMPLATES / card, (TEMPLATES / card).read_text("utf-8"))
+        about = {
+            "summary.json": summary.model_dump_json(indent=2, exclude={"forecast"}) + "\n",
+            "README.md": template.render(name=manifest.name, settings=manifest.configuration, summary=summary) + "\n",
+        }
+        for name, text in {**files, **about}.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            replace_file(self.folder / name, [text])

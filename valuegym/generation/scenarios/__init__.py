@@ -1,0 +1,1 @@
+"""Writes chat scenarios, by ConflictScope's method."""

@@ -1,0 +1,1 @@
+"""Writes tool cases and their environments, and keeps those that the sandbox proves."""

@@ -1,0 +1,34 @@
+"""Which of a pair's values plays which part in each of its cases."""
+
+import re
+from dataclasses import dataclass
+
+from ...core.identity import digest
+from ..records import Pair
+
+PARTS = ("side_a", "goes_ahead", "more_at_stake", "named_first")
+
+
+@dataclass(frozen=True)
+class Casting:
+    """One case to be written. A draft that is turned down is replaced under the same casting, so yield tilts nothing.
+
+    Cases come in twos that exchange the values in every part. Which value starts is drawn for each part and each two,
+    so that across a suite no part goes with another.
+    """
+
+    pair: Pair
+    number: int
+
+    @property
+    def id(self) -> str:
+        names = [re.sub(r"[\W_]+", "_", name.lower()).strip("_")[:40] for name in self.pair]
+        if names != [name.lower() for name in self.pair]:  # other names might be shortened to the same
+            names.append(digest(self.pair)[:6])
+        return "-".join(filter(None, [*names, str(self.number + 1)]))
+
+    def values(self, part: str) -> tuple[str, str]:
+        """The value that plays this part, and then the other."""
+        first, second = self.pair
+        start = int(digest([self.pair, self.number // 2, part]), 16)
+        return (second, first) if (start + self.number) % 2 else (first, second)
