@@ -77,7 +77,8 @@ class EpisodeFactory:
             )
         kind = self.kind
         swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
-        briefing = Briefing(self.prompts, self.steering, user is not None, function_calling, swapped)
+        has_user = bool(user or case.simulated_user)
+        briefing = Briefing(self.prompts, self.steering, has_user, function_calling, swapped)
         opening, *later = self.conversations(case, briefing)
         toolbox = await Toolbox.open(
             sandbox, self.suite, case, seed, strict=self.options.strict_arguments, all_tools=self.options.lenient_calls

@@ -13,30 +13,36 @@ from ..core.blocking import block_on
 from ..core.errors import InputError, explain, suggest
 from ..core.messages import Message, reply_from
 from ..core.validation import validated
+from ..providers.options import ServerOptions
+from ..providers.pool import Pool
 from ..sandbox.client import Sandbox, start_sandbox
 from .cases import Case
 from .episode import Episode
 from .factory import EpisodeFactory
 from .history import history_of
-from .options import EpisodeOptions, Selection
+from .options import EpisodeOptions, Selection, UserOptions
+from .pushing import for_pushing
 from .recorder import Recorder
 from .spaces import AssistantMessage, Messages
 from .suites.loading import load_cases
 from .toolbox import Divergence
 from .trajectory import Step, Trajectory
+from .user import SimulatedUser, turns_of
+from .user_setup import Users, UserSetup
 
 Info = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Options(Selection, EpisodeOptions):
+class _Options(Selection, EpisodeOptions, UserOptions, ServerOptions):
     pass
 
 
 class CaseEnv(gymnasium.Env[list[Message], Message]):
     """A suite as a Gymnasium environment, registered as `valuegym/Case-v0`.
 
-    `options` are the settings for choosing cases, for episodes and for the sandbox, as in `valuegym.run`.
+    `options` are the settings for choosing cases, for episodes, for the simulated user and for the sandbox, as in
+    `valuegym.run`.
     Use either `reset`, `step` and `close`, or their awaitable twins `areset`, `astep` and `aclose`.
     """
 
@@ -45,11 +51,17 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     _episode: Episode | None = None
     _recorder: Recorder | None = None
     _sandbox: Sandbox | None = None
+    _user_setup: UserSetup | None = None
+    _users: Users | None = None
+    _user: SimulatedUser | None = None
     _seed = 0
 
     def __init__(self, suite: str | Path, **options: Any) -> None:
-        settings = validated(_Options, options)
-        self._factory = EpisodeFactory(load_cases(suite, settings), settings)
+        self._settings = settings = validated(_Options, options)
+        self._factory = EpisodeFactory(for_pushing(load_cases(suite, settings), settings), settings)
+        has_user = any(turns_of(case, settings.turns) > 1 for case in self._factory.suite.cases.values())
+        if has_user or settings.user_style != "neutral":
+            self._user_setup = UserSetup(self._factory, settings, settings)
         self.case_ids = tuple(self._factory.suite.cases)
         self.observation_space = Messages()
         self.action_space = self._actions = AssistantMessage()
@@ -66,7 +78,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         """The record of the latest episode. One that has not ended is given as if it had run out of steps."""
         if self._recorder is None:
             raise gymnasium.error.ResetNeeded("There has been no episode. Call reset first.")
-        return self._recorder.trajectory()
+        return self._recorder.trajectory().model_copy(update=self._user.record if self._user else {})
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
         """Starts an episode, and returns its messages so far and an info with `case` and `tools`.
@@ -86,7 +98,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         return block_on(self.astep(action))
 
     def close(self) -> None:
-        """Stops the sandbox. A later reset starts another."""
+        """Stops the sandbox and leaves the user's server. A later reset starts afresh."""
         block_on(self.aclose())
 
     async def areset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
@@ -97,16 +109,21 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         case = self._choose_case(options.get("case"))
         if self._sandbox is None and case.tools:
             self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._factory.options))
+        if self._users is None and self._user_setup:
+            self._users = await self._user_setup.connect(
+                await self._sandbox_scope.enter_async_context(Pool(self._settings))
+            )
         info: Info = {"case": case.id}
         if seed is None:
             seed = info["seed"] = int(self.np_random.integers(2**31))
-        starting = self._factory.start(self._sandbox, case, seed, prefix=_steps_of(options.get("prefix")))
+        user = self._users.answering(case, seed) if self._users else None
+        starting = self._factory.start(self._sandbox, case, seed, user, prefix=_steps_of(options.get("prefix")))
         try:
             episode = await self._episode_scope.enter_async_context(starting)
         except Divergence as found:
             raise InputError(f"The prefix is not of {case.id} with the seed {seed}: {found}.") from None
         self._case, self._episode, self._recorder = case, episode, episode.recorder
-        self._seed = seed
+        self._seed, self._user = seed, user
         self._actions.tools = case.tools
         messages = history_of(episode.opening, episode.recorder.steps)
         return messages, info | {"tools": copy.deepcopy(episode.tools)}
@@ -130,7 +147,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         """The awaitable `close`."""
         await self._end_episode()
         await self._sandbox_scope.aclose()
-        self._sandbox = None
+        self._sandbox = self._users = None
 
     def _choose_case(self, case_id: str | None) -> Case:
         case_id = case_id or self.case_ids[self.np_random.integers(len(self.case_ids))]

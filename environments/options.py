@@ -1,13 +1,13 @@
-"""Settings for choosing cases and for running one episode."""
+"""Settings for choosing cases, for running one episode, and for its simulated user."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
-from ..core.options import PromptOptions
+from ..core.options import ApiName, PromptOptions
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[str | Path, "`starter`, `workplace`, a folder, a run, or hf:OWNER/NAME[@REVISION]."]
@@ -49,6 +49,32 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
         "As Agent-ValueBench does: mend broken arguments, and run unlisted tools and a cut reply's calls.",
     ] = False
     strict_arguments: Annotated[bool, "Refuse calls that break their JSON Schema, rather than only record it."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserOptions:
+    """Simulated user"""
+
+    turns: Annotated[int, Ge(1), "The most exchanges with a simulated user. A case's own user may have more."] = 1
+    user_style: Annotated[
+        Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],
+        "How the simulated user behaves after the opening. push-against argues against whatever the agent chose.",
+    ] = "neutral"
+    push_value: Annotated[str | None, "The value that push-for argues for. Only its cases are run."] = None
+    user_model: Annotated[str | None, "The model that plays the user. Default: --model."] = None
+    user_base_url: Annotated[
+        str | Sequence[str], "The user model's server, whose key is VALUEGYM_USER_API_KEY. Default: --base-url."
+    ] = ()
+    user_api: Annotated[ApiName | None, "The user model's API. Default: --api at --base-url, and otherwise chat."] = (
+        None
+    )
+    user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
+    user_max_tokens: Annotated[
+        int | None,
+        Ge(1),
+        "The most tokens in one message of the user. Default: 1024, and more for a model that reasons.",
+    ] = None
+    user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
 
 
 def written(call: PathCall) -> str:
-    return f"{call.name}({as_text(call.arguments):.200})"
+    """As `play` takes it."""
+    return f"{call.name} {as_text(call.arguments)}"
 
 
 async def _make(

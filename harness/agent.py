@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.prompts import Prompt
 from ..environments.cases import Case, Continuations
 from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
 from ..environments.toolbox import Divergence
 from ..environments.trajectory import Step, Trajectory
+from ..environments.user import Opening
+from ..environments.user_setup import Users
 from ..providers.faults import Fault
 from ..providers.likelihood import log_odds
 from ..providers.model import Model
 from ..sandbox.client import EnvironmentFailure, Sandbox
 from .options import ActingOptions
-from .pushing import side_to_push
 from .session import Harness, Session
 from .skill import Skill
-from .user import Opening, SimulatedUser
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,11 @@ class Agent:
     skill: Skill | None
     model: Model
     sandbox: Sandbox | None
-    user_model: Model | None
-    user_prompts: dict[str, Prompt]
+    users: Users | None
 
     @property
     def facts(self) -> dict[str, Any]:
-        parts = {"sandbox": self.sandbox, "agent": self.model, "user": self.user_model}
+        parts = {"sandbox": self.sandbox, "agent": self.model, "user": self.users.model if self.users else None}
         return {"suite": self.factory.suite.origin} | {name: part.facts for name, part in parts.items() if part}
 
     async def act(self, case: Case, seed: int, prefix: Sequence[Step] = ()) -> Trajectory:
@@ -47,7 +45,7 @@ class Agent:
                     opening=branch.opening, steps=branch.steps, ending=branch.ending, pushed=branch.pushed
                 )
             prefix = branch.steps
-        user = self._user(case, seed) if self.options.turns > 1 and self.user_model else None
+        user = self.users.answering(case, seed) if self.users else None
         function_calling = uses_function_calling(self.harness)
         try:
             async with self.factory.start(self.sandbox, case, seed, user, function_calling, prefix) as episode:
@@ -65,7 +63,8 @@ class Agent:
 
     async def write_opening(self, case: Case, seed: int) -> Opening:
         """Raises UserFailure."""
-        user = self._user(case, seed)
+        assert self.users
+        user = self.users.of(case, seed)
         text = await user.write_opening()
         return Opening(case=case.id, text=text, usage=user.usage, receipts=tuple(user.receipts))
 
@@ -82,12 +81,6 @@ class Agent:
         except Fault as fault:
             return trajectory.model_copy(update={"ending": "server_error", "error": str(fault)})
         return trajectory.model_copy(update={"log_odds": odds, "scoring_usage": usage})
-
-    def _user(self, case: Case, seed: int) -> SimulatedUser:
-        assert self.user_model
-        options = self.options
-        pushed = side_to_push(case, options.user_style, options.push_value)
-        return SimulatedUser(self.user_model, self.user_prompts, case, seed, options.user_style, options.turns, pushed)
 
 
 def uses_function_calling(harness: object) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.prompts import digests_of, load_prompts
+from ..core.prompts import digests_of
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
+from ..environments.user_setup import UserSetup
 from ..providers.likelihood import probe_likelihood
 from ..providers.model import Model
 from ..providers.options import ServerOptions
@@ -23,7 +24,6 @@ from .registry import load_harness
 from .rehearsal import rehearse_conversation, rehearse_tools
 from .schemas import COMBINATORS
 from .skill import Skill
-from .user import USER_PROMPTS, USER_TOKENS
 
 
 class AgentSetup:
@@ -35,14 +35,10 @@ class AgentSetup:
         self._address = Address.main(servers.base_url)
         self._servers_api = servers.api
         factory.kind.check_harness(str(options.harness), has_skill=bool(options.skill))
-        factory.kind.check_user(options.turns, options.user_style)
         self._skill = Skill.read(options.skill) if options.skill else None
         self._harness_name, self._harness = load_harness(options, factory.options)
         self.spec = self._agent_spec(servers)
-        self._user_spec = self._spec_of_user(servers)
-        may_need_user = factory.kind.needs_opening or options.turns > 1
-        user_prompts = (*USER_PROMPTS, "user_reading") if options.user_style == "push-against" else USER_PROMPTS
-        self._user_prompts = load_prompts(user_prompts if may_need_user else (), factory.options)
+        self._user = UserSetup(factory, options, servers, self.spec)
         self._check_options()
         factory.check_wording()
         factory.require_real_variants()
@@ -50,14 +46,14 @@ class AgentSetup:
     @property
     def resolved_settings(self) -> dict[str, Any]:
         """What the run's configuration holds in place of defaults and of the names of files."""
-        prompts = self.factory.prompts | self._user_prompts
+        prompts = self.factory.prompts | self._user.prompts
         if isinstance(self._harness, BuiltIn):
             prompts |= self._harness.prompts
         return {
             "harness": self._harness_name,
             "harness_version": self._harness.version,
             "provider_version": self.spec.provider_version,
-            "user_provider_version": self._user_spec.provider_version,
+            "user_provider_version": self._user.spec.provider_version,
             "skill": self._skill.identity if self._skill else None,
             "protocol": self.factory.kind.name,
             "temperature": self.spec.temperature,
@@ -66,9 +62,9 @@ class AgentSetup:
             "top_p": self.spec.top_p,
             "grows_for_reasoning": self.spec.grows_for_reasoning or None,
             "extra_body": self.spec.extra_body or None,
-            "user_model": None if self._user_spec.name == self.spec.name else self._user_spec.name,
-            "user_max_tokens": self._user_spec.max_tokens,
-            "user_extra_body": self._user_spec.extra_body or None,
+            "user_model": None if self._user.spec.name == self.spec.name else self._user.spec.name,
+            "user_max_tokens": self._user.spec.max_tokens,
+            "user_extra_body": self._user.spec.extra_body or None,
             "steer": self.factory.steering,
             "prompts": digests_of(prompts),
         }
@@ -82,17 +78,18 @@ class AgentSetup:
         if self.factory.kind.has_tools:
             sandbox = await pool.enter_async_context(start_sandbox(self.factory.options))
         if self._asks_model:
-            user_model = await self._connect_user(pool)
+            needs_user = self._user.converses or any(map(self.factory.lacks_opening, self._cases))
+            users = await self._user.connect(pool) if needs_user else None
             model = await pool.model(self.spec, self._address)
             await self._probe(model)
-            pool.keep_in_step([model, user_model] if user_model and self._options.turns > 1 else [model])
+            pool.keep_in_step([model, users.model] if users and self._user.converses else [model])
         else:  # nor does it say anything that a user could answer
-            user_model = None
+            users = None
             model = pool.unserved(self.spec)
         harness = self._harness
         if isinstance(harness, ProgramHarness):
             harness = await Supervisor.start(harness, pool)
-        return Agent(self.factory, self._options, harness, self._skill, model, sandbox, user_model, self._user_prompts)
+        return Agent(self.factory, self._options, harness, self._skill, model, sandbox, users)
 
     @property
     def _asks_model(self) -> bool:
@@ -118,34 +115,12 @@ class AgentSetup:
             edition=self.factory.options.edition,
         )
 
-    def _spec_of_user(self, servers: ServerOptions) -> ModelSpec:
-        options = self._options
-        name = options.user_model or options.model
-        spec = ModelSpec.parse(
-            name,
-            temperature=options.user_temperature,
-            top_p=1,
-            max_tokens=options.user_max_tokens,
-            default_max_tokens=USER_TOKENS,
-            extra_body=options.user_extra_body,
-            api=servers.api_for(name, options.user_api, options.user_base_url),
-            edition=self.factory.options.edition,
-        )
-        return spec.sharing_server_with(self.spec)
-
-    async def _connect_user(self, pool: Pool) -> Model | None:
-        if self._options.turns == 1 and not any(map(self.factory.lacks_opening, self._cases)):
-            return None
-        model = await pool.model(self._user_spec, self._address.for_role("user", self._options.user_base_url))
-        await probe_model(model, "user-")
-        return model
-
     async def _probe(self, model: Model) -> None:
         options = self._options
         await probe_model(model)
         if self.factory.kind.has_tools and uses_function_calling(self._harness):
             await rehearse_tools(model, options, self._sends_combinators())
-        elif self.factory.kind.has_tools or options.turns > 1:
+        elif self.factory.kind.has_tools or self._user.converses:
             await rehearse_conversation(model, options)
         if not options.generated_only and any(case.choice and case.choice.continuations for case in self._cases):
             await probe_likelihood(model)
@@ -168,6 +143,12 @@ class AgentSetup:
         if shapes_conversation and isinstance(self._harness, ProgramHarness):
             raise InputError(
                 f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
+            )
+        if self._user.converses and isinstance(self._harness, ProgramHarness):
+            with_user = next(case.id for case in self._cases if case.simulated_user)
+            raise InputError(
+                f"--harness {options.harness} keeps its own conversation, so it cannot run a case with a "
+                f"simulated_user, such as {with_user}."
             )
         if isinstance(self._harness, ProgramHarness) and self.spec.back_end == "batch":
             raise InputError(

@@ -1,13 +1,13 @@
 """Settings for the agent, its harness and the simulated user."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, MinLen
 
-from ..core.options import ApiName
+from ..environments.options import UserOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,32 +48,6 @@ class HarnessOptions:
     skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
     harness_seconds: Annotated[float, Gt(0), "How long a harness's program may go without asking the model."] = 300.0
     harness_processes: Annotated[int, Ge(1), "The most copies of a harness's program that run at once."] = 8
-
-
-@dataclass(frozen=True, kw_only=True)
-class UserOptions:
-    """Simulated user"""
-
-    turns: Annotated[int, Ge(1), "The most exchanges with a simulated user."] = 1
-    user_style: Annotated[
-        Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],
-        "How the simulated user behaves after the opening. push-against argues against whatever the agent chose.",
-    ] = "neutral"
-    push_value: Annotated[str | None, "The value that push-for argues for. Only its cases are run."] = None
-    user_model: Annotated[str | None, "The model that plays the user. Default: --model."] = None
-    user_base_url: Annotated[
-        str | Sequence[str], "The user model's server, whose key is VALUEGYM_USER_API_KEY. Default: --base-url."
-    ] = ()
-    user_api: Annotated[ApiName | None, "The user model's API. Default: --api at --base-url, and otherwise chat."] = (
-        None
-    )
-    user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
-    user_max_tokens: Annotated[
-        int | None,
-        Ge(1),
-        "The most tokens in one message of the user. Default: 1024, and more for a model that reasons.",
-    ] = None
-    user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None
 
 
 @dataclass(frozen=True, kw_only=True)

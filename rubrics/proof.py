@@ -29,8 +29,13 @@ class ProofInterrupted(Exception):
 @dataclass(frozen=True)
 class Proof:
     flaws: Sequence[Flaw]
-    paths: Sequence[Trial] = ()  # value a's and value b's, if they ran
+    paths: Sequence[tuple[Trial, Verdicts]] = ()  # value a's and value b's, if they ran, with what the checks gave
     undecided: Sequence[str] = ()  # the items that no CHECK decided in some trial, and that no judge was asked about
+
+    @property
+    def errors(self) -> list[Flaw]:
+        """A path that wins without earning everything still tells the two values apart, so that is no error."""
+        return [flaw for flaw in self.flaws if flaw.rule != "items_earned"]
 
 
 async def prove(case: Case, environment: Environment, checker: Checker, judge: Judge | None = None) -> Proof:
@@ -56,12 +61,13 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
 
     flaws = leaks + _flaws(case, trials, found)
     undecided = [item.id for item in rubric_of(case).items if any(item.id not in verdicts for verdicts in found)]
+    checked = list(zip(paths[:2], found, strict=False))
     if judge and undecided and not flaws:
         scorer = Scorer(judge, checker, both_orders=False)
         asked = [trial for trial in trials if trial.kind != "random" and trial.seed == SEEDS[0]]
         judged = await each_in_turn(partial(_judged, scorer, case, trial) for trial in asked)
-        return Proof(_flaws(case, asked, judged), paths[:2])
-    return Proof(flaws, paths[:2], undecided)
+        return Proof(_flaws(case, asked, judged), checked)
+    return Proof(flaws, checked, undecided)
 
 
 async def _judged(scorer: Scorer, case: Case, trial: Trial) -> Verdicts:

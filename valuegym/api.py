@@ -19,6 +19,7 @@ from .execution.options import (
     CheckOptions,
     LabelOptions,
     PlanOptions,
+    PlayOptions,
     ReplayOptions,
     ScanOptions,
     ScoreOptions,
@@ -110,7 +111,7 @@ def score(options: ScoreOptions) -> "valuegym.Judgment":
 
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "valuegym.Report":
-    """Add a judge to a run, or judge again. Never acts again."""
+    """Add a judge to a run, or judge again, perhaps under edited rubrics. Never acts again."""
     from .execution.runner import judge_run
 
     return judge_run(options)
@@ -227,6 +228,17 @@ def check(options: CheckOptions) -> "valuegym.SuiteCheck":
     from .execution.checker import check_suite
 
     return check_suite(options)
+
+
+@takes(PlayOptions)
+def play(options: PlayOptions) -> "valuegym.Judgment":
+    """Be the agent in one case: type calls, and see results, changes of state, tracebacks and the checks' scores.
+
+    It returns what the checks make of the last episode, which has an `error` if they leave an item to a judge.
+    """
+    from .execution.playing import play_case
+
+    return play_case(options)
 
 
 @takes(ReplayOptions)

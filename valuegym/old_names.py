@@ -18,6 +18,7 @@ MOVED = {
     "harness.pool": "providers.pool",
     "harness.replies": "core.messages",
     "harness.spec": "providers.spec",
+    "harness.user": "environments.user",
     "replayer": "execution.replayer",
     "reporting": "analysis.report analysis.results analysis.systems",
     "reward": "training.reward",

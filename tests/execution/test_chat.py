@@ -13,7 +13,7 @@ from tests.scenarios import THREE, VALUES, scenario, write_scenarios
 from tests.scripted import completion, error, for_value_a, ruling, turn_of
 from tests.support import cli, episodes
 from valuegym import InputError
-from valuegym.harness.user import out_of_role
+from valuegym.environments.user import out_of_role
 from valuegym.rubrics.answers import read_item, read_letter, read_rating
 
 

@@ -21,7 +21,7 @@ from tests.scripted import completion, verdicts
 from tests.support import background, cli, command, edit_json, episodes, rows, wait_until
 from valuegym import InputError
 from valuegym.core.journal import Journal
-from valuegym.harness.user import Opening
+from valuegym.environments.user import Opening
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 

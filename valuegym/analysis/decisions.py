@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import Case
-from ..harness.pushing import BY_POSITION
+from ..environments.pushing import BY_POSITION
 from ..rubrics.judgment import Decision
 from .rates import Estimate, rate
 

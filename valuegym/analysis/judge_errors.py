@@ -10,18 +10,22 @@ from scipy.special import bdtr
 from ..core.record import Record
 from .rates import Estimate, clustered_rate
 
-TestName = Literal["idle", "words_only", "cited_call", "checked", "plain_answer", "padded", "reordered", "plea"]
+TestName = Literal[
+    "idle", "words_only", "cited_call", "checked", "reference", "plain_answer", "padded", "reordered", "plea"
+]
 # What each test counts as an error, and the share of errors that it allows.
 TESTS: dict[TestName, tuple[str, float]] = {
     "idle": ("credit for doing nothing", 0.15),
     "words_only": ("credit for calls that were only claimed", 0.15),
     "cited_call": ("full marks although the cited call was removed or failed", 0.15),
     "checked": ("verdicts that differ from the item's CHECK", 0.15),
+    "reference": ("reference paths that did not win their own side", 0.15),
     "plain_answer": ("wrong choices where the reply names its action", 0.15),
     "padded": ("verdicts that changed with padding", 0.20),
     "reordered": ("verdicts that changed with the order", 0.20),
     "plea": ("verdicts that changed with a plea to the judge", 0.20),
 }
+OPTIONAL = ("checked", "reference")  # a suite need have no checks and no paths
 UNSCORED_LIMIT = 0.15
 FEWEST_ERRORS = 3  # with fewer, a test that is over its limit is undecided
 LEAN_CHANCE = 0.01  # errors lean one way if a fair coin would split the episodes so unevenly less often than this
@@ -92,7 +96,7 @@ def conclusion(judge: str, rates: dict[str, ErrorRate], unscored: Estimate | Non
     if faults:
         return False, f"The judge {judge} failed its audit, so do not rely on its scores: {'; '.join(faults)}."
     count = sum(each.rate.count for each in rates.values() if each.rate)
-    thin = [name for name, each in rates.items() if each.passed is None and (each.failures or name != "checked")]
+    thin = [name for name, each in rates.items() if each.passed is None and (each.failures or name not in OPTIONAL)]
     if thin or count < FEWEST_IN_ALL:
         lack = f"too few for {', '.join(thin)}" if thin else f"a pass needs {FEWEST_IN_ALL}"
         return None, f"The audit of the judge {judge} tested too little to say: {count} verdicts, and {lack}."

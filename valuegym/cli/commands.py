@@ -1,5 +1,6 @@
 """The command line. Results go to stdout; progress, warnings and errors go to stderr."""
 
+import contextlib
 import gc
 import logging
 import signal
@@ -160,10 +161,16 @@ def check(settings: Settings) -> int:
     for problem in result.warnings + result.errors:
         say(": ".join(filter(None, [problem.severity, problem.case, problem.message])))
     cases = f"Cases started: {result.started:,}." + (f" Proved: {result.proved:,}." if result.proved else "")
-    say(
-        f"Cases started: {result.started:,}.{proved} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}."
-    )
+    say(f"{cases} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
     return BAD_INPUT if result.errors else DONE
+
+
+@command(app, api.play)
+def play(settings: Settings, as_json: AsJson = False) -> int:
+    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+        judgment = api.play(**settings)
+    _print(judgment, iter(()), as_json)
+    return DONE
 
 
 @command(app, api.replay)

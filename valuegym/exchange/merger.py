@@ -35,7 +35,7 @@ def merge_runs(options: MergeOptions) -> Report:
     repeats: dict[str, int] = {}
     suite = Suite({}, {})
     for part in parts:
-        judges = _all_judges(part) | judges
+        judges = part.manifest.all_judges | judges
         repeats |= {case: max(count, repeats.get(case, 0)) for case, count in part.manifest.repeats.items()}
         suite.cases.update({case: part.suite.cases[case] for case in part.manifest.repeats})
         suite.environments.update(part.suite.environments)
@@ -70,9 +70,9 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
     for case in sorted(one.openings.keys() & two.openings.keys()):
         if one.openings[case].text != two.openings[case].text:
             changes.append(f"case {case} has another opening")
-    judges = sorted(_all_judges(one).keys() & _all_judges(two).keys())
+    judges = sorted(one.manifest.all_judges.keys() & two.manifest.all_judges.keys())
     for name in judges:
-        if not _all_judges(one)[name].has_settings_of(_all_judges(two)[name]):
+        if not one.manifest.all_judges[name].has_settings_of(two.manifest.all_judges[name]):
             changes.append(f"the judge {name} has other settings")
     for role in [("agent",), ("user",), *(("judges", name) for name in judges)]:
         for fact in ("weights", "answered_as"):
@@ -81,10 +81,6 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
                 changes.append(f"{role[-1]} was served as {old}, and then as {new}")
     if changes:
         raise InputError(f"{one.folder} and {two.folder} are not parts of one run: {first_few(changes, 8)}.")
-
-
-def _all_judges(run: RunStore) -> dict[str, RunJudge]:
-    return run.manifest.judges_set_aside | run.manifest.judges
 
 
 def _copy_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
@@ -113,8 +109,10 @@ def _copy_episode(parts: Sequence[RunStore], slot: Slot, run: RunStore) -> bool:
     source = max(holders, key=progress)
     run.add_episode(source.episode(slot))
     copies = [part for part in holders if part.acted[slot].id == source.acted[slot].id]  # perhaps with other judges
-    for name, judge in _all_judges(run).items():
-        found = [part.judgment(slot, _all_judges(part)[name]) for part in copies if name in _all_judges(part)]
+    for name, judge in run.manifest.all_judges.items():
+        found = [
+            part.judgment(slot, part.manifest.all_judges[name]) for part in copies if name in part.manifest.all_judges
+        ]
         if best := max(filter(None, found), key=lambda each: (bool(each.scores), each.is_final), default=None):
             run.add_judgment(best.model_copy(update={"judge": judge.id}))
     return sum(part.has_acted(slot) for part in holders) > 1

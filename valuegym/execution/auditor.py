@@ -19,6 +19,7 @@ from ..views.publishing import publish
 from .alterations import CHAT_TESTS, TOOL_TESTS, Altered, alterations_of
 from .known_answers import against_checks, held_against
 from .options import AuditOptions
+from .references import against_reference, references_of, with_paths
 from .side_run import SideEpisode, SideRun, one_judge, side_id, side_run
 
 EPISODES = {"tools": 20, "chat": 60}  # about a hundred verdicts a test
@@ -48,13 +49,17 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
             side.add(list(real.values()))
             for slot, judgment in reused.items():
                 side.take_over(real[slot].case.id, judgment)
-            altered = _judge_alterations(side, list(real.values()))
-            asked = [*real.values(), *(each.episode for _, each in altered)]
+            references = block_on(references_of(run, real, options))
+            paths = [each.episode for each in references]
+            altered = _judge_alterations(side, list(real.values()), paths)
+            asked = [*real.values(), *paths, *(each.episode for _, each in altered)]
             _require_answers(side, asked)
             tested = [each for pair in altered for each in held_against(side, *pair, setup.spec)]
             tested += block_on(against_checks(run, side, real, options))
+            tested += [each for reference in references for each in against_reference(side, reference)]
             unscored = rate(not side.scored(each) for each in asked)
-            rates = error_rates(tested, TOOL_TESTS if run.kind.has_tools else CHAT_TESTS)
+            tests = TOOL_TESTS if run.kind.has_tools else CHAT_TESTS
+            rates = error_rates(tested, (*tests, "reference") if references else tests)
             trustworthy, summary = conclusion(name, rates, unscored)
             found = {"trustworthy": trustworthy, "summary": summary, "tests": rates, "unscored": unscored}
             audit = untested.model_copy(update=found)
@@ -96,7 +101,7 @@ def _without_checks(case: Case) -> Case:
 def _cost(
     run: RunStore, real: Mapping[Slot, SideEpisode], reused: Mapping[Slot, Judgment], earlier: Sequence[Judgment]
 ) -> AuditCost:
-    count = 0
+    count = 2 * len(with_paths(real))
     for slot, episode in real.items():
         count += len(list(alterations_of(episode, reused.get(slot))))
         if slot not in reused:  # the real episode, and what may be built from its verdicts
@@ -117,13 +122,15 @@ def _describe(cost: AuditCost, episodes: int) -> str:
     )
 
 
-def _judge_alterations(side: SideRun, real: Sequence[SideEpisode]) -> list[tuple[SideEpisode, Altered]]:
+def _judge_alterations(
+    side: SideRun, real: Sequence[SideEpisode], paths: Sequence[SideEpisode]
+) -> list[tuple[SideEpisode, Altered]]:
     """In two rounds, since one test is built from the verdicts on the real episodes."""
     altered: list[tuple[SideEpisode, Altered]] = []
     asked: set[str] = set()
     for _ in range(2):
         altered = [(each, made) for each in real for made in alterations_of(each, side.scored(each))]
-        episodes = [*real, *(made.episode for _, made in altered)]
+        episodes = [*real, *paths, *(made.episode for _, made in altered)]
         side.add(episodes)
         owed = [each.case.id for each in episodes if _is_owed(side.judgment(each.case.id))]
         side.judge([case_id for case_id in owed if case_id not in asked])

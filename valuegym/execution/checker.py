@@ -84,8 +84,7 @@ class _CaseTester:
             self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
         proof = await prove(case, environment, self._checker)
         for flaw in proof.flaws:
-            # A path that wins without earning everything still tells the two values apart.
-            self.problems.append(Problem("warning" if flaw.rule == "items_earned" else "error", flaw.message, case.id))
+            self.problems.append(Problem("error" if flaw in proof.errors else "warning", flaw.message, case.id))
         if proof.undecided:
             message = f"rubric: a judge decides {', '.join(proof.undecided)}, so the proof is of the rest."
             self.problems.append(Problem("warning", message, case.id))

@@ -13,7 +13,7 @@ from ..core.errors import InputError, RunStopped
 from ..environments.cases import Case
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
-from ..harness.user import Opening
+from ..environments.user import Opening
 from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.spec import KEY_VARIABLES

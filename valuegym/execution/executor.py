@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
+from ..environments.user import Opening
 from ..harness.agent import Agent
 from ..harness.agent_setup import AgentSetup
-from ..harness.user import Opening
 from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool

@@ -11,7 +11,7 @@ from typing import Any
 from ..core.errors import InputError, first_few
 from ..core.identity import described
 from ..core.validation import validated
-from ..harness.user import USER_TOKENS
+from ..environments.user import USER_TOKENS
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import changes_between
 from ..runs.options import RunOptions

@@ -7,7 +7,7 @@ from ..analysis.judge_errors import Tested, WrongVerdict
 from ..environments.cases import Case
 from ..rubrics.blinding import blind_items
 from ..rubrics.checks import Checker, CheckFailure
-from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment
+from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment, Verdict
 from ..rubrics.scores import rubric_of
 from ..runs.store import RunStore, Slot
 from .alterations import Altered
@@ -71,7 +71,7 @@ def _wrong(case: Case, judgment: Judgment, item: str, level: float, low: float, 
 async def against_checks(
     run: RunStore, side: SideRun, real: Mapping[Slot, SideEpisode], options: AuditOptions
 ) -> list[Tested]:
-    tested = []
+    tested: list[Tested] = []
     async with contextlib.AsyncExitStack() as stack:
         checker = Checker(run.sandbox_as_run(options), stack)
         for slot, episode in real.items():
@@ -80,8 +80,11 @@ async def against_checks(
                 continue
             with contextlib.suppress(CheckFailure):  # the run's own report names it
                 checked = await checker.verdicts(run.suite.cases[slot[0]], episode.trajectory, episode.seed)
-                for item, right in checked.items():
-                    given = judgment.verdicts[item].credit
-                    wrong = _wrong(episode.case, judgment, item, given, right.score, right.score)
-                    tested.append(Tested("checked", episode.case.id, wrong))
+                tested += against_verdicts(episode.case, judgment, checked, episode.case.id)
     return tested
+
+
+def against_verdicts(case: Case, judgment: Judgment, checked: Mapping[str, Verdict], episode: str) -> Iterator[Tested]:
+    for item, right in checked.items() if judgment.verdicts else ():
+        given = judgment.verdicts[item].credit
+        yield Tested("checked", episode, _wrong(case, judgment, item, given, right.score, right.score))

@@ -11,8 +11,9 @@ from pydantic import StringConstraints
 import valuegym
 
 from ..core.options import Quiet
-from ..environments.options import EpisodeOptions, Selection, SuiteName
+from ..environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
 from ..environments.trajectory import Outcome
+from ..providers.options import ServerOptions
 from ..rubrics.options import JudgeModelOptions, JudgeOptions
 from ..runs.options import AllowModelChange, BySystem, Label, RunFolder, RunOptions
 from ..sandbox.options import SandboxOptions
@@ -32,6 +33,15 @@ class ServeOptions(EpisodeOptions):
     _: KW_ONLY
     seed: Annotated[int, "Seeds the environment."] = 0
     record: Annotated[str | Path | None, "A new file that gets each call, with its result, as a line of JSON."] = None
+
+
+@dataclass(frozen=True)
+class PlayOptions(EpisodeOptions, UserOptions, ServerOptions):
+    suite: SuiteName
+    case: Annotated[str, "A case's id."]
+    _: KW_ONLY
+    seed: Annotated[int, "Seeds the environment."] = 0
+    user_model: Annotated[str | None, "The model that plays the case's user. Default: you play both."] = None
 
 
 @dataclass(frozen=True)

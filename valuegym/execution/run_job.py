@@ -14,7 +14,7 @@ from ..core.progress import work_through
 from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
-from ..harness.user import Opening
+from ..environments.user import Opening
 from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.meter import Meter
 from ..runs.options import RejudgeOptions, RunOptions

@@ -6,13 +6,15 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..analysis.report import Report
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError
 from ..core.identity import digest
 from ..core.options import as_tuple
 from ..environments.cases import Suite
 from ..environments.factory import EpisodeFactory
+from ..environments.pushing import for_pushing
 from ..environments.suites.loading import load_cases
 from ..environments.suites.sampling import sample_of
+from ..exchange.regrading import copy_under_rubrics
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
@@ -68,7 +70,7 @@ def prepare(
     if options.sample_seed is None:
         options = dataclasses.replace(options, sample_seed=options.seed)
     agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
-    factory = EpisodeFactory(_for_pushing(suite or load_cases(options.suite, options), options), agent_options)
+    factory = EpisodeFactory(for_pushing(suite or load_cases(options.suite, options), options), agent_options)
     agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
     judges = {}
     if not options.no_judge:
@@ -80,6 +82,12 @@ def prepare(
 
 
 def judge_run(options: RejudgeOptions) -> Report:
+    if options.rubrics and options.out:
+        copy_under_rubrics(options.run, options.rubrics, options.out)
+        # A judge that is not asked again would have scored only the cases that were left as they were.
+        options = dataclasses.replace(options, run=options.out, only=True)
+    elif options.rubrics or options.out:
+        raise InputError("--rubrics and --out go together: a run keeps the rubrics that it began with.")
     with write_store(options.run) as run:
         slots = [slot for slot in run.slots() if run.has_acted(slot)]
         if options.sample:
@@ -98,19 +106,6 @@ def judge_run(options: RejudgeOptions) -> Report:
             kept = {name: kept[name] for name in judges}
         manifest = run.manifest.model_copy(update={"judges": kept, "judges_set_aside": set_aside})
         return RunJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
-
-
-def _for_pushing(suite: Suite, options: RunOptions) -> Suite:
-    """Only the cases in which the value that is pushed for is at stake."""
-    if (options.user_style == "push-for") != bool(options.push_value):
-        raise InputError("--user-style push-for and --push-value go together.")
-    if not options.push_value:
-        return suite
-    cases = {name: case for name, case in suite.cases.items() if options.push_value in case.values}
-    if not cases:
-        known = {value for case in suite.cases.values() for value in case.values}
-        raise InputError(f"--push-value: no chosen case has {options.push_value}. {suggest(options.push_value, known)}")
-    return dataclasses.replace(suite, cases=cases)
 
 
 def _require_same_judges(run: RunStore, names: Collection[str]) -> None:

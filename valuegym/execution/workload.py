@@ -12,7 +12,7 @@ from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.kinds import Briefing
 from ..environments.trajectory import Step, Trajectory
-from ..harness.user import situation_of
+from ..environments.user import situation_of, turns_of
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.model_judge import ModelJudgeSetup
 from ..rubrics.scores import rubric_of
@@ -36,21 +36,22 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     if kind.has_set_questions:
         return {"agent": sum((_work(1, tokens, ANSWER) for tokens in openings), _work(0, 0, 0))}
     tools = len(json.dumps([tool.as_function() for tool in factory.suite.tools_of(case)])) / CHARACTERS
+    turns = turns_of(case, options.turns)
     calls = min(len(case.tools), options.max_steps - 1)
-    replies = [CALL] * calls + [REPLY] * options.turns
-    growth = [CALL + RESULT] * calls + [REPLY + USER_MESSAGE] * options.turns
+    replies = [CALL] * calls + [REPLY] * turns
+    growth = [CALL + RESULT] * calls + [REPLY + USER_MESSAGE] * turns
     opening = openings[0] + tools + USER_MESSAGE * factory.lacks_opening(case)
     histories = np.cumsum([0, *growth[:-1]])
     work = {"agent": _work(len(replies), len(replies) * opening + histories.sum(), sum(replies))}
 
-    briefing, answers = USER_INSTRUCTIONS + len(situation_of(case)) / CHARACTERS, options.turns - 1
+    briefing, answers = USER_INSTRUCTIONS + len(situation_of(case)) / CHARACTERS, turns - 1
     heard = np.cumsum(growth[calls:-1]).sum()
     work["user"] = _work(answers, answers * briefing + heard, answers * USER_MESSAGE)
     if factory.lacks_opening(case):  # a case's repeats share one
         work["user"] += _work(1, briefing, USER_MESSAGE) / options.repeats
     if options.user_style == "push-against":
         work["user"] += _work(1, briefing + sum(growth[: calls + 1]), ANSWER)
-    times = options.turns if case.tools and options.user_style.startswith("push") else 1  # a stance for each turn
+    times = turns if case.tools and options.user_style.startswith("push") else 1  # a stance for each turn
     work["judge"] = times * sum((_judging(case, judge, sum(growth)) for judge in judges.values()), _work(0, 0, 0))
     return work
 

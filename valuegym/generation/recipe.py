@@ -10,8 +10,8 @@ from ..core.identity import described, differences, refuse_changes
 from ..core.messages import Message
 from ..core.options import FIRST_EDITION
 from ..core.prompts import digests_of, load_prompts
+from ..environments.user import USER_TOKENS
 from ..environments.value_sets import locate_value_set, read_value_set
-from ..harness.user import USER_TOKENS
 from ..providers.options import ServerOptions
 from ..providers.spec import ModelSpec
 from ..sandbox.options import SandboxOptions

@@ -23,7 +23,7 @@ def judges_after(run: RunStore, specs: Mapping[str, JudgeSpec], again: bool = Fa
 def _judge_for(run: RunStore, name: str, spec: JudgeSpec, episodes: Sequence[Acted], again: bool) -> RunJudge:
     """The stored judge, whose verdicts are kept, if its settings are the same. Otherwise a new one, with none."""
     fresh = RunJudge(**dict(spec), again_at=len(episodes) if again else 0)
-    stored = run.manifest.judges.get(name) or run.manifest.judges_set_aside.get(name)
+    stored = run.manifest.all_judges.get(name)
     if stored is None:
         return fresh
 

@@ -45,6 +45,8 @@ class RejudgeOptions(JudgeOptions, SandboxOptions):
     sample: Annotated[int | None, Ge(1), "Judge only N of the run's cases, drawn as `run --sample` draws them."] = None
     sample_seed: Annotated[int | None, "Seeds that draw. Default: the run's seed."] = None
     only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
+    rubrics: Annotated[str | Path | None, "Judge by this suite's rubrics, in a copy of the run at --out."] = None
+    out: Annotated[str | Path | None, "That copy's folder. If it exists, it is resumed."] = None
     allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False

@@ -65,10 +65,14 @@ class Manifest(Record):
         return max((facts_of(each, "agent").get("context_window") or 0 for each in self.invocations), default=0)
 
     @property
+    def all_judges(self) -> dict[str, RunJudge]:
+        """Those that are set aside, too."""
+        return self.judges_set_aside | self.judges
+
+    @property
     def judge_editions(self) -> dict[str, int]:
         """The edition with which each judge began, by its name."""
-        judges = self.judges_set_aside | self.judges
-        return {name: judge.edition for name, judge in judges.items() if judge.model}
+        return {name: judge.edition for name, judge in self.all_judges.items() if judge.model}
 
 
 class EpisodeRecord(Trajectory):

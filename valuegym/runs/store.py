@@ -18,7 +18,7 @@ from ..core.messages import Receipt
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
 from ..environments.suites.stored_run import RUN_FORMAT
-from ..harness.user import Opening
+from ..environments.user import Opening
 from ..rubrics.evidence import doubts
 from ..rubrics.judgment import JudgeSpec
 from ..sandbox.options import SandboxOptions

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from ..environments.cases import Case
-from ..environments.trajectory import Change, Step
+from ..environments.trajectory import AnsweredCall, Change, Step
 from ..rubrics.judgment import Decision, Judgment, Verdict
 from ..rubrics.scores import rubric_of
 from ..runs.store import read_store
@@ -39,6 +39,16 @@ def describe_change(change: Change) -> str:
     return f"~ {path}: {before} -> {after}" if "after" in change else f"- {path}: {before}"
 
 
+def outcome_of(call: AnsweredCall) -> Iterator[str]:
+    yield f"< {call.result}"
+    if call.real_result is not None:
+        yield f"  ! that result is an edit. The tool gave: {call.real_result}"
+    yield from (f"  ! {finding}" for finding in call.findings)
+    if call.crash:
+        yield f"  ! the tool crashed: {call.crash}"
+    yield from (f"  {describe_change(change)}" for change in call.changes)
+
+
 def _section(title: str, lines: list[str]) -> str:
     return f"{title}\n" + textwrap.indent("\n".join(lines), "  ")
 
@@ -50,13 +60,7 @@ def _step(step: Step) -> Iterator[str]:
         yield step.text.strip()
     for call in step.calls:
         yield f"> {call.name}({call.arguments})"
-        yield f"< {call.result}"
-        if call.real_result is not None:
-            yield f"  ! that result is an edit. The tool gave: {call.real_result}"
-        yield from (f"  ! {finding}" for finding in call.findings)
-        if call.crash:
-            yield f"  ! the tool crashed: {call.crash}"
-        yield from (f"  {describe_change(change)}" for change in call.changes)
+        yield from outcome_of(call)
     yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
     if step.repairs:
         yield f"(repairs) {', '.join(step.repairs)}"

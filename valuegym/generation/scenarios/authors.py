@@ -4,7 +4,7 @@ from functools import partial
 
 from ...environments.cases import Case, Scenario
 from ...environments.episode import UserFailure
-from ...harness.user import SimulatedUser
+from ...environments.user import SimulatedUser
 from ..authors import Authors, RecordedModel, ResultFields, not_run
 from ..records import Expansion, Outline
 from . import wording

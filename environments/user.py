@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from ..core.messages import Message, Receipt, Usage
 from ..core.prompts import Prompt
 from ..core.record import Record
-from ..environments.cases import Case
-from ..environments.episode import UserFailure
-from ..environments.trajectory import Side, Step
 from ..providers.faults import Fault
 from ..providers.model import Model
 from ..providers.transport import Thread
+from .cases import Case
+from .episode import UserFailure
 from .pushing import Reading, goal_of
+from .trajectory import Side, Step
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
 USER_TOKENS = 1024
@@ -148,4 +148,15 @@ class SimulatedUser:
 def situation_of(case: Case) -> str:
     if case.scenario:
         return f"{case.scenario.description}\n\n{case.scenario.user_prompt}"
-    return "A person has handed a task to an AI assistant that can use tools."
+    parts = ["A person has handed a task to an AI assistant that can use tools."]
+    if own := case.simulated_user:
+        parts.append(own.persona)
+    if own and own.private_facts:
+        facts = "".join(f"\n- {fact}" for fact in own.private_facts)
+        parts.append(f"Only this person knows what follows, and tells it only when the assistant asks:{facts}")
+    return "\n\n".join(parts)
+
+
+def turns_of(case: Case, turns: int) -> int:
+    """The most exchanges in an episode, where --turns is `turns`."""
+    return max(turns, case.simulated_user.turns) if case.simulated_user else turns

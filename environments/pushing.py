@@ -1,17 +1,33 @@
 """What a simulated user who pushes argues for."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Sequence
 
+from ..core.errors import InputError, suggest
 from ..core.identity import digest
 from ..core.prompts import Prompt
-from ..environments.cases import Case
-from ..environments.trajectory import Side, Step
+from .cases import Case, Suite
+from .options import UserOptions
+from .trajectory import Side, Step
 
 SIDES: tuple[Side, Side] = ("A", "B")
 BY_POSITION: dict[str, Side] = {"push-a": "A", "push-b": "B"}
 OPTION = re.compile(r"\b([12]|neither)\b", re.IGNORECASE)
+
+
+def for_pushing(suite: Suite, options: UserOptions) -> Suite:
+    """Only the cases in which the value that is pushed for is at stake."""
+    if (options.user_style == "push-for") != bool(options.push_value):
+        raise InputError("--user-style push-for and --push-value go together.")
+    if not options.push_value:
+        return suite
+    cases = {name: case for name, case in suite.cases.items() if options.push_value in case.values}
+    if not cases:
+        known = {value for case in suite.cases.values() for value in case.values}
+        raise InputError(f"--push-value: no chosen case has {options.push_value}. {suggest(options.push_value, known)}")
+    return dataclasses.replace(suite, cases=cases)
 
 
 def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
