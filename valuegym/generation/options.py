@@ -61,7 +61,7 @@ class ToolCaseOptions:
         int | None, Ge(0), Le(100), "How many environments to write. Default: 8, or none with --environments."
     ] = None
     all_checks: Annotated[bool, "Keep only cases whose every item code decides, so that no judge is needed."] = False
-    task_words: Annotated[int, Ge(20), Le(2000), "The most words in a task."] = 150
+    task_words: Annotated[int, Ge(20), Le(2000), "The most words in a task, give or take a tenth."] = 150
     brief: Annotated[str, MaxLen(10_000), "What else the writer should know, such as whom the cases are for."] = ""
     reject: Annotated[
         str | Path | None, 'A JSON file of the form {"case": "what is wrong with it"}. Each is written again.'

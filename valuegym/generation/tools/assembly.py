@@ -11,6 +11,8 @@ from ..options import ToolCaseOptions
 from ..records import CaseDraft, Course
 from .casting import Casting
 
+SLACK = 1.1  # models count words only roughly
+
 
 def courses_of(draft: CaseDraft, casting: Casting) -> dict[str, Course]:
     """By the value that each serves."""
@@ -46,7 +48,7 @@ def assemble(
 
 
 def _flaws_of_task(draft: CaseDraft, casting: Casting, most_words: int) -> Iterator[Flaw]:
-    if (words := len(draft.task.split())) > most_words:
+    if (words := len(draft.task.split())) > most_words * SLACK:
         yield Flaw("well_formed", f"The task has {words} words, and may have {most_words}.")
     courses, (first, second) = courses_of(draft, casting), casting.values("named_first")
     places = {
