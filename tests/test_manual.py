@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import valuegym
+from tests.gates import script_tools, write_suite
 from tests.scenarios import VALUES, write_csv, write_scenarios
 from tests.scripted import completion
 from tests.scripted_apis import add_api
@@ -58,8 +59,12 @@ def leave_earlier_results(page, folder, server):
         server.on("judge", lambda body: answer if "# Question" in str(body) else None)
     elif page.name == "scenarios.md":
         server.on("reading", lambda body: completion("1"))
+    elif page.name == "authoring.md":
+        shutil.copytree(STARTER, folder / "my-suite")
     elif page.name == "generation.md":
         script(server)
+        script_tools(server)
+        write_suite(folder / "my-suite")
 
 
 def shell(lines, folder):

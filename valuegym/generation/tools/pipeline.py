@@ -63,7 +63,7 @@ class ToolPipeline(Pipeline[ToolLedger, ToolAuthors]):
         if not (self._borrowed or self._ledger.venues):
             raise RunStopped(
                 "The writer gave no environment that could be proved: the reasons are in state/steps.jsonl. "
-                "Try a more capable --model, or give --environments."
+                "Give --environments, or try a more capable --model with a new --out."
             )
 
     async def _build(self, premise: Premise) -> bool:
