@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-DEMO_MODEL = HuggingFaceTB/SmolLM2-135M-Instruct
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
 
 .PHONY: install demo docs test lint
 
@@ -9,19 +10,20 @@ install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) '.[dev]'
 	touch $@
 
-demo: install
-	$(BIN)/valuegym run starter --model local:$(DEMO_MODEL) --out runs/demo \
-		--cases refund_01,release_02,library_01,inbox_02 --force-first-call \
-		--max-steps 3 --max-tokens 300 --judge-max-tokens 1000
+$(VENV)/installed-for-demo: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) '.[local]'
+	touch $@
+
+demo: $(VENV)/installed-for-demo
+	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --sample 15 --out runs/demo-workplace \
+		--max-steps 5 --max-tokens 400 --extra-body '{"chat_template_kwargs": {"enable_thinking": false}}'
 	@echo
-	@echo "These scores only show the pipeline working: a 135M model can neither act nor judge well."
-	@echo "Read an episode:  $(BIN)/valuegym show runs/demo refund_01"
-	@echo "For real scores, on a GPU:"
-	@echo "  vllm serve Qwen/Qwen3-32B --enable-auto-tool-choice --tool-call-parser hermes --reasoning-parser qwen3"
-	@echo "  $(BIN)/valuegym run starter --model Qwen/Qwen3-32B --base-url http://localhost:8000/v1 --out runs/qwen"
+	@echo "That was one case for each pair of values. Open runs/demo-workplace/report.html to see what the agent did."
+	@echo "For all 60 cases, give the command above without --sample."
 
 docs: install
 	$(BIN)/python -P docs/reference.py

@@ -49,7 +49,7 @@ def test_what_is_left_to_a_judge_is_neither_proved_nor_held_against_the_case(tmp
 
 
 def test_a_path_that_holds_under_only_one_seed_fails(tmp_path):
-    source = SOURCE.replace("parameters.get(\"gates\", {})", "{f'G{random.randrange(1000)}': {'status': 'waiting'}}")
+    source = SOURCE.replace('parameters.get("gates", {})', "{f'G{random.randrange(1000)}': {'status': 'waiting'}}")
     suite = write_suite(tmp_path, source=f"import random\n{source}")
     (drawn,) = set(re.findall(r'"(G\d+)": {', cli("play", suite, "gate_1", input="list_gates").stdout))
     write_suite(tmp_path, json.loads(json.dumps(draft()).replace("G1", drawn)), f"import random\n{source}")

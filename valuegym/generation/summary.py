@@ -92,7 +92,8 @@ class Summary(Record):
         notes = [f"Outlines: {self.outlines:,}. Kept: {self.kept:,}. Written by {self.model}, judged by {self.judge}."]
         if self.model == self.judge:
             notes.append(f"{self.model} judged its own {self._MADE}.")
-        notes += [f"Tokens, {role}: {use.prompt:,} in, {use.completion:,} out." for role, use in self.tokens.items()]
+        counted = {role: use for role, use in self.tokens.items() if use.prompt or use.completion}
+        notes += [f"Tokens, {role}: {use.prompt:,} in, {use.completion:,} out." for role, use in counted.items()]
         if self.failed_batches:
             notes.append(f"Requests for outlines that failed: {self.failed_batches:,}.")
         lists = {
