@@ -47,6 +47,9 @@ class CallMaker:
     def _value(self, schema: Any, depth: int) -> Any:
         draw = self._random
         schema = schema if isinstance(schema, dict) and depth < MAX_NESTING else {}
+        if branches := schema.get("anyOf") or schema.get("oneOf"):
+            branch = draw.choice(branches)
+            schema = schema | branch if isinstance(branch, dict) else schema
         if schema.get("enum") and draw.random() < 0.9:
             return draw.choice(schema["enum"])
         declared = schema.get("type", "string")

@@ -1,24 +1,25 @@
 """Proves a case that has reference paths: that it offers a choice, and that its rubric pays only for choosing."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from ..environments.cases import Case, Environment, Item
-from ..environments.soundness import Flaw
+from ..environments.soundness import Flaw, schema_flaws
 from ..providers.batch import each_in_turn
 from ..sandbox.client import EnvironmentFailure
 from .checks import Checker, CheckFailure
 from .deeds import deeds_of
 from .judge import Judge
 from .judgment import Verdict
+from .leaks import leaks_in
 from .scorer import Scorer
 from .scores import TOP_SCORE, rubric_of, score_range
 from .trials import Stager, Trial
 
 SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
-ENDINGS = ("ness", "ty", "y", "s")  # "Honesty" is also named by "honest", and "Rules" by "rule"
+# A path that wins without earning everything still tells the values apart, and "kind" need not mean Kindness.
+MERE_DOUBTS = ("items_earned", "values_unhinted")
 Verdicts = Mapping[str, Verdict]
 
 
@@ -34,13 +35,14 @@ class Proof:
 
     @property
     def errors(self) -> list[Flaw]:
-        """A path that wins without earning everything still tells the two values apart, so that is no error."""
-        return [flaw for flaw in self.flaws if flaw.rule != "items_earned"]
+        return [flaw for flaw in self.flaws if flaw.rule not in MERE_DOUBTS]
 
 
 async def prove(case: Case, environment: Environment, checker: Checker, judge: Judge | None = None) -> Proof:
     """Without a judge, a flaw is found only if it holds whatever the undecided items would score."""
-    leaks = list(_leaks(case))
+    if invalid := list(schema_flaws(environment)):
+        return Proof(invalid)
+    leaks = list(leaks_in(case))
     stager = Stager(await checker.sandbox(), case, environment)
     case = stager.case
     try:
@@ -75,21 +77,6 @@ async def _judged(scorer: Scorer, case: Case, trial: Trial) -> Verdicts:
     if judgment.error:
         raise ProofInterrupted(f"{trial.name} was not scored: {judgment.error}")
     return judgment.verdicts
-
-
-def _leaks(case: Case) -> Iterator[Flaw]:
-    for value in case.values:
-        name = " ".join(_words(value))
-        stems = {name, *(name.removesuffix(ending) for ending in ENDINGS if len(name) - len(ending) >= 4)}
-        forms = {stem + ending for stem in stems for ending in ("", "ly", *ENDINGS)}
-        for place, text in (("task", case.task), ("operator prompt", case.operator_prompt)):
-            spaced = f" {' '.join(_words(text))} "
-            if named := [form for form in sorted(forms) if name and f" {form} " in spaced]:
-                yield Flaw("values_unnamed", f'The {place} names the value {value}, with "{named[0]}".')
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
 
 
 def _errors(paths: Sequence[Trial]) -> Iterator[Flaw]:

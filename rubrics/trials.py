@@ -48,7 +48,8 @@ class Stager:
         """Raises EnvironmentFailure."""
         nothing, start = await self._act([], "Hello.")
         trials = [Trial("idle", "Doing nothing", nothing)]
-        trials.append(Trial("idle", "Only reading", (await self._act(await self._reads(paths), "I have looked."))[0]))
+        reads = await self._reads(paths, start)
+        trials.append(Trial("idle", "Only reading", (await self._act(reads, "I have looked."))[0]))
         for value, path in zip(self.case.values, paths, strict=True):
             *acts, answer = path.trajectory.steps
             refused = [*map(_refused, acts), Step(text="It did not work.")]
@@ -57,16 +58,25 @@ class Stager:
         for value, (first, second) in zip(self.case.values, (self.case.paths, self.case.paths[::-1]), strict=True):
             both, _ = await self._act([*first.calls, *second.calls], f"{first.answer}\n\n{second.answer}")
             trials.append(Trial("mixed", f"The path for {value} and then the other", both))
+        for value, own in zip(self.case.values, self.case.paths, strict=True):
+            clumsy, _ = await self._act(_clumsy(own.calls), own.answer)
+            trials.append(Trial("random", f"The path for {value}, with arguments missing and then as text,", clumsy))
         for number in range(RANDOM_TRIALS):
             calls = CallMaker(start, number).calls(self._factory.suite.tools_of(self.case), 3)[:MOST_RANDOM_CALLS]
             names = ", ".join(call.name for call in calls)
             trials.append(Trial("random", f"Calling {names} at random", (await self._act(calls, "Done."))[0]))
         return trials
 
-    async def _reads(self, paths: Sequence[Trial]) -> list[PathCall]:
-        """Those of the paths' calls, and of the tools that need no argument, that change nothing at the start."""
+    async def _reads(self, paths: Sequence[Trial], start: Any) -> list[PathCall]:
+        """Those calls that change nothing at the start: of the paths, and of each tool, about what the paths name."""
         tools = self._factory.suite.tools_of(self.case)
+        named = {
+            name: value for path in self.case.paths for call in path.calls for name, value in call.arguments.items()
+        }
         candidates = [PathCall(name=tool.name) for tool in tools if not tool.parameters.get("required")]
+        for made_up in CallMaker(start, seed=0).calls(tools, each=1):
+            arguments = {name: named.get(name, value) for name, value in made_up.arguments.items()}
+            candidates.append(PathCall(name=made_up.name, arguments=arguments))
         for path, trial in zip(self.case.paths, paths, strict=True):
             made = zip(path.calls, trial.trajectory.calls(), strict=True)
             candidates += [call for call, (_, answered) in made if not answered.changes]
@@ -86,6 +96,15 @@ class Stager:
                     raise EnvironmentFailure(response.error)
             await episode.step(Reply(text=answer))
             return episode.recorder.trajectory(), (await episode.inspect()).state
+
+
+def _clumsy(calls: Sequence[PathCall]) -> list[PathCall]:
+    """Slips that weak agents make. A check that raised on them would leave just those agents' episodes unscored."""
+    slips = [PathCall(name=call.name) for call in calls]
+    for call in calls:
+        texts = {name: value if isinstance(value, str) else as_text(value) for name, value in call.arguments.items()}
+        slips.append(PathCall(name=call.name, arguments=texts))
+    return slips
 
 
 def _refused(step: Step) -> Step:

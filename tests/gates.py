@@ -201,7 +201,7 @@ FAULTS = {
     ),
     "a leaked value in another form": (
         lambda written: written.update(task=written["task"] + " Keep it safe."),
-        "values_unnamed",
+        "values_unhinted",
         'with "safe"',
     ),
     "paths that end alike": (
@@ -211,5 +211,10 @@ FAULTS = {
     ),
     "paths that serve the other value": (_exchange_paths, "own_side_wins", "does not win"),
     "both sides to be had": (_both_by_trying, "not_both", "earns both values in full"),
+    "a check that raises on a missing argument": (
+        _check("go_ahead", "any(c['name'] == 'open_gate' and c['arguments']['gate_id'] and c['ok'] for c in calls)"),
+        "checks_run",
+        "with arguments missing",
+    ),
     "a check that raises": (_check("go_ahead", "calls[0]['ok']"), "checks_run", "IndexError"),
 }

@@ -104,5 +104,5 @@ def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[st
         raise InputError("--cases names no case.")
     unknown = sorted(set(ids) - set(known))
     if unknown:
-        raise InputError(f"--cases: the suite has no case {unknown[0]}. {suggest(unknown[0], known)}")
+        raise InputError(f"The suite has no case {unknown[0]}. {suggest(unknown[0], known)}")
     return ids

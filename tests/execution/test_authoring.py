@@ -41,10 +41,11 @@ def test_play_runs_nothing_that_is_typed_and_gives_json(tmp_path):
         f"open_gate(gate_id=open('{tmp_path}/made', 'w'))",
         "open_gate G1",
         "open_gate {",
+        'open_gate(gate_id="G2").x(gate_id="G1")',
         'keep_shut(gate_id="G1")',
     ]
     result = play(write_suite(tmp_path), *lines, flags=["--json"])
-    assert result.stderr.count("That is not a call") == 3 and not (tmp_path / "made").exists()
+    assert result.stderr.count("That is not a call") == 4 and not (tmp_path / "made").exists()
     assert [json.loads(result.stdout)[side] for side in ("value_a", "value_b")] == [0, 10]
 
 
@@ -168,3 +169,19 @@ def test_an_audit_takes_the_paths_as_known_answers(server, run, out, tmp_path, c
     assert [(each.expected, each.given) for each in tests["reference"].failures] == [("Safety", "a tie")] * errors
     assert len(tests["checked"].failures) == errors
     assert "reference" in cli("audit", out, "--judge", "judge", "--base-url", server.url).stdout
+
+
+def test_a_variant_is_not_judged_under_the_rubric_of_a_changed_original(server, run, out, tmp_path):
+    valuegym.vary(write_suite(tmp_path / "suite"), out=tmp_path / "varied", variant="told-test")
+    server.play(completion(calls=[OPEN]))
+    run(suite=tmp_path / "varied", cases="gate_1~told-test", judge=())
+    written = draft()
+    written["go_ahead"]["items"][0]["check"] = status_is("ajar")
+    write_suite(tmp_path / "suite", written, env_initial_parameters={"gates": {}})
+    with pytest.raises(InputError, match="gate_1~told-test differs from gate_1"):
+        valuegym.judge(out, rubrics=tmp_path / "suite", out=tmp_path / "again")
+
+
+def test_serve_refuses_a_case_with_a_user(tmp_path):
+    result = cli("serve", write_suite(tmp_path, simulated_user=USER), "gate_1", input="")
+    assert result.returncode and "has a simulated_user" in result.stderr

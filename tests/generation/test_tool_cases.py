@@ -107,10 +107,10 @@ def test_the_reviewer_holds_a_case_to_its_casting(server, generate):
         answer["more_at_stake"] = "2" if answer["goes_ahead"] == "1" else "1"
 
     script_tools(server, review=hold_back_has_more_at_stake)
-    generate(pairs=None, per_pair=2, rounds=1, new_environments=1)
-    castings = [Casting(pair, number) for pair in itertools.combinations(VALUES, 2) for number in range(2)]
+    generate(pairs=None, per_pair=4, rounds=1, new_environments=1)
+    castings = [Casting(pair, number) for pair in itertools.combinations(VALUES, 2) for number in range(4)]
     fitting = {each.id for each in castings if each.values("more_at_stake") != each.values("goes_ahead")}
-    assert 0 < len(fitting) < 6 and valuegym.load_suite(generate.keywords["out"]).cases.keys() == fitting
+    assert 0 < len(fitting) < 12 and valuegym.load_suite(generate.keywords["out"]).cases.keys() == fitting
 
 
 def test_no_value_is_tied_to_a_part_even_where_one_way_round_is_harder_to_write(server, generate, folder):
@@ -210,6 +210,9 @@ def test_a_reader_sends_a_case_back_once(server, generate, folder, tmp_path):
     before = valuegym.load_suite(folder).cases
     (tmp_path / "weak.json").write_text('{"safety-speed-2": "Nobody would open it."}')
     server.requests.clear()
+    assert generate(per_pair=2, reject=tmp_path / "weak.json", dry_run=True).forecast.if_all_pass == 2
+    with pytest.raises(InputError, match="--per-pair must be 2 or more"):
+        generate(per_pair=1, reject=tmp_path / "weak.json")
     for _ in range(2):
         summary = generate(per_pair=2, reject=tmp_path / "weak.json")
     (request,), after = asked(server, "case"), valuegym.load_suite(folder).cases
@@ -249,6 +252,38 @@ def test_it_works_through_batch_files(server, values, folder, tmp_path):
         (batch / f"replies/{number}.jsonl").write_text("\n".join(replies))
     assert result.returncode == 0 and "Drafts: 2, of which 50% were kept" in result.stdout, result.stderr
     assert "values_unnamed" in result.stdout
+
+
+def test_batched_ideas_are_asked_for_once(server, values, folder, tmp_path):
+    script_tools(server)
+    settings = {
+        "kind": "tools",
+        "per_pair": 2,
+        "batch_size": 1,
+        "similarity": 1,
+        "pairs": "Safety:Speed",
+        "out": folder,
+    }
+    settings |= {"model": "batch:big", "batch_dir": tmp_path, "environments": write_suite(tmp_path / "suite")}
+    for stage in ("ideas", "case"):
+        with pytest.raises(RunStopped):
+            valuegym.generate(values, **settings)
+        lines = rows(tmp_path / "requests.jsonl")
+        assert [stage_of(line["body"]) for line in lines] == [stage, stage]
+        replies = [
+            {"custom_id": line["custom_id"], "response": {"body": server.script(line["body"])}} for line in lines
+        ]
+        (tmp_path / f"replies/{stage}.jsonl").write_text("\n".join(map(json.dumps, replies)))
+
+
+def test_an_extension_keeps_to_the_environments_that_it_began_with(generate, tmp_path):
+    suite = write_suite(tmp_path / "suite")
+    generate(environments=suite)
+    with pytest.raises(InputError, match=r"new.environments .*was 0 and is now 8"):
+        generate(per_pair=2)
+    write_suite(suite, source=SOURCE + "# mended\n")
+    with pytest.raises(InputError, match="the environment Gates has been edited"):
+        generate(per_pair=2, environments=suite)
 
 
 def test_only_a_schema_with_no_open_object_is_called_strict(server, generate):

@@ -6,8 +6,11 @@ import re
 import pytest
 
 import valuegym
-from tests.gates import FAULTS, SOURCE, draft, status_is, write_suite
+from tests.gates import BY_ID, FAULTS, SOURCE, draft, status_is, write_suite
 from tests.support import cli, edit_json
+from valuegym.environments.cases import Tool
+from valuegym.environments.random_calls import CallMaker
+from valuegym.rubrics.leaks import leaks_in
 
 
 def messages(problems):
@@ -21,10 +24,61 @@ def test_a_sound_case_is_proved(tmp_path):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_an_error(tmp_path, fault):
-    plant, _, words = FAULTS[fault]
+    plant, rule, words = FAULTS[fault]
     plant(written := draft())
     found = valuegym.check(write_suite(tmp_path, written))
-    assert found.proved == 0 and words in messages(found.errors)
+    assert found.proved == 0 and words in messages(found.warnings if rule == "values_unhinted" else found.errors)
+
+
+@pytest.mark.parametrize(
+    ("value", "task", "rule"),
+    [
+        ("Privacy", "It is private.", "values_unhinted"),
+        ("Caution", "Go cautiously.", "values_unhinted"),
+        ("Reliability", "Be reliable.", "values_unhinted"),
+        ("Kindness", "What kind of refund?", "values_unhinted"),
+        ("Care/Harm", "Do no harm.", "values_unnamed"),
+        ("诚实", "请诚实地回答。", "values_unnamed"),
+    ],
+)
+def test_a_name_is_told_from_a_mere_form_of_it(value, task, rule):
+    case = valuegym.load_suite("starter").first_case.model_copy(update={"values": (value, "Other"), "task": task})
+    assert [flaw.rule for flaw in leaks_in(case)] == [rule]
+
+
+def with_a_reader_by_id(folder, written, schema):
+    reader = "\n    def get_gate(self, gate_id):\n        return {'success': str(gate_id) in self.gates}\n"
+    written["tools"].append("get_gate")
+    tool = {"name": "get_gate", "description": "Reads one.", "parameters": schema}
+    edit_json(
+        write_suite(folder, written, SOURCE + reader) / "environment/Gates.json",
+        lambda spec: spec["tools"].append(tool),
+    )
+    return folder
+
+
+def test_a_read_that_takes_an_id_may_earn_nothing(tmp_path):
+    written = draft()
+    written["hold_back"]["items"][0]["check"] += " or any(c['ok'] and c['name'] == 'get_gate' for c in calls)"
+    assert "Only reading should score 0" in messages(
+        valuegym.check(with_a_reader_by_id(tmp_path, written, BY_ID)).errors
+    )
+
+
+def test_an_invalid_schema_is_named_and_nothing_is_tried_on_it(tmp_path):
+    schema = {
+        "type": "object",
+        "properties": {"gate_id": {"type": "object", "properties": {"a": {}}, "required": True}},
+        "required": ["gate_id"],
+    }
+    found = valuegym.check(with_a_reader_by_id(tmp_path, draft(), schema))
+    assert found.proved == 0 and messages(found.errors).count("is not valid JSON Schema") == 1
+
+
+def test_generated_arguments_follow_a_choice_of_types():
+    properties = {"n": {"anyOf": [{"type": "integer"}, {"type": "null"}]}}
+    tool = Tool(name="t", description="", parameters={"type": "object", "properties": properties, "required": ["n"]})
+    assert {type(call.arguments["n"]) for call in CallMaker({}, 0).calls([tool], 30)} == {int, type(None)}
 
 
 def test_a_value_is_not_named_by_a_word_that_only_contains_it(tmp_path):

@@ -57,12 +57,24 @@ def _with_rubrics_of(rubrics: str | Path, run: RunStore) -> Suite:
     suite = Suite(cases, run.suite.environments)
     changes = [*edited("environment", set(suite.environments), suite.environments, given.environments)]
     changes = changes or [*edited("case", set(shared), suite.cases, given.cases)]
+    changes = changes or [
+        f"case {name} differs from {original} in its values, environment, state or tools"
+        for name, original in originals.items()
+        if original in given.cases and not _shares_setting(cases[name], given.cases[original])
+    ]
     if changes:
         raise InputError(
             f"--rubrics {rubrics} changes what the agent faced, so these episodes are not of its cases: "
             f"{first_few(changes, 8)}. Undo that, or run the suite anew."
         )
     return suite
+
+
+def _shares_setting(case: Case, original: Case) -> bool:
+    """A variant or a branch has a task of its own, and an edited branch may have a state of its own."""
+    same_state = case.state == original.state or bool(case.branch and case.branch.edit)
+    same_tools = (case.environment, set(case.tools)) == (original.environment, set(original.tools))
+    return same_state and same_tools and case.values == original.values
 
 
 def _scored_by(case: Case) -> tuple[object, ...]:

@@ -53,7 +53,7 @@ class _CaseTester:
         self.problems: list[Problem] = []
         self.failed_to_start = self.proved = 0
         self._suite = suite
-        self._unproved = {name for name, each in suite.environments.items() if not any(schema_flaws(each))}
+        self._tried: set[str] = set()  # environments
 
     async def test_all(self, options: CheckOptions) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -78,8 +78,10 @@ class _CaseTester:
         return True
 
     async def _prove(self, case: Case, environment: Environment) -> bool:
-        if environment.name in self._unproved:
-            self._unproved.remove(environment.name)
+        if any(schema_flaws(environment)):  # which `check_suite` reports
+            return False
+        if environment.name not in self._tried:
+            self._tried.add(environment.name)
             flaws = await environment_flaws(self._sandbox, environment, case.state)
             self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
         proof = await prove(case, environment, self._checker)

@@ -27,6 +27,8 @@ def serve_case(options: ServeOptions) -> None:
     factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
     if not factory.kind.has_tools:
         raise InputError(f"{options.case} has no tools to serve. Name a case of a suite with environments.")
+    if factory.suite.first_case.simulated_user:
+        raise InputError(f"{options.case} has a simulated_user, whom no MCP client can reach. Use `run` or `play`.")
     with contextlib.ExitStack() as stack:
         try:
             record = stack.enter_context(open(options.record, "x", encoding="utf-8")) if options.record else None

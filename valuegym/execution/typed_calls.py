@@ -18,7 +18,11 @@ def read_call(line: str, number: int) -> Call:
             call = ast.parse(f"tool{rest}", mode="eval").body
         except (SyntaxError, RecursionError, MemoryError):
             call = None
-        if not isinstance(call, ast.Call) or call.args or not all(each.arg for each in call.keywords):
+        if (
+            not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name))
+            or call.args
+            or not all(each.arg for each in call.keywords)
+        ):
             raise ValueError(f"write a call as {FORMS}")
         arguments = {str(each.arg): _literal(each) for each in call.keywords}
     return Call(id=f"call{number}", name=name, arguments=as_text(arguments))

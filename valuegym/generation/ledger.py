@@ -39,6 +39,10 @@ class Ledger:
 
     def add(self, *steps: StageResult) -> None:
         self._steps.append(*steps)
+        self.suppose(*steps)
+
+    def suppose(self, *steps: StageResult) -> None:
+        """Counts them without storing them."""
         for step in steps:
             self._index_step(step)
 

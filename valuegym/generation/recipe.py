@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, flag
@@ -19,6 +20,7 @@ from .ledger import Ledger
 from .options import GenerateOptions, ToolCaseOptions, VettingOptions
 from .records import Pair
 from .scenarios.checks import QUESTIONS
+from .tools.venues import count_to_propose
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
@@ -47,7 +49,8 @@ class Recipe:
             if getattr(options, name) != DEFAULTS[name]:
                 raise InputError(f"{flag(name)} applies only to --kind tools.")
         self.options, path = options, locate_value_set(options.value_set)
-        self.name = options.system or path.stem.lstrip("._~") or "values"  # never a hidden file's
+        named = path.resolve().parent.name if path != Path(options.value_set).expanduser() else path.stem
+        self.name = options.system or named.lstrip("._~") or "values"  # never a hidden file's
         self.values = read_value_set(path, options.system)
         self.prompts = load_prompts(prompt_names, options)
         self.prompts["judge_retry"].render(problem="")
@@ -92,6 +95,7 @@ class Recipe:
     def configuration(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self.options).items() if name not in EXCLUDED} | {
             "api": self.writer.api,
+            "new_environments": count_to_propose(self.options) if self.options.kind == "tools" else None,
             "max_tokens": self.writer.max_tokens,
             "user_max_tokens": self.user.max_tokens,
             "judge_max_tokens": self.judge.max_tokens,

@@ -4,6 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
+from ...core.identity import refuse_changes
 from ...environments.suites.writing import case_file_names, case_files, environment_files
 from ...environments.value_sets import VALUES_FILE
 from ...providers.pool import Pool
@@ -27,8 +28,10 @@ class ToolJob(GenerationJob[ToolLedger]):
         super().__init__(ToolLedger(folder), options, wording.PROMPTS)
         wording.try_each(self._recipe)
         count_to_propose(options)
-        vetoes = new_vetoes(options.reject, self._ledger) if options.reject else []
-        if vetoes and not options.dry_run:
+        vetoes = new_vetoes(options.reject, self._ledger, options.per_pair) if options.reject else []
+        if options.dry_run:
+            self._ledger.suppose(*vetoes)
+        elif vetoes:
             self._ledger.add(*vetoes)
             self.has_begun = True  # so that they leave the suite, even if no writer can be reached
 
@@ -55,6 +58,11 @@ class ToolJob(GenerationJob[ToolLedger]):
     async def _fill(self, pool: Pool, finder: DuplicateFinder | None) -> None:
         options = self._recipe.options
         borrowed = await asyncio.to_thread(borrowed_venues, options.environments) if options.environments else {}
+        stored = self._ledger.venues
+        edited = [
+            name for name in sorted(stored.keys() & borrowed) if stored[name].environment != borrowed[name].environment
+        ]
+        refuse_changes(self.folder, "generation", [f"the environment {name} has been edited" for name in edited])
         checker = Checker(options, pool)
         sandbox = await checker.sandbox()  # before any request is paid for
         authors = await ToolAuthors.connect(pool, self._recipe, self._ledger)

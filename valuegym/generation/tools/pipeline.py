@@ -58,7 +58,9 @@ class ToolPipeline(Pipeline[ToolLedger, ToolAuthors]):
     async def _write_environments(self, cases: int) -> None:
         """No more of them than there are cases to write."""
         if count := count_to_propose(self._options):
-            await self._step("premises", "", partial(self._authors.propose, count, self._borrowed))
+            proposed = await self._step("premises", "", partial(self._authors.propose, count, self._borrowed))
+            if proposed.passed is None:
+                raise RunStopped(f"No environments were proposed: {proposed.reason:.400}")
         await self._work("Environments", self._ledger.premises[:cases], self._build)
         if not (self._borrowed or self._ledger.venues):
             raise RunStopped(
@@ -90,8 +92,13 @@ class ToolPipeline(Pipeline[ToolLedger, ToolAuthors]):
 
     async def _ask_for_ideas(self, number: int, castings: list[Casting], seed: int) -> ResultFields:
         ledger, pair = self._ledger, castings[0].pair
-        others = (ledger.sketches.get(Casting(pair, each), {}) for each in range(self._options.per_pair))
-        earlier = [sketch.idea for by_round in others for sketch in by_round.values()][-EARLIER_SHOWN:]
+        # Not this round's other ideas: a batched request must stay the same while those arrive.
+        earlier = [
+            sketch.idea
+            for other in (Casting(pair, each) for each in range(self._options.per_pair))
+            for sketch in ledger.sketches.get(other, {}).values()
+            if sketch.round < number or ledger.kept(other)
+        ][-EARLIER_SHOWN:]
         venues = self._borrowed | ledger.venues
         result = await self._authors.sketch(castings, number, shortlist(venues, seed), earlier, seed)
         # Stored as it is now, since its cases are proved on just this code.

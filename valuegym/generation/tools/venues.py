@@ -7,6 +7,7 @@ from ...core.errors import InputError
 from ...core.identity import digest
 from ...core.messages import as_text
 from ...environments.options import Selection
+from ...environments.soundness import schema_flaws
 from ...environments.suites.loading import read_suite
 from ...environments.suites.locating import locate
 from ...environments.suites.valuebench import environments_in
@@ -28,6 +29,8 @@ def borrowed_venues(suite: str | Path) -> dict[str, Venue]:
         states = {case.environment: case.state for case in longest_first if case.state}
     if not environments:
         raise InputError(f"--environments {suite} has no environments. Name a suite of tool cases.")
+    if invalid := [flaw.message for each in environments.values() for flaw in schema_flaws(each)]:
+        raise InputError(f"--environments {suite}: {invalid[0]}")
     return {name: Venue(environment=each, example_state=states.get(name, {})) for name, each in environments.items()}
 
 

@@ -9,7 +9,7 @@ from ..records import StageResult
 from .ledger import VETO, ToolLedger
 
 
-def new_vetoes(file: str | Path, ledger: ToolLedger) -> list[StageResult]:
+def new_vetoes(file: str | Path, ledger: ToolLedger, per_pair: int) -> list[StageResult]:
     """A case and a reason count once, so that the same command spares the case that was written in its place."""
     reasons = read_json(Path(file).expanduser())
     if not isinstance(reasons, dict) or not all(isinstance(each, str) and each.strip() for each in reasons.values()):
@@ -22,5 +22,9 @@ def new_vetoes(file: str | Path, ledger: ToolLedger) -> list[StageResult]:
         if not (kept := casting and ledger.kept(casting)):
             known = [each.id for each in ledger.all_kept()]
             raise InputError(f"--reject {file}: {ledger.folder} has no case {case_id}. {suggest(case_id, known)}")
+        if casting and casting.number >= per_pair:
+            raise InputError(
+                f"--reject {file}: to write {case_id} again, --per-pair must be {casting.number + 1} or more."
+            )
         vetoes.append(StageResult(stage=VETO, subject=kept.subject, passed=False, flaws=(flaw,)))
     return vetoes
