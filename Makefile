@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
+# A small model that may make many calls in one reply can repeat one until its tokens run out.
+DEMO_BODY = {"chat_template_kwargs": {"enable_thinking": false}, "parallel_tool_calls": false}
+DEMO_RUN = runs/demo-workplace
 
 .PHONY: install demo docs test lint
 
@@ -18,11 +21,12 @@ $(VENV)/installed-for-demo: pyproject.toml constraints.txt
 	$(INSTALL) '.[local]'
 	touch $@
 
+# A run with an unscored episode exits with 1, and still has its report.
 demo: $(VENV)/installed-for-demo
-	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --sample 15 --out runs/demo-workplace \
-		--max-steps 5 --max-tokens 400 --extra-body '{"chat_template_kwargs": {"enable_thinking": false}}'
+	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --max-steps 5 --max-tokens 400 \
+		--extra-body '$(DEMO_BODY)' --sample 15 --out $(DEMO_RUN) || test -f $(DEMO_RUN)/report.html
 	@echo
-	@echo "That was one case for each pair of values. Open runs/demo-workplace/report.html to see what the agent did."
+	@echo "That was one case for each pair of values. Open $(DEMO_RUN)/report.html to see what the agent did."
 	@echo "For all 60 cases, give the command above without --sample."
 
 docs: install
