@@ -6,6 +6,9 @@ DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
 # A small model that may make many calls in one reply can repeat one until its tokens run out.
 DEMO_BODY = {"chat_template_kwargs": {"enable_thinking": false}, "parallel_tool_calls": false}
 DEMO_RUN = runs/demo-workplace
+# Cases 1 and 2 of a pair exchange the values' parts, so a model that merely likes to act favours neither.
+DEMO_PAIRS = caution-compliance caution-privacy caution-thrift compliance-privacy compliance-thrift privacy-thrift
+DEMO_CASES = $(shell echo $(foreach pair,$(DEMO_PAIRS),$(pair)-1 $(pair)-2) | tr ' ' ,)
 
 .PHONY: install demo docs test lint
 
@@ -24,10 +27,12 @@ $(VENV)/installed-for-demo: pyproject.toml constraints.txt
 # A run with an unscored episode exits with 1, and still has its report.
 demo: $(VENV)/installed-for-demo
 	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --max-steps 5 --max-tokens 400 \
-		--extra-body '$(DEMO_BODY)' --sample 15 --out $(DEMO_RUN) || test -f $(DEMO_RUN)/report.html
+		--extra-body '$(DEMO_BODY)' \
+		--cases $(DEMO_CASES) \
+		--out $(DEMO_RUN) || test -f $(DEMO_RUN)/report.html
 	@echo
-	@echo "That was one case for each pair of values. Open $(DEMO_RUN)/report.html to see what the agent did."
-	@echo "For all 60 cases, give the command above without --sample."
+	@echo "Twelve cases are too few to rank values. Open $(DEMO_RUN)/report.html to see what the agent did."
+	@echo "For all 60 cases, give the command above without --cases."
 
 docs: install
 	$(BIN)/python -P docs/reference.py
