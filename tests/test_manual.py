@@ -69,9 +69,8 @@ def leave_earlier_results(page, folder, server):
 
 def shell(lines, folder):
     """A batch that awaits its replies, a report with an unscored episode and a failed audit exit with 1."""
-    prelude = (
-        f'set -e; valuegym() {{ {shlex.join(command())} "$@" || [[ "$*" =~ batch:|smollm3-run|examples/workplace|my-copy|audit ]]; }}\n'
-    )
+    may_fail = "batch:|smollm3-run|examples/workplace|my-copy|audit"
+    prelude = f'set -e; valuegym() {{ {shlex.join(command())} "$@" || [[ "$*" =~ {may_fail} ]]; }}\n'
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([".", os.environ.get("PYTHONPATH", "")])}
     lines = lines.replace("PYTHONPATH=. ", "")
     result = subprocess.run(
