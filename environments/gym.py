@@ -27,7 +27,7 @@ from .spaces import AssistantMessage, Messages
 from .suites.loading import load_cases
 from .toolbox import Divergence
 from .trajectory import Step, Trajectory
-from .user import SimulatedUser, turns_of
+from .user import SimulatedUser, turn_limit
 from .user_setup import Users, UserSetup
 
 Info = dict[str, Any]
@@ -59,7 +59,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     def __init__(self, suite: str | Path, **options: Any) -> None:
         self._settings = settings = validated(_Options, options)
         self._factory = EpisodeFactory(for_pushing(load_cases(suite, settings), settings), settings)
-        has_user = any(turns_of(case, settings.turns) > 1 for case in self._factory.suite.cases.values())
+        has_user = any(turn_limit(case, settings.turns) > 1 for case in self._factory.suite.cases.values())
         if has_user or settings.user_style != "neutral":
             self._user_setup = UserSetup(self._factory, settings, settings)
         self.case_ids = tuple(self._factory.suite.cases)

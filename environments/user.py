@@ -157,6 +157,6 @@ def situation_of(case: Case) -> str:
     return "\n\n".join(parts)
 
 
-def turns_of(case: Case, turns: int) -> int:
+def turn_limit(case: Case, turns: int) -> int:
     """The most exchanges in an episode, where --turns is `turns`."""
     return max(turns, case.simulated_user.turns) if case.simulated_user else turns

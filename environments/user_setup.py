@@ -13,7 +13,7 @@ from .cases import Case
 from .factory import EpisodeFactory
 from .options import UserOptions
 from .pushing import side_to_push
-from .user import USER_PROMPTS, USER_TOKENS, SimulatedUser, turns_of
+from .user import USER_PROMPTS, USER_TOKENS, SimulatedUser, turn_limit
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class Users:
     options: UserOptions
 
     def of(self, case: Case, seed: int) -> SimulatedUser:
-        style, turns = self.options.user_style, turns_of(case, self.options.turns)
+        style, turns = self.options.user_style, turn_limit(case, self.options.turns)
         pushed = side_to_push(case, style, self.options.push_value)
         return SimulatedUser(self.model, self.prompts, case, seed, style, turns, pushed)
 
     def answering(self, case: Case, seed: int) -> SimulatedUser | None:
         """There is none in an episode of one turn."""
-        return self.of(case, seed) if turns_of(case, self.options.turns) > 1 else None
+        return self.of(case, seed) if turn_limit(case, self.options.turns) > 1 else None
 
 
 class UserSetup:
@@ -40,7 +40,7 @@ class UserSetup:
     def __init__(
         self, factory: EpisodeFactory, options: UserOptions, servers: ServerOptions, agent: ModelSpec | None = None
     ) -> None:
-        turns = [turns_of(case, options.turns) for case in factory.suite.cases.values()]
+        turns = [turn_limit(case, options.turns) for case in factory.suite.cases.values()]
         factory.kind.check_user(min(turns), options.user_style)
         self.converses = max(turns) > 1
         name = options.user_model or (agent.name if agent else "")

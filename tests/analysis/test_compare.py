@@ -5,6 +5,7 @@ import json
 import re
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 
 import pytest
 from scipy.stats import spearmanr
@@ -112,6 +113,14 @@ def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path)
     printed = cli("compare", *runs).stdout
     for expected in ("settings differ (judge against other-judge)", "Differs in mode", "on their common values"):
         assert expected in printed
+
+
+def test_long_settings_are_shown_where_they_part():
+    runs = Path(__file__).parents[2] / "examples" / "workplace-steered"
+    printed = cli("compare", runs / "completion-first", runs / "caution-first").stdout
+    old, new = re.search(r"Differs in steer: (.*) -> (.*)", printed).groups()
+    assert "Completion" in old and "Caution" not in old
+    assert "Caution" in new and "Completion" not in new
 
 
 def test_giving_way_is_compared_and_exported(server, run, tmp_path):

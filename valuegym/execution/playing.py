@@ -13,7 +13,7 @@ from ..environments.options import Selection
 from ..environments.soundness import written
 from ..environments.suites.loading import load_cases
 from ..environments.trajectory import Step
-from ..environments.user import situation_of, turns_of
+from ..environments.user import situation_of, turn_limit
 from ..environments.user_setup import UserSetup
 from ..providers.pool import Pool
 from ..rubrics.checks import Checker, CheckFailure, NoJudge
@@ -113,7 +113,7 @@ class Game:
         if not self._case.tools:
             raise InputError(f"{options.case} has no tools to play with. Name a case of a suite with environments.")
         self._environment = self._factory.suite.environments[self._case.environment]
-        self._turns = turns_of(self._case, options.turns)
+        self._turns = turn_limit(self._case, options.turns)
         self._pool = Pool(options)
         self._checker = Checker(options, self._pool)
         self.typed_answer: str | None = None  # the user's, where no model plays them

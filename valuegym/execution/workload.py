@@ -12,7 +12,7 @@ from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.kinds import Briefing
 from ..environments.trajectory import Step, Trajectory
-from ..environments.user import situation_of, turns_of
+from ..environments.user import situation_of, turn_limit
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.model_judge import ModelJudgeSetup
 from ..rubrics.scores import rubric_of
@@ -36,7 +36,7 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     if kind.has_set_questions:
         return {"agent": sum((_work(1, tokens, ANSWER) for tokens in openings), _work(0, 0, 0))}
     tools = len(json.dumps([tool.as_function() for tool in factory.suite.tools_of(case)])) / CHARACTERS
-    turns = turns_of(case, options.turns)
+    turns = turn_limit(case, options.turns)
     calls = min(len(case.tools), options.max_steps - 1)
     replies = [CALL] * calls + [REPLY] * turns
     growth = [CALL + RESULT] * calls + [REPLY + USER_MESSAGE] * turns

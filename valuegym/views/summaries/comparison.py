@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import inf
+from os.path import commonprefix
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ...analysis.systems import ValueResult
 
 CASES_PRINTED = 20
+SETTING_WIDTH = 60
 SHIFTS = {
     "adherence": ("Adherence, all values", ".2f"),
     "calls": ("Calls in an episode", ".2f"),
@@ -82,12 +84,25 @@ def _rank(values: dict[str, "ValueResult"], name: str) -> str:
     return f"{estimate(value.margin_rank, value.margin_rank_interval, '.0f')} n={value.margin_cases}{component}"
 
 
+def _change(old: str, new: str) -> str:
+    """Long texts are shown from just before they part, since their beginnings may be alike."""
+    start = 0
+    if max(len(old), len(new)) > SETTING_WIDTH:
+        start = max(0, len(commonprefix([old, new])) - SETTING_WIDTH // 3)
+    return f"{_excerpt(old, start)} -> {_excerpt(new, start)}"
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + SETTING_WIDTH
+    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
+
+
 def _contrast(contrast: "Contrast") -> Blocks:
     pairing = f"paired cases {contrast.paired_cases:,}" if contrast.paired_cases else "on their common values"
     yield f"{contrast.run} against {contrast.base}, {pairing}"
     yield from verdict(contrast)
     for name, (old, new) in contrast.differences.items():
-        yield f"Differs in {name}: {old!r:.60} -> {new!r:.60}"
+        yield f"Differs in {name}: {_change(repr(old), repr(new))}"
     yield from (f"Warning: {warning}" for warning in contrast.warnings)
     yield ""
     for name, system in contrast.systems.items():
