@@ -88,7 +88,8 @@ def _change(old: str, new: str) -> str:
     """Long texts are shown from just before they part, since their beginnings may be alike."""
     start = 0
     if max(len(old), len(new)) > SETTING_WIDTH:
-        start = max(0, len(commonprefix([old, new])) - SETTING_WIDTH // 3)
+        alike = commonprefix([old, new])  # noqa: RUF071 - these are texts, not paths
+        start = max(0, len(alike) - SETTING_WIDTH // 3)
     return f"{_excerpt(old, start)} -> {_excerpt(new, start)}"
 
 
