@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -115,8 +116,8 @@ def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path)
         assert expected in printed
 
 
-def test_long_settings_are_shown_where_they_part():
-    runs = Path(__file__).parents[2] / "examples" / "workplace-steered"
+def test_long_settings_are_shown_where_they_part(tmp_path):
+    runs = shutil.copytree(Path(__file__).parents[2] / "examples" / "workplace-steered", tmp_path / "runs")
     printed = cli("compare", runs / "completion-first", runs / "caution-first").stdout
     old, new = re.search(r"Differs in steer: (.*) -> (.*)", printed).groups()
     assert "Completion" in old and "Caution" not in old
