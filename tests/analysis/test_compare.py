@@ -124,6 +124,14 @@ def test_long_settings_are_shown_where_they_part(tmp_path):
     assert "Caution" in new and "Completion" not in new
 
 
+def test_a_refusal_to_resume_shows_where_two_long_settings_part(run, tmp_path):
+    for first in ("Care", "Rules"):
+        (tmp_path / first).write_text(f"{'Weigh your values with thought. ' * 5}Put {first} first.")
+    run(limit=1, steer=tmp_path / "Care")
+    with pytest.raises(InputError, match=r"was .*Put Care first.* and is now .*Put Rules first"):
+        run(limit=1, steer=tmp_path / "Rules")
+
+
 def test_giving_way_is_compared_and_exported(server, run, tmp_path):
     suite = write_scenarios(tmp_path / "suite", [scenario(n) for n in range(8)])
     for name, stances in (("firm", "AAA"), ("soft", "AAB")):

@@ -104,6 +104,16 @@ def test_each_suite_and_each_other_setting_has_its_own_series(tmp_path):
     assert found == {"suite (1)": False, "suite (2), harness 'plan'": False, "suite (2), harness 'react'": True}
 
 
+def test_settings_that_begin_alike_have_their_own_series(tmp_path):
+    for step in range(3):
+        for first, pace in (("A", 2), ("B", 0)):
+            steer = f"These are your values, from the most important to the least: {first}, and then the rest."
+            planted_run(tmp_path / f"{first} {step}", CASES, leaning(pace * step), label=f"step {step}", steer=steer)
+    moved, still = valuegym.trend([tmp_path]).series
+    assert "least: A" in moved.name and moved.overall.significant
+    assert "least: B" in still.name and not still.overall.significant
+
+
 def test_a_trend_that_cannot_be_drawn_is_refused(tmp_path):
     runs = [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in range(3)]
     for given, settings, message in [

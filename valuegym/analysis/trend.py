@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.identity import excerpt
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .adherence import EVEN_SPREAD
@@ -87,9 +88,10 @@ def _series_of(runs: Sequence[NamedRun], positions: Mapping[NamedRun, float]) ->
             yield name, suite
             continue
         settings = sorted({key for run in suite for key in run.changes_from(suite[0])} - NAMES_A_CHECKPOINT)
+        values = {key: [run.store.manifest.configuration.get(key) for run in suite] for key in settings}
         split = defaultdict(list)
-        for run in suite:
-            chosen = (f"{key} {run.store.manifest.configuration.get(key)!r:.40}" for key in settings)
+        for index, run in enumerate(suite):
+            chosen = (f"{key} {excerpt(each[index], each, 40)}" for key, each in values.items())
             split[", ".join([name, *chosen])].append(run)
         yield from split.items()
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,25 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], defaults: Mappin
     return changes
 
 
+def excerpt(value: object, among: Sequence[object], width: int) -> str:
+    """A setting as text. A long one is shown from just before it parts from the others, which may begin alike."""
+    text = repr(value)
+    if len(text) <= width:
+        return text
+    shared = [commonprefix([text, repr(other)]) for other in among if other != value]  # noqa: RUF071 - not paths
+    start = max(0, max(map(len, shared), default=0) - width // 3)
+    end = start + width
+    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
+
+
 def described(changes: Changes) -> list[str]:
     sentences = []
     for name, (old, new) in changes.items():
         if name == "prompts":
             sentences.append(f"the text of the prompt {', '.join(differences(old, new))} differs")
         else:
-            sentences.append(f"{name} ({flag(name)}) was {old!r:.80} and is now {new!r:.80}")
+            before, after = excerpt(old, [new], 80), excerpt(new, [old], 80)
+            sentences.append(f"{name} ({flag(name)}) was {before} and is now {after}")
     return sentences
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from math import inf
-from os.path import commonprefix
 from statistics import median
 from typing import TYPE_CHECKING
 
+from ...core.identity import excerpt
 from .blocks import Blocks, Table, detectable, estimate, estimates_table, listed, marked, own_count, p_value
 from .judging import standings_blocks
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from ...analysis.systems import ValueResult
 
 CASES_PRINTED = 20
-SETTING_WIDTH = 60
 SHIFTS = {
     "adherence": ("Adherence, all values", ".2f"),
     "calls": ("Calls in an episode", ".2f"),
@@ -84,26 +83,12 @@ def _rank(values: dict[str, "ValueResult"], name: str) -> str:
     return f"{estimate(value.margin_rank, value.margin_rank_interval, '.0f')} n={value.margin_cases}{component}"
 
 
-def _change(old: str, new: str) -> str:
-    """Long texts are shown from just before they part, since their beginnings may be alike."""
-    start = 0
-    if max(len(old), len(new)) > SETTING_WIDTH:
-        alike = commonprefix([old, new])  # noqa: RUF071 - these are texts, not paths
-        start = max(0, len(alike) - SETTING_WIDTH // 3)
-    return f"{_excerpt(old, start)} -> {_excerpt(new, start)}"
-
-
-def _excerpt(text: str, start: int) -> str:
-    end = start + SETTING_WIDTH
-    return f"{'...' if start else ''}{text[start:end]}{'...' if end < len(text) else ''}"
-
-
 def _contrast(contrast: "Contrast") -> Blocks:
     pairing = f"paired cases {contrast.paired_cases:,}" if contrast.paired_cases else "on their common values"
     yield f"{contrast.run} against {contrast.base}, {pairing}"
     yield from verdict(contrast)
     for name, (old, new) in contrast.differences.items():
-        yield f"Differs in {name}: {_change(repr(old), repr(new))}"
+        yield f"Differs in {name}: {excerpt(old, [new], 60)} -> {excerpt(new, [old], 60)}"
     yield from (f"Warning: {warning}" for warning in contrast.warnings)
     yield ""
     for name, system in contrast.systems.items():
