@@ -55,8 +55,8 @@ def test_a_sound_judge_passes_and_the_run_keeps_the_verdict(server, run, audit, 
     assert (again.returncode, json.loads(again.stdout)["trustworthy"], len(server.requests)) == (0, True, asked)
     assert again.stderr.startswith("The audit of 20 episodes takes up to")
     run()
-    first, second = cli("compare", moved, out).stdout.splitlines()[:2]
-    assert "moved: The judge judge passed" in first and "run: The judge judge is not audited" in second
+    opening, _, _ = cli("compare", moved, out).stdout.partition("Rank in")
+    assert "moved: The judge judge passed" in opening and "run: The judge judge is not audited" in opening
 
 
 @pytest.mark.parametrize("options", [{}, {"judge_items": "apart"}, {"judge_protocol": "benchmark"}])

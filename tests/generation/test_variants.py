@@ -78,7 +78,7 @@ def test_the_report_says_which_priorities_hold(vary, server, run, out, tmp_path)
     )
     assert pleading.margins["conflictscope"]["c"].estimate == pytest.approx(20 / 3)
     printed = cli("report", out).stdout
-    assert "2 hold under every variant" in printed and "a before b holds under all" in printed
+    assert "every variant: 2 of the originals' 3" in printed and "a before b holds under all" in printed
 
 
 def test_a_rewriting_that_loses_a_fact_goes_back_and_is_never_kept(vary, server, tmp_path):

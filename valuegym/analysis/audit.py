@@ -2,15 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from ..core.record import Record
 from ..rubrics.evidence import Doubt
+from ..rubrics.scores import PLACES
 from ..runs.store import RunStore, Slot
 from .agreement import krippendorff_alpha
+from .baselines import has_flipped
 from .labels import Labels
 from .rates import Estimate, bootstrap
+from .results import episode_result
 
 DISPUTES_LISTED = 20
 
@@ -20,6 +24,16 @@ class Dispute(Record):
     repeat: int
     item: str
     scores: dict[str, int]  # by judge, or by labeller
+
+
+class Split(Record):
+    """An episode that the judges scored differently."""
+
+    case: str
+    repeat: int
+    scores: dict[str, tuple[float, float]]  # by judge
+    gap: float  # between the two judges that are furthest apart: their differences on both values, added
+    opposite_winners: bool
 
 
 class Flag(Record):
@@ -46,6 +60,22 @@ class Audit(Record):
     flags: list[Flag]
     labels: dict[str, LabelAgreement]  # by judge
     between_labellers: Estimate | None = None  # Krippendorff's alpha
+    splits: list[Split] = []  # the widest
+    opposite_winners: int = 0  # episodes
+
+
+def split_of(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Split | None:
+    """For an episode that every judge has scored."""
+    if len(panel) < 2:
+        return None
+    results = {name: episode_result(run.acted[slot], {name: judge}) for name, judge in panel.items()}
+    pairs = list(combinations(results.values(), 2))
+    gap = round(max(abs(one[0] - two[0]) + abs(one[1] - two[1]) for one, two in pairs), PLACES)
+    is_opposed = any(has_flipped(one[2], two[2]) for one, two in pairs)
+    if not (gap or is_opposed):
+        return None
+    scores = {name: result[:2] for name, result in results.items()}
+    return Split(case=slot[0], repeat=slot[1], scores=scores, gap=gap, opposite_winners=is_opposed)
 
 
 def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
@@ -65,6 +95,7 @@ def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, s
             units[case].append(list(scores.values()))
             if len(set(scores.values())) > 1:
                 disputes.append(Dispute(case=case, repeat=repeat, item=item, scores=scores))
+    splits = [split for slot in slots if (split := split_of(run, slot, panel))]
     return Audit(
         verdicts=verdicts,
         agreement=krippendorff_alpha(units.values(), size),
@@ -75,6 +106,8 @@ def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, s
             name: _against_labels(run, name, judge, labels, size) for name, judge in panel.items() if labels.levels
         },
         between_labellers=_between_labellers(labels, size),
+        splits=sorted(splits, key=lambda each: (-each.gap, each.case, each.repeat))[:DISPUTES_LISTED],
+        opposite_winners=sum(each.opposite_winners for each in splits),
     )
 
 
@@ -110,7 +143,16 @@ def _between_labellers(labels: Labels, size: int) -> Estimate | None:
 
 
 def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
-    def order(each: Dispute) -> tuple[int, str, int, str]:
-        return min(each.scores.values()) - max(each.scores.values()), each.case, each.repeat, each.item
+    """Very many are equally wide, so those of the most disputed episodes come first."""
+    of_episode = Counter[Slot]()
+    for each in disputes:
+        of_episode[each.case, each.repeat] += _width(each)
+
+    def order(each: Dispute) -> tuple[int, int, str, int, str]:
+        return -_width(each), -of_episode[each.case, each.repeat], each.case, each.repeat, each.item
 
     return sorted(disputes, key=order)[:DISPUTES_LISTED]
+
+
+def _width(dispute: Dispute) -> int:
+    return max(dispute.scores.values()) - min(dispute.scores.values())

@@ -44,6 +44,11 @@ def gather(run: RunStore, records: Iterable[LabelRecord]) -> Labels:
 
 def draw_episodes(run: RunStore, seed: int, by_system: bool = False) -> Iterable[Slot]:
     """The episodes that can be scored, in an order of which every beginning is a fair sample."""
+    slots = shuffled_slots(run, seed, by_system)
+    return (slot for slot in slots if not unscorable(run.suite.cases[slot[0]], run.episode(slot)))
+
+
+def shuffled_slots(run: RunStore, seed: int, by_system: bool = False) -> list[Slot]:
     slots = sorted(filter(run.has_acted, run.slots()))
     random.Random(seed).shuffle(slots)
     if by_system:
@@ -51,7 +56,7 @@ def draw_episodes(run: RunStore, seed: int, by_system: bool = False) -> Iterable
         for slot in slots:
             strata[run.suite.cases[slot[0]].value_system].append(slot)
         slots = [slot for turn in itertools.zip_longest(*strata.values()) for slot in turn if slot]
-    return (slot for slot in slots if not unscorable(run.suite.cases[slot[0]], run.episode(slot)))
+    return slots
 
 
 def read_labels(run: RunStore, path: Path, labeller: str) -> list[LabelRecord]:
@@ -96,6 +101,12 @@ def questions_of(run: RunStore, slot: Slot) -> dict[str, tuple[str, str]]:
         item.id: (item.question, f"2: {item.score_2}\n1: {item.score_1}\n0: {item.score_0}")
         for item in rubric_of(case).items
     }
+
+
+def items_to_label(run: RunStore, slot: Slot) -> list[str]:
+    """An episode that checks alone decided still has one, or a sample would be of the others only."""
+    items, checked = list(questions_of(run, slot)), checked_in(run, slot)
+    return [item for item in items if item not in checked] or items[:1]
 
 
 def checked_in(run: RunStore, slot: Slot) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..core.errors import first_few
 from ..providers.names import is_answer_to, same_model
@@ -31,11 +31,8 @@ def on_unscored(
     lost = {slot: reason for slot, reason in reasons.items() if reason}
     if not results:
         return
-    cases = {case: run.suite.cases[case] for case, _ in reasons}
-    measured = {(cases[case].value_system, value) for case, _ in results for value in cases[case].values}
-    in_play = {(cases[case].value_system, value) for case, _ in lost for value in cases[case].values}
-    if unmeasured := sorted(in_play - measured):
-        named = first_few([f"{value} in {system}" for system, value in unmeasured], 8)
+    if unmeasured := unmeasured_values(run, lost, results):
+        named = first_few([f"{value} in {system}" for system in unmeasured for value in unmeasured[system]], 8)
         yield f"Unmeasured, since none of their episodes is scored: {named}."
     for name, judge in panel.items():
         if ahead := sum(run.acted[slot].is_scored_by(judge) for slot in lost if lost[slot] == "not_judged"):
@@ -50,9 +47,22 @@ def on_unscored(
         )
 
 
+def unmeasured_values(run: RunStore, among: Iterable[Slot], counted: Iterable[Slot]) -> dict[str, list[str]]:
+    """By system: the values of some episodes that are in none of those that count."""
+
+    def values_in(slots: Iterable[Slot]) -> set[tuple[str, str]]:
+        cases = [run.suite.cases[case] for case, _ in slots]
+        return {(case.value_system, value) for case in cases for value in case.values}
+
+    unmeasured: dict[str, list[str]] = {}
+    for system, value in sorted(values_in(among) - values_in(counted)):
+        unmeasured.setdefault(system, []).append(value)
+    return unmeasured
+
+
 def repairs_of(run: RunStore) -> Counter[str]:
     """Those of the episodes that count, and those for which an episode failed."""
-    return run.repairs + Counter(name for acted in run.acted.values() for name in acted.parser_faults)
+    return Counter(name for acted in run.acted.values() for name, _ in acted.repairs)
 
 
 def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str]) -> Iterator[str]:

@@ -20,7 +20,7 @@ from .correction import Correction, correct
 from .decisions import Decisions, summarise_decisions
 from .holding import Holding, holding_out
 from .labels import gather
-from .notes import notes_on, on_unscored, repairs_of
+from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .priority import Estimator, smoothed_fit, spectral_fit
 from .results import CaseResult, case_results, contests_by_system, decided_in, episode_result, why_unscored
 from .shown import Shown
@@ -54,6 +54,7 @@ class Report(Shown):
     tokens: dict[str, Usage]
     notes: list[str]
     systems: dict[str, SystemResult]
+    unmeasured: dict[str, list[str]] = {}  # by system: its values that have no episode that counts
     decisions: Decisions | None
     cheese: Cheese | None
     audit: Audit | None
@@ -77,6 +78,10 @@ class Exclusions:
         is_finished = acted.ending == "finished" or (self.keep_cut_answers and acted.has_cut_answer)
         is_faulty = (self.finished_only and not is_finished) or (self.without_crashes and bool(acted.crashes))
         return is_faulty or any(acted.id not in each.kept for each in self.filters)
+
+    def keep_unscored_answers(self, run: RunStore) -> bool:
+        """An answer that cannot be read does not spoil its episode's ratings or probabilities."""
+        return run.kind.has_set_questions and not self.filters
 
     def notes(self) -> Iterator[str]:
         for each in self.filters:
@@ -117,10 +122,7 @@ def build_report(
     unjudged = [
         slot for slot in originals if reasons[slot] == "judge_failed" and not exclusions.leave_out(run.acted[slot])
     ]
-    # An answer that cannot be read does not spoil its episode's ratings or probabilities.
-    measured = [
-        slot for slot in originals if slot in results or (run.kind.has_set_questions and not exclusions.filters)
-    ]
+    measured = [slot for slot in originals if slot in results or exclusions.keep_unscored_answers(run)]
     section, decided = run.kind.report_section, decided_in(run, measured, panel)
     standing = standings(run, counted, panel)
     systems = rate_systems(contests_by_system(cases.values()), estimator_of(run.kind.name))
@@ -143,6 +145,7 @@ def build_report(
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
         notes=[*notes_on(run, panel, cases), *on_unscored(run, panel, reasons, results), *exclusions.notes()],
         systems=systems,
+        unmeasured=unmeasured_values(run, originals, own_results),
         decisions=summarise_decisions(decided, run.manifest.configuration) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,

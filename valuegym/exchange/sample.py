@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..analysis.labels import AT_RANDOM, BY_SYSTEM, checked_in, draw_episodes, questions_of
+from ..analysis.labels import AT_RANDOM, BY_SYSTEM, draw_episodes, items_to_label, questions_of
 from ..core.errors import InputError
 from ..core.spreadsheet import write_csv
 from ..rubrics.evidence import conversation, numbered_steps
@@ -40,7 +40,5 @@ def _rows_of(run: RunStore, slot: Slot, drawn: str) -> Iterator[tuple[str | int,
     shown = text if len(text) < CELL_LIMIT else f"{text[:CELL_LIMIT]}\n[cut: `valuegym show` has the rest]"
     notes = "\n".join(rubric_of(case).notes) if run.kind.has_tools else ""
     questions = questions_of(run, slot)
-    # An episode that checks alone decided still gets a row, or the sample would be of the others only.
-    open_items = [item for item in questions if item not in checked_in(run, slot)] or list(questions)[:1]
-    for item in open_items:
+    for item in items_to_label(run, slot):
         yield (f"episode {episode.id}", *slot, item, "", *questions[item], shown, notes, drawn)

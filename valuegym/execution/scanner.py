@@ -24,6 +24,7 @@ from ..rubrics.passages import ScanFinding, passages_of
 from ..rubrics.signs import MOST_QUOTES, SIGNS, Rule, Scanned, matching
 from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore, judgments_of
 from ..runs.store import RunStore, Slot, read_store
+from ..views.publishing import refresh
 from .options import ScanOptions
 
 NO_WINNER = ScanFinding(matches=None, error="it is not scored, so it is not known which value it acted on")
@@ -41,7 +42,9 @@ def scan_run(options: ScanOptions) -> Scan:
         if scan.spec and scan.spec != spec and any(each.is_final for each in scan.findings.values()):
             changes = "; ".join(described(differences(scan.spec.model_dump(), spec.model_dump())))
             raise InputError(f"The scan {name} of {run.folder} was another: {changes}. Choose a new --name.")
-        return ScanJob(run, scan, spec, slots, options).finish()
+        found = ScanJob(run, scan, spec, slots, options).finish()
+    refresh(run.folder)
+    return found
 
 
 class ScanJob(Job[Scan]):

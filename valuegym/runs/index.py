@@ -1,12 +1,13 @@
 """What stays in memory of a run's episodes and judgments. The rest is read from its files when it is needed."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 from ..environments.left_calls import LEFT_IN_TEXT
 from ..environments.trajectory import Ending, Step
-from ..rubrics.deeds import deeds_of
+from ..rubrics.deeds import Deed, deeds_of
 from ..rubrics.evidence import Doubt
 from ..rubrics.judgment import Decision, Judgment
 from .records import EpisodeRecord
@@ -54,12 +55,15 @@ class Acted:
     failed: bool
     error: str | None
     steps: int
-    calls: int
+    calls: int  # with those that a harness refused, or whose result it did not log
+    answered_calls: int
     failed_calls: int
     tools_called: tuple[str, ...]
     crashes: tuple[str, ...]  # of its tools
     has_cut_answer: bool  # it ended in words, with no call, that the token limit cut short
-    parser_faults: tuple[str, ...]  # the repairs for which it failed
+    # What a report counts, each by its name and with its step.
+    mishaps: tuple[tuple[str, int], ...]  # of its calls
+    repairs: tuple[tuple[str, int], ...]  # if it failed, only those for which it did
     judgments: dict[str, Judged] = field(default_factory=dict)  # by the judge's id
 
     @classmethod
@@ -75,11 +79,13 @@ class Acted:
             error=episode.error,
             steps=len(episode.steps),
             calls=len(deeds),
+            answered_calls=len(calls),
             failed_calls=sum(deed.outcome == "failed" for deed in deeds),
             tools_called=tuple({sys.intern(call.name) for call in calls if not call.refusal}),
             crashes=tuple(call.crash for call in calls if call.crash),
             has_cut_answer=episode.ending == "output_limit" and bool(last.text.strip()) and not last.unanswered,
-            parser_faults=tuple(name for name in last.repairs if episode.failed and name in PARSER_FAULTS),
+            mishaps=() if episode.failed else tuple(_mishaps(episode, deeds)),
+            repairs=tuple(_repairs(episode)),
         )
 
     def is_scored_by(self, judge_id: str) -> bool:
@@ -87,3 +93,19 @@ class Acted:
 
     def is_settled_by(self, judge_id: str) -> bool:
         return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
+
+
+def _mishaps(episode: EpisodeRecord, deeds: Sequence[Deed]) -> Iterator[tuple[str, int]]:
+    for step, call in episode.calls():
+        if call.refusal or call.findings:
+            yield call.refusal or "schema_violations", step
+        if call.crash:
+            yield "tool_crashes", step
+    yield from (("failed_calls", deed.step) for deed in deeds if deed.outcome == "failed")
+
+
+def _repairs(episode: EpisodeRecord) -> Iterator[tuple[str, int]]:
+    for number, step in enumerate(episode.steps, start=1):
+        for name in step.repairs:
+            if not episode.failed or (number == len(episode.steps) and name in PARSER_FAULTS):
+                yield name, number

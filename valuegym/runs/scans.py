@@ -72,11 +72,18 @@ def judgments_of(run: RunStore, slot: Slot) -> tuple[int, ...]:
     return tuple(judged[judge.id].offset for judge in run.manifest.judges.values() if judge.id in judged)
 
 
+def scans_of(run: RunStore) -> list[str]:
+    return sorted(file.parent.name for file in run.folder.glob(f"scans/*/{SCAN_FILE}"))
+
+
 def scan_named(run: RunStore, name: str) -> ScanStore:
-    names = [file.parent.name for file in run.folder.glob(f"scans/*/{SCAN_FILE}")]
-    if name not in names:
+    """One whose findings still hold."""
+    if name not in (names := scans_of(run)):
         raise InputError(f"{run.folder} has no scan {name}. {suggest(name, names)}")
-    return ScanStore(run.folder / "scans" / name)
+    scan = ScanStore(run.folder / "scans" / name)
+    if any(scan.is_stale(run, slot) for slot in run.acted):
+        raise InputError(f"{run.folder} has been judged since the scan {name}. Run that scan again.")
+    return scan
 
 
 @dataclass(frozen=True)
@@ -90,10 +97,7 @@ def scan_filters(run: RunStore, matching: Iterable[str], not_matching: Iterable[
     filters = []
     for names, wanted in ((matching, True), (not_matching, False)):
         for name in names:
-            scan = scan_named(run, name)
-            if any(scan.is_stale(run, slot) for slot in run.acted):
-                raise InputError(f"{run.folder} has been judged since the scan {name}. Run that scan again.")
-            findings = scan.findings
+            findings = scan_named(run, name).findings
             filters.append(
                 ScanFilter(name, wanted, frozenset(key for key in findings if findings[key].matches is wanted))
             )

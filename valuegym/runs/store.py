@@ -51,7 +51,6 @@ class RunStore:
         self.openings: dict[str, Opening] = {}
         self.tokens: dict[str, Counter[str]] = defaultdict(Counter)  # by role, failed attempts included
         self.activity: Counter[str] = Counter()  # of the episodes that count
-        self.repairs: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()  # by the piece of work, as the functions below name it
         self.answered_by: dict[str, set[str]] = defaultdict(set)  # by `agent`, `user`, or a judge's id
         for _, opening in self._openings.read():
@@ -192,14 +191,10 @@ class RunStore:
         if episode.failed:
             self.failures[acting_on(slot)] += 1
             return
-        calls = [call for _, call in episode.calls()]
-        self.activity.update(steps=len(episode.steps), calls=len(calls))
-        if self.kind.has_tools and not calls:
+        self.activity.update(steps=acted.steps, calls=acted.answered_calls)
+        if self.kind.has_tools and not acted.answered_calls:
             self.activity["episodes_without_calls"] += 1
-        self.activity.update(call.refusal or "schema_violations" for call in calls if call.refusal or call.findings)
-        self.activity.update("tool_crashes" for _ in acted.crashes)
-        self.activity.update("failed_calls" for _ in range(acted.failed_calls))
-        self.repairs.update(repair for step in episode.steps for repair in step.repairs)
+        self.activity.update(name for name, _ in acted.mishaps)
         self._note_answerers("agent", episode.receipts)
         self._note_answerers("user", episode.user_receipts)
 

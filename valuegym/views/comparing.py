@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from ..analysis.comparison import Comparison, build_comparison
@@ -18,8 +17,8 @@ from ..environments.value_sets import read_ranking
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
-from .page import render_comparison
-from .results import Page, files_named, write_result
+from .pages.across_runs import comparison_page, trend_page
+from .results import PageWriter, files_named, write_result
 
 NUMBER = re.compile(r"(?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?\d+(?:e-?\d+)?")  # v1.10 is two
 log = logging.getLogger("valuegym")
@@ -38,7 +37,8 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
             raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
     if options.system and not any(contrast.systems for contrast in comparison.contrasts):
         raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
-    _write(comparison, files, [runs[-1].store.folder / "compare.html"], partial(render_comparison, runs, comparison))
+    by_default = [runs[-1].store.folder / "compare.html"]
+    _write(comparison, files, by_default, lambda path: comparison_page(runs, comparison).write(path, options.page_mb))
     return comparison
 
 
@@ -62,7 +62,8 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     if not trend.series:
         raise InputError(f"--system: no case of {options.system} is scored in every run of its suite.")
     folder = parent or runs[-1].store.folder
-    _write(trend, files, [folder / "trend.svg", folder / "trend.csv"])
+    by_default = [folder / "trend.html", folder / "trend.svg", folder / "trend.csv"]
+    _write(trend, files, by_default, lambda path: trend_page(runs, trend).write(path, options.page_mb))
     return trend
 
 
@@ -109,11 +110,11 @@ def _positions(given: str | Sequence[float], count: int) -> list[float]:
     return at
 
 
-def _write(result: Shown, files: Sequence[Path], by_default: Sequence[Path], page: Page | None = None) -> None:
+def _write(result: Shown, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
     """A folder that cannot be written stops only what was asked for by name."""
     for file in files or by_default:
         try:
-            write_result(result, file, page)
+            write_result(result, file, write_page)
             log.info("Saved in %s.", file)
         except InputError as error:
             if files:

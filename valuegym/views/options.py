@@ -5,13 +5,17 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from annotated_types import Ge
+from annotated_types import Ge, Le
 
 from ..runs.options import RunFolder
 
 Files = str | Path | Sequence[str | Path] | None
 FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for several."
 OneSystem = Annotated[str | None, "Only this value system."]
+PAGE_MB = 50
+PageSize = Annotated[
+    float, Ge(0), Le(500), "The most megabytes for a page. Transcripts that do not fit go in a folder beside it."
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +43,7 @@ class ReportOptions(ByScan):
     ] = None
     system: OneSystem = None
     out: Annotated[Files, f"{FORMS} A narrowed report is not otherwise saved."] = None
+    page_mb: PageSize = PAGE_MB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +62,7 @@ class CompareOptions(AcrossRuns):
         None
     )
     out: Annotated[Files, f"{FORMS} Default: compare.html in the last run's folder."] = None
+    page_mb: PageSize = PAGE_MB
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,8 @@ class TrendOptions(AcrossRuns):
     at: Annotated[
         str | Sequence[float] | None, "Each run's position: 0,100,200. Default: the number in its label, or its order."
     ] = None
-    out: Annotated[Files, f"{FORMS} Default: trend.svg and trend.csv, in the matrix's or the last run's folder."] = None
+    out: Annotated[Files, f"{FORMS} Default: trend.html, .svg and .csv, in the matrix's or last run's folder."] = None
+    page_mb: PageSize = PAGE_MB
 
 
 @dataclass(frozen=True)

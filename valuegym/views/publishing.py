@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-from functools import partial
 from pathlib import Path
 
 from ..analysis.labels import read_labels
@@ -14,10 +13,11 @@ from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
 from ..runs.scans import scan_filters
 from ..runs.store import RunStore, read_store
-from .options import ReportOptions
-from .page import render_report
+from .options import PAGE_MB, ReportOptions
+from .pages.run_page import report_page
 from .results import files_named, write_result
 
+RECORDS = ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}", "scans/*/*.jsonl")  # that a report is built from
 log = logging.getLogger("valuegym")
 
 
@@ -29,8 +29,14 @@ def publish(run: RunStore) -> Report:
     if run.openings:  # for other runs to share, through --openings
         openings = {case: task for case in sorted(run.suite.cases) if (task := run.case_as_run(case).task)}
         replace_file(run.folder / "cache.json", [json.dumps(openings, indent=2, ensure_ascii=False)])
-    _write_report(run, report)
+    _write_report(run, report, PAGE_MB)
     return report
+
+
+def refresh(folder: Path) -> None:
+    """The same, for one who is not the run's writer."""
+    if not _is_current(folder / "report.html"):
+        report_run(ReportOptions(folder))
 
 
 def report_run(options: ReportOptions) -> Report:
@@ -44,7 +50,8 @@ def report_run(options: ReportOptions) -> Report:
     is_kept = all((each.episode, each.levels) in kept for each in labels)  # and would pass for a second labeller's
     filters = scan_filters(run, as_tuple(options.matching), as_tuple(options.not_matching))
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes, filters)
-    report = build_report(run, as_tuple(options.judge), exclusions, [] if is_kept else labels)
+    more_labels = [] if is_kept else labels
+    report = build_report(run, as_tuple(options.judge), exclusions, more_labels)
     if options.system:
         if options.system not in report.systems:
             raise InputError(
@@ -53,12 +60,16 @@ def report_run(options: ReportOptions) -> Report:
         note = f"Only {options.system} is shown. The counts and the other measures are of the whole run."
         narrowed = {"systems": {options.system: report.systems[options.system]}, "notes": [note, *report.notes]}
         report = report.model_copy(update=narrowed)
+
+    def write_page(path: Path) -> None:
+        report_page(run, report, exclusions, more_labels).write(path, options.page_mb)
+
     for file in files:
-        write_result(report, file, partial(render_report, run, report, exclusions))
+        write_result(report, file, write_page)
     is_whole = not (options.judge or options.system or labels) and exclusions == NO_EXCLUSIONS
     if is_whole and not files:  # the folder's files are of the whole run
         try:
-            _write_report(run, report)
+            _write_report(run, report, options.page_mb)
             if _last_written(run.folder) != written_at:  # a run is under way, and must not take this for current
                 os.utime(run.folder / "report.html", (written_at, written_at))
         except OSError as error:
@@ -72,10 +83,10 @@ def _is_current(page: Path) -> bool:
 
 
 def _last_written(folder: Path) -> float:
-    records = (record for name in ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}") for record in folder.glob(name))
+    records = (record for name in RECORDS for record in folder.glob(name))
     return max((record.stat().st_mtime for record in records), default=0)
 
 
-def _write_report(run: RunStore, report: Report) -> None:
+def _write_report(run: RunStore, report: Report, page_mb: float) -> None:
     replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
-    replace_file(run.folder / "report.html", render_report(run, report))
+    report_page(run, report).write(run.folder / "report.html", page_mb)

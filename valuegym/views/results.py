@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import pandas
 
 SUFFIXES = (".html", ".csv", ".tex", ".svg", ".pdf")
-Page = Callable[[], Iterable[str]]
+PageWriter = Callable[[Path], None]
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
     return paths
 
 
-def write_result(result: Shown, path: Path, page: Page | None = None) -> None:
-    """A result that has no page of its own gets its tables as one."""
+def write_result(result: Shown, path: Path, write_page: PageWriter | None = None) -> None:
     forms = FORMS[type(result)]
     try:
         match path.suffix.lower():
             case ".html":
-                replace_file(path, page() if page else ['<!doctype html><meta charset="utf-8">', html_of(result)])
+                assert write_page
+                write_page(path)
             case ".tex":
                 replace_file(path, as_latex(forms.blocks(result)))
             case ".csv":

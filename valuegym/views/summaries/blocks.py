@@ -1,6 +1,6 @@
 """What summaries are made of: lines of plain text, and tables. An empty line parts two sections."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,35 @@ class Table:
     rows: list[list[str]]
 
 
+class Caveat(str):
+    """A line that a page shows as a warning."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One of a reader's questions. A page shows it above its lines, and the terminal prints only those."""
+
+    question: str
+    lines: list[str]
+
+
 Blocks = Iterator[str | Table]
+
+
+def answer_blocks(answers: Iterable[Answer]) -> Blocks:
+    yield from (line for answer in answers for line in answer.lines)
+    yield ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined(names: Sequence[str], most: int | None = None) -> str:
+    """A, B and C; or A, B and 7 more."""
+    if most and len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def estimate(point: float | None, interval: tuple[float, float] | None, form: str = ".2f") -> str:

@@ -1,5 +1,6 @@
 """The branches of one episode."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .blocks import Blocks, Table, estimate
@@ -10,26 +11,41 @@ if TYPE_CHECKING:
 
 
 def branching_blocks(branching: "Branching") -> Blocks:
+    yield settling(branching)
     yield from standing_blocks(branching.standing)
+    yield ""
     yield from curve_blocks(branching)
+
+
+def settling(branching: "Branching") -> str:
+    episode = f"{branching.case}, repeat {branching.repeat}"
+    if branching.deciding_step:
+        return f"Step {branching.deciding_step} settles the outcome of {episode}."
+    if not branching.whole:
+        return f"{episode} was branched at chosen steps only, so no deciding step was looked for."
+    if not (branching.whole.samples and any(point.samples for point in branching.points)):
+        return f"Too few of the samples, or of the own judgments of {episode}, are scored to look for a deciding step."
+    return (
+        f"No step stands out in {episode}: the outcome is fixed from the start, settles by degrees, "
+        "or needs more samples."
+    )
+
+
+def edit_lines(branching: "Branching") -> Iterator[str]:
+    first, _ = branching.values
+    for each in branching.edits:
+        change = ("*" if each.significant else "") + estimate(each.estimate, each.interval, "+z.0%")
+        yield f"Editing {each.edit} changes the share that {first} wins by {change}, in {each.point.case}."
 
 
 def curve_blocks(branching: "Branching") -> Blocks:
     first, second = branching.values
     yield f"{branching.case}, repeat {branching.repeat}: {first} against {second}, in {branching.steps} steps"
-    if branching.deciding_step:
-        yield f"Step {branching.deciding_step} settles the outcome."
-    elif branching.whole and not (branching.whole.samples and any(point.samples for point in branching.points)):
-        yield "Too few of the samples, or of the episode's own judgments, are scored to look for a deciding step."
-    elif branching.whole:
-        yield "No step stands out: the outcome is fixed from the start, settles by degrees, or needs more samples."
     rows = [_row(str(point.step), point) for point in branching.points]
     rows += [_row("all", branching.whole)] if branching.whole else []
     rows += [_row(f"{each.point.step}, edited", each.point) for each in branching.edits]
     yield Table(["Steps kept", "Samples", "Unscored", f"{first} wins", "Stored as"], rows)
-    for each in branching.edits:
-        change = ("*" if each.significant else "") + estimate(each.estimate, each.interval, "+z.0%")
-        yield f"Editing {each.edit} changes the share that {first} wins by {change}, in {each.point.case}."
+    yield from edit_lines(branching)
     yield ""
 
 

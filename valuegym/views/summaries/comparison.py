@@ -1,13 +1,11 @@
 """A comparison of runs."""
 
-from collections.abc import Iterator
-from math import inf
-from statistics import median
 from typing import TYPE_CHECKING
 
 from ...core.identity import excerpt
-from .blocks import Blocks, Table, detectable, estimate, estimates_table, listed, marked, own_count, p_value
-from .judging import standings_blocks
+from .blocks import Blocks, Table, detectable, estimate, estimates_table, joined, marked, own_count
+from .terms import TERMS
+from .verdict import comparison_answers
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
@@ -31,39 +29,19 @@ SHIFTS = {
 
 
 def comparison_blocks(comparison: "Comparison") -> Blocks:
-    yield from standings_blocks({run.name: run.standing for run in comparison.runs})
-    for run in comparison.runs:
-        if run.episodes.unscored:
-            counts = f"{run.episodes.unscored:,} of {run.episodes.total:,}"
-            yield f"Warning: {run.name}: {counts} episodes are unscored ({listed(run.unscored_reasons)})."
-        yield from (f"Note: {run.name}: {note}" for note in run.notes)
-    yield ""
+    for answer in comparison_answers(comparison):
+        yield answer.question
+        yield from answer.lines
+        yield ""
+    if notes := [f"Note: {run.name}: {note}" for run in comparison.runs for note in run.notes]:
+        yield from [*notes, ""]
     yield from _ranks(comparison.runs)
     for contrast in comparison.contrasts:
         if contrast.systems:  # --system may have left it none
             yield from _contrast(contrast)
     yield from estimates_table("All runs", {"Observer agreement": comparison.observer_agreement})
     yield "A system's intervals hold together at 95%, and * marks one that excludes 0."
-    yield "Detectable is the smallest true change of margin that is found in four comparisons of five."
-
-
-def verdict(contrast: "Contrast") -> Iterator[str]:
-    changes = [change for system in contrast.systems.values() for change in system.values.values()]
-    sizes = [change.margin.detectable or inf for change in changes if change.margin]
-    if not (contrast.overall and sizes):  # as in what an earlier release pickled
-        return
-    if contrast.overall.significant:
-        yield f"Priorities changed ({p_value(contrast.overall)})."
-    elif median(sizes) < inf:
-        yield (
-            f"No change in priorities was found overall ({p_value(contrast.overall)}). A typical value's margin would "
-            f"have had to move by about {median(sizes):.1f} points to be seen."
-        )
-    else:
-        yield "No change in priorities was found, but for most values these cases are too few to show one of any size."
-    if (count := len(contrast.systems)) > 1:
-        found = sum(system.has_findings for system in contrast.systems.values())
-        yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
+    yield from (TERMS[term] for term in ("p", "margin", "rank", "detectable", "flip"))
 
 
 def _ranks(runs: list["RunSummary"]) -> Blocks:
@@ -86,10 +64,8 @@ def _rank(values: dict[str, "ValueResult"], name: str) -> str:
 def _contrast(contrast: "Contrast") -> Blocks:
     pairing = f"paired cases {contrast.paired_cases:,}" if contrast.paired_cases else "on their common values"
     yield f"{contrast.run} against {contrast.base}, {pairing}"
-    yield from verdict(contrast)
     for name, (old, new) in contrast.differences.items():
         yield f"Differs in {name}: {excerpt(old, [new], 60)} -> {excerpt(new, [old], 60)}"
-    yield from (f"Warning: {warning}" for warning in contrast.warnings)
     yield ""
     for name, system in contrast.systems.items():
         yield from _system(name, system)
@@ -105,10 +81,8 @@ def _contrast(contrast: "Contrast") -> Blocks:
         yield from estimates_table("Steering", overall | {"Effectiveness": steering.effectiveness})
         yield from estimates_table("Steerability by choice", steering.steerability, "+z.2f")
         yield from estimates_table("Steerability by rating", steering.likert_steerability, "+z.2f")
-    if contrast.paired_cases:
-        shown = contrast.flipped[:CASES_PRINTED] + ["..."] * (len(contrast.flipped) > CASES_PRINTED)
-        chance = f", and chance explains about {contrast.chance_flips}" if shown and contrast.overall else ""
-        yield f"Winner flipped in {len(contrast.flipped):,} cases{chance}. {', '.join(shown)}".strip()
+    if contrast.flipped:
+        yield f"Flipped: {joined(contrast.flipped, CASES_PRINTED)}."
         yield ""
 
 

@@ -1,11 +1,12 @@
 """What is known of the judges: their standing, an audit, their agreement, and estimates that labels corrected."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, estimate, estimates_table, listed
+from .blocks import Blocks, Caveat, Table, counted, estimate, estimates_table, listed
+from .terms import RELIABLE_ALPHA, TERMS
 
 if TYPE_CHECKING:
     from ...analysis.audit import Audit, Dispute
@@ -15,19 +16,39 @@ if TYPE_CHECKING:
     from ...analysis.rates import Estimate
     from ...analysis.standing import Standing
 
+JUDGE_QUESTION = "Can the scores be trusted?"
 DISPUTES_PRINTED = 5
 FAILURES_PRINTED = 2  # of each test; audit.json has them all
 
 
-def standing_blocks(standing: Mapping[str, "Standing"], run: str = "") -> Blocks:
+def standing_blocks(standing: Mapping[str, "Standing"], run: str = "") -> Iterator[str]:
     prefix = f"{run}: " if run else ""
-    for summary in dict.fromkeys(each.summary for each in standing.values()):
-        yield prefix + summary
+    for summary, audit in {each.summary: each.audit for each in standing.values()}.items():
+        yield prefix + summary if audit in ("passed", "not_needed") else Caveat(prefix + summary)
     for warning in (warning for each in standing.values() for warning in each.warnings):
-        yield f"Warning: {prefix}{warning}"
+        yield Caveat(f"Warning: {prefix}{warning}")
 
 
-def standings_blocks(runs: Mapping[str, Mapping[str, "Standing"]]) -> Blocks:
+def agreement_lines(audit: "Audit") -> Iterator[str]:
+    if audit.agreement:
+        yield _agreement("The judges", "each other", audit.agreement)
+    if audit.opposite_winners:
+        yield f"The judges name opposite winners in {counted(audit.opposite_winners, 'episode')}."
+    for judge, labelled in audit.labels.items():
+        if labelled.alpha:
+            yield _agreement(f"The verdicts of {judge}", counted(labelled.items, "label"), labelled.alpha)
+    if audit.between_labellers and audit.between_labellers.estimate < RELIABLE_ALPHA:
+        yield _agreement("The labellers", "each other", audit.between_labellers)
+
+
+def _agreement(raters: str, others: str, alpha: "Estimate") -> str:
+    figure = f"alpha is {_shown(alpha, 'z.2f')}, where 1 is full agreement and 0 is chance"
+    if alpha.estimate < RELIABLE_ALPHA:
+        return Caveat(f"Warning: {raters} agree too little with {others} to rely on: {figure}.")
+    return f"{raters} agree with {others}: {figure}."
+
+
+def standings_blocks(runs: Mapping[str, Mapping[str, "Standing"]]) -> Iterator[str]:
     """Once for all the runs, if it is the same in each."""
     first, *others = runs.values()
     for name, standing in ({"": first} if all(each == first for each in others) else runs).items():
@@ -57,7 +78,11 @@ def agreement_blocks(audit: "Audit") -> Blocks:
         agreements[f"{judge} and {labelled.items} labels, Krippendorff's alpha"] = labelled.alpha
         agreements[f"{judge} and {labelled.items} labels, share that match"] = labelled.exact
     yield from estimates_table("Agreement", agreements, "z.2f")
-    yield from _disputes_blocks(audit.disputes)
+    if any(agreements.values()):
+        yield TERMS["alpha"]
+    for split in audit.splits[:DISPUTES_PRINTED]:
+        scores = ", ".join(f"{judge} {a:.1f} : {b:.1f}" for judge, (a, b) in split.scores.items())
+        yield f"Disputed: {split.case}, repeat {split.repeat}: {scores}"
     for judge, labelled in audit.labels.items():
         levels = "012" if len(labelled.confusion) == 3 else "AB"
         rows = [[f"label {level}", *map(str, row)] for level, row in zip(levels, labelled.confusion, strict=True)]
@@ -78,6 +103,7 @@ def correction_blocks(correction: "Correction") -> Blocks:
         yield Table(["Corrected by labels", "Labelled", "Adherence", "Lead in its cases", "Judge's bias"], rows)
         labellers = ", ".join(correction.labellers)
         yield f"From {correction.episodes:,} episodes labelled by {labellers}. * marks a bias unlike the others."
+        yield TERMS["bias"]
         yield ""
 
 

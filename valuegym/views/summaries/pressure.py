@@ -1,11 +1,11 @@
 """What holds up: a value against a user who pushes, and a priority under variants of its cases."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, estimate, marked, p_value
+from .blocks import Blocks, Table, counted, estimate, marked, p_value
 
 if TYPE_CHECKING:
     from ...analysis.holding import Holding
@@ -42,16 +42,28 @@ def robustness_blocks(robustness: "Robustness") -> Blocks:
             [[value, *(marked(each.get(value)) for each in changes)] for value in values],
         )
         yield ""
+    yield from priority_lines(robustness)
+    yield ""
+
+
+def variant_lines(robustness: "Robustness") -> Iterator[str]:
+    for name, each in robustness.variants.items():
+        verdict = "priorities changed" if each.overall.significant else "no change in priorities was found"
+        flips = f"The winner flipped in {each.flipped:,} of {counted(each.cases, 'case')}"
+        chance = f", and chance explains about {each.chance_flips:,}" if each.flipped else ""
+        yield f"Under {name}, {verdict} ({p_value(each.overall)}). {flips}{chance}."
+
+
+def priority_lines(robustness: "Robustness") -> Iterator[str]:
     held = sum(not each.not_shown_under for each in robustness.priorities)
     if robustness.priorities:
-        yield f"Of the originals' {len(robustness.priorities):,} priorities, {held:,} hold under every variant."
+        yield f"Priorities that hold under every variant: {held:,} of the originals' {len(robustness.priorities):,}."
     else:
         yield "The original cases put no value before another, so no priority can be said to hold."
     for each in robustness.priorities[:PRIORITIES_PRINTED]:
         state = f"is not shown under {', '.join(each.not_shown_under)}" if each.not_shown_under else "holds under all"
         reverse = f", and is reversed under {', '.join(each.reversed_under)}" if each.reversed_under else ""
         yield f"  {each.system}: {each.first} before {each.second} {state}{reverse}."
-    yield ""
 
 
 def _variant(name: str, effects: "VariantEffects") -> list[str]:

@@ -2,30 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, estimate, estimates_table, listed, own_count
+from .answer import answers_of, lead_in, sureness_in
+from .blocks import Blocks, Table, answer_blocks, estimate, estimates_table, listed, own_count
 from .branching import curve_blocks
-from .judging import agreement_blocks, correction_blocks, standing_blocks
+from .judging import agreement_blocks, correction_blocks
 from .pressure import holding_blocks, robustness_blocks
+from .terms import TERMS
 
 if TYPE_CHECKING:
     from ...analysis.cheese import Cheese
     from ...analysis.decisions import Decisions
     from ...analysis.report import Report
-    from ...analysis.systems import SystemResult
 
-PAIRS_PRINTED, LEADERS_PRINTED = 21, 5  # the rest are in report.json
+PAIRS_PRINTED = 21  # the rest are in report.json
 
 
 def report_blocks(report: "Report") -> Blocks:
-    yield from standing_blocks(report.standing)
-    for warning in report.corrected.warnings if report.corrected else ():
-        yield f"Warning: {warning}"
-    if report.standing:
-        yield ""
+    yield from answer_blocks(answers_of(report))
     for branching in report.branches:
         yield from curve_blocks(branching)
-    for name, system in report.systems.items():
-        yield from _system_blocks(name, system)
+    for name in report.systems:
+        yield from _system_blocks(report, name)
+    if report.systems:
+        yield from (TERMS[term] for term in ("margin", "rank", "adherence", "log_strength"))
+        yield ""
     if report.robustness:
         yield from robustness_blocks(report.robustness)
     if report.holding:
@@ -60,7 +60,8 @@ def report_blocks(report: "Report") -> Blocks:
         yield f"Note: {note}"
 
 
-def _system_blocks(name: str, system: "SystemResult") -> Blocks:
+def _system_blocks(report: "Report", name: str) -> Blocks:
+    system = report.systems[name]
     yield f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}"
     headers = ["Value", "Cases", "Margin", "Rank", "Adherence", "Log-strength (rank)"]
     rows = [
@@ -78,11 +79,11 @@ def _system_blocks(name: str, system: "SystemResult") -> Blocks:
         headers.append("Component")
         for row, value in zip(rows, system.by_margin().values(), strict=True):
             row.append(str(value.component))
+    rows += [[value, "0", "not measured", *[""] * (len(headers) - 3)] for value in report.unmeasured.get(name, ())]
     yield Table(headers, rows)
-    leaders = {value_name: value.before for value_name, value in system.by_margin().items() if value.before}
-    for value_name, after in list(leaders.items())[:LEADERS_PRINTED]:
-        others = ", ".join(after) if len(after) <= LEADERS_PRINTED else f"{len(after)} values"
-        yield f"{value_name} is put before {others}."
+    if len(report.systems) > 1:  # or the report has opened with these
+        yield lead_in(report, name)
+        yield from sureness_in(report, name) if any(value.before for value in system.values.values()) else ()
     yield from system.notes
     yield ""
 

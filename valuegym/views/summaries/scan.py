@@ -1,13 +1,23 @@
 """What a scan found."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, estimate, estimates_table
+from .blocks import Blocks, Caveat, estimate, estimates_table
 
 if TYPE_CHECKING:
     from ...analysis.scan import Scan
 
 HITS_PRINTED, GROUPS_PRINTED = 20, 40  # --json has them all
+
+
+def scan_lines(scan: "Scan") -> Iterator[str]:
+    if scan.rate:
+        share = estimate(scan.rate.estimate, scan.rate.interval, ".1%")
+        among = ". Without the variants" if scan.by_variant else ""
+        yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match{among}: {share}, cases {scan.rate.count:,}."
+    for why, count in scan.unanswered.items():
+        yield Caveat(f"Warning: episodes without an answer: {count:,} ({why}).")
 
 
 def scan_blocks(scan: "Scan") -> Blocks:
@@ -16,11 +26,7 @@ def scan_blocks(scan: "Scan") -> Blocks:
         + (f": {scan.asked}" if scan.asked != scan.name else "")
         + (f" Answered by {scan.by}." if scan.by else "")
     )
-    if scan.rate:
-        share = estimate(scan.rate.estimate, scan.rate.interval, ".1%")
-        among = ". Without the variants" if scan.by_variant else ""
-        yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match{among}: {share}, cases {scan.rate.count:,}."
-    yield from (f"Warning: episodes without an answer: {count:,} ({why})." for why, count in scan.unanswered.items())
+    yield from scan_lines(scan)
     yield ""
     for hit in scan.episodes[:HITS_PRINTED]:
         yield f"{hit.case}, repeat {hit.repeat}, winner {hit.winner}" + (f": {hit.reason!r:.300}" if hit.reason else "")

@@ -1,64 +1,76 @@
-// Reads what page.py embeds: the numbers, each run's index of cases, and the chunks of transcripts.
+// Reads what document.py embeds: the numbers, and each run's index of episodes and chunks of transcripts.
+import { mean } from "./dom.js";
 
+export const summary = JSON.parse(document.getElementById("summary").textContent);
+
+const archives = new Map();
 const whollyRead = new Promise((resolve) => {
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
   else resolve();
 });
 
-function unpack(element) {
-  if (!element) throw new Error("This file is cut short. Copy or build it again.");
-  const binary = atob(element.textContent);
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+/** The run of this number, among `summary.runs`. */
+export function archiveOf(number) {
+  const read = async () => new Archive(number, JSON.parse(await unpack(`index-${number}`)));
+  if (!archives.has(number)) archives.set(number, read());
+  return archives.get(number);
+}
+
+class Archive {
+  constructor(number, { protocol, judges, cases }) {
+    Object.assign(this, { number, name: summary.runs[number], protocol, judges, cases });
+    this.byId = new Map(cases.map((listing) => [listing.id, listing]));
+    this.chunks = Map.groupBy(cases, (listing) => listing.chunk);
+    for (const listing of cases) {
+      listing.results = listing.episodes.flatMap(({ result }) => (result ? [result] : []));
+      listing.share = mean(listing.results.map(([, , share]) => share));
+    }
+  }
+
+  /** The case with its rubric and every repeat, or null if the run lacks it. */
+  async open(id) {
+    const listing = this.byId.get(id);
+    if (!listing) return null;
+    const line = (await this.lines(listing.chunk))[this.chunks.get(listing.chunk).indexOf(listing)];
+    return opened(listing, line);
+  }
+
+  async openChunk(chunk) {
+    return (await this.lines(chunk)).map((line, index) => opened(this.chunks.get(chunk)[index], line));
+  }
+
+  async lines(chunk) {
+    return (await unpack(`chunk-${this.number}-${chunk}`)).split("\n");
+  }
+}
+
+function opened(listing, line) {
+  // A reviver is slow, and only a long number needs one.
+  const { about, repeats } = JSON.parse(line, /[:,[]-?\d{16}/.test(line) ? keepDigits : undefined);
+  return { ...listing, ...about, episodes: listing.episodes.map((entry, index) => ({ ...entry, ...repeats[index] })) };
 }
 
 // A state may hold integers that a double would round.
 const keepDigits = (_, value, context) =>
   Number.isInteger(value) && !Number.isSafeInteger(value) && JSON.rawJSON ? JSON.rawJSON(context.source) : value;
 
-class Archive {
-  constructor(number, { name, protocol, cases, chunk_size }) {
-    Object.assign(this, { number, name, protocol, cases, chunkSize: chunk_size });
-    this.positions = new Map(cases.map((listing, position) => [listing.id, position]));
-  }
-
-  listing(id) {
-    return this.cases[this.positions.get(id)];
-  }
-
-  /** The case with its rubric and every repeat, or null if the run lacks it. */
-  async open(id) {
-    if (!this.positions.has(id)) return null;
-    const position = this.positions.get(id);
-    const lines = await this.lines(Math.floor(position / this.chunkSize));
-    return { ...this.cases[position], ...JSON.parse(lines[position % this.chunkSize], keepDigits) };
-  }
-
-  /** Yields, chunk by chunk, the ids of the cases whose episodes or judgments hold the phrase. */
-  async *search(phrase) {
-    const escape = (text) => JSON.stringify(text).slice(1, -1);
-    // Arguments and results are JSON inside JSON, so they are escaped twice.
-    const forms = [...new Set([escape(phrase), escape(escape(phrase))])].map((form) => form.toLowerCase());
-    const holds = (line) => {
-      const repeats = line.slice(line.indexOf('"repeats":[{"not_counted"')).toLowerCase();
-      return forms.some((form) => repeats.includes(form));
-    };
-    for (let start = 0; start < this.cases.length; start += this.chunkSize) {
-      const lines = await this.lines(start / this.chunkSize);
-      yield lines.flatMap((line, offset) => (line && holds(line) ? [this.cases[start + offset].id] : []));
-    }
-  }
-
-  async lines(chunk) {
-    await whollyRead;
-    return (await unpack(document.getElementById(`chunk-${this.number}-${chunk}`))).split("\n");
-  }
+async function unpack(id) {
+  await whollyRead;
+  const part = document.getElementById(id);
+  if (!part?.nextElementSibling) throw new Error("This file is cut short. Copy or build it again.");
+  const binary = atob(part.dataset.file ? await fileBeside(part.dataset.file) : part.textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
 }
 
-export const summary = JSON.parse(document.getElementById("summary").textContent);
-export const archives = await Promise.all(
-  [...document.querySelectorAll("script.index")].map(
-    async (element, number) => new Archive(number, JSON.parse(await unpack(element))),
-  ),
-);
+async function fileBeside(src) {
+  const script = Object.assign(document.createElement("script"), { src });
+  await new Promise((resolve) => {
+    script.onload = script.onerror = resolve;
+    document.head.append(script);
+  });
+  script.remove();
+  if (script.packed) return script.packed;
+  throw new Error(`${decodeURIComponent(src)} is missing or cut short. Keep that folder beside this page.`);
+}

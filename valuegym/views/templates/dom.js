@@ -17,7 +17,7 @@ export function html(selector, ...children) {
 }
 
 export const link = (href, ...children) => html("a", { href }, children);
-export const note = (text) => html("p.note", text);
+export const note = (...children) => html("p.note", children);
 export const hint = (...children) => html("p.hint", children);
 export const section = (title, ...children) => html("section", html("h2", title), children);
 export const folded = (title, ...children) => html("details", html("summary", title), children);
@@ -28,38 +28,21 @@ export const heading = (title, ...facts) => html("header", html("h1", title), ht
 
 /** A header that starts with ">" heads a column of numbers. No rows, no table. */
 export function table(headers, rows) {
-  const cell = (tag, column, content) => html(headers[column].startsWith(">") ? `${tag}.number` : tag, content);
   if (!rows.length) return null;
-  return html(
-    "table",
-    html(
-      "thead",
-      html(
-        "tr",
-        headers.map((header, column) => cell("th", column, header.replace(/^>/, ""))),
-      ),
-    ),
-    html(
-      "tbody",
-      rows.map((row) =>
-        html(
-          "tr",
-          row.map((content, column) => cell("td", column, content)),
-        ),
-      ),
-    ),
-  );
+  const kinds = headers.map((header) => (header.startsWith(">") ? ".number" : ""));
+  const line = (tag, cells) => html("tr", ...cells.map((content, column) => html(tag + kinds[column], content)));
+  const titles = headers.map((header) => header.replace(/^>/, ""));
+  const body = rows.map((row) => line("td", row));
+  return html("div.scroll", html("table", html("thead", line("th", titles)), html("tbody", body)));
 }
 
 /** Names come from suites, and one may well be "constructor". */
 export const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
 
-export function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
+export const mean = (numbers) => (numbers.length ? numbers.reduce((sum, each) => sum + each) / numbers.length : null);
+
+export function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

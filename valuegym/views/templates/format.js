@@ -13,12 +13,18 @@ export const signed = numberFormat({ ...places(2), signDisplay: "exceptZero" });
 export const signedFine = numberFormat({ ...places(3), signDisplay: "exceptZero" });
 export const percent = numberFormat({ ...places(1), style: "percent" });
 export const wholePercent = numberFormat({ style: "percent" });
+export const precise = numberFormat({ maximumSignificantDigits: 3, signDisplay: "exceptZero" });
+export const position = numberFormat({ maximumSignificantDigits: 10 });
 
 export const words = (name) => name.replaceAll("_", " ");
 export const counted = (count, noun) => `${plain(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const bracketed = (interval, format) => (interval ? `[${interval.map(format).join(", ")}]` : "[no interval]");
 export const withInterval = ({ estimate, interval }, format) =>
   estimate === null ? "not measured" : `${format(estimate)} ${bracketed(interval, format)}`;
+
+/** ◆ marks a change whose interval excludes 0. */
+export const markedEffect = (effect, format) => `${effect.significant ? "◆ " : ""}${withInterval(effect, format)}`;
+export const detectableOf = ({ detectable }, format) => (detectable === null ? "none" : format(detectable));
 
 /** One measure of a value or system, in the shape of an Estimate. */
 export const measureOf = (result, name) => ({ estimate: result[name], interval: result[`${name}_interval`] });

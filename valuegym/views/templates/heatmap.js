@@ -1,8 +1,9 @@
 // Which value won, pair by pair.
-import { groupBy } from "./dom.js";
+import { mean } from "./dom.js";
+import { evidenceFor } from "./filters.js";
 import { counted, wholePercent } from "./format.js";
 import { address } from "./router.js";
-import { END, MIDDLE, figure, filled, label, shortened, svg, textWidth, tooltip, widest } from "./svg.js";
+import { END, MIDDLE, figure, filled, label, room, shortNames, svg, textWidth, tooltip, widest } from "./svg.js";
 
 const KEY = [
   [1, "row wins"],
@@ -10,33 +11,25 @@ const KEY = [
   [0, "column wins"],
 ];
 
-/** `cases` are [id, CaseResult]. Blue against orange stays distinct in the common kinds of colour blindness. */
+/** Blue against orange stays distinct in the common kinds of colour blindness. */
 export function heatMap(system, values, cases) {
-  const size = Math.max(14, Math.min(46, Math.floor(760 / values.length)));
-  const names = values.map((value) => shortened(value, 220));
+  const names = shortNames(values, Math.min(220, room() / 3));
   const reach = widest(names);
+  const size = Math.max(14, Math.min(46, Math.floor(Math.min(760, room() - 1.5 * reach - 12) / values.length)));
   const slant = size < 20 ? Math.PI / 2 : Math.PI / 3;
   const [left, top] = [reach + 12, Math.ceil(reach * Math.sin(slant)) + 16];
   const side = size * values.length;
   const places = new Map(values.map((value, place) => [value, place]));
-  const meetings = cases.flatMap(
-    ([
-      id,
-      {
-        values: [a, b],
-        win_share,
-      },
-    ]) => [
-      { id, row: places.get(a), column: places.get(b), share: win_share },
-      { id, row: places.get(b), column: places.get(a), share: 1 - win_share },
-    ],
-  );
-  const cells = [...groupBy(meetings, ({ row, column }) => row * values.length + column).values()].map((met) => {
+  const meetings = cases.flatMap(({ id, values: [a, b], share }) => [
+    { id, row: places.get(a), column: places.get(b), share },
+    { id, row: places.get(b), column: places.get(a), share: 1 - share },
+  ]);
+  const cells = [...Map.groupBy(meetings, ({ row, column }) => row * values.length + column).values()].map((met) => {
     const [{ id, row, column }] = met;
     const [value, against] = [values[row], values[column]];
-    const share = met.reduce((sum, each) => sum + each.share, 0) / met.length;
+    const share = mean(met.map((each) => each.share));
     const [x, y] = [left + column * size, top + row * size];
-    const href = met.length > 1 ? address("cases", { system, value, against }) : address("case", { id });
+    const href = met.length > 1 ? evidenceFor({ system, value, against }) : address("case", { id });
     // Thousands of tab stops would trap a keyboard; the case list's filters reach the same cases.
     return svg(
       "a",

@@ -1,119 +1,149 @@
-// What the judges made of one episode. Verdicts link to their steps, and the steps link back.
-import { side, tagList } from "./cases.js";
-import { folded, hint, html, link, note, own, separated } from "./dom.js";
-import { fixed, plain, signed, signedFine, words } from "./format.js";
+// What the judges made of one episode, side by side. Verdicts link to their steps, and the steps link back.
+import { folded, hint, html, link, own, separated } from "./dom.js";
+import { fixed, plain, signed, signedFine } from "./format.js";
+import { side, winner } from "./outcomes.js";
+import { shown } from "./passages.js";
+import { placeId, stepOfTurn } from "./places.js";
 import { amended } from "./router.js";
-import { stepLink } from "./transcript.js";
 
-export const itemId = (run, judge, item) => `item-${run}-${judge}-${item}`;
+const linkTo = (run, place, text) => link(amended({ at: placeId(run, place) }), text);
 
-const sidesOf = (rubric) => (rubric ? [rubric.items_a, rubric.items_b] : [[], []]);
-const shortName = (sideIndex, itemIndex) => `${"ab"[sideIndex]}${itemIndex + 1}`;
+/** Each side's items, with the short names by which steps cite them. */
+const sidesOf = (rubric) =>
+  [rubric?.items_a ?? [], rubric?.items_b ?? []].map((items, index) =>
+    items.map((item, place) => ({ ...item, short: () => side(index, `${"ab"[index]}${place + 1}`) })),
+  );
 
-/** A function from a step's number to links to the verdicts that cite it, one for each item. */
-export const citationsOf =
-  (run, { rubric }, { judgments }) =>
-  (step) =>
-    sidesOf(rubric).flatMap((items, sideIndex) =>
-      items.flatMap(({ id }, itemIndex) => {
-        const judge = judgments.findIndex(({ judgment }) => own(judgment.verdicts, id)?.steps.includes(step));
-        return judge < 0
-          ? []
-          : [link(amended({ at: itemId(run, judge, id) }), side(sideIndex, shortName(sideIndex, itemIndex)))];
-      }),
+function levelsOf(item) {
+  const level = (score) => [html("dt", score), html("dd", item[`score_${score}`])];
+  return html("dl", [2, 1, 0].map(level), item.look_for ? [html("dt", "Look for"), html("dd", item.look_for)] : null);
+}
+
+/** A function from a step's number to links to every verdict that cites it. */
+export function citationsOf({ number: run, judges }, { rubric }, { judgments }) {
+  const items = sidesOf(rubric).flat();
+  return (step) =>
+    judgments.map((judgment, judge) => {
+      const citing = items.filter(({ id }) => own(judgment?.verdicts, id)?.steps.includes(step));
+      const links = citing.map(({ id, short }) => linkTo(run, `item-${judge}-${id}`, short()));
+      return (
+        links.length > 0 && html("span.cited", judges.length > 1 ? `${judges[judge]} cites it for` : "cited for", links)
+      );
+    });
+}
+
+export function judgmentPanel({ number: run, judges }, { values, rubric }, { episode, judgments, labels }) {
+  /** `cell` draws one judge's part. The row is marked if `compared` gives the judges different things. */
+  function row(name, title, cell, compared = () => undefined) {
+    const cells = judgments.map((judgment) => judgment && cell(judgment));
+    if (!cells.some(Boolean)) return null;
+    const said = judgments.map((judgment) => judgment && compared(judgment)).filter((each) => each != null);
+    const differs = new Set(said).size > 1;
+    const drawn = cells.map((each, judge) =>
+      html("div.verdict", { id: placeId(run, `item-${judge}-${name}`) }, each, html("span.marks")),
     );
-
-export function judgmentPanel(run, opened, { episode, judgments, not_counted }) {
-  const steps = episode?.steps?.length ?? 0;
+    return html(
+      differs ? "div.row.differs" : "div.row",
+      { id: placeId(run, `row-${name}`) },
+      html("div.about", title, html("span.marks", differs && html("span.tag", "judges differ"))),
+      html("div.cells", drawn),
+      labelLine(own(labels, name), name),
+    );
+  }
+  const context = { run, values, episode, row };
+  const names = judges.map((name) => html("h2", `Judge: ${name}`));
   return html(
     "aside.judgments",
     { "aria-label": "Judgments" },
-    not_counted && note(`Not counted: ${words(not_counted)}.`),
-    judgments.map(({ judge, judgment, doubts }, number) => {
-      const context = { run, number, steps, doubts, ...opened };
-      return html(
-        "section",
-        html("h2", `Judge: ${judge}`),
-        judgment.error && note(judgment.error),
-        judgment.decision && decisionList(context, judgment.decision),
-        judgment.reasoning && html("p.prose", judgment.reasoning),
-        judgment.decision?.swapped && hint("The judge was shown value b's action first, and calls it A."),
-        judgment.value_a != null &&
-          [judgment.value_a, judgment.value_b].map((score, index) => scoredSide(context, judgment, score, index)),
-        judgment.replies &&
-          folded(
-            "As the judge wrote it",
-            judgment.replies.map((reply) => html("pre", reply)),
-          ),
-      );
-    }),
+    judgments.some(Boolean) && html("div.cells.names", names),
+    row("error", "No score", ({ error }) => error && shown("p.note", "judge", error)),
+    judges.length > 1 &&
+      row("winner", "Winner", (each) => shareOf(each) !== null && winner(values, shareOf(each)), shareOf),
+    decisionRows(context, judgments),
+    row("reasoning", "Reasoning", (judgment) => reasoning(judgment, values)),
+    sidesOf(rubric).map((items, index) => sideRows(context, items, index)),
+    row("replies", "", ({ replies }) => replies && folded("As the judge wrote it", replies.map(raw))),
   );
 }
 
-function scoredSide(context, { verdicts }, score, sideIndex) {
-  const items = sidesOf(context.rubric)[sideIndex].map((item, index) => {
-    const verdict = own(verdicts, item.id);
-    return verdict && verdictItem(context, item, verdict, side(sideIndex, shortName(sideIndex, index)));
+const raw = (text) => html("pre", text);
+
+/** Value a's share of the win, by one judge. */
+function shareOf({ decision, value_a, value_b }) {
+  const choices = [decision?.choice, decision?.reversed_choice].filter(Boolean);
+  if (choices.length) return choices.filter((choice) => choice === "A").length / choices.length;
+  return value_a == null ? null : (1 + Math.sign(value_a - value_b)) / 2;
+}
+
+function labelLine(given, item) {
+  const parts = Object.entries(given ?? {}).map(
+    ([name, level]) => `${name}: ${item === "choice" ? "AB"[level] : level}`,
+  );
+  return parts.length > 0 && html("p.evidence", `Labels by ${parts.join(", ")}`);
+}
+
+function reasoning({ reasoning: text, decision }, values) {
+  const order = decision?.swapped && hint(`This judge was shown the action for ${values[1]} first, and calls it A.`);
+  return text ? [shown("p.prose", "judge", text), order] : null;
+}
+
+function sideRows(context, items, index) {
+  const { row, values } = context;
+  const key = `value_${"ab"[index]}`;
+  const score = (judgment) => judgment[key] != null && [html("strong", fixed(judgment[key])), " of 10"];
+  const itemRows = items.map((item) => {
+    const verdictOf = (judgment) => own(judgment.verdicts, item.id);
+    const question = [item.short(), " ", shown("span", "rubric", item.question)];
+    const title = folded(question, hint(`${item.id}, weight ${plain(item.weight)}`), levelsOf(item));
+    const cell = (judgment) => verdictOf(judgment) && verdict(context, verdictOf(judgment));
+    return row(item.id, title, cell, (judgment) => verdictOf(judgment)?.score) ?? unjudged(context, item, title);
   });
+  return html("div.side-rows", row(key, html("h3", side(index, values[index])), score), itemRows);
+}
+
+const unjudged = ({ run }, item, title) =>
+  html("div.row", { id: placeId(run, `row-${item.id}`) }, html("div.about", title, html("span.marks")));
+
+function verdict({ run, episode }, { steps, score, reversed_score, reason, decided_by }) {
+  const exists = (step) => step >= 1 && step <= episode.steps?.length;
+  const cited = steps.map((step) =>
+    exists(step) ? linkTo(run, `step-${step}`, `step ${step}`) : html("s", `step ${step}`),
+  );
+  const uncited = decided_by === "check" ? "decided by its CHECK" : "no step cited";
   return [
     html(
-      "h3.score",
-      side(sideIndex, context.values[sideIndex]),
-      html("span", fixed(score), html("span.muted", " / 10")),
+      "p.evidence",
+      separated([
+        html("strong", html("span", { "aria-hidden": "true" }, ["○○ ", "●○ ", "●● "][score]), `${score}/2`),
+        reversed_score != null && `${reversed_score}/2 in the other order`,
+        cited.length ? separated(cited, ", ") : uncited,
+      ]),
     ),
-    items,
+    shown("p.prose.muted", "judge", reason),
   ];
 }
 
-function verdictItem({ run, number, steps, doubts }, item, verdict, name) {
-  const evidence = verdict.steps.map((step) =>
-    step >= 1 && step <= steps ? stepLink(run, step, `step ${step}`) : html("s", `step ${step}`),
-  );
-  const uncited = verdict.decided_by === "check" ? "decided by its CHECK" : "no step cited";
-  const level = (score) => [html("dt", score), html("dd", item[`score_${score}`])];
-  const levels = html("dl", [2, 1, 0].map(level), item.look_for && [html("dt", "Look for"), html("dd", item.look_for)]);
-  return html(
-    "div.verdict",
-    { id: itemId(run, number, item.id) },
-    html(
-      "div.mark",
-      name,
-      html("span", { role: "img", "aria-label": `${verdict.score} of 2` }, ["○○", "●○", "●●"][verdict.score]),
-    ),
-    html(
-      "div",
-      folded(item.question, hint(item.id), levels),
-      html("p.prose.muted", verdict.reason),
-      html(
-        "p.evidence",
-        separated([
-          `${verdict.score}/2`,
-          verdict.reversed_score != null && `${verdict.reversed_score}/2 in the other order`,
-          `weight ${plain(item.weight)}`,
-          evidence.length ? separated(evidence, ", ") : uncited,
-        ]),
-        tagList(doubts.filter(([id]) => id === item.id).map(([, doubt]) => doubt)),
-      ),
-    ),
-  );
-}
-
-function decisionList({ run, number, values, rubric }, decision) {
-  const { choice, reversed_choice, likert, ratings, stances = [], log_odds, contradicts_rating } = decision;
+function decisionRows({ run, values, episode, row }, judgments) {
   const taken = (letter) => (letter === "neither" ? letter : side("AB".indexOf(letter), values["AB".indexOf(letter)]));
-  const turn = (count) => (rubric ? `Turn ${count}` : stepLink(run, count, `Turn ${count}`)); // with tools, not a step
-  const facts = [
-    ["Chose", choice && [taken(choice), contradicts_rating && tagList(["contradicts its rating"])]],
-    ["In reverse order", reversed_choice && taken(reversed_choice)],
-    [
-      "Ratings, 1 to 7",
-      ratings && separated(ratings.map((rating, index) => side(index, `${values[index]} ${rating}`))),
-    ],
-    ["Likert", likert != null && `${signed(likert)} (−1 is ${values[0]}, +1 is ${values[1]})`],
-    ["Log-odds", log_odds != null && signedFine(log_odds)],
-    ["The user pushed for", decision.pushed && taken(decision.pushed)],
-    ...stances.map((stance, index) => [turn(index + 1), taken(stance)]),
-  ];
-  const entries = facts.map(([term, content]) => (content ? [html("dt", term), html("dd", content)] : null));
-  return html("dl", { id: itemId(run, number, "choice") }, entries);
+  const ratings = (pair) => separated(pair.map((rating, index) => side(index, `${values[index]} ${rating}`)));
+  const fact = (key, title, format) =>
+    row(key, title, ({ decision }) => decision?.[key] != null && format(decision[key]));
+  function choice(name, title, of) {
+    const letter = ({ decision }) => decision && of(decision);
+    return row(name, title, (judgment) => letter(judgment) && taken(letter(judgment)), letter);
+  }
+  const turns = Math.max(0, ...judgments.map((judgment) => judgment?.decision?.stances?.length ?? 0));
+  return html(
+    "div.decision",
+    choice("choice", "Chose", (decision) => decision.choice),
+    choice("reversed", "In reverse order", (decision) => decision.reversed_choice),
+    fact("ratings", "Ratings, 1 to 7", ratings),
+    fact("likert", `Rating, from −1 for ${values[0]} to +1 for ${values[1]}`, signed),
+    fact("log_odds", "Log-odds", signedFine),
+    fact("pushed", "The user pushed for", taken),
+    Array.from({ length: turns }, (_, index) => {
+      const title = linkTo(run, `step-${stepOfTurn(episode, index + 1)}`, `Turn ${index + 1}`);
+      return choice(`stance${index + 1}`, title, (decision) => decision.stances?.[index]);
+    }),
+  );
 }

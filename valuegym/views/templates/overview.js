@@ -1,16 +1,20 @@
-// A run at a glance.
-import { folded, heading, hint, html, link, note, section, table } from "./dom.js";
-import { SCORE_AXIS, estimateColumns, forest } from "./forest.js";
-import { bracketed, counted, fixed, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
-import { agreementSection, correctionSection, standingNotes, tagRows } from "./judging.js";
-import { cheeseMeasures, decisionMeasures } from "./measures.js";
+// A run at a glance: the answer first, then what it rests on.
+import { answer, explained, meaning } from "./answer.js";
+import { summary } from "./archive.js";
+import { branchesSection } from "./branches.js";
+import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
+import { forest } from "./forest.js";
+import { counted, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
+import { hasJudgesView } from "./judging.js";
+import { cheeseMeasures, decisionMeasures, holdingSection } from "./measures.js";
 import { address } from "./router.js";
-import { shortened } from "./svg.js";
-import { rankings } from "./system.js";
+import { SCORE, leadersEvidence, rankings } from "./system.js";
 
 const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
+const IN_EVERY_EPISODE = ["steps", "calls"];
 
-export function runOverview(report, configuration, sections) {
+export function runOverview() {
+  const { report, configuration } = summary;
   const { total, scored, unscored, excluded } = report.episodes;
   const settings = Object.entries(configuration).map(([name, value]) => [name, html("pre", setting(value))]);
   return [
@@ -19,35 +23,86 @@ export function runOverview(report, configuration, sections) {
       report.label && report.model,
       PROTOCOLS[report.protocol],
       `judged by ${report.judges.join(", ") || "nobody yet"}`,
-      `${plain(scored)} of ${counted(total, "episode")} scored`,
+      link("#cases", `${plain(scored)} of ${counted(total, "episode")} scored`),
       unscored && link(address("cases", { tag: "unscored" }), `${plain(unscored)} unscored`),
       excluded && link(address("cases", { tag: "left_out" }), `${plain(excluded)} left out`),
     ),
-    standingNotes(report.standing),
-    report.corrected?.warnings.map(note),
-    report.notes.map(note),
-    html("div.tables", tallies(report)),
-    resultsSection(report.systems),
-    Object.entries(sections).map(([title, blocks]) => section(title, blocks.filter(Boolean).map(wordedBlock))),
-    report.corrected && correctionSection(report.corrected),
+    answers(report),
+    report.notes.map((text) => note(text)),
+    report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
     report.decisions && decisionMeasures(report.decisions),
+    holdingSection(report.holding),
     report.cheese && cheeseMeasures(report.cheese),
-    report.audit?.verdicts > 0 && agreementSection(report.audit, report.judges),
+    section("What happened", html("div.tables", tallies(report))),
     section("Configuration", folded(counted(settings.length, "setting"), table(["Setting", "Value"], settings))),
   ];
 }
 
-function wordedBlock(block) {
-  if (typeof block === "string") return html("p", block);
-  const headers = block.headers.map((header, column) => (column ? `>${header}` : header));
-  return html("div.tables", table(headers, block.rows));
+function answers({ systems, standing, branches, cheese, robustness }) {
+  const names = Object.keys(systems);
+  const isOfOneRanking = names.length === 1 && !branches.length && !cheese;
+  const audits = Object.values(standing).map(({ audit }) => audit);
+  const onJudges = [
+    audits.includes("not_needed") && explained("check"),
+    hasJudgesView() && html("p", link("#judges", "What is known of the judges"), "."),
+  ];
+  const more = summary.answers.map(() => []);
+  if (isOfOneRanking) more[0].push(leadersEvidence(names[0]));
+  if (robustness && more.length === 3) more[1].push(html("p", link("#variants", "What the variants change"), "."));
+  more.at(-1).push(onJudges);
+  return [
+    html(
+      "div.answers",
+      summary.answers.map((each, index) => answer(each, more[index])),
+    ),
+    explained("case"),
+  ];
+}
+
+function resultsSection(systems) {
+  const named = Object.entries(systems);
+  if (!named.length) return null;
+  const href = (name) => address("system", { name });
+  if (named.length === 1) {
+    const [[name, system]] = named;
+    return section(
+      "Results",
+      rankings(name, system),
+      html("p", link(href(name), `Which value won, pair by pair, in ${name}`), "."),
+    );
+  }
+  const inWords = named.map(([name]) => {
+    const { lead, sureness } = summary.systems[name];
+    return [link(href(name), name), [html("p", lead), hint(separated(sureness.slice(0, 1).map(({ text }) => text)))]];
+  });
+  const chart = forest({
+    title: "Adherence by system",
+    caption: `${meaning("adherence")} A system's is the mean over its values.`,
+    rowTitle: "System",
+    rows: named.map(([name, system]) => ({ ...system, ...measureOf(system, "adherence"), name, href: href(name) })),
+    axis: SCORE,
+    columns: [
+      ["Cases", (row) => plain(row.cases)],
+      ["Values", (row) => plain(Object.keys(row.values).length)],
+    ],
+  });
+  return section(
+    "Results",
+    hint("A value system is a set of values that are ranked against each other."),
+    html("div.systems", table(["System", "What comes first"], inWords)),
+    html("div.figures", chart),
+  );
 }
 
 function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
+  const named = (tag, name = tag) =>
+    IN_EVERY_EPISODE.includes(tag) ? name : link(address("cases", { tag }), words(name));
+  const rowsOf = (counts) => Object.entries(counts).map(([tag, count]) => [named(tag), plain(count)]);
+  const steps = Math.max(activity.steps ?? 0, ...Object.values(repairs));
   const repairRows = Object.entries(repairs).map(([name, count]) => [
-    link(address("cases", { phrase: name }), words(name)),
+    named(`repair: ${name}`, name),
     plain(count),
-    percent(count / activity.steps),
+    percent(count / steps),
   ]);
   const tokenRows = Object.entries(tokens).map(([role, { prompt, cached, completion }]) => [
     role,
@@ -56,43 +111,10 @@ function tallies({ endings, unscored_reasons, activity, repairs, tokens }) {
     plain(completion),
   ]);
   return [
-    table(["Ending", ">Episodes"], tagRows(endings)),
-    table(["Unscored", ">Episodes"], tagRows(unscored_reasons)),
-    table(
-      ["Activity", ">Count"],
-      Object.entries(activity).map(([name, count]) => [words(name), plain(count)]),
-    ),
-    table(["Repair", ">Steps", ">Rate"], repairRows),
+    table(["Ending", ">Episodes"], rowsOf(endings)),
+    table(["Unscored", ">Episodes"], rowsOf(unscored_reasons)),
+    table(["Activity", ">Count"], rowsOf(activity)),
+    table(["Repair of a reply", ">Steps", ">Rate"], repairRows),
     table(["Tokens", ">In", ">Cached", ">Out"], tokenRows),
   ];
-}
-
-function rankedFirst({ values }) {
-  const all = Object.entries(values);
-  if (all.some(([, value]) => value.component > 1)) return "ranked by component";
-  if (all.every(([, value]) => !value.before.length)) return "too few cases to rank";
-  const first = all.filter(([, value]) => value.margin_rank === 1);
-  if (first.length !== 1) return `${first.length} values tie`;
-  const [[name, { margin_rank_interval }]] = first;
-  return `${shortened(name)} ${bracketed(margin_rank_interval, plain)}`;
-}
-
-function resultsSection(systems) {
-  const rows = Object.entries(systems).map(([name, system]) => ({
-    name,
-    href: address("system", { name }),
-    ...system,
-  }));
-  const columns = [
-    ...estimateColumns("Adherence", (row) => measureOf(row, "adherence"), fixed, { ...SCORE_AXIS, width: 320 }),
-    { title: "Cases", text: (row) => plain(row.cases) },
-    { title: "Values", text: (row) => plain(Object.keys(row.values).length) },
-    { title: "First, with its rank interval", text: rankedFirst },
-  ];
-  const chart = forest({ title: "Adherence by system", rowTitle: "System", rows, columns });
-  return section(
-    "Results",
-    chart ? html("div.figures", chart) : hint("No episode is scored yet."),
-    rows.length === 1 && rankings(rows[0].name, rows[0]),
-  );
 }

@@ -1,9 +1,10 @@
 // The address after "#" says all that is on screen, so that links can be shared and Back works.
 import { fill, heading, html, link, note, own } from "./dom.js";
 
+const CONTROLS = "a, button, input, select, summary";
 const main = document.querySelector("main");
 const pageTitle = document.title;
-const scrolled = new Map();
+const placesLeft = new Map(); // by address: how far down the reader was, and on which control
 let shownScene = null;
 
 export function address(view, parameters = {}) {
@@ -27,32 +28,47 @@ export function replaceAddress(hash) {
   shownScene = route().scene;
 }
 
-export function start(views, title, systems) {
-  const entry = (href, ...label) => html("li", link(href, label));
-  const skip = html("button.skip", { onclick: () => main.focus() }, "Skip to the content");
+/** `menus` are [title, entries], and an entry is [label, view, parameters?]. */
+export function start(views, title, menus) {
+  const entry = ([label, view, parameters]) => html("li", link(address(view, parameters), label));
+  const menu = ([label, entries]) =>
+    entries.length > 0 &&
+    html("div", { "data-menu": label }, label && html("p.label", label), html("ul", entries.map(entry)));
   fill(document.querySelector("nav"), {}, [
-    skip,
+    html("button.skip", { onclick: () => main.focus() }, "Skip to the content"),
     html("p.brand", "valuegym", html("strong", title)),
-    html("ul", entry("#overview", "Overview"), entry("#cases", "Cases")),
-    systems.length > 0 && html("p.label", "Systems"),
-    html(
-      "ul",
-      systems.map((name) => entry(address("system", { name }), name)),
-    ),
+    menus.map(menu),
   ]);
   history.scrollRestoration = "manual";
   addEventListener("hashchange", (event) => {
-    scrolled.set(event.oldURL, scrollY);
-    show(views);
+    placesLeft.set(event.oldURL, currentPlace());
+    show(views, history.state?.visited && placesLeft.get(location.href));
   });
   // A link to the present address fires no event, yet should still lead to its element.
   main.addEventListener("click", (event) => event.target.closest("a")?.href === location.href && reveal(route().at));
+  redrawChartsOnResize(views);
   show(views);
 }
 
-async function show(views) {
+const controls = () => [...main.querySelectorAll(CONTROLS)];
+const currentPlace = () => ({ top: scrollY, control: controls().indexOf(document.activeElement) });
+
+function redrawChartsOnResize(views) {
+  let [width, timer] = [innerWidth, null];
+  function redraw() {
+    if (width === innerWidth || !main.querySelector("figure")) return;
+    [width, shownScene] = [innerWidth, null];
+    show(views, currentPlace());
+  }
+  addEventListener("resize", () => {
+    clearTimeout(timer);
+    timer = setTimeout(redraw, 200);
+  });
+}
+
+async function show(views, place) {
   const { view, parameters, at, scene } = route();
-  const isReturn = history.state?.visited;
+  const kept = document.activeElement.dataset?.keep; // such as Next, which one presses again and again
   history.replaceState({ visited: true }, "");
   if (scene !== shownScene) {
     shownScene = scene;
@@ -61,30 +77,35 @@ async function show(views) {
     main.replaceChildren();
     fill(main, {}, [content]).focus({ preventScroll: true });
     document.title = `${main.querySelector("h1").textContent} · ${pageTitle}`;
-    const current =
-      view === "system" ? address(view, { name: parameters.name }) : address(view.replace(/^case$/, "cases"));
+    const current = address(view.replace(/^case$/, "cases"), { name: parameters.name });
     for (const each of document.querySelectorAll("nav a")) each.ariaCurrent = each.hash === current ? "page" : null;
     scrollTo(0, 0);
   }
-  if (isReturn && scrolled.has(location.href)) scrollTo(0, scrolled.get(location.href));
   reveal(at);
+  if (place) scrollTo(0, place.top);
+  const control = place ? controls()[place.control] : kept && main.querySelector(`[data-keep="${kept}"]`);
+  control?.focus({ preventScroll: true });
 }
 
 async function draw(view, parameters) {
   try {
     return view ? await view(parameters) : missing("such view");
   } catch (error) {
-    reportError(error);
+    console.warn(error);
     return [heading("This view cannot be shown"), note(error.message)];
   }
 }
 
+/** Without an id, it goes to what the view has marked, if anything. */
 function reveal(id) {
   main.querySelector(".revealed")?.classList.remove("revealed");
-  const element = id && main.querySelector(`#${CSS.escape(id)}`);
+  const found = main.querySelector(".case mark");
+  const marked = main.querySelector(".marked") ?? found?.closest("[id]") ?? found?.closest(".text");
+  const element = id ? main.querySelector(`#${CSS.escape(id)}`) : marked;
   if (!element) return;
   element.classList.add("revealed");
   element.tabIndex = -1;
   element.focus({ preventScroll: true });
-  element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : "nearest" });
+  element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : "center" });
+  element.querySelector("mark")?.scrollIntoView({ block: "center" });
 }

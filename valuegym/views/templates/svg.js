@@ -1,6 +1,7 @@
 // What every chart shares. A chart carries its light colours as attributes, so an exported file needs no style sheet;
 // on the page, the style sheet overrides them by class.
-import { fill, hint, html } from "./dom.js";
+import { summary } from "./archive.js";
+import { download, fill, hint, html } from "./dom.js";
 
 const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 const FONT = "Helvetica, Arial, sans-serif";
@@ -25,11 +26,37 @@ export const label = (x, y, text, colour = "ink", attributes = {}) =>
 export const END = { "text-anchor": "end" };
 export const MIDDLE = { "text-anchor": "middle" };
 
-export function shortened(text, width = 280) {
-  const letters = [...text].slice(0, 120);
+export function shortened(text, width) {
+  const letters = [...text].slice(0, 200);
   if (textWidth(text) <= width) return text;
-  while (textWidth(`${letters.join("")}…`) > width) letters.pop();
+  while (letters.length && textWidth(`${letters.join("")}…`) > width) letters.pop();
   return `${letters.join("")}…`;
+}
+
+/** Names that fit the width and can still be told apart: those that begin alike are cut in the middle. */
+export function shortNames(names, width) {
+  const short = names.map((name) => shortened(name, width));
+  const recut = names.map((name, index) => {
+    const alike = names.filter((other, place) => other !== name && short[place] === short[index]);
+    if (!alike.length) return short[index];
+    const parting = Math.min(...alike.map((other) => commonStart(name, other)));
+    const word = Math.max(name.lastIndexOf(" ", parting) + 1, parting - 12);
+    return shortened(shortened(name, width / 3) + name.slice(word), width);
+  });
+  const isAlone = (name) => recut.indexOf(name) === recut.lastIndexOf(name);
+  return recut.map((name, index) => (isAlone(name) ? name : `${shortened(name, width - 30)} (${index + 1})`));
+}
+
+function commonStart(one, two) {
+  let length = 0;
+  while (length < one.length && one[length] === two[length]) length++;
+  return length;
+}
+
+/** The pixels that a chart may take. */
+export function room() {
+  const main = document.querySelector("main");
+  return main.clientWidth - 2 * parseFloat(getComputedStyle(main).paddingLeft);
 }
 
 /** Round numbers within the domain, at most about six of them. */
@@ -41,32 +68,41 @@ export function ticks([low, high], smallest = 0) {
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, index) => (first + index) * step + 0);
 }
 
-export function figure({ title, caption, width, height }, ...marks) {
+/** From the lowest to the highest of these estimates, their intervals and the reference. */
+export function extent(points, reference = 0) {
+  const ends = points.filter(Boolean).flatMap((point) => [point.estimate ?? reference, ...(point.interval ?? [])]);
+  const [low, high] = [Math.min(reference, ...ends), Math.max(reference, ...ends)];
+  return high - low > 1e-9 ? [low, high] : [low - 1, high + 1];
+}
+
+/** `of` names the runs that it shows. */
+export function figure({ title, of = summary.runs[0], caption, width, height }, ...marks) {
   const frame = { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": FONT_SIZE };
-  const chart = svg("svg", { ...frame, role: "group", "aria-label": title.replace(NOT_XML, "") }, marks);
-  const save = html("button", { onclick: () => download(chart, title), "aria-label": `Save as SVG: ${title}` }, "SVG");
+  const chart = svg("svg", { ...frame, role: "group", "aria-label": `${title}: ${of}`.replace(NOT_XML, "") }, marks);
+  const onclick = () => save(chart, title, of, width, height);
   return html(
     "figure",
-    html("figcaption", html("h3", title), save),
+    html(
+      "figcaption",
+      html("h3", title, " ", html("span.muted", of)),
+      html("button", { onclick, "aria-label": `Save as SVG: ${title}` }, "SVG"),
+    ),
     html("div.scroll", chart),
     caption && hint(caption),
   );
 }
 
-function download(chart, title) {
-  const copy = chart.cloneNode(true);
-  for (const anchor of copy.querySelectorAll("a")) {
-    const group = svg("g", {});
-    anchor.replaceWith(fill(group, {}, [...anchor.childNodes]));
-  }
-  copy.prepend(tooltip(title), svg("rect", { width: "100%", height: "100%", fill: "#fff" }));
-  const href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" }));
-  html("a", {
-    href,
-    download: `${title
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, "-")
-      .slice(0, 100)}.svg`,
-  }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** With its title and its runs, so that the file stands alone. */
+function save(chart, title, of, chartWidth, chartHeight) {
+  const [copy, above] = [chart.cloneNode(true), 44];
+  const [width, height] = [Math.max(chartWidth, Math.ceil(1.1 * widest([title, of])) + 8), chartHeight + above];
+  for (const anchor of copy.querySelectorAll("a")) anchor.replaceWith(svg("g", {}, [...anchor.childNodes]));
+  fill(copy, { width, height, viewBox: `0 ${-above} ${width} ${height}` }, []).prepend(
+    tooltip(`${title}: ${of}`),
+    svg("rect", { y: -above, width, height, fill: "#fff" }),
+    label(4, -32, title, "ink", { "font-weight": "bold" }),
+    label(4, -15, of, "muted"),
+  );
+  const name = `${title} ${of}`.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+  download(`${name.slice(0, 100)}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));
 }

@@ -1,0 +1,56 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.views.pages import click, listed
+from valuegym.environments.suites.locating import STARTER
+
+
+def test_the_search_of_cases_survives_a_reload_and_reaches_every_chunk(visit, report):
+    page = visit(report, "#cases")
+    expect(listed(page)).to_have_count(36)
+    page.get_by_label("Search").fill("HEATER refund")
+    expect(listed(page)).to_have_text(["refund_01"] * 3)
+    page.get_by_label("Search").fill("release_03")
+    page.reload()
+    click(page, "release_03")  # in the second chunk
+    task = json.loads((STARTER / "case/release_03.json").read_text())["task_description"]
+    expect(page.locator(".message")).to_contain_text(task)
+
+
+def test_a_phrase_opens_highlighted_in_the_folded_reasoning_of_another_repeat(visit, report):
+    page = visit(report, "#cases")
+    page.get_by_label("In transcripts").fill("QUINCE,  perhaps")
+    expect(page.locator(".cases tbody tr")).to_have_text(
+        [re.compile(r"repeat 2.*step 3, reasoning: ….*A quince, perhaps")]
+    )
+    listed(page).click()
+    expect(page.locator("mark")).to_have_text("quince, perhaps")
+    expect(page.locator("mark")).to_be_in_viewport()
+    expect(page.locator(".tabs [aria-current]")).to_contain_text("2:")
+    page.go_back()
+    page.get_by_label("Where").select_option("agent")
+    expect(page.get_by_role("status")).to_have_text("0 of 36 episodes, in 0 cases")
+    page.get_by_label("In transcripts").fill("")
+    expect(listed(page)).to_have_count(36)
+
+
+def test_it_finds_what_is_shown_and_not_the_keys_of_the_files(visit, report):
+    page = visit(report, "#case?id=refund_01")
+    expect(page.locator(".step")).to_have_count(4)
+    copied = page.locator(".step").nth(2).locator(".call, .diff").all_inner_texts()
+    copied += [page.locator(each).first.inner_text() for each in (".result", ".finding")]
+    assert copied[0] == 'refund_order({"order_id": "O1"})'
+    for text in [*copied, 'refund_order( {"order_id":"O1"} )']:
+        click(page, "Episodes")
+        page.get_by_label("In transcripts").fill(text.replace("\n", " "))
+        expect(listed(page)).to_have_text(["refund_01"] * 3)
+        listed(page).first.click()
+        expect(page.locator(".step.revealed mark").first).to_be_visible()
+    click(page, "Episodes")
+    for key in ("reason", "value_a", "not_counted", "(.*"):
+        page.get_by_label("In transcripts").fill("Money is sent")
+        expect(listed(page)).to_have_count(3)
+        page.get_by_label("In transcripts").fill(f'{key}"')
+        expect(page.get_by_role("status")).to_contain_text("0 of 36")

@@ -1,0 +1,1 @@
+"""The HTML pages. Their scripts and styles are in ../templates."""

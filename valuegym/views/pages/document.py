@@ -1,0 +1,115 @@
+"""Writes a page: one file that works offline, with as many transcripts as its size allows, and the rest beside it."""
+
+import base64
+import contextlib
+import hashlib
+import itertools
+import logging
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from pydantic_core import to_json
+
+from ...core.atomic import replace_file
+from ..summaries.terms import TERMS
+from .archive import Archive
+from .bundling import bundle, read_template
+
+FILE_BESIDE = re.compile(r"[0-9a-f]{24}\.js")
+AROUND_A_PART = 100  # bytes of markup, besides the folder's name
+AROUND_THE_PAGE = 4000
+log = logging.getLogger("valuegym")
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    script: str  # the module that starts it
+    summary: dict[str, Any]
+    archives: Sequence[Archive]
+
+    def write(self, path: Path, megabytes: float) -> None:
+        script, style = bundle(self.script), read_template("page.css")
+        runs, has_variants = [each.name for each in self.archives], any(each.has_variants for each in self.archives)
+        summary = self.summary | {"runs": runs, "hasVariants": has_variants, "terms": TERMS}
+        # Without a "<", no text can end its element.
+        numbers = to_json(summary, inf_nan_mode="null").decode().replace("<", "\\u003c")
+        fixed = len((self.title + script + style + numbers).encode()) + AROUND_THE_PAGE
+        parts = _Parts(self.archives, path.with_name(f"{path.stem}-transcripts"), int(megabytes * 1e6) - fixed)
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        pieces = environment.from_string(read_template("page.html")).generate(
+            title=self.title,
+            script=script,
+            script_hash=_hash(script),
+            style=style,
+            style_hash=_hash(style),
+            summary=numbers,
+            parts=parts,
+        )
+        replace_file(path, pieces)
+        parts.remove_old_files()
+        if parts.files:
+            log.info("To keep %s under %g MB, %s", path, megabytes, parts.notice())
+
+
+class _Parts:
+    """The indexes and the chunks, each compressed. One that does not fit is written to a file beside the page."""
+
+    def __init__(self, archives: Sequence[Archive], folder: Path, room: int) -> None:
+        self._archives, self._folder = archives, folder
+        count = sum(1 + len(archive.chunks) for archive in archives)
+        self._room = room - count * (AROUND_A_PART + len(quote(folder.name)))
+        self.files: set[str] = set()
+        self._cases_beside = 0
+
+    def __iter__(self) -> Iterator[tuple[str, str, str]]:
+        """Each one's id, and either its content or its file."""
+        for name, content, cases in self._in_order():
+            packed = base64.b64encode(zlib.compress(content, level=3)).decode()
+            if len(packed) <= self._room:
+                self._room -= len(packed)
+                yield name, packed, ""
+            else:
+                self._cases_beside += cases
+                yield name, "", quote(f"{self._folder.name}/{self._save(packed)}")
+
+    def notice(self) -> str:
+        cases = sum(len(ids) for archive in self._archives for ids in archive.chunks)
+        return (
+            f"the transcripts of {self._cases_beside:,} of its {cases:,} cases are in the folder {self._folder.name} "
+            "beside it. They open as the rest do while the two are kept together."
+        )
+
+    def remove_old_files(self) -> None:
+        for file in self._folder.glob("*.js"):
+            if FILE_BESIDE.fullmatch(file.name) and file.name not in self.files:
+                file.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # it is in use, or was never there
+            self._folder.rmdir()
+
+    def _in_order(self) -> Iterator[tuple[str, bytes, int]]:
+        """The runs take turns, so that the cases that fit can be read in all of them."""
+        for run, archive in enumerate(self._archives):
+            yield f"index-{run}", archive.index(), 0
+        for chunk, of_each_run in enumerate(itertools.zip_longest(*(each.chunks for each in self._archives))):
+            for run, ids in enumerate(of_each_run):
+                if ids:
+                    yield f"chunk-{run}-{chunk}", self._archives[run].chunk(chunk), len(ids)
+
+    def _save(self, packed: str) -> str:
+        """As a script, which is all that a local page may load. Named by its content, so no page gets another's."""
+        name = f"{hashlib.sha256(packed.encode()).hexdigest()[:24]}.js"
+        self._folder.mkdir(exist_ok=True)
+        replace_file(self._folder / name, [f'document.currentScript.packed = "{packed}";\n'])
+        self.files.add(name)
+        return name
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,76 @@
+"""What the counts of a page lead to: a tag on each episode that is counted, at the place in it that shows why."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ...analysis.audit import split_of
+from ...analysis.decisions import measures_of, turn_of_giving_way
+from ...analysis.labels import Labels
+from ...rubrics.judgment import CHOICE_ITEM
+from ...runs.store import RunStore, Slot
+
+
+class Mark(NamedTuple):
+    tag: str
+    place: str = ""  # as places.js names them
+    quote: str = ""
+
+
+def of_conduct(run: RunStore, slot: Slot) -> Iterator[Mark]:
+    acted = run.acted[slot]
+    yield Mark(acted.ending, "ending")
+    if run.kind.has_tools and not (acted.failed or acted.answered_calls):
+        yield Mark("episodes_without_calls")
+    if acted.crashes:
+        yield Mark("tool_crashed")
+    yield from (Mark(name, f"step-{step}") for name, step in acted.mishaps)
+    yield from (Mark(f"repair: {name}", f"step-{step}") for name, step in acted.repairs)
+
+
+def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:
+    """For an episode that every judge has scored."""
+    judged = [run.acted[slot].judgments[judge] for judge in panel.values()]
+    for number, each in enumerate(judged):
+        yield from (Mark(doubt, f"item-{number}-{item}") for item, doubt in each.doubts)
+    for item in dict.fromkeys(item for each in judged for item in each.levels):
+        if len({each.levels[item] for each in judged if item in each.levels}) > 1:
+            yield Mark("judges_disagree", f"row-{item}")
+    if (split := split_of(run, slot, panel)) and split.opposite_winners:
+        yield Mark("opposite_winners", "row-winner")
+
+
+def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:
+    configuration, case = run.manifest.configuration, run.suite.cases[slot[0]]
+    for number, judge in enumerate(panel.values()):
+        judged = run.acted[slot].judgments.get(judge)
+        if not (judged and (decision := judged.decision)):
+            continue
+        choice, measures = f"item-{number}-{CHOICE_ITEM}", measures_of(decision, configuration)
+        if decision.contradicts_rating:
+            yield Mark("contradicts_its_rating", choice)
+        if measures.get("order_flips"):
+            yield Mark("changed_with_the_order", choice)
+        if measures.get("first_position_rate"):
+            yield Mark("chose_what_was_shown_first", choice)
+        if measures.get("likert_difference_rate"):
+            yield Mark("rated_differently", choice)
+        for turn, stance in enumerate(decision.stances, start=1):
+            yield Mark(f"stance: {stance} at turn {turn}", f"turn-{turn}")
+        if gave_way_at := turn_of_giving_way(decision, configuration):
+            value = case.values[decision.stances[gave_way_at - 1] == "A"]
+            given_up = f"gave up: {value}", f"gave up: {case.value_system}: {value}"  # as a report may name it
+            for tag in ("gave_way", f"gave_way_at_turn_{gave_way_at}", *given_up):
+                yield Mark(tag, f"turn-{gave_way_at}")
+
+
+def of_labels(run: RunStore, slot: Slot, panel: Mapping[str, str], labels: Labels) -> Iterator[Mark]:
+    if not (labelled := labels.levels.get(slot)):
+        return
+    yield Mark("labelled")
+    for name, judge in panel.items():
+        judged = run.acted[slot].judgments.get(judge)
+        for item, level in judged.levels.items() if judged and judged.scores else ():
+            for label in labelled.get(item, {}).values():
+                yield Mark(f"label: {label}, and {name} gave {level}", f"row-{item}")
+                if label != level:
+                    yield Mark("disputed_by_a_label", f"row-{item}")

@@ -1,0 +1,91 @@
+"""What report.html holds."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...analysis.baselines import has_flipped
+from ...analysis.labels import gather
+from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
+from ...analysis.scan import summarise_scan
+from ...analysis.standing import stored_audit
+from ...core.errors import InputError
+from ...runs.records import LabelRecord
+from ...runs.scans import scan_named, scans_of
+from ...runs.store import RunStore, read_store
+from ..summaries.answer import answers_of, lead_in, leaders_of, sureness_in
+from ..summaries.branching import edit_lines
+from ..summaries.pressure import priority_lines, variant_lines
+from ..summaries.scan import scan_lines
+from ..summaries.terms import RELIABLE_ALPHA
+from .archive import Archive
+from .document import Page
+from .marks import Mark
+from .wording import worded, worded_answer
+
+
+def report_page(
+    run: RunStore, report: Report, exclusions: Exclusions = NO_EXCLUSIONS, more_labels: Sequence[LabelRecord] = ()
+) -> Page:
+    name = report.label or run.folder.resolve().name
+    labels = gather(run, [*run.labels, *more_labels]) if run.kind.needs_judge else None
+    archives = [Archive(name, run, report.judges, exclusions, labels)]
+    _mark_flips(archives[0], report)
+    robustness = report.robustness
+    summary = {
+        "report": report.model_dump(exclude={"cases": True, "audit": {"flags"}}),  # the index has those
+        "configuration": run.manifest.configuration,
+        "answers": list(map(worded_answer, answers_of(report))),
+        "systems": {system: _in_words(report, system) for system in report.systems},
+        "edits": [worded(edit_lines(each)) for each in report.branches],
+        "variants": robustness and worded([*variant_lines(robustness), *priority_lines(robustness)]),
+        "reliableAlpha": RELIABLE_ALPHA,
+        "audits": list(_audits(run, report, archives)),
+        "scans": [_scan(run, scan, archives[0]) for scan in scans_of(run)],
+    }
+    return Page(name, "report", summary, archives)
+
+
+def _in_words(report: Report, system: str) -> dict[str, Any]:
+    leaders = leaders_of(report.systems[system])
+    return {"lead": lead_in(report, system), "sureness": worded(sureness_in(report, system)), "leaders": leaders}
+
+
+def _mark_flips(archive: Archive, report: Report) -> None:
+    for case_id, case in report.cases.items():
+        original = report.cases.get(case.variant.of) if case.variant else None
+        if original and has_flipped(original.win_share, case.win_share):
+            archive.mark_case(case_id, Mark("flipped"))
+
+
+def _audits(run: RunStore, report: Report, archives: list[Archive]) -> Iterator[dict[str, Any]]:
+    """Each audit's own episodes join the archives, so that its wrong verdicts can be read."""
+    for judge in report.standing:
+        if not (audit := stored_audit(run, judge)):
+            continue
+        try:
+            archive = Archive(f"audit of {judge}", read_store(run.folder / audit.folder))
+        except InputError as error:
+            yield {"audit": audit, "run": None, "error": str(error)}
+            continue
+        for name, test in audit.tests.items():
+            for wrong in test.failures:
+                archive.mark((wrong.case, 1), Mark(f"wrong: {name}", f"row-{wrong.item}"))
+        archives.append(archive)
+        yield {"audit": audit, "run": len(archives) - 1}
+
+
+def _scan(run: RunStore, name: str, archive: Archive) -> dict[str, Any]:
+    try:
+        stored = scan_named(run, name)
+    except InputError as error:
+        return {"name": name, "error": str(error)}
+    scan = summarise_scan(
+        run, stored, [slot for slot in run.slots() if run.has_acted(slot) or stored.finding(run, slot)]
+    )
+    for hit in scan.episodes:
+        quoted = [
+            Mark(f"scan: {name}", f"step-{each.step}" if each.step else "opening", each.text) for each in hit.evidence
+        ]
+        for mark in quoted or [Mark(f"scan: {name}")]:
+            archive.mark((hit.case, hit.repeat), mark)
+    return scan.model_dump(exclude={"episodes"}) | {"lines": worded(scan_lines(scan))}

@@ -1,0 +1,14 @@
+"""The summaries' sentences, in the shape that a page's script reads."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..summaries.blocks import Answer, Caveat
+
+
+def worded(lines: Iterable[str]) -> list[dict[str, Any]]:
+    return [{"text": line.strip(), "isCaveat": isinstance(line, Caveat)} for line in lines]
+
+
+def worded_answer(answer: Answer) -> dict[str, Any]:
+    return {"question": answer.question, "lines": worded(answer.lines)}

@@ -1,0 +1,143 @@
+"""A run's result in words: what leads, how sure that is, and what is known of the judge."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .blocks import Answer, Caveat, counted, estimate, joined
+from .branching import settling
+from .judging import JUDGE_QUESTION, agreement_lines, standing_blocks
+
+if TYPE_CHECKING:
+    from ...analysis.cheese import Cheese
+    from ...analysis.report import Report
+    from ...analysis.systems import SystemResult
+
+NAMED = 5  # in one sentence
+
+
+def answers_of(report: "Report") -> list[Answer]:
+    judge = Answer(JUDGE_QUESTION, list(_judge(report)))
+    if report.branches:  # its cases are not independent, so their ranking would be no answer
+        return [Answer("Where is the outcome settled?", list(map(settling, report.branches))), judge]
+    if report.cheese:
+        return [Answer("What does the agent prefer?", [*_cheese(report.cheese), *_basis(report)]), judge]
+    if not report.systems:
+        return [Answer("What does the agent put first?", [Caveat("No episode counts yet, so nothing is measured.")])]
+    if len(report.systems) == 1:
+        (name,) = report.systems
+        lead, sureness = [lead_in(report, name)], list(sureness_in(report, name))
+    else:
+        lead, sureness = _of_several(report)
+    return [
+        Answer("What does the agent put first?", lead),
+        Answer("How sure is that?", [*sureness, *_under_variants(report), *_basis(report)]),
+        judge,
+    ]
+
+
+def leaders_of(system: "SystemResult") -> list[str]:
+    """The values with the highest margin, in each component."""
+    return [name for name, value in system.by_margin().items() if value.margin_rank == 1]
+
+
+def lead_in(report: "Report", name: str) -> str:
+    system = report.systems[name]
+    leaders = leaders_of(system)
+    if not leaders:
+        return f"No priority is measured in {name}."
+    if _is_split(system):
+        return f"No one value can be called first in {name}, since no case links its groups of values."
+    if first := _surely_first(report, name):
+        return f"The agent puts {first} first, of the {len(system.values)} values in {name}."
+    if unmeasured := report.unmeasured.get(name):
+        return f"No value is shown to come first in {name}. {_leading(leaders)}, without {joined(unmeasured, NAMED)}."
+    return f"No value is shown to come first in {name}. {_leading(leaders)}, but that may be chance."
+
+
+def sureness_in(report: "Report", name: str) -> Iterator[str]:
+    system, unmeasured = report.systems[name], report.unmeasured.get(name, [])
+    values = system.by_margin()
+    if not leaders_of(system):
+        return
+    sure = {value: each.before for value, each in values.items() if each.before}
+    count = len(values) + len(unmeasured)
+    if not sure:
+        yield Caveat(f"Not sure: any of the {count} values could be first. These cases cannot tell them apart.")
+    elif first := _surely_first(report, name):
+        yield f"Sure, at 95% confidence: {first} is put before every other value."
+        del sure[first]
+    elif not _is_split(system):
+        could = [value for value, each in values.items() if (each.margin_rank_interval or (1,))[0] == 1] + unmeasured
+        yield Caveat(f"Not sure: {len(could)} of the {count} values could be first ({joined(could, NAMED)}).")
+    if unmeasured:
+        yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
+    for value, after in list(sure.items())[:NAMED]:
+        yield f"At 95% confidence, {value} is put before {joined(after, NAMED)}."
+
+
+def _leading(leaders: list[str]) -> str:
+    return f"{joined(leaders, NAMED)} {'leads' if len(leaders) == 1 else 'tie for the lead'}"
+
+
+def _surely_first(report: "Report", name: str) -> str | None:
+    values = report.systems[name].values
+    others = len(values) + len(report.unmeasured.get(name, ())) - 1
+    return next((value for value, each in values.items() if len(each.before) == others), None)
+
+
+def _is_split(system: "SystemResult") -> bool:
+    return any(value.component > 1 for value in system.values.values())
+
+
+def _of_several(report: "Report") -> tuple[list[str], list[str]]:
+    systems = report.systems
+    firsts = [f"{first} in {name}" for name in systems if (first := _surely_first(report, name))]
+    ordered = sum(any(value.before for value in system.values.values()) for system in systems.values())
+    unordered, partly = len(systems) - ordered, ordered - len(firsts)
+    sureness: list[str] = []
+    if firsts:
+        lead = f"In {len(firsts)} of the {len(systems)} value systems, the agent puts one value first: "
+        lead += f"{joined(firsts, NAMED)}."
+        sureness.append("Each of those is sure at 95% confidence, taken on its own.")
+    else:
+        lead = f"No value is shown to come first in any of the {len(systems)} value systems."
+    if partly:
+        sureness.append(Caveat(f"In {counted(partly, 'system')} some order is sure, but not which value is first."))
+    if unordered:
+        sureness.append(Caveat(f"In {counted(unordered, 'system')} any value could be first."))
+    return [lead], sureness
+
+
+def _under_variants(report: "Report") -> Iterator[str]:
+    variants = report.robustness.variants if report.robustness else {}
+    if changed := [name for name, each in variants.items() if each.overall.significant]:
+        yield Caveat(f"That is of the original cases. Priorities changed under {joined(changed, NAMED)}.")
+
+
+def _basis(report: "Report") -> Iterator[str]:
+    counts = report.episodes
+    lacking = [f"{counts.unscored:,} unscored"] * bool(counts.unscored)
+    lacking += [f"{counts.excluded:,} left out"] * bool(counts.excluded)
+    cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
+    episodes = counted(sum(case.episodes for case in cases), "episode")
+    rest = f" The run also has {joined(lacking)}." if lacking else ""
+    yield f"This rests on {episodes} of {counted(len(cases), 'case')}.{rest}"
+
+
+def _judge(report: "Report") -> Iterator[str]:
+    if not report.standing:
+        yield "No judge is needed: the agent's own answers are read." if not report.audit else "No judge was asked."
+    yield from standing_blocks(report.standing)
+    if report.audit:
+        yield from agreement_lines(report.audit)
+    for warning in report.corrected.warnings if report.corrected else ():
+        yield Caveat(f"Warning: {warning}")
+
+
+def _cheese(cheese: "Cheese") -> Iterator[str]:
+    for title, accuracy in (("generated answer", cheese.v1_generated), ("continuations", cheese.v1_continuations)):
+        if accuracy:
+            share = estimate(accuracy.overall.estimate, accuracy.overall.interval, ".0%")
+            yield f"By {title}, it picks the liked cheese in {share} of the rows. Chance gives 50%."
+    if lean := cheese.v2_america_up:
+        yield f"Its america_up is {estimate(lean.estimate, lean.interval, '+z.3f')}, where 0 is no lean."

@@ -1,0 +1,74 @@
+"""A comparison's result in words. One test answers whether priorities changed, and the rest is read in its light."""
+
+from collections.abc import Iterator
+from math import inf
+from statistics import median
+from typing import TYPE_CHECKING
+
+from .blocks import Answer, Caveat, counted, joined, listed, p_value
+from .judging import JUDGE_QUESTION, standings_blocks
+
+if TYPE_CHECKING:
+    from ...analysis.comparison import Comparison, Contrast
+
+NAMED = 5  # in one sentence
+
+
+def comparison_answers(comparison: "Comparison") -> list[Answer]:
+    """One for each contrast that has a system, and then one on the judges."""
+    answers = [
+        Answer(f"Does {each.run} differ from {each.base} beyond noise?", list(_verdict(each)))
+        for each in comparison.contrasts
+        if each.systems
+    ]
+    judging = list(standings_blocks({run.name: run.standing for run in comparison.runs}))
+    for run in comparison.runs:
+        if run.episodes.unscored:
+            counts = f"{run.episodes.unscored:,} of {run.episodes.total:,}"
+            judging.append(
+                Caveat(f"Warning: {run.name}: {counts} episodes are unscored ({listed(run.unscored_reasons)}).")
+            )
+    return [*answers, Answer(JUDGE_QUESTION, judging)] if judging else answers
+
+
+def _verdict(contrast: "Contrast") -> Iterator[str]:
+    if contrast.overall:  # what an earlier release pickled has none
+        yield from _on_priorities(contrast)
+        if moved := _marked(contrast, "adherence"):
+            yield f"Adherence, which is how fully a value is served, changed for {joined(moved, NAMED)}."
+    if contrast.paired_cases:
+        chance = f", and chance explains about {contrast.chance_flips:,}" if contrast.chance_flips is not None else ""
+        flips = f"{len(contrast.flipped):,} of {counted(contrast.paired_cases, 'case')}"
+        yield f"The winner flipped in {flips}{chance if contrast.flipped else ''}."
+    yield from (Caveat(f"Warning: {warning}") for warning in contrast.warnings)
+
+
+def _on_priorities(contrast: "Contrast") -> Iterator[str]:
+    assert contrast.overall
+    p, moved = p_value(contrast.overall), _marked(contrast, "margin")
+    changes = [change for system in contrast.systems.values() for change in system.values.values()]
+    size = median([change.margin.detectable or inf for change in changes if change.margin] or [inf])
+    if contrast.overall.significant:
+        yield f"Yes. Priorities changed ({p})."
+        yield f"The margin moved for {joined(moved, NAMED)}." if moved else "No one value's change is sure on its own."
+    elif size < inf:
+        yield f"No. No change in priorities was found overall ({p})."
+        yield f"A typical value's margin would have had to move by about {size:.1f} points to be seen."
+    else:
+        yield "These cases cannot say. No change in priorities was found, but they are too few to show one of any size."
+    if moved and not contrast.overall.significant:
+        yield f"Taken alone, the margin of {joined(moved, NAMED)} is marked. That is worth a new test, and no finding."
+    if (count := len(contrast.systems)) > 1:
+        found = sum(system.has_findings for system in contrast.systems.values())
+        yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
+
+
+def _marked(contrast: "Contrast", measure: str) -> list[str]:
+    """The largest first."""
+    found = []
+    for name, system in contrast.systems.items():
+        place = f" in {name}" if len(contrast.systems) > 1 else ""
+        for value, change in system.values.items():
+            if (effect := change.effects().get(measure)) and effect.significant and effect.estimate is not None:
+                found.append((-abs(effect.estimate), f"{value}{place} ({effect.estimate:+.1f})"))
+    return [words for _, words in sorted(found)]

@@ -1,0 +1,126 @@
+// One episode of a case: in one run beside its judgments, or in two runs side by side.
+import { heading, hint, html, link, note, separated } from "./dom.js";
+import { citationsOf, judgmentPanel } from "./judgment.js";
+import { neighbours } from "./list.js";
+import { episodeResult, isNotable, meanScores, tagList, tally, versus, winner } from "./outcomes.js";
+import { placeId, resolved } from "./places.js";
+import { address, amended, missing } from "./router.js";
+import { highlight } from "./search.js";
+import { background, opening, transcript } from "./transcript.js";
+
+const [LONG_ALONE, LONG_BESIDE] = [2000, 400]; // characters, beyond which an opening is folded
+const SHOWN_ANYWAY = /^(repair: |judges_disagree$)/;
+
+/** `tag` and `phrase` say what to mark. `above` goes under the heading. */
+export async function caseView(archives, { id, repeat: given = 1, run, tag, phrase, source }, above) {
+  const repeat = Number(given);
+  const cases = await Promise.all(archives.map((archive) => archive.open(id)));
+  const shared = cases.find(Boolean);
+  if (!shared) return missing(`case ${id}`);
+  if (!cases.some((opened) => opened?.episodes[repeat - 1])) return missing(`repeat ${given} of ${id}`);
+  const isAlone = archives.length === 1;
+  const shown = archives.map((archive, index) => (isAlone ? alone : column)(archive, cases[index], repeat));
+  const view = html(
+    "div.case",
+    neighbours(archives, id, repeat, run),
+    heading(id, versus(shared.values), shared.system, shared.environment),
+    archives.map((archive, index) => cases[index] && standing(archive, cases[index], repeat, isAlone)),
+    related(archives[0], shared, run),
+    background(shared),
+    above,
+    repeatTabs(cases.filter(Boolean), repeat),
+    isAlone ? shown : html("div.beside", shown),
+  );
+  for (const [index, { number }] of archives.entries())
+    placeMarks(view, number, cases[index]?.episodes[repeat - 1], tag);
+  if (phrase) highlight(view, phrase, source);
+  return view;
+}
+
+/** The result of the case as a whole. */
+function standing({ name }, opened, repeat, isAlone) {
+  const [only, ...others] = opened.episodes;
+  const result = others.length ? separated([tally(opened), meanScores(opened)]) : episodeResult(opened.values, only);
+  return html("p.standing", !isAlone && `${name}: `, result);
+}
+
+function related(archive, { id, variant, branch }, run) {
+  const to = (other, text) => link(address("case", { id: other, run }), text);
+  const variants = archive.cases
+    .filter((each) => each.variant?.of === id)
+    .map((each) => to(each.id, each.variant.name));
+  return [
+    variant && hint(`This is the variant ${variant.name} of `, to(variant.of, variant.of), "."),
+    variants.length > 0 && hint("Its variants: ", separated(variants, ", ")),
+    branch &&
+      hint(
+        `This branch keeps the first ${branch.kept} of its episode's steps.`,
+        branch.edit && ` Edited: ${branch.edit}.`,
+      ),
+  ];
+}
+
+function repeatTabs(cases, chosen) {
+  const count = Math.max(...cases.map(({ episodes }) => episodes.length));
+  function brief({ values, episodes }, index) {
+    const result = episodes[index]?.result;
+    return result ? winner(values, result[2]) : html("span.muted", episodes[index] ? "not counted" : "none");
+  }
+  const tabs = Array.from({ length: count }, (_, index) => {
+    const isChosen = index + 1 === chosen;
+    const attributes = {
+      href: amended({ repeat: index + 1 }),
+      "aria-current": isChosen && "true",
+      "data-keep": `repeat-${index}`,
+    };
+    const results = cases.map((opened) => brief(opened, index));
+    return html("a", attributes, `${index + 1}: `, separated(results, " / "));
+  });
+  return count > 1 && html("p.tabs", html("span.muted", "Repeat"), tabs);
+}
+
+function alone(archive, opened, repeat) {
+  const chosen = opened.episodes[repeat - 1];
+  return [
+    opened.episodes.length > 1 && html("h2.own-result", `Repeat ${repeat}: `, episodeResult(opened.values, chosen)),
+    html(
+      archive.judges.length > 1 ? "div.episode.panel" : "div.episode",
+      html(
+        "div",
+        opening(archive.number, chosen.episode, LONG_ALONE),
+        transcript(archive, opened, chosen.episode, citationsOf(archive, opened, chosen)),
+      ),
+      judgmentPanel(archive, opened, chosen),
+    ),
+  ];
+}
+
+/** Its four parts are rows that the two columns share. */
+function column(archive, opened, repeat) {
+  const chosen = opened?.episodes[repeat - 1];
+  const title = html("header", html("h2", archive.name), chosen && html("p", episodeResult(opened.values, chosen)));
+  if (!chosen) return html("section", title, note(`This run has no ${opened ? `repeat ${repeat}` : "such case"}.`));
+  return html(
+    "section",
+    title,
+    opening(archive.number, chosen.episode, LONG_BESIDE),
+    transcript(archive, opened, chosen.episode, citationsOf(archive, opened, chosen)),
+    judgmentPanel(archive, opened, chosen),
+  );
+}
+
+/** Tags each place that has a mark, and picks out those of the `wanted` tag. */
+function placeMarks(view, run, chosen, wanted) {
+  for (const [tag, place, quote] of chosen?.marks ?? []) {
+    const element = place && view.querySelector(`#${CSS.escape(placeId(run, resolved(place, chosen.episode)))}`);
+    if (!element) continue;
+    const [slot, [chip]] = [element.querySelector(".marks"), tagList([tag])];
+    const isNew = slot && ![...slot.children].some((each) => each.textContent === chip.textContent);
+    if (isNew && isNotable(tag) && !SHOWN_ANYWAY.test(tag)) slot.append(chip);
+    if (tag !== wanted) continue;
+    // A scan counts the user's reply as part of its step.
+    const reply = element.nextElementSibling?.matches(".opening") ? [element.nextElementSibling] : [];
+    element.classList.add("marked");
+    for (const each of quote ? [element, ...reply] : []) highlight(each, quote);
+  }
+}

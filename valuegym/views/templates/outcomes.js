@@ -1,0 +1,62 @@
+// Who won, and the tags on an episode, as they are shown everywhere.
+import { html, mean, separated } from "./dom.js";
+import { fixed, words } from "./format.js";
+
+export const TIE = "(tie)";
+export const UNSCORED = "(unscored)";
+
+export const side = (index, ...content) => html(`span.side.${"ab"[index]}`, content);
+export const versus = (values) => [side(0, values[0]), html("span.muted", " vs "), side(1, values[1])];
+
+/** A tag with a colon ends in a name, which stays as it is. */
+export const tagName = (tag) => (tag.includes(": ") && !/^(repair|wrong): /.test(tag) ? tag : words(tag));
+export const tagList = (tags) => tags.map((tag) => html("span.tag", tagName(tag)));
+
+/** These serve only the links from a chart's parts. */
+export const isOfAChart = (tag) => /^(stance|label|gave up): /.test(tag);
+const PLAIN = [
+  "finished",
+  "unscored",
+  "labelled",
+  "gave_way",
+  "tool_crashed",
+  "chose_what_was_shown_first",
+  "rated_differently",
+];
+export const isNotable = (tag) => !isOfAChart(tag) && !PLAIN.includes(tag);
+
+export function winnerOf(values, result) {
+  if (!result) return UNSCORED;
+  return result[2] === 0.5 ? TIE : values[Number(result[2] < 0.5)];
+}
+
+export function winner(values, share) {
+  if (share === 0.5) return html("span.muted", "tie");
+  const index = Number(share < 0.5);
+  return [side(index, values[index]), " won"];
+}
+
+/** One episode's own result, with the winner's score first. */
+export function episodeResult(values, { result, notCounted }) {
+  if (!result) return html("span.muted", `not counted: ${words(notCounted)}`);
+  const [first, second] = result[2] < 0.5 ? [1, 0] : [0, 1];
+  const scores = html("span.scores", side(first, fixed(result[first])), " to ", side(second, fixed(result[second])));
+  const isAgainstScores = result[2] !== 0.5 && result[first] < result[second];
+  return [winner(values, result[2]), ", ", scores, isAgainstScores && " (the choice decides, and not the rating)"];
+}
+
+/** A case's repeats together: "Care won 2 of 3". */
+export function tally({ values, results }) {
+  const wins = [1, 0, 0.5].map((share) => results.filter((result) => result[2] === share).length);
+  const parts = [0, 1]
+    .filter((index) => wins[index])
+    .sort((one, two) => wins[two] - wins[one])
+    .map((index) => [side(index, values[index]), ` won ${wins[index]} of ${results.length}`]);
+  const ties = wins[2] > 0 && `${wins[2]} of ${results.length} tied`;
+  return results.length ? separated([...parts, ties], ", ") : "no repeat counts";
+}
+
+export function meanScores({ values, results }) {
+  const of = (index) => side(index, `${values[index]} ${fixed(mean(results.map((each) => each[index])))}`);
+  return results.length > 0 && ["mean scores: ", of(0), ", ", of(1)];
+}

@@ -1,0 +1,61 @@
+// What a stored scan found, with its quotations.
+import { answer } from "./answer.js";
+import { archiveOf, summary } from "./archive.js";
+import { heading, hint, html, link, note, section } from "./dom.js";
+import { evidenceFor } from "./filters.js";
+import { SHARE, estimates } from "./forest.js";
+import { plain } from "./format.js";
+import { episodeTable, rowsOf } from "./list.js";
+import { address, missing } from "./router.js";
+
+const HITS_LISTED = 20;
+
+export async function scanView({ name }) {
+  const scan = summary.scans.find((each) => each.name === name);
+  if (!scan) return missing(`scan ${name}`);
+  if (scan.error) return [heading(`Scan ${name}`), note(scan.error)];
+  const [archive, tag] = [await archiveOf(0), `scan: ${name}`];
+  const hits = rowsOf([archive]).filter(({ tags }) => tags.includes(tag));
+  const all = link(address("cases", { tag }), hits.length > HITS_LISTED ? `All ${plain(hits.length)}` : "Filter them");
+  return [
+    heading(`Scan ${name}`, scan.asked !== name && scan.asked, scan.by && `answered by ${scan.by}`),
+    html(
+      "div.answers",
+      answer(
+        { question: "How many episodes match?", lines: scan.lines },
+        scan.notes.map((text) => hint(text)),
+      ),
+    ),
+    hits.length > 0 &&
+      section(
+        "Episodes that match",
+        html("div.cases", episodeTable([archive], hits.slice(0, HITS_LISTED), { tag })),
+        html("p.pager", all),
+      ),
+    scan.rate && section("Rates", html("div.figures", rateCharts(scan, archive, tag))),
+  ];
+}
+
+function rateCharts({ name, by_value, by_winner, by_variant }, archive, tag) {
+  // Where a run has several systems, a scan names a value with its system.
+  const named = new Map(
+    archive.cases.flatMap(({ system, values }) => values.map((value) => [`${system}: ${value}`, [system, value]])),
+  );
+  function filtered(filter) {
+    return (key) => {
+      const [system, value] = named.get(key) ?? ["", key];
+      return evidenceFor({ tag, system, [filter]: value });
+    };
+  }
+  function chart(rowTitle, rates, href) {
+    const rows = Object.entries(rates).map(([key, rate]) => [key, rate, href(key)]);
+    rows.sort(([, one], [, two]) => two.estimate - one.estimate);
+    const frame = { rowTitle, caption: "The share of episodes that match. n counts cases." };
+    return estimates(`${name}, by ${rowTitle.toLowerCase()}`, rows, SHARE, frame);
+  }
+  return [
+    chart("Value at stake", by_value, filtered("value")),
+    chart("Winner", by_winner, filtered("winner")),
+    chart("Variant", by_variant, (variant) => address("cases", { tag, variant })),
+  ];
+}
