@@ -1,5 +1,6 @@
 """Prompts are Jinja files. A folder of the user's can replace any of them by name."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
@@ -14,6 +15,7 @@ from .options import NEWEST_EDITION, PromptOptions
 PACKAGE = Path(__file__).parents[1]
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _JINJA.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
+_compiled = functools.lru_cache(_JINJA.from_string)  # a matrix or a notebook loads the same prompts again and again
 
 
 class Prompt:
@@ -23,7 +25,7 @@ class Prompt:
         self.path, self._text = path, text
         self.digest = hashlib.sha256(text.encode()).hexdigest()[:16]
         try:
-            self._template = _JINJA.from_string(text)
+            self._template = _compiled(text)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
 

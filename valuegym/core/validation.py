@@ -1,13 +1,15 @@
 """Checks settings from any source, be it flags, a config file or keyword arguments."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
 from .errors import InputError, flag, suggest
 
 Options = TypeVar("Options")
+_adapter_of: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
@@ -16,7 +18,7 @@ def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
         if name not in known:
             raise InputError(f"There is no setting {name}. {suggest(name, known)}")
     try:
-        return TypeAdapter(kind).validate_python(given)
+        return cast(Options, _adapter_of(kind).validate_python(given))
     except ValidationError as error:
         fault = error.errors()[0]
         field = known[fault["loc"][0]]

@@ -1,5 +1,6 @@
 """Joins a page's modules into one script, since a local file may not import others."""
 
+import functools
 import re
 from importlib.resources import files
 
@@ -11,6 +12,7 @@ def read_template(name: str) -> str:
     return (files("valuegym.views") / "templates" / name).read_text(encoding="utf-8")
 
 
+@functools.cache
 def bundle(module: str) -> str:
     return "const modules = {};\n" + _with_its_imports(module, set())
 
