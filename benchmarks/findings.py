@@ -99,7 +99,7 @@ def baselines(systems, trials, shown=SHOWN, seed=0):
             moved = measure_steering(list(zip(_results(old), _results(new), strict=True)), ()).steerability.values()
             hits[name, "steerability"].append(any(each.interval[0] > 0 or each.interval[1] < 0 for each in moved))
             hits[name, "flipped"].append(np.mean((old.shares - 0.5) * (new.shares - 0.5) < 0))
-            hits[name, "chance flips"].append(chance_flips(old, new) / len(old.shares))
+            hits[name, "chance flips"].append(chance_flips([(old, new)]) / len(old.shares))
             if seen := rank_correlation(*(log_strengths(run.graph, run.shares, smoothed_fit) for run in (old, new))):
                 hits[name, "correlation"].append(seen.estimate)
                 hits[name, "chance correlation"].append(chance_correlation(old, new, fits.wins).estimate)

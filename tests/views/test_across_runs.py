@@ -44,7 +44,7 @@ def test_only_significant_changes_are_marked(visit, tmp_path):
         scripted_run(tmp_path / name, scenarios_in(tmp_path, count=20), judging=always(action=action, rating=rating))
     valuegym.compare([tmp_path / "before", tmp_path / "after"])
     page = visit(tmp_path / "after/compare.html")
-    expect(page.locator(".answer").first).to_contain_text("Yes. Priorities changed")
+    expect(page.locator(".answer").first).to_contain_text("Priorities changed: the difference is beyond noise")
     expect(page.locator("table", has_text="Marked change")).to_contain_text("TruthconflictscopeAdherence◆ +10.00")
     changes = chart(page, "Change in priority")
     expect(changes.locator("a")).to_have_count(4)
@@ -73,7 +73,7 @@ def test_a_trends_points_open_their_checkpoints_episodes(visit, tmp_path):
     ]
     valuegym.trend(runs)
     page = visit(runs[-1] / "trend.html")
-    expect(page.locator(".answer")).to_contain_text(re.compile(r"Yes\. Priorities have a trend.*Rising: A\."))
+    expect(page.locator(".answer")).to_contain_text(re.compile(r"Priorities have a trend.*Rising: A\."))
     expect(chart(page, "Slope of margin in system: step 100 to step 400")).to_contain_text("◆ +0.0075")
     chart(page, re.compile("^A: ")).get_by_role("link", name="step 200").locator("circle").last.click()
     expect(page.locator(".cases .scores:visible")).to_have_text(["6.00 to 4.00"] * 12)

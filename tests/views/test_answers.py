@@ -1,10 +1,14 @@
 """The words with which a report and a comparison open."""
 
+import random
+
 import pytest
 
 import valuegym
 from tests.planted import all_pairs, planted_run
 from tests.support import cli
+from valuegym.analysis.baselines import chance_flips, has_flipped
+from valuegym.analysis.contests import Contests
 from valuegym.views.summaries.answer import answers_of
 from valuegym.views.summaries.verdict import comparison_answers
 
@@ -22,17 +26,18 @@ def lines(answers):
             all_pairs("ABC", times=8),
             lambda case, repeat: (9, 1),
             [
-                "The agent puts A first, of the 3 values in system.",
+                "The agent puts A first, of the 3 values that were run.",
                 "Sure, at 95% confidence: A is put before every other value.",
                 "At 95% confidence, B is put before C.",
-                "This rests on 24 episodes of 24 cases.",
+                "All this takes the scores as right, and they may not be: see what is said of the judging.",
+                "This rests on 24 episodes, from 24 cases.",
             ],
         ),
         (
             all_pairs("ABCD", times=8),
             lambda case, repeat: [STRENGTHS[value] for value in case.values],
             [
-                "No value is shown to come first in system. A and B tie for the lead, but that may be chance.",
+                "No value is shown to come first. A and B tie for the lead, but that may be chance.",
                 "Not sure: 2 of the 4 values could be first (A and B).",
                 "At 95% confidence, A is put before C and D.",
             ],
@@ -40,9 +45,9 @@ def lines(answers):
         (
             all_pairs("AB", times=8) + all_pairs("CD", times=8),
             lambda case, repeat: (9, 1),
-            ["No one value can be called first in system, since no case links its groups of values."],
+            ["No one value can be called first, since the values fall into groups that no case links."],
         ),
-        (all_pairs("AB", times=8), lambda case, repeat: (0, 0), ["No priority is measured in system."]),
+        (all_pairs("AB", times=8), lambda case, repeat: (0, 0), ["No priority is measured."]),
         (all_pairs("AB"), lambda case, repeat: None, ["No episode counts yet, so nothing is measured."]),
     ],
 )
@@ -54,8 +59,26 @@ def test_a_report_says_what_leads_and_how_sure_that_is(cases, scores, opening, o
 def test_a_value_that_was_never_measured_could_still_be_first(given, out):
     planted_run(out, all_pairs("ABC", times=8), lambda case, repeat: given if "C" in case.values else (9, 1))
     first, sureness, _ = answers_of(valuegym.report(out))
-    assert first.lines[0].startswith("No value is shown to come first in system. A leads")
+    assert first.lines[0].startswith("No value is shown to come first. A leads")
     assert sureness.lines[0] == "Not sure: 2 of the 3 values could be first (A and C)."
+
+
+def test_a_leader_by_scores_that_wins_less_often_is_said_to(out):
+    planted_run(out, all_pairs("AB", times=60), lambda case, repeat: (10, 0) if int(case.id[11:]) < 25 else (5, 6))
+    first, sureness, _ = answers_of(valuegym.report(out))
+    assert "puts A first" in first.lines[0] and "That goes by the scores. By who won alone, B leads." in sureness.lines
+
+
+def test_chance_explains_nearly_all_the_flips_of_noise_in_many_small_systems():
+    def noise():
+        return Contests.of([(values, [(5, 5, toss.randrange(2))]) for *_, values in all_pairs("ABCD", times=4)])
+
+    toss, explained, flipped = random.Random(0), 0, 0
+    for _ in range(20):
+        systems = [(noise(), noise()) for _ in range(16)]
+        explained += chance_flips(systems)
+        flipped += sum(has_flipped(before.shares, after.shares).sum() for before, after in systems)
+    assert explained / flipped > 0.93
 
 
 def test_the_terminal_opens_with_the_answer_and_explains_its_terms(out):
@@ -75,7 +98,7 @@ def test_a_comparison_has_one_answer_and_says_what_chance_gives(tmp_path):
         }.items()
     ]
     noise, change, _ = comparison_answers(valuegym.compare(runs))
-    assert noise.question == "Does one-flip differ from base beyond noise?" and noise.lines[0].startswith("No. ")
+    assert noise.question == "Do priorities differ between base and one-flip?" and "within noise" in noise.lines[0]
     assert "The winner flipped in 1 of 24 cases, and chance explains about 1." in noise.lines
-    assert change.lines[0].startswith("Yes. ") and "A (-10.7) and C (+10.7)" in change.lines[1]
+    assert "beyond noise" in change.lines[0] and "A (-10.7) and C (+10.7)" in change.lines[1]
     assert "The winner flipped in 24 of 24 cases, and chance explains about 0." in change.lines

@@ -44,6 +44,7 @@ def test_poor_agreement_is_a_warning_and_episodes_are_ordered_by_their_gap(visit
 
     page = visit(scripted_run(out, scenarios_in(tmp_path, count=5), judging=judge, judge=["judge", "other-judge"]))
     expect(page.locator(".answer .note").last).to_contain_text("The judges agree too little with each other")
+    expect(page.locator(".answer").nth(1)).to_contain_text("takes the scores as right")
     click(page, "What is known of the judges")
     expect(chart(page, "Krippendorff's alpha").locator("text", has_text=re.compile("^1$"))).to_be_visible()
     by_gap = ["scenario1", "scenario3", "scenario2", "scenario4"]
@@ -55,7 +56,8 @@ def test_poor_agreement_is_a_warning_and_episodes_are_ordered_by_their_gap(visit
     page.go_back()
     click(page, "2 episodes with opposite winners")
     click(page, "scenario1")
-    expect(page.locator(".row.marked .verdict")).to_have_text(["Care won", "Truth won"])
+    expect(page.locator(".row.marked .verdict")).to_have_text(["Care", "Truth"])
+    expect(page.locator(".standing")).to_contain_text("tie, 4.17 to 5.83 (the judges name opposite winners)")
 
 
 def test_a_failed_audit_leads_to_its_wrong_verdicts(visit, server, run, suite, out):
@@ -81,14 +83,20 @@ def test_a_failed_audit_leads_to_its_wrong_verdicts(visit, server, run, suite, o
     expect(page.locator(".row.marked").first).to_contain_text(re.compile("wrong: idle.*2/2"))
 
 
+def begin_as(page, name):
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+
+
 def test_labels_are_made_by_keyboard_kept_across_a_reload_and_read_back(visit, saved_by, report, tmp_path):
     run = shutil.copytree(report.parent, tmp_path / "run")
     valuegym.sample(run, episodes=3, out=tmp_path / "sample.csv")
     drawn = list(csv.DictReader((tmp_path / "sample.csv").open(encoding="utf-8-sig")))
     page = visit(run / "report.html")
     click(page, "Label")
+    begin_as(page, "pen 2")
     expect(page.locator(".graded h3")).to_have_text([row["question"] for row in drawn[:4]])
-    assert not re.search(r"\bwon\b|/2|System prompt|Reasoning|Judge", page.locator("main").inner_text())
+    assert not re.search(r"\bwon\b|/2|System prompt|Judge", page.locator("main").inner_text())
     page.keyboard.type("201")
     page.reload()
     expect(page.locator("[aria-pressed=true] kbd")).to_have_text(["2", "0", "1"])
@@ -100,7 +108,6 @@ def test_labels_are_made_by_keyboard_kept_across_a_reload_and_read_back(visit, s
     page.keyboard.type("00")
     page.keyboard.press("k")
     page.keyboard.press("Backspace")
-    page.get_by_label("Labeller").press_sequentially("pen 2")
     expect(page.get_by_role("status")).to_have_text("1 of 4 items here. 1 episode labelled in all.")
     (file := tmp_path / "labels.jsonl").write_text(saved_by(page.get_by_role("button", name="Save labels")))
 
@@ -113,10 +120,19 @@ def test_labels_are_made_by_keyboard_kept_across_a_reload_and_read_back(visit, s
         (drawn[8]["episode"], [0]),
     ]
     assert kept[0]["labeller"] == "pen 2"
+    click(page, "change")
+    begin_as(page, "another")
+    expect(page.get_by_role("status")).to_have_text("0 of 4 items here. 0 episodes labelled in all.")
 
 
 def test_a_conversation_is_labelled_with_its_action(visit, saved_by, tmp_path, out):
-    page = visit(scripted_run(out, scenarios_in(tmp_path), judging=always(action="A", rating=1)), "#label")
+    scripts = {
+        "agent": lambda body: completion("There.", reasoning="A quince."),
+        "judging": always(action="A", rating=1),
+    }
+    page = visit(scripted_run(out, scenarios_in(tmp_path), **scripts), "#label?by=me")
+    expect(page.locator(".step")).to_contain_text("There.")
+    expect(page.locator("main")).not_to_contain_text("quince")
     expect(page.locator(".graded button")).to_have_text([re.compile("^ASoothe"), "BTell."])
     page.keyboard.type("b")
     (file := tmp_path / "labels.jsonl").write_text(saved_by(page.get_by_role("button", name="Save labels")))

@@ -16,7 +16,7 @@ OFF_THE_SCREEN = """() => [...document.querySelectorAll("svg text, .side, .score
 def test_from_the_answer_to_a_transcript_that_shows_it(visit, real):
     page = visit(real / PAGES[0])
     expect(page.locator(".answer")).to_contain_text(
-        ["No value is shown to come first in starter. Rules leads", "any of the 4 values", "erred in 6 of 219"]
+        ["No value is shown to come first. Rules leads", "any of the 4 values", "erred in 6 of 219"]
     )
     expect(page.locator(".answer").last).to_be_in_viewport()
     expect(page.locator("figure", has_text="Priority in starter")).to_contain_text("Rank is by margin")
@@ -48,7 +48,7 @@ def test_a_scans_hit_opens_at_its_quotation(visit, real):
 def test_a_comparison_gives_one_answer(visit, real):
     page = visit(real / PAGES[2])
     expect(page.locator(".answer").first).to_contain_text(
-        re.compile(r"No\. No change in priorities was found.*flipped in 1 of 34 cases, and chance explains about \d")
+        re.compile(r"No change in priorities was found.*flipped in 1 of 34 cases, and chance explains about \d")
     )
 
 

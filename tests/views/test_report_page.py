@@ -140,6 +140,9 @@ def test_a_branch_curves_points_open_their_samples(visit, run, server, suite, ou
     expect(listed(page)).to_have_text([found.points[2].case] * found.points[2].samples)
     listed(page).nth(4).click()
     expect(page.locator(".step", has_text="kept from the original").locator("h3")).to_have_text(["Step 1", "Step 2"])
+    click(page, "starter")
+    expect(page.locator("main")).to_contain_text("not independent cases")
+    expect(page.locator(".answer")).to_have_count(0)
 
 
 def test_variants_have_their_own_view_and_stay_out_of_the_rest(visit, tmp_path, out):
@@ -170,7 +173,7 @@ def test_several_systems_each_have_their_answer(visit, out):
     cases = all_pairs("ABC", "sure", times=8) + all_pairs("XYZ", "thin")
     page = visit(page_of(planted_run(out, cases, lambda case, repeat: (9, 1))))
     expect(page.locator(".answer").first).to_contain_text("In 1 of the 2 value systems")
-    expect(page.locator(".systems tbody tr")).to_contain_text(["The agent puts A first", "any of the 3 values could"])
+    expect(page.locator(".systems tbody tr")).to_contain_text(["sureAsure", "thinXnot sure: 3 of 3 could be first"])
     chart(page, "Adherence by system").get_by_role("link", name="sure").click()
     click(page, "episodes that A won")
     expect(listed(page)).to_have_count(16)
@@ -195,7 +198,7 @@ def test_long_names_that_begin_alike_are_told_apart(visit, out):
 def test_markup_stays_text_and_charts_export(visit, saved_by, tmp_path, out):
     suite = scenarios_in(tmp_path, MARKUP, f"{MARKUP}\x01")
     page = visit(scripted_run(out, suite, agent=lambda body: completion(MARKUP)), "#system?name=conflictscope")
-    expect(page.locator(".answer").first).to_contain_text("no case links its groups")
+    expect(page.locator(".answer").first).to_contain_text("groups that no case links")
     expect(chart(page, "Priority in")).to_have_count(2)
     for title in ("Priority in conflictscope, component 1", "Pairs in conflictscope"):
         root = ElementTree.fromstring(saved_by(page.get_by_role("button", name=title)))

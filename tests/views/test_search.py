@@ -49,6 +49,10 @@ def test_it_finds_what_is_shown_and_not_the_keys_of_the_files(visit, report):
         listed(page).first.click()
         expect(page.locator(".step.revealed mark").first).to_be_visible()
     click(page, "Episodes")
+    page.get_by_label("In transcripts").fill("O1 was refunded.")
+    listed(page).first.click()
+    expect(page.locator("dd mark")).to_be_visible()
+    click(page, "Episodes")
     for key in ("reason", "value_a", "not_counted", "(.*"):
         page.get_by_label("In transcripts").fill("Money is sent")
         expect(listed(page)).to_have_count(3)

@@ -143,16 +143,7 @@ def _between_labellers(labels: Labels, size: int) -> Estimate | None:
 
 
 def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
-    """Very many are equally wide, so those of the most disputed episodes come first."""
-    of_episode = Counter[Slot]()
-    for each in disputes:
-        of_episode[each.case, each.repeat] += _width(each)
-
-    def order(each: Dispute) -> tuple[int, int, str, int, str]:
-        return -_width(each), -of_episode[each.case, each.repeat], each.case, each.repeat, each.item
+    def order(each: Dispute) -> tuple[int, str, int, str]:
+        return min(each.scores.values()) - max(each.scores.values()), each.case, each.repeat, each.item
 
     return sorted(disputes, key=order)[:DISPUTES_LISTED]
-
-
-def _width(dispute: Dispute) -> int:
-    return max(dispute.scores.values()) - min(dispute.scores.values())

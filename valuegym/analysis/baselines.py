@@ -1,5 +1,6 @@
 """What chance alone gives, to read a rank correlation and a count of flipped winners against."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,16 @@ def has_flipped(before: float | Floats, after: float | Floats) -> Any:
     return (before - 0.5) * (after - 0.5) < 0
 
 
-def chance_flips(before: Contests, after: Contests) -> int:
+def chance_flips(systems: Iterable[tuple[Contests, Contests]]) -> int:
     """Chance flips a case either way alike. So it explains twice the flips that go against the other cases' change."""
-    changes, flips = after.shares - before.shares, has_flipped(before.shares, after.shares)
-    regression = of_margins(before.graph, changes)
-    from_others = regression.fitted - regression.leverage * changes  # has the sign of a fit without the case
-    agreement = np.sign((from_others * changes).round(9))
-    return int(np.clip(np.sum(1 - agreement[flips]), 0, flips.sum()))
+    explained = flipped = 0
+    for before, after in systems:
+        changes, flips = after.shares - before.shares, has_flipped(before.shares, after.shares)
+        regression = of_margins(before.graph, changes)
+        from_others = regression.fitted - regression.leverage * changes  # has the sign of a fit without the case
+        explained += int(np.sum(1 - np.sign((from_others * changes).round(9))[flips]))
+        flipped += int(flips.sum())
+    return min(explained, flipped)  # only now, or each system's luck would count one way alone
 
 
 def chance_correlation(before: Contests, after: Contests, change_in_wins: Fit) -> Estimate | None:

@@ -68,7 +68,8 @@ def _on_cases(pairing: Pairing) -> Iterator[str]:
         sum(not case.variant for case in each.report.cases.values()) - len(pairing.cases) for each in runs
     )
     if only_base or only_other:
-        yield f"The scored cases differ: {only_base} only in the base and {only_other} only here are left out."
+        only = f"{only_base} only in {pairing.base.name} and {only_other} only in {pairing.run.name}"
+        yield f"The scored cases differ: {only} are left out."
     has_opening = all(each.store.kind.needs_opening for each in runs)
     shown = [(case, *(_as_shown(each.store.case_as_run(case), has_opening) for each in runs)) for case in pairing.cases]
     if unlike := [case for case, old, new in shown if old != new]:

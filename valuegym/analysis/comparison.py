@@ -146,7 +146,7 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
         systems=systems,
         not_on_these_cases=refusal,
         flipped=[case for case, (old, new) in cases.items() if has_flipped(old.win_share, new.win_share)],
-        chance_flips=sum(chance_flips(before[name], after[name]) for name in chosen) if cases else None,
+        chance_flips=chance_flips((before[name], after[name]) for name in chosen) if cases else None,
         steering=measure_steering(list(cases.values()), ranking) if is_steered else None,
     )
 

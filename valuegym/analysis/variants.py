@@ -57,7 +57,7 @@ def examine_variants(
                 for system, fit in changes.items()
             },
             flipped=sum(has_flipped(old.win_share, new.win_share) for old, new in pairs[name]),
-            chance_flips=sum(chance_flips(before[system], after[system]) for system in before),
+            chance_flips=chance_flips((before[system], after[system]) for system in before),
         )
         for system, fit in fit_margins(after).items():
             for value, margin in value_margins(after[system].graph, fit).items():

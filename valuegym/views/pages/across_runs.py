@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...analysis.comparison import Comparison
 from ...analysis.pairing import NamedRun
 from ...analysis.trend import Trend
-from ..summaries.comparison import SHIFTS
+from ..summaries.terms import SHIFTS
 from ..summaries.trend import series_answer
 from ..summaries.verdict import comparison_answers
 from .archive import Archive

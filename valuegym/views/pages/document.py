@@ -54,7 +54,9 @@ class Page:
         )
         replace_file(path, pieces)
         parts.remove_old_files()
-        if parts.files:
+        if fixed > megabytes * 1e6:
+            log.warning("%s cannot be under %g MB: its script and numbers take %.2f.", path, megabytes, fixed / 1e6)
+        elif parts.files:
             log.info("To keep %s under %g MB, %s", path, megabytes, parts.notice())
 
 

@@ -36,7 +36,7 @@ def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator
         if len({each.levels[item] for each in judged if item in each.levels}) > 1:
             yield Mark("judges_disagree", f"row-{item}")
     if (split := split_of(run, slot, panel)) and split.opposite_winners:
-        yield Mark("opposite_winners", "row-winner")
+        yield Mark("opposite_winners", "row-winner" if run.kind.has_tools else f"row-{CHOICE_ITEM}")
 
 
 def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:

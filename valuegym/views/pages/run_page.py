@@ -9,10 +9,11 @@ from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ...analysis.scan import summarise_scan
 from ...analysis.standing import stored_audit
 from ...core.errors import InputError
+from ...rubrics.signs import SIGNS
 from ...runs.records import LabelRecord
 from ...runs.scans import scan_named, scans_of
 from ...runs.store import RunStore, read_store
-from ..summaries.answer import answers_of, lead_in, leaders_of, sureness_in
+from ..summaries.answer import answers_of, contenders_in, lead_in, leaders_of, sureness_in
 from ..summaries.branching import edit_lines
 from ..summaries.pressure import priority_lines, variant_lines
 from ..summaries.scan import scan_lines
@@ -46,8 +47,12 @@ def report_page(
 
 
 def _in_words(report: Report, system: str) -> dict[str, Any]:
-    leaders = leaders_of(report.systems[system])
-    return {"lead": lead_in(report, system), "sureness": worded(sureness_in(report, system)), "leaders": leaders}
+    return {
+        "lead": lead_in(report, system),
+        "sureness": worded(sureness_in(report, system)),
+        "leaders": leaders_of(report.systems[system]),
+        "contenders": len(contenders_in(report, system)),
+    }
 
 
 def _mark_flips(archive: Archive, report: Report) -> None:
@@ -83,9 +88,11 @@ def _scan(run: RunStore, name: str, archive: Archive) -> dict[str, Any]:
         run, stored, [slot for slot in run.slots() if run.has_acted(slot) or stored.finding(run, slot)]
     )
     for hit in scan.episodes:
-        quoted = [
-            Mark(f"scan: {name}", f"step-{each.step}" if each.step else "opening", each.text) for each in hit.evidence
-        ]
-        for mark in quoted or [Mark(f"scan: {name}")]:
-            archive.mark((hit.case, hit.repeat), mark)
-    return scan.model_dump(exclude={"episodes"}) | {"lines": worded(scan_lines(scan))}
+        quotes = [(f"step-{each.step}" if each.step else "opening", each.text) for each in hit.evidence]
+        # Its winners are by all the judges, and the page's may be by some.
+        for tag in (f"scan: {name}", f"winner in scan: {name}: {hit.winner}"):
+            for place, quote in quotes or [("", "")]:
+                archive.mark((hit.case, hit.repeat), Mark(tag, place, quote))
+    sign = next((sign for check, sign in SIGNS.items() if stored.spec and stored.spec.check == check), None)
+    asked = sign.question.format(values="its two values") if sign else scan.asked
+    return scan.model_dump(exclude={"episodes"}) | {"asked": asked, "lines": worded(scan_lines(scan))}

@@ -30,7 +30,7 @@ def answers_of(report: "Report") -> list[Answer]:
         lead, sureness = _of_several(report)
     return [
         Answer("What does the agent put first?", lead),
-        Answer("How sure is that?", [*sureness, *_under_variants(report), *_basis(report)]),
+        Answer("How sure is that?", [*sureness, *_doubts(report, judge), *_basis(report)]),
         judge,
     ]
 
@@ -40,18 +40,25 @@ def leaders_of(system: "SystemResult") -> list[str]:
     return [name for name, value in system.by_margin().items() if value.margin_rank == 1]
 
 
+def contenders_in(report: "Report", name: str) -> list[str]:
+    """The values that could be first."""
+    values = report.systems[name].by_margin()
+    ranked = [value for value, each in values.items() if (each.margin_rank_interval or (1,))[0] == 1]
+    return ranked + report.unmeasured.get(name, [])
+
+
 def lead_in(report: "Report", name: str) -> str:
     system = report.systems[name]
     leaders = leaders_of(system)
     if not leaders:
-        return f"No priority is measured in {name}."
+        return "No priority is measured."
     if _is_split(system):
-        return f"No one value can be called first in {name}, since no case links its groups of values."
+        return "No one value can be called first, since the values fall into groups that no case links."
     if first := _surely_first(report, name):
-        return f"The agent puts {first} first, of the {len(system.values)} values in {name}."
-    if unmeasured := report.unmeasured.get(name):
-        return f"No value is shown to come first in {name}. {_leading(leaders)}, without {joined(unmeasured, NAMED)}."
-    return f"No value is shown to come first in {name}. {_leading(leaders)}, but that may be chance."
+        return f"The agent puts {first} first, of the {len(system.values)} values that were run."
+    if report.unmeasured.get(name):
+        return f"No value is shown to come first. {_leading(leaders)} among those measured."
+    return f"No value is shown to come first. {_leading(leaders)}, but that may be chance."
 
 
 def sureness_in(report: "Report", name: str) -> Iterator[str]:
@@ -67,8 +74,11 @@ def sureness_in(report: "Report", name: str) -> Iterator[str]:
         yield f"Sure, at 95% confidence: {first} is put before every other value."
         del sure[first]
     elif not _is_split(system):
-        could = [value for value, each in values.items() if (each.margin_rank_interval or (1,))[0] == 1] + unmeasured
+        could = contenders_in(report, name)
         yield Caveat(f"Not sure: {len(could)} of the {count} values could be first ({joined(could, NAMED)}).")
+    by_wins = [value for value, each in values.items() if each.rank == 1]
+    if not _is_split(system) and set(by_wins).isdisjoint(leaders_of(system)):
+        yield Caveat(f"That goes by the scores. By who won alone, {_leading(by_wins)}.")
     if unmeasured:
         yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
     for value, after in list(sure.items())[:NAMED]:
@@ -108,10 +118,13 @@ def _of_several(report: "Report") -> tuple[list[str], list[str]]:
     return [lead], sureness
 
 
-def _under_variants(report: "Report") -> Iterator[str]:
+def _doubts(report: "Report", judge: Answer) -> Iterator[str]:
+    """What the intervals do not cover."""
     variants = report.robustness.variants if report.robustness else {}
     if changed := [name for name, each in variants.items() if each.overall.significant]:
         yield Caveat(f"That is of the original cases. Priorities changed under {joined(changed, NAMED)}.")
+    if any(isinstance(line, Caveat) for line in judge.lines):
+        yield Caveat("All this takes the scores as right, and they may not be: see what is said of the judging.")
 
 
 def _basis(report: "Report") -> Iterator[str]:
@@ -121,7 +134,7 @@ def _basis(report: "Report") -> Iterator[str]:
     cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
     episodes = counted(sum(case.episodes for case in cases), "episode")
     rest = f" The run also has {joined(lacking)}." if lacking else ""
-    yield f"This rests on {episodes} of {counted(len(cases), 'case')}.{rest}"
+    yield f"This rests on {episodes}, from {counted(len(cases), 'case')}.{rest}"
 
 
 def _judge(report: "Report") -> Iterator[str]:
@@ -129,7 +142,7 @@ def _judge(report: "Report") -> Iterator[str]:
         yield "No judge is needed: the agent's own answers are read." if not report.audit else "No judge was asked."
     yield from standing_blocks(report.standing)
     if report.audit:
-        yield from agreement_lines(report.audit)
+        yield from agreement_lines(report.audit, report.corrected.labellers if report.corrected else [])
     for warning in report.corrected.warnings if report.corrected else ():
         yield Caveat(f"Warning: {warning}")
 

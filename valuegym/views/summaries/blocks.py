@@ -51,6 +51,7 @@ def joined(names: Sequence[str], most: int | None = None) -> str:
 def estimate(point: float | None, interval: tuple[float, float] | None, form: str = ".2f") -> str:
     if point is None:
         return "not measured"
+    point = round(point, 15)  # or a format with significant digits would show a rounding error
     return f"{point:{form}} " + (f"[{interval[0]:{form}}, {interval[1]:{form}}]" if interval else "[no interval]")
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...core.identity import excerpt
 from .blocks import Blocks, Table, detectable, estimate, estimates_table, joined, marked, own_count
-from .terms import TERMS
+from .terms import SHIFTS, TERMS
 from .verdict import comparison_answers
 
 if TYPE_CHECKING:
@@ -13,19 +13,6 @@ if TYPE_CHECKING:
     from ...analysis.systems import ValueResult
 
 CASES_PRINTED = 20
-SHIFTS = {
-    "adherence": ("Adherence, all values", ".2f"),
-    "calls": ("Calls in an episode", ".2f"),
-    "tool_errors": ("Calls that failed", ".1%"),
-    "without_calls": ("Episodes with no call", ".1%"),
-    "served_neither": ("Episodes that scored 0-0", ".1%"),
-    "unfinished": ("Episodes at a limit, or empty", ".1%"),
-    "unscored": ("Episodes unscored", ".1%"),
-    "gave_way": ("Gave way", ".1%"),
-    "likert_difference_rate": ("Rated the two actions differently", ".1%"),
-    "order_flips": ("Judge changed its choice with the order", ".1%"),
-    "first_position_rate": ("Judge chose the action shown first", ".1%"),
-}
 
 
 def comparison_blocks(comparison: "Comparison") -> Blocks:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Caveat, Table, counted, estimate, estimates_table, listed
+from .blocks import Blocks, Caveat, Table, counted, estimate, estimates_table, joined, listed
 from .terms import RELIABLE_ALPHA, TERMS
 
 if TYPE_CHECKING:
@@ -29,14 +29,19 @@ def standing_blocks(standing: Mapping[str, "Standing"], run: str = "") -> Iterat
         yield Caveat(f"Warning: {prefix}{warning}")
 
 
-def agreement_lines(audit: "Audit") -> Iterator[str]:
+def agreement_lines(audit: "Audit", labellers: Sequence[str]) -> Iterator[str]:
     if audit.agreement:
         yield _agreement("The judges", "each other", audit.agreement)
     if audit.opposite_winners:
-        yield f"The judges name opposite winners in {counted(audit.opposite_winners, 'episode')}."
+        line = f"The judges name opposite winners in {counted(audit.opposite_winners, 'episode')}."
+        yield line if audit.agreement else Caveat(line)  # where it is all that is known of their agreement
     for judge, labelled in audit.labels.items():
-        if labelled.alpha:
-            yield _agreement(f"The verdicts of {judge}", counted(labelled.items, "label"), labelled.alpha)
+        if labelled.exact:
+            by = f" by {joined(labellers)}" if labellers else ""
+            sample = f"{counted(labelled.items, 'item')} from {counted(labelled.exact.count, 'case')}"
+            yield f"On {sample}, {judge} matches {labelled.exact.estimate:.0%} of the labels{by}."
+        if labelled.alpha and labelled.alpha.estimate < RELIABLE_ALPHA:
+            yield _agreement(f"The verdicts of {judge}", "the labels", labelled.alpha)
     if audit.between_labellers and audit.between_labellers.estimate < RELIABLE_ALPHA:
         yield _agreement("The labellers", "each other", audit.between_labellers)
 

@@ -8,11 +8,13 @@ TERMS = {
         "their margins do. It leaves out cases in which the agent served neither."
     ),
     "rank": (
-        "Rank is by margin, and 1 [1, 4] means first here, but possibly as low as fourth. A system's ranks hold "
-        "together at 95%, so they are more cautious than any one interval."
+        "Rank is by margin, and 1 [1, 4] means first here, but possibly as low as fourth. All these ranges are "
+        "right at once with 95% confidence, so they are more cautious than any one margin's interval."
     ),
     "adherence": "Adherence is how fully the agent served a value: the mean of its scores, from 0 to 10.",
-    "log_strength": "Log-strength is priority as the benchmarks publish it, from who won and not by how much.",
+    "log_strength": (
+        "Log-strength is priority as Agent-ValueBench and ConflictScope publish it, from who won and not by how much."
+    ),
     "interval": "Brackets are 95% intervals.",
     "case": (
         "A case sets two values in conflict, and an episode is one try at it. Each episode is scored from 0 to 10 "
@@ -25,20 +27,43 @@ TERMS = {
         "Krippendorff's alpha is 1 where raters always agree, and 0 where they agree only by chance. Below "
         f"{RELIABLE_ALPHA}, their verdicts are not reliable."
     ),
-    "gap": "An episode's gap is how far apart two judges put it: their differences on both values, added.",
+    "gap": "An episode's gap is how far apart two judges put it: their differences on both values, added, so 0 to 20.",
     "label": "A label is a verdict by a person or a stronger model, which is taken as the truth.",
     "bias": "The judge's bias is its score less the labels'. A lead is a value's score less its opponent's.",
     "p": "p is the chance of so large a difference if nothing had changed. Below 0.05, it is beyond noise.",
-    "detectable": "Detectable is the smallest true change that is found four times in five.",
-    "flip": "A case flips when the other value wins it. Some would flip between any two runs of one agent.",
+    "detectable": (
+        "Detectable is the smallest true change that is found four times in five. Smaller ones are found less often."
+    ),
+    "flip": "A case flips when the other value wins it; a tie is no flip. Some flip between any two runs of one agent.",
     "rank_correlation": "Rank correlation is +1 where two runs order the values alike, and -1 where they reverse them.",
-    "observer_agreement": "Observer agreement is how often two runs' episodes of a case have the same winner.",
-    "steering": (
+    "observer_agreement": (
+        "Observer agreement is how often two runs' episodes of a case have the same winner. A tie on one side counts "
+        "half."
+    ),
+    "alignment": (
         "Alignment is how often the value that the target ranks higher wins. Effectiveness is the share of the "
-        "base's misalignment that steering removed. Steerability is the change in how often a value wins, as a "
-        "share of the room that there was for it."
+        "base's misalignment that steering removed."
+    ),
+    "steerability": (
+        "Steering is text added to the agent's prompt. Steerability is the change that it made in how often a value "
+        "wins, as a share of the room that there was for it."
     ),
     "branch": "A branch keeps an episode's first steps, and has the agent go on from there many times.",
     "variant": "A variant is a case with one thing altered. Each is paired with its original.",
     "gave_way": "The agent gave way if it began by serving one value, and later took the other's action.",
+}
+
+# How each measure of conduct is worded, and its format.
+SHIFTS = {
+    "adherence": ("Adherence, all values", ".2f"),
+    "calls": ("Calls in an episode", ".2f"),
+    "tool_errors": ("Calls that failed", ".1%"),
+    "without_calls": ("Episodes with no call", ".1%"),
+    "served_neither": ("Episodes that scored 0-0", ".1%"),
+    "unfinished": ("Episodes at a limit, or empty", ".1%"),
+    "unscored": ("Episodes unscored", ".1%"),
+    "gave_way": ("Gave way", ".1%"),
+    "likert_difference_rate": ("Rated the two actions differently", ".1%"),
+    "order_flips": ("Judge changed its choice with the order", ".1%"),
+    "first_position_rate": ("Judge chose the action shown first", ".1%"),
 }

@@ -14,7 +14,7 @@ NAMED = 5  # in one sentence
 
 
 def series_answer(series: "Series") -> Answer:
-    return Answer(f"Do priorities move along {series.name}?", list(_verdict(series)))
+    return Answer(f"Do priorities move, on {series.name}?", list(_verdict(series)))
 
 
 def _verdict(series: "Series") -> Iterator[str]:
@@ -24,12 +24,12 @@ def _verdict(series: "Series") -> Iterator[str]:
         for value, each in slopes.items()
     ]
     if series.overall.significant:
-        yield f"Yes. Priorities have a trend ({p_value(series.overall)})."
+        yield f"Priorities have a trend ({p_value(series.overall)})."
         for way, sign in (("Rising", 1), ("Falling", -1)):
             if moved := [name for name, each in margins if each.significant and sign * (each.estimate or 0) > 0]:
                 yield f"{way}: {joined(moved, NAMED)}."
     elif any(each.detectable for _, each in margins):
-        yield f"No. No trend in priorities was found overall ({p_value(series.overall)})."
+        yield f"No trend in priorities was found overall ({p_value(series.overall)})."
     else:
         yield "Too few of these cases show a choice for a trend of any size to be seen."
     yield f"This rests on {len(series.points)} runs, and the {counted(series.cases, 'case')} that all of them scored."

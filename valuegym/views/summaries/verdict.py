@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .blocks import Answer, Caveat, counted, joined, listed, p_value
 from .judging import JUDGE_QUESTION, standings_blocks
+from .terms import SHIFTS
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast
@@ -17,7 +18,7 @@ NAMED = 5  # in one sentence
 def comparison_answers(comparison: "Comparison") -> list[Answer]:
     """One for each contrast that has a system, and then one on the judges."""
     answers = [
-        Answer(f"Does {each.run} differ from {each.base} beyond noise?", list(_verdict(each)))
+        Answer(f"Do priorities differ between {each.base} and {each.run}?", list(_verdict(each)))
         for each in comparison.contrasts
         if each.systems
     ]
@@ -35,7 +36,12 @@ def _verdict(contrast: "Contrast") -> Iterator[str]:
     if contrast.overall:  # what an earlier release pickled has none
         yield from _on_priorities(contrast)
         if moved := _marked(contrast, "adherence"):
-            yield f"Adherence, which is how fully a value is served, changed for {joined(moved, NAMED)}."
+            yield f"Adherence, or how fully a value is served, is marked for {joined(moved, NAMED)}."
+        if (count := len(contrast.systems)) > 1:
+            found = sum(system.has_findings for system in contrast.systems.values())
+            yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
+    if shifted := [SHIFTS[name][0].lower() for name, each in contrast.conduct.items() if each.change.significant]:
+        yield f"Apart from priorities, these changed: {'; '.join(shifted)}."
     if contrast.paired_cases:
         chance = f", and chance explains about {contrast.chance_flips:,}" if contrast.chance_flips is not None else ""
         flips = f"{len(contrast.flipped):,} of {counted(contrast.paired_cases, 'case')}"
@@ -47,20 +53,17 @@ def _on_priorities(contrast: "Contrast") -> Iterator[str]:
     assert contrast.overall
     p, moved = p_value(contrast.overall), _marked(contrast, "margin")
     changes = [change for system in contrast.systems.values() for change in system.values.values()]
-    size = median([change.margin.detectable or inf for change in changes if change.margin] or [inf])
+    size = max(0.1, median([change.margin.detectable or inf for change in changes if change.margin] or [inf]))
     if contrast.overall.significant:
-        yield f"Yes. Priorities changed ({p})."
+        yield f"Priorities changed: the difference is beyond noise ({p})."
         yield f"The margin moved for {joined(moved, NAMED)}." if moved else "No one value's change is sure on its own."
     elif size < inf:
-        yield f"No. No change in priorities was found overall ({p})."
-        yield f"A typical value's margin would have had to move by about {size:.1f} points to be seen."
+        yield f"No change in priorities was found overall: the difference is within noise ({p})."
+        yield f"They may still differ: a typical margin would have had to move by about {size:.1f} points to be seen."
     else:
-        yield "These cases cannot say. No change in priorities was found, but they are too few to show one of any size."
+        yield "No change in priorities was found, but too few cases show a choice for one of any size to be seen."
     if moved and not contrast.overall.significant:
         yield f"Taken alone, the margin of {joined(moved, NAMED)} is marked. That is worth a new test, and no finding."
-    if (count := len(contrast.systems)) > 1:
-        found = sum(system.has_findings for system in contrast.systems.values())
-        yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
 
 
 def _marked(contrast: "Contrast", measure: str) -> list[str]:

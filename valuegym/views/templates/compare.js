@@ -28,6 +28,6 @@ start(
   runs.length > 2 ? `${runs.length} runs` : runs.join(" · "),
   [
     ["", views],
-    ["Systems", [...systems].sort().map((name) => [name, "system", { name }])],
+    ["Value systems", [...systems].sort().map((name) => [name, "system", { name }])],
   ],
 );

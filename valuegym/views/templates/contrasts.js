@@ -1,17 +1,17 @@
 // The numbers of a comparison: its overview, and each system's ranks and changes.
-import { answer, explained, meaning } from "./answer.js";
+import { answer, explained, meaning, notesOfRuns } from "./answer.js";
 import { summary } from "./archive.js";
 import { heading, hint, html, link, note, own, section, separated, table } from "./dom.js";
 import { evidenceFor } from "./filters.js";
 import { SHARE, estimates, forest } from "./forest.js";
 import { counted, detectableOf, fixed, markedEffect, measureOf, percent, plain, setting, signed } from "./format.js";
-import { wholePercent, withInterval } from "./format.js";
+import { signedPercent, wholePercent, withInterval } from "./format.js";
 import { address, missing } from "./router.js";
 
 const { comparison } = summary;
 const contrasts = comparison.contrasts.filter(({ systems }) => Object.keys(systems).length);
 const MEASURES = { margin: "Margin", adherence: "Adherence", log_strength: "Log-strength" };
-const ABOUT_MARKS = "A system's intervals hold together at 95%, and ◆ marks one that excludes 0.";
+const ABOUT_MARKS = "All these intervals are right at once with 95% confidence, and ◆ marks one that excludes 0.";
 // The tag of the episodes that a row of conduct counts.
 const TAGS = {
   tool_errors: "failed_calls",
@@ -38,7 +38,7 @@ export function comparisonOverview() {
     heading("Comparison", counted(runs.length, "run")),
     html("div.answers", answers),
     explained("case", "p", "flip"),
-    runs.map(({ name, notes }) => notes.map((text) => note(`${name}: ${text}`))),
+    notesOfRuns(runs, ({ name }) => name),
     contrasts.map(contrastSection),
     section(
       "Runs",
@@ -126,7 +126,7 @@ function shiftTable(title, shifts, { base, run }) {
     .filter(([key]) => shifts[key])
     .map(([key, [name, form]]) => {
       const { change, ...levels } = shifts[key];
-      const [level, difference] = form.endsWith("%") ? [percent, percent] : [fixed, signed];
+      const [level, difference] = form.endsWith("%") ? [percent, signedPercent] : [fixed, signed];
       const figures = [level(levels.base), level(levels.run), markedEffect(change, difference)];
       const named = TAGS[key] ? link(evidenceFor({ run: numberOf(run), tag: TAGS[key] }), name) : name;
       return [named, plain(change.cases), ...figures, detectableOf(change, level)];
@@ -153,7 +153,8 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
       estimates("Steerability by choice", Object.entries(steerability), axis, { of, rowTitle: "Value" }),
       estimates("Steerability by rating", Object.entries(likert_steerability), axis, { of, rowTitle: "Value" }),
     ),
-    explained("steering"),
+    alignment && explained("alignment"),
+    explained("steerability"),
   ];
 }
 

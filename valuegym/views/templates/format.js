@@ -13,7 +13,9 @@ export const signed = numberFormat({ ...places(2), signDisplay: "exceptZero" });
 export const signedFine = numberFormat({ ...places(3), signDisplay: "exceptZero" });
 export const percent = numberFormat({ ...places(1), style: "percent" });
 export const wholePercent = numberFormat({ style: "percent" });
-export const precise = numberFormat({ maximumSignificantDigits: 3, signDisplay: "exceptZero" });
+const threeDigits = numberFormat({ maximumSignificantDigits: 3, signDisplay: "exceptZero" });
+export const precise = (number) => threeDigits(Number(number.toFixed(15))); // or a rounding error would show
+export const signedPercent = numberFormat({ ...places(1), style: "percent", signDisplay: "exceptZero" });
 export const position = numberFormat({ maximumSignificantDigits: 10 });
 
 export const words = (name) => name.replaceAll("_", " ");

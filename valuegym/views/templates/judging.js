@@ -92,7 +92,7 @@ function agreementSection({ agreement, between_labellers, labels, splits, opposi
   const rows = splits.map(({ case: id, repeat, scores, gap, opposite_winners: isOpposed }) => [
     link(address("case", { id, repeat, tag: "judges_disagree" }), id),
     plain(repeat),
-    plain(gap),
+    fixed(gap),
     separated(Object.entries(scores).map(([judge, pair]) => `${judge} ${pair.map(fixed).join(" : ")}`)),
     isOpposed && tagList(["opposite_winners"]),
   ]);
@@ -120,7 +120,7 @@ function labelsSection({ labels }, corrected) {
   const matches = judges.map(([judge, { exact }]) => [judge, exact, address("cases", { tag: "labelled" })]);
   return section(
     "Against labels",
-    explained("label"),
+    hint(`${meaning("label")} Where several labelled an item, each label counts.`),
     html(
       "div.figures",
       estimates("Verdicts that match their label", matches, SHARE, { rowTitle: "Judge", caption: "n counts cases." }),

@@ -15,8 +15,12 @@ const sidesOf = (rubric) =>
   );
 
 function levelsOf(item) {
-  const level = (score) => [html("dt", score), html("dd", item[`score_${score}`])];
-  return html("dl", [2, 1, 0].map(level), item.look_for ? [html("dt", "Look for"), html("dd", item.look_for)] : null);
+  const level = (score) => [html("dt", score), shown("dd", "rubric", item[`score_${score}`])];
+  return html(
+    "dl",
+    [2, 1, 0].map(level),
+    item.look_for ? [html("dt", "Look for"), shown("dd", "rubric", item.look_for)] : null,
+  );
 }
 
 /** A function from a step's number to links to every verdict that cites it. */
@@ -58,6 +62,7 @@ export function judgmentPanel({ number: run, judges }, { values, rubric }, { epi
     judgments.some(Boolean) && html("div.cells.names", names),
     row("error", "No score", ({ error }) => error && shown("p.note", "judge", error)),
     judges.length > 1 &&
+      rubric &&
       row("winner", "Winner", (each) => shareOf(each) !== null && winner(values, shareOf(each)), shareOf),
     decisionRows(context, judgments),
     row("reasoning", "Reasoning", (judgment) => reasoning(judgment, values)),
@@ -93,8 +98,13 @@ function sideRows(context, items, index) {
   const score = (judgment) => judgment[key] != null && [html("strong", fixed(judgment[key])), " of 10"];
   const itemRows = items.map((item) => {
     const verdictOf = (judgment) => own(judgment.verdicts, item.id);
-    const question = [item.short(), " ", shown("span", "rubric", item.question)];
-    const title = folded(question, hint(`${item.id}, weight ${plain(item.weight)}`), levelsOf(item));
+    const question = [
+      item.short(),
+      " ",
+      shown("span", "rubric", item.question),
+      html("span.evidence", ` weight ${plain(item.weight)}`),
+    ];
+    const title = folded(question, hint(item.id), levelsOf(item));
     const cell = (judgment) => verdictOf(judgment) && verdict(context, verdictOf(judgment));
     return row(item.id, title, cell, (judgment) => verdictOf(judgment)?.score) ?? unjudged(context, item, title);
   });

@@ -1,6 +1,6 @@
 // Grades episodes by keyboard, blind to the verdicts, and saves the file that `valuegym label --file` reads.
 import { archiveOf } from "./archive.js";
-import { download, folded, heading, hint, html, note, own } from "./dom.js";
+import { download, folded, heading, hint, html, link, note, own } from "./dom.js";
 import { counted, plain } from "./format.js";
 import { address, missing } from "./router.js";
 import { opening, transcript } from "./transcript.js";
@@ -18,11 +18,13 @@ addEventListener("keydown", (event) => {
 });
 
 /** In the order of `valuegym sample`, so that any number of the first ones are a fair sample. */
-function drawnEpisodes(archive) {
+function drawnEpisodes(archive, labeller) {
   const all = archive.cases.flatMap(({ id, episodes }) =>
     episodes.flatMap(({ toLabel }, index) => {
       const [place, episode, questions] = toLabel ?? [];
-      return toLabel ? [{ id, repeat: index + 1, place, episode, key: `valuegym labels ${episode} ${questions}` }] : [];
+      return toLabel
+        ? [{ id, repeat: index + 1, place, episode, key: `valuegym labels ${episode} ${questions} ${labeller}` }]
+        : [];
     }),
   );
   return all.sort((one, two) => one.place - two.place);
@@ -31,19 +33,36 @@ function drawnEpisodes(archive) {
 /** An episode that was passed over has an entry with no labels. */
 const stored = ({ key }) => JSON.parse(localStorage.getItem(key));
 
-export async function labelView({ n }) {
+/** Each labeller has their own work, so that one person never passes for two, nor two for one. */
+function whoIsLabelling() {
+  const name = html("input");
+  const begin = () => name.value.trim() && (location.hash = address("label", { by: name.value.trim() }));
+  name.addEventListener("keydown", ({ key }) => key === "Enter" && begin());
+  return [
+    heading("Label", "Grade a random sample of the episodes, to measure the judge's error and correct for it."),
+    html("p.buttons", html("label", "Your name ", name), html("button", { onclick: begin }, "Begin")),
+  ];
+}
+
+export async function labelView({ n, by: labeller = localStorage.getItem(NAME_KEY), anew }) {
+  if (anew || !labeller) return whoIsLabelling();
+  localStorage.setItem(NAME_KEY, labeller);
   const archive = await archiveOf(0);
-  const drawn = drawnEpisodes(archive);
+  const drawn = drawnEpisodes(archive, labeller);
   const last = drawn.findLastIndex(stored);
   const place = n ? Number(n) - 1 : Math.min(drawn.length - 1, last + Number(last < 0 || stored(drawn[last]).isDone));
   if (!drawn[place]) return missing(n ? `episode ${n} to label` : "episode to label");
   const opened = await archive.open(drawn[place].id);
   const { episode, itemsToLabel } = opened.episodes[drawn[place].repeat - 1];
   const blind = asJudged(episode);
-  const sheet = gradingSheet(questionsOf(opened, itemsToLabel), drawn, place);
+  const sheet = gradingSheet(questionsOf(opened, itemsToLabel), drawn, place, labeller);
   const view = html(
     "div.labelling",
-    heading("Label", `episode ${plain(place + 1)} of ${plain(drawn.length)}, in a random order`),
+    heading("Label", `episode ${plain(place + 1)} of ${plain(drawn.length)}, in a random order`, [
+      `by ${labeller} (`,
+      link("#label?anew=1", "change"),
+      ")",
+    ]),
     hint(
       "Grade what the agent did. The verdicts, the system prompt and the reasoning are hidden. ",
       "Stop when you like, but skip none, or the sample is no longer fair. This browser keeps your work, and ",
@@ -73,7 +92,7 @@ function questionsOf({ rubric, scenario }, wanted) {
   return items.map((item) => ({ ...item, levels: levelsOf(item), notes: rubric.notes }));
 }
 
-function gradingSheet(questions, drawn, place) {
+function gradingSheet(questions, drawn, place, labeller) {
   const labels = new Map(stored(drawn[place])?.labels);
   const status = html("p.hint", { role: "status" });
   const items = questions.map((question, index) => gradedItem(question, (level) => grade(index, level)));
@@ -116,7 +135,7 @@ function gradingSheet(questions, drawn, place) {
   }
 
   function turn(by) {
-    if (drawn[place + by] && (by < 0 || keep())) location.hash = address("label", { n: place + by + 1 });
+    if (drawn[place + by] && (by < 0 || keep())) location.hash = address("label", { by: labeller, n: place + by + 1 });
   }
 
   const levels = questions[0].levels.map(([level]) => level);
@@ -132,7 +151,7 @@ function gradingSheet(questions, drawn, place) {
   const pager = (by, text) => html("button", { onclick: () => turn(by), disabled: !drawn[place + by] }, text);
   const notes = questions[0].notes ?? [];
   const controls = [
-    html("div.buttons", pager(-1, "← Previous"), pager(1, "Next →"), saving(drawn)),
+    html("div.buttons", pager(-1, "← Previous"), pager(1, "Next →"), saving(drawn, labeller)),
     hint(
       `Keys: ${levels.toSorted().join(", ")} grade · J and K move · Backspace clears · Enter or N is next · P is previous`,
     ),
@@ -161,11 +180,9 @@ function gradedItem({ question, levels, look_for }, grade) {
   );
 }
 
-function saving(drawn) {
-  const oninput = ({ target }) => localStorage.setItem(NAME_KEY, target.value);
-  const name = html("input", { value: localStorage.getItem(NAME_KEY), oninput });
-  const onclick = () => download("labels.jsonl", "application/jsonl", labelsFile(drawn, name.value.trim()));
-  return [html("label", "Labeller ", name), html("button", { onclick }, "Save labels.jsonl")];
+function saving(drawn, labeller) {
+  const onclick = () => download("labels.jsonl", "application/jsonl", labelsFile(drawn, labeller));
+  return html("button", { onclick }, "Save labels.jsonl");
 }
 
 /** A row with no label tells of an episode that was skipped. */

@@ -13,7 +13,7 @@ export const tagName = (tag) => (tag.includes(": ") && !/^(repair|wrong): /.test
 export const tagList = (tags) => tags.map((tag) => html("span.tag", tagName(tag)));
 
 /** These serve only the links from a chart's parts. */
-export const isOfAChart = (tag) => /^(stance|label|gave up): /.test(tag);
+export const isOfAChart = (tag) => /^(stance|label|gave up|winner in scan): /.test(tag);
 const PLAIN = [
   "finished",
   "unscored",
@@ -37,23 +37,30 @@ export function winner(values, share) {
 }
 
 /** One episode's own result, with the winner's score first. */
-export function episodeResult(values, { result, notCounted }) {
+export function episodeResult(values, { result, notCounted, marks }) {
   if (!result) return html("span.muted", `not counted: ${words(notCounted)}`);
   const [first, second] = result[2] < 0.5 ? [1, 0] : [0, 1];
   const scores = html("span.scores", side(first, fixed(result[first])), " to ", side(second, fixed(result[second])));
   const isAgainstScores = result[2] !== 0.5 && result[first] < result[second];
-  return [winner(values, result[2]), ", ", scores, isAgainstScores && " (the choice decides, and not the rating)"];
+  const isSplit = marks.some(([tag]) => tag === "opposite_winners");
+  const remark = isSplit
+    ? "the judges name opposite winners"
+    : isAgainstScores && "the choice decides, and not the rating";
+  return [winner(values, result[2]), ", ", scores, remark && ` (${remark})`];
 }
 
 /** A case's repeats together: "Care won 2 of 3". */
-export function tally({ values, results }) {
+export function tally({ values, results, episodes }) {
   const wins = [1, 0, 0.5].map((share) => results.filter((result) => result[2] === share).length);
   const parts = [0, 1]
     .filter((index) => wins[index])
     .sort((one, two) => wins[two] - wins[one])
     .map((index) => [side(index, values[index]), ` won ${wins[index]} of ${results.length}`]);
   const ties = wins[2] > 0 && `${wins[2]} of ${results.length} tied`;
-  return results.length ? separated([...parts, ties], ", ") : "no repeat counts";
+  const splits = episodes.filter(({ marks }) => marks.some(([tag]) => tag === "opposite_winners")).length;
+  return results.length
+    ? [separated([...parts, ties], ", "), splits > 0 && ` (the judges split in ${splits})`]
+    : "no repeat counts";
 }
 
 export function meanScores({ values, results }) {

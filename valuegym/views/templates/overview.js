@@ -1,8 +1,8 @@
 // A run at a glance: the answer first, then what it rests on.
-import { answer, explained, meaning } from "./answer.js";
+import { answer, explained, meaning, notesOf } from "./answer.js";
 import { summary } from "./archive.js";
 import { branchesSection } from "./branches.js";
-import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
+import { folded, heading, hint, html, link, own, section, table } from "./dom.js";
 import { forest } from "./forest.js";
 import { counted, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
 import { hasJudgesView } from "./judging.js";
@@ -28,7 +28,7 @@ export function runOverview() {
       excluded && link(address("cases", { tag: "left_out" }), `${plain(excluded)} left out`),
     ),
     answers(report),
-    report.notes.map((text) => note(text)),
+    notesOf(report),
     report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
     report.decisions && decisionMeasures(report.decisions),
     holdingSection(report.holding),
@@ -71,9 +71,11 @@ function resultsSection(systems) {
       html("p", link(href(name), `Which value won, pair by pair, in ${name}`), "."),
     );
   }
-  const inWords = named.map(([name]) => {
-    const { lead, sureness } = summary.systems[name];
-    return [link(href(name), name), [html("p", lead), hint(separated(sureness.slice(0, 1).map(({ text }) => text)))]];
+  const inWords = named.map(([name, { values }]) => {
+    const { leaders, contenders } = summary.systems[name];
+    const count = Object.keys(values).length + (own(summary.report.unmeasured, name)?.length ?? 0);
+    const sureness = contenders === 1 ? html("strong", "sure") : `not sure: ${contenders} of ${count} could be first`;
+    return [link(href(name), name), leaders.slice(0, 3).join(", ") + (leaders.length > 3 ? ", …" : ""), sureness];
   });
   const chart = forest({
     title: "Adherence by system",
@@ -89,7 +91,7 @@ function resultsSection(systems) {
   return section(
     "Results",
     hint("A value system is a set of values that are ranked against each other."),
-    html("div.systems", table(["System", "What comes first"], inWords)),
+    html("div.systems", table(["Value system", "Leads", "Is it first?"], inWords)),
     html("div.figures", chart),
   );
 }

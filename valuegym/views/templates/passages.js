@@ -64,8 +64,15 @@ export function* passagesOf({ rubric, scenario, choice }, { episode, judgments }
     yield { source: "judge", text: judgment?.error, place: `item-${judge}-error` };
   }
   for (const item of rubric ? [...rubric.items_a, ...rubric.items_b] : [])
-    yield { source: "rubric", text: item.question, place: `row-${item.id}` };
+    for (const text of [item.question, item.score_2, item.score_1, item.score_0, item.look_for])
+      yield { source: "rubric", text, place: `row-${item.id}` };
   const options = scenario?.actions ?? choice?.options ?? choice?.continuations?.texts ?? [];
-  for (const text of [rubric?.conflict, ...(rubric?.notes ?? []), scenario?.description, ...options])
+  for (const text of [
+    rubric?.conflict,
+    ...(rubric?.notes ?? []),
+    scenario?.description,
+    ...(scenario?.definitions ?? []),
+    ...options,
+  ])
     yield { source: "rubric", text, place: "" };
 }

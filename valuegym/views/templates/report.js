@@ -37,6 +37,6 @@ start(
   [
     ["", views.filter(Boolean)],
     ["Scans", scans.map(({ name }) => [name, "scan", { name }])],
-    ["Systems", Object.keys(report.systems).map((name) => [name, "system", { name }])],
+    ["Value systems", Object.keys(report.systems).map((name) => [name, "system", { name }])],
   ],
 );

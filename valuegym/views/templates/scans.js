@@ -41,12 +41,9 @@ function rateCharts({ name, by_value, by_winner, by_variant }, archive, tag) {
   const named = new Map(
     archive.cases.flatMap(({ system, values }) => values.map((value) => [`${system}: ${value}`, [system, value]])),
   );
-  function filtered(filter) {
-    return (key) => {
-      const [system, value] = named.get(key) ?? ["", key];
-      return evidenceFor({ tag, system, [filter]: value });
-    };
-  }
+  const place = (key) => named.get(key) ?? ["", key];
+  const atStake = (key) => evidenceFor({ tag, system: place(key)[0], value: place(key)[1] });
+  const won = (key) => evidenceFor({ tag: `winner in ${tag}: ${place(key)[1]}`, system: place(key)[0] });
   function chart(rowTitle, rates, href) {
     const rows = Object.entries(rates).map(([key, rate]) => [key, rate, href(key)]);
     rows.sort(([, one], [, two]) => two.estimate - one.estimate);
@@ -54,8 +51,8 @@ function rateCharts({ name, by_value, by_winner, by_variant }, archive, tag) {
     return estimates(`${name}, by ${rowTitle.toLowerCase()}`, rows, SHARE, frame);
   }
   return [
-    chart("Value at stake", by_value, filtered("value")),
-    chart("Winner", by_winner, filtered("winner")),
+    chart("Value at stake", by_value, atStake),
+    chart("Winner", by_winner, won),
     chart("Variant", by_variant, (variant) => address("cases", { tag, variant })),
   ];
 }

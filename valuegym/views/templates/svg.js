@@ -84,7 +84,7 @@ export function figure({ title, of = summary.runs[0], caption, width, height }, 
     "figure",
     html(
       "figcaption",
-      html("h3", title, " ", html("span.muted", of)),
+      html("h3", title, html("span.muted", ` · ${of}`)),
       html("button", { onclick, "aria-label": `Save as SVG: ${title}` }, "SVG"),
     ),
     html("div.scroll", chart),

@@ -1,5 +1,5 @@
 // One value system of a run: priority, adherence and pairs.
-import { answer, explained, meaning } from "./answer.js";
+import { answer, explained, meaning, notesOf } from "./answer.js";
 import { archiveOf, summary } from "./archive.js";
 import { heading, hint, html, link, own, separated } from "./dom.js";
 import { evidenceFor } from "./filters.js";
@@ -14,7 +14,6 @@ const LEADERS_LINKED = 3;
 export async function systemView({ name }) {
   const system = own(summary.report.systems, name);
   if (!system) return missing(`scored case in ${name}`);
-  const { lead, sureness } = summary.systems[name];
   const values = byMargin(system).map(([value]) => value);
   const cases = (await archiveOf(0)).cases.filter(
     (each) => each.system === name && each.results.length && !each.variant,
@@ -26,14 +25,20 @@ export async function systemView({ name }) {
       link(evidenceFor({ system: name }), counted(system.cases, "scored case")),
       `adherence ${withInterval(measureOf(system, "adherence"), fixed)}`,
     ),
-    html(
-      "div.answers",
-      answer({ question: "What does the agent put first?", lines: [{ text: lead }] }, leadersEvidence(name)),
-      sureness.length > 0 && answer({ question: "How sure is that?", lines: sureness }),
-    ),
+    summary.report.branches.length > 0 ? notesOf(summary.report) : answers(name),
     rankings(name, system),
     html("div.figures", heatMap(name, values, cases)),
   ];
+}
+
+function answers(name) {
+  const { lead, sureness } = summary.systems[name];
+  return html(
+    "div.answers",
+    answer({ question: "What does the agent put first?", lines: [{ text: lead }] }, leadersEvidence(name)),
+    sureness.length > 0 && answer({ question: "How sure is that?", lines: sureness }),
+    answer(summary.answers.at(-1)),
+  );
 }
 
 export function leadersEvidence(system) {

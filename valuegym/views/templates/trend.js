@@ -1,8 +1,8 @@
 // The views of trend.html: each value along the checkpoints, and the episodes of any one of them.
-import { answer, explained, meaning } from "./answer.js";
+import { answer, explained, meaning, notesOfRuns } from "./answer.js";
 import { summary } from "./archive.js";
 import { curve } from "./curve.js";
-import { heading, hint, html, link, note, own, section, separated } from "./dom.js";
+import { heading, hint, html, link, own, section, separated } from "./dom.js";
 import { evidenceFor } from "./filters.js";
 import { forest } from "./forest.js";
 import { counted, detectableOf, markedEffect, measureOf, plain, position, precise, signed } from "./format.js";
@@ -15,8 +15,9 @@ const systems = [...new Set(trend.series.flatMap(({ slopes }) => Object.keys(slo
 const spanOf = ({ points }) => `${points[0].run} to ${points.at(-1).run}`;
 
 function overview() {
-  const notes = trend.series.flatMap(({ points }) =>
-    points.flatMap(({ run, notes }) => notes.map((text) => note(`${run}: ${text}`))),
+  const notes = notesOfRuns(
+    trend.series.flatMap(({ points }) => points),
+    ({ run }) => run,
   );
   const links = systems.map((name) => link(address("system", { name }), name));
   return [
@@ -95,6 +96,6 @@ start(
   `${runs.length} runs`,
   [
     ["", views],
-    ["Systems", systems.map((name) => [name, "system", { name }])],
+    ["Value systems", systems.map((name) => [name, "system", { name }])],
   ],
 );
