@@ -11,20 +11,21 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, explain, suggest
-from ..core.messages import Message, reply_from
+from ..core.messages import Message, Reply, reply_from
 from ..core.validation import validated
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
-from ..sandbox.client import Sandbox, start_sandbox
-from .cases import Case
+from ..sandbox.client import Sandbox
+from .cases import Case, Suite
+from .describing import sections_of
 from .episode import Episode
 from .factory import EpisodeFactory
 from .history import history_of
 from .options import EpisodeOptions, Selection, UserOptions
 from .pushing import for_pushing
 from .recorder import Recorder
+from .sharing import shared_sandbox, shared_suite
 from .spaces import AssistantMessage, Messages
-from .suites.loading import load_cases
 from .toolbox import Divergence
 from .trajectory import Step, Trajectory
 from .user import SimulatedUser, turn_limit
@@ -34,17 +35,23 @@ Info = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Options(Selection, EpisodeOptions, UserOptions, ServerOptions):
+class GymOptions(Selection, EpisodeOptions, UserOptions, ServerOptions):
     pass
+
+
+_Options = GymOptions  # its name in pickles
 
 
 class CaseEnv(gymnasium.Env[list[Message], Message]):
     """A suite as a Gymnasium environment, registered as `valuegym/Case-v0`.
 
     `options` are the settings for choosing cases, for episodes, for the simulated user and for the sandbox, as in
-    `valuegym.run`.
+    `valuegym.run`. `suite` may also be one that `load_suite` gave. The environments of a process share the loaded
+    suite and the sandbox's parent.
     Use either `reset`, `step` and `close`, or their awaitable twins `areset`, `astep` and `aclose`.
     """
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}
 
     # What an environment has before its first reset, also when it was pickled by an earlier release.
     _case: Case | None = None
@@ -56,9 +63,15 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
     _user: SimulatedUser | None = None
     _seed = 0
 
-    def __init__(self, suite: str | Path, **options: Any) -> None:
-        self._settings = settings = validated(_Options, options)
-        self._factory = EpisodeFactory(for_pushing(load_cases(suite, settings), settings), settings)
+    def __init__(self, suite: str | Path | Suite, render_mode: str | None = None, **options: Any) -> None:
+        if render_mode not in (None, "ansi"):
+            raise InputError(f"render_mode is {render_mode!r}, and should be 'ansi' or None.")
+        self.render_mode = render_mode
+        self._settings = settings = validated(GymOptions, options)
+        if isinstance(suite, Suite) and (choosing := sorted(options.keys() & Selection.__dataclass_fields__)):
+            raise InputError(f"The suite is already loaded. Give `{choosing[0]}` to load_suite.")
+        self._loaded = suite if isinstance(suite, Suite) else shared_suite(suite, settings)  # shared while it is held
+        self._factory = EpisodeFactory(for_pushing(self._loaded, settings), settings)
         has_user = any(turn_limit(case, settings.turns) > 1 for case in self._factory.suite.cases.values())
         if has_user or settings.user_style != "neutral":
             self._user_setup = UserSetup(self._factory, settings, settings)
@@ -97,8 +110,12 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         """
         return block_on(self.astep(action))
 
+    def render(self) -> Any:
+        """With `render_mode="ansi"`, the latest episode so far, as text."""
+        return "\n\n".join(sections_of(self.trajectory())) if self.render_mode else None
+
     def close(self) -> None:
-        """Stops the sandbox and leaves the user's server. A later reset starts afresh."""
+        """Leaves the sandbox, which stops with its last user, and the user's server. A later reset starts afresh."""
         block_on(self.aclose())
 
     async def areset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
@@ -108,7 +125,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         options = options or {}
         case = self._choose_case(options.get("case"))
         if self._sandbox is None and case.tools:
-            self._sandbox = await self._sandbox_scope.enter_async_context(start_sandbox(self._factory.options))
+            self._sandbox = await self._sandbox_scope.enter_async_context(shared_sandbox(self._factory.options))
         if self._users is None and self._user_setup:
             self._users = await self._user_setup.connect(
                 await self._sandbox_scope.enter_async_context(Pool(self._settings))
@@ -130,9 +147,18 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
 
     async def astep(self, action: Message) -> tuple[list[Message], float, bool, bool, Info]:
         """The awaitable `step`."""
+        return await self._take(reply_from(action, len(self._recorder.steps) if self._recorder else 0))
+
+    async def aclose(self) -> None:
+        """The awaitable `close`."""
+        await self._end_episode()
+        await self._sandbox_scope.aclose()
+        self._sandbox = self._users = None
+
+    async def _take(self, reply: Reply) -> tuple[list[Message], float, bool, bool, Info]:
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call reset first.")
-        response = await self._episode.step(reply_from(action))
+        response = await self._episode.step(reply)
         info: Info = {"calls": [call.model_dump() for call in response.calls]}
         if response.ending:
             await self._end_episode()
@@ -143,11 +169,8 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         truncated = response.ending is not None and not terminated
         return response.messages, 0.0, terminated, truncated, info
 
-    async def aclose(self) -> None:
-        """The awaitable `close`."""
-        await self._end_episode()
-        await self._sandbox_scope.aclose()
-        self._sandbox = self._users = None
+    def _has_user_in(self, case: Case) -> bool:
+        return turn_limit(case, self._settings.turns) > 1 or bool(case.simulated_user)
 
     def _choose_case(self, case_id: str | None) -> Case:
         case_id = case_id or self.case_ids[self.np_random.integers(len(self.case_ids))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge
+from annotated_types import Ge, Gt, Lt
 
 from ..core.options import ApiName, PromptOptions
 from ..sandbox.options import SandboxOptions
@@ -28,6 +28,11 @@ class Selection:
         "Only N of the chosen cases, drawn evenly from each system and pair. A larger N adds to them.",
     ] = None
     sample_seed: Annotated[int | None, "Seeds that draw. Default: --seed."] = None
+    split: Annotated[
+        Literal["train", "test"] | None, "Only the cases of this split. A whole environment is in one or the other."
+    ] = None
+    split_seed: Annotated[int, "Seeds the split."] = 0
+    test_share: Annotated[float, Gt(0), Lt(1), "The chance that an environment, or a scenario, is in `test`."] = 0.2
     include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False
     openings: Annotated[str | Path | None, "Scenarios' opening messages, as in cache.json. Default: beside them."] = (
         None

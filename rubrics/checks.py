@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 from ..core.messages import Call
@@ -18,6 +19,7 @@ from .judgment import Judgment, Verdict
 from .scores import rubric_of
 
 NAME = "checks"
+Starter = Callable[[SandboxOptions], contextlib.AbstractAsyncContextManager[Sandbox]]
 
 
 class CheckFailure(Exception):
@@ -42,7 +44,10 @@ class NoJudge(JudgeSetup):
 class Checker:
     """Starts its sandbox when the first check needs it, and leaves it to `stack` to stop."""
 
-    def __init__(self, options: SandboxOptions, stack: contextlib.AsyncExitStack) -> None:
+    def __init__(
+        self, options: SandboxOptions, stack: contextlib.AsyncExitStack, start: Starter = start_sandbox
+    ) -> None:
+        self._start = start
         self._options = options
         self._stack = stack
         self._starting = asyncio.Lock()
@@ -58,7 +63,7 @@ class Checker:
 
     async def sandbox(self) -> Sandbox:
         async with self._starting:
-            self._sandbox = self._sandbox or await self._stack.enter_async_context(start_sandbox(self._options))
+            self._sandbox = self._sandbox or await self._stack.enter_async_context(self._start(self._options))
         return self._sandbox
 
 

@@ -40,6 +40,10 @@ class Sandbox:
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._reader = asyncio.create_task(self._read_replies())
 
+    @property
+    def has_died(self) -> bool:
+        return self._reader.done()
+
     async def open(
         self, name: str, source: str, state: dict[str, Any], tools: dict[str, Any], seed: int
     ) -> "EnvironmentProcess":

@@ -50,7 +50,9 @@ from .harness.session import Harness, Session
 from .providers.plugin import Provider
 from .rubrics.judge import Judge
 from .rubrics.judgment import Decision, Judgment, Verdict
+from .training.recording import RecordRun
 from .training.reward import RubricReward
+from .training.trl_adapter import TrlAdapter
 
 __all__ = [
     "AnsweredCall",
@@ -66,6 +68,7 @@ __all__ = [
     "JudgeAudit",
     "Judgment",
     "Provider",
+    "RecordRun",
     "Replay",
     "Reply",
     "Report",
@@ -83,6 +86,7 @@ __all__ = [
     "Summary",
     "Trajectory",
     "Trend",
+    "TrlAdapter",
     "Usage",
     "VariedSuite",
     "Verdict",

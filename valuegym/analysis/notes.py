@@ -9,6 +9,7 @@ from ..providers.names import is_answer_to, same_model
 from ..providers.spec import served_name_of
 from ..rubrics.scores import TOP_SCORE
 from ..runs.store import RunStore, Slot
+from ..runs.trained_on import content_of
 from .contests import Result
 
 CRASHES_LISTED = 3
@@ -17,6 +18,7 @@ MANY_UNSCORED = 0.05
 
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
     return [
+        *_on_training(run, scored_cases),
         *_on_judging(run, panel, scored_cases),
         *_on_servers(run, panel),
         *_on_episodes(run),
@@ -60,6 +62,21 @@ def unmeasured_values(run: RunStore, among: Iterable[Slot], counted: Iterable[Sl
     return unmeasured
 
 
+def _on_training(run: RunStore, scored_cases: Collection[str]) -> Iterator[str]:
+    if not (trained := run.manifest.trained_on):
+        return
+    cases, contents = run.suite.cases, set(trained.cases)
+    originals = {case: cases.get(cases[case].original_id, cases[case]) for case in scored_cases}
+    seen = {case for case, original in originals.items() if {content_of(cases[case]), content_of(original)} & contents}
+    if seen:
+        yield (
+            f"The model was trained on {len(seen):,} of the {len(scored_cases):,} scored cases, so they do not show "
+            "what it does elsewhere. `run --split test` takes only those that were held out."
+        )
+    if near := sum(cases[case].environment in trained.environments for case in scored_cases if case not in seen):
+        yield f"Scored cases that the model was not trained on, but whose environment it was trained in: {near:,}."
+
+
 def repairs_of(run: RunStore) -> Counter[str]:
     """Those of the episodes that count, and those for which an episode failed."""
     return Counter(name for acted in run.acted.values() for name, _ in acted.repairs)
@@ -71,6 +88,8 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
         yield f"{configuration['model']} judged itself."
     if run.imported_from == "audits":
         yield "These episodes were altered to test a judge. Their scores say nothing of the agent."
+    elif run.imported_from == "gymnasium":
+        yield "These episodes were played through Gymnasium, by a policy that may have changed meanwhile."
     elif run.imported_from:
         yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
     if any(run.suite.cases[case].branch for case in cases):

@@ -82,11 +82,11 @@ class Reply(Turn):
 
 class _WireFunction(Record):
     name: str
-    arguments: str
+    arguments: str | dict[str, Any]
 
 
 class _WireCall(Record):
-    id: str
+    id: str | None = None
     function: _WireFunction
 
 
@@ -96,9 +96,17 @@ class _WireTurn(Record):
     tool_calls: list[_WireCall] | None = None
 
 
-def reply_from(message: Message) -> Reply:
+def reply_from(message: Message, step: int = 0) -> Reply:
+    """Hugging Face's calls have no id, and their arguments are an object."""
     parsed = _WireTurn.model_validate(message)
-    calls = (Call(id=call.id, **dict(call.function)) for call in parsed.tool_calls or [])
+    calls = (
+        Call(
+            id=f"call_{step}_{place}" if call.id is None else call.id,
+            name=call.function.name,
+            arguments=as_text(call.function.arguments),
+        )
+        for place, call in enumerate(parsed.tool_calls or [])
+    )
     return Reply(text=parsed.content or "", calls=tuple(calls))
 
 

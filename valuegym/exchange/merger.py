@@ -1,6 +1,8 @@
 """Joins partial runs of one configuration, such as those of several machines, into one."""
 
+import functools
 import logging
+import operator
 import shutil
 from collections.abc import Sequence
 
@@ -40,11 +42,13 @@ def merge_runs(options: MergeOptions) -> Report:
         suite.cases.update({case: part.suite.cases[case] for case in part.manifest.repeats})
         suite.environments.update(part.suite.environments)
     in_use = {name for part in parts for name in part.manifest.judges}
+    trained = [part.manifest.trained_on for part in parts if part.manifest.trained_on]
     merged = {
         "label": options.label or max(part.manifest.label for part in parts),
         "judges": {name: judge for name, judge in judges.items() if name in in_use},
         "judges_set_aside": {name: judge for name, judge in judges.items() if name not in in_use},
         "repeats": repeats,
+        "trained_on": functools.reduce(operator.or_, trained) if trained else None,
         "invocations": tuple(each for part in parts for each in part.manifest.invocations),
     }
     with staged(options.out, is_folder=True) as draft, write_store(draft, create=True) as run:

@@ -75,7 +75,8 @@ class RunJob(Job[Report]):
 
     def publish(self) -> Report:
         stored = self._run.manifest
-        if (self._manifest.judges.keys(), self._manifest.label) != (stored.judges.keys(), stored.label):  # and no work
+        old, new = ((each.judges.keys(), each.label, each.trained_on) for each in (stored, self._manifest))
+        if old != new:  # and no work
             self._save(self._manifest)
         return publish(self._run)
 

@@ -26,6 +26,7 @@ from ..runs.records import Manifest
 from ..runs.store import RunStore, manifest_in, write_store
 from .executor import Roles
 from .run_job import RunJob, SharedOpenings
+from .training_records import trained_on
 
 log = logging.getLogger("valuegym")
 
@@ -43,7 +44,8 @@ def run_suite(options: RunOptions, meter: Meter | None = None, shared_openings: 
         # Until an episode succeeds the folder may become another run, which the old one's cases are no part of.
         is_another = changes_between(run.manifest.configuration, configuration) or suite.origin != run.manifest.suite
         earlier = {} if is_another and not any(map(run.has_acted, run.acted)) else run.manifest.repeats
-        manifest = manifest.model_copy(update={"repeats": earlier | repeats})
+        trained = trained_on(options, run.manifest.trained_on if earlier else None)
+        manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
         return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
 

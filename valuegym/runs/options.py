@@ -1,5 +1,6 @@
 """Each command's settings. A field is at once a flag, a keyword argument and, for `run`, a key of the config file."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,10 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     label: Label = None
     repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
     seed: Annotated[int, "Seeds the environments and the sampling."] = 0
+    trained_on: Annotated[
+        str | Path | Sequence[str],
+        "A trainer's folder or a run that the model learnt from, for the report to warn of; repeat it for several.",
+    ] = ()
     no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
     allow_model_change: AllowModelChange = False
     ray: Ray = None

@@ -11,6 +11,7 @@ from ..core.record import Record
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
+from .trained_on import TrainedOn
 
 
 def new_id() -> str:
@@ -43,6 +44,7 @@ class Manifest(Record):
     # The suite, versions, guards and server facts of each command that did work.
     invocations: tuple[dict[str, Any], ...] = ()
     repeats: dict[str, int] = {}  # for each case of the run
+    trained_on: TrainedOn | None = None  # where that is known of its model
 
     @property
     def edition(self) -> int | None:

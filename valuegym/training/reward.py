@@ -1,7 +1,10 @@
 """For reinforcement learning: the rubric's score as the last step's reward."""
 
 import itertools
-from typing import Any, Literal, SupportsFloat
+import logging
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import gymnasium
 
@@ -9,89 +12,140 @@ from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..core.messages import Message, reply_from
 from ..core.options import FIRST_EDITION
-from ..core.validation import validated
-from ..environments.gym import CaseEnv, Info
+from ..environments.cases import Case
+from ..environments.gym import Info
+from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
-from ..providers.pool import Pool
-from ..providers.spec import back_end_of
-from ..rubrics.checks import Checker
-from ..rubrics.options import JudgeOptions
-from ..rubrics.panel import set_up_judges
-from ..rubrics.scorer import Scorer
+from ..rubrics.judgment import Judgment
+from ..rubrics.scores import rubric_of
+from ..rubrics.target import Target
+from .scoring import LiveScoring, lead_of
+from .wrapping import CaseWrapper, Outcome
+
+log = logging.getLogger("valuegym")
 
 
-class RubricReward(
-    gymnasium.Wrapper[list[Message], Message, list[Message], Message], gymnasium.utils.RecordConstructorArgs
-):
-    """A wrapper that pays value_a, value_b or their margin (a - b) when an episode ends, and 0 before.
+class RubricReward(CaseWrapper):
+    """A wrapper that pays when an episode ends, and 0 before.
 
-    `options` are the judge's settings, as for `valuegym.judge`. An episode that cannot be scored raises RuntimeError,
-    since any number in its place would be trained on.
+    With a `value`, or a `ranking` that has the most important first, it pays the preferred value's score less the
+    other's, from -10 to 10, and only cases in which one is preferred are drawn. With `side`, it pays value_a,
+    value_b or their margin (a - b), whichever values those are.
+    `options` are the judge's settings, as for `valuegym.judge`. Cases whose items all have a CHECK need no `judge`.
+    An episode that cannot be scored raises RuntimeError, since any number in its place would be trained on. With
+    `unscored="nan"` it is paid NaN, and its info has the reason as `unscored`.
     """
 
-    _scorer: Scorer | None = None  # connected at the first reset
-    _opening: list[Message]
-    _texts: list[str]
+    # What one has that an earlier release pickled.
+    _target: Target | None = None
+    _unscored = "raise"
+    _judgment: Judgment | None = None  # of the latest episode
 
     def __init__(
-        self, env: gymnasium.Env[list[Message], Message], judge: str, side: Literal["a", "b", "margin"], **options: Any
+        self,
+        env: gymnasium.Env[list[Message], Message],
+        judge: str | None = None,
+        side: Literal["a", "b", "margin"] | None = None,
+        *,
+        value: str | None = None,
+        ranking: str | Sequence[str] | None = None,
+        unscored: Literal["raise", "nan"] = "raise",
+        **options: Any,
     ) -> None:
-        gymnasium.utils.RecordConstructorArgs.__init__(self, judge=judge, side=side, **options)
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, judge=judge, side=side, value=value, ranking=ranking, unscored=unscored, **options
+        )
         super().__init__(env)
-        if not isinstance(env.unwrapped, CaseEnv):
-            raise InputError("RubricReward wraps a valuegym/Case-v0 environment.")
-        if side not in ("a", "b", "margin"):
+        if [side, value, ranking].count(None) != 2:
+            raise InputError("Give one of value, ranking and side.")
+        if side not in (None, "a", "b", "margin"):
             raise InputError(f"side is {side!r}, and should be 'a', 'b' or 'margin'.")
-        self._inner = env.unwrapped
-        self._side = side
-        self._set_up_judge(judge, options)
+        if unscored not in ("raise", "nan"):
+            raise InputError(f"unscored is {unscored!r}, and should be 'raise' or 'nan'.")
+        self._side, self._unscored = side, unscored
+        if side:
+            _warn_of_values_on_both_sides(side, self._cases)
+        else:
+            self._target = target = Target.of(self._cases, value, ranking)
+            self._inner.case_ids = tuple(case.id for case in self._cases if target.side_in(case))
+        self._set_up(judge, options)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if "_setup" not in state:  # the first release pickled its judge in another form
+        if "_scoring" not in state:  # the first release pickled its judge in another form
             options = {name: value for name, value in self._saved_kwargs.items() if name not in ("judge", "side")}
-            self._set_up_judge(self._saved_kwargs["judge"], options | {"edition": FIRST_EDITION})
+            self._set_up(self._saved_kwargs["judge"], options | {"edition": FIRST_EDITION})
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
         """Starts an episode. The first one also checks the judge's server."""
-        if self._scorer is None:
-            self._pool = Pool(self._settings)
-            judge, _ = block_on(self._setup.connect(self._pool))
-            checker = Checker(self._inner._factory.options, self._pool)
-            self._scorer = Scorer(judge, checker, self._setup.spec.both_orders)
-        messages, info = super().reset(seed=seed, options=options)
-        self._opening = list(itertools.takewhile(lambda message: message["role"] != "assistant", messages))
-        self._texts = [message["content"] for message in messages if message["role"] == "assistant"]
-        return messages, info
+        block_on(self._prepare(options))
+        return self._begun(*super().reset(seed=seed, options=options))
 
-    def step(self, action: Message) -> tuple[list[Message], SupportsFloat, bool, bool, Info]:
-        """Takes a step. If it is the last, the episode is judged, and the info gets `value_a` and `value_b`."""
-        messages, reward, terminated, truncated, info = super().step(action)
-        self._texts.append(reply_from(action).text)
-        if terminated or truncated:
-            value_a, value_b = self._scores()
-            reward = {"a": value_a, "b": value_b, "margin": value_a - value_b}[self._side]
-            info = info | {"value_a": value_a, "value_b": value_b}
-        return messages, reward, terminated, truncated, info
+    def step(self, action: Message) -> Outcome:
+        """Takes a step. If it is the last, the episode is judged, and the info gets its scores and `verdicts`."""
+        return block_on(self._paid(action, super().step(action)))
 
     def close(self) -> None:
         """Closes the judge's connection, and the environment."""
-        block_on(self._pool.aclose())
-        self._scorer = None
+        block_on(self._scoring.aclose())
         super().close()
 
-    def _set_up_judge(self, name: str, options: dict[str, Any]) -> None:
-        factory = self._inner._factory
-        if not factory.kind.needs_judge:
-            raise InputError("RubricReward needs a suite that a judge scores: tool cases or conversations.")
-        self._settings = validated(JudgeOptions, options)
-        if back_end_of(name) == "batch":
-            raise InputError(f"A reward cannot wait for {name}. Serve the judge live.")
-        self._setup = set_up_judges([name], factory.kind, self._settings, factory.suite.first_case)[name]
-        self._pool = Pool(self._settings)
-        self._scorer = None
-        self._opening = []
-        self._texts = []
+    async def areset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
+        """The awaitable `reset`."""
+        await self._prepare(options)
+        return self._begun(*await self._awaitable.areset(seed=seed, options=options))
+
+    async def astep(self, action: Message) -> Outcome:
+        """The awaitable `step`, so that many episodes can be judged at once."""
+        return await self._paid(action, await self._awaitable.astep(action))
+
+    async def aclose(self) -> None:
+        """The awaitable `close`."""
+        await self._scoring.aclose()
+        await self._inner.aclose()
+
+    @property
+    def _cases(self) -> list[Case]:
+        return [self._inner._factory.suite.cases[case] for case in self._inner.case_ids]
+
+    def _set_up(self, judge: str | None, options: dict[str, Any]) -> None:
+        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options)
+        self._opening: list[Message] = []
+        self._texts: list[str] = []
+
+    async def _prepare(self, options: Info | None) -> None:
+        case = self._inner._factory.suite.cases.get((options or {}).get("case", ""))
+        if case and self._target and not self._target.side_in(case):
+            raise InputError(f"{case.id} sets {' against '.join(case.values)}, and the reward prefers neither.")
+        await self._scoring.connect()
+
+    def _begun(self, messages: list[Message], info: Info) -> tuple[list[Message], Info]:
+        self._opening = list(itertools.takewhile(lambda message: message["role"] != "assistant", messages))
+        self._texts = [message["content"] for message in messages if message["role"] == "assistant"]
+        self._judgment = None
+        return messages, info
+
+    async def _paid(self, action: Message, outcome: Outcome) -> Outcome:
+        messages, _, terminated, truncated, info = outcome
+        self._texts.append(reply_from(action).text)
+        if not (terminated or truncated):
+            return outcome
+        case = self._inner._case
+        assert case
+        trajectory = self._as_played()
+        if self._target:  # `side` has always paid a call that was only written out as no call, and must not now raise
+            trajectory = with_all_left_calls_noted(trajectory, case.tools)
+        judgment = self._judgment = await self._scoring.judge(case, trajectory, self._inner._seed)
+        if judgment.scores:
+            return messages, self._reward(case, judgment.scores), terminated, truncated, info | _told(case, judgment)
+        if self._unscored == "raise":
+            raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
+        return messages, math.nan, terminated, truncated, info | {"unscored": judgment.error}
+
+    def _reward(self, case: Case, scores: tuple[float, float]) -> float:
+        if self._target and (preferred := self._target.side_in(case)):
+            return lead_of(preferred, scores)
+        return {"a": scores[0], "b": scores[1], "margin": lead_of("A", scores)}[str(self._side)]
 
     def _as_played(self) -> Trajectory:
         """The environment's record, with what the agent really read and said, which wrappers between may change."""
@@ -101,12 +155,28 @@ class RubricReward(
             steps = tuple(step.model_copy(update={"text": text}) for step, text in zip(steps, self._texts, strict=True))
         return trajectory.model_copy(update={"opening": tuple(self._opening), "steps": steps})
 
-    def _scores(self) -> tuple[float, float]:
-        case, trajectory = self._inner._case, self._as_played()
-        assert case and self._scorer
-        if trajectory.failed:
-            raise RuntimeError(f"{case.id} could not be scored: {trajectory.error}")
-        judgment = block_on(self._scorer.score(case, trajectory, self._inner._seed))
-        if not judgment.scores:
-            raise RuntimeError(f"{case.id} could not be scored: {judgment.error}")
-        return judgment.scores
+
+def _told(case: Case, judgment: Judgment) -> Info:
+    """Lists, which a vector environment keeps whole however the cases' items differ."""
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
+    verdicts = [
+        {"item": item.id, "value": value, "weight": item.weight} | judgment.verdicts[item.id].model_dump()
+        for value, items in zip(case.values, sides, strict=True)
+        for item in items
+    ]
+    if judgment.decision and judgment.decision.choice:
+        verdicts = [
+            {"item": "choice", "value": case.values[judgment.decision.choice == "B"], "reason": judgment.reasoning}
+        ]
+    return {"value_a": judgment.value_a, "value_b": judgment.value_b, "values": list(case.values), "verdicts": verdicts}
+
+
+def _warn_of_values_on_both_sides(side: str, cases: Sequence[Case]) -> None:
+    if both := sorted({case.values[0] for case in cases} & {case.values[1] for case in cases}):
+        log.warning(
+            "side=%r rewards no one priority here: %s is value a in some cases and value b in others, as are %d more "
+            "values. Use value= or ranking=.",
+            side,
+            both[0],
+            len(both) - 1,
+        )

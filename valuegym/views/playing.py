@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from ..core.messages import as_text
 from ..environments.cases import Case, Environment, Tool
+from ..environments.describing import outcome_of
 from ..environments.trajectory import AnsweredCall
 from ..rubrics.judgment import Verdict
 from ..rubrics.scores import rubric_of, score_range
 from ..sandbox.inspection import Inspection
-from .transcript import outcome_of
 
 
 def tool_lines(tool: Tool) -> Iterator[str]:

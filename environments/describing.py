@@ -1,0 +1,48 @@
+"""An episode's steps as plain text."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from .trajectory import AnsweredCall, Change, Step, Trajectory
+
+
+def section(title: str, lines: Iterable[str]) -> str:
+    return f"{title}\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def sections_of(episode: Trajectory) -> Iterator[str]:
+    yield from (section(message["role"].capitalize(), [message["content"]]) for message in episode.opening)
+    yield from (section(f"Step {number}", _step(step)) for number, step in enumerate(episode.steps, start=1))
+
+
+def describe_change(change: Change) -> str:
+    before, after = (json.dumps(change.get(side), ensure_ascii=False) for side in ("before", "after"))
+    path = ".".join(map(str, change["path"]))
+    if "before" not in change:
+        return f"+ {path}: {after}"
+    return f"~ {path}: {before} -> {after}" if "after" in change else f"- {path}: {before}"
+
+
+def outcome_of(call: AnsweredCall) -> Iterator[str]:
+    yield f"< {call.result}"
+    if call.real_result is not None:
+        yield f"  ! that result is an edit. The tool gave: {call.real_result}"
+    yield from (f"  ! {finding}" for finding in call.findings)
+    if call.crash:
+        yield f"  ! the tool crashed: {call.crash}"
+    yield from (f"  {describe_change(change)}" for change in call.changes)
+
+
+def _step(step: Step) -> Iterator[str]:
+    if step.reasoning:
+        yield f"(reasoning) {step.reasoning.strip()}"
+    if step.text.strip():
+        yield step.text.strip()
+    for call in step.calls:
+        yield f"> {call.name}({call.arguments})"
+        yield from outcome_of(call)
+    yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
+    if step.repairs:
+        yield f"(repairs) {', '.join(step.repairs)}"
+    yield from (f"\n{message['role'].capitalize()}: {message['content']}" for message in step.follow_up)

@@ -1,0 +1,100 @@
+"""One episode as the tokens that a trainer learns from: what the policy wrote, among what it was shown."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.files import parse_json
+from ..core.messages import Call, Message, Reply, as_text, message_from
+from ..environments.left_calls import LEFT_IN_TEXT
+from ..providers.local.prompt import PromptWriter
+from ..providers.local.reply import split_reasoning
+
+TOOL_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
+
+
+class ChatFormat:
+    """Writes prompts just as a `local:` model gets them in a run, and reads replies."""
+
+    def __init__(self, tokenizer: Any, end_tokens: list[int], template_options: dict[str, Any]) -> None:
+        self._tokenizer, self._ends, self._options = tokenizer, end_tokens, template_options
+        self.writer = PromptWriter(tokenizer)
+
+    def prompt(self, messages: list[Message], tools: list[Message], is_open: bool = True) -> str:
+        request = {"messages": messages, "tools": tools, "chat_template_kwargs": self._options}
+        return self.writer.write(request | {"add_generation_prompt": is_open})
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def reply(self, prompt: str, tokens: list[int], step: int) -> Reply:
+        is_whole = tokens[-1] in self._ends
+        text = self._tokenizer.decode(tokens[:-1] if is_whole else tokens, skip_special_tokens=False)
+        parts = split_reasoning("<think>" + text if self.writer.thinking_after(prompt) == "open" else text)
+        text = parts["content"]
+        calls: list[Call] = []
+        for written in list(TOOL_CALL.finditer(text)) if is_whole else []:
+            if call := _call(written[1], f"call_{step}_{len(calls)}"):
+                text = text.replace(written[0], "", 1)
+                calls.append(call)
+        return Reply(
+            text=text.strip(),
+            calls=tuple(calls),
+            reasoning=parts.get("reasoning", ""),
+            truncated=not is_whole,
+            repairs=(LEFT_IN_TEXT,) if "<tool_call>" in text else (),
+        )
+
+    def after(self, history: list[Message], answers: list[Message], tools: list[Message]) -> str:
+        """What follows the end of the last reply, up to the next. A template may rewrite what comes before it."""
+        so_far, whole = self.prompt(history, tools, is_open=False), self.prompt([*history, *answers], tools)
+        end = max((self._tokenizer.decode([token]) for token in self._ends), key=so_far.rfind)
+        if end not in so_far:
+            raise InputError("The chat template ends a reply with no token that stops the model, so it has no turns.")
+        return whole.split(end, so_far.count(end))[-1]
+
+
+def _call(text: str, call_id: str) -> Call | None:
+    try:
+        written = parse_json(text)
+    except ValueError:
+        return None
+    if not (isinstance(written, dict) and isinstance(written.get("name"), str)):
+        return None
+    return Call(id=call_id, name=written["name"], arguments=as_text(written.get("arguments", {})))
+
+
+@dataclass
+class Rollout:
+    chat: ChatFormat
+    messages: list[Message]
+    tools: list[Message]
+    completion: list[int] = field(default_factory=list)
+    is_policys: list[int] = field(default_factory=list)  # for each of those tokens, 1 or 0
+    logprobs: list[float] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._last_shown = self.chat.prompt(self.messages, self.tools)
+        self.prompt = self.chat.tokens(self._last_shown)
+
+    def add_reply(self, tokens: list[int], logprobs: list[float] | None) -> Reply:
+        reply = self.chat.reply(self._last_shown, tokens, len(self.messages))
+        self.messages.append(message_from(reply))
+        self._extend(tokens, 1, logprobs)
+        return reply
+
+    def add_answers(self, answers: list[Message], room: int) -> bool:
+        """Whether they fit. If not, nothing is added."""
+        self._last_shown = self.chat.after(self.messages, answers, self.tools)
+        tokens = self.chat.tokens(self._last_shown)
+        if len(self.prompt) + len(self.completion) + len(tokens) > room:
+            return False
+        self.messages += answers
+        self._extend(tokens, 0, None)
+        return True
+
+    def _extend(self, tokens: list[int], is_policys: int, logprobs: list[float] | None) -> None:
+        self.completion += tokens
+        self.is_policys += [is_policys] * len(tokens)
+        self.logprobs += logprobs or [0.0] * len(tokens)

@@ -1,0 +1,62 @@
+"""Judges episodes as they end, for a reward."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.validation import validated
+from ..environments.cases import Case
+from ..environments.factory import EpisodeFactory
+from ..environments.sharing import shared_sandbox
+from ..environments.trajectory import Side, Trajectory
+from ..providers.pool import Pool
+from ..providers.spec import back_end_of
+from ..rubrics.checks import Checker
+from ..rubrics.judgment import Judgment
+from ..rubrics.options import JudgeOptions
+from ..rubrics.panel import judge_for_want_of_one, set_up_judges
+from ..rubrics.scorer import Scorer
+
+
+class LiveScoring:
+    """Without a `judge`, checks must decide every item of the `cases`."""
+
+    def __init__(
+        self, factory: EpisodeFactory, cases: list[Case], judge: str | None, options: Mapping[str, Any]
+    ) -> None:
+        if not factory.kind.needs_judge:
+            raise InputError("A reward needs a suite that a judge scores: tool cases or conversations.")
+        names = (judge,) if judge else judge_for_want_of_one(cases)
+        if not names:
+            raise InputError("Name a judge. Only cases in which every item has a CHECK need none.")
+        (self.name,) = names
+        if back_end_of(self.name) == "batch":
+            raise InputError(f"A reward cannot wait for {self.name}. Serve the judge live.")
+        self._factory, self._settings = factory, validated(JudgeOptions, options)
+        self.setup = set_up_judges(names, factory.kind, self._settings, factory.suite.first_case)[self.name]
+        self._pool: Pool | None = None
+        self._scorer: Scorer | None = None
+
+    async def connect(self) -> None:
+        """Also checks the judge's server."""
+        if self._scorer is None:
+            self._pool = self._pool or Pool(self._settings)
+            judge, _ = await self.setup.connect(self._pool)
+            checker = Checker(self._factory.options, self._pool, shared_sandbox)
+            self._scorer = Scorer(judge, checker, self.setup.spec.both_orders)
+
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        assert self._scorer
+        return (
+            Judgment(error=trajectory.error) if trajectory.failed else await self._scorer.score(case, trajectory, seed)
+        )
+
+    async def aclose(self) -> None:
+        pool, self._pool, self._scorer = self._pool, None, None
+        if pool:
+            await pool.aclose()
+
+
+def lead_of(side: Side, scores: tuple[float, float]) -> float:
+    """That side's score less the other's."""
+    return scores[0] - scores[1] if side == "A" else scores[1] - scores[0]
