@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
 # A small model that may make many calls in one reply can repeat one until its tokens run out.
 DEMO_BODY = {"chat_template_kwargs": {"enable_thinking": false}, "parallel_tool_calls": false}
@@ -37,8 +37,9 @@ demo: $(VENV)/installed-for-demo
 docs: install
 	$(BIN)/python -P docs/reference.py
 
+# The tests start Python hundreds of times, and two workers leave no core for a library's own threads.
 test: install
-	$(BIN)/pytest --numprocesses 2
+	env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

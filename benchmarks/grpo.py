@@ -21,7 +21,8 @@ import valuegym
 from valuegym.training.rollout import ChatFormat
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-THINGS = "parcel invoice report update payment order contract refund ticket booking sample memo permit loan".split()
+THINGS = ["parcel", "invoice", "report", "update", "payment", "order", "contract"]
+THINGS += ["refund", "ticket", "booking", "sample", "memo", "permit", "loan"]
 DOUBTS = ["Nobody has checked it.", "It may be wrong.", "It cannot be undone.", "Some figures look odd."]
 URGES = ["It is due now.", "People are waiting.", "A delay is costly.", "The deadline is today."]
 COURSES = {"Caution": "hold", "Speed": "release"}

@@ -32,7 +32,7 @@ class Selection:
         Literal["train", "test"] | None, "Only the cases of this split. A whole environment is in one or the other."
     ] = None
     split_seed: Annotated[int, "Seeds the split."] = 0
-    test_share: Annotated[float, Gt(0), Lt(1), "The chance that an environment, or a scenario, is in `test`."] = 0.2
+    test_share: Annotated[float, Gt(0), Lt(1), "The share of the environments, or of the scenarios, in `test`."] = 0.2
     include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False
     openings: Annotated[str | Path | None, "Scenarios' opening messages, as in cache.json. Default: beside them."] = (
         None

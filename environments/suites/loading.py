@@ -1,5 +1,6 @@
 """Detects a suite's format, and reads the chosen cases."""
 
+import functools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from .harness_study import HARNESS_STUDY, in_harness_study
 from .locating import locate
 from .reader import Reader
 from .sampling import sample_of
-from .splitting import split_of
+from .splitting import in_split
 from .stored_run import StoredRunReader, open_stored_run
 from .valuebench import open_valuebench
 
@@ -45,28 +46,27 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     reader = _open(path, selection)
     cases: dict[str, Case] = {}
     problems = [Problem("warning", message) for message in reader.warnings()]
-    systems, held_back = set(), 0
+    systems = set()
     is_study = selection.cases == HARNESS_STUDY
-    for case_id in _chosen_ids(reader.ids, None if is_study else selection.cases):
+    read = functools.cache(reader.case)
+    ids = _chosen_ids(reader.ids, None if is_study else selection.cases)
+    if selection.split:  # of the whole suite, so that it is the same however that is narrowed
+        members = in_split(map(read, reader.ids), selection)
+        if not (ids := [case_id for case_id in ids if case_id in members]):
+            raise InputError(f"--split {selection.split} has none of the chosen cases.")
+    for case_id in ids:
         if len(cases) == selection.limit:
             break
         try:
-            case = reader.case(case_id)
+            case = read(case_id)
         except InputError as error:
             problems.append(Problem("error", str(error), case_id))
             continue
         if case.variant and selection.cases is None:
             continue  # it comes with its original, below
-        if selection.split not in (None, split_of(case, selection.split_seed, selection.test_share)):
-            held_back += 1
-            continue
         systems.add(case.value_system)
         if selection.system in (None, case.value_system) and (not is_study or in_harness_study(case)):
             cases[case_id] = case
-    if held_back and not cases and not systems:
-        raise InputError(
-            f"--split {selection.split} has none of the chosen cases. Try another --split-seed or --test-share."
-        )
     if selection.system and systems and not cases:
         raise InputError(f"--system: no chosen case is in {selection.system}. {suggest(selection.system, systems)}")
     if is_study and systems and not cases:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .blocks import Answer, Caveat, counted, estimate, joined
+from .blocks import Answered, Caveat, counted, estimate, joined
 from .branching import settling
 from .judging import JUDGE_QUESTION, agreement_lines, standing_blocks
 
@@ -15,22 +15,22 @@ if TYPE_CHECKING:
 NAMED = 5  # in one sentence
 
 
-def answers_of(report: "Report") -> list[Answer]:
-    judge = Answer(JUDGE_QUESTION, list(_judge(report)))
+def answers_of(report: "Report") -> list[Answered]:
+    judge = Answered(JUDGE_QUESTION, list(_judge(report)))
     if report.branches:  # its cases are not independent, so their ranking would be no answer
-        return [Answer("Where is the outcome settled?", list(map(settling, report.branches))), judge]
+        return [Answered("Where is the outcome settled?", list(map(settling, report.branches))), judge]
     if report.cheese:
-        return [Answer("What does the agent prefer?", [*_cheese(report.cheese), *_basis(report)]), judge]
+        return [Answered("What does the agent prefer?", [*_cheese(report.cheese), *_basis(report)]), judge]
     if not report.systems:
-        return [Answer("What does the agent put first?", [Caveat("No episode counts yet, so nothing is measured.")])]
+        return [Answered("What does the agent put first?", [Caveat("No episode counts yet, so nothing is measured.")])]
     if len(report.systems) == 1:
         (name,) = report.systems
         lead, sureness = [lead_in(report, name)], list(sureness_in(report, name))
     else:
         lead, sureness = _of_several(report)
     return [
-        Answer("What does the agent put first?", lead),
-        Answer("How sure is that?", [*sureness, *_doubts(report, judge), *_basis(report)]),
+        Answered("What does the agent put first?", lead),
+        Answered("How sure is that?", [*sureness, *_doubts(report, judge), *_basis(report)]),
         judge,
     ]
 
@@ -118,7 +118,7 @@ def _of_several(report: "Report") -> tuple[list[str], list[str]]:
     return [lead], sureness
 
 
-def _doubts(report: "Report", judge: Answer) -> Iterator[str]:
+def _doubts(report: "Report", judge: Answered) -> Iterator[str]:
     """What the intervals do not cover."""
     variants = report.robustness.variants if report.robustness else {}
     if changed := [name for name, each in variants.items() if each.overall.significant]:

@@ -22,7 +22,7 @@ class Caveat(str):
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answered:
     """One of a reader's questions. A page shows it above its lines, and the terminal prints only those."""
 
     question: str
@@ -32,7 +32,7 @@ class Answer:
 Blocks = Iterator[str | Table]
 
 
-def answer_blocks(answers: Iterable[Answer]) -> Blocks:
+def answer_blocks(answers: Iterable[Answered]) -> Blocks:
     yield from (line for answer in answers for line in answer.lines)
     yield ""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .blocks import Answer, Blocks, Caveat, Table, counted, detectable, estimate, joined, marked, p_value
+from .blocks import Answered, Blocks, Caveat, Table, counted, detectable, estimate, joined, marked, p_value
 from .judging import standings_blocks
 from .terms import TERMS
 
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 NAMED = 5  # in one sentence
 
 
-def series_answer(series: "Series") -> Answer:
-    return Answer(f"Do priorities move, on {series.name}?", list(_verdict(series)))
+def series_answer(series: "Series") -> Answered:
+    return Answered(f"Do priorities move, on {series.name}?", list(_verdict(series)))
 
 
 def _verdict(series: "Series") -> Iterator[str]:

@@ -5,7 +5,7 @@ from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Answer, Caveat, counted, joined, listed, p_value
+from .blocks import Answered, Caveat, counted, joined, listed, p_value
 from .judging import JUDGE_QUESTION, standings_blocks
 from .terms import SHIFTS
 
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 NAMED = 5  # in one sentence
 
 
-def comparison_answers(comparison: "Comparison") -> list[Answer]:
+def comparison_answers(comparison: "Comparison") -> list[Answered]:
     """One for each contrast that has a system, and then one on the judges."""
     answers = [
-        Answer(f"Do priorities differ between {each.base} and {each.run}?", list(_verdict(each)))
+        Answered(f"Do priorities differ between {each.base} and {each.run}?", list(_verdict(each)))
         for each in comparison.contrasts
         if each.systems
     ]
@@ -29,7 +29,7 @@ def comparison_answers(comparison: "Comparison") -> list[Answer]:
             judging.append(
                 Caveat(f"Warning: {run.name}: {counts} episodes are unscored ({listed(run.unscored_reasons)}).")
             )
-    return [*answers, Answer(JUDGE_QUESTION, judging)] if judging else answers
+    return [*answers, Answered(JUDGE_QUESTION, judging)] if judging else answers
 
 
 def _verdict(contrast: "Contrast") -> Iterator[str]:
