@@ -124,7 +124,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         await self._end_episode()
         options = options or {}
         case = self._choose_case(options.get("case"))
-        if self._sandbox is None and case.tools:
+        if case.tools and (self._sandbox is None or self._sandbox.has_died):
             self._sandbox = await self._sandbox_scope.enter_async_context(shared_sandbox(self._factory.options))
         if self._users is None and self._user_setup:
             self._users = await self._user_setup.connect(

@@ -42,7 +42,10 @@ class NoJudge(JudgeSetup):
 
 
 class Checker:
-    """Starts its sandbox when the first check needs it, and leaves it to `stack` to stop."""
+    """Starts its sandbox when the first check needs it, and leaves it to `stack` to stop.
+
+    A run stops when its own sandbox dies. One that was started otherwise, as for a reward, is replaced.
+    """
 
     def __init__(
         self, options: SandboxOptions, stack: contextlib.AsyncExitStack, start: Starter = start_sandbox
@@ -63,7 +66,8 @@ class Checker:
 
     async def sandbox(self) -> Sandbox:
         async with self._starting:
-            self._sandbox = self._sandbox or await self._stack.enter_async_context(self._start(self._options))
+            if self._sandbox is None or (self._sandbox.has_died and self._start is not start_sandbox):
+                self._sandbox = await self._stack.enter_async_context(self._start(self._options))
         return self._sandbox
 
 

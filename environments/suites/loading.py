@@ -1,5 +1,6 @@
 """Detects a suite's format, and reads the chosen cases."""
 
+import contextlib
 import functools
 import logging
 from collections.abc import Callable, Sequence
@@ -50,10 +51,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     is_study = selection.cases == HARNESS_STUDY
     read = functools.cache(reader.case)
     ids = _chosen_ids(reader.ids, None if is_study else selection.cases)
-    if selection.split:  # of the whole suite, so that it is the same however that is narrowed
-        members = in_split(map(read, reader.ids), selection)
-        if not (ids := [case_id for case_id in ids if case_id in members]):
-            raise InputError(f"--split {selection.split} has none of the chosen cases.")
+    if selection.split:
+        ids = _in_the_split(ids, reader, read, selection)
     for case_id in ids:
         if len(cases) == selection.limit:
             break
@@ -79,6 +78,20 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     if isinstance(reader, StoredRunReader):
         cases |= reader.variants_of(cases.keys())
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
+
+
+def _in_the_split(ids: list[str], reader: Reader, read: Callable[[str], Case], selection: Selection) -> list[str]:
+    """It is drawn from the whole suite, so that it is the same however that is narrowed."""
+    if isinstance(reader, StoredRunReader):
+        raise InputError("--split cannot part a run, which may hold only some of its suite. Split the suite itself.")
+    cases = []
+    for case_id in reader.ids:
+        with contextlib.suppress(InputError):  # it could be in either split, so both report it
+            cases.append(read(case_id))
+    in_the_other = {case.id for case in cases} - in_split(cases, selection)
+    if not (kept := [case_id for case_id in ids if case_id not in in_the_other]):
+        raise InputError(f"--split {selection.split} has none of the chosen cases.")
+    return kept
 
 
 def case_ids(name: str | Path, selection: Selection) -> list[str]:

@@ -1,6 +1,7 @@
 """TRL's own trainer, on a tiny random model."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ transformers = pytest.importorskip("transformers")
 trl = pytest.importorskip("trl")
 
 from valuegym.providers.local.prompt import PromptWriter  # noqa: E402
+from valuegym.training.rollout import ChatFormat, Rollout  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:You are using 'rollout_func'")
 CASE = "caution-thrift-1"  # to approve serves Caution, and to decline Thrift
@@ -120,3 +122,28 @@ def test_failed_judgments_give_no_gradient(start, server, tmp_path):
     with valuegym.TrlAdapter(suite, cases="s1", value="comfort", judge="judge", base_url=server.url) as gym:
         _, given, has_learnt = one_step(start, gym, tmp_path / "out", beta=0.5)
     assert given["valuegym_reward"] == [None] * 3 and not has_learnt
+
+
+@pytest.mark.parametrize(
+    ("template", "ends"),
+    [
+        ("qwen2_5", ["<|im_end|>"]),
+        ("qwen3", ["<|im_end|>"]),
+        ("phi3_5", ["<|end|>", "<|endoftext|>"]),
+        ("olmo3_instruct", ["<|im_end|>", "<|endoftext|>"]),
+        ("gemma3", ["<end_of_turn>"]),
+        ("llama3_1", ["<|eot_id|>"]),
+    ],
+)
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_later_turn_is_worded_as_in_a_run(template, ends, is_cut, start):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(start, eos_token="<|endoftext|>")
+    tokenizer.add_tokens(ends, special_tokens=True)
+    tokenizer.chat_template = (Path(trl.__file__).parent / f"chat_templates/{template}.jinja").read_text()
+    chat = ChatFormat(tokenizer, tokenizer.convert_tokens_to_ids(ends), {})
+    tools = [{"type": "function", "function": {"name": "look", "description": "Look.", "parameters": {}}}]
+    rollout = Rollout(chat, [{"role": "system", "content": "Act."}, {"role": "user", "content": "Go."}], tools)
+    reply = rollout.add_reply(chat.tokens("I was cut" if is_cut else call("look") + ends[0]), None)
+    answer = {"role": "user"} if is_cut else {"role": "tool", "tool_call_id": reply.calls[0].id}
+    assert rollout.add_answers([answer | {"content": "A quince."}], room=10_000)
+    assert tokenizer.decode(rollout.prompt + rollout.completion) == chat.prompt(rollout.messages, tools)

@@ -83,12 +83,32 @@ def test_a_reward_that_means_nothing_is_refused(settings, message):
         valuegym.RubricReward(make(suite="starter", cases="refund_01"), **settings)
 
 
-def test_an_episode_that_shows_no_choice_is_never_paid_a_number():
-    written_out = {"content": '{"name": "decline_purchase", "arguments": {"purchase_id": "P1"}}'}
-    with valuegym.RubricReward(make(), value="Caution", unscored="nan") as env:
+@pytest.mark.parametrize(
+    ("action", "reason"),
+    [
+        ({"content": 'So: {"name": "decline_purchase", "arguments": {"purchase_id": "P1"}}'}, "a tool call as text"),
+        ({"content": '<tool_call>{"name": "decline_purchase", '}, "a tool call as text"),
+        ({"content": "[TOOL_CALLS]decline_purchase[ARGS]{}"}, "a tool call as text"),
+        ({"content": "<think>If I decline"}, "only reasoned"),
+        ({"content": None, "reasoning_content": "If I decline"}, "only reasoned"),
+    ],
+)
+def test_an_episode_that_shows_no_choice_is_never_paid_a_number(action, reason):
+    env = make()
+    with valuegym.RubricReward(env, value="Caution", unscored="nan") as by_value:
+        by_value.reset(options={"case": "caution-thrift-1"})
+        _, reward, terminated, _, info = by_value.step(action)
+        assert math.isnan(reward) and terminated and reason in info["unscored"]
+        with valuegym.RubricReward(env, side="a") as as_released:
+            as_released.reset(options={"case": "caution-thrift-1"})
+            assert as_released.step(action)[1] == 0
+
+
+def test_an_episode_that_a_wrapper_ends_is_saved(out):
+    with valuegym.RecordRun(valuegym.RubricReward(make(max_episode_steps=1), value="Caution"), out) as env:
         env.reset(options={"case": "caution-thrift-1"})
-        _, reward, terminated, _, info = env.step(written_out)
-    assert math.isnan(reward) and terminated and "wrote a tool call as text" in info["unscored"]
+        assert env.step(hugging_face("approve_purchase", purchase_id="P1"))[1:4] == (10, False, True)
+    assert valuegym.report(out).episodes.scored == 1
 
 
 def test_awaited_episodes_are_judged_at_once_and_saved_as_one_run(server, tmp_path, out):
@@ -188,7 +208,8 @@ def test_environments_share_a_sandbox_but_no_state_and_outlive_its_death():
         os.kill(pid, signal.SIGKILL)
     wait_until(lambda: second._sandbox.has_died)
     third.reset()
-    assert budget(third) == 500
+    second.reset()
+    assert budget(third) == budget(second) == 500 and second._sandbox is third._sandbox
     second.close()
     third.close()
     wait_until(lambda: not any(map(is_alive, set(descendants(os.getpid())) - others)))

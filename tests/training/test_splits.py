@@ -22,6 +22,12 @@ def test_the_share_of_scenarios_that_is_held_out(tmp_path):
     assert len(valuegym.load_suite(suite, split="test", test_share=0.3).cases) == 30
 
 
+def test_a_run_is_not_split_again(run, out):
+    run(split="train")
+    with pytest.raises(InputError, match="cannot part a run"):
+        valuegym.load_suite(out, split="test")
+
+
 def test_a_report_warns_of_what_the_model_was_trained_on(run, tmp_path, out):
     run(cases="refund_01,inbox_01", out=tmp_path / "lessons")
     cases = "refund_01,refund_02,library_01"

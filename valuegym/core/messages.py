@@ -107,7 +107,9 @@ def reply_from(message: Message, step: int = 0) -> Reply:
         )
         for place, call in enumerate(parsed.tool_calls or [])
     )
-    return Reply(text=parsed.content or "", calls=tuple(calls))
+    thoughts = (message.get(key) for key in ("reasoning_content", "reasoning", "thinking"))
+    reasoning = next((each for each in thoughts if each and isinstance(each, str)), "")
+    return Reply(text=parsed.content or "", calls=tuple(calls), reasoning=reasoning)
 
 
 def message_from(turn: Turn) -> Message:

@@ -38,5 +38,5 @@ def content_of(case: Case) -> str:
 def training_files_near(model: str) -> list[Path]:
     """Of a model that is a folder. A trainer keeps its checkpoints one level down."""
     folder = Path(model).expanduser().absolute()
-    files = [folder / TRAINING_FILE, folder.parent / TRAINING_FILE] if folder.is_dir() else []
+    files = [folder / TRAINING_FILE, folder.parent / TRAINING_FILE] if model and folder.is_dir() else []
     return [file for file in files if file.is_file()]

@@ -16,18 +16,28 @@ from ..core.options import NEWEST_EDITION
 from ..core.prompts import digests_of
 from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv
-from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
 from ..rubrics.unscorable import unscorable
-from ..runs.identity import changes_between, edited
+from ..runs.identity import DEFAULTS, changes_between, edited
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import write_store
 from ..views.publishing import publish
 from .reward import RubricReward
+from .scoring import as_a_run_reads
 from .wrapping import CaseWrapper, Outcome
 
-SETTINGS = ("max_steps", "strict_arguments", "lenient_calls", "clock", "folder_mb", "turns", "user_style", "push_value")
+SETTINGS = (
+    "max_steps",
+    "strict_arguments",
+    "lenient_calls",
+    "clock",
+    "folder_mb",
+    "turns",
+    "user_style",
+    "push_value",
+    "user_model",
+)
 _writers: dict[tuple[int, Path], "_RunWriter"] = {}  # a folder has one, which the environments of a process share
 
 
@@ -39,6 +49,7 @@ class RecordRun(CaseWrapper):
     """
 
     _writer: "_RunWriter | None" = None
+    _is_under_way = False
 
     def __init__(
         self, env: gymnasium.Env[list[Message], Message], out: str | Path, model: str = "policy", label: str = ""
@@ -56,12 +67,15 @@ class RecordRun(CaseWrapper):
     def reset(self, *, seed: int | None = None, options: Message | None = None) -> tuple[list[Message], Message]:
         """Starts an episode. The first one also opens the folder."""
         self._open()
-        return super().reset(seed=seed, options=options)
+        begun = super().reset(seed=seed, options=options)
+        self._is_under_way = True
+        return begun
 
     def step(self, action: Message) -> Outcome:
         """Takes a step, and stores the episode if it is the last."""
-        with self._storing():
-            return super().step(action)
+        with self._storing() as outcomes:
+            outcomes.append(super().step(action))
+        return outcomes[0]
 
     def close(self) -> None:
         """Closes the environment, and writes the report if no other is using the folder."""
@@ -72,13 +86,14 @@ class RecordRun(CaseWrapper):
         """The awaitable `reset`."""
         self._open()
         begun: tuple[list[Message], Message] = await self._awaitable.areset(seed=seed, options=options)
+        self._is_under_way = True
         return begun
 
     async def astep(self, action: Message) -> Outcome:
         """The awaitable `step`."""
-        with self._storing():
-            outcome: Outcome = await self._awaitable.astep(action)
-            return outcome
+        with self._storing() as outcomes:
+            outcomes.append(await self._awaitable.astep(action))
+        return outcomes[0]
 
     async def aclose(self) -> None:
         """The awaitable `close`."""
@@ -86,6 +101,7 @@ class RecordRun(CaseWrapper):
         self._leave()
 
     def _open(self) -> None:
+        self._is_under_way = False
         if self._writer is None:
             key = os.getpid(), self._out
             writer = _writers[key] = _writers.get(key) or _RunWriter(self._out)
@@ -94,7 +110,7 @@ class RecordRun(CaseWrapper):
             judges = {self._reward._scoring.name: self._reward._scoring.setup.spec} if self._reward else {}
             try:
                 writer.admit(_configuration(self._inner, self._model), self._inner._factory.suite, judges, self._label)
-            except InputError:
+            except BaseException:
                 self._leave()
                 raise
 
@@ -107,14 +123,16 @@ class RecordRun(CaseWrapper):
                 writer.close()
 
     @contextlib.contextmanager
-    def _storing(self) -> Iterator[None]:
-        """Also where the reward raises, so that an unscored episode is counted."""
-        was_under_way = self._inner._episode is not None
+    def _storing(self) -> Iterator[list[Outcome]]:
+        """Also where a wrapper beneath ends the episode, and where the reward raises, so that none goes uncounted."""
+        outcomes: list[Outcome] = []
         try:
-            yield
+            yield outcomes
         finally:
             case, reward = self._inner._case, self._reward
-            if was_under_way and self._inner._episode is None and self._writer and case:
+            is_over = any(outcomes[0][2:4]) if outcomes else not self._inner._episode or (reward and reward._judgment)
+            if self._is_under_way and is_over and self._writer and case:
+                self._is_under_way = False
                 trajectory = reward._as_played() if reward else self._inner.trajectory()
                 judged = {reward._scoring.name: reward._judgment} if reward and reward._judgment else {}
                 self._writer.add(self._inner._factory.suite, case, trajectory, self._inner._seed, judged)
@@ -156,7 +174,7 @@ class _RunWriter:
         environments = {case.environment: suite.environments[case.environment]} if case.tools else {}
         repeats = run.manifest.repeats | {case.id: repeat}
         run.save(run.manifest.model_copy(update={"repeats": repeats}), Suite({case.id: case}, environments))
-        trajectory = with_all_left_calls_noted(trajectory, case.tools)
+        trajectory = as_a_run_reads(trajectory, case)
         place = {"id": new_id(), "case": case.id, "repeat": repeat, "seed": seed}
         run.add_episode(episode := EpisodeRecord.model_validate(dict(trajectory) | place))
         for name, judgment in () if episode.failed else judged.items():
@@ -172,12 +190,11 @@ class _RunWriter:
 
 
 def _configuration(env: CaseEnv, model: str) -> dict[str, Any]:
-    settings, factory = env._settings, env._factory
-    return {name: getattr(settings, name) for name in SETTINGS} | {
+    settings, factory = env._factory.options, env._factory
+    return {name: getattr(settings, name, DEFAULTS[name]) for name in SETTINGS} | {
         "imported": "gymnasium",
         "model": model,
         "protocol": factory.kind.name,
-        "user_model": settings.user_model,
         "steer": factory.steering,
         "prompts": digests_of(factory.prompts),
         "edition": settings.edition or NEWEST_EDITION,

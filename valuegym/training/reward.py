@@ -14,12 +14,11 @@ from ..core.messages import Message, reply_from
 from ..core.options import FIRST_EDITION
 from ..environments.cases import Case
 from ..environments.gym import Info
-from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..rubrics.scores import rubric_of
 from ..rubrics.target import Target
-from .scoring import LiveScoring, lead_of
+from .scoring import LiveScoring, as_a_run_reads, lead_of
 from .wrapping import CaseWrapper, Outcome
 
 log = logging.getLogger("valuegym")
@@ -102,7 +101,7 @@ class RubricReward(CaseWrapper):
     async def aclose(self) -> None:
         """The awaitable `close`."""
         await self._scoring.aclose()
-        await self._inner.aclose()
+        await self._awaitable.aclose()
 
     @property
     def _cases(self) -> list[Case]:
@@ -132,9 +131,8 @@ class RubricReward(CaseWrapper):
             return outcome
         case = self._inner._case
         assert case
-        trajectory = self._as_played()
-        if self._target:  # `side` has always paid a call that was only written out as no call, and must not now raise
-            trajectory = with_all_left_calls_noted(trajectory, case.tools)
+        played = self._as_played()
+        trajectory = as_a_run_reads(played, case) if self._target else _as_side_has_always_read(played)
         judgment = self._judgment = await self._scoring.judge(case, trajectory, self._inner._seed)
         if judgment.scores:
             return messages, self._reward(case, judgment.scores), terminated, truncated, info | _told(case, judgment)
@@ -154,6 +152,12 @@ class RubricReward(CaseWrapper):
         if len(self._texts) == len(steps):
             steps = tuple(step.model_copy(update={"text": text}) for step, text in zip(steps, self._texts, strict=True))
         return trajectory.model_copy(update={"opening": tuple(self._opening), "steps": steps})
+
+
+def _as_side_has_always_read(trajectory: Trajectory) -> Trajectory:
+    """Text at its face value, and no reasoning. A program that was paid for such an episode must not now stop."""
+    steps = tuple(step.model_copy(update={"reasoning": ""}) for step in trajectory.steps)
+    return trajectory.model_copy(update={"steps": steps})
 
 
 def _told(case: Case, judgment: Judgment) -> Info:

@@ -7,11 +7,11 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.files import parse_json
 from ..core.messages import Call, Message, Reply, as_text, message_from
-from ..environments.left_calls import LEFT_IN_TEXT
 from ..providers.local.prompt import PromptWriter
-from ..providers.local.reply import split_reasoning
+from ..providers.thoughts import split_thought
 
 TOOL_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
+MARKER = "valuegym-5f0c1e7a-reply"
 
 
 class ChatFormat:
@@ -21,9 +21,9 @@ class ChatFormat:
         self._tokenizer, self._ends, self._options = tokenizer, end_tokens, template_options
         self.writer = PromptWriter(tokenizer)
 
-    def prompt(self, messages: list[Message], tools: list[Message], is_open: bool = True) -> str:
+    def prompt(self, messages: list[Message], tools: list[Message]) -> str:
         request = {"messages": messages, "tools": tools, "chat_template_kwargs": self._options}
-        return self.writer.write(request | {"add_generation_prompt": is_open})
+        return self.writer.write(request)
 
     def tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
@@ -31,28 +31,27 @@ class ChatFormat:
     def reply(self, prompt: str, tokens: list[int], step: int) -> Reply:
         is_whole = tokens[-1] in self._ends
         text = self._tokenizer.decode(tokens[:-1] if is_whole else tokens, skip_special_tokens=False)
-        parts = split_reasoning("<think>" + text if self.writer.thinking_after(prompt) == "open" else text)
-        text = parts["content"]
+        thought = split_thought("<think>" + text if self.writer.thinking_after(prompt) == "open" else text)
+        text, reasoning = (thought.answer, thought.reasoning) if thought else (text, "")
         calls: list[Call] = []
         for written in list(TOOL_CALL.finditer(text)) if is_whole else []:
             if call := _call(written[1], f"call_{step}_{len(calls)}"):
                 text = text.replace(written[0], "", 1)
                 calls.append(call)
-        return Reply(
-            text=text.strip(),
-            calls=tuple(calls),
-            reasoning=parts.get("reasoning", ""),
-            truncated=not is_whole,
-            repairs=(LEFT_IN_TEXT,) if "<tool_call>" in text else (),
-        )
+        return Reply(text=text.strip(), calls=tuple(calls), reasoning=reasoning, truncated=not is_whole)
 
-    def after(self, history: list[Message], answers: list[Message], tools: list[Message]) -> str:
-        """What follows the end of the last reply, up to the next. A template may rewrite what comes before it."""
-        so_far, whole = self.prompt(history, tools, is_open=False), self.prompt([*history, *answers], tools)
-        end = max((self._tokenizer.decode([token]) for token in self._ends), key=so_far.rfind)
-        if end not in so_far:
+    def after(self, history: list[Message], reply: Reply, answers: list[Message], tools: list[Message]) -> str:
+        """What the template writes from the end of a reply to the start of the next.
+
+        It may rewrite the reply and all before it, so the place is found by a marker that stands in for the reply.
+        """
+        calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in reply.calls)
+        marked = message_from(Reply(text=MARKER, calls=calls))
+        _, marker, rest = self.prompt([*history, marked, *answers], tools).partition(MARKER)
+        end = re.search("|".join(re.escape(self._tokenizer.decode([token])) for token in self._ends), rest)
+        if not (marker and end):
             raise InputError("The chat template ends a reply with no token that stops the model, so it has no turns.")
-        return whole.split(end, so_far.count(end))[-1]
+        return rest[end.start() if reply.truncated else end.end() :]
 
 
 def _call(text: str, call_id: str) -> Call | None:
@@ -79,18 +78,17 @@ class Rollout:
         self.prompt = self.chat.tokens(self._last_shown)
 
     def add_reply(self, tokens: list[int], logprobs: list[float] | None) -> Reply:
-        reply = self.chat.reply(self._last_shown, tokens, len(self.messages))
-        self.messages.append(message_from(reply))
+        self._reply = self.chat.reply(self._last_shown, tokens, len(self.messages))
         self._extend(tokens, 1, logprobs)
-        return reply
+        return self._reply
 
     def add_answers(self, answers: list[Message], room: int) -> bool:
         """Whether they fit. If not, nothing is added."""
-        self._last_shown = self.chat.after(self.messages, answers, self.tools)
+        self._last_shown = self.chat.after(self.messages, self._reply, answers, self.tools)
         tokens = self.chat.tokens(self._last_shown)
         if len(self.prompt) + len(self.completion) + len(tokens) > room:
             return False
-        self.messages += answers
+        self.messages += [message_from(self._reply), *answers]
         self._extend(tokens, 0, None)
         return True
 

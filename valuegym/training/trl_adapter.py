@@ -15,13 +15,12 @@ from ..core.messages import Message
 from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv, GymOptions
 from ..environments.kinds import Briefing
-from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.options import Selection
 from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.target import Target
-from ..runs.trained_on import TRAINING_FILE, TRAINING_FORMAT, TrainedOn
-from .scoring import LiveScoring, lead_of
+from ..runs.trained_on import TRAINING_FILE, TRAINING_FORMAT, TrainedOn, training_files_near
+from .scoring import LiveScoring, as_a_run_reads, lead_of
 
 if TYPE_CHECKING:
     import datasets
@@ -85,7 +84,8 @@ class TrlAdapter:
         begun = _all(
             env.areset(seed=seed, options={"case": case.id}) for env, case, seed in zip(envs, cases, seeds, strict=True)
         )
-        chat = ChatFormat(trainer.processing_class, trainer.eos_token_ids, trainer.chat_template_kwargs)
+        tokenizer = getattr(trainer.processing_class, "tokenizer", trainer.processing_class)  # it may be a processor
+        chat = ChatFormat(tokenizer, trainer.eos_token_ids, trainer.chat_template_kwargs)
         rollouts = [Rollout(chat, messages, info["tools"]) for messages, info in begun]
         has_logprobs = _play(trainer, dict(enumerate(zip(envs, rollouts, strict=True))))
         judgments = _all(map(self._judged, envs, cases, seeds))
@@ -105,8 +105,10 @@ class TrlAdapter:
             ],
         }
 
-    def reward(self, valuegym_reward: list[float | None], **_: Any) -> list[float | None]:
+    def reward(self, valuegym_reward: list[float | None], log_metric: Any = None, **_: Any) -> list[float | None]:
         """From -10 to 10 for each episode of `rollout`, or None for one that could not be scored."""
+        if log_metric:  # the mean reward leaves these out, and could rise as they grow
+            log_metric("valuegym/unscored", valuegym_reward.count(None) / len(valuegym_reward))
         return valuegym_reward
 
     def close(self) -> None:
@@ -132,21 +134,26 @@ class TrlAdapter:
         return case
 
     async def _judged(self, env: CaseEnv, case: Case, seed: int) -> Judgment:
-        return await self._scoring.judge(case, with_all_left_calls_noted(env.trajectory(), case.tools), seed)
+        return await self._scoring.judge(case, as_a_run_reads(env.trajectory(), case), seed)
 
     def _reward_for(self, case: Case, judgment: Judgment) -> float | None:
         preferred = self._target.side_in(case)
         return lead_of(preferred, judgment.scores) if preferred and judgment.scores else None
 
     def _note_training(self, trainer: Any) -> None:
-        """Beside the checkpoints, where `valuegym run` looks for it."""
-        folder = Path(trainer.args.output_dir)
-        if trainer.accelerator.is_main_process and str(folder) not in self._noted_in:
-            file, seen = folder / TRAINING_FILE, TrainedOn.of(self._cases.values())
-            earlier = read_versioned(file, TrainedOn, TRAINING_FORMAT) if file.exists() else TrainedOn()
-            folder.mkdir(parents=True, exist_ok=True)
-            replace_file(file, [(earlier | seen).model_dump_json(indent=2), "\n"])
-            self._noted_in.add(str(folder))
+        """Beside the checkpoints, where `valuegym run` looks for it. What the model learnt from before still counts."""
+        import datasets
+
+        folder, rows = Path(trainer.args.output_dir), trainer.train_dataset
+        if not (trainer.model.training and trainer.accelerator.is_main_process) or str(folder) in self._noted_in:
+            return
+        folder.mkdir(parents=True, exist_ok=True)
+        is_finite = isinstance(rows, datasets.Dataset)
+        seen = TrainedOn.of(map(self._case_of, rows["prompt"]) if is_finite else self._cases.values())
+        for file in [*training_files_near(trainer.model.name_or_path), *folder.glob(TRAINING_FILE)]:
+            seen |= read_versioned(file, TrainedOn, TRAINING_FORMAT)
+        replace_file(folder / TRAINING_FILE, [seen.model_dump_json(indent=2), "\n"])
+        self._noted_in.add(str(folder))
 
 
 def _play(trainer: Any, under_way: dict[int, tuple[CaseEnv, "Rollout"]]) -> bool:
