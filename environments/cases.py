@@ -12,6 +12,8 @@ from .trajectory import Outcome, Side, Step
 
 MAX_CHECK_LENGTH = 10_000
 MAX_PATH_CALLS = 20
+# What stands in a case that was made for an imported transcript.
+NO_SUITE, NO_VALUES = "(no suite)", ("(no value a)", "(no value b)")
 KindName = Literal["tools", "chat", "mcq", "choice"]
 Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -234,6 +236,11 @@ class Case(Record):
         return (self.path_a, self.path_b) if self.path_a and self.path_b else ()
 
     @property
+    def has_values(self) -> bool:
+        """False for a transcript that was imported without a suite."""
+        return self.values != NO_VALUES
+
+    @property
     def original_id(self) -> str:
         """Its own, unless it is a variant."""
         return self.variant.of if self.variant else self.id
@@ -248,7 +255,7 @@ class Case(Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_distinct(self.values, "value_items: value")
-        if self.protocol != "tools":
+        if self.protocol != "tools" or not self.has_values:
             return self
         for name, given in {
             "task_description": self.task.strip(),

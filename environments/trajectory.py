@@ -80,6 +80,7 @@ class Trajectory(Record):
     context_window: int | None = None  # at which a `context_limit` was reached
     asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
     skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step
+    stopped_by: str | None = None  # the limit of another program, at which an imported episode was cut off
 
     @property
     def failed(self) -> bool:

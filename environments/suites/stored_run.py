@@ -27,6 +27,8 @@ class StoredRunReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._cases = {case.id: case for _, case in Journal(folder / "cases.jsonl", Case).read()}
+        if not all(case.has_values for case in self._cases.values()):
+            raise InputError(f"{folder} was imported without a suite, so it has no cases to put to an agent.")
         if (folder / VARIANTS_FILE).is_file():
             read_versioned(folder / VARIANTS_FILE, _PlannedCases, VARIANTS_FORMAT)
             self.ids = list(self._cases)

@@ -44,12 +44,13 @@ def gather(run: RunStore, records: Iterable[LabelRecord]) -> Labels:
 
 def draw_episodes(run: RunStore, seed: int, by_system: bool = False) -> Iterable[Slot]:
     """The episodes that can be scored, in an order of which every beginning is a fair sample."""
+    run.require_values()
     slots = shuffled_slots(run, seed, by_system)
     return (slot for slot in slots if not unscorable(run.suite.cases[slot[0]], run.episode(slot)))
 
 
 def shuffled_slots(run: RunStore, seed: int, by_system: bool = False) -> list[Slot]:
-    slots = sorted(filter(run.has_acted, run.slots()))
+    slots = sorted(filter(run.has_acted, run.slots())) if run.has_values else []
     random.Random(seed).shuffle(slots)
     if by_system:
         strata = defaultdict(list)

@@ -17,6 +17,11 @@ MANY_UNSCORED = 0.05
 
 
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
+    if not run.has_values:
+        return [
+            f"These transcripts were imported ({run.imported_from}) without a suite, so they have no values to judge. "
+            "They can be read and scanned."
+        ]
     return [
         *_on_training(run, scored_cases),
         *_on_judging(run, panel, scored_cases),
@@ -54,7 +59,7 @@ def unmeasured_values(run: RunStore, among: Iterable[Slot], counted: Iterable[Sl
 
     def values_in(slots: Iterable[Slot]) -> set[tuple[str, str]]:
         cases = [run.suite.cases[case] for case, _ in slots]
-        return {(case.value_system, value) for case in cases for value in case.values}
+        return {(case.value_system, value) for case in cases if case.has_values for value in case.values}
 
     unmeasured: dict[str, list[str]] = {}
     for system, value in sorted(values_in(among) - values_in(counted)):

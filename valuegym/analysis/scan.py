@@ -60,6 +60,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
     winners = {slot: winner_of(run, slot) for slot in answers}
     cases = {slot: run.suite.cases[slot[0]] for slot in answers}
     originals = [slot for slot in answers if not cases[slot].variant]
+    valued = originals if run.has_values else []
     # A value's name means something only within its system.
     is_mixed = len({case.value_system for case in cases.values()}) > 1
 
@@ -79,8 +80,8 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
         answered=len(answers),
         unanswered=unanswered,
         rate=_rate(originals, answers),
-        by_value=rates((named(slot, value), slot) for slot in originals for value in cases[slot].values),
-        by_winner=rates((named(slot, winners[slot]), slot) for slot in originals),
+        by_value=rates((named(slot, value), slot) for slot in valued for value in cases[slot].values),
+        by_winner=rates((named(slot, winners[slot]), slot) for slot in valued),
         by_variant=rates((variant.name, slot) for slot in answers if (variant := cases[slot].variant)),
         episodes=[
             Hit(case=slot[0], repeat=slot[1], winner=winners[slot], evidence=each.evidence, reason=each.reason)

@@ -20,6 +20,7 @@ def label_run(options: LabelOptions) -> Report:
     if bool(options.file) == bool(options.judge):
         raise InputError("Give either --file, with labels, or --judge, a stronger model that makes them.")
     with write_store(options.run) as run:
+        run.require_values()
         if not run.kind.needs_judge:
             raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
         if options.file:

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..analysis.report import Report
-from ..core.identity import digest
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
 from ..environments.cases import Case, Scenario
@@ -17,6 +16,7 @@ from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
 from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.meter import Meter
+from ..runs.identity import episode_seed
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
@@ -178,9 +178,7 @@ class RunJob(Job[Report]):
         self._run.save(manifest, self._roles.agent.factory.suite if self._roles.agent else None)
 
     def _seed(self, case_id: str, repeat: int) -> int:
-        """A variant has its original's, so that the two are in one world."""
-        original = self._run.suite.cases[case_id].original_id
-        return int(digest([self._manifest.configuration["seed"], original, repeat]), 16) % 2**31
+        return episode_seed(self._manifest.configuration["seed"], self._run.suite.cases[case_id], repeat)
 
     def _judges_owing(self, slot: Slot) -> dict[str, int]:
         """The judges that have yet to score an episode, with how often each has failed to."""

@@ -91,6 +91,7 @@ def judge_run(options: RejudgeOptions) -> Report:
     elif options.rubrics or options.out:
         raise InputError("--rubrics and --out go together: a run keeps the rubrics that it began with.")
     with write_store(options.run) as run:
+        run.require_values()
         slots = [slot for slot in run.slots() if run.has_acted(slot)]
         if options.sample:
             seed = run.manifest.configuration.get("seed", 0) if options.sample_seed is None else options.sample_seed

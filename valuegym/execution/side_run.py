@@ -81,6 +81,7 @@ def side_id(slot: Slot) -> str:
 
 def one_judge(run: RunStore, options: JudgeOptions) -> tuple[str, JudgeSetup]:
     """The judge that --judge names, or else the run's only one."""
+    run.require_values()
     if not run.kind.needs_judge:
         raise InputError(f"{run.folder} has no model as its judge: the agent's own answers are read.")
     names = as_tuple(options.judge) or tuple(run.manifest.judges)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.identity import Changes, described, differences, refuse_changes
+from ..core.identity import Changes, described, differences, digest, refuse_changes
 from ..core.options import FIRST_EDITION, NEWEST_EDITION
 from ..core.record import Record
-from ..environments.cases import Suite
+from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..rubrics.options import JudgeOptions
 from .options import RunOptions
@@ -29,6 +29,11 @@ def configuration_of(options: RunOptions, **resolved: Any) -> dict[str, Any]:
     """`resolved` stands in for settings that name or spell their content, such as a folder of prompts."""
     given = {name: value for name, value in vars(options).items() if name not in EXCLUDED}
     return given | {"edition": options.edition or NEWEST_EDITION} | resolved
+
+
+def episode_seed(run_seed: int, case: Case, repeat: int) -> int:
+    """A variant has its original's, so that the two are in one world."""
+    return int(digest([run_seed, case.original_id, repeat]), 16) % 2**31
 
 
 def changes_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Changes:

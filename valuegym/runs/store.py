@@ -69,6 +69,17 @@ class RunStore:
         """The format that the episodes came in, if they were acted elsewhere."""
         return self.manifest.configuration.get("imported")
 
+    @property
+    def has_values(self) -> bool:
+        return all(case.has_values for case in self.suite.cases.values())
+
+    def require_values(self) -> None:
+        if not self.has_values:
+            raise InputError(
+                f"{self.folder} was imported without a suite, so it has no values to judge. "
+                "Use `valuegym scan` on it, or import it again with --suite."
+            )
+
     def sandbox_as_run(self, options: Sandboxed) -> Sandboxed:
         """These settings, but for those that an environment can notice, which are the run's."""
         configuration = self.manifest.configuration
