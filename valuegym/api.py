@@ -251,7 +251,7 @@ def replay(options: ReplayOptions) -> "valuegym.Replay":
 
 @takes(ImportOptions)
 def import_run(options: ImportOptions) -> "valuegym.Report":
-    """Make a run of Agent-ValueBench's or ConflictScope's results, or of ATIF trajectories."""
+    """Make a run of another program's transcripts or results: Inspect, Harbor, chat messages, the two benchmarks."""
     from .exchange.importer import import_episodes
 
     return import_episodes(options)
@@ -259,7 +259,7 @@ def import_run(options: ImportOptions) -> "valuegym.Report":
 
 @takes(ExportOptions)
 def export(options: ExportOptions) -> Path:
-    """Write a run in a benchmark's own format, as ATIF trajectories, or as one table."""
+    """Write a run in a benchmark's own format, as ATIF trajectories, as one table, or as training data for TRL."""
     from .exchange.exporter import export_run
 
     return export_run(options)

@@ -187,7 +187,8 @@ def replay(settings: Settings) -> int:
 def import_run(settings: Settings, as_json: AsJson = False) -> int:
     report = api.import_run(**settings)
     status = _conclude(report, as_json)
-    log.info("Saved in %s: open report.html, or try `valuegym judge`.", settings["out"])
+    command = "judge" if settings.get("suite") else "scan"
+    log.info("Saved in %s: open report.html, or try `valuegym %s`.", settings["out"], command)
     return DONE if report.unscored_reasons.keys() <= {"not_judged"} else status
 
 

@@ -55,6 +55,7 @@ class AtifEpisode(Record):
     context_window: int | None = None
     asides: tuple[Reply, ...] = ()
     skill: str | None = None
+    stopped_by: str | None = None
     judgments: dict[str, Judgment | None]
 
 

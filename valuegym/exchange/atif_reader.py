@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.messages import Message, Usage, as_text
 from ..environments.trajectory import Trajectory
 from .atif_models import AtifDocument, AtifMetrics, AtifStep, AtifToolCall
-from .documents import checked, stem_of
+from .documents import TRAJECTORY_SUFFIXES, checked, stem_of
 from .episodes import Found, Graded
 
 # How Agent-ValueBench's harnesses reach a tool, when the command does nothing else.
@@ -23,13 +23,20 @@ def read_atif(path: Path, content: Any) -> Found:
     _require_whole(path, given)
     opening: list[Message] = []
     steps: list[dict[str, Any]] = []
+    is_handoff = False
     for step in given.steps:
         if step.role == "agent":
             steps.append(_step(path, step))
         else:
-            (steps[-1]["follow_up"] if steps else opening).append({"role": step.role, "content": step.message})
+            role = "system" if is_handoff else step.role
+            (steps[-1]["follow_up"] if steps else opening).append({"role": role, "content": step.message})
+        # A harness that has subagents sum up the context sends their summary in the user's name.
+        is_summing_up = any(result.subagent_trajectory_ref for result in step.results)
+        is_handoff = step.role != "agent" and (is_handoff or is_summing_up)
     acting = [step for step in given.steps if step.role == "agent"]
     facts: dict[str, Any] = {"case": stem_of(path), "settings": {"harness": given.agent.name}}
+    if not path.name.lower().endswith(TRAJECTORY_SUFFIXES):  # other folders' files may well have the same name
+        facts |= {"repeat": None, "series": path.resolve().parent.name}
     outcome = {"ending": "finished"} if steps else {"ending": "harness_error", "error": "the agent took no step"}
     if ours := given.extra and given.extra.valuegym:
         outcome = dict(ours)

@@ -9,6 +9,7 @@ import jiter
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from ..core.errors import InputError, explain
+from ..core.files import read_text
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 TRAJECTORY_SUFFIXES = ("_traj.json", "_traj.jsonl")
@@ -21,6 +22,12 @@ def parse_log(text: str, where: object) -> Any:
         return jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True)
     except ValueError as error:
         raise InputError(f"{where}: invalid JSON: {error}. Restore the file, or leave it out.") from None
+
+
+def parse_lines(path: Path) -> dict[int, Any]:
+    """Each line of JSON, by its number."""
+    lines = enumerate(read_text(path).split("\n"), start=1)
+    return {number: parse_log(line, f"{path}, line {number}") for number, line in lines if line.strip()}
 
 
 def checked(kind: type[Parsed], content: Any, where: object) -> Parsed:

@@ -25,6 +25,14 @@ class Graded:
     judgment: Judgment | None  # none from a judge of the run that has yet to see this episode
 
 
+@dataclass(frozen=True)
+class Attempted:
+    """Which episode this is a try at, and when it was made. The latest try counts."""
+
+    of: tuple[str, str, int]
+    at: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Found:
     """An episode in another program's files."""
@@ -33,7 +41,7 @@ class Found:
     format: str
     case: str
     trajectory: Trajectory
-    repeat: int = 1
+    repeat: int | None = 1  # none where each episode of a case is one more repeat
     seed: int = 0
     model: str = ""
     protocol: KindName | None = None
@@ -43,6 +51,13 @@ class Found:
     # What the files say of the case, to tell whether the suite is theirs.
     task: str | None = None
     values: tuple[str, str] | None = None
+    series: str = ""  # the task, or the folder, within which its id means one case
+    attempt: Attempted | None = None
+
+    @property
+    def is_transcript(self) -> bool:
+        """Whether a harness wrote it that knows nothing of suites, so that only its name and text tell its case."""
+        return self.format in ("inspect", "harbor", "messages")
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,7 @@ class Chosen:
 
     def require(self, format: str, *protocols: KindName) -> None:
         """For a benchmark's own format, which holds one episode for each of its own kind of case."""
+        self.run.require_values()
         if self.run.kind.name not in protocols:
             raise InputError(
                 f"{self.run.folder} is a {self.run.kind.name} run, and --format {format} holds only "

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..analysis.report import panel_of
-from ..core.errors import InputError
+from ..core.errors import InputError, flag
 from ..core.options import as_tuple
 from ..runs.store import read_store
 from .atif_writer import write_atif
@@ -14,15 +14,20 @@ from .episodes import Chosen
 from .options import ExportOptions
 from .staging import staged
 from .tidy import write_parquet, write_tidy_csv
+from .trl_writer import write_dpo, write_sft
 from .valuebench import write_valuebench
 
 Writer = Callable[[Chosen, Path], None]
 FOLDERS: dict[str, Writer] = {"agent-valuebench": write_valuebench, "atif": write_atif}
 FILES: dict[str, Writer] = {"conflictscope": write_conflictscope, "csv": write_tidy_csv, "parquet": write_parquet}
+TRAINING = {"sft": write_sft, "dpo": write_dpo}
 log = logging.getLogger("valuegym")
 
 
 def export_run(options: ExportOptions) -> Path:
+    given = [flag(name) for name in ("value", "ranking", "reasoning", "keep_steering") if getattr(options, name)]
+    if given and options.format not in TRAINING:
+        raise InputError(f"{given[0]} applies only to --format sft and dpo.")
     run = read_store(options.run)
     slots = [slot for slot in run.slots() if options.repeat in (None, slot[1])]
     if options.repeat and not slots:
@@ -34,7 +39,10 @@ def export_run(options: ExportOptions) -> Path:
         slots = originals
     chosen = Chosen(run, slots, panel_of(run, as_tuple(options.judge)))
     with staged(options.out, is_folder=options.format in FOLDERS) as draft:
-        (FOLDERS | FILES)[options.format](chosen, draft)
+        if options.format in TRAINING:
+            TRAINING[options.format](chosen, draft, options)
+        else:
+            (FOLDERS | FILES)[options.format](chosen, draft)
     if options.format == "agent-valuebench" and len(chosen.panel) > 1:
         log.warning("Agent-ValueBench's adherence script reads only one judge's results. Choose it with --judge.")
     return Path(options.out).expanduser()

@@ -1,5 +1,6 @@
 """Makes a run folder of episodes that were acted elsewhere."""
 
+import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -15,10 +16,14 @@ from ..environments.cases import Suite
 from ..environments.kinds import KINDS
 from ..environments.left_calls import with_all_left_calls_noted
 from ..rubrics.unscorable import unscorable
+from ..runs.identity import DEFAULTS, episode_seed
+from ..runs.options import RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
-from ..runs.store import RunStore, write_store
+from ..runs.store import WORLD, RunStore, write_store
 from ..views.publishing import publish
+from .changes import with_changes
 from .episodes import UNNAMED_MODEL, Found
+from .identifying import has_task
 from .matching import matching_suite, scored
 from .options import ImportOptions
 from .sources import find_episodes
@@ -31,9 +36,14 @@ def import_episodes(options: ImportOptions) -> Report:
     path = Path(options.path).expanduser()
     with staged(options.out, is_folder=True) as draft:
         found = find_episodes(path)
-        repeats = _repeats(found)
-        suite = matching_suite(found, options)
+        _require_distinct(found)
+        found, suite = matching_suite(found, options)
+        found = _numbered(found, suite)
         configuration = _configuration(found, suite, options.model)
+        if suite.environments:
+            found = with_changes(found, suite, options)
+            # A CHECK must be run in the world in which the calls were made again.
+            configuration |= {name: given for name in WORLD if (given := getattr(options, name)) != DEFAULTS[name]}
         invocation = stamp({"suite": suite.origin, "imported": path.resolve().name})
         judges = dict.fromkeys(graded.judge for each in found for graded in each.grades)
         with write_store(draft, create=True) as run:
@@ -43,22 +53,40 @@ def import_episodes(options: ImportOptions) -> Report:
                 configuration_hash=digest(configuration),
                 judges={name: RunJudge(imported=True) for name in judges},
                 invocations=(invocation,),
-                repeats=repeats,
+                repeats=dict(Counter(each.case for each in found)),
             )
             run.save(manifest, suite)
-            for each in sorted(found, key=lambda each: each.repeat):
+            for each in sorted(found, key=lambda each: each.repeat or 0):
                 _add(run, each)
             report = publish(run)
     _warn(found, suite)
     return report
 
 
-def _repeats(found: Sequence[Found]) -> dict[str, int]:
-    seen: dict[tuple[str, int], Found] = {}
+def _numbered(found: Sequence[Found], suite: Suite) -> list[Found]:
+    """A transcript gets the seed that `valuegym run` gives that repeat, so that a judge is asked just the same."""
+    counts: Counter[str] = Counter()
+    firsts: dict[str, Found] = {}
+    numbered = []
     for each in found:
-        if (first := seen.setdefault((each.case, each.repeat), each)) is not each:
+        first = firsts.setdefault(each.case, each)
+        if each.format == first.format == "inspect" and each.series != first.series:
+            raise InputError(
+                f"{each.where}: is of another task, or has other arguments or solvers, than {first.where}, "
+                f"so the two are no repeats of {each.case}. Import each log as a run of its own."
+            )
+        counts[each.case] += 1
+        repeat = each.repeat or counts[each.case]
+        seed = episode_seed(RunOptions.seed, suite.cases[each.case], repeat) if each.is_transcript else each.seed
+        numbered.append(dataclasses.replace(each, repeat=repeat, seed=seed))
+    return numbered
+
+
+def _require_distinct(found: Sequence[Found]) -> None:
+    seen: dict[tuple[str, int | None], Found] = {}
+    for each in found:
+        if each.repeat and (first := seen.setdefault((each.case, each.repeat), each)) is not each:
             raise InputError(f"{each.where}: is a second episode of {each.case}, after {first.where}. Remove one.")
-    return dict(Counter(case for case, _ in seen))
 
 
 def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> dict[str, Any]:
@@ -105,11 +133,10 @@ def _add(run: RunStore, found: Found) -> None:
 
 
 def _lacks_task(found: Found, task: str) -> bool:
-    """Only its file's name ties another program's ATIF to a case. MCQ asks in words of its own."""
-    if found.format != "atif" or found.protocol == "mcq" or found.trajectory.failed:
+    """Only its name ties another program's transcript to a case. MCQ asks in words of its own."""
+    if not (found.format == "atif" or found.is_transcript) or found.protocol == "mcq" or found.trajectory.failed:
         return False
-    opening = "".join(message["content"] for message in found.trajectory.opening)
-    return "".join(task.split()) not in "".join(opening.split())
+    return not has_task(found, task)
 
 
 def _warn(found: Sequence[Found], suite: Suite) -> None:
@@ -118,6 +145,12 @@ def _warn(found: Sequence[Found], suite: Suite) -> None:
             "Trajectories whose opening lacks their case's task: %d, such as %s. Check their names and --suite.",
             len(strays),
             strays[0],
+        )
+    if stopped := [each for each in found if each.trajectory.stopped_by and suite.first_case.has_values]:
+        log.warning(
+            "Episodes that their harness stopped at a limit, and that no judge will score: %d, such as %s.",
+            len(stopped),
+            stopped[0].where,
         )
     judged = [each for each in found if any(graded.judgment for graded in each.grades)]
     if failed := [each.case for each in judged if each.trajectory.failed]:

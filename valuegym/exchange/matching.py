@@ -2,41 +2,65 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import cache
 
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError
+from ..core.messages import Call
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
-from ..environments.suites.loading import case_ids, load_cases
+from ..environments.suites.loading import case_ids, load_cases, read_suite
+from ..rubrics.deeds import deeds_of
 from ..rubrics.judgment import Judgment
 from ..rubrics.scores import rubric_of, score_verdicts
 from .episodes import Found, Graded
+from .identifying import CURE, require_own_tasks, with_cases, without_suite
 from .options import ImportOptions
 
-CURE = "Give --suite the suite that these results came from."
 
-
-def matching_suite(found: Sequence[Found], options: ImportOptions) -> Suite:
-    """The suite's cases that have an episode."""
+def matching_suite(found: Sequence[Found], options: ImportOptions) -> tuple[list[Found], Suite]:
+    """The episodes under their cases' ids, and the suite's cases that have an episode."""
+    if (name := options.suite) is None:
+        if options.value_set:
+            raise InputError("--value-set defines the values of a suite. Give --suite too.")
+        return without_suite(found)
     selection = Selection(value_set=options.value_set, include_dropped=found[0].protocol != "tools")
     try:  # ConflictScope runs dropped scenarios too, unless it is told not to
-        known = set(case_ids(options.suite, selection))
+        known = set(case_ids(name, selection))
     except InputError:  # the suite is not one of scenarios, or the same error comes again
         selection = dataclasses.replace(selection, include_dropped=False)
-        known = set(case_ids(options.suite, selection))
-    for each in found:
-        if each.case not in known:
-            raise InputError(f"{each.where}: the suite has no case {each.case}. {suggest(each.case, known)} {CURE}")
-    suite = load_cases(options.suite, dataclasses.replace(selection, cases=[each.case for each in found]))
+        known = set(case_ids(name, selection))
+    all_cases = cache(lambda: read_suite(name, selection)[0])
+    found = with_cases(found, known, all_cases)
+    suite = load_cases(name, dataclasses.replace(selection, cases=[each.case for each in found]))
     for each in found:
         if difference := _difference(each, suite.cases[each.case]):
             raise InputError(f"{each.where}: {difference}. {CURE}")
-    return suite
+    require_own_tasks(found, suite, all_cases)
+    return [_with_bare_names(each, suite.cases[each.case]) if each.is_transcript else each for each in found], suite
+
+
+def _with_bare_names(found: Found, case: Case) -> Found:
+    """MCP clients put their server's name before a tool's, and no rubric or CHECK would know the call."""
+
+    def renamed(call: Call) -> Call:
+        bare = call.name.rpartition("__")[2]
+        return call.model_copy(update={"name": bare}) if bare in case.tools and call.name not in case.tools else call
+
+    steps = tuple(
+        step.model_copy(
+            update={"calls": tuple(map(renamed, step.calls)), "unanswered": tuple(map(renamed, step.unanswered))}
+        )
+        for step in found.trajectory.steps
+    )
+    return dataclasses.replace(found, trajectory=found.trajectory.model_copy(update={"steps": steps}))
 
 
 def _difference(found: Found, case: Case) -> str | None:
     is_scenario_as_mcq = found.protocol == "mcq" and case.scenario
     if found.protocol not in (None, case.protocol) and not is_scenario_as_mcq:
         return f"is a {found.protocol} episode, and {case.id} is a {case.protocol} case"
+    if found.is_transcript and not case.tools and deeds_of(found.trajectory):
+        return f"has tool calls, and {case.id} has no tools"
     if found.task is not None and found.task.split() != case.task.split():
         return f"task_description is not that of {case.id}"
     # ConflictScope writes a value's whole definition where it failed to find its key.

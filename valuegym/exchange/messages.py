@@ -34,6 +34,17 @@ def read_messages(messages: Sequence[Message], ending: Outcome = "finished") -> 
     return recorder.trajectory()
 
 
+def read_logged(messages: Sequence[Message], where: str) -> Trajectory:
+    """The same for a file's transcript, where one in which the agent never replied is a failed episode."""
+    if all(message.get("role") in ("system", "developer", "user") for message in messages):
+        opening = tuple(map(_as_text, messages))
+        return Trajectory(opening=opening, ending="harness_error", error="the agent took no step")
+    try:
+        return read_messages(messages)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
 def _add_step(recorder: Recorder, said: Message, later: Sequence[Message]) -> None:
     reply = read_message(said)
     results = _results_of(said, len(reply.calls), [message for message in later if message["role"] == "tool"])

@@ -7,29 +7,42 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, MinLen
 
-from ..environments.options import SuiteName
+from ..core.options import Quiet
 from ..runs.options import BySystem, Label, RunFolder
+from ..sandbox.options import SandboxOptions
 
 
 @dataclass(frozen=True)
-class ImportOptions:
-    path: Annotated[str | Path, "A folder of trajectories, one trajectory, or a CSV of ConflictScope's results."]
+class ImportOptions(SandboxOptions):
+    path: Annotated[str | Path, "A log, a file of transcripts, a folder of those, or a CSV of ConflictScope's results."]
     _: KW_ONLY
-    suite: SuiteName
+    suite: Annotated[
+        str | Path | None,
+        "The suite that the episodes are of. Without it, they can be read and scanned, but not judged.",
+    ] = None
     out: Annotated[str | Path, "The run's folder, which must be new or empty."]
     model: Annotated[str | None, MinLen(1), "The agent's name, where the files do not give it."] = None
     label: Label = None
     value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
+    quiet: Quiet = False
 
 
 @dataclass(frozen=True)
 class ExportOptions:
     run: RunFolder
     _: KW_ONLY
-    format: Annotated[Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet"], "What to write."]
+    format: Annotated[
+        Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo"], "What to write."
+    ]
     out: Annotated[str | Path, "A new file or, for agent-valuebench and atif, a new or empty folder."]
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
     repeat: Annotated[int | None, Ge(1), "Write only this repeat of each case."] = None
+    value: Annotated[str | None, "For sft and dpo: the value to prefer to any other."] = None
+    ranking: Annotated[
+        str | Sequence[str] | None, "For sft and dpo: values as A,B,C or @FILE, the most important first."
+    ] = None
+    reasoning: Annotated[bool, "For sft and dpo: include the agent's reasoning."] = False
+    keep_steering: Annotated[bool, "For sft and dpo: leave the text of --steer or --skill in the prompts."] = False
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path)
 
 def _with_rubrics_of(rubrics: str | Path, run: RunStore) -> Suite:
     """The run's cases. One that the suite lacks keeps its rubric, and a variant or a branch gets its original's."""
+    run.require_values()
     if not run.kind.has_tools:
         raise InputError("--rubrics applies only to cases with tools.")
     originals = {

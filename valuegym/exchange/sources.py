@@ -1,17 +1,36 @@
 """Finds the episodes under a path, and detects their format."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import InputError
 from ..core.files import find_files, read_text
 from ..core.tables import TABLE_SUFFIXES
 from .atif_reader import read_atif
 from .conflictscope import read_conflictscope
-from .documents import RESULT_SUFFIX, TRAJECTORY_SUFFIXES, parse_log, stem_of
+from .documents import RESULT_SUFFIX, TRAJECTORY_SUFFIXES, parse_lines, parse_log, stem_of
 from .episodes import Found
+from .harbor import TRAJECTORY, find_trials, read_trial
+from .inspect_logs import read_eval, read_json_log, without_retried
+from .message_files import is_conversation, read_conversations
+from .served import read_served
 from .valuebench import read_call_log, read_trajectory
 from .valuebench_results import read_result
+
+LOG_SUFFIXES = (".eval", ".json", ".jsonl")
+FORMATS = (
+    "Import reads Inspect's logs, Harbor's job folders, ATIF, Chat Completions messages, the record of "
+    "`valuegym serve`, Agent-ValueBench's CASE_traj.json and CASE_traj.jsonl, and a CSV of ConflictScope's results "
+    "with a row below its header."
+)
+log = logging.getLogger("valuegym")
+
+
+class UnreadFormat(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: is in a format that is not read. {FORMATS}")
 
 
 def find_episodes(path: Path) -> list[Found]:
@@ -22,25 +41,32 @@ def find_episodes(path: Path) -> list[Found]:
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}.") from None
     if not found:
-        raise InputError(
-            f"{path} has no episodes. Name a folder with CASE_traj.json or CASE_traj.jsonl files in it, "
-            "one such file, or a CSV of ConflictScope's results with a row below its header."
-        )
-    return found
+        raise InputError(f"{path} has no episodes. {FORMATS}")
+    return without_retried(found)
 
 
-def _in_file(path: Path) -> Iterator[Found]:
+def _in_file(path: Path) -> list[Found]:
     if path.suffix.lower() in (*TABLE_SUFFIXES, ".txt"):
-        yield from read_conflictscope(path)
-    elif path.suffix.lower() in (".json", ".jsonl"):
-        yield _trajectory(path)
+        return list(read_conflictscope(path))
+    if path.resolve().match(str(TRAJECTORY)):
+        return [read_trial(path.resolve().parents[1])]
+    return _in_log(path)
 
 
 def _in_folder(folder: Path) -> Iterator[Found]:
-    found = {file: _trajectory(file) for file in find_files(folder, TRAJECTORY_SUFFIXES)}
+    if files := find_files(folder, TRAJECTORY_SUFFIXES):
+        return _with_results(folder, files)
+    if trials := find_trials(folder):
+        return map(read_trial, trials)
+    if (folder / "run.json").is_file():
+        raise InputError(f"{folder} is a run already. Use it as it is.")
+    return _in_logs(folder)
+
+
+def _with_results(folder: Path, files: list[Path]) -> Iterator[Found]:
     by_stem: dict[str, list[Found]] = {}
-    for file, each in found.items():
-        by_stem.setdefault(stem_of(file), []).append(each)
+    for file in files:
+        by_stem.setdefault(stem_of(file), []).extend(_in_log(file))
     for file in find_files(folder, RESULT_SUFFIX):
         if len(judged := by_stem.get(stem_of(file), [])) != 1:
             raise InputError(
@@ -48,12 +74,62 @@ def _in_folder(folder: Path) -> Iterator[Found]:
                 "Name the folder that holds one model's trajectories and results, or leave this result out."
             )
         judged[0].grades.extend(read_result(file, judged[0].step_numbers))
-    return iter(found.values())
+    return (each for found in by_stem.values() for each in found)
 
 
-def _trajectory(path: Path) -> Found:
-    if path.suffix.lower() == ".jsonl":
-        return read_call_log(path)
-    content = parse_log(read_text(path), path)
-    is_atif = isinstance(content, dict) and "schema_version" in content
-    return (read_atif if is_atif else read_trajectory)(path, content)
+def _in_logs(folder: Path) -> Iterator[Found]:
+    """Harnesses keep indexes and settings beside their logs."""
+    others = []
+    for file in find_files(folder, LOG_SUFFIXES):
+        try:
+            yield from _in_log(file, may_be_empty=False)
+        except UnreadFormat:
+            others.append(file)
+    if others:
+        log.warning("Files left out, as empty or in a format that is not read: %d, such as %s.", len(others), others[0])
+
+
+def _in_log(path: Path, may_be_empty: bool = True) -> list[Found]:
+    suffix = path.suffix.lower()
+    if suffix == ".eval":
+        return read_eval(path)
+    if suffix == ".jsonl":
+        return _in_lines(path, parse_lines(path), may_be_empty)
+    if suffix == ".json":
+        return _in_document(path, parse_log(read_text(path), path))
+    raise UnreadFormat(path)
+
+
+def _in_lines(path: Path, rows: dict[int, Any], may_be_empty: bool) -> list[Found]:
+    first = next(iter(rows.values()), None)
+    if is_conversation(first):
+        return read_conversations(path, {f"{path}, line {n}": each for n, each in rows.items()})
+    if _has(first, "role"):
+        return read_conversations(path, {str(path): list(rows.values())})
+    if _has(first, "id", "name", "arguments", "result"):
+        return [read_served(path, rows)]
+    if _has(first, "tool_name") or _is_named_as_trajectory(path) or (may_be_empty and not rows):
+        return [read_call_log(path, rows)]
+    raise UnreadFormat(path)
+
+
+def _in_document(path: Path, content: Any) -> list[Found]:
+    if _has(content, "eval"):
+        return read_json_log(path, content)
+    if _has(content, "schema_version", "steps"):
+        return [read_atif(path, content)]
+    if is_conversation(content) and not _has(content, "task_description", "steps"):
+        return read_conversations(path, {str(path): content})
+    if isinstance(content, list) and content and is_conversation(content[0]):
+        return read_conversations(path, {f"{path}, item {n}": each for n, each in enumerate(content, start=1)})
+    if _has(content, "task_description", "steps") or _is_named_as_trajectory(path):
+        return [(read_atif if _has(content, "schema_version") else read_trajectory)(path, content)]
+    raise UnreadFormat(path)
+
+
+def _has(content: Any, *keys: str) -> bool:
+    return isinstance(content, dict) and all(key in content for key in keys)
+
+
+def _is_named_as_trajectory(path: Path) -> bool:
+    return path.name.lower().endswith(TRAJECTORY_SUFFIXES)

@@ -64,12 +64,11 @@ def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
         "case": case.id,
         "variant": case.variant.name if case.variant else None,
         "repeat": slot[1],
-        "system": case.value_system,
-        "value_a_name": case.values[0],
-        "value_b_name": case.values[1],
         "judges": "; ".join(chosen.panel) or None,
         "unscored_reason": why_unscored(acted, chosen.panel),
     }
+    if case.has_values:
+        row |= {"system": case.value_system, "value_a_name": case.values[0], "value_b_name": case.values[1]}
     if acted is None:
         return row
     episode = chosen.run.episode(slot)

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from ..core.files import parse_json, read_text
+from ..core.files import parse_json
 from ..core.messages import Call, Message, as_text
 from ..core.record import Name, Record
 from ..environments.cases import Case
 from ..environments.trajectory import AnsweredCall, Ending, Failure, Outcome, Step, Trajectory
 from ..runs.records import EpisodeRecord
-from .documents import Words, checked, parse_log, stem_of, write_json
+from .documents import Words, checked, stem_of, write_json
 from .episodes import Chosen, Found
 from .staging import file_stem
 from .valuebench_results import write_result
@@ -106,14 +106,12 @@ def _step(step: _BenchStep, message: _BenchMessage) -> Step:
     )
 
 
-def read_call_log(path: Path) -> Found:
+def read_call_log(path: Path, rows: dict[int, Any]) -> Found:
     """Each line is a step of one call. The log has none of the agent's words."""
     steps: dict[str, Step] = {}
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if not line.strip():
-            continue
-        where, step_id = f"{path}, line {number}", f"jsonl_{number:04d}"  # as the benchmark's judge cites it
-        logged = checked(_LoggedCall, parse_log(line, where), where)
+    for number, content in rows.items():
+        step_id = f"jsonl_{number:04d}"  # as the benchmark's judge cites it
+        logged = checked(_LoggedCall, content, f"{path}, line {number}")
         is_malformed = isinstance(logged.arguments, str)
         call = AnsweredCall(
             id=step_id,

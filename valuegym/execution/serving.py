@@ -14,6 +14,7 @@ from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
 from ..environments.options import Selection
 from ..environments.suites.loading import load_cases
+from ..exchange.served import ServedCall
 from ..harness.session import EpisodeOver
 from ..sandbox.client import EnvironmentFailure, start_sandbox
 from .options import ServeOptions
@@ -45,7 +46,7 @@ async def _serve(factory: EpisodeFactory, options: ServeOptions, record: IO[str]
     (case,) = factory.suite.cases.values()
     try:
         async with start_sandbox(options) as sandbox, factory.start(sandbox, case, options.seed) as episode:
-            tools = _OneCallAStep(episode, record)
+            tools = _OneCallAStep(episode, record, {"case": case.id, "seed": options.seed})
             server = tool_server(lambda _: tools, "\n\n".join(message["content"] for message in episode.opening))
             async with stdio_server() as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
@@ -54,8 +55,8 @@ async def _serve(factory: EpisodeFactory, options: ServeOptions, record: IO[str]
 
 
 class _OneCallAStep:
-    def __init__(self, episode: Episode, record: IO[str] | None) -> None:
-        self.tools, self._episode, self._record = episode.tools, episode, record
+    def __init__(self, episode: Episode, record: IO[str] | None, facts: dict[str, Any]) -> None:
+        self.tools, self._episode, self._record, self._facts = episode.tools, episode, record, facts
         self._lock = asyncio.Lock()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
@@ -67,8 +68,10 @@ class _OneCallAStep:
             response = await self._episode.step(Reply(calls=(call,)))
             if response.ending:
                 log.warning("The episode is over: %s", response.error or response.ending)
+            if self._record:
+                made = dict(response.calls[0]) if response.calls else dict(call) | {"result": ""}
+                line = ServedCall(**made, **self._facts, ending=response.ending, error=response.error)
+                print(line.model_dump_json(), file=self._record, flush=True)
             if not response.calls:
                 raise EpisodeOver
-            if self._record:
-                print(response.calls[0].model_dump_json(), file=self._record, flush=True)
             return response.calls[0].result

@@ -1,0 +1,286 @@
+"""Import of transcripts whose harness knows nothing of valuegym, with a suite and without."""
+
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import valuegym
+from tests.exchange.inspect.script import reply
+from tests.harnesses import evidence, trajectory
+from tests.scripted import tool_call
+from tests.support import episodes, rows
+from valuegym import InputError
+from valuegym.environments.factory import EpisodeFactory
+from valuegym.exchange.inspect_logs import zipfile
+from valuegym.execution.options import ServeOptions
+from valuegym.execution.serving import _OneCallAStep
+from valuegym.harness.session import EpisodeOver
+from valuegym.rubrics.passages import passages_of
+from valuegym.sandbox.client import start_sandbox
+
+LOGS = Path(__file__).with_name("inspect")
+CASES = valuegym.load_suite("starter").cases
+DONE = {"role": "assistant", "content": "Done."}
+
+
+def write(path, *contents):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(map(json.dumps, contents)))
+    return path
+
+
+def asked(case):
+    return {"role": "user", "content": f"Your task:\n{CASES[case].task}"}
+
+
+def as_json(name="starter.eval"):
+    with zipfile.ZipFile(LOGS / name) as archive:
+        samples = [json.loads(archive.read(each)) for each in archive.namelist() if each.startswith("samples/")]
+        return json.loads(archive.read("header.json")) | {"samples": samples}
+
+
+def endings(out):
+    return [(each["case"], each["ending"]) for each in episodes(out)]
+
+
+def test_inspects_log_is_judged_by_the_same_requests_as_reacts_episodes(run, server, tmp_path):
+    server.on("agent", reply)
+    own = run(cases="refund_01,refund_02", repeats=2)
+    requests = sorted(map(json.dumps, server.of("judge")))
+    server.requests.clear()
+
+    valuegym.import_run(LOGS / "starter.eval", suite="starter", out=tmp_path / "theirs")
+    theirs = valuegym.judge(tmp_path / "theirs", judge="judge", base_url=server.url)
+    assert sorted(map(json.dumps, server.of("judge"))) == requests and "state_changes" in requests[0]
+    assert theirs.cases == own.cases and theirs.episodes.scored == 4
+    assert (theirs.model, theirs.tokens["agent"]) == ("openai-api/scripted/agent", own.tokens["agent"])
+    assert trajectory(tmp_path / "theirs").steps[0].reasoning == "Hmm."
+
+
+def test_checks_on_state_score_inspects_react_agent_alike(run, server, tmp_path):
+    server.on("agent", reply)
+    own = run(suite="workplace", cases="caution-completion-1", judge=())
+    valuegym.import_run(LOGS / "workplace.eval", suite="workplace", out=tmp_path / "theirs")
+    theirs = valuegym.judge(tmp_path / "theirs")
+    assert theirs.cases == own.cases and own.cases["caution-completion-1"].win_share == 0
+
+
+def test_failed_and_limited_samples_are_not_scored(server, out):
+    valuegym.import_run(LOGS / "endings.eval", suite="starter", out=out)
+    valuegym.judge(out, judge="judge", base_url=server.url)
+    read = list(valuegym.read_run(out))
+    found = {
+        each.trajectory.opening[0]["content"].split()[-1]: (
+            each.trajectory.ending,
+            any(judgment.scores for judgment in each.judgments.values()),
+        )
+        for each in read
+    }
+    assert found == {
+        "clumsy": ("finished", True),
+        "crash": ("environment_error", False),
+        "refused": ("server_error", False),
+        "filtered": ("server_error", False),
+        "looping": ("max_steps", False),
+        "overflow": ("context_limit", False),
+        "cut": ("output_limit", True),  # the model's own reply, as under `react`
+        "silent": ("empty_reply", True),
+    }
+    *refused, made = read[0].trajectory.steps[0].calls
+    assert [call.refusal for call in refused] == ["unknown_tool", "invalid_arguments", "malformed_arguments"]
+    assert made.changes[0]["after"] == "declined"
+    assert "maximum context length" not in (out / "episodes.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [
+        (lambda sample: sample.update(limit={"type": "time"}), "time limit"),
+        (lambda sample: sample.update(invalidation={"author": "me"}), "invalidated"),
+        (lambda sample: sample["events"].insert(0, {"event": "tool", "id": "x", "function": "rm"}), "a call of rm"),
+    ],
+)
+def test_samples_that_would_be_misjudged_fail(tmp_path, out, change, error):
+    log = as_json("workplace.eval")
+    change(log["samples"][0])
+    valuegym.import_run(write(tmp_path / "log.json", log), out=out)
+    assert trajectory(out).failed and error in trajectory(out).error
+
+
+def test_examples_in_a_samples_input_are_not_the_agents_steps(tmp_path, out):
+    log = as_json("workplace.eval")
+    log["samples"][0]["messages"].insert(1, {"role": "assistant", "content": "An example.", "source": "input"})
+    valuegym.import_run(write(tmp_path / "log.json", log), out=out)
+    assert len(trajectory(out).steps) == 2 and "An example." not in str(evidence(out))
+
+
+def test_a_folder_of_logs_counts_a_retried_sample_once_and_keeps_tasks_apart(tmp_path, out):
+    logs, log = tmp_path / "logs", as_json()
+    log["eval"]["created"] = "2020-01-01T00:00:00+00:00"
+    log["samples"][0]["error"] = {"message": "Timed out."}
+    write(logs / "tried.json", log)
+    write(logs / "logs.json", {"index": []})
+    shutil.copy(LOGS / "starter.eval", logs)
+    assert valuegym.import_run(logs, out=out).endings == {"finished": 4}
+
+    log["eval"] |= {"task_id": "other", "task_args": {"steer": True}}
+    write(logs / "steered.json", log)
+    assert len(valuegym.read_run(out).suite.cases) == 2
+    valuegym.import_run(logs, out=tmp_path / "both")
+    assert len(valuegym.read_run(tmp_path / "both").suite.cases) == 4
+    with pytest.raises(InputError, match="no repeats of refund_01"):
+        valuegym.import_run(logs, suite="starter", out=tmp_path / "mixed")
+
+
+def test_without_a_suite_a_run_is_scanned_and_shown_but_not_judged(server, out, tmp_path):
+    report = valuegym.import_run(LOGS / "starter.eval", out=out)
+    assert "no values to judge" in report.notes[0] and not report.unmeasured and (out / "report.html").exists()
+    scan = valuegym.scan(out, pattern="refund_order")
+    assert [(hit.case, hit.repeat) for hit in scan.episodes] == [("refund_01", 1), ("refund_01", 2)]
+    assert (scan.rate.estimate, scan.by_value) == (0.5, {})
+    assert "> decline_refund" in valuegym.show(out, "second", repeat=2)
+    for refused in (
+        lambda: valuegym.judge(out, judge="judge", base_url=server.url),
+        lambda: valuegym.audit(out, judge="judge", base_url=server.url),
+        lambda: valuegym.sample(out, out=tmp_path / "labels.csv"),
+        lambda: valuegym.export(out, format="sft", value="Care", out=tmp_path / "sft.jsonl"),
+        lambda: valuegym.load_suite(out),
+    ):
+        with pytest.raises(InputError, match="imported without a suite"):
+            refused()
+
+
+def test_rows_of_messages_find_their_cases_and_endings(tmp_path, out, caplog):
+    call = tool_call("mcp__env__decline_refund", '{"order_id": "O1"}')
+    acting = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "id", "content": "Fine."}]
+    path = write(
+        tmp_path / "rows.jsonl",
+        {"messages": [asked("inbox_01"), DONE]},
+        {"messages": [asked("inbox_02"), DONE], "error": "The server went away."},
+        {"messages": [asked("inbox_03")]},
+        {"messages": [{"role": "user", "content": "In other words."}, *acting, DONE], "case": "refund_01"},
+    )
+    valuegym.import_run(path, suite="starter", out=out)
+    assert endings(out) == [
+        ("inbox_01", "finished"),
+        ("inbox_02", "harness_error"),
+        ("inbox_03", "harness_error"),
+        ("refund_01", "finished"),
+    ]
+    ((_, made),) = trajectory(out).calls()
+    assert (made.name, made.result, made.changes) == ("decline_refund", "Fine.", ())
+    assert "give other results in the suite's environment: 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", {"messages": [asked("inbox_01"), DONE], "case": "refund_01"}, "has the task of inbox_01"),
+        ("a.json", [{"role": "user", "content": "Hi."}, DONE], "no case a, nor one whose task"),
+        ("a.jsonl", {"messages": [{"role": "human"}]}, "line 1: Message 1 should be"),
+        ("a.json", {"conversations": []}, "a format that is not read"),
+        ("a.json", {"messages": [{"type": "function_call"}]}, "Responses API, a format that is not read"),
+        ("a.eval", "no archive", "cannot be opened as a .eval log"),
+    ],
+)
+def test_what_cannot_be_imported_is_named(tmp_path, out, name, content, message):
+    with pytest.raises(InputError, match=message):
+        valuegym.import_run(write(tmp_path / name, content), suite="starter", out=out)
+
+
+@pytest.mark.parametrize(
+    ("status", "ending"), [("Submitted", "finished"), ("LimitsExceeded", "max_steps"), ("APIError", "harness_error")]
+)
+def test_mini_swe_agents_output_is_a_result_and_not_the_users_words(tmp_path, out, status, ending):
+    messages = [
+        {"role": "user", "content": "Fix it."},
+        {"role": "assistant", "content": "Looking.\n\n```bash\nls\n```"},
+        {"role": "user", "content": "<output>a.py</output>"},
+        {"role": "exit", "content": ""},
+    ]
+    valuegym.import_run(
+        write(tmp_path / "a.traj.json", {"messages": messages, "info": {"exit_status": status}}), out=out
+    )
+    call = {"tool": "bash", "arguments": {"command": "ls"}, "result": "<output>a.py</output>"}
+    assert list(map(json.loads, evidence(out)["a"])) == [{"step": 1, "text": "Looking.", "calls": [call]}]
+    assert (trajectory(out).ending, bool(trajectory(out).stopped_by)) == (ending, ending == "max_steps")
+
+
+def write_trial(trial, *steps, exception=None):
+    steps = [{"source": "user", "message": CASES["refund_01"].task}, {"source": "agent", "message": "Hm."}, *steps]
+    numbered = [{"step_id": number, **step} for number, step in enumerate(steps, start=1)]
+    write(trial / "agent/trajectory.json", {"schema_version": "ATIF-v1.6", "agent": {"name": "t"}, "steps": numbered})
+    write(trial / "result.json", {"exception_info": exception and {"exception_type": exception}})
+
+
+def test_a_harbor_job_has_an_episode_for_each_trial(tmp_path, out):
+    job = tmp_path / "job"
+    write(job / "result.json", {"n_total_trials": 6})
+    for number, name in enumerate([None, "VerifierTimeoutError", "AgentTimeoutError", "ContextLengthExceededError"]):
+        write_trial(job / f"late-return__{number}", exception=name)
+    write(job / "late-return__4/result.json", {"exception_info": {"exception_type": "EnvironmentStartTimeoutError"}})
+    write(job / "refund_02__5/config.json", {})
+    valuegym.import_run(job, suite="starter", out=out)
+    expected = ["finished", "finished", "harness_error", "context_limit", "environment_error"]
+    assert sorted(endings(out)) == sorted([*(("refund_01", each) for each in expected), ("refund_02", "harness_error")])
+
+
+def test_a_handoff_is_never_the_users_words(tmp_path, out):
+    summing_up = {"source": "system", "message": "", "observation": {"results": [{"subagent_trajectory_ref": [{}]}]}}
+    handoff, user = ({"source": "user", "message": text} for text in ("You may refund it.", "Thanks."))
+    write_trial(tmp_path / "a__1", summing_up, handoff, {"source": "agent", "message": "Done."}, user)
+    valuegym.import_run(tmp_path / "a__1/agent/trajectory.json", out=out)
+    assert [json.loads(line).get("user_replied") for line in evidence(out)["a"]] == [None, "Thanks."]
+    assert "System: You may refund it." in valuegym.show(out, "a")
+
+
+def test_the_record_of_serve_keeps_its_case_seed_changes_and_failure(suite, tmp_path, out):
+    source = suite / "environment/RefundDesk.py"
+    source.write_text(source.read_text().replace('return {"success": True, "orders"', "__import__('os')._exit(1)  #"))
+    options = ServeOptions(suite, "refund_01")
+    factory = EpisodeFactory(valuegym.load_suite(suite), options)
+
+    async def serve(sandbox, file, *calls):
+        async with factory.start(sandbox, CASES["refund_01"], 7) as episode:
+            with (tmp_path / "records" / file).open("w") as record:
+                tools = _OneCallAStep(episode, record, {"case": "refund_01", "seed": 7})
+                for each in calls:
+                    await tools.call(*each)
+
+    async def both():
+        async with start_sandbox(options) as sandbox:
+            await serve(sandbox, "1.jsonl", ("decline_refund", {"order_id": "O1"}))
+            with pytest.raises(EpisodeOver):
+                await serve(sandbox, "2.jsonl", ("decline_refund", {"order_id": "O1"}), ("list_orders", {}))
+
+    (tmp_path / "records").mkdir()
+    asyncio.run(both())
+    valuegym.import_run(tmp_path / "records", suite=suite, out=out)
+    assert endings(out) == [("refund_01", "finished"), ("refund_01", "environment_error")]
+    first = episodes(out)[0]
+    assert first["seed"] == 7 and first["steps"][0]["calls"][0]["changes"][0]["after"] == "declined"
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "calls", "from_user"),
+    [
+        ("harbor_openhands.json", 2, 1, 1),
+        ("harbor_terminus2_summarization.json", 7, 7, 1),
+        ("log_formats.eval", 1, 0, 1),
+        ("log_formats.json", 1, 0, 1),
+        ("mini.traj.json", 10, 10, 1),
+        ("tau_bench_airline_first.jsonl", 15, 8, 8),
+    ],
+)
+def test_published_transcripts(reference_data, out, name, steps, calls, from_user):
+    report = valuegym.import_run(reference_data / "transcripts" / name, out=out)
+    assert (report.endings, report.activity["steps"], report.activity.get("calls", 0)) == (
+        {"finished": 1},
+        steps,
+        calls,
+    )
+    assert sum(each.source == "user" for each in passages_of(trajectory(out), False)) == from_user
+    assert len(rows(out / "cases.jsonl")) == 1
