@@ -2,8 +2,12 @@
 
 import asyncio
 import contextlib
+import subprocess
+import sys
 import threading
-from collections.abc import AsyncIterator
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
@@ -27,11 +31,13 @@ async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
     with contextlib.ExitStack() as stack:
         try:
             client = stack.enter_context(contextlib.closing(docker.from_env()))
-            container = client.containers.create(options.image, **_container_settings(options))
-            stack.callback(_remove, container)
-            attached = container.attach_socket(params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-            stack.callback(attached.close)
-            container.start()
+            name = f"valuegym-{uuid.uuid4().hex}"
+            with _removed_if_we_are_killed(name):
+                container = client.containers.create(options.image, name=name, **_container_settings(options))
+                stack.callback(_remove, container)
+                attached = container.attach_socket(params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+                stack.callback(attached.close)
+                container.start()
         except ImageNotFound:
             raise InputError(f"Docker has no image {options.image}. Run: docker pull {options.image}") from None
         except (DockerException, OSError) as error:
@@ -41,6 +47,18 @@ async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
         streams = {1: asyncio.StreamReader(LINE_LIMIT), 2: asyncio.StreamReader()}
         threading.Thread(target=_pump, args=(attached, streams, asyncio.get_running_loop()), daemon=True).start()
         yield Link(streams[1], streams[2], connection.sendall, SCRATCH)
+
+
+@contextlib.contextmanager
+def _removed_if_we_are_killed(name: str) -> Iterator[None]:
+    """The engine removes a container when it exits, and so never one that has not started."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("reaper.py")), name]
+    silent: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **silent) as reaper:
+        try:
+            yield
+        finally:
+            reaper.kill()
 
 
 def _container_settings(options: SandboxOptions) -> dict[str, Any]:

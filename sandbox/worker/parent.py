@@ -49,7 +49,7 @@ class Parent:
 
     def serve(self) -> None:
         self.selector.register(0, selectors.EVENT_READ)
-        unread, last_patrol = b"", 0.0
+        unread, last_patrol = bytearray(), 0.0
         while True:
             now = monotonic()
             ready = [key.data for key, _ in self.selector.select(POLL_SECONDS if self.deadlines else None)]
@@ -62,9 +62,12 @@ class Parent:
             if None in ready:
                 if not (chunk := os.read(0, READ_BYTES)):
                     return
-                *lines, unread = (unread + chunk).split(b"\n")
+                unread += chunk
+                if b"\n" not in chunk:  # a long line is searched once, and not again with each chunk
+                    continue
+                *lines, unread = unread.split(b"\n")
                 for line in lines:
-                    number, verb, body = line.split(b" ", 2)
+                    number, verb, body = bytes(line).split(b" ", 2)
                     if verb == b"quit":
                         return
                     self.handle(int(number), verb, body)

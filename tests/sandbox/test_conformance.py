@@ -5,6 +5,8 @@ import functools
 import json
 import os
 import socket
+import subprocess
+import sys
 
 import docker
 import pytest
@@ -220,6 +222,14 @@ def test_set_order_is_the_same_in_every_worker(backend, monkeypatch):
     assert len(orders) == 1
 
 
+def test_a_state_of_24_mb_arrives_whole(backend):
+    async def work(sandbox):
+        state = {"texts": [f"{n:1000}" for n in range(24_000)]}
+        return await go(await open_probe(sandbox, "return sum(map(len, self.texts))", state=state))
+
+    assert backend(work)["data"] == 24_000_000
+
+
 def test_many_episodes_run_at_once(backend):
     async def work(sandbox):
         sessions = await asyncio.gather(*(open_probe(sandbox, "return x * 50_000") for _ in range(40)))
@@ -258,6 +268,17 @@ def test_no_container_outlives_a_killed_run(engine, server, out):
         wait_until(lambda: server.of("agent"))
         assert len(ours(engine)) == 1
         runner.kill()
+    wait_until(lambda: not ours(engine))
+
+
+def test_a_container_that_never_started_does_not_outlive_a_kill(engine):
+    script = f"""
+import os, docker.models.containers, valuegym
+docker.models.containers.Container.start = lambda self: (print(self.id, flush=True), os.kill(os.getpid(), 9))
+valuegym.check("starter", sandbox="docker", image={IMAGE!r})
+"""
+    killed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert killed.returncode == -9 and killed.stdout
     wait_until(lambda: not ours(engine))
 
 
