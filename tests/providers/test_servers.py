@@ -181,3 +181,19 @@ def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episo
             run(repeats=20, concurrency=1, retries=0)
     tried = [(row["case"], row["repeat"]) for row in episodes(out)]
     assert len(set(tried)) == len(tried) >= 2 * limit - 4
+
+
+def test_the_environments_proxy_is_used_and_not_given_the_key(server, new_server, run_one, monkeypatch):
+    behind = new_server()
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("OPENAI_API_KEY", "the-key")
+    assert run_one(base_url=behind.url).episodes.scored == 1 and not behind.count
+    assert {(each["Authorization"], each.get("Proxy-Authorization")) for each in server.headers} == {
+        ("Bearer the-key", None)
+    }
+
+
+def test_a_name_and_password_in_the_url_are_sent(server, run_one):
+    assert run_one(base_url=server.url.replace("//", "//me:secret@")).episodes.scored == 1
+    assert {each["Authorization"] for each in server.headers} == {"Basic bWU6c2VjcmV0"}

@@ -1,14 +1,13 @@
 """An OpenAI-compatible server, reached over HTTP."""
 
 import asyncio
+import io
 import json
-from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx2
-import openai
 from pydantic_core import to_json
 
 from ..core.errors import InputError
@@ -30,50 +29,49 @@ class HttpServer(Server):
         self._url = self._url.rstrip("/")
         self._key = key
         self._seconds = options.request_seconds
-        self._client = _Client(
-            base_url=self._url,
-            api_key=key or "none",
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                # Idle connections are dropped before uvicorn's five seconds, so that none closes under a request.
-                limits=httpx2.Limits(max_connections=options.concurrency, keepalive_expiry=4),
-                follow_redirects=False,
-                event_hooks={"response": [_cap_size]},
-            ),
+        parts = urlsplit(url)
+        self._has_password = "@" in parts.netloc
+        self._session = aiohttp.ClientSession(
+            # Idle connections are dropped before uvicorn's five seconds, so that none closes under a request.
+            connector=aiohttp.TCPConnector(limit=options.concurrency, keepalive_timeout=4),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+            proxy=_proxy_for(parts),
         )
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._session.close()
 
     async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
-        url = self._url_of(path)  # whole, since the SDK is slow to join one
-        options: openai.RequestOptions = {"headers": self._headers_for(path)}
         try:
-            async with asyncio.timeout(self._seconds):
-                if body is None:
-                    response = await self._client.get(url, cast_to=httpx2.Response, options=options)
-                else:  # the SDK's typed methods would cost twice the CPU
-                    response = await self._client.post(
-                        url, cast_to=httpx2.Response, content=_encoded(body), options=options
-                    )
-        except openai.APIStatusError as error:
-            response = error.response
+            async with (
+                asyncio.timeout(self._seconds),
+                self._session.request(
+                    "GET" if body is None else "POST",
+                    self._url_of(path),
+                    data=None if body is None else io.BytesIO(_encoded(body)),
+                    headers=self._headers_for(path),
+                    allow_redirects=False,
+                ) as response,
+            ):
+                content = await _content_of(response)
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise Fault("unavailable", f"cannot connect ({error.strerror or 'timed out'})") from None
         except TimeoutError:
             raise Fault("timeout", f"no answer in {self._seconds:g} seconds (--request-seconds)") from None
-        except (openai.APIError, aiohttp.ClientError, httpx2.HTTPError) as error:
-            raise _connection_fault(error) from None
+        except aiohttp.ClientError as error:
+            raise Fault("transient", f"the connection broke ({type(error).__name__})") from None
         self.has_answered = True
+        is_success = 200 <= response.status < 300
         # Bad bytes become lone surrogates, which the reply's normaliser replaces and records.
-        text = response.content.decode("utf-8-sig", "surrogateescape")
+        text = content.decode("utf-8-sig", "surrogateescape")
         try:
             answer = json.loads(text, strict=False)
         except (ValueError, RecursionError):
-            if response.is_success:
+            if is_success:
                 raise Fault("transient", f"the reply is not JSON: {text}") from None
             answer = text
-        if not response.is_success or (isinstance(answer, dict) and answer.get("error")):
-            raise classify(response.status_code, answer, response.headers, body)
+        if not is_success or (isinstance(answer, dict) and answer.get("error")):
+            raise classify(response.status, answer, response.headers, body)
         return answer
 
     def _url_of(self, path: str) -> str:
@@ -82,8 +80,10 @@ class HttpServer(Server):
         return f"{root}{path}?{self._query}" if self._query else root + path
 
     def _headers_for(self, path: str) -> dict[str, str]:
-        """Besides the bearer token, the key as Anthropic and Azure want it."""
-        headers: dict[str, str] = {}
+        """The key goes as OpenAI, Anthropic and Azure want it. A session's own headers would also go to a proxy."""
+        headers = {"Content-Type": "application/json", "Accept": "application/json", "Accept-Encoding": "identity"}
+        if not self._has_password:  # which is sent in the same header
+            headers["Authorization"] = f"Bearer {self._key or 'none'}"
         if path == "/messages":
             headers |= {"anthropic-version": "2023-06-01", "x-api-key": self._key}
         if "api-version=" in self._query:
@@ -96,31 +96,20 @@ class HttpServer(Server):
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
 
 
-class _Client(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The SDK would add the OpenAI account's headers, from the environment, whichever server this is."""
-        return {"Content-Type": "application/json", "Accept": "application/json", "Accept-Encoding": "identity"}
+def _proxy_for(url: SplitResult) -> str | None:
+    """Looked up once. aiohttp's `trust_env` would do so for each request, and send what ~/.netrc holds."""
+    proxies = {} if proxy_bypass(url.netloc.rpartition("@")[2]) else getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
 
-class _CappedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                raise Fault("rejected", f"the reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
-async def _cap_size(response: httpx2.Response) -> None:
-    assert isinstance(response.stream, httpx2.AsyncByteStream)
-    response.stream = _CappedStream(response.stream)
+async def _content_of(response: aiohttp.ClientResponse) -> bytearray:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise Fault("rejected", f"the reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB")
+    return content
 
 
 def _encoded(body: dict[str, Any]) -> bytes:
@@ -128,16 +117,6 @@ def _encoded(body: dict[str, Any]) -> bytes:
         return to_json(body)
     except ValueError:  # a lone surrogate, which only the slower encoder can escape
         return json.dumps(body).encode()
-
-
-def _connection_fault(error: BaseException) -> Fault:
-    while error.__cause__ and not isinstance(error, Fault | aiohttp.ClientError):
-        error = error.__cause__
-    if isinstance(error, Fault):
-        return error
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        return Fault("unavailable", f"cannot connect ({getattr(error, 'strerror', None) or 'timed out'})")
-    return Fault("transient", f"the connection broke ({type(error).__name__})")
 
 
 def _public_form(url: str) -> str:
