@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 from statistics import median
@@ -63,11 +64,13 @@ def spread_of_cases(source, count):
 
 def trial(commands, url, arguments):
     with spread_of_cases(arguments.suite, arguments.cases) as suite:
+        began = time.monotonic()
         costs = [measure(command, cwd=suite) for command in commands(suite, url, arguments)]
     with urllib.request.urlopen(f"{url}/work") as reply:
         work = json.load(reply)
     return {
         "wall s": sum(cost.wall for cost in costs),
+        "first request s": work.pop("first at") - began,
         "CPU ms an episode": 1000 * sum(cost.cpu for cost in costs) / work["episodes"],
         "peak MB": max(cost.memory for cost in costs),
         "first process MB": max(cost.own_memory for cost in costs),
@@ -98,7 +101,7 @@ def main():
             ours, our_work = ours or medians, our_work or works[0]
             print(
                 f"{name}:",
-                ", ".join(f"{key} {value:,.1f} ({value / ours[key]:.1f}x)" for key, value in medians.items()),
+                ", ".join(f"{key} {value:,.2f} ({value / ours[key]:.1f}x)" for key, value in medians.items()),
             )
             print(f"  work: {works[0]}", flush=True)
             if any(work[key] != our_work[key] for work in works for key in COMPARED):

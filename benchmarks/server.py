@@ -4,17 +4,20 @@ import json
 import re
 import sys
 import threading
+import time
 from collections import Counter
 
 from aiohttp import web
 
 from tests.scripted import ScriptedServer, completion, default_answer, role_of
 
+LATENCY = float(sys.argv[1])
 work = Counter()
 
 
 def answer(body):
     """Counts the work that it is asked for, so that runners can be shown to have done the same."""
+    work.setdefault("first at", time.monotonic() - LATENCY)
     prompt = body["messages"][-1]["content"] or ""
     if "[FROZEN_RUBRIC_PACK]" in prompt:
         work["judgments"] += 1
@@ -55,7 +58,7 @@ async def take_work(request):
 
 
 if __name__ == "__main__":
-    server = ScriptedServer(latency=float(sys.argv[1]), record=False)
+    server = ScriptedServer(latency=LATENCY, record=False)
     server.script, server.routes["/v1/work"] = answer, take_work
     print(server.url, flush=True)
     threading.Event().wait()

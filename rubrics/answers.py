@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Any
 
-from scipy.special import expit
-
 from ..environments.cases import Case, Choice
 from ..environments.trajectory import Side, Step, Trajectory
 from ..providers.pool import Pool
@@ -62,6 +60,8 @@ class AnswerReader(JudgeSetup):
             else _read_mcq(texts, trajectory.swapped)
         )
         if not texts and decision.log_odds is not None:
+            from scipy.special import expit  # slow to import, and few runs come here
+
             share = float(expit(decision.log_odds))
         elif decision.share is not None:
             share = decision.share

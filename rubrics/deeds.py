@@ -60,7 +60,7 @@ def tools_of_item(case: Case, item: Item) -> list[str]:
 
 
 def tools_named_in(text: str, case: Case) -> list[str]:
-    return [tool for tool in case.tools if re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text)]
+    return [tool for tool in case.tools if tool in text and re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text)]
 
 
 def decoded(text: str) -> Any:

@@ -1,5 +1,6 @@
 """The executor: the agent and its judges, connected to the servers and the sandbox that they use."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
@@ -14,8 +15,9 @@ from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
 from ..rubrics.checks import Checker
-from ..rubrics.judge import JudgeSetup
+from ..rubrics.judge import Judge, JudgeSetup
 from ..rubrics.judgment import Judgment
+from ..rubrics.model_judge import ModelJudgeSetup
 from ..rubrics.scorer import Scorer
 from ..sandbox.options import SandboxOptions
 
@@ -80,11 +82,30 @@ async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> 
         # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
         setups: list[tuple[str, AgentSetup | JudgeSetup]] = [("", roles.agent)] if roles.agent else []
         setups += roles.judges.items()
-        for name, setup in sorted(setups, key=lambda named: named[1].is_slow_to_start):
-            if isinstance(setup, AgentSetup):
-                agent = await setup.connect(pool)
-            else:
-                judge, judge_facts[name] = await setup.connect(pool)
-                scorers[name] = Scorer(judge, checker, setup.spec.both_orders)
+        async with _probed_meanwhile(roles.judges, pool) as probes:
+            for name, setup in sorted(setups, key=lambda named: named[1].is_slow_to_start):
+                if isinstance(setup, AgentSetup):
+                    agent = await setup.connect(pool)
+                else:
+                    judge, judge_facts[name] = await (probes.get(name) or setup.connect(pool))
+                    scorers[name] = Scorer(judge, checker, setup.spec.both_orders)
         facts = (agent.facts if agent else {}) | {"judges": judge_facts}
         yield LocalExecutor(facts, pool.busy_with, agent, scorers)
+
+
+@contextlib.asynccontextmanager
+async def _probed_meanwhile(
+    judges: Mapping[str, JudgeSetup], pool: Pool
+) -> AsyncIterator[dict[str, asyncio.Task[tuple[Judge, dict[str, Any]]]]]:
+    """A probe is a few requests in a row, during which a server idles. Failures are raised where each is awaited."""
+    probes = {
+        name: asyncio.create_task(setup.connect(pool))
+        for name, setup in judges.items()
+        if isinstance(setup, ModelJudgeSetup) and not setup.is_slow_to_start
+    }
+    try:
+        yield probes
+    finally:
+        for probe in probes.values():
+            probe.cancel()
+        await asyncio.gather(*probes.values(), return_exceptions=True)
