@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import datasets
+import huggingface_hub
 import torch
 import transformers
 import trl
@@ -88,8 +89,8 @@ def episode_settings(folder):
 
 
 def model_from(name):
-    """Only its top layers learn."""
-    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    """Only its top layers learn. A small window keeps the probe short, whose trial reply this model never ends."""
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, max_position_embeddings=512)
     model.requires_grad_(False)
     model.model.layers[-TRAINED_LAYERS:].requires_grad_(True)
     return model
@@ -146,6 +147,7 @@ def measure(folder, model, name, step):
 
 
 def main(folder):
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # TRL reports each trainer that is made
     write_suite(folder / "suite")
     if not (folder / "start/config.json").exists():
         teach_the_form_of_a_call(folder, folder / "start")

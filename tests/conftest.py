@@ -11,6 +11,8 @@ from tests.scripted import ScriptedServer
 from valuegym.environments.suites.locating import STARTER
 from valuegym.providers import transport
 
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # TRL reports each trainer that is made
+
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch):
