@@ -50,7 +50,7 @@ def attributes(value: object) -> dict[str, Any]:
 
 def diff(before: Any, after: Any, path: Path = ()) -> Iterator[dict[str, Any]]:
     """Changes as `{path, before, after}`. An addition has no `before`, and a removal no `after`."""
-    if before == after:
+    if before == after and repr(before) == repr(after):  # Python takes 0 for False, at any depth
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
@@ -62,7 +62,7 @@ def diff(before: Any, after: Any, path: Path = ()) -> Iterator[dict[str, Any]]:
                 yield from diff(before[key], after[key], (*path, key))
     elif isinstance(before, list) and isinstance(after, list):
         yield from _diff_lists(before, after, path)
-    else:
+    elif before != after or isinstance(before, bool) != isinstance(after, bool):
         yield {"path": path, "before": before, "after": after}
 
 

@@ -169,6 +169,7 @@ def test_any_state_can_be_snapshotted():
         ([{"a": 1, "b": 1}], [{"a": 1, "b": None}], [{"path": (0, "b"), "before": 1, "after": None}]),
         ({"a": None}, {}, [{"path": ("a",), "before": None}]),
         ([float("nan")], [float("nan")], []),
+        ({"a": [0], "b": 1}, {"b": 1.0, "a": [False]}, [{"path": ("a", 0), "before": 0, "after": False}]),
     ],
 )
 def test_a_diff_holds_only_what_changed(before, after, changes):
