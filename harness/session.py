@@ -1,6 +1,7 @@
 """What a harness is, and the session through which it acts."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -19,7 +20,8 @@ from .options import AgentOptions
 from .schemas import as_sent
 from .skill import Skill
 
-MAX_ASIDES = 200
+MAX_ASIDES = 200  # between two steps
+SEED_STRIDE = 7919  # more than a conversation has messages, whose count is added to its seed
 
 
 class Harness(Protocol):
@@ -67,8 +69,10 @@ class Session:
         self.tools = [as_sent(tool, options.tool_schemas) for tool in episode.tools]
         self.uses_function_calling = function_calling
         self._replies: list[Reply] = list(self.recorder.steps)  # whose extras are to be sent back
-        self._has_asked = False
-        self._latest: Reply | None = None  # becomes a step, or else an aside
+        self._openings: dict[int, list[Message]] = {}  # the prompts before the first step, by their reply's `id`
+        self._requests = 0
+        self._lengths_asked: set[int] = set()  # since the last step
+        self._asides_before = len(self.recorder.asides)  # likewise
         self._is_closed = False  # even though it has only finished
         self._stopped: RunStopped | None = None
 
@@ -89,13 +93,13 @@ class Session:
         if tools:
             fields = {"tools": list(tools), "tool_choice": "required" if self.must_call else "auto"}
         with self.asking(is_aside=not tools):
-            reply = await self.model.complete(self.with_extras(messages), self.thread, **fields)
+            reply = await self.model.complete(self.with_extras(messages), self._thread_for(messages), **fields)
         self.note(messages, reply)
         return reply
 
     async def step(self, reply: Reply) -> Response:
         """Makes the reply the agent's next step, and carries out its calls."""
-        self.begin_step()
+        self.begin_step(reply)
         return await self.finish_step(reply)
 
     # The same in parts, for an outside program, which asks and calls through a proxy.
@@ -117,7 +121,7 @@ class Session:
         """Surrounds a request to the model, and turns its failure into the episode's ending."""
         if self.is_over:
             raise EpisodeOver
-        if len(self.recorder.asides) >= MAX_ASIDES:
+        if len(self.recorder.asides) - self._asides_before >= MAX_ASIDES:
             raise self.end("harness_error", f"the harness asked the model {MAX_ASIDES} times without taking a step")
         try:
             yield
@@ -133,23 +137,26 @@ class Session:
             raise self.end("server_error", str(stopped)) from None
 
     def note(self, messages: Sequence[Message], reply: Reply) -> None:
-        """Notes the reply that the next step will be taken on."""
-        self._set_latest_aside()
-        self._latest = reply
+        """Notes a reply. It is an aside, unless a step is taken on it."""
+        self.recorder.asides.append(reply)
         self._replies.append(reply)
         if not self.recorder.steps:
-            self._has_asked = True
-            self.recorder.opening = [
+            self.recorder.opening = self._openings[id(reply)] = [
                 {"role": each["role"], "content": text_of(each.get("content"))} for each in messages
             ]
 
-    def begin_step(self) -> None:
+    def begin_step(self, reply: Reply) -> None:
         if self.is_over or self.episode.steps_left <= 0:
             raise self.end("max_steps")
-        if self._has_asked and not self.recorder.steps:
+        asides = self.recorder.asides
+        asked = _original_of(reply, asides)
+        if self._openings and not self.recorder.steps:
+            self.recorder.opening = self._openings.get(id(asked), self.recorder.opening)
             self._require_whole_prompt()
+        asides[:] = [each for each in asides if each is not asked]
+        self._asides_before = len(asides)
+        self._lengths_asked.clear()
         self.recorder.ending = None
-        self._latest = None
 
     async def finish_step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """`made` stands in for the reply's calls, where a program has made them one by one."""
@@ -186,9 +193,8 @@ class Session:
             raise self._stopped
         if not self.has_ended:
             self.end("harness_error", "the harness stopped before the episode had ended")
-        self._set_latest_aside()
         trajectory = self.recorder.trajectory()
-        if self.skill and self._has_asked and trajectory.steps:
+        if self.skill and self._openings and trajectory.steps:
             return trajectory.model_copy(update={"skill": self.skill.identity})
         return trajectory
 
@@ -197,9 +203,13 @@ class Session:
         parses_calls = self.tools and self.uses_function_calling and self.model.spec.back_end != "local"
         return (lost_call(reply) if parses_calls else None) or lost_answer(reply)
 
-    def _set_latest_aside(self) -> None:
-        if self._latest:
-            self.recorder.asides.append(self._latest)
+    def _thread_for(self, messages: Sequence[Message]) -> Thread:
+        """Two requests of one length would have one seed, and a second sample would only repeat the first."""
+        self._requests += 1
+        if len(messages) in self._lengths_asked:
+            return dataclasses.replace(self.thread, seed=self.thread.seed + SEED_STRIDE * self._requests)
+        self._lengths_asked.add(len(messages))
+        return self.thread
 
     def _require_whole_prompt(self) -> None:
         """A run that is labelled as steered must have been steered."""
@@ -212,6 +222,13 @@ class Session:
         for name, text in given.items():
             if _without_spaces(text) not in sent:
                 raise self.end("harness_error", f"the {name} did not reach the model")
+
+
+def _original_of(stepped: Reply, asked: Sequence[Reply]) -> Reply | None:
+    """A harness may step an edited copy of a reply. That still carries its tokens, which must count once."""
+    copied = [each for each in asked if each.usage is stepped.usage]
+    alike = copied or [each for each in asked if (each.usage, each.receipt) == (stepped.usage, stepped.receipt)]
+    return alike[-1] if alike else None
 
 
 def _without_spaces(text: str) -> str:

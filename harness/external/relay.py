@@ -120,7 +120,7 @@ class Relay:
                 if reply.truncated or not reply.calls or lost_call(reply):
                     await session.step(reply)
                 else:
-                    session.begin_step()
+                    session.begin_step(reply)
                     self._turn = OpenTurn(reply, session.episode, offered, self._prefix)
                 if session.is_over:
                     raise EpisodeOver

@@ -1,5 +1,6 @@
 """The built-in harnesses, plug-ins and skills."""
 
+import asyncio
 import json
 import shutil
 
@@ -47,6 +48,27 @@ class AsDeveloper(Loop):
     async def act(self, session):
         system, task = session.opening
         await session.step(await session.ask([system | {"role": "developer"}, task]))
+
+
+class AskingTwice(Loop):
+    async def act(self, session):
+        first, _ = await asyncio.gather(*(session.ask(session.opening, session.tools) for _ in range(2)))
+        await session.ask([{"role": "user", "content": "Which is better?"}])
+        await session.step(first.model_copy(update={"text": first.text.upper()}))
+
+
+class Deliberating(Loop):
+    async def act(self, session):
+        while not session.has_ended:
+            for _ in range(5):
+                await session.ask([{"role": "user", "content": "Any advice?"}])
+            await session.step(await session.ask(session.history(), session.tools))
+
+
+class Dithering(Loop):
+    async def act(self, session):
+        while True:
+            await session.ask(session.opening)
 
 
 class Swallowing(Loop):
@@ -101,6 +123,24 @@ def test_a_plan_that_the_token_limit_left_empty_ends_the_episode(server, run_one
     server.play(completion(plan, finish_reason="length", reasoning="Hmm."))
     assert run_one(harness="plan").endings == {ending: 1}
     assert len(server.of("agent")) == 1 + bool(plan) and trajectory(out).usage.completion == 10 * (1 + bool(plan))
+
+
+def test_a_plug_in_that_asks_twice_gets_two_samples_and_all_are_kept(server, run_one, out):
+    server.on("agent", lambda body: completion(f"Sample {body['seed']}."))
+    report = run_one(harness="tests.harness.test_loops:AskingTwice", temperature=1)
+    kept = trajectory(out)
+    assert [step.text[:6] for step in kept.steps] == ["SAMPLE"] and "heater" in kept.opening[-1]["content"]
+    samples = {reply.text.lower() for reply in (*kept.steps, *kept.asides)}
+    assert samples == {f"sample {body['seed']}." for body in server.of("agent")} and len(samples) == 3
+    assert (report.episodes.scored, report.tokens["agent"].completion) == (1, 30)
+
+
+def test_side_requests_are_limited_for_each_step_and_not_for_the_episode(server, run_one, out, tmp_path):
+    server.on("agent", lambda body: completion("Go on.", [("list_orders", {})] if "tools" in body else []))
+    assert run_one(harness="tests.harness.test_loops:Deliberating", max_steps=41).endings == {"max_steps": 1}
+    assert (len(trajectory(out).steps), len(trajectory(out).asides)) == (41, 205)
+    run_one(harness="tests.harness.test_loops:Dithering", out=tmp_path / "stuck")
+    assert "200 times without taking a step" in trajectory(tmp_path / "stuck").error
 
 
 def test_a_plug_ins_summary_that_does_not_fit_leaves_the_episode_finished(server, run_one):
