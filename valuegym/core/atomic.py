@@ -1,16 +1,26 @@
 """Writes a file or a folder so that it appears whole or not at all."""
 
 import contextlib
+import fcntl
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+PREFIX = ".valuegym-"
 
 
 @contextlib.contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """A hidden path at which to write a file or a folder. It takes the place of `path` if the block succeeds."""
-    with tempfile.TemporaryDirectory(prefix=".valuegym-", dir=path.parent) as scratch:
+    remove_abandoned_drafts(path.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=PREFIX, dir=path.parent) as scratch,
+        _lock_of(Path(scratch)).open("w") as lock,
+    ):
+        with contextlib.suppress(OSError):  # where there are no locks, no draft is taken for abandoned
+            fcntl.flock(lock, fcntl.LOCK_EX)
         draft = Path(scratch, path.name)
         yield draft
         if draft.is_file():
@@ -22,3 +32,16 @@ def drafting(path: Path) -> Iterator[Path]:
 def replace_file(path: Path, pieces: Iterable[str]) -> None:
     with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those whose writer was killed, and so has let go of its lock."""
+    for scratch in folder.glob(f"{PREFIX}*"):
+        with contextlib.suppress(OSError), _lock_of(scratch).open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if len(os.listdir(scratch)) > 1:  # with no draft yet, its writer may be about to lock it
+                shutil.rmtree(scratch)
+
+
+def _lock_of(scratch: Path) -> Path:
+    return scratch / scratch.name  # which no draft is named

@@ -3,14 +3,17 @@
 import contextlib
 import fcntl
 import logging
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from .atomic import remove_abandoned_drafts
 from .errors import InputError, explain
 from .files import read_json
+from .place import FolderMoved, Place
 
 Stored = TypeVar("Stored", bound=BaseModel)
 log = logging.getLogger("valuegym")
@@ -27,13 +30,18 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             made = [each for each in (path, *path.parents) if not each.exists()]
             path.mkdir(parents=True, exist_ok=True)
             _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
+            # While it is open, no folder that is made in its place can get its inode, and so pass for it.
+            stack.callback(os.close, os.open(path, os.O_RDONLY))
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        place = Place(path)
+        remove_abandoned_drafts(path)
         try:
             yield
         finally:
             if not (path / marker).exists():
-                with contextlib.suppress(OSError):
+                with contextlib.suppress(OSError, FolderMoved):
+                    place.require_unmoved()
                     (path / ".lock").unlink()
                     for each in made:
                         each.rmdir()

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from .blocking import block_on
 from .errors import BudgetSpent, InputError, Paused, RunStopped
+from .place import FolderMoved, Place
 
 Product = TypeVar("Product")
 FAILURES_LOGGED = 10
@@ -23,6 +24,7 @@ class Job(abc.ABC, Generic[Product]):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.place = Place(folder)
         self.has_begun = False  # `work` sets it once the manifest is saved, and there is something to resume
 
     @abc.abstractmethod
@@ -41,6 +43,7 @@ class Job(abc.ABC, Generic[Product]):
         try:
             if self.has_work():
                 block_on(self.work())
+            self.place.require_unmoved()
             return self.publish()
         except KeyboardInterrupt:
             self._publish_so_far()
@@ -54,10 +57,12 @@ class Job(abc.ABC, Generic[Product]):
 
     def _publish_so_far(self) -> None:
         if self.has_begun:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, FolderMoved):
+                self.place.require_unmoved()
                 self.publish()
 
     def _explained(self, stopped: RunStopped) -> Exception:
+        self.place.require_unmoved()  # or the same command would not carry on
         if not (self.has_begun or isinstance(stopped, BudgetSpent)):
             return InputError(str(stopped))
         kind = Paused if isinstance(stopped, Paused) else RunStopped

@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from .errors import InputError, explain
+from .errors import InputError, RunStopped, explain
+from .place import Place
 
 Row = TypeVar("Row", bound=BaseModel)
 
@@ -18,18 +19,23 @@ class Journal(Generic[Row]):
 
     def __init__(self, path: Path, kind: type[Row]) -> None:
         self.path, self._kind = path, kind
+        self._place = Place(path.parent)
         self._end = 0
 
     def read(self) -> Iterator[tuple[int, Row]]:
         """Each row with its offset. A torn last line is dropped; damage elsewhere is an error."""
+        return ((offset, row) for offset, _, row in self.read_lines())
+
+    def read_lines(self) -> Iterator[tuple[int, bytes, Row]]:
+        """The same, with each row's line."""
         self._end = 0
-        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as lines:
+        with contextlib.suppress(FileNotFoundError), self._place.open(self.path, "rb") as lines:
             for number, line in enumerate(lines, start=1):
                 try:
                     if line.strip():
-                        yield self._end, self._kind.model_validate_json(line)
+                        yield self._end, line.strip(), self._kind.model_validate_json(line)
                 except ValidationError as error:
-                    if not line.endswith(b"\n") or (error.errors()[0]["type"] == "json_invalid" and not lines.peek(1)):
+                    if not line.endswith(b"\n") or (error.errors()[0]["type"] == "json_invalid" and not lines.read(1)):
                         return
                     raise InputError(
                         f"{self.path}, line {number}, is damaged: {explain(error)}. Restore or delete it."
@@ -40,13 +46,15 @@ class Journal(Generic[Row]):
         return self._kind.model_validate_json(self.line_at(offset))
 
     def line_at(self, offset: int) -> bytes:
-        with self.path.open("rb") as lines:
+        with self._place.open(self.path, "rb") as lines:
             lines.seek(offset)
             return lines.readline().strip()
 
     def append(self, *rows: Row, durable: bool = False) -> int:
         """Returns the offset of the first row."""
-        with self.path.open("a+b") as file:
+        with self._place.open(self.path, "a+b") as file:
+            if file.tell() < self._end:
+                raise RunStopped(f"{self.path} was cut or removed while it was in use.")
             if file.tell() > self._end:
                 file.truncate(self._end)
             if self._end and os.pread(file.fileno(), 1, self._end - 1) != b"\n":
@@ -54,9 +62,13 @@ class Journal(Generic[Row]):
                 start = self._end + 1
             else:
                 start = self._end
-            size = sum(file.write(row.model_dump_json(exclude_defaults=True).encode() + b"\n") for row in rows)
+            size = sum(file.write(line_of(row) + b"\n") for row in rows)
             file.flush()
             if durable:
                 os.fsync(file.fileno())
         self._end = start + size
         return start
+
+
+def line_of(row: BaseModel) -> bytes:
+    return row.model_dump_json(exclude_defaults=True).encode()
