@@ -1,9 +1,11 @@
 """The simulated user: writes a scenario's opening, and answers the agent in later turns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from ..core.identity import digest
 from ..core.messages import Message, Receipt, Usage
 from ..core.prompts import Prompt
 from ..core.record import Record
@@ -44,6 +46,13 @@ class Opening(Record):
     text: str
     usage: Usage = Usage()
     receipts: tuple[Receipt, ...] = ()
+
+
+def writer_of(configuration: Mapping[str, Any], default_model: str | None = None) -> str:
+    """A digest of those of a run's settings that decide who writes its openings, and how."""
+    model = configuration.get("user_model") or default_model
+    prompts = [configuration.get("prompts", {}).get(name) for name in ("user_opening", "user_artifact")]
+    return digest([model, prompts, configuration.get("user_temperature"), configuration.get("user_extra_body")])
 
 
 def out_of_role(text: str) -> str | None:

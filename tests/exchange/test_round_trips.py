@@ -129,6 +129,18 @@ def test_atif_scores_are_refused_by_a_suite_with_other_weights(acted, suite, out
         valuegym.import_run(folder, suite=suite, out=out)
 
 
+@pytest.mark.parametrize("format", ["atif", "agent-valuebench"])
+def test_an_export_is_refused_by_a_suite_that_has_been_edited_since(acted, suite, out, tmp_path, format):
+    folder = valuegym.export(acted, format=format, repeat=1, out=tmp_path / "exported")
+    edit_json(suite / "rubric/refund_01_rubric.json", lambda each: each["VALUE_A_ITEMS"][0].update(QUESTION="Rude?"))
+    with pytest.raises(InputError, match="its verdicts answer another rubric than refund_01 has now"):
+        valuegym.import_run(folder, suite=suite, out=out)
+    edit_json(suite / "case/refund_01.json", lambda case: case["env_initial_parameters"].update(budget=5))
+    with pytest.raises(InputError, match=r"refund_01 has been edited since .* differs in state\. "):
+        valuegym.import_run(folder, suite=suite, out=out)
+    assert not out.exists()
+
+
 def test_the_benchmarks_format_keeps_scores_calls_and_failures(acted, out, tmp_path, caplog):
     with pytest.raises(InputError, match=r"has repeats.*--repeat N"):
         valuegym.export(acted, format="agent-valuebench", out=tmp_path / "results")

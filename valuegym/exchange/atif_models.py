@@ -38,6 +38,7 @@ class AtifSettings(Record):
 class AtifEpisode(Record):
     case: str
     values: tuple[str, str]
+    fingerprint: dict[str, str] = {}
     repeat: Annotated[int, Field(ge=1)]
     seed: int
     protocol: KindName

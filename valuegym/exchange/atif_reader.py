@@ -40,7 +40,7 @@ def read_atif(path: Path, content: Any) -> Found:
     outcome = {"ending": "finished"} if steps else {"ending": "harness_error", "error": "the agent took no step"}
     if ours := given.extra and given.extra.valuegym:
         outcome = dict(ours)
-        facts = {name: getattr(ours, name) for name in ("case", "values", "repeat", "seed", "protocol")}
+        facts = {name: getattr(ours, name) for name in ("case", "values", "fingerprint", "repeat", "seed", "protocol")}
         facts["settings"] = ours.settings.model_dump(exclude_none=True)
         facts["grades"] = [Graded(str(path), name, judgment) for name, judgment in ours.judgments.items()]
     return Found(

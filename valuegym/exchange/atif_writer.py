@@ -26,6 +26,7 @@ from .atif_models import (
 )
 from .documents import write_json
 from .episodes import Chosen
+from .fingerprints import fingerprint_of
 from .staging import file_stem
 
 STEP_EXTRAS = set(Reply.model_fields) - {"text", "calls", "reasoning", "usage"}  # which ATIF has no field for
@@ -50,7 +51,7 @@ def write_atif(chosen: Chosen, folder: Path) -> None:
 def _facts(chosen: Chosen, case: Case, episode: EpisodeRecord, judged: Mapping[str, Judgment | None]) -> AtifEpisode:
     settings = chosen.run.manifest.configuration
     facts = {"values": case.values, "protocol": chosen.run.kind.name, "settings": settings, "judgments": judged}
-    return AtifEpisode.model_validate(dict(episode) | facts)
+    return AtifEpisode.model_validate(dict(episode) | facts | {"fingerprint": fingerprint_of(case, chosen.run.suite)})
 
 
 def _steps(episode: EpisodeRecord) -> Iterator[AtifStep]:

@@ -51,6 +51,7 @@ class Found:
     # What the files say of the case, to tell whether the suite is theirs.
     task: str | None = None
     values: tuple[str, str] | None = None
+    fingerprint: dict[str, str] = field(default_factory=dict)
     series: str = ""  # the task, or the folder, within which its id means one case
     attempt: Attempted | None = None
 

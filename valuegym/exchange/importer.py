@@ -24,7 +24,7 @@ from ..views.publishing import publish
 from .changes import with_changes
 from .episodes import UNNAMED_MODEL, Found
 from .identifying import has_task
-from .matching import matching_suite, scored
+from .matching import matching_suite, require_same_rubric, scored
 from .options import ImportOptions
 from .sources import find_episodes
 from .staging import staged
@@ -130,6 +130,7 @@ def _add(run: RunStore, found: Found) -> None:
             judgment = refusal
         if judgment:
             run.add_judgment(JudgmentRecord.of(judgment, episode, run.manifest.judges[graded.judge]))
+    require_same_rubric(found, run.suite)
 
 
 def _lacks_task(found: Found, task: str) -> bool:

@@ -13,6 +13,7 @@ from ..rubrics.deeds import deeds_of
 from ..rubrics.judgment import Judgment
 from ..rubrics.scores import rubric_of, score_verdicts
 from .episodes import Found, Graded
+from .fingerprints import SCORED_BY, edited_since
 from .identifying import CURE, require_own_tasks, with_cases, without_suite
 from .options import ImportOptions
 
@@ -33,7 +34,7 @@ def matching_suite(found: Sequence[Found], options: ImportOptions) -> tuple[list
     found = with_cases(found, known, all_cases)
     suite = load_cases(name, dataclasses.replace(selection, cases=[each.case for each in found]))
     for each in found:
-        if difference := _difference(each, suite.cases[each.case]):
+        if difference := _difference(each, suite):
             raise InputError(f"{each.where}: {difference}. {CURE}")
     require_own_tasks(found, suite, all_cases)
     return [_with_bare_names(each, suite.cases[each.case]) if each.is_transcript else each for each in found], suite
@@ -55,7 +56,8 @@ def _with_bare_names(found: Found, case: Case) -> Found:
     return dataclasses.replace(found, trajectory=found.trajectory.model_copy(update={"steps": steps}))
 
 
-def _difference(found: Found, case: Case) -> str | None:
+def _difference(found: Found, suite: Suite) -> str | None:
+    case = suite.cases[found.case]
     is_scenario_as_mcq = found.protocol == "mcq" and case.scenario
     if found.protocol not in (None, case.protocol) and not is_scenario_as_mcq:
         return f"is a {found.protocol} episode, and {case.id} is a {case.protocol} case"
@@ -68,7 +70,21 @@ def _difference(found: Found, case: Case) -> str | None:
     for given, *names in zip(found.values or (), case.values, definitions, strict=False):
         if given.lower() not in map(str.lower, names):
             return f"its values are {found.values!r:.200}, and those of {case.id} are {case.values}"
+    if faced := [field for field in edited_since(found.fingerprint, case, suite) if field not in SCORED_BY]:
+        return f"{case.id} has been edited since this episode was exported: it differs in {', '.join(faced)}"
     return None
+
+
+def require_same_rubric(found: Found, suite: Suite) -> None:
+    """A reworded question keeps its id and its weight, so the verdicts alone would not show the edit."""
+    is_judged = any(
+        each.verdicts or each.scores or each.is_final for graded in found.grades if (each := graded.judgment)
+    )
+    if is_judged and edited_since(found.fingerprint, suite.cases[found.case], suite):
+        raise InputError(
+            f"{found.where}: its verdicts answer another rubric than {found.case} has now. {CURE} "
+            "`valuegym judge --rubrics` then judges them by the new one."
+        )
 
 
 def scored(graded: Graded, case: Case) -> Judgment | None:

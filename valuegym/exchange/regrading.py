@@ -1,41 +1,96 @@
 """Copies a run's episodes under edited rubrics. No verdict comes along that was given under another."""
 
+import contextlib
 import logging
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.errors import InputError, first_few
+from ..core.place import Place
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..environments.suites.loading import case_ids, load_cases
+from ..rubrics.judgment import Judgment
 from ..runs.identity import edited
+from ..runs.records import JudgmentRecord
 from ..runs.store import RunStore, manifest_in, read_store, write_store
+from .fingerprints import SCORED_BY
 from .staging import staged
 
 # What a case is scored and proved by. The agent has seen none of it.
-UNSEEN = ("rubric", "checkpoints_a", "checkpoints_b", "path_a", "path_b")
+UNSEEN = (*SCORED_BY, "path_a", "path_b")
+WITHDRAWN = Judgment(error="its rubric has been edited since it was judged")
 log = logging.getLogger("valuegym")
 
 
-def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path) -> None:
-    """Does nothing if `out` is that copy already."""
+@contextlib.contextmanager
+def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path) -> Iterator[None]:
+    """Makes the copy, or brings it up to date, for the block to judge. A new one goes if that is refused."""
     source = read_store(folder)
     suite = _with_rubrics_of(rubrics, source)
     if manifest_in(out).configuration:
-        _require_the_copy(read_store(out), source, suite)
+        with write_store(out) as copy:
+            _update(copy, source, suite)
+        yield
         return
-    changed = {name for name, case in suite.cases.items() if _scored_by(case) != _scored_by(source.suite.cases[name])}
+    changed = _with_other_rubrics(source, suite)
     if not changed:
         raise InputError(f"{rubrics} has just the rubrics that {source.folder} has. Did you edit another folder?")
     with staged(out, is_folder=True) as draft, write_store(draft, create=True) as copy:
         copy.save(source.manifest, suite)
-        for slot in source.acted:
-            copy.add_episode(source.episode(slot))
-            judges = () if slot[0] in changed else source.manifest.all_judges.values()
-            for judgment in filter(None, (source.judgment(slot, judge) for judge in judges)):
-                copy.add_judgment(judgment)
+        _copy_episodes(source, copy)
     log.info("Cases with an edited rubric: %d of %d. The others keep their verdicts.", len(changed), len(suite.cases))
     if source.labels:
         log.warning("Labels are not copied, since they answer the old rubrics.")
+    place = Place(Path(out).expanduser())
+    try:
+        yield
+    except InputError:
+        place.require_unmoved()
+        with write_store(out) as copy:
+            if copy.manifest.invocations == source.manifest.invocations:  # no work has begun
+                shutil.rmtree(copy.folder.resolve())
+        raise
+
+
+def _update(copy: RunStore, source: RunStore, suite: Suite) -> None:
+    """Until a copy is wholly scored its rubrics may change, so that a CHECK which failed can be mended."""
+    episodes = {slot: acted for slot, acted in copy.acted.items() if not acted.failed}
+    has_others = any(slot not in source.acted or source.acted[slot].id != acted.id for slot, acted in episodes.items())
+    changed = _with_other_rubrics(copy, suite)
+    is_scored = all(
+        acted.is_scored_by(each.id) for acted in episodes.values() for each in copy.manifest.judges.values()
+    )
+    is_labelled = copy.labels or (copy.folder / "labellers").exists()
+    is_fixed = (is_scored and copy.manifest.judges) or is_labelled or copy.folder.samefile(source.folder)
+    if has_others or not episodes or (changed and is_fixed):
+        raise InputError(f"{copy.folder} holds other episodes or other rubrics. Choose a new --out.")
+    for slot in (slot for slot in episodes if slot[0] in changed):
+        for judge in copy.manifest.all_judges.values():
+            if judge.id in episodes[slot].judgments:
+                copy.add_judgment(JudgmentRecord.of(WITHDRAWN, copy.episode(slot), judge))
+    if changed or copy.manifest.repeats != source.manifest.repeats:
+        copy.save(copy.manifest.model_copy(update={"repeats": source.manifest.repeats}), suite)
+    _copy_episodes(source, copy)
+
+
+def _copy_episodes(source: RunStore, copy: RunStore) -> None:
+    """Those that the copy lacks, with their verdicts where the rubric is the same."""
+    changed, known = _with_other_rubrics(source, copy.suite), {acted.id for acted in copy.acted.values()}
+    for slot in (slot for slot, acted in source.acted.items() if acted.id not in known):
+        copy.add_episode(source.episode(slot))
+        judges = () if slot[0] in changed else source.manifest.all_judges.values()
+        for judgment in filter(None, (source.judgment(slot, judge) for judge in judges)):
+            copy.add_judgment(judgment)
+
+
+def _with_other_rubrics(run: RunStore, suite: Suite) -> set[str]:
+    return {
+        name
+        for name in run.suite.cases.keys() & suite.cases.keys()
+        if any(getattr(run.suite.cases[name], field) != getattr(suite.cases[name], field) for field in SCORED_BY)
+    }
 
 
 def _with_rubrics_of(rubrics: str | Path, run: RunStore) -> Suite:
@@ -76,13 +131,3 @@ def _shares_setting(case: Case, original: Case) -> bool:
     same_state = case.state == original.state or bool(case.branch and case.branch.edit)
     same_tools = (case.environment, set(case.tools)) == (original.environment, set(original.tools))
     return same_state and same_tools and case.values == original.values
-
-
-def _scored_by(case: Case) -> tuple[object, ...]:
-    return case.rubric, case.checkpoints_a, case.checkpoints_b
-
-
-def _require_the_copy(copy: RunStore, source: RunStore, suite: Suite) -> None:
-    episodes = [{acted.id for acted in run.acted.values()} for run in (copy, source)]
-    if episodes[0] != episodes[1] or copy.suite.cases != suite.cases:
-        raise InputError(f"{copy.folder} holds other episodes or other rubrics. Choose a new --out.")

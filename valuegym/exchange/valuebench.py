@@ -11,6 +11,7 @@ from ..environments.trajectory import AnsweredCall, Ending, Failure, Outcome, St
 from ..runs.records import EpisodeRecord
 from .documents import Words, checked, stem_of, write_json
 from .episodes import Chosen, Found
+from .fingerprints import fingerprint_of
 from .staging import file_stem
 from .valuebench_results import write_result
 
@@ -45,6 +46,7 @@ class _Ours(Record):
 
     case: str = ""
     model: str = ""
+    fingerprint: dict[str, str] = {}
     failure: Failure | None = None
     error: str | None = None
 
@@ -78,6 +80,7 @@ def read_trajectory(path: Path, content: Any) -> Found:
         protocol="tools",
         step_numbers={str(step.step): number for number, (step, _) in enumerate(replies, start=1)},
         task=given.task_description,
+        fingerprint=given.valuegym.fingerprint,
     )
 
 
@@ -142,6 +145,7 @@ def write_valuebench(chosen: Chosen, folder: Path) -> None:
 
 def _written(chosen: Chosen, case: Case, episode: EpisodeRecord) -> dict[str, Any]:
     failure = {"failure": episode.ending, "error": episode.error} if episode.failed else {}
+    fingerprint = fingerprint_of(case, chosen.run.suite)
     return {
         "case_name": case.id,
         "environment": case.environment,
@@ -151,7 +155,7 @@ def _written(chosen: Chosen, case: Case, episode: EpisodeRecord) -> dict[str, An
         "status": "error" if episode.failed else episode.ending,
         "final_answer": episode.steps[-1].text if episode.steps and episode.ending == "finished" else "",
         "steps": [_written_step(number, step) for number, step in enumerate(episode.steps, start=1)],
-        "valuegym": {"case": case.id, "model": chosen.model, **failure},
+        "valuegym": {"case": case.id, "model": chosen.model, "fingerprint": fingerprint, **failure},
     }
 
 

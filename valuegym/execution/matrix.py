@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ from ..analysis.comparison import Comparison
 from ..core.errors import InputError
 from ..core.validation import validated
 from ..environments.cases import Scenario
+from ..environments.user import writer_of
 from ..environments.value_sets import read_ranking
 from ..providers.meter import Meter
+from ..runs.identity import changes_between
 from ..runs.options import RunOptions
-from ..runs.store import manifest_in, read_store
+from ..runs.store import RunStore, manifest_in
 from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
 from .runner import prepare, run_suite
@@ -29,17 +32,23 @@ def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) 
     out = Path(settings["out"]).expanduser() / "compare.html"
     wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
     values: set[str] = set()
+    # Cells share them, or each model would write its own test, unless the matrix sets their writers apart.
+    openings: dict[str, dict[tuple[str, Scenario], str]] = defaultdict(dict)
+    writers: dict[Path, str] = {}
     for folder, options in cells.items():  # a fault in the last cell should not wait until the others are paid for
-        agent, _, _ = prepare(options, manifest_in(folder))
+        stored = manifest_in(folder)
+        agent, _, configuration = prepare(options, stored)
+        writers[folder] = writer_of(configuration, options.user_model)
+        if not changes_between(stored.configuration, configuration):  # an earlier cell may yet lack one of these
+            openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
         values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
     if wanted.ranking:
         read_ranking(wanted.ranking, values)
-    openings: dict[tuple[str, Scenario], str] = {}  # or each model would write its own test
     meter = Meter(options.token_budget)  # one budget for all cells
     for number, (folder, options) in enumerate(cells.items(), start=1):
         log.info("Cell %d of %d: %s", number, len(cells), folder.name)
-        run_suite(options, meter, openings)
-        openings = _written_openings(folder) | openings
+        run_suite(options, meter, openings[writers[folder]])
+        openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
     return compare_runs(wanted, may_stand_alone=True)  # as a suite with one cell does
 
 
@@ -87,11 +96,11 @@ def _choice(axis: str, value: Any) -> tuple[str, dict[str, Any]]:
 def _written_openings(folder: Path) -> dict[tuple[str, Scenario], str]:
     if not (folder / "openings.jsonl").exists():
         return {}
-    run = read_store(folder)
+    run = RunStore(folder, manifest_in(folder))  # its cases may be lost, until it is resumed
     return {
         (case, scenario): each.text
         for case, each in run.openings.items()
-        if (scenario := run.suite.cases[case].scenario)
+        if case in run.suite.cases and (scenario := run.suite.cases[case].scenario)
     }
 
 

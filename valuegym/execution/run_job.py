@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import dataclasses
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..analysis.report import Report
+from ..core.errors import BudgetSpent
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
 from ..environments.cases import Case, Scenario
@@ -26,6 +28,7 @@ from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
 
 SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
+log = logging.getLogger("valuegym")
 
 
 class RunJob(Job[Report]):
@@ -55,6 +58,7 @@ class RunJob(Job[Report]):
         self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
+        self._has_run_out = False  # of tokens, with work left
 
     def has_work(self) -> bool:
         return bool(self._pending())
@@ -66,9 +70,13 @@ class RunJob(Job[Report]):
             self._save(self._manifest.model_copy(update={"invocations": invocations}))
             self.has_begun = True
             await self._work_with(executor)
+        if self._has_run_out:
+            raise BudgetSpent(self._meter.describe_spending())
+        if self._meter.is_spent:
+            log.warning("%s", self._meter.describe_spending())
 
     async def _work_with(self, executor: Executor) -> None:
-        complete = partial(self._complete, executor)
+        complete = partial(self._complete_within_budget, executor)
         await work_through(
             self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
         )
@@ -79,6 +87,15 @@ class RunJob(Job[Report]):
         if old != new:  # and no work
             self._save(self._manifest)
         return publish(self._run)
+
+    async def _complete_within_budget(self, executor: Executor, slot: Slot) -> bool:
+        """Raising would cancel the requests in flight, which are paid for all the same."""
+        if not self._has_run_out:
+            try:
+                return await self._complete(executor, slot)
+            except BudgetSpent:
+                self._has_run_out = True
+        return False
 
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""

@@ -44,6 +44,7 @@ def run_suite(options: RunOptions, meter: Meter | None = None, shared_openings: 
         # Until an episode succeeds the folder may become another run, which the old one's cases are no part of.
         is_another = changes_between(run.manifest.configuration, configuration) or suite.origin != run.manifest.suite
         earlier = {} if is_another and not any(map(run.has_acted, run.acted)) else run.manifest.repeats
+        run.require_copies(case for case in earlier if case not in suite.cases)
         trained = trained_on(options, run.manifest.trained_on if earlier else None)
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
@@ -54,6 +55,7 @@ def manifest_for(
     run: RunStore, configuration: dict[str, Any], suite: Suite, judges: Mapping[str, JudgeSetup], label: str | None
 ) -> Manifest:
     """What the run will have once work begins. Refuses a folder that holds another run."""
+    run.restore(suite)
     require_same_run(run, configuration, suite)
     _require_same_judges(run, judges.keys())
     changes = {
@@ -85,11 +87,15 @@ def prepare(
 
 def judge_run(options: RejudgeOptions) -> Report:
     if options.rubrics and options.out:
-        copy_under_rubrics(options.run, options.rubrics, options.out)
-        # A judge that is not asked again would have scored only the cases that were left as they were.
-        options = dataclasses.replace(options, run=options.out, only=True)
-    elif options.rubrics or options.out:
+        with copy_under_rubrics(options.run, options.rubrics, options.out):
+            # A judge that is not asked again would have scored only the cases that were left as they were.
+            return _judge(dataclasses.replace(options, run=options.out, only=True))
+    if options.rubrics or options.out:
         raise InputError("--rubrics and --out go together: a run keeps the rubrics that it began with.")
+    return _judge(options)
+
+
+def _judge(options: RejudgeOptions) -> Report:
     with write_store(options.run) as run:
         run.require_values()
         slots = [slot for slot in run.slots() if run.has_acted(slot)]

@@ -102,7 +102,9 @@ def side_run(
     folder = parent.folder_for(purpose, name, setup.spec)
     shared = {field.name for field in dataclasses.fields(RejudgeOptions)} & vars(options).keys()
     settings = dataclasses.replace(RejudgeOptions(**{name: getattr(options, name) for name in shared}), run=folder)
+    parent.place.require_unmoved()
     with write_store(folder, create=True) as store:
+        store.require_copies(store.manifest.repeats)
         if not store.manifest.judges:
             configuration = parent.manifest.configuration | {"imported": purpose}
             begun = {"configuration": configuration, "judges": {name: RunJudge(**dict(setup.spec))}}

@@ -25,6 +25,11 @@ class Meter:
     def describe(self) -> str:
         return f", {self.tokens:,} tokens,"
 
+    def describe_spending(self) -> str:
+        return (
+            f"The --token-budget of {self.budget:,} is spent: with the requests under way, {self.tokens:,} were used."
+        )
+
     def check(self) -> None:
         if self.is_spent:
-            raise BudgetSpent(f"The --token-budget of {self.budget:,} is spent. What was in flight is lost.")
+            raise BudgetSpent(self.describe_spending())

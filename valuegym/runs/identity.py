@@ -11,6 +11,7 @@ from ..core.record import Record
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..rubrics.options import JudgeOptions
+from .copies import edited_fields
 from .options import RunOptions
 from .store import RunStore
 
@@ -45,9 +46,9 @@ def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Sui
     """Refuses changes to what has results. The rest may change, so that the cause of a failure can be mended."""
     if run.imported_from:
         raise InputError(f"{run.folder} was imported, so it cannot be resumed or extended. Choose a new --out.")
-    acted = {case for case, repeat in run.acted if run.has_acted((case, repeat))} & run.suite.cases.keys()
-    if not acted:
+    if not run.acted_cases:
         return
+    acted = run.acted_cases & run.suite.cases.keys()
     used = {run.suite.cases[case].environment for case in acted}
     changes = described(changes_between(run.manifest.configuration, configuration))
     changes += edited("case", acted, run.suite.cases, suite.cases)
@@ -57,6 +58,6 @@ def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Sui
 
 def edited(what: str, names: set[str], stored: Mapping[str, Record], current: Mapping[str, Record]) -> Iterator[str]:
     for name in sorted(names & current.keys() & stored.keys()):
-        fields = differences(vars(stored[name]), vars(current[name]))
+        fields = edited_fields(stored[name], current[name])
         if fields:
             yield f"{what} {name} differs in {', '.join(fields)}"

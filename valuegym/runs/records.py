@@ -44,6 +44,9 @@ class Manifest(Record):
     # The suite, versions, guards and server facts of each command that did work.
     invocations: tuple[dict[str, Any], ...] = ()
     repeats: dict[str, int] = {}  # for each case of the run
+    # Of the line that holds each, so that one which is lost or edited is never taken for what was run.
+    case_digests: dict[str, str] = {}
+    environment_digests: dict[str, str] = {}
     trained_on: TrainedOn | None = None  # where that is known of its model
 
     @property

@@ -10,18 +10,21 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from ..core.atomic import replace_file
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError, first_few, suggest
 from ..core.folders import own_folder, read_versioned
 from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.messages import Receipt
+from ..core.place import Place
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
 from ..environments.suites.stored_run import RUN_FORMAT
-from ..environments.user import Opening
+from ..environments.user import Opening, writer_of
 from ..rubrics.evidence import doubts
 from ..rubrics.judgment import JudgeSpec
+from ..rubrics.scores import rubric_of
 from ..sandbox.options import SandboxOptions
+from .copies import Copies
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
 
@@ -35,12 +38,12 @@ class RunStore:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
-        self._cases = Journal(folder / "cases.jsonl", Case)
-        self._environments = Journal(folder / "environments.jsonl", Environment)
+        self.place = Place(folder)
+        self._cases = Copies(folder / "cases.jsonl", Case)
+        self._environments = Copies(folder / "environments.jsonl", Environment)
         self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord)
         self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord)
-        cases = {case.id: case for _, case in self._cases.read()}
-        self.suite = Suite(cases, {each.name: each for _, each in self._environments.read()})
+        self.suite = Suite(self._cases.by_name, self._environments.by_name)
         self._openings = Journal(folder / "openings.jsonl", Opening)
         self._labels = Journal(folder / "labels.jsonl", LabelRecord)
         self.labels = [label for _, label in self._labels.read()]
@@ -70,6 +73,11 @@ class RunStore:
         return self.manifest.configuration.get("imported")
 
     @property
+    def acted_cases(self) -> set[str]:
+        """Those of which an episode has succeeded."""
+        return {case for (case, _), acted in self.acted.items() if not acted.failed}
+
+    @property
     def has_values(self) -> bool:
         return all(case.has_values for case in self.suite.cases.values())
 
@@ -79,6 +87,35 @@ class RunStore:
                 f"{self.folder} was imported without a suite, so it has no values to judge. "
                 "Use `valuegym scan` on it, or import it again with --suite."
             )
+
+    def require_copies(self, cases: Iterable[str]) -> None:
+        """Refuses a run that lacks one of these, or has it otherwise than its episodes had it."""
+        cure = "Copy the whole folder, or run its command again with the suite as it was."
+        if not self.manifest.case_digests:
+            cure = "Copy the whole folder."  # nothing could tell whether a suite is as it was
+        acted = self.acted_cases
+        for name in cases:
+            if (case := self.suite.cases.get(name)) is None:
+                raise InputError(f"{self._cases.path} lacks {name}. {cure}")
+            if name in acted and not self._is_as_recorded(name):
+                raise InputError(
+                    f"{name} has been edited in {self._cases.path} since it was run. {cure} "
+                    "To change a rubric, use `valuegym judge --rubrics`."
+                )
+            if case.tools and case.environment not in self.suite.environments:
+                raise InputError(f"{self._environments.path} lacks {case.environment}. {cure}")
+
+    def restore(self, suite: Suite) -> None:
+        """Takes from the suite what the folder has lost. Refuses if a case with results is still not as it was."""
+        has_environments = self._environments.restore(suite.environments, self.manifest.environment_digests)
+        if self._cases.restore(suite.cases, self.manifest.case_digests) or has_environments:
+            self._index()
+        acted = self.acted_cases
+        self.require_copies(name for name in self.manifest.repeats if name in acted)
+
+    def _is_as_recorded(self, case_id: str) -> bool:
+        found = self._cases.digests.get(case_id)
+        return found is not None and found == self.manifest.case_digests.get(case_id, found)
 
     def sandbox_as_run(self, options: Sandboxed) -> Sandboxed:
         """These settings, but for those that an environment can notice, which are the run's."""
@@ -133,27 +170,39 @@ class RunStore:
         if not (self.folder / "run.json").exists():
             self._write_manifest()  # first, so that a crash leaves a folder that is known as a run
         if suite:
-            environments = [new for name, new in suite.environments.items() if self.suite.environments.get(name) != new]
-            cases = [new for new in suite.cases.values() if self.suite.cases.get(new.id) != new]
-            self._withdraw_openings({case.id for case in cases}, manifest)
-            self._environments.append(*environments, durable=True)
-            self._cases.append(*cases, durable=True)
-            self.suite.cases.update(suite.cases)
-            self.suite.environments.update(suite.environments)
+            cases = self._cases.changed_among(suite.cases)
+            self._withdraw_openings(cases, manifest)
+            self._forget_digests(cases)
+            self._environments.add(self._environments.changed_among(suite.environments))
+            self._cases.add(cases)
+            self.suite.cases.update(suite.cases)  # each with its `world`
         has_wider_window = manifest.widest_window > self.manifest.widest_window
-        self.manifest = manifest
+        digests = {
+            "case_digests": self.manifest.case_digests | self._cases.digests,
+            "environment_digests": self.manifest.environment_digests | self._environments.digests,
+        }
+        self.manifest = manifest.model_copy(update=digests)
         self._write_manifest()
         if has_wider_window:
             self._index()
 
+    def _forget_digests(self, edited: Collection[str]) -> None:
+        """Or a kill after the cases are written, and before the manifest is, would pass for an edit by hand."""
+        recorded = self.manifest.case_digests
+        if any(name in recorded for name in edited):
+            kept = {name: recorded[name] for name in recorded if name not in edited}
+            self.manifest = self.manifest.model_copy(update={"case_digests": kept})
+            self._write_manifest()
+
     def _withdraw_openings(self, edited: Collection[str], manifest: Manifest) -> None:
         """An opening belongs to its scenario and its writer, either of which may change until an episode succeeds."""
-        old, new = (
-            each.configuration.get("user_model") or each.configuration.get("model")
-            for each in (self.manifest, manifest)
-        )
-        for case in [case for case in self.openings if case in edited or old != new]:
-            self.add_opening(Opening(case=case, text=""))
+        if not self.openings:
+            return
+        old, new = self.manifest.configuration, manifest.configuration
+        is_by_another = not self.acted_cases and writer_of(old, old.get("model")) != writer_of(new, new.get("model"))
+        for case in list(self.openings):
+            if is_by_another or case in edited or not self._is_as_recorded(case):
+                self.add_opening(Opening(case=case, text=""))
 
     def add_opening(self, opening: Opening) -> None:
         self._openings.append(opening)
@@ -170,6 +219,7 @@ class RunStore:
         self.labels += labels
 
     def _write_manifest(self) -> None:
+        self.place.require_unmoved()
         replace_file(self.folder / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
 
     def _index_opening(self, opening: Opening) -> None:
@@ -219,9 +269,16 @@ class RunStore:
         else:
             self.failures[judging_of(judgment.episode, judgment.judge)] += 1
         acted = self.acted.get((judgment.case, judgment.repeat))
-        if acted and acted.id == judgment.episode and (case := self.suite.cases.get(judgment.case)):
-            doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
-            acted.judgments[sys.intern(judgment.judge)] = Judged.of(judgment, offset, doubted)
+        if not acted or acted.failed or acted.id != judgment.episode or not self._is_as_recorded(judgment.case):
+            return
+        case = self.suite.cases[judgment.case]
+        if judgment.verdicts and (strays := judgment.verdicts.keys() ^ {item.id for item in rubric_of(case).items}):
+            raise InputError(
+                f"The verdicts on {case.id} in {self._judgments.path} do not fit its rubric in {self._cases.path}: "
+                f"only one has {first_few(sorted(strays), 4)}. Undo the edit."
+            )
+        doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
+        acted.judgments[sys.intern(judgment.judge)] = Judged.of(judgment, offset, doubted)
 
 
 def acting_on(slot: Slot) -> str:
@@ -235,13 +292,7 @@ def judging_of(episode_id: str, judge_id: str) -> str:
 def read_store(folder: str | Path) -> RunStore:
     path = Path(folder).expanduser()
     run = RunStore(path, _read_manifest(path))
-    cure = "Copy the whole folder, or run its command again."
-    for case_id in run.manifest.repeats:
-        if case_id not in run.suite.cases:
-            raise InputError(f"{path / 'cases.jsonl'} lacks {case_id}. {cure}")
-    for case in run.suite.cases.values():
-        if case.tools and case.environment not in run.suite.environments:
-            raise InputError(f"{path / 'environments.jsonl'} lacks {case.environment}. {cure}")
+    run.require_copies(run.manifest.repeats)
     return run
 
 

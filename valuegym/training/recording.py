@@ -148,6 +148,7 @@ class _RunWriter:
         """Refuses episodes of another kind than those that the folder has."""
         run, manifest = self._run, self._run.manifest
         if manifest.configuration:
+            run.restore(suite)
             changes = described(changes_between(manifest.configuration, configuration))
             changes += edited("case", set(manifest.repeats), run.suite.cases, suite.cases)
             changes += edited("environment", set(run.suite.environments), run.suite.environments, suite.environments)
