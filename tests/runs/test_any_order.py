@@ -221,9 +221,11 @@ class Researcher:
                 self.swap(folder, next(self.runs / name for name in "abc" if name != folder.name))
                 intruder.update(files_in(folder))
 
-        append, replace = Journal.append, Path.replace
+        append, replace = Journal.append_lines, Path.replace
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Journal, "append", lambda *rows, **how: before_write(rows[0]) or append(*rows, **how))
+            patch.setattr(
+                Journal, "append_lines", lambda *given, **how: before_write(given[0]) or append(*given, **how)
+            )
             patch.setattr(Path, "replace", lambda *paths: before_write() or replace(*paths))
             yield happened
         assert not intruder or files_in(folder) == intruder

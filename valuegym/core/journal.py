@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -52,6 +52,9 @@ class Journal(Generic[Row]):
 
     def append(self, *rows: Row, durable: bool = False) -> int:
         """Returns the offset of the first row."""
+        return self.append_lines(map(line_of, rows), durable)
+
+    def append_lines(self, lines: Iterable[bytes], durable: bool = False) -> int:
         with self._place.open(self.path, "a+b") as file:
             if file.tell() < self._end:
                 raise RunStopped(f"{self.path} was cut or removed while it was in use.")
@@ -62,7 +65,7 @@ class Journal(Generic[Row]):
                 start = self._end + 1
             else:
                 start = self._end
-            size = sum(file.write(line_of(row) + b"\n") for row in rows)
+            size = sum(file.write(line + b"\n") for line in lines)
             file.flush()
             if durable:
                 os.fsync(file.fileno())

@@ -31,9 +31,10 @@ class Copies(Generic[Copied]):
         return {name: new for name, new in given.items() if name not in stored or edited_fields(stored[name], new)}
 
     def add(self, given: Mapping[str, Copied]) -> None:
-        self._journal.append(*given.values(), durable=True)
+        lines = {name: line_of(row) for name, row in given.items()}
+        self._journal.append_lines(lines.values(), durable=True)
         self.by_name.update(given)
-        self.digests.update({name: _digest_of(line_of(row)) for name, row in given.items()})
+        self.digests.update({name: _digest_of(line) for name, line in lines.items()})
 
     def restore(self, given: Mapping[str, Copied], recorded: Mapping[str, str]) -> bool:
         """Stores again those that are lost or altered, if they are given just as they were. Returns whether any was."""
