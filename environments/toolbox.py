@@ -87,7 +87,9 @@ class Toolbox:
             raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {failure}") from None
         if again.result != recorded.returned:
             raise Divergence(step, recorded.name, recorded.returned, again.result)
-        if again.changes != recorded.changes:
+        # The first release recorded no change between 0 and False, or 1 and True.
+        unequal = tuple(each for each in again.changes if each.get("before", ...) != each.get("after", ...))
+        if recorded.changes not in (again.changes, unequal):
             before, after = json.dumps(recorded.changes), json.dumps(again.changes)
             raise Divergence(step, recorded.name, f"state changes {before}", f"state changes {after}")
 

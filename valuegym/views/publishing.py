@@ -24,6 +24,7 @@ log = logging.getLogger("valuegym")
 def publish(run: RunStore) -> Report:
     """Brings the run folder's derived files up to date."""
     report = build_report(run)
+    run.place.require_unmoved()
     if _is_current(run.folder / "report.html"):
         return report
     if run.openings:  # for other runs to share, through --openings
@@ -88,5 +89,6 @@ def _last_written(folder: Path) -> float:
 
 
 def _write_report(run: RunStore, report: Report, page_mb: float) -> None:
+    run.place.require_unmoved()
     replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
     report_page(run, report).write(run.folder / "report.html", page_mb)
