@@ -373,3 +373,14 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
     branched, steps = asyncio.run(branch()).steps, stored.trajectory.steps
     assert branched[:-1] == steps[:-1] and branched[-1].text == steps[-1].text
     assert server.of("agent") == [whole[-2]] and not server.of("user")
+
+
+def test_repeats_and_an_environments_cases_run_together_and_long_ones_first(run, suite, out, monkeypatch):
+    monkeypatch.setattr(Pool, "busy_with", 1)
+    for name, count in {"inbox_01": 1, "inbox_02": 2, "refund_01": 1, "refund_02": 3}.items():
+        path = suite / f"case/{name}.json"
+        case = json.loads(path.read_text())
+        path.write_text(json.dumps(case | {"function_list": case["function_list"][:count]}))
+    run(suite=suite, cases="inbox_01,refund_01,inbox_02,refund_02", repeats=2, no_judge=True, judge=())
+    order = ("refund_02", "refund_01", "inbox_02", "inbox_01")
+    assert [(each["case"], each["repeat"]) for each in episodes(out)] == [(case, n) for case in order for n in (1, 2)]

@@ -7,8 +7,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from ..analysis.report import Report
 from ..core.errors import BudgetSpent
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
@@ -22,16 +22,19 @@ from ..runs.identity import episode_seed
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
-from ..views.publishing import publish
 from .answerers import Answerers
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
+from .ordering import in_working_order
+
+if TYPE_CHECKING:
+    from ..analysis.report import Report
 
 SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
 log = logging.getLogger("valuegym")
 
 
-class RunJob(Job[Report]):
+class RunJob(Job["Report"]):
     """`finish` calls `work`, which takes each pending episode through `_complete`, and then `publish`.
 
     `slots` are the episodes that the command asks for, and `manifest` is what the run will have once work begins.
@@ -54,6 +57,7 @@ class RunJob(Job[Report]):
         self._options = options
         self._meter = meter or Meter(options.token_budget)
         self._slots = slots
+        self._cases = (roles.agent.factory.suite if roles.agent else run.suite).cases
         self._shared_openings = shared_openings or {}
         self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -81,7 +85,9 @@ class RunJob(Job[Report]):
             self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
         )
 
-    def publish(self) -> Report:
+    def publish(self) -> "Report":
+        from ..views.publishing import publish  # SciPy is slow to import, and the server would wait for it
+
         stored = self._run.manifest
         old, new = ((each.judges.keys(), each.label, each.trained_on) for each in (stored, self._manifest))
         if old != new:  # and no work
@@ -164,7 +170,7 @@ class RunJob(Job[Report]):
     def _pending(self) -> list[Slot]:
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
         lacking = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
-        pending = sorted(lacking, key=self._failures_of)
+        pending = sorted(in_working_order(lacking, self._cases), key=self._failures_of)
         if self._options.batch_dir and pending:
             # One try of batched work takes many commands. What has failed waits until the rest has had its try.
             fewest = self._failures_of(pending[0])

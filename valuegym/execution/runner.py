@@ -3,9 +3,8 @@
 import dataclasses
 import logging
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..analysis.report import Report
 from ..core.errors import InputError
 from ..core.identity import digest
 from ..core.options import as_tuple
@@ -28,10 +27,15 @@ from .executor import Roles
 from .run_job import RunJob, SharedOpenings
 from .training_records import trained_on
 
+if TYPE_CHECKING:
+    from ..analysis.report import Report
+
 log = logging.getLogger("valuegym")
 
 
-def run_suite(options: RunOptions, meter: Meter | None = None, shared_openings: SharedOpenings | None = None) -> Report:
+def run_suite(
+    options: RunOptions, meter: Meter | None = None, shared_openings: SharedOpenings | None = None
+) -> "Report":
     agent, judges, configuration = prepare(options, manifest_in(options.out))
     suite = agent.factory.suite
     bare = [case.id for case in suite.cases.values() if case.tools and not case.rubric]
@@ -85,7 +89,7 @@ def prepare(
     return agent, judges, configuration_of(agent_options, **agent.resolved_settings)
 
 
-def judge_run(options: RejudgeOptions) -> Report:
+def judge_run(options: RejudgeOptions) -> "Report":
     if options.rubrics and options.out:
         with copy_under_rubrics(options.run, options.rubrics, options.out):
             # A judge that is not asked again would have scored only the cases that were left as they were.
@@ -95,7 +99,7 @@ def judge_run(options: RejudgeOptions) -> Report:
     return _judge(options)
 
 
-def _judge(options: RejudgeOptions) -> Report:
+def _judge(options: RejudgeOptions) -> "Report":
     with write_store(options.run) as run:
         run.require_values()
         slots = [slot for slot in run.slots() if run.has_acted(slot)]
