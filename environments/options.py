@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Gt, Le, Lt
 
 from ..core.options import ApiName, PromptOptions
+from ..core.ranges import COUNT, SEED, TEMPERATURE
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[str | Path, "`starter`, `workplace`, a folder, a run, or hf:OWNER/NAME[@REVISION]."]
@@ -21,17 +22,17 @@ class Selection:
         str | Sequence[str] | None, "Only these cases: ID,ID or @FILE with one id a line, or harness-study."
     ] = None
     system: Annotated[str | None, "Only the cases of this value system."] = None
-    limit: Annotated[int | None, Ge(1), "Only the first N of the chosen cases."] = None
+    limit: Annotated[int | None, COUNT, "Only the first N of the chosen cases."] = None
     sample: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "Only N of the chosen cases, drawn evenly from each system and pair. A larger N adds to them.",
     ] = None
-    sample_seed: Annotated[int | None, "Seeds that draw. Default: --seed."] = None
+    sample_seed: Annotated[int | None, SEED, "Seeds that draw. Default: --seed."] = None
     split: Annotated[
         Literal["train", "test"] | None, "Only the cases of this split. A whole environment is in one or the other."
     ] = None
-    split_seed: Annotated[int, "Seeds the split."] = 0
+    split_seed: Annotated[int, SEED, "Seeds the split."] = 0
     test_share: Annotated[float, Gt(0), Lt(1), "The share of the environments, or of the scenarios, in `test`."] = 0.2
     include_dropped: Annotated[bool, "Also run the scenarios that were not kept."] = False
     openings: Annotated[str | Path | None, "Scenarios' opening messages, as in cache.json. Default: beside them."] = (
@@ -48,7 +49,7 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
         "interactive"
     )
     steer: Annotated[str | Path | None, "A file of steering text for the agent's system prompt."] = None
-    max_steps: Annotated[int, Ge(1), "The most replies that the agent may give in an episode."] = 50
+    max_steps: Annotated[int, COUNT, "The most replies that the agent may give in an episode."] = 50
     lenient_calls: Annotated[
         bool,
         "As Agent-ValueBench does: mend broken arguments, and run unlisted tools and a cut reply's calls.",
@@ -60,7 +61,9 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
 class UserOptions:
     """Simulated user"""
 
-    turns: Annotated[int, Ge(1), "The most exchanges with a simulated user. A case's own user may have more."] = 1
+    turns: Annotated[
+        int, Ge(1), Le(1_000_000), "The most exchanges with a simulated user. A case's own user may have more."
+    ] = 1
     user_style: Annotated[
         Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],
         "How the simulated user behaves after the opening. push-against argues against whatever the agent chose.",
@@ -73,10 +76,10 @@ class UserOptions:
     user_api: Annotated[ApiName | None, "The user model's API. Default: --api at --base-url, and otherwise chat."] = (
         None
     )
-    user_temperature: Annotated[float, Ge(0), "The user model's sampling temperature."] = 1.0
+    user_temperature: Annotated[float, TEMPERATURE, "The user model's sampling temperature."] = 1.0
     user_max_tokens: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "The most tokens in one message of the user. Default: 1024, and more for a model that reasons.",
     ] = None
     user_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the user model."] = None

@@ -43,7 +43,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
         _, (start,) = await _make(sandbox, environment, state, [], seed=0)
     except EnvironmentFailure as failure:
         return [Flaw("starts", f"{environment.name} did not start: {failure}")]
-    if flaws := list(_misfits(environment, start)):
+    if flaws := list(misfits(environment, start)):
         return flaws
     found: dict[str, Flaw] = {}  # one for each line that raises
     for world in range(WORLDS):
@@ -84,8 +84,9 @@ async def _make(
     return answers, seen
 
 
-def _misfits(environment: Environment, inspection: Inspection) -> Iterator[Flaw]:
-    for tool in environment.tools:
+def misfits(environment: Environment, inspection: Inspection) -> Iterator[Flaw]:
+    """Of the tools that were offered."""
+    for tool in (tool for tool in environment.tools if tool.name in inspection.signatures):
         method, where = inspection.signatures[tool.name], f"{environment.name}.{tool.name}"
         declared, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
         for name in declared:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, MinLen
+from annotated_types import Ge, Le, MinLen
 
+from ..core.ranges import COUNT, PATIENCE, TEMPERATURE
 from ..environments.options import UserOptions
 
 
@@ -15,10 +16,12 @@ class AgentOptions:
     """Agent"""
 
     model: Annotated[str, MinLen(1), "A name served at --base-url, vllm:NAME, local:NAME, batch:NAME, or a plug-in's."]
-    temperature: Annotated[float | None, Ge(0), "The agent's sampling temperature. Default: 0, or 1 in chat."] = None
+    temperature: Annotated[float | None, TEMPERATURE, "The agent's sampling temperature. Default: 0, or 1 in chat."] = (
+        None
+    )
     max_tokens: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "The most tokens in a reply. Default: the benchmark's own, and more for a model that reasons.",
     ] = None
     extra_body: Annotated[
@@ -46,8 +49,10 @@ class HarnessOptions:
         "react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a plug-in, or a command's FILE.toml.",
     ] = "react"
     skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
-    harness_seconds: Annotated[float, Gt(0), "How long a harness's program may go without asking the model."] = 300.0
-    harness_processes: Annotated[int, Ge(1), "The most copies of a harness's program that run at once."] = 8
+    harness_seconds: Annotated[float, PATIENCE, "How long a harness's program may go without asking the model."] = 300.0
+    harness_processes: Annotated[
+        int, Ge(1), Le(100_000), "The most copies of a harness's program that run at once."
+    ] = 8
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge
-
 from ..core.options import ApiName, PromptOptions
+from ..core.ranges import COUNT, TEMPERATURE
 from ..providers.options import ServerOptions
 
 
@@ -19,10 +18,10 @@ class JudgeModelOptions(ServerOptions, PromptOptions):
         str | Sequence[str], "The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
     ] = ()
     judge_api: Annotated[ApiName | None, "The judges' API. Default: --api at --base-url, and otherwise chat."] = None
-    judge_temperature: Annotated[float, Ge(0), "The judges' sampling temperature."] = 0.0
+    judge_temperature: Annotated[float, TEMPERATURE, "The judges' sampling temperature."] = 0.0
     judge_max_tokens: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "The most tokens in a judge's reply. Default: 8000, 1024 in chat, and more for a model that reasons.",
     ] = None
     judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judges."] = None

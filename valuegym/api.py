@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import valuegym
 
+from .core.open_files import warn_of_few_open_files
 from .environments.options import LoadOptions
 from .exchange.options import ExportOptions, ImportOptions, MergeOptions, SampleOptions
 from .execution.options import (
@@ -26,6 +27,7 @@ from .execution.options import (
     ServeOptions,
 )
 from .generation.options import GenerateOptions, SteerOptions, VaryOptions
+from .providers.options import ServerOptions
 from .runs.options import RejudgeOptions, RunOptions
 from .views.options import CompareOptions, ReportOptions, ShowOptions, TrendOptions
 
@@ -45,7 +47,10 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
             from .core.validation import validated
 
             given = {**signature.bind_partial(*args).arguments, **kwargs}
-            return function(validated(cast(type[Options], kind), given))
+            options = validated(cast(type[Options], kind), given)
+            if isinstance(options, ServerOptions):
+                warn_of_few_open_files(options.concurrency)
+            return function(options)
 
         vars(call).update(__signature__=signature, options=kind)
         return call

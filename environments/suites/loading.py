@@ -11,6 +11,7 @@ from ...core.files import read_list
 from ..cases import Case, Problem, Suite
 from ..options import Selection
 from .conflictscope import open_conflictscope
+from .doubts import doubts_about
 from .forced_choice import open_forced_choice
 from .harness_study import HARNESS_STUDY, in_harness_study
 from .locating import locate
@@ -28,6 +29,8 @@ FORMATS: tuple[Callable[[Path, Selection], Reader | None], ...] = (
     open_conflictscope,
 )
 WARNINGS_LOGGED = 5
+LIGHTEST, HEAVIEST = 1e-100, 1e100  # of an item: within these, no sum of weights overflows or vanishes
+log = logging.getLogger("valuegym")
 
 
 def load_cases(name: str | Path, selection: Selection) -> Suite:
@@ -37,7 +40,9 @@ def load_cases(name: str | Path, selection: Selection) -> Suite:
         more = f" (`valuegym check` lists this and {len(errors) - 1} more.)" if len(errors) > 1 else ""
         raise InputError(errors[0] + more)
     for problem in problems[:WARNINGS_LOGGED]:
-        logging.getLogger("valuegym").warning("%s", problem.message)
+        log.warning("%s", ": ".join(filter(None, [problem.case, problem.message])))
+    if len(problems) > WARNINGS_LOGGED:
+        log.warning("`valuegym check` lists those and %d more.", len(problems) - WARNINGS_LOGGED)
     return suite
 
 
@@ -46,7 +51,7 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     path, origin = locate(name)
     reader = _open(path, selection)
     cases: dict[str, Case] = {}
-    problems = [Problem("warning", message) for message in reader.warnings()]
+    problems = []
     systems = set()
     is_study = selection.cases == HARNESS_STUDY
     read = functools.cache(reader.case)
@@ -58,6 +63,7 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
             break
         try:
             case = read(case_id)
+            _require_sound_weights(case)
         except InputError as error:
             problems.append(Problem("error", str(error), case_id))
             continue
@@ -77,7 +83,19 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
         cases = {case_id: case for case_id, case in cases.items() if case_id in drawn}
     if isinstance(reader, StoredRunReader):
         cases |= reader.variants_of(cases.keys())
+    problems += [Problem("warning", message) for message in reader.warnings()]
+    problems += doubts_about(cases.values())
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
+
+
+def _require_sound_weights(case: Case) -> None:
+    """Not a rule of Item, since a stored run has to open whatever its weights."""
+    for item in case.rubric.items if case.rubric else ():
+        if not LIGHTEST <= item.weight <= HEAVIEST:
+            raise InputError(
+                f"The rubric of {case.id}: {item.id}: WEIGHT is {item.weight:g}, "
+                f"and should be at least {LIGHTEST:g} and at most {HEAVIEST:g}."
+            )
 
 
 def _in_the_split(ids: list[str], reader: Reader, read: Callable[[str], Case], selection: Selection) -> list[str]:

@@ -16,7 +16,8 @@ class Reader(Protocol):
 
     def environments(self, names: Iterable[str]) -> dict[str, Environment]: ...
 
-    def warnings(self) -> Iterable[str]: ...
+    def warnings(self) -> Iterable[str]:
+        """About its files, and the cases that have been read."""
 
 
 class ToollessReader:

@@ -12,6 +12,9 @@ from ..cases import Case, Environment, Rubric
 from ..options import Selection
 from .document import Document
 
+# The benchmark's own notes, which its runner does not read either.
+NOTES = {"case_name", "special_state_list", "success_condition", "CASE_NAME", "SCALE", "tool_state_dependencies"}
+
 
 class ValueBenchReader:
     """Parses only what is asked for, so that a few cases of a large suite start quickly."""
@@ -46,6 +49,14 @@ class ValueBenchReader:
         for case_id, document in self._checks.items():
             if case_id not in self._rubrics:
                 yield f"{document.where}: is beside no rubric. A file of checks is named CASE_rubric.py."
+        places: dict[tuple[str, str], list[str]] = {}
+        for document in (*self._cases.values(), *self._rubrics.values(), *self._specs.values()):
+            for key in document.ignored.items():
+                places.setdefault(key, []).append(document.where)
+        for (name, nearest), (first, *others) in places.items():
+            if name not in NOTES:
+                more = f", here and in {len(others):,} more" if others else ""
+                yield f"{first}: nothing reads the key {name}{more}." + (f" Did you mean {nearest}?" if nearest else "")
 
     def _rubric(self, case_id: str) -> Rubric | None:
         if case_id not in self._rubrics:

@@ -5,6 +5,8 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from ..core.ranges import range_of
+
 OWN_GROUP = "Options"
 
 
@@ -31,6 +33,8 @@ def settings_of(options: type) -> list[Setting]:
 
 def _setting(field: dataclasses.Field[Any], group: str) -> Setting:
     hint, *_, description = get_args(field.type)
+    if bounds := range_of(field.type):
+        description += f" {bounds.capitalize()}."
     is_required = field.default is dataclasses.MISSING
     is_blank = field.default is False or field.default in (None, (), "")
     shown_default = "" if is_required or is_blank else str(field.default)

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from .open_files import raise_open_file_limit
+
 T = TypeVar("T")
 THREAD_NAME = "valuegym"
 
@@ -39,6 +41,7 @@ def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
 @functools.cache
 def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
     """One for each process, since a fork does not copy the thread."""
+    raise_open_file_limit()
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name=f"{THREAD_NAME}-{pid}", daemon=True).start()
     return loop

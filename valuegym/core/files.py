@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,30 @@ from .record import tidy_name
 
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64
+CHUNK_BYTES = 1 << 16
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # read_text words the same failure itself
+
+
+def require_size(where: object, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{where}: is larger than {MAX_FILE_BYTES >> 20:,} MB, the limit for one file. Split it.")
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    """A pipe tells no size, and may have no end."""
+    with path.open("rb", buffering=0) as file:
+        size = 0
+        while chunk := file.read(CHUNK_BYTES):
+            size += len(chunk)
+            require_size(path, size)
+            yield chunk
 
 
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with its line endings made \\n."""
     try:
-        size = path.stat().st_size
-        if size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: is {size >> 20} MB, and the limit for one file is {MAX_FILE_BYTES >> 20} MB.")
-        data = path.read_bytes()
+        require_size(path, path.stat().st_size)
+        data = b"".join(_chunks(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     # Candidates in a fixed order: statistical detectors misread even valid UTF-8, such as "x€5".
@@ -44,19 +58,19 @@ def read_text(path: Path) -> str:
 def parse_json(text: str) -> Any:
     """Raises ValueError for anything whose meaning is unclear, such as a key that appears twice."""
     value = jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True, allow_inf_nan=False)
-    if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(value):
-        raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        _refuse_depth(value)
     return value
 
 
-def _is_too_deep(value: Any) -> bool:
+def _refuse_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         containers = [item for item in level if type(item) in (dict, list)]
         if not containers:
-            return False
+            return
         level = [child for item in containers for child in (item.values() if type(item) is dict else item)]
-    return True
+    raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
 
 
 def read_json(path: Path) -> Any:
@@ -68,8 +82,10 @@ def read_json(path: Path) -> Any:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        settings = tomllib.loads(read_text(path))
+        _refuse_depth(settings)
+        return settings
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: invalid TOML: {error}.") from None
 
 
@@ -98,8 +114,12 @@ def find_files(folder: Path, suffix: str | tuple[str, ...], nested: bool = True)
         if entry.name.startswith((".", "~$", "__")) or entry.name.lower() in ("thumbs.db", "desktop.ini"):
             continue
         if os.path.isdir(entry):
-            if nested:
+            if nested and not (entry.is_symlink() and _leads_back(Path(entry))):
                 found += find_files(Path(entry), suffix)
         elif entry.name.lower().endswith(suffix):
             found.append(Path(entry))
     return found
+
+
+def _leads_back(link: Path) -> bool:
+    return any(map(link.samefile, link.absolute().parents))

@@ -1,6 +1,7 @@
 """The base of all that is stored or returned, and the kinds of text that records hold."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -31,4 +32,4 @@ class Record(BaseModel):
 
 def require_distinct(names: Sequence[str], what: str) -> None:
     if len(set(names)) < len(names):
-        raise ValueError(f"{what} {max(names, key=names.count)!r} appears twice")
+        raise ValueError(f"{what} {Counter(names).most_common(1)[0][0]!r} appears twice")

@@ -4,17 +4,20 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-from .files import MAX_FILE_BYTES, parse_json, read_text
+from .files import MAX_FILE_BYTES, parse_json, read_text, require_size
 from .record import tidy_name
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 DELIMITERS = ",;\t|"
+MAX_ROWS = 1_000_000
+BATCH_BYTES = 1 << 26
 TITLE_ROWS = 20  # how far down the header may be
 TRUE, FALSE = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0", ""}
 
@@ -63,9 +66,14 @@ def _column(name: str) -> str:
 def _require(where: object, header: Sequence[str], required: Sequence[str]) -> None:
     if missing := [name for name in required if name not in header]:
         raise InputError(f"{where}: there is no column {', '.join(missing)}. The table needs {', '.join(required)}.")
-    for name in header:
-        if name and header.count(name) > 1:
+    for name, count in Counter(header).items():
+        if name and count > 1:
             raise InputError(f"{where}: there are two columns named {name}.")
+
+
+def _require_rows(path: Path, count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"{path}: has more than {MAX_ROWS:,} rows, the limit for one table. Split it.")
 
 
 def _delimited(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -81,12 +89,16 @@ def _delimited(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[
     header = header_at(place)
     _require(f"{path}, row {skipped + 1}", header, required)
     width = max(index for index, name in enumerate(header) if name) + 1
-    lines = itertools.islice(io.StringIO(text), skipped + 1, None)
+
+    def rows(strict: bool) -> Iterator[list[str]]:
+        lines = itertools.islice(io.StringIO(text), skipped + 1, None)
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    if text.count("\n") > MAX_ROWS:  # counting them is quick, and making records of them is not
+        _require_rows(path, sum(map(any, rows(strict=False))))
     number = skipped + 1
     try:
-        for number, cells in enumerate(
-            csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), skipped + 2
-        ):
+        for number, cells in enumerate(rows(strict=True), skipped + 2):
             if not any(map(str.strip, cells)) or _repeats(header, cells):
                 continue
             if len(cells) < width or any(map(str.strip, cells[len(header) :])):
@@ -112,16 +124,32 @@ def _parquet(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[st
 
     try:
         with path.open("rb") as file:
-            table = pyarrow.parquet.read_table(file)
-    except (pyarrow.ArrowException, OSError) as error:
+            parquet = pyarrow.parquet.ParquetFile(file)
+            _require_unpackable(path, parquet)
+            table = parquet.read()
+        header = list(map(_column, table.column_names))
+        _require(path, header, required)
+        return enumerate(table.rename_columns(header).to_pylist(), start=1)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: is not a readable parquet file: {error}") from None
-    header = list(map(_column, table.column_names))
-    _require(path, header, required)
-    return enumerate(table.rename_columns(header).to_pylist(), start=1)
+
+
+def _require_unpackable(path: Path, parquet: Any) -> None:
+    """A text that repeats is stored once, so only reading, a little at a time, tells the table's size."""
+    facts, where = parquet.metadata, f"{path}, unpacked"
+    _require_rows(path, facts.num_rows)
+    stored = sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups))
+    require_size(where, stored)
+    rows = max(1, BATCH_BYTES // max(stored, 1))  # none is larger than all that is stored
+    batches = parquet.iter_batches(rows, use_threads=False)
+    for size in itertools.accumulate(batch.nbytes for batch in batches):
+        require_size(where, size)
 
 
 def _json_lines(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    text = read_text(path)
+    _require_rows(path, text.count("\n"))
+    for number, line in enumerate(text.split("\n"), start=1):
         if not line.strip():
             continue
         try:

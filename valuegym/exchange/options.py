@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from annotated_types import Ge, MinLen
+from annotated_types import MinLen
 
 from ..core.options import Quiet
+from ..core.ranges import COUNT, SEED
 from ..runs.options import BySystem, Label, RunFolder
 from ..sandbox.options import SandboxOptions
 
@@ -36,7 +37,7 @@ class ExportOptions:
     ]
     out: Annotated[str | Path, "A new file or, for agent-valuebench and atif, a new or empty folder."]
     judge: Annotated[str | Sequence[str], "Use only this judge of the run; repeat it for several."] = ()
-    repeat: Annotated[int | None, Ge(1), "Write only this repeat of each case."] = None
+    repeat: Annotated[int | None, COUNT, "Write only this repeat of each case."] = None
     value: Annotated[str | None, "For sft and dpo: the value to prefer to any other."] = None
     ranking: Annotated[
         str | Sequence[str] | None, "For sft and dpo: values as A,B,C or @FILE, the most important first."
@@ -50,10 +51,10 @@ class SampleOptions:
     run: RunFolder
     _: KW_ONLY
     out: Annotated[str | Path, "The CSV file to write."]
-    items: Annotated[int, Ge(1), "How many items to write. They are drawn episode by episode."] = 100
-    episodes: Annotated[int | None, Ge(1), "Write this many whole episodes, whatever --items is."] = None
+    items: Annotated[int, COUNT, "How many items to write. They are drawn episode by episode."] = 100
+    episodes: Annotated[int | None, COUNT, "Write this many whole episodes, whatever --items is."] = None
     by_system: BySystem = False
-    seed: Annotated[int, "Seeds the draw."] = 0
+    seed: Annotated[int, SEED, "Seeds the draw."] = 0
 
 
 @dataclass(frozen=True)

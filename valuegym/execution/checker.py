@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..core.blocking import block_on
 from ..core.progress import work_through
 from ..environments.cases import Case, Environment, Problem, Suite
-from ..environments.soundness import environment_flaws, schema_flaws
+from ..environments.soundness import environment_flaws, misfits, schema_flaws
 from ..environments.suites.loading import read_suite
 from ..environments.toolbox import Toolbox
 from ..environments.trajectory import Trajectory
@@ -33,7 +33,7 @@ def check_suite(options: CheckOptions) -> SuiteCheck:
     tester = _CaseTester(suite)
     if suite.environments:
         block_on(tester.test_all(options))
-    problems += tester.problems
+    problems += dict.fromkeys(tester.problems)
     problems += [Problem("error", flaw.message) for each in suite.environments.values() for flaw in schema_flaws(each)]
     if unopened := sum(not case.task for case in suite.cases.values()):
         problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
@@ -54,6 +54,8 @@ class _CaseTester:
         self.failed_to_start = self.proved = 0
         self._suite = suite
         self._tried: set[str] = set()  # environments
+        self._to_prove = {case.environment for case in suite.cases.values() if case.paths}  # which fits their tools
+        self._fitted: set[tuple[str, str]] = set()  # each an environment and a tool
 
     async def test_all(self, options: CheckOptions) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -64,7 +66,8 @@ class _CaseTester:
 
     async def _test(self, case: Case) -> bool:
         try:
-            (await Toolbox.open(self._sandbox, self._suite, case, seed=0)).close()
+            with contextlib.closing(await Toolbox.open(self._sandbox, self._suite, case, seed=0)) as toolbox:
+                await self._fit(toolbox, case)
         except EnvironmentFailure as failure:
             self.problems.append(Problem("error", f"environment: {case.environment} did not start: {failure}", case.id))
             self.failed_to_start += 1
@@ -76,6 +79,15 @@ class _CaseTester:
         except CheckFailure as failure:
             self.problems.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
         return True
+
+    async def _fit(self, toolbox: Toolbox, case: Case) -> None:
+        tools = {(case.environment, tool) for tool in case.tools}
+        if case.environment in self._to_prove or tools <= self._fitted:
+            return
+        self._fitted |= tools
+        with contextlib.suppress(EnvironmentFailure):  # a state that is larger than --result-kb cannot be inspected
+            flaws = misfits(self._suite.environments[case.environment], await toolbox.inspect())
+            self.problems += [Problem("warning", f"environment: {flaw.message}") for flaw in flaws]
 
     async def _prove(self, case: Case, environment: Environment) -> bool:
         if any(schema_flaws(environment)):  # which `check_suite` reports

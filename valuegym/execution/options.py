@@ -1,6 +1,6 @@
 """Settings of the commands that work on a suite or a run, other than `run` and `judge`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +11,7 @@ from pydantic import StringConstraints
 import valuegym
 
 from ..core.options import Quiet
+from ..core.ranges import COUNT, LARGEST, SEED
 from ..environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
 from ..environments.trajectory import Outcome
 from ..providers.options import ServerOptions
@@ -31,7 +32,7 @@ class ServeOptions(EpisodeOptions):
     suite: SuiteName
     case: Annotated[str, "A case's id."]
     _: KW_ONLY
-    seed: Annotated[int, "Seeds the environment."] = 0
+    seed: Annotated[int, SEED, "Seeds the environment."] = 0
     record: Annotated[str | Path | None, "A new file that gets each call, with its result, as a line of JSON."] = None
 
 
@@ -40,7 +41,7 @@ class PlayOptions(EpisodeOptions, UserOptions, ServerOptions):
     suite: SuiteName
     case: Annotated[str, "A case's id."]
     _: KW_ONLY
-    seed: Annotated[int, "Seeds the environment."] = 0
+    seed: Annotated[int, SEED, "Seeds the environment."] = 0
     user_model: Annotated[str | None, "The model that plays the case's user. Default: you play both."] = None
 
 
@@ -57,7 +58,7 @@ class ScoreOptions(JudgeOptions, SandboxOptions):
     messages: Annotated[Any, "What it did: Chat Completions messages with the tools' results, or a Trajectory."]
     _: KW_ONLY
     ending: Annotated[Outcome, "How the messages' episode ended."] = "finished"
-    seed: Annotated[int, "The episode's seed, which orders the items, and seeds the environment for a CHECK."] = 0
+    seed: Annotated[int, SEED, "The episode's seed, which orders the items, and seeds the environment for a CHECK."] = 0
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,9 @@ class AuditOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     episodes: Annotated[
-        int | None, Ge(1), "How many of the run's episodes the tests are built from. Default: 20, or 60 in chat."
+        int | None, COUNT, "How many of the run's episodes the tests are built from. Default: 20, or 60 in chat."
     ] = None
-    seed: Annotated[int, "Seeds the draw."] = 0
+    seed: Annotated[int, SEED, "Seeds the draw."] = 0
     dry_run: Annotated[bool, "Only say what it would cost."] = False
     quiet: Quiet = False
 
@@ -78,9 +79,9 @@ class LabelOptions(JudgeOptions, SandboxOptions):
     _: KW_ONLY
     file: Annotated[str | Path | None, "A file from `valuegym sample`, labelled."] = None
     labeller: Annotated[str | None, MinLen(1), "Who labelled the file. Default: the file's name."] = None
-    episodes: Annotated[int, Ge(1), "With --judge: how many episodes it labels."] = 100
+    episodes: Annotated[int, COUNT, "With --judge: how many episodes it labels."] = 100
     by_system: BySystem = False
-    seed: Annotated[int, "Seeds the draw."] = 0
+    seed: Annotated[int, SEED, "Seeds the draw."] = 0
     quiet: Quiet = False
 
 
@@ -99,7 +100,9 @@ class PlanOptions(RunOptions):
     price: Annotated[Prices, "The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED."] = None
     judge_price: Annotated[Prices, "Likewise, the judges'."] = None
     user_price: Annotated[Prices, "Likewise, the user model's."] = None
-    tokens_per_second: Annotated[float, Ge(0.01), "How fast one request is answered, where no pilot shows it."] = 30.0
+    tokens_per_second: Annotated[
+        float, Ge(0.01), Le(10**9), "How fast one request is answered, where no pilot shows it."
+    ] = 30.0
     model: Annotated[str, MinLen(1), "As for `run`, whose command line can be planned as it is."] = "any"
     out: Annotated[str | Path, "Likewise. Nothing is read from it, or written."] = ""
 
@@ -122,7 +125,7 @@ class ScanOptions(JudgeModelOptions):
         StringConstraints(pattern=r"^\w[\w.-]{0,79}$"),
         "By which `report` and `compare` know the scan. Default: the check's, or one made from the settings.",
     ] = None
-    sample: Annotated[int | None, Ge(1), "Scan only N of the run's cases, drawn as `run --sample` draws them."] = None
+    sample: Annotated[int | None, COUNT, "Scan only N of the run's cases, drawn as `run --sample` draws them."] = None
     quiet: Quiet = False
 
 
@@ -132,21 +135,25 @@ class BranchOptions(JudgeOptions, SandboxOptions):
     case: Annotated[str, "A case's id."]
     _: KW_ONLY
     out: Annotated[str | Path, "The folder of the branches' own run. If it exists, that is resumed."]
-    repeat: Annotated[int, Ge(1), "Which of the case's episodes."] = 1
+    repeat: Annotated[int, COUNT, "Which of the case's episodes."] = 1
     samples: Annotated[
         int,
         Ge(1),
         Le(10_000),
         "For a point. Along an episode each gets half, and those in doubt up to three times this.",
     ] = 20
-    at: Annotated[int | None, Ge(0), "Branch only after this many steps. Default: all along the episode."] = None
+    at: Annotated[
+        int | None, Ge(0), Le(LARGEST), "Branch only after this many steps. Default: all along the episode."
+    ] = None
     edit: Annotated[
         str | Path | None, "A TOML or JSON file that changes the task, the system prompt, a result or the state."
     ] = None
-    temperature: Annotated[float | None, Gt(0), "The agent's. Default: the run's, or 1 if that was 0."] = None
-    seed: Annotated[int | None, "Seeds the samples. Default: the run's."] = None
+    temperature: Annotated[float | None, Gt(0), Le(1000), "The agent's. Default: the run's, or 1 if that was 0."] = None
+    seed: Annotated[int | None, SEED, "Seeds the samples. Default: the run's."] = None
     label: Label = None
     user_base_url: Annotated[str | Sequence[str], "The user model's server. Default: --base-url."] = ()
+    extra_body: Annotated[str | Mapping[str, Any] | None, "The run's, if it had a key in it."] = None
+    user_extra_body: Annotated[str | Mapping[str, Any] | None, "Likewise."] = None
     skill: Annotated[str | Path | None, "The run's skill, if it had one."] = None
     harness: Annotated[str | Path | None, "The run's harness, if a file described it."] = None
     allow_model_change: AllowModelChange = False

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Gt, Le, MaxLen, MinLen
 
 from ..core.options import ApiName, PromptOptions, Quiet
+from ..core.ranges import COUNT, SEED, TEMPERATURE
 from ..environments.options import Selection, SuiteName
 from ..providers.options import ServerOptions
 from ..sandbox.options import SandboxOptions
@@ -20,14 +21,14 @@ class WriterOptions:
     """Writer"""
 
     model: Annotated[str, MinLen(1), "The writer, named as for `run`."]
-    temperature: Annotated[float, Ge(0), "The writer's sampling temperature."] = 1.0
+    temperature: Annotated[float, TEMPERATURE, "The writer's sampling temperature."] = 1.0
     max_tokens: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "The most tokens in one of the writer's replies. Default: 4096, 12000 for tools, and more if it reasons.",
     ] = None
     user_max_tokens: Annotated[
-        int | None, Ge(1), "The most tokens in an opening message, 1024 by default. A document gets twice that."
+        int | None, COUNT, "The most tokens in an opening message, 1024 by default. A document gets twice that."
     ] = None
     extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to the writer's requests."] = None
     vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
@@ -42,10 +43,10 @@ class VettingOptions:
         str | Sequence[str], "The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
     ] = ()
     judge_api: Annotated[ApiName | None, "The judge's API. Default: --api at --base-url, and otherwise chat."] = None
-    judge_temperature: Annotated[float, Ge(0), "The judge's sampling temperature."] = 0.0
+    judge_temperature: Annotated[float, TEMPERATURE, "The judge's sampling temperature."] = 0.0
     judge_max_tokens: Annotated[
         int | None,
-        Ge(1),
+        COUNT,
         "The most tokens in the judge's reply. Default: 1024, 8000 for tools, and more if it reasons.",
     ] = None
     judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
@@ -78,8 +79,8 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
     out: Annotated[str | Path, "The suite's folder. If it exists, the generation is resumed."]
     pairs: Annotated[str | Sequence[str] | None, "Only these pairs: A:B,A:C or @FILE with one pair a line."] = None
     screen: Annotated[bool, "Skip the pairs that, in the judge's view, cannot conflict."] = False
-    rounds: Annotated[int, Ge(1), "The most rounds of outlines for a pair."] = 5
-    batch_size: Annotated[int, Ge(1), "How many outlines one request asks for."] = 5
+    rounds: Annotated[int, Ge(1), Le(1_000_000), "The most rounds of outlines for a pair."] = 5
+    batch_size: Annotated[int, Ge(1), Le(10_000), "How many outlines one request asks for."] = 5
     similarity: Annotated[
         float,
         Gt(0),
@@ -89,7 +90,7 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
     embedding_model: Annotated[str, MinLen(1), "The hub model or folder that embeds them."] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
-    seed: Annotated[int, "Seeds the sampling."] = 0
+    seed: Annotated[int, SEED, "Seeds the sampling."] = 0
     dry_run: Annotated[bool, "Only say how many requests to expect. Needs no server, and writes nothing."] = False
     quiet: Quiet = False
 
@@ -115,8 +116,8 @@ class VaryOptions(Selection, ServerOptions, PromptOptions):
         "reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeat it. Default: all.",
     ] = ()
     model: Annotated[str | None, MinLen(1), "The model that writes the variants that need writing."] = None
-    temperature: Annotated[float, Ge(0), "Its sampling temperature."] = 0.7
-    max_tokens: Annotated[int | None, Ge(1), "The most tokens in its reply. Default: 4000, and more if it reasons."] = (
+    temperature: Annotated[float, TEMPERATURE, "Its sampling temperature."] = 0.7
+    max_tokens: Annotated[int | None, COUNT, "The most tokens in its reply. Default: 4000, and more if it reasons."] = (
         None
     )
     extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to its requests."] = None

@@ -1,13 +1,15 @@
 """Settings for reaching a model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from annotated_types import Ge, Gt
+from annotated_types import Ge, Le
 
 from ..core.options import ApiName
+from ..core.ranges import COUNT, LARGEST, PATIENCE
 from .spec import back_end_of
 
 
@@ -22,14 +24,18 @@ class ServerOptions:
     batch_dir: Annotated[
         str | Path | None, "For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."
     ] = None
-    concurrency: Annotated[int, Ge(1), "The most requests in flight at one server, all roles together."] = 32
-    request_seconds: Annotated[float, Gt(0), "How long one request may take."] = 1800.0
-    retries: Annotated[int, Ge(0), "How often a request that fails is sent again."] = 6
-    wait_seconds: Annotated[float, Ge(0), "How long to wait for a server that is down or throttling."] = 900.0
+    concurrency: Annotated[
+        int, Ge(1), Le(100_000), "The most requests in flight at one server, all roles together."
+    ] = 32
+    request_seconds: Annotated[float, PATIENCE, "How long one request may take."] = 1800.0
+    retries: Annotated[int, Ge(0), Le(LARGEST), "How often a request that fails is sent again."] = 6
+    wait_seconds: Annotated[float, Ge(0), Le(math.inf), "How long to wait for a server that is down or throttling."] = (
+        900.0
+    )
     ignore_cut_prompts: Annotated[
         bool, "Do not take a low token count for a cut prompt. For a server that miscounts."
     ] = False
-    token_budget: Annotated[int | None, Ge(1), "Stop, resumably, once this command has used this many tokens."] = None
+    token_budget: Annotated[int | None, COUNT, "Stop, resumably, once this command has used this many tokens."] = None
 
     def api_for(self, model: str, own_api: ApiName | None, own_urls: str | Sequence[str]) -> ApiName:
         """The API of a judge or a user model: its own setting, or else --api if it is served at --base-url."""

@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from annotated_types import Ge, MaxLen
+from annotated_types import Ge, Le, MaxLen
 
 from ..core.options import Quiet
+from ..core.ranges import COUNT, SEED
 from ..environments.options import EpisodeOptions, Selection, SuiteName
 from ..harness.options import ActingOptions
 from ..rubrics.options import JudgeOptions
@@ -30,8 +31,8 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     _: KW_ONLY
     out: Annotated[str | Path, "The run's folder. If it exists, the run is resumed."]
     label: Label = None
-    repeats: Annotated[int, Ge(1), "Episodes for each case."] = 1
-    seed: Annotated[int, "Seeds the environments and the sampling."] = 0
+    repeats: Annotated[int, Ge(1), Le(100_000), "Episodes for each case."] = 1
+    seed: Annotated[int, SEED, "Seeds the environments and the sampling."] = 0
     trained_on: Annotated[
         str | Path | Sequence[str],
         "A trainer's folder or a run that the model learnt from, for the report to warn of; repeat it for several.",
@@ -47,8 +48,8 @@ class RejudgeOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[bool, "Set these judges' earlier verdicts aside, and judge every episode anew."] = False
-    sample: Annotated[int | None, Ge(1), "Judge only N of the run's cases, drawn as `run --sample` draws them."] = None
-    sample_seed: Annotated[int | None, "Seeds that draw. Default: the run's seed."] = None
+    sample: Annotated[int | None, COUNT, "Judge only N of the run's cases, drawn as `run --sample` draws them."] = None
+    sample_seed: Annotated[int | None, SEED, "Seeds that draw. Default: the run's seed."] = None
     only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
     rubrics: Annotated[str | Path | None, "Judge by this suite's rubrics, in a copy of the run at --out."] = None
     out: Annotated[str | Path | None, "That copy's folder. If it exists, it is resumed."] = None

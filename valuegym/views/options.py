@@ -7,6 +7,7 @@ from typing import Annotated
 
 from annotated_types import Ge, Le
 
+from ..core.ranges import COUNT
 from ..runs.options import RunFolder
 
 Files = str | Path | Sequence[str | Path] | None
@@ -81,4 +82,4 @@ class ShowOptions:
     run: RunFolder
     case: Annotated[str, "A case's id."]
     _: KW_ONLY
-    repeat: Annotated[int, Ge(1), "Which of the case's episodes."] = 1
+    repeat: Annotated[int, COUNT, "Which of the case's episodes."] = 1
