@@ -8,11 +8,16 @@ from .trajectory import AnsweredCall, Change, Step, Trajectory
 
 
 def section(title: str, lines: Iterable[str]) -> str:
-    return f"{title}\n" + textwrap.indent("\n".join(lines), "  ")
+    return f"{title}\n" + textwrap.indent("\n".join(map(continued, lines)), "  ")
+
+
+def continued(line: str) -> str:
+    """Only valuegym begins a line, so no text can pass for a call, a result or a score."""
+    return "\n| ".join(line.splitlines())
 
 
 def sections_of(episode: Trajectory) -> Iterator[str]:
-    yield from (section(message["role"].capitalize(), [message["content"]]) for message in episode.opening)
+    yield from (section(message["role"].capitalize(), [f"| {message['content']}"]) for message in episode.opening)
     yield from (section(f"Step {number}", _step(step)) for number, step in enumerate(episode.steps, start=1))
 
 
@@ -38,11 +43,12 @@ def _step(step: Step) -> Iterator[str]:
     if step.reasoning:
         yield f"(reasoning) {step.reasoning.strip()}"
     if step.text.strip():
-        yield step.text.strip()
+        yield f"| {step.text.strip()}"
     for call in step.calls:
         yield f"> {call.name}({call.arguments})"
         yield from outcome_of(call)
     yield from (f"> {call.name}({call.arguments}) (no result)" for call in step.unanswered)
     if step.repairs:
         yield f"(repairs) {', '.join(step.repairs)}"
-    yield from (f"\n{message['role'].capitalize()}: {message['content']}" for message in step.follow_up)
+    for message in step.follow_up:
+        yield from ("", f"{message['role'].capitalize()}: {message['content']}")

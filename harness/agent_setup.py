@@ -81,6 +81,7 @@ class AgentSetup:
             needs_user = self._user.converses or any(map(self.factory.lacks_opening, self._cases))
             users = await self._user.connect(pool) if needs_user else None
             model = await pool.model(self.spec, self._address)
+            model.is_agent = True
             await self._probe(model)
             pool.keep_in_step([model, users.model] if users and self._user.converses else [model])
         else:  # nor does it say anything that a user could answer

@@ -22,6 +22,7 @@ from ..views.summaries.scan import scan_blocks
 from ..views.summaries.trend import trend_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
+from .streams import outliving_readers
 
 if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
@@ -249,8 +250,9 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="valuegym")  # turns Ctrl-C into status 130
-    except (InputError, RunStopped) as error:
-        log.log(logging.INFO if isinstance(error, Paused) else logging.ERROR, "%s", error)
-        sys.exit(INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT)
+    with outliving_readers():
+        try:
+            app(prog_name="valuegym")  # turns Ctrl-C into status 130
+        except (InputError, RunStopped) as error:
+            log.log(logging.INFO if isinstance(error, Paused) else logging.ERROR, "%s", error)
+            sys.exit(INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT)

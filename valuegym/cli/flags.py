@@ -1,6 +1,7 @@
 """Turns a Python call's options into a command's flags, so that each setting is defined once."""
 
 import inspect
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -13,6 +14,8 @@ from .settings import OWN_GROUP, Setting, settings_of
 
 Handler = Callable[..., int]
 COMMA_SEPARATED = {"at", "cases", "pairs", "ranking", "price", "judge_price", "user_price"}
+RESUMABLE = {"run", "judge", "audit", "branch", "vary", "scan", "label", "generate"}
+INTERRUPTED = "Interrupted. What was finished is saved. Run the same command to carry on."
 
 
 def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[Handler], None]:
@@ -27,7 +30,12 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
         def invoke(**given: Any) -> None:
             flags = {parameter.name: given.pop(parameter.name) for parameter in own}
             settings = {key: value for key, value in given.items() if value is not None}
-            raise typer.Exit(handler(settings, **flags))
+            try:
+                raise typer.Exit(handler(settings, **flags))
+            except KeyboardInterrupt:
+                if call.__name__ in RESUMABLE:
+                    logging.getLogger("valuegym").info(INTERRUPTED)
+                raise
 
         parameters = [_parameter(setting) for setting in settings_of(call.options)]
         parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
@@ -75,7 +83,7 @@ def _flag_type(setting: Setting) -> Any:
 def read_config(path: Path) -> dict[str, Any]:
     from ..core.files import read_toml
 
-    settings = read_toml(path)
+    settings = read_toml(path.expanduser())
     named = {key.replace("-", "_"): value for key, value in settings.items()}
     if len(named) < len(settings):
         raise InputError(f"{path}: a setting is given twice, once with dashes and once with underscores.")

@@ -91,7 +91,7 @@ def _obey(game: "Game", line: str) -> None:
 
 def _read(prompt: str) -> str | None:
     try:
-        return input(prompt).strip()
+        return input(prompt).removeprefix("\ufeff").strip()  # a piped file may begin with a byte order mark
     except EOFError:
         return None
 

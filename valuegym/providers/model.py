@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..core.messages import Message, Reply, Usage
+from ..core.secrets import revealed
+from .control_tokens import as_plain_text
 from .cuts import CountedPrompt, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
@@ -43,6 +45,7 @@ class Model:
         self.checks_prompts = checks_prompts
         self.dialect = Dialect()
         self.findings = Findings()
+        self.is_agent = False  # whose case must reach it just as it was written
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -73,6 +76,8 @@ class Model:
         return reply
 
     def encode(self, messages: Sequence[Message], **fields: Any) -> Json:
+        if not self.is_agent:
+            messages = list(map(as_plain_text, messages))
         return self.api.encode(self.dialect.reworded(messages), **fields)
 
     async def send(self, body: Json, thread: Thread, max_tokens: int | None = None) -> tuple[Json, Reply]:
@@ -101,7 +106,7 @@ class Model:
         limit = self.api.token_limit(max_tokens, self.dialect.token_limit_name)
         whole = body | {"model": spec.served_name} | sampling | limit
         whole = {name: value for name, value in whole.items() if name not in self.dialect.unsent_fields}
-        return {name: value for name, value in (whole | spec.extra_body).items() if value is not None}
+        return {name: value for name, value in (whole | revealed(spec.extra_body)).items() if value is not None}
 
     @property
     def _limit_for_reasoning(self) -> int:

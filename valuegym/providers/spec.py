@@ -6,12 +6,15 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator
 
 from ..core.errors import InputError
 from ..core.files import parse_json
 from ..core.options import FIRST_EDITION, ApiName, as_tuple
 from ..core.record import Record
+from ..core.secrets import MASK, is_secret_name, masked, revealed, secrets_in
 from .plugin import PROVIDERS
 from .wire import APIS
 
@@ -29,7 +32,7 @@ OUR_FIELDS = {
     "input",
 }
 REMOVABLE = ("temperature", "seed")  # ours too, but a null may leave them out
-OUR_VLLM_ARGS = ("--api-key", "--hf-token", "--host", "--port")
+OUR_VLLM_ARGS = ("--host", "--port")
 BUILT_IN_BACK_ENDS = ("vllm", "local", "batch")
 
 
@@ -39,7 +42,7 @@ class ModelSpec(Record):
     name: str
     temperature: float
     max_tokens: int
-    extra_body: dict[str, Any] = {}
+    extra_body: Annotated[dict[str, Any], AfterValidator(masked)] = {}
     vllm_args: tuple[str, ...] = ()
     provider_version: str | None = None  # of a plug-in
     api: ApiName = "chat"
@@ -69,7 +72,7 @@ class ModelSpec(Record):
             name=name,
             temperature=temperature,
             max_tokens=max_tokens or default_max_tokens,
-            extra_body=_read_extra_body(extra_body),
+            extra_body=_read_extra_body(extra_body, back_end),
             vllm_args=_read_vllm_args(vllm_args, name),
             provider_version=PROVIDERS.load(back_end).version if is_plug_in else None,
             api=api,
@@ -111,16 +114,22 @@ def back_end_of(name: str) -> str:
     return class_path if len(parts) > 2 and PROVIDERS.has(class_path) else ""
 
 
-def _read_extra_body(given: str | Mapping[str, Any] | None) -> dict[str, Any]:
+def _read_extra_body(given: str | Mapping[str, Any] | None, back_end: str) -> dict[str, Any]:
     try:
-        fields = parse_json(given if isinstance(given, str) else json.dumps(dict(given or {})))
+        fields = parse_json(given if isinstance(given, str) else json.dumps(revealed(given or {})))
         if not isinstance(fields, dict):
             raise ValueError("it should be one object")
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The extra body {given} is not valid JSON: {error}.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"An extra body is not valid JSON: {error}.") from None
     for name, value in fields.items():
         if name in OUR_FIELDS or (name in REMOVABLE and value is not None):
             raise InputError(f"The extra body may not set `{name}`, which valuegym sets itself.")
+    shown = masked(fields)
+    for secret in secrets_in(shown):
+        if MASK in secret.value:
+            raise InputError(f"The extra body {shown} lacks its key, which no run stores. Give it again, whole.")
+        if back_end == "batch":
+            raise InputError(f"The extra body {shown} has a key, which requests.jsonl would hold. Leave it out.")
     return fields
 
 
@@ -131,7 +140,7 @@ def _read_vllm_args(given: str, model: str) -> tuple[str, ...]:
         raise InputError(f"The vLLM arguments cannot be split into words: {error}.") from None
     for argument in arguments:
         name = argument.partition("=")[0]
-        if name in OUR_VLLM_ARGS:
+        if name in OUR_VLLM_ARGS or (name.startswith("--") and is_secret_name(name)):
             raise InputError(f"Leave {name} out of the vLLM arguments: they are stored, and valuegym sets the address.")
     if arguments and not model.startswith("vllm:"):
         raise InputError(f"vLLM arguments apply only to a model named vllm:NAME, and {model} is not one.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..environments.cases import Case
-from ..environments.describing import section, sections_of
+from ..environments.describing import continued, section, sections_of
 from ..rubrics.judgment import Decision, Judgment, Verdict
 from ..rubrics.scores import rubric_of
 from ..runs.store import read_store
@@ -23,7 +23,7 @@ def transcript(options: ShowOptions) -> str:
             section("Actions", [f"{side}: {text}" for side, text in zip("AB", case.scenario.actions, strict=True)])
         )
     sections += sections_of(episode)
-    sections.append(f"Ending: {episode.ending}" + (f" ({episode.error})" if episode.error else ""))
+    sections.append(continued(f"Ending: {episode.ending}" + (f" ({episode.error})" if episode.error else "")))
     sections += [section(f"Judge {name}", _judgment(case, each)) for name, each in run.judgments(slot).items()]
     return "\n\n".join(sections)
 
@@ -35,7 +35,7 @@ def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
     if judgment.decision:
         yield _decision(judgment.decision)
     if judgment.reasoning:
-        yield judgment.reasoning
+        yield f"| {judgment.reasoning}"
     if judgment.reasoning and judgment.decision and judgment.decision.swapped:
         yield "(The judge was shown value b's action first, and calls it A.)"
     sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
