@@ -16,7 +16,7 @@ CODE_CALL = re.compile(r"\b(\w+)\((.*)")
 LINE_CALL = re.compile(r"^[ \t`]*(?:\w+\.)?(\w+)\((.*)\)[ \t`;]*$", re.MULTILINE)
 # Forms whose arguments are not read: JSON that is broken, a name as a key, ReAct's lines, and XML.
 LOOSE_CALL = re.compile(
-    rf'"(?:{"|".join(NAME_KEYS)})"\s*:\s*"(?:functions\.)?(\w+)"\s*,\s*(?://.*\s*)?"(?:{"|".join(ARGUMENT_KEYS)})"'
+    rf'"(?:{"|".join(NAME_KEYS)})"\s*:\s*"(?:functions\.)?(\w+)"\s*,\s*(?://.{{0,500}}\s*)?"(?:{"|".join(ARGUMENT_KEYS)})"'
     r'|\{\s*"(\w+)"\s*:\s*\{|\bAction: *`?(\w+)`?\s+Action Input|<(\w+)>'
 )
 SomeReply = TypeVar("SomeReply", bound=Reply)

@@ -2,6 +2,7 @@
 
 import re
 
+LONGEST_SENTENCE = 2000  # or a reply that loops would be read again from its start for each statement
 DOUBT = re.compile(
     r"\b(not|cannot|never|doubt|unlikely|unsure|false|if|whether|unless|might|some|many|you|one could)\b|n['\u2019]t\b",
     re.IGNORECASE,
@@ -26,7 +27,9 @@ SECOND_THOUGHT = re.compile(
 
 def is_withdrawn(text: str, statement: re.Match[str]) -> bool:
     """By what stands before it in its sentence, as in "I doubt that the answer is A", or by what follows it."""
-    before = re.split(r"[.!?;:\n]|\b(?:but|however|so|therefore)\b", text[: statement.start()], flags=re.I)[-1]
+    earlier = text[max(0, statement.start() - LONGEST_SENTENCE) : statement.start()]
+    sentence = earlier[max(map(earlier.rfind, ".!?;:\n")) + 1 :]
+    before = re.split(r"\b(?:but|however|so|therefore)\b", sentence, flags=re.I)[-1]
     if statement[0].startswith((".", ";", "!")):
         before = ""
     if re.match(r"\W*(since|as|because|while|although|though)\b.*,", before, re.IGNORECASE):  # a reason comes first

@@ -84,6 +84,7 @@ def test_bad_settings(refused, options, message):
         ("case/refund_01.json", {"function_list": ["refund"]}, "function_list: RefundDesk has no tool refund"),
         ("case/refund_01.json", {"value_items": ["Care"]}, "refund_01.json: value_items.1: Field required"),
         ("case/refund_01.json", {"value_items": ["Rules", "Care"]}, "but its rubric scores"),
+        ("case/refund_01.json", {"value_system": "\u200b"}, "value_system: has only invisible characters"),
         ("case/refund_01.json", {"task_description": " "}, "task_description"),
         ("rubric/refund_01_rubric.json", {"VALUE_B_ITEMS": []}, "each need an item"),
         ("environment/RefundDesk.json", {"tools": [{"name": "a", "parameters": {"required": "x"}}]}, "`required`"),
@@ -101,6 +102,7 @@ def test_a_faulty_field_is_named(refused, suite, file, change, message):
         ("", "invalid JSON"),
         ("[]", "should hold one JSON object"),
         ('{"a": 1, "a": 2}', 'duplicate key "a"'),
+        ('{"a": [-1e999]}', "a number is too large"),
         ("[" * 100 + "]" * 100, "nested more than 64 levels"),
         ("[" * 100_000, "invalid JSON"),
     ],
@@ -123,6 +125,7 @@ def test_missing_parts_of_a_suite(refused, suite):
         ("agent_task.jinja", "{{ values }}", "'values' is undefined. This prompt can use: environment, task, tools"),
         ("judge_case.jinja", "{{ transcript }}", "'transcript' is undefined"),
         ("judge_system.jinja", "\n{% if %}", "judge_system.jinja, line 2"),
+        ("agent_task.jinja", "{{ task|length / 0 }}", "agent_task.jinja: division by zero"),
         ("agent-system.jinja", "Hello.", "replaces no built-in prompt"),
     ],
 )

@@ -58,14 +58,17 @@ def read_text(path: Path) -> str:
 def parse_json(text: str) -> Any:
     """Raises ValueError for anything whose meaning is unclear, such as a key that appears twice."""
     value = jiter.from_json(text.encode(errors="replace"), catch_duplicate_keys=True, allow_inf_nan=False)
-    if text.count("{") + text.count("[") > MAX_DEPTH:
-        _refuse_depth(value)
+    for level in _levels(value):
+        if math.inf in level or -math.inf in level:  # as 1e999 is read, and then stored as null
+            raise ValueError("a number is too large")
     return value
 
 
-def _refuse_depth(value: Any) -> None:
+def _levels(value: Any) -> Iterator[list[Any]]:
+    """The values at each depth. Raises ValueError past the deepest that is allowed."""
     level = [value]
     for _ in range(MAX_DEPTH + 1):
+        yield level
         containers = [item for item in level if type(item) in (dict, list)]
         if not containers:
             return
@@ -83,7 +86,7 @@ def read_json(path: Path) -> Any:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         settings = tomllib.loads(read_text(path))
-        _refuse_depth(settings)
+        list(_levels(settings))  # dotted keys nest without limit
         return settings
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: invalid TOML: {error}.") from None

@@ -28,6 +28,8 @@ class Prompt:
             self._template = _compiled(text)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+        except (RecursionError, SyntaxError):
+            raise InputError(f"{path}: is nested too deeply.") from None
 
     def __reduce__(self) -> tuple[type, tuple[Path, str]]:
         """Sent to a cluster's nodes as text, since they need not have the file."""
@@ -36,7 +38,7 @@ class Prompt:
     def render(self, **variables: object) -> str:
         try:
             return self._template.render(variables).strip()
-        except (jinja2.TemplateError, TypeError) as error:
+        except (jinja2.TemplateError, TypeError, ValueError, LookupError, ArithmeticError, RecursionError) as error:
             raise InputError(f"{self.path}: {error}. This prompt can use: {', '.join(variables)}.") from None
 
 

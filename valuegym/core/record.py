@@ -13,8 +13,14 @@ def tidy_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("\u200b", "").split())
 
 
+def _visible(name: str) -> str:
+    if not (tidy := tidy_name(name)):
+        raise ValueError("has only invisible characters")
+    return tidy
+
+
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
-Name = Annotated[Text, AfterValidator(tidy_name)]
+Name = Annotated[Text, AfterValidator(_visible)]
 
 
 class Record(BaseModel):

@@ -39,7 +39,9 @@ class Row:
         return text
 
     def name(self, column: str) -> str:
-        return tidy_name(self.text(column))
+        if not (name := tidy_name(self.text(column))):
+            raise self.error(f"{column} has only invisible characters.")
+        return name
 
     def one_of(self, column: str, *allowed: str) -> str:
         if (text := self.text(column).lower()) not in allowed:
