@@ -9,7 +9,7 @@ from typing import Any
 
 from .errors import InputError, first_few, flag
 from .options import FIRST_EDITION
-from .secrets import masked
+from .secrets import masked_configuration
 
 Changes = dict[str, tuple[Any, Any]]  # the old and the new value of each setting
 
@@ -20,11 +20,10 @@ def digest(value: object) -> str:
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Changes:
     """The settings that differ. One that a configuration lacks counts there as its default. A key may change."""
+    old, new = masked_configuration(old), masked_configuration(new)
     changes = {}
     for name in {**old, **new}:
         before, after = old.get(name, defaults.get(name)), new.get(name, defaults.get(name))
-        if name.endswith("extra_body"):  # the first release stored its keys
-            before, after = masked(before), masked(after)
         if before != after:
             changes[name] = (before, after)
     return changes

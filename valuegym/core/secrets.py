@@ -52,6 +52,11 @@ def masked(value: Any, is_secret: bool = False) -> Any:
     return secret
 
 
+def masked_configuration(configuration: Mapping[str, Any]) -> dict[str, Any]:
+    """The first release stored the keys that were in an extra body."""
+    return {name: masked(value) if name.endswith("extra_body") else value for name, value in configuration.items()}
+
+
 def masked_url(url: str) -> str:
     return SECRET_PART.sub(MASK, url)
 
