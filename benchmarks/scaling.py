@@ -5,6 +5,7 @@ A ratio near 10, or below, is linear. WORD picks the rows whose names have it.
 
 import contextlib
 import csv
+import gc
 import itertools
 import json
 import logging
@@ -174,6 +175,7 @@ def time_reader(read, loop, length):
 
 def main(word=""):
     logging.disable()
+    gc.set_threshold(50_000)  # as the command line does
     print("| Work | Size | CPU seconds | At ten times | Ratio |\n|---|---|---|---|---|")
     for name, (size, prepare) in COMMANDS.items():
         if word in name:

@@ -15,6 +15,7 @@ import valuegym
 from tests.scenarios import THREE, VALUES, cheese_v1, cheese_v2, write_lines
 from tests.scripted import completion
 from valuegym import InputError
+from valuegym.core.embedded import json_objects
 from valuegym.core.prompts import Prompt
 from valuegym.core.secrets import masked, revealed
 from valuegym.environments.left_calls import with_left_calls_noted
@@ -115,6 +116,15 @@ def test_any_text_of_a_model_is_read(text, finish_reason):
         json.dumps(extract_object(reply.text, [{"content": text}]), allow_nan=False, ensure_ascii=False).encode()
     with contextlib.suppress(ValueError):
         read_call(text, 1).model_dump_json()
+
+
+@fuzz(30)
+@given(st.lists(st.tuples(st.integers(0, 6000), st.booleans()), max_size=6))
+def test_every_whole_object_is_found_however_far_into_a_text(parts):
+    text = "".join(" " * gap + (f'{{"gap": {gap}}}' if is_whole else '{"a": x') for gap, is_whole in parts)
+    assert [(json.loads(source), value) for source, value in json_objects(text)] == [
+        ({"gap": gap},) * 2 for gap, is_whole in parts if is_whole
+    ]
 
 
 USAGE = {"input_tokens": 9, "output_tokens": 3, "cache_read_input_tokens": 1, "input_tokens_details": {}}

@@ -129,7 +129,7 @@ def test_text_stays_text_and_numbers_stay_numbers(server, chat, scenarios, out, 
 
     valuegym.import_run(path, suite=scenarios, out=tmp_path / "again")
     assert [step["text"] for step in episodes(tmp_path / "again")[0]["steps"]] == [reply]
-    assert f"\n  {FORMULA}\n" in valuegym.show(tmp_path / "again", "=1+1")
+    assert f"\n  | {FORMULA}\n" in valuegym.show(tmp_path / "again", "=1+1")
 
 
 @pytest.mark.parametrize("format", ["conflictscope", "atif"])

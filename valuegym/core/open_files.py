@@ -1,4 +1,4 @@
-"""The limit on open files. Each request in flight takes one, and each episode under way two."""
+"""The limit on open files. Requests in flight, and episodes under way, each take some."""
 
 import contextlib
 import logging
