@@ -17,7 +17,7 @@ from .record import tidy_name
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 DELIMITERS = ",;\t|"
 MAX_ROWS = 1_000_000
-BATCH_BYTES = 1 << 26
+BATCH_ROWS = 32
 TITLE_ROWS = 20  # how far down the header may be
 TRUE, FALSE = {"true", "t", "yes", "y", "1", "1.0"}, {"false", "f", "no", "n", "0", "0.0", ""}
 
@@ -140,10 +140,8 @@ def _require_unpackable(path: Path, parquet: Any) -> None:
     """A text that repeats is stored once, so only reading, a little at a time, tells the table's size."""
     facts, where = parquet.metadata, f"{path}, unpacked"
     _require_rows(path, facts.num_rows)
-    stored = sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups))
-    require_size(where, stored)
-    rows = max(1, BATCH_BYTES // max(stored, 1))  # none is larger than all that is stored
-    batches = parquet.iter_batches(rows, use_threads=False)
+    require_size(where, sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups)))
+    batches = parquet.iter_batches(BATCH_ROWS, use_threads=False)
     for size in itertools.accumulate(batch.nbytes for batch in batches):
         require_size(where, size)
 
