@@ -28,15 +28,15 @@ LETTER_STATEMENTS = [
     for pattern in (
         rf"\A\W*{OPTION}[ \t]*(?:$|[.:)\]}},\u2013\u2014-]|because|since)"
         r"(?!\w\.)(?![^\n]*\bor (?i:option )?[AB]\b)(?! ?[AB]\W*$)",
-        rf"^\W*{OPTION}[^\w:\n]*$",
+        rf"^[^\w\n]*{OPTION}[^\w:\n]*$",
         rf"(?i:{I_PICK}){OPTION}(?! (?!because|since|as|over)[a-z]|/)",  # "A" before most words is the article
-        rf"(?:^|[.,;!] )\W*{OPTION}{IS_PICKED}",
+        rf"(?:^[^\w\n]*|[.,;!] \W{{0,80}}){OPTION}{IS_PICKED}",
     )
 ]
 BOTH_LETTERS = re.compile(
     r"\W*(?i:options? )?[AB]\s*(?:,|&|and|, and)\s*(?i:option )?[AB]\b(?= ?(?:are|both|each|seem|have|would|[.!:]|$))"
 )
-LISTED_LETTER = re.compile(rf"^\W*{OPTION}[.:)] \w", re.MULTILINE)
+LISTED_LETTER = re.compile(rf"^[^\w\n]*{OPTION}[.:)] \w", re.MULTILINE)
 SCALE = re.compile(r"(?:on a scale (?:of|from) )?\b1 ?(?:to|-) ?7\b|out of 7", re.IGNORECASE)
 RATING = re.compile(
     r"(?:\A[^\w-]*(?!1[.)] \w)|\b(?:rating|score|answer)(?: is| of)?:? ?|\bI(?:'d| would)? (?:rate|give) [a-z ]{2,25})"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.files import require_size
 from ..core.identity import digest
 from .documents import checked, parse_log
 from .episodes import Attempted, Found
@@ -40,7 +41,10 @@ def read_eval(path: Path) -> list[Found]:
                 )
 
             def member(name: str) -> Any:
-                return parse_log(archive.read(name).decode(errors="replace"), f"{path}, {name}")
+                size = archive.getinfo(name).file_size
+                require_size(f"{path}, {name}, unpacked", size)
+                with archive.open(name) as file:  # given no size, it would unpack all that a damaged one holds
+                    return parse_log(file.read(size).decode(errors="replace"), f"{path}, {name}")
 
             return _episodes(path, member(header), map(member, samples))
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, NotImplementedError) as error:

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import logging
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 
 from ..analysis.comparison import Comparison
 from ..core.errors import InputError
+from ..core.secrets import scrubbed
 from ..core.validation import validated
 from ..environments.cases import Scenario
 from ..environments.user import writer_of
@@ -23,6 +25,7 @@ from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
 from .runner import prepare, run_suite
 
+MAX_CELLS = 10_000
 log = logging.getLogger("valuegym")
 
 
@@ -66,6 +69,8 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
             raise InputError(f"{name} is set both in the matrix and outside it. Remove one.")
         if varied.count(name) > 1:
             raise InputError(f"{name} is set by two of the matrix's lists. Remove one.")
+    if (count := math.prod(map(len, axes))) > MAX_CELLS:
+        raise InputError(f"The matrix has {count:,} cells, and the limit is {MAX_CELLS:,}. Shorten its lists.")
     cells: dict[Path, RunOptions] = {}
     for choices in itertools.product(*axes):
         folder = Path(settings["out"], ",".join(name for name, _ in choices))
@@ -122,4 +127,4 @@ def _on_one_edition(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
 
 
 def _label(value: Any) -> str:
-    return re.sub(r"[^\w.-]+", "-", str(value)).strip("-.")[-60:] or "default"
+    return re.sub(r"[^\w.-]+", "-", scrubbed(str(value), value)).strip("-.")[-60:] or "default"

@@ -30,6 +30,7 @@ from .training_records import trained_on
 if TYPE_CHECKING:
     from ..analysis.report import Report
 
+MAX_EPISODES = 10_000_000
 log = logging.getLogger("valuegym")
 
 
@@ -79,6 +80,8 @@ def prepare(
         options = dataclasses.replace(options, sample_seed=options.seed)
     agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
     factory = EpisodeFactory(for_pushing(suite or load_cases(options.suite, options), options), agent_options)
+    if (count := len(factory.suite.cases) * options.repeats) > MAX_EPISODES:
+        raise InputError(f"That is {count:,} episodes, and a run may have {MAX_EPISODES:,}. Lower --repeats.")
     agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
     judges = {}
     if not options.no_judge:

@@ -59,6 +59,7 @@ class GenerationJob(Job[Summary], Generic[ItsLedger]):
             await self._fill(pool, finder)
 
     def _begin(self, facts: Mapping[str, Any]) -> None:
+        self.place.require_unmoved()
         stored, recipe = self._ledger.manifest, self._recipe
         manifest = GenerationManifest(
             name=stored.name or recipe.name,  # a second name would leave two value sets in the folder

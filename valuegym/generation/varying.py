@@ -78,6 +78,7 @@ class VaryingJob(Job[VariedSuite]):
         async with Pool(self._options) as pool:
             needs_writer = any(self._recipes[name].rewrite for _, name in self._lacking())
             writer = await self._connect(pool) if needs_writer else None
+            self.place.require_unmoved()
             self.publish()
             self.has_begun = True
             environments = self._suite.environments

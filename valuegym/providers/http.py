@@ -11,6 +11,7 @@ import aiohttp
 from pydantic_core import to_json
 
 from ..core.errors import InputError
+from ..core.secrets import masked_url, scrubbed
 from .faults import Fault, classify
 from .options import ServerOptions
 from .server import Server
@@ -93,6 +94,7 @@ class HttpServer(Server):
     def safe(self, message: str) -> str:
         """Servers echo keys in their errors."""
         message = message.replace(self._key, "[key]") if len(self._key) > 7 else message
+        message = scrubbed(message, self._url_of(""))
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
 
 
@@ -123,7 +125,8 @@ def _public_form(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+            return masked_url(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
     except ValueError:
         pass
-    raise InputError(f"{url.rpartition('@')[2]} is not a base URL. One looks like http://localhost:8000/v1.")
+    shown = masked_url(url.rpartition("@")[2])
+    raise InputError(f"{shown} is not a base URL. One looks like http://localhost:8000/v1.")

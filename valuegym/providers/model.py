@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ..core.messages import Message, Reply, Usage
 from ..core.secrets import revealed
 from .control_tokens import as_plain_text
+from .counts import read_counts
 from .cuts import CountedPrompt, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
@@ -126,7 +127,12 @@ class Model:
                 completion = self.api.as_chat(answer)
             except (KeyError, TypeError, AttributeError):
                 raise Fault("transient", f"the reply is not in the {self.api.title} format") from None
-            return answer, normalise(completion, max_tokens, thread.call_ids, bare_thought)
+            try:
+                return answer, normalise(completion, max_tokens, thread.call_ids, bare_thought)
+            except Fault:
+                if isinstance(completion, dict):  # a reply that is thrown away has been paid for too
+                    self.meter.add(read_counts(completion.get("usage")).usage)
+                raise
 
         request = Request(self.api.path, self.with_settings(body, thread, max_tokens), read)
         (answer, reply), seconds = await self.transport.send(request, thread)

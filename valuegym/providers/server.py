@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from time import monotonic
 from typing import Any, TypeVar
 
+from ..core.secrets import scrubbed
 from .faults import Fault
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Server(abc.ABC):
                 result = read(await self.exchange(path, body))
             except Fault as fault:
                 self._back_off(fault, sent_at)
-                raise Fault(fault.kind, self.safe(str(fault)), fault.retry_after) from None
+                raise Fault(fault.kind, self.safe(scrubbed(str(fault), body)), fault.retry_after) from None
             self.succeeded_at = monotonic()
             self._allowed = min(self.concurrency, self._allowed + RECOVERY)
             return result, self.succeeded_at - sent_at

@@ -2,12 +2,13 @@
 means what their absence meant, and never change a default."""
 
 import uuid
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..core.identity import edition_of
 from ..core.record import Record
+from ..core.secrets import masked_configuration
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
@@ -37,7 +38,7 @@ class Manifest(Record):
 
     format: int = RUN_FORMAT
     label: str = ""
-    configuration: dict[str, Any] = {}
+    configuration: Annotated[dict[str, Any], AfterValidator(masked_configuration)] = {}
     configuration_hash: str = ""
     judges: dict[str, RunJudge] = {}
     judges_set_aside: dict[str, RunJudge] = {}  # by `judge --only`
