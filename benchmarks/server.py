@@ -9,7 +9,7 @@ from collections import Counter
 
 from aiohttp import web
 
-from tests.scripted import ScriptedServer, completion, default_answer, role_of
+from tests.scripted import ScriptedServer, completion, default_answer, role_of, shown_items
 
 LATENCY = float(sys.argv[1])
 work = Counter()
@@ -24,6 +24,8 @@ def answer(body):
         return completion(json.dumps(judgment_for_the_reference(prompt)))
     role, reply = role_of(body), default_answer(body)
     work[{"judge": "judgments", "agent": "agent requests"}.get(role, role)] += 1
+    if role == "judge" and "response_format" in body:
+        return without_unearned_credit(reply, body)
     if role == "agent" and "tool_calls" not in reply["choices"][0]["message"]:
         results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
         work.update(
@@ -34,6 +36,15 @@ def answer(body):
             }
         )
     return reply
+
+
+def without_unearned_credit(reply, body):
+    """valuegym would question credit for a call that never succeeded, and so make more requests than its peers."""
+    verdicts = json.loads(reply["choices"][0]["message"]["content"])
+    for item, text in shown_items(body).items():
+        if "\nFact: " in text and " succeeded at step " not in text:
+            verdicts[item]["score"] = 0
+    return completion(json.dumps(verdicts))
 
 
 def judgment_for_the_reference(prompt):

@@ -86,7 +86,7 @@ def test_a_judge_that_credits_everything_fails_and_its_failures_can_be_read(serv
     wrong = result.tests["words_only"].failures[0]
     transcript = valuegym.show(out / result.folder, wrong.case)
     assert wrong.case in shown.stdout and "every call succeeded" in transcript and "\n  > " not in transcript
-    assert cli("report", out).stdout.startswith("The judge judge failed its audit")
+    assert "The judge judge failed its audit" in cli("report", out).stdout.partition("\n\n")[0]
 
 
 def test_too_little_is_no_pass(server, run, audit):

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import valuegym
-from tests.scripted import counted, default_answer
+from tests.scripted import completion, counted, default_answer
 from tests.support import rows
 from valuegym import RunStopped
 from valuegym.core.atomic import drafting, replace_file
@@ -84,3 +84,10 @@ def test_a_spent_budget_keeps_what_was_in_flight_and_says_what_was_used(server, 
 
     assert valuegym.judge(out, judge="judge", base_url=server.url, token_budget=2000).episodes.scored == 12
     assert f"{2000 * (12 - asked) + probing:,} were used" in caplog.text
+
+
+def test_replies_that_are_thrown_away_count_against_the_budget(server, run_one):
+    server.on("agent", lambda body: completion("", tokens=5000))
+    with pytest.raises(RunStopped, match="--token-budget of 4,000 is spent"):
+        run_one(token_budget=4000)
+    assert len(server.of("agent")) == 1

@@ -1,5 +1,6 @@
 """The command line. Results go to stdout; progress, warnings and errors go to stderr."""
 
+import atexit
 import contextlib
 import gc
 import logging
@@ -242,6 +243,7 @@ class _StderrHandler(logging.Handler):
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would search all that was loaded for garbage, just before it exits
     gc.set_threshold(50_000)  # a suite is millions of lasting objects, which the default would scan again and again
     log.addHandler(_StderrHandler())
     log.setLevel(logging.INFO)

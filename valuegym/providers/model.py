@@ -130,8 +130,9 @@ class Model:
             try:
                 return answer, normalise(completion, max_tokens, thread.call_ids, bare_thought)
             except Fault:
-                if isinstance(completion, dict):  # a reply that is thrown away has been paid for too
-                    self.meter.add(read_counts(completion.get("usage")).usage)
+                usage = read_counts(completion.get("usage")).usage if isinstance(completion, dict) else Usage()
+                if usage != Usage():  # a reply that is thrown away has been paid for too
+                    self.meter.add(usage)
                 raise
 
         request = Request(self.api.path, self.with_settings(body, thread, max_tokens), read)

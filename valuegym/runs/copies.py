@@ -1,7 +1,7 @@
 """A run's copies of its cases, or of its environments. The manifest has a digest of each."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -31,10 +31,17 @@ class Copies(Generic[Copied]):
         return {name: new for name, new in given.items() if name not in stored or edited_fields(stored[name], new)}
 
     def add(self, given: Mapping[str, Copied]) -> None:
-        lines = {name: line_of(row) for name, row in given.items()}
-        self._journal.append_lines(lines.values(), durable=True)
+        digests = {}
+
+        def lines() -> Iterator[bytes]:  # one at a time, since a suite can be large
+            for name, row in given.items():
+                line = line_of(row)
+                digests[name] = _digest_of(line)
+                yield line
+
+        self._journal.append_lines(lines(), durable=True)
         self.by_name.update(given)
-        self.digests.update({name: _digest_of(line) for name, line in lines.items()})
+        self.digests.update(digests)
 
     def restore(self, given: Mapping[str, Copied], recorded: Mapping[str, str]) -> bool:
         """Stores again those that are lost or altered, if they are given just as they were. Returns whether any was."""
