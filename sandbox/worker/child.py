@@ -23,7 +23,7 @@ MOST_PRINTED = 20_000
 def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folder: str) -> NoReturn:
     setup: dict[str, Any] = {"name": ""}
     try:
-        libc.call("signal", signal.SIGTERM, None)  # the default. `signal.signal` would copy 80 pages of memory
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for stream in (0, 1, 2):
             os.dup2(null, stream)
         os.dup2(channel, CHANNEL)

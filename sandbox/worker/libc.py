@@ -6,8 +6,6 @@ import os
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 
 _libc = ctypes.CDLL(None, use_errno=True)
-for _name in ("capset", "mount", "prctl", "signal", "syscall", "unshare"):
-    hasattr(_libc, _name)  # looked up once here, and not in each episode
 
 
 def call(name: str, *arguments: object) -> int:
