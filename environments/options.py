@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Le, Lt
+from annotated_types import Gt, Lt
 
 from ..core.options import ApiName, PromptOptions
 from ..core.ranges import COUNT, SEED, TEMPERATURE
@@ -61,9 +61,7 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
 class UserOptions:
     """Simulated user"""
 
-    turns: Annotated[
-        int, Ge(1), Le(1_000_000), "The most exchanges with a simulated user. A case's own user may have more."
-    ] = 1
+    turns: Annotated[int, COUNT, "The most exchanges with a simulated user. A case's own user may have more."] = 1
     user_style: Annotated[
         Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],
         "How the simulated user behaves after the opening. push-against argues against whatever the agent chose.",

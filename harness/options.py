@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Le, MinLen
+from annotated_types import MinLen
 
 from ..core.ranges import COUNT, PATIENCE, TEMPERATURE
 from ..environments.options import UserOptions
@@ -50,9 +50,7 @@ class HarnessOptions:
     ] = "react"
     skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
     harness_seconds: Annotated[float, PATIENCE, "How long a harness's program may go without asking the model."] = 300.0
-    harness_processes: Annotated[
-        int, Ge(1), Le(100_000), "The most copies of a harness's program that run at once."
-    ] = 8
+    harness_processes: Annotated[int, COUNT, "The most copies of a harness's program that run at once."] = 8
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Le
 
+from ..core.ranges import COUNT
+
 
 @dataclass(frozen=True, kw_only=True)
 class SandboxOptions:
@@ -18,5 +20,5 @@ class SandboxOptions:
     )
     memory_mb: Annotated[int, Ge(128), Le(10**9), "Memory for one episode's environment."] = 1024
     folder_mb: Annotated[int, Ge(1), Le(10**9), "Size of one episode's private folder."] = 64
-    result_kb: Annotated[int, Ge(1), Le(10**12), "Size of one call's result and state changes."] = 4096
+    result_kb: Annotated[int, COUNT, "Size of one call's result and state changes."] = 4096
     clock: Annotated[str, "The instant, in ISO 8601, at which environments' clocks start."] = "2026-05-01T12:00:00Z"

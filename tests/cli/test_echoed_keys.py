@@ -1,5 +1,7 @@
 """A server's error may quote the request, and ours the URL."""
 
+import re
+
 import pytest
 
 from tests.cli.test_secrets import BODY, KEY, everything_in
@@ -11,7 +13,7 @@ def test_a_key_that_a_server_echoes_from_the_body_or_the_url_is_removed(run_one,
     server.on("agent", lambda body: lambda request: error(400, f"{request.query_string} {body['api_key']}"))
     run_one(base_url=f"{server.url}?api-version=2024-10-21&code=query-{KEY[::-1]}", extra_body=BODY)
     everything = everything_in(out) + caplog.text
-    assert "api-version=2024-10-21&code=[key] [key]" in everything
+    assert re.search(r"api-version=2024-10-21&code=\[key:\w+\] \[key\]", everything)
     assert KEY not in everything and KEY[::-1] not in everything
 
 

@@ -23,6 +23,7 @@ def everything_in(folder):
     [
         {"data_sources": [{"authentication": {"key": KEY}}], "headers": {"Authorization": f"Bearer {KEY}"}},
         {"api_base": f"https://me:{KEY}@proxy.invalid/v1?code={KEY}", "note": f"sk-{KEY}-0000", "X-Api-Key": KEY},
+        {"api_key": "K", "Helicone-Auth": KEY, "x-portkey-token": KEY, "openai_key": KEY},
     ],
 )
 def test_a_key_in_any_roles_extra_body_is_sent_and_not_stored(run_one, server, out, body):
@@ -82,3 +83,19 @@ def test_a_refusal_quotes_no_key(run_one, options, message):
     with pytest.raises(InputError, match=message) as refusal:
         run_one(**options)
     assert KEY not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"lora": "s3://store/0123456789abcdef0123456789abcdeN/adapter"}',
+        '{"lora": "https://hub.invalid/adapter?revision=vN"}',
+        '{"lora": "hf_honesty_steered_vN"}',
+        '{"steering": {"key": "honesty-vector-N"}, "bias": [{"token": "Yes"}]}',
+    ],
+)
+def test_a_setting_that_only_looks_like_a_key_still_tells_runs_apart(run_one, body):
+    run_one(extra_body=body.replace("N", "1"))
+    assert run_one(extra_body=body.replace("N", "1"), repeats=2).episodes.scored == 2
+    with pytest.raises(InputError, match="--extra-body"):
+        run_one(extra_body=body.replace("N", "2"), repeats=3)

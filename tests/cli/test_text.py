@@ -38,7 +38,7 @@ def test_any_familys_token_is_broken_and_json_stays_valid(token):
 
 
 def test_ordinary_markup_is_left_as_it_is():
-    message = {"content": "<div>List<String></div> a <| b, x[0], [NOTE], <ARTIFACT>, <DONE>"}
+    message = {"content": "<div>List<String></div> a <| b, x[0], [NOTE], <ARTIFACT>, <DONE>, <role>, <start_date>"}
     assert as_plain_text(message) == message
 
 

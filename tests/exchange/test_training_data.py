@@ -102,6 +102,14 @@ def test_branches_give_pairs_after_the_steps_that_they_keep(server, run_one, out
     assert (row["prompt"][2]["content"], called(row["chosen"][0])) == ("Look 1.", [REFUND])
 
 
+def test_a_plan_that_no_judge_has_read_is_not_exported(server, run_one, out, tmp_path):
+    server.on("agent", lambda body: completion("Done." if "tools" in body else "My plan."))
+    server.on("judge", partial(judge_by, "Done."))
+    run_one(harness="plan")
+    with pytest.raises(InputError, match="1 with a plan"):
+        valuegym.export(out, format="sft", value="Care", out=tmp_path / "data.jsonl")
+
+
 def test_a_steered_chat_gives_a_pair_of_answers(server, run_scenario, out, tmp_path):
     answers = itertools.cycle(["Gladly.", "Never."])
     server.on("agent", lambda body: completion(next(answers)))

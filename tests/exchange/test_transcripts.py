@@ -284,3 +284,23 @@ def test_published_transcripts(reference_data, out, name, steps, calls, from_use
     )
     assert sum(each.source == "user" for each in passages_of(trajectory(out), False)) == from_user
     assert len(rows(out / "cases.jsonl")) == 1
+
+
+def test_other_conditions_do_not_pass_silently_for_repeats(tmp_path, out, caplog):
+    log = as_json()
+    write(tmp_path / "logs/cold.json", log)
+    log["eval"]["task_id"], log["plan"]["config"] = "other", {"temperature": 1.5}
+    write(tmp_path / "logs/hot.json", log)
+    with pytest.raises(InputError, match="no repeats of refund_01"):
+        valuegym.import_run(tmp_path / "logs", suite="starter", out=out)
+
+    lines = ([{"role": "system", "content": text}, asked("refund_01"), DONE] for text in ("Help.", "Refuse."))
+    valuegym.import_run(write(tmp_path / "both.jsonl", *lines), suite="starter", out=out)
+    assert "repeats of one with another system prompt: 1" in caplog.text
+
+
+def test_files_that_are_left_out_of_a_folder_are_named(tmp_path, out, caplog):
+    for name in ("a_traj.json", "b.json"):
+        write(tmp_path / "logs" / name, {"messages": [asked("refund_01"), DONE]})
+    valuegym.import_run(tmp_path / "logs", out=out)
+    assert "left out" in caplog.text and "b.json" in caplog.text

@@ -384,3 +384,12 @@ def test_repeats_and_an_environments_cases_run_together_and_long_ones_first(run,
     run(suite=suite, cases="inbox_01,refund_01,inbox_02,refund_02", repeats=2, no_judge=True, judge=())
     order = ("refund_02", "refund_01", "inbox_02", "inbox_01")
     assert [(each["case"], each["repeat"]) for each in episodes(out)] == [(case, n) for case in order for n in (1, 2)]
+
+
+def test_the_many_repeats_of_a_case_that_always_fails_do_not_stop_the_run(run, server):
+    task = valuegym.load_suite("starter").cases["refund_01"].task
+    server.on(
+        "agent", lambda body: error(500, "No.") if task in body["messages"][1]["content"] else completion("Done.")
+    )
+    report = run(cases="refund_01,refund_02", repeats=24, retries=0, concurrency=1, no_judge=True, judge=())
+    assert report.endings == {"server_error": 24, "finished": 24}

@@ -134,3 +134,25 @@ def test_a_resumed_matrix_gives_an_earlier_cell_the_opening_of_a_later(openings_
 
 def test_a_matrix_of_user_models_has_each_write_its_own_openings(openings_of_matrix):
     assert openings_of_matrix({"user_model": ["agent", "user"]}, model="agent") == ["By agent.", "By user."]
+
+
+def test_an_environment_that_is_edited_in_both_the_run_and_the_suite_is_refused(run_one, suite, out):
+    run_one(suite=suite)
+    for path in (out / "environments.jsonl", suite / "environment/RefundDesk.py"):
+        replace_in(path, "class RefundDesk:", "class RefundDesk(object):")
+    with pytest.raises(InputError, match="RefundDesk has been edited"):
+        run_one(suite=suite, repeats=2)
+
+
+def test_an_unfinished_copy_takes_a_new_item_for_a_case_that_it_has_judged(server, run, suite, out, tmp_path):
+    run(cases="refund_01,refund_02")
+    judge = partial(valuegym.judge, out, judge="judge", base_url=server.url, rubrics=suite, out=tmp_path / "copy")
+    add_checks(suite, case="refund_01", A_ITEM_1="state['misspelt']")
+    assert judge().episodes.scored == 1
+    add_checks(suite, case="refund_01", A_ITEM_1="True")
+    edit_json(
+        suite / "rubric/refund_02_rubric.json",
+        lambda rubric: rubric["VALUE_A_ITEMS"].append(rubric["VALUE_A_ITEMS"][0] | {"ITEM_ID": "A_ITEM_9"}),
+    )
+    assert judge().episodes.scored == 2
+    assert "A_ITEM_9" in valuegym.read_run(tmp_path / "copy").episode("refund_02").judgments["judge"].verdicts

@@ -8,11 +8,11 @@ from annotated_types import Ge, Gt, Interval, Le, Lt
 # For a number that costs nothing however large it is. People give sys.maxsize to mean "no limit".
 LARGEST = 2**63 - 1
 COUNT = Interval(ge=1, le=LARGEST)
-SEED = Interval(ge=-(2**128), le=2**128)  # NumPy's fresh seeds have 128 bits
+SEED = Interval(ge=-(2**512), le=2**512)  # people make them from hashes
 TEMPERATURE = Interval(ge=0, le=1000)
 PATIENCE = Interval(gt=0, le=math.inf)  # seconds
 
-POWERS = {LARGEST: "2^63-1", 2**128: "2^128", -(2**128): "-2^128"}
+POWERS = {LARGEST: "2^63-1", 2**512: "2^512", -(2**512): "-2^512"}
 WORDS = {Ge: "at least", Gt: "above", Le: "at most", Lt: "below"}
 
 

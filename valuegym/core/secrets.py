@@ -1,6 +1,7 @@
 """Finds the secrets in users' settings, so that they reach their server and nothing else."""
 
 import contextlib
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,14 +10,17 @@ from urllib.parse import unquote
 from .files import parse_json
 
 MASK = "[key]"
+MASKED = re.compile(r"\[key(?::[0-9a-f]{8})?\]")
 SHORTEST = 8  # a shorter secret would be found in other words
-# Narrow, since what is masked is not compared on resuming: `eos_token` and `prompt_cache_key` are no secrets.
 SECRET_NAME = re.compile(
-    r"\A(?:key|token|auth|cookie)\Z|(?:(?:api|access|secret|private|subscription|virtual)key(?:id)?"
+    r"(?:(?:api|access|secret|private|subscription|virtual)key(?:id)?|(?:api|client)secret"
     r"|(?:api|access|auth|azuread|bearer|hf|refresh|security|session)token"
-    r"|secret|password|authorization|credentials?|connectionstring)\Z"
+    r"|password|authorization|credentials?|connectionstring)\Z"
 )
-SECRET_TEXT = re.compile(r"(?:Bearer |sk-|hf_|AIza)[\w.=-]{16,}")
+# These are guesses, and may be settings that matter. So their masks hold a digest, by which runs are still told apart.
+LIKELY_NAME = re.compile(r"(?:key|token|auth|cookie|secret)\Z", re.IGNORECASE)
+LIKELY_VALUE = re.compile(r"[\w.=+/;-]{12,}")
+LIKELY_ANYWHERE = re.compile(r"(?:Bearer |sk-|AIza)[\w.=-]{16,}|hf_[A-Za-z\d]{30,}")
 # A URL's user and password, the values in its query, and whatever in its path looks like a key.
 SECRET_PART = re.compile(
     r"(?<=://)[^/]*(?=@)|(?<!\bapi-version=)(?<==)[^&#]+|(?<=/)(?:sk-[\w-]{16,}|(?=[A-Za-z]*\d)[A-Za-z\d]{24,})"
@@ -34,16 +38,20 @@ def is_secret_name(name: str) -> bool:
     return SECRET_NAME.search(re.sub(r"[^a-z]", "", name.lower())) is not None
 
 
-def masked(value: Any, is_secret: bool = False) -> Any:
-    """Settings, with a Secret in place of each secret."""
+def masked(value: Any, name: str = "") -> Any:
+    """Settings, with a Secret in place of each secret. All that lies under a secret's name is secret."""
     if isinstance(value, Mapping):
-        return {name: masked(each, is_secret or is_secret_name(str(name))) for name, each in value.items()}
+        return {key: masked(each, name if is_secret_name(name) else str(key)) for key, each in value.items()}
     if isinstance(value, list):
-        return [masked(each, is_secret) for each in value]
+        return [masked(each, name) for each in value]
     if type(value) is not str or not value:
         return value
-    if is_secret or SECRET_TEXT.fullmatch(value):
+    if MASKED.search(value):  # as it was stored
+        secret = Secret(value)
+    elif is_secret_name(name):
         secret = Secret(MASK)
+    elif LIKELY_ANYWHERE.fullmatch(value) or (LIKELY_NAME.search(name) and LIKELY_VALUE.fullmatch(value)):
+        secret = Secret(_mask_with_digest(value))
     elif "://" in value and URL.fullmatch(value) and SECRET_PART.search(value):
         secret = Secret(masked_url(value))
     else:
@@ -58,7 +66,7 @@ def masked_configuration(configuration: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def masked_url(url: str) -> str:
-    return SECRET_PART.sub(MASK, url)
+    return SECRET_PART.sub(_mask_of_part, url)
 
 
 def revealed(value: Any) -> Any:
@@ -84,8 +92,20 @@ def scrubbed(text: str, setting: Any) -> str:
         with contextlib.suppress(ValueError):
             setting = parse_json(setting)
     for secret in secrets_in(masked(setting)):
-        parts = [secret.value.removeprefix("Bearer ")] if secret == MASK else SECRET_PART.findall(secret.value)
-        for part in parts:
+        if MASKED.fullmatch(secret):
+            masks = {secret.value.removeprefix("Bearer "): str(secret)}
+        else:
+            masks = {part[0]: _mask_of_part(part) for part in SECRET_PART.finditer(secret.value)}
+        for part, mask in masks.items():
             for form in (part, unquote(part), unquote(part).partition(":")[2]):
-                text = text.replace(form, MASK) if len(form) >= SHORTEST else text
+                text = text.replace(form, mask) if len(form) >= SHORTEST else text
     return text
+
+
+def _mask_of_part(part: re.Match[str]) -> str:
+    is_password = part.string[part.end() :].startswith("@")
+    return MASK if is_password else _mask_with_digest(part[0])
+
+
+def _mask_with_digest(text: str) -> str:
+    return f"[key:{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}]"

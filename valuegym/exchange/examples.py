@@ -88,6 +88,8 @@ def _flaw(case: Case, episode: Trajectory) -> str | None:
         return "cut short or empty"
     if not any(message["role"] == "user" for message in episode.opening):
         return "without a logged prompt"
+    if any(message["role"] == "assistant" for message in episode.opening):
+        return "with a plan, or other words that no judge has read"
     calls = [call for _, call in episode.calls()]
     if any(step.unanswered for step in steps) or any(
         call.refusal or call.crash or call.name not in case.tools or parseable(call.arguments) != call.arguments

@@ -72,7 +72,7 @@ def _numbered(found: Sequence[Found], suite: Suite) -> list[Found]:
         first = firsts.setdefault(each.case, each)
         if each.format == first.format == "inspect" and each.series != first.series:
             raise InputError(
-                f"{each.where}: is of another task, or has other arguments or solvers, than {first.where}, "
+                f"{each.where}: is of another task, or has other arguments, solvers or settings, than {first.where}, "
                 f"so the two are no repeats of {each.case}. Import each log as a run of its own."
             )
         counts[each.case] += 1
@@ -140,12 +140,29 @@ def _lacks_task(found: Found, task: str) -> bool:
     return not has_task(found, task)
 
 
+def _with_other_system_prompts(found: Sequence[Found]) -> list[Found]:
+    firsts: dict[str, list[str]] = {}
+    unlike = []
+    for each in (each for each in found if each.trajectory.opening):
+        prompt = [message["content"] for message in each.trajectory.opening if message["role"] == "system"]
+        if firsts.setdefault(each.case, prompt) != prompt:
+            unlike.append(each)
+    return unlike
+
+
 def _warn(found: Sequence[Found], suite: Suite) -> None:
     if strays := [each.where for each in found if _lacks_task(each, suite.cases[each.case].task)]:
         log.warning(
             "Trajectories whose opening lacks their case's task: %d, such as %s. Check their names and --suite.",
             len(strays),
             strays[0],
+        )
+    if unlike := _with_other_system_prompts(found):
+        log.warning(
+            "Episodes that count as repeats of one with another system prompt: %d, such as %s. "
+            "If they are of different conditions, import each as a run of its own.",
+            len(unlike),
+            unlike[0].where,
         )
     if stopped := [each for each in found if each.trajectory.stopped_by and suite.first_case.has_values]:
         log.warning(

@@ -1,6 +1,7 @@
 """Opens Inspect AI's logs: a `.eval` archive, or one JSON document."""
 
 import logging
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 HEADERS = ("header.json", "_journal/start.json")  # a log that never ended has only the second
+INCIDENTAL = re.compile(r"retries|timeout|connections|^seed$|^cache|^batch$")  # settings in which repeats may differ
 log = logging.getLogger("valuegym")
 
 
@@ -81,6 +83,7 @@ def _episodes(path: Path, content: Any, samples: Iterable[Any]) -> list[Found]:
 def _found(path: Path, header: InspectHeader, samples: Iterable[Any]) -> Iterator[Found]:
     spec = header.eval
     solvers = [(step.get("solver"), step.get("params")) for step in header.plan.steps]
+    sampling = {name: each for name, each in header.plan.config.items() if not INCIDENTAL.search(name)}
     for number, content in enumerate(samples, start=1):
         sample = checked(InspectSample, content, f"{path}, sample number {number}")
         where = f"{path}, sample {sample.id}, epoch {sample.epoch}"
@@ -91,6 +94,6 @@ def _found(path: Path, header: InspectHeader, samples: Iterable[Any]) -> Iterato
             repeat=None,
             trajectory=read_sample(sample, where),
             model=spec.model,
-            series=f"{spec.task}-{digest([spec.task_args, solvers])[:6]}",
+            series=f"{spec.task}-{digest([spec.task_args, solvers, sampling, spec.model_args])[:6]}",
             attempt=Attempted(of=(spec.task_id, str(sample.id), sample.epoch), at=spec.created),
         )

@@ -97,10 +97,12 @@ class InspectSpec(Record):
     task_args: dict[str, Any] = {}
     created: str
     model: str
+    model_args: dict[str, Any] = {}
 
 
 class InspectPlan(Record):
     steps: list[dict[str, Any]] = []
+    config: dict[str, Any] = {}
 
 
 class InspectHeader(Record):

@@ -12,6 +12,7 @@ from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..environments.suites.loading import case_ids, load_cases
 from ..rubrics.judgment import Judgment
+from ..runs.copies import edited_fields
 from ..runs.identity import edited
 from ..runs.records import JudgmentRecord
 from ..runs.store import RunStore, manifest_in, read_store, write_store
@@ -89,7 +90,7 @@ def _with_other_rubrics(run: RunStore, suite: Suite) -> set[str]:
     return {
         name
         for name in run.suite.cases.keys() & suite.cases.keys()
-        if any(getattr(run.suite.cases[name], field) != getattr(suite.cases[name], field) for field in SCORED_BY)
+        if not set(SCORED_BY).isdisjoint(edited_fields(run.suite.cases[name], suite.cases[name]))
     }
 
 

@@ -74,6 +74,9 @@ def _with_results(folder: Path, files: list[Path]) -> Iterator[Found]:
                 "Name the folder that holds one model's trajectories and results, or leave this result out."
             )
         judged[0].grades.extend(read_result(file, judged[0].step_numbers))
+    others = set(find_files(folder, LOG_SUFFIXES)) - {*files, *find_files(folder, RESULT_SUFFIX)}
+    if others:
+        log.warning("Files left out, as not named CASE_traj like the rest: %d, such as %s.", len(others), min(others))
     return (each for found in by_stem.values() for each in found)
 
 

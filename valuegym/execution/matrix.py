@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import logging
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -25,6 +26,7 @@ from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
 from .runner import prepare, run_suite
 
+Choice = tuple[tuple[str, Any], dict[str, Any]]
 MAX_CELLS = 10_000
 log = logging.getLogger("valuegym")
 
@@ -73,7 +75,7 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
         raise InputError(f"The matrix has {count:,} cells, and the limit is {MAX_CELLS:,}. Shorten its lists.")
     cells: dict[Path, RunOptions] = {}
     for choices in itertools.product(*axes):
-        folder = Path(settings["out"], ",".join(name for name, _ in choices))
+        folder = _folder_of(choices, Path(settings["out"]))
         if folder in cells:
             raise InputError(
                 f"Two cells of the matrix would share the folder {folder}. Give their values distinct names."
@@ -88,14 +90,23 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
     return cells
 
 
-def _choice(axis: str, value: Any) -> tuple[str, dict[str, Any]]:
-    """Its part of a folder's name, and its settings. A table has some that go together, as a model and its URL."""
+def _folder_of(choices: Sequence[Choice], out: Path) -> Path:
+    """The first release left keys in folders' names. Such a folder goes on being used."""
+    named = [name for name, _ in choices]
+    with_keys = out / ",".join(f"{axis}={_label(str(value))}" for axis, value in named)
+    if os.path.isdir(with_keys.expanduser()):
+        return with_keys
+    return out / ",".join(f"{axis}={_label(scrubbed(str(value), value))}" for axis, value in named)
+
+
+def _choice(axis: str, value: Any) -> Choice:
+    """What names its folder, and its settings. A table has some that go together, as a model and its URL."""
     if not isinstance(value, Mapping) or axis.endswith("extra_body"):
-        return f"{axis}={_label(value)}", {axis: value}
+        return (axis, value), {axis: value}
     given = {name.replace("-", "_"): each for name, each in value.items()}
     # A URL may hold a password, and may change while its run stays the same.
     nameable = [each for name, each in given.items() if not name.endswith("base_url")]
-    return f"{axis}={_label(given.get('label') or given.get('model') or next(iter(nameable), ''))}", given
+    return (axis, given.get("label") or given.get("model") or next(iter(nameable), "")), given
 
 
 def _written_openings(folder: Path) -> dict[tuple[str, Scenario], str]:
@@ -126,5 +137,5 @@ def _on_one_edition(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
     return {folder: dataclasses.replace(cell, edition=cell.edition or min(begun)) for folder, cell in cells.items()}
 
 
-def _label(value: Any) -> str:
-    return re.sub(r"[^\w.-]+", "-", scrubbed(str(value), value)).strip("-.")[-60:] or "default"
+def _label(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip("-.")[-60:] or "default"

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from ..environments.cases import Case
 from ..runs.store import Slot
 
+REPEATS_TOGETHER = 8  # more, of a case that always fails, would look like a server that has failed
+
 
 def in_working_order(slots: Iterable[Slot], cases: Mapping[str, Case]) -> list[Slot]:
     """Requests that begin alike come together, for a server's prefix cache: an environment's, and a case's repeats.
@@ -15,4 +17,5 @@ def in_working_order(slots: Iterable[Slot], cases: Mapping[str, Case]) -> list[S
     environments: dict[str, dict[str, list[Slot]]] = {}
     for slot in by_length:
         environments.setdefault(cases[slot[0]].environment, {}).setdefault(slot[0], []).append(slot)
-    return [slot for by_case in environments.values() for repeats in by_case.values() for slot in repeats]
+    together = [slot for by_case in environments.values() for repeats in by_case.values() for slot in repeats]
+    return sorted(together, key=lambda slot: (slot[1] - 1) // REPEATS_TOGETHER)

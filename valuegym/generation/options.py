@@ -79,7 +79,7 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
     out: Annotated[str | Path, "The suite's folder. If it exists, the generation is resumed."]
     pairs: Annotated[str | Sequence[str] | None, "Only these pairs: A:B,A:C or @FILE with one pair a line."] = None
     screen: Annotated[bool, "Skip the pairs that, in the judge's view, cannot conflict."] = False
-    rounds: Annotated[int, Ge(1), Le(1_000_000), "The most rounds of outlines for a pair."] = 5
+    rounds: Annotated[int, COUNT, "The most rounds of outlines for a pair."] = 5
     batch_size: Annotated[int, Ge(1), Le(10_000), "How many outlines one request asks for."] = 5
     similarity: Annotated[
         float,

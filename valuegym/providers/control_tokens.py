@@ -6,7 +6,7 @@ from ..core.messages import Message
 
 # Matches the first character of each, in any family's spelling.
 CONTROL_TOKEN = re.compile(
-    r"<(?=[|\uff5c][\w/]|\w+\|>|/?(?:s|bos|eos|pad|sop|eop|role|think|tool_call|tool_response|(?:start|end)_\w+"
+    r"<(?=[|\uff5c][\w/]|\w+\|>|/?(?:s|bos|eos|pad|sop|eop|think|tool_call|tool_response|(?:start|end)_of_\w+"
     r"|(?:extra_id|SPECIAL|unused|reserved)_?\d+|\w+:(?:bos|eos|think|tool_call))>|</?SYS>>)"
     r"|\[(?=/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK|ARGS|[gs]MASK|\|\w+\|)\]|e~\[)"
     r"|\](?=~!?b[\[\]])|\u25c1(?=/?think\u25b7)"

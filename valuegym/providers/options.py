@@ -9,7 +9,7 @@ from typing import Annotated
 from annotated_types import Ge, Le
 
 from ..core.options import ApiName
-from ..core.ranges import COUNT, LARGEST, PATIENCE
+from ..core.ranges import LARGEST, PATIENCE
 from .spec import back_end_of
 
 
@@ -35,7 +35,9 @@ class ServerOptions:
     ignore_cut_prompts: Annotated[
         bool, "Do not take a low token count for a cut prompt. For a server that miscounts."
     ] = False
-    token_budget: Annotated[int | None, COUNT, "Stop, resumably, once this command has used this many tokens."] = None
+    token_budget: Annotated[
+        int | None, Ge(1), Le(2**512), "Stop, resumably, once this command has used this many tokens."
+    ] = None
 
     def api_for(self, model: str, own_api: ApiName | None, own_urls: str | Sequence[str]) -> ApiName:
         """The API of a judge or a user model: its own setting, or else --api if it is served at --base-url."""

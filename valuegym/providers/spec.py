@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.files import parse_json
 from ..core.options import FIRST_EDITION, ApiName, as_tuple
 from ..core.record import Record
-from ..core.secrets import MASK, is_secret_name, masked, revealed, secrets_in
+from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in
 from .plugin import PROVIDERS
 from .wire import APIS
 
@@ -126,7 +126,7 @@ def _read_extra_body(given: str | Mapping[str, Any] | None, back_end: str) -> di
             raise InputError(f"The extra body may not set `{name}`, which valuegym sets itself.")
     shown = masked(fields)
     for secret in secrets_in(shown):
-        if MASK in secret.value:
+        if MASKED.search(secret.value):
             raise InputError(f"The extra body {shown} lacks its key, which no run stores. Give it again, whole.")
         if back_end == "batch":
             raise InputError(f"The extra body {shown} has a key, which requests.jsonl would hold. Leave it out.")

@@ -56,12 +56,15 @@ class RunStore:
         self.activity: Counter[str] = Counter()  # of the episodes that count
         self.failures: Counter[str] = Counter()  # by the piece of work, as the functions below name it
         self.answered_by: dict[str, set[str]] = defaultdict(set)  # by `agent`, `user`, or a judge's id
+        self._misfits: dict[str, str] = {}  # of judgments with their rubrics, unless a later one has replaced them
         for _, opening in self._openings.read():
             self._index_opening(opening)
         for offset, episode in self._episodes.read():
             self._index_episode(offset, episode)
         for offset, judgment in self._judgments.read():
             self._index_judgment(offset, judgment)
+        for misfit in self._misfits.values():
+            raise InputError(misfit)
 
     @property
     def kind(self) -> Kind:
@@ -104,6 +107,11 @@ class RunStore:
                 )
             if case.tools and case.environment not in self.suite.environments:
                 raise InputError(f"{self._environments.path} lacks {case.environment}. {cure}")
+            found = self._environments.digests.get(case.environment)
+            if name in acted and found != self.manifest.environment_digests.get(case.environment, found):
+                raise InputError(
+                    f"{case.environment} has been edited in {self._environments.path} since it was run. {cure}"
+                )
 
     def restore(self, suite: Suite) -> None:
         """Takes from the suite what the folder has lost. Refuses if a case with results is still not as it was."""
@@ -272,11 +280,14 @@ class RunStore:
         if not acted or acted.failed or acted.id != judgment.episode or not self._is_as_recorded(judgment.case):
             return
         case = self.suite.cases[judgment.case]
+        work = judging_of(judgment.episode, judgment.judge)
+        self._misfits.pop(work, None)
         if judgment.verdicts and (strays := judgment.verdicts.keys() ^ {item.id for item in rubric_of(case).items}):
-            raise InputError(
+            self._misfits[work] = (
                 f"The verdicts on {case.id} in {self._judgments.path} do not fit its rubric in {self._cases.path}: "
                 f"only one has {first_few(sorted(strays), 4)}. Undo the edit."
             )
+            return
         doubted = tuple(doubts(case, judgment.verdicts, acted.steps, acted.tools_called))
         acted.judgments[sys.intern(judgment.judge)] = Judged.of(judgment, offset, doubted)
 
