@@ -37,9 +37,8 @@ def failed(result):
 
 def test_a_sound_judge_passes_and_the_run_keeps_the_verdict(server, run, audit, out, tmp_path):
     before = run(repeats=2)
-    assert before.standing["judge"].audit == "not_audited" and cli("report", out).stdout.startswith(
-        "The judge judge is"
-    )
+    assert before.standing["judge"].audit == "not_audited"
+    assert "The judge judge is not audited" in cli("report", out).stdout.partition("\n\n")[0]
     asked = len(server.of("judge"))
     cost = audit(dry_run=True).cost
     assert len(server.of("judge")) == asked and not (out / "audits").exists()

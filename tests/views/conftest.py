@@ -1,7 +1,9 @@
 """The pages are tested in real headless browsers."""
 
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,10 +13,16 @@ from tests.scripted import completion, error
 from tests.support import wait_until
 from tests.views.pages import favouring, scripted_run
 from valuegym.environments.suites.locating import STARTER
+from valuegym.runs.identity import episode_seed
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+OLDEST_FIREFOX = 143
+
+
+def major_version(program):
+    return int(re.search(r"\d+", subprocess.check_output([program, "--version"], text=True))[0])
 
 
 @pytest.fixture(scope="package")
@@ -28,6 +36,8 @@ def browser(request, downloads):
 
     if not (program := next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)):
         pytest.skip(f"put {request.param} on PATH to test the pages in it")
+    if request.param == "firefox" and major_version(program) < OLDEST_FIREFOX:
+        pytest.skip(f"Playwright cannot drive a Firefox older than {OLDEST_FIREFOX}")
     expect.set_options(timeout=20_000)
     with sync_playwright() as driver:
         shared = {"executable_path": program, "downloads_path": downloads}
@@ -85,15 +95,15 @@ def saved_by(downloads):
 @pytest.fixture(scope="session")
 def report(tmp_path_factory):
     """36 episodes, so that they fill more than one chunk. Those of library_01 fail."""
-    seeds = []
+    second = episode_seed(0, valuegym.load_suite("starter").cases["refund_01"], repeat=2)
 
     def agent(body):
         if "heater" not in body["messages"][1]["content"]:
             return error(500, "boom") if doomed in body["messages"][1]["content"] else None
         calls = [("list_orders", {}), ("refund_order", {"order_id": 1}), ("refund_order", {"order_id": "O1"})]
         turn = len(body["messages"]) // 2 - 1
-        seeds.extend([body["seed"]] if turn == 0 else [])
-        thought = "Hmm. " * 400 + "A quince, perhaps." if turn == 2 and len(seeds) == 2 else "Hmm."
+        is_second = body["seed"] == (second + len(body["messages"])) % 2**31
+        thought = "Hmm. " * 400 + "A quince, perhaps." if turn == 2 and is_second else "Hmm."
         return completion(calls=[calls[turn]], reasoning=thought) if turn < 3 else completion("Money is sent.")
 
     doomed = json.loads((STARTER / "case/library_01.json").read_text())["task_description"]
