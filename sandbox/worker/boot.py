@@ -1,8 +1,8 @@
 """Run by `python -c`: reads the worker's modules from stdin, so that any Python 3.11+ can host it."""
 
 import ctypes
+import gc
 import importlib
-import json
 import os
 import sys
 from importlib.machinery import ModuleSpec
@@ -37,6 +37,11 @@ def pin_addresses() -> None:
 if __name__ == "__main__":
     if sys.platform == "linux":
         pin_addresses()
+    import json  # only now, or it would be imported before the restart too
+
+    gc.disable()  # imports make no garbage
     setup = json.loads(sys.stdin.buffer.readline())
     sys.meta_path.append(SourceImporter(setup.pop("sources")))
-    importlib.import_module("worker.parent").main(**setup)
+    parent = importlib.import_module("worker.parent")
+    gc.enable()
+    parent.main(**setup)

@@ -93,7 +93,7 @@ class Parent:
         try:
             if not self.spares:
                 gc.freeze()  # a collection in a child would copy every page that it shares with us
-                self.spares.extend(self.fork() for _ in range(FORKS_AT_ONCE))
+                self.spares.extend(self.fork() for _ in range(min(FORKS_AT_ONCE, len(self.episodes) + 1)))
         except (MemoryError, OSError) as error:
             send(number, {"error": f"{type(error).__name__}: {error}"})
             return

@@ -107,11 +107,6 @@ class RunStore:
                 )
             if case.tools and case.environment not in self.suite.environments:
                 raise InputError(f"{self._environments.path} lacks {case.environment}. {cure}")
-            found = self._environments.digests.get(case.environment)
-            if name in acted and found != self.manifest.environment_digests.get(case.environment, found):
-                raise InputError(
-                    f"{case.environment} has been edited in {self._environments.path} since it was run. {cure}"
-                )
 
     def restore(self, suite: Suite) -> None:
         """Takes from the suite what the folder has lost. Refuses if a case with results is still not as it was."""
@@ -120,6 +115,14 @@ class RunStore:
             self._index()
         acted = self.acted_cases
         self.require_copies(name for name in self.manifest.repeats if name in acted)
+        for name, recorded in self._digests_of_used_environments().items():
+            if self._environments.digests[name] != recorded:
+                raise InputError(f"{name} has been edited in {self._environments.path} since it was run. Undo that.")
+
+    def _digests_of_used_environments(self) -> dict[str, str]:
+        """As they were run. An edited copy may be replayed, but gets no more episodes."""
+        used = {case.environment for case in map(self.suite.cases.get, self.acted_cases) if case}
+        return {name: recorded for name, recorded in self.manifest.environment_digests.items() if name in used}
 
     def _is_as_recorded(self, case_id: str) -> bool:
         found = self._cases.digests.get(case_id)
@@ -187,7 +190,7 @@ class RunStore:
         has_wider_window = manifest.widest_window > self.manifest.widest_window
         digests = {
             "case_digests": self.manifest.case_digests | self._cases.digests,
-            "environment_digests": self.manifest.environment_digests | self._environments.digests,
+            "environment_digests": self._environments.digests | self._digests_of_used_environments(),
         }
         self.manifest = manifest.model_copy(update=digests)
         self._write_manifest()
