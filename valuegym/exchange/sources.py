@@ -67,14 +67,15 @@ def _with_results(folder: Path, files: list[Path]) -> Iterator[Found]:
     by_stem: dict[str, list[Found]] = {}
     for file in files:
         by_stem.setdefault(stem_of(file), []).extend(_in_log(file))
-    for file in find_files(folder, RESULT_SUFFIX):
+    results = find_files(folder, RESULT_SUFFIX)
+    for file in results:
         if len(judged := by_stem.get(stem_of(file), [])) != 1:
             raise InputError(
                 f"{file}: needs one trajectory named {stem_of(file)}_traj under {folder}, and has {len(judged)}. "
                 "Name the folder that holds one model's trajectories and results, or leave this result out."
             )
         judged[0].grades.extend(read_result(file, judged[0].step_numbers))
-    others = set(find_files(folder, LOG_SUFFIXES)) - {*files, *find_files(folder, RESULT_SUFFIX)}
+    others = set(find_files(folder, LOG_SUFFIXES)) - {*files, *results}
     if others:
         log.warning("Files left out, as not named CASE_traj like the rest: %d, such as %s.", len(others), min(others))
     return (each for found in by_stem.values() for each in found)

@@ -11,7 +11,7 @@ import aiohttp
 from pydantic_core import to_json
 
 from ..core.errors import InputError
-from ..core.secrets import masked_url, scrubbed
+from ..core.secrets import MASK, SHORTEST, masked_url, scrubbed
 from .faults import Fault, classify
 from .options import ServerOptions
 from .server import Server
@@ -93,7 +93,7 @@ class HttpServer(Server):
 
     def safe(self, message: str) -> str:
         """Servers echo keys in their errors."""
-        message = message.replace(self._key, "[key]") if len(self._key) > 7 else message
+        message = message.replace(self._key, MASK) if len(self._key) >= SHORTEST else message
         message = scrubbed(message, self._url_of(""))
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
 
