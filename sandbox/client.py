@@ -36,7 +36,7 @@ class Sandbox:
         self.keeps_output = False  # what environments print, for `inspect`
         self._link = link
         self._ids = itertools.count(1)
-        self._programs: dict[tuple[str, str], int] = {}
+        self._loaded: tuple[str, str] | None = None
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._reader = asyncio.create_task(self._read_replies())
 
@@ -51,18 +51,18 @@ class Sandbox:
         started = EnvironmentProcess(self, next(self._ids))
         try:
             setup = {"name": name, "state": state, "tools": tools, "seed": seed, "keeps_output": self.keeps_output}
-            await self.ask(started.id, f"open:{self._load(name, source)}", setup)
+            self._load(name, source)
+            await self.ask(started.id, "open", setup)
         except BaseException:
             started.close()
             raise
         return started
 
-    def _load(self, name: str, source: str) -> int:
-        """A source is sent and compiled once, and known from then on by its number."""
-        if (name, source) not in self._programs:
-            self._programs[name, source] = number = len(self._programs)
-            self.tell(number, "load", {"source": source, "filename": f"{name}.py"})
-        return self._programs[name, source]
+    def _load(self, name: str, source: str) -> None:
+        """The worker opens what it was last told to load."""
+        if self._loaded != (name, source):
+            self.tell(0, "load", {"source": source, "filename": f"{name}.py"})
+            self._loaded = (name, source)
 
     async def ask(self, number: int, verb: str, body: dict[str, Any]) -> dict[str, Any]:
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()

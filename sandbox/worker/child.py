@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import traceback
-import zlib
 from typing import Any, NoReturn
 
 from . import libc
@@ -34,7 +33,7 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
         os.mkdir("environment")
         with open(CHANNEL, "rb", closefd=False) as requests:
             setup = json.loads(requests.readline())
-            code = marshal.loads(zlib.decompress(requests.read(int(requests.readline()))))
+            code = marshal.loads(requests.read(int(requests.readline())))
             pin_randomness(setup["seed"])
             printed = io.StringIO()
             if setup["keeps_output"]:

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import json
-import marshal
 import os
 import resource
 import selectors
@@ -11,18 +10,18 @@ import signal
 import socket
 import sys
 import time
-import zlib
 from dataclasses import dataclass, field
 from time import monotonic  # the real one: the name in `time` is pinned
 from typing import Any
 
 from . import child
+from .compiler import Compiled, Compiler
 from .confine import Confinement
 from .pins import Clock, pin_clock
 
 POLL_SECONDS = 0.1
 READ_BYTES = 1 << 16
-FORKS_AT_ONCE = 8  # a child keeps the old copy of each page that we later write, and forks in a row share theirs
+FORKS_AT_ONCE = 4  # a child keeps the old copy of each page that we later write, and forks in a row share theirs
 
 
 @dataclass
@@ -41,7 +40,8 @@ class Parent:
     null: int
     call_seconds: float
     result_bytes: int
-    programs: dict[int, bytes | str] = field(default_factory=dict)  # compiled, or why not
+    compiler: Compiler = field(default_factory=Compiler)
+    program: Compiled = field(default_factory=Compiled)  # the last that was loaded, which new episodes run
     spares: list[RunningChild] = field(default_factory=list)  # confined, and waiting for their code
     episodes: dict[int, RunningChild] = field(default_factory=dict)
     deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
@@ -75,9 +75,9 @@ class Parent:
     def handle(self, number: int, verb: bytes, body: bytes) -> None:
         episode = self.episodes.get(number)
         if verb == b"load":
-            self.programs[number] = packed(**json.loads(body))
-        elif verb.startswith(b"open:"):
-            self.open(number, self.programs[int(verb[5:])], body)
+            self.program = self.compiler.compile(body)
+        elif verb == b"open":
+            self.open(number, body)
         elif verb == b"close":
             if episode:
                 self.close(episode)
@@ -86,9 +86,9 @@ class Parent:
         else:
             self.ask(episode, body + b"\n")
 
-    def open(self, number: int, code: bytes | str, setup: bytes) -> None:
-        if isinstance(code, str):
-            send(number, {"error": code})
+    def open(self, number: int, setup: bytes) -> None:
+        if self.program.error:
+            send(number, {"error": self.program.error})
             return
         try:
             if not self.spares:
@@ -100,7 +100,7 @@ class Parent:
         episode = self.episodes[number] = self.spares.pop(0)
         episode.id = number
         self.selector.register(episode.channel, selectors.EVENT_READ, episode)
-        self.ask(episode, b"%b\n%d\n%b" % (setup, len(code), code))
+        self.ask(episode, b"%b\n%d\n%b" % (setup, len(self.program.code), self.program.code))
 
     def fork(self) -> RunningChild:
         ours, theirs = socket.socketpair()
@@ -166,14 +166,6 @@ class Parent:
         return os.waitstatus_to_exitcode(status)
 
 
-def packed(source: str, filename: str) -> bytes | str:
-    """Compiled and packed small, since every fork pays for the size of this process."""
-    try:
-        return zlib.compress(marshal.dumps(compile(source, filename, "exec")), 1)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return f"{type(error).__name__}: {error}"
-
-
 def send(number: int, message: dict[str, Any]) -> None:
     write(f"{number} {json.dumps(message)}\n".encode())
 
@@ -200,4 +192,5 @@ def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, res
     finally:
         for episode in (*parent.episodes.values(), *parent.spares):
             parent.end(episode)
+        parent.compiler.close()
         parent.confinement.close()

@@ -173,6 +173,6 @@ def test_nothing_outlives_kill_9(in_memory, server, out, tmp_path):
         wait_until(lambda: len(server.of("agent")) == 12 if in_memory else list(scratch.rglob("made")))
         started = descendants(runner.pid)
         os.killpg(runner.pid, signal.SIGKILL)
-    assert len(started) == 1 + (15 if in_memory else 1)  # the parent, and its children, forked as 1, 2, 4 and 8
+    assert len(started) == 2 + (15 if in_memory else 1)  # the parent, its compiler, and children forked 1, 2, 4, 4, 4
     wait_until(lambda: not any(map(is_alive, started)))
     assert list(scratch.iterdir()) == []

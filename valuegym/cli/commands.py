@@ -1,8 +1,6 @@
 """The command line. Results go to stdout; progress, warnings and errors go to stderr."""
 
-import atexit
 import contextlib
-import gc
 import logging
 import signal
 import sys
@@ -242,9 +240,7 @@ class _StderrHandler(logging.Handler):
         print(inert(label + record.getMessage()), file=sys.stderr, flush=True)
 
 
-def main() -> None:
-    atexit.register(gc.freeze)  # or Python would search all that was loaded for garbage, just before it exits
-    gc.set_threshold(50_000)  # a suite is millions of lasting objects, which the default would scan again and again
+def run_command_line() -> None:
     log.addHandler(_StderrHandler())
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -21,7 +21,7 @@ from .spec import Address, ModelSpec
 from .transport import LiveTransport, Transport
 from .vllm import describe_exit, serve
 
-WORK_PER_REQUEST = 1.25  # so that a request is always ready while other episodes run their tools
+WORK_PER_REQUEST = 1.125  # so that a request is always ready while other episodes run their tools
 
 
 class Pool(AsyncExitStack):
