@@ -175,8 +175,8 @@ def default_answer(body):
 class ScriptedServer:
     """`script(body)` may return a body or a response of its own, or None for the default answer."""
 
-    def __init__(self, port=0, latency=0.0, record=True):
-        self.port, self.latency, self.record = port, latency, record
+    def __init__(self, port=0, latency=0.0, record=True, tls=None):
+        self.port, self.latency, self.record, self.tls = port, latency, record, tls
         self.script, self.models, self.window = None, MODELS, None
         self.listing = None  # makes the response to /models, in place of `models` and `window`
         self.requests, self.headers = [], []
@@ -188,7 +188,7 @@ class ScriptedServer:
 
     def start(self):
         asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
-        self.url = f"http://127.0.0.1:{self.port}/v1"
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}/v1"
 
     def stop(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
@@ -213,7 +213,7 @@ class ScriptedServer:
         app.router.add_route("*", "/{path:.*}", self._other)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048).start()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=2048, ssl_context=self.tls).start()
         self.port = self._runner.addresses[0][1]
 
     async def _health(self, request):

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import ssl
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -10,7 +11,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from pydantic_core import to_json
 
-from ..core.errors import InputError
+from ..core.errors import InputError, RunStopped
 from ..core.secrets import MASK, SHORTEST, masked_url, scrubbed
 from .faults import Fault, classify
 from .options import ServerOptions
@@ -34,7 +35,7 @@ class HttpServer(Server):
         self._has_password = "@" in parts.netloc
         self._session = aiohttp.ClientSession(
             # Idle connections are dropped before uvicorn's five seconds, so that none closes under a request.
-            connector=aiohttp.TCPConnector(limit=options.concurrency, keepalive_timeout=4),
+            connector=aiohttp.TCPConnector(limit=options.concurrency, keepalive_timeout=4, ssl=_trust_for(parts)),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             proxy=_proxy_for(parts),
         )
@@ -55,6 +56,13 @@ class HttpServer(Server):
                 ) as response,
             ):
                 content = await _content_of(response)
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise RunStopped(
+                f"{self.label}: its certificate cannot be trusted: {error.certificate_error}. "
+                "If an authority of your own signed it, set SSL_CERT_FILE to that one's certificate."
+            ) from None
+        except aiohttp.ClientConnectorSSLError as error:
+            raise Fault("unavailable", f"no HTTPS there, so try http:// ({error.strerror})") from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Fault("unavailable", f"cannot connect ({error.strerror or 'timed out'})") from None
         except TimeoutError:
@@ -96,6 +104,15 @@ class HttpServer(Server):
         message = message.replace(self._key, MASK) if len(self._key) >= SHORTEST else message
         message = scrubbed(message, self._url_of(""))
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
+
+
+def _trust_for(url: SplitResult) -> ssl.SSLContext | bool:
+    """aiohttp's own default is fixed when it is imported, and on macOS lacks the system's authorities."""
+    if url.scheme != "https":
+        return True
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _proxy_for(url: SplitResult) -> str | None:
