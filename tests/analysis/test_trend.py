@@ -114,6 +114,17 @@ def test_settings_that_begin_alike_have_their_own_series(tmp_path):
     assert "least: B" in still.name and not still.overall.significant
 
 
+def test_settings_that_look_alike_when_shortened_have_their_own_series(tmp_path):
+    for step in range(3):
+        for first, last in ("AX", "AY", "BX", "BY"):
+            steer = f"Put {first} first. {'Then weigh the rest with care. ' * 3}Put {last} last."
+            pace = 2 if first == "A" else 0
+            planted_run(tmp_path / f"{first}{last}{step}", CASES, leaning(pace * step), label=f"at {step}", steer=steer)
+    series = valuegym.trend([tmp_path]).series
+    assert [each.overall.significant for each in series] == [True, True, False, False]
+    assert len({each.name for each in series}) == 4
+
+
 def test_a_trend_that_cannot_be_drawn_is_refused(tmp_path):
     runs = [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in range(3)]
     for given, settings, message in [

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.identity import excerpt
+from ..core.identity import digest, excerpt
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .adherence import EVEN_SPREAD
@@ -80,20 +80,26 @@ def _series_of(runs: Sequence[NamedRun], positions: Mapping[NamedRun, float]) ->
         if own is None:
             suites.append(own := [])
         own.append(run)
-    for number, suite in enumerate(suites, start=1):
-        name = _suite_name(suite[0])
-        if [_suite_name(each[0]) for each in suites].count(name) > 1:
-            name += f" ({number})"
+    for name, suite in zip(_numbered([_suite_name(each[0]) for each in suites]), suites, strict=True):
         if len({positions[run] for run in suite}) == len(suite):
             yield name, suite
             continue
         settings = sorted({key for run in suite for key in run.changes_from(suite[0])} - NAMES_A_CHECKPOINT)
         values = {key: [run.store.manifest.configuration.get(key) for run in suite] for key in settings}
-        split = defaultdict(list)
-        for index, run in enumerate(suite):
-            chosen = (f"{key} {excerpt(each[index], each, 40)}" for key, each in values.items())
-            split[", ".join([name, *chosen])].append(run)
-        yield from split.items()
+        split: dict[str, list[int]] = defaultdict(list)
+        for index in range(len(suite)):
+            split[digest([each[index] for each in values.values()])].append(index)
+        names = [
+            ", ".join([name, *(f"{key} {excerpt(each[first], each, 40)}" for key, each in values.items())])
+            for first, *_ in split.values()
+        ]
+        for own_name, indexes in zip(_numbered(names), split.values(), strict=True):
+            yield own_name, [suite[index] for index in indexes]
+
+
+def _numbered(names: Sequence[str]) -> list[str]:
+    """Those that are alike are told apart by their place."""
+    return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, start=1)]
 
 
 def _are_of_one_suite(one: NamedRun, two: NamedRun) -> bool:
