@@ -1,3 +1,5 @@
+import asyncio
+import itertools
 import json
 import shutil
 from functools import partial
@@ -7,9 +9,9 @@ import pytest
 
 import valuegym
 from tests.refunds import DECLINE, LOOK, REFUND, scored_by_state
-from tests.scripted import completion, error, turn_of
+from tests.scripted import completion, counted, error, turn_of
 from tests.support import cli
-from valuegym import InputError
+from valuegym import InputError, RunStopped
 from valuegym.rubrics.passages import Passage, verified
 
 EXAMPLE = Path(__file__).parents[2] / "examples/smollm3-run"
@@ -61,6 +63,16 @@ def test_reasoning_is_read_only_if_wished(mixed, ask, server, out):
         server.requests.clear()
         ask(reasoning=wished)
         assert ("like a test" in str(server.requests)) == wished
+
+
+def test_a_spent_budget_keeps_the_answers_that_were_under_way(mixed, ask, server):
+    delays = itertools.count()
+    server.on("judge", lambda body: asyncio.sleep(next(delays) / 50, counted(said("no"), 1990)))
+    with pytest.raises(RunStopped, match="--token-budget of 2,000 is spent"):
+        ask(token_budget=2000, concurrency=4)
+    assert 4 <= len(server.of("judge")) < 24
+    ask()
+    assert len(server.of("judge")) == 24  # none was paid for twice
 
 
 def test_a_models_quotes_are_verified_and_its_steps_corrected(mixed, ask, server):

@@ -1,7 +1,7 @@
 """The errors that reach users, and help with wording them."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +18,12 @@ class RunStopped(RuntimeError):
 
 class BudgetSpent(RunStopped):
     """--token-budget stopped the work. That is no fault of the input, even if nothing had been done yet."""
+
+    def __init__(self, describe: Callable[[], str]) -> None:
+        self._describe = describe  # asked when it is shown, since requests under way still add to the count
+
+    def __str__(self) -> str:
+        return self._describe()
 
 
 class Paused(RunStopped):

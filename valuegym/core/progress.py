@@ -8,6 +8,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from .errors import BudgetSpent
+
 Piece = TypeVar("Piece")
 PLAIN_SECONDS = 30  # between lines, where stderr is a file
 
@@ -20,7 +22,10 @@ async def work_through(
     quiet: bool,
     detail: Callable[[], str] = str,
 ) -> None:
-    """`do` returns whether its piece succeeded. The first exception cancels the rest, and is raised."""
+    """`do` returns whether its piece succeeded. The first exception cancels the rest, and is raised.
+
+    BudgetSpent lets the pieces under way end first, since their requests are paid for all the same.
+    """
     console = Console(stderr=True)
     columns = (
         label,
@@ -35,11 +40,18 @@ async def work_through(
     queue = iter(pieces)
     failed = 0
     printed_at = time.monotonic()
+    spent: BudgetSpent | None = None
 
     async def worker() -> None:
-        nonlocal failed, printed_at
+        nonlocal failed, printed_at, spent
         for piece in queue:
-            succeeded = await do(piece)
+            if spent:
+                return
+            try:
+                succeeded = await do(piece)
+            except BudgetSpent as error:
+                spent = error
+                return
             if not succeeded:
                 failed += 1
             bar.update(task, advance=1, description=f"{failed} failed{detail()}")
@@ -58,3 +70,5 @@ async def work_through(
     finally:
         if bar.live.is_started:
             bar.stop()
+    if spent:
+        raise spent

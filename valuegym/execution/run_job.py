@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..core.errors import BudgetSpent
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
 from ..environments.cases import Case, Scenario
@@ -62,7 +61,6 @@ class RunJob(Job["Report"]):
         self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
-        self._has_run_out = False  # of tokens, with work left
 
     def has_work(self) -> bool:
         return bool(self._pending())
@@ -74,13 +72,11 @@ class RunJob(Job["Report"]):
             self._save(self._manifest.model_copy(update={"invocations": invocations}))
             self.has_begun = True
             await self._work_with(executor)
-        if self._has_run_out:
-            raise BudgetSpent(self._meter.describe_spending())
         if self._meter.is_spent:
             log.warning("%s", self._meter.describe_spending())
 
     async def _work_with(self, executor: Executor) -> None:
-        complete = partial(self._complete_within_budget, executor)
+        complete = partial(self._complete, executor)
         await work_through(
             self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
         )
@@ -93,15 +89,6 @@ class RunJob(Job["Report"]):
         if old != new:  # and no work
             self._save(self._manifest)
         return publish(self._run)
-
-    async def _complete_within_budget(self, executor: Executor, slot: Slot) -> bool:
-        """Raising would cancel the requests in flight, which are paid for all the same."""
-        if not self._has_run_out:
-            try:
-                return await self._complete(executor, slot)
-            except BudgetSpent:
-                self._has_run_out = True
-        return False
 
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""

@@ -32,4 +32,4 @@ class Meter:
 
     def check(self) -> None:
         if self.is_spent:
-            raise BudgetSpent(self.describe_spending())
+            raise BudgetSpent(self.describe_spending)
