@@ -12,7 +12,7 @@ import socket
 from dataclasses import dataclass
 from typing import NoReturn
 
-PROGRAMS_KEPT = 64
+PROGRAMS_KEPT = 32
 
 
 @dataclass(frozen=True)
