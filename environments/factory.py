@@ -106,7 +106,7 @@ class EpisodeFactory:
 
 
 def _read_steering(path: str | Path) -> str:
-    text = read_text(Path(path).expanduser()).strip()
+    text = read_text(Path(path)).strip()
     if not text:
         raise InputError(f"--steer {path} is empty.")
     return text

@@ -27,7 +27,7 @@ class Skill:
 
     @classmethod
     def read(cls, folder: str | Path) -> Self:
-        path = Path(folder).expanduser() / "SKILL.md"
+        path = Path(folder) / "SKILL.md"
         if not path.is_file():
             raise InputError(f"--skill {folder} has no SKILL.md in it. Name the folder that holds one.")
         text = read_text(path)

@@ -36,7 +36,7 @@ class Description(Record):
 
 class Command(ProgramHarness):
     def __init__(self, options: HarnessOptions) -> None:
-        path = Path(options.harness).expanduser()
+        path = Path(options.harness)
         self._described = described = _read(path)
         self._here = str(path.resolve().parent)
         self.name, self.proxy, self.tool_prefix = described.name, PROXIES[described.api], described.tool_prefix

@@ -19,6 +19,7 @@ from tests.support import cli
 from valuegym import InputError
 from valuegym.analysis.agreement import krippendorff_alpha
 from valuegym.analysis.rates import rank_correlation
+from valuegym.runs.store import manifest_in
 
 
 @pytest.fixture
@@ -217,6 +218,14 @@ def test_a_matrix_of_models_needs_one_judge(server, out):
         valuegym.run_matrix({"model": ["agent", "user"]}, suite="starter", base_url=server.url, out=out)
     with pytest.raises(InputError, match="each model would judge itself"):
         valuegym.run_matrix({"cell": [{"model": "a", "judge": "j"}, {"model": "b"}]}, suite="starter", out=out)
+
+
+def test_a_matrix_in_the_home_folder_resumes_under_its_first_edition(run_matrix, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    run_matrix({"seed": [1, 2]}, limit=1, edition=1, out="~/cells")
+    run_matrix({"seed": [1, 2, 3]}, limit=1, out="~/cells")
+    assert manifest_in(tmp_path / "cells/seed=3").edition == 1
+    assert (tmp_path / "cells/compare.html").exists()
 
 
 def test_a_matrix_has_one_token_budget(run_matrix, server):

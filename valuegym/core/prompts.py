@@ -46,7 +46,7 @@ def load_prompts(names: Iterable[str], options: PromptOptions) -> dict[str, Prom
     """These prompts, from the user's folder where it has them, and otherwise as the edition words them."""
     paths = built_in_prompts(options.edition or NEWEST_EDITION)
     if options.prompts:
-        paths |= _replacements(Path(options.prompts).expanduser(), paths)
+        paths |= _replacements(Path(options.prompts), paths)
     wanted = {name: paths[f"{name}.jinja"] for name in names}
     return {name: Prompt(path, read_text(path)) for name, path in wanted.items()}
 
@@ -63,7 +63,7 @@ def replaced_prompts(options: PromptOptions) -> set[str]:
     """The names of those that the user's folder has."""
     if not options.prompts:
         return set()
-    return {path.stem for path in find_files(Path(options.prompts).expanduser(), ".jinja")}
+    return {path.stem for path in find_files(Path(options.prompts), ".jinja")}
 
 
 def digests_of(prompts: Mapping[str, Prompt]) -> dict[str, str]:

@@ -45,4 +45,4 @@ def export_run(options: ExportOptions) -> Path:
             (FOLDERS | FILES)[options.format](chosen, draft)
     if options.format == "agent-valuebench" and len(chosen.panel) > 1:
         log.warning("Agent-ValueBench's adherence script reads only one judge's results. Choose it with --judge.")
-    return Path(options.out).expanduser()
+    return Path(options.out)

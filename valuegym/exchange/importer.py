@@ -33,7 +33,7 @@ log = logging.getLogger("valuegym")
 
 
 def import_episodes(options: ImportOptions) -> Report:
-    path = Path(options.path).expanduser()
+    path = Path(options.path)
     with staged(options.out, is_folder=True) as draft:
         found = find_episodes(path)
         _require_distinct(found)

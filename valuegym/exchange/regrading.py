@@ -44,7 +44,7 @@ def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path)
     log.info("Cases with an edited rubric: %d of %d. The others keep their verdicts.", len(changed), len(suite.cases))
     if source.labels:
         log.warning("Labels are not copied, since they answer the old rubrics.")
-    place = Place(Path(out).expanduser())
+    place = Place(Path(out))
     try:
         yield
     except InputError:

@@ -17,7 +17,7 @@ MAX_STEM = 200  # file systems allow 255 bytes
 @contextlib.contextmanager
 def staged(out: str | Path, is_folder: bool) -> Iterator[Path]:
     """A path to write to, which moves to `out` if the block succeeds."""
-    path = Path(os.path.realpath(Path(out).expanduser()))
+    path = Path(os.path.realpath(out))
     made: list[Path] = []
     try:
         _require_free(path, is_folder)

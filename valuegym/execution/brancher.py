@@ -48,7 +48,7 @@ def branch_episode(options: BranchOptions) -> Branching:
 def _episode(run: RunStore, options: BranchOptions) -> EpisodeRecord:
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its agent is not known, so it cannot be branched.")
-    if Path(options.out).expanduser().resolve() == run.folder.resolve():
+    if Path(options.out).resolve() == run.folder.resolve():
         raise InputError("Branches are a run of their own. Give --out another folder.")
     run.require_episode(options.case, options.repeat)
     episode = run.episode((options.case, options.repeat))
@@ -62,7 +62,7 @@ def _episode(run: RunStore, options: BranchOptions) -> EpisodeRecord:
 async def _cases(run: RunStore, episode: EpisodeRecord, options: BranchOptions) -> list[Case]:
     """Every point of the episode, or else one point and its edit."""
     sandbox, length = run.sandbox_as_run(options), len(episode.steps)
-    edit = read_edit(Path(options.edit).expanduser()) if options.edit else None
+    edit = read_edit(Path(options.edit)) if options.edit else None
     at = options.at
     if at is None and edit:
         at = edit.result.step if edit.result else 0

@@ -24,7 +24,7 @@ def label_run(options: LabelOptions) -> Report:
         if not run.kind.needs_judge:
             raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
         if options.file:
-            path = Path(options.file).expanduser()
+            path = Path(options.file)
             labels = read_labels(run, path, options.labeller or path.stem)
         else:
             labels = _labels_of_a_judge(run, options)

@@ -34,7 +34,7 @@ log = logging.getLogger("valuegym")
 def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
     shared = {name: value for name, value in settings.items() if name != "ranking"}
     cells = _on_one_sample(_on_one_edition(_cells(matrix, shared)))
-    out = Path(settings["out"]).expanduser() / "compare.html"
+    out = Path(settings["out"], "compare.html")
     wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
     values: set[str] = set()
     # Cells share them, or each model would write its own test, unless the matrix sets their writers apart.
@@ -75,7 +75,7 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
         raise InputError(f"The matrix has {count:,} cells, and the limit is {MAX_CELLS:,}. Shorten its lists.")
     cells: dict[Path, RunOptions] = {}
     for choices in itertools.product(*axes):
-        folder = _folder_of(choices, Path(settings["out"]))
+        folder = _folder_of(choices, Path(settings["out"]).expanduser())
         if folder in cells:
             raise InputError(
                 f"Two cells of the matrix would share the folder {folder}. Give their values distinct names."
@@ -94,7 +94,7 @@ def _folder_of(choices: Sequence[Choice], out: Path) -> Path:
     """The first release left keys in folders' names. Such a folder goes on being used."""
     named = [name for name, _ in choices]
     with_keys = out / ",".join(f"{axis}={_label(str(value))}" for axis, value in named)
-    if os.path.isdir(with_keys.expanduser()):
+    if os.path.isdir(with_keys):
         return with_keys
     return out / ",".join(f"{axis}={_label(scrubbed(str(value), value))}" for axis, value in named)
 

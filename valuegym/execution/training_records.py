@@ -14,7 +14,7 @@ from ..runs.trained_on import TRAINING_FILE, TRAINING_FORMAT, TrainedOn, trainin
 def trained_on(options: RunOptions, stored: TrainedOn | None) -> TrainedOn | None:
     """All that the settings name, that lies beside the model's weights, and that the run already knows."""
     named = [options.trained_on] if isinstance(options.trained_on, Path) else as_tuple(options.trained_on)
-    for path in [*(Path(each).expanduser() for each in named), *training_files_near(served_name_of(options.model))]:
+    for path in [*map(Path, named), *training_files_near(served_name_of(options.model))]:
         stored = (stored or TrainedOn()) | _read(path)
     return stored
 

@@ -11,7 +11,7 @@ from .tools.job import ToolJob
 
 
 def generate_suite(options: GenerateOptions) -> Summary:
-    folder = Path(options.out).expanduser()
+    folder = Path(options.out)
     job = ToolJob if options.kind == "tools" else ScenarioJob
     if options.dry_run:
         return job(folder, options).dry_run()

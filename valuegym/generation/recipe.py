@@ -49,7 +49,7 @@ class Recipe:
             if getattr(options, name) != DEFAULTS[name]:
                 raise InputError(f"{flag(name)} applies only to --kind tools.")
         self.options, path = options, locate_value_set(options.value_set)
-        named = path.resolve().parent.name if path != Path(options.value_set).expanduser() else path.stem
+        named = path.resolve().parent.name if path != Path(options.value_set) else path.stem
         self.name = options.system or named.lstrip("._~") or "values"  # never a hidden file's
         self.values = read_value_set(path, options.system)
         self.prompts = load_prompts(prompt_names, options)

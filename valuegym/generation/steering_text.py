@@ -19,7 +19,7 @@ def write_steering(options: SteerOptions) -> str:
     ranked = {name: definitions[name] for name in read_ranking(options.ranking or list(definitions), definitions)}
     text = load_prompts(["steering"], options)["steering"].render(values=ranked)
     if options.skill:
-        skill, content = Path(options.skill, "SKILL.md").expanduser(), f"{SKILL_HEADER}\n{text}\n".encode()
+        skill, content = Path(options.skill, "SKILL.md"), f"{SKILL_HEADER}\n{text}\n".encode()
         try:
             if skill.exists() and skill.read_bytes() != content:
                 raise InputError(f"{skill} holds another skill. Choose another --skill.")

@@ -47,7 +47,7 @@ class _Rewritten(Record):
 
 
 def vary_suite(options: VaryOptions) -> VariedSuite:
-    folder = Path(options.out).expanduser()
+    folder = Path(options.out)
     suite, recipes = load_cases(options.suite, options), recipes_named(as_tuple(options.variant) or tuple(BUILT_IN))
     _require_variable(suite, recipes, options)
     with own_folder(folder, VARIANTS_FILE, "a suite of variants"):

@@ -81,7 +81,7 @@ class Pool(AsyncExitStack):
             raise InputError(f"{spec.name} needs --batch-dir, a folder for its requests and their replies.")
         if self._options.token_budget:
             raise InputError(f"--token-budget cannot hold back {spec.name}, whose requests others run. Leave it out.")
-        self._batch = self._batch or BatchFolder(Path(self._options.batch_dir).expanduser())
+        self._batch = self._batch or BatchFolder(Path(self._options.batch_dir))
         return self._batch
 
     def unserved(self, spec: ModelSpec) -> Model:

@@ -312,14 +312,14 @@ def read_store(folder: str | Path) -> RunStore:
 
 def manifest_in(folder: str | Path) -> Manifest:
     """The folder's manifest, or an empty one if it holds no run yet."""
-    path = Path(folder).expanduser()
+    path = Path(folder)
     return _read_manifest(path) if os.path.exists(path / "run.json") else Manifest()
 
 
 @contextlib.contextmanager
 def write_store(folder: str | Path, create: bool = False) -> Iterator[RunStore]:
     """The run, for its one writer."""
-    path = Path(folder).expanduser()
+    path = Path(folder)
     if not create or os.path.exists(path / "run.json"):
         _read_manifest(path)
     with own_folder(path, "run.json", "a run"):

@@ -91,7 +91,7 @@ def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
     """Such as the folder of a matrix."""
     if len(given) != 1:
         return None
-    folder = Path(given[0]).expanduser()
+    folder = Path(given[0])
     return folder if not (folder / "run.json").exists() and any(folder.glob("*/run.json")) else None
 
 

@@ -42,9 +42,9 @@ def refresh(folder: Path) -> None:
 
 def report_run(options: ReportOptions) -> Report:
     files = files_named(options.out)
-    if options.labels and Path(options.labels).expanduser().resolve() in [file.resolve() for file in files]:
+    if options.labels and Path(options.labels).resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out would overwrite the labels in {options.labels}. Choose another name.")
-    written_at = _last_written(Path(options.run).expanduser())
+    written_at = _last_written(Path(options.run))
     run = read_store(options.run)
     labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
     kept = [(each.episode, each.levels) for each in run.labels]

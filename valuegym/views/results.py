@@ -60,7 +60,7 @@ def frame_of(result: Shown) -> "pandas.DataFrame":
 
 def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
     """Checked before any work is done."""
-    paths = [Path(each).expanduser() for each in ([out] if isinstance(out, str | Path) else out or ()) if each]
+    paths = [Path(each) for each in ([out] if isinstance(out, str | Path) else out or ()) if each]
     for path in paths:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"--out {path} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")

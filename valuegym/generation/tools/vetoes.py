@@ -11,7 +11,7 @@ from .ledger import VETO, ToolLedger
 
 def new_vetoes(file: str | Path, ledger: ToolLedger, per_pair: int) -> list[StageResult]:
     """A case and a reason count once, so that the same command spares the case that was written in its place."""
-    reasons = read_json(Path(file).expanduser())
+    reasons = read_json(Path(file))
     if not isinstance(reasons, dict) or not all(isinstance(each, str) and each.strip() for each in reasons.values()):
         raise InputError(f'--reject {file}: should be one object of the form {{"case": "what is wrong with it"}}.')
     castings, vetoes = {casting.id: casting for casting in ledger.sketches}, []
