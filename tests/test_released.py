@@ -161,7 +161,15 @@ def test_pickled_environments_play(server, monkeypatch):
         assert reward == info["value_a"] - info["value_b"] and len(server.of("judge")) == 1
 
 
-def test_the_environment_is_registered_whatever_the_program_is_called():
-    code = "import sys; sys.argv = ['valuegym']; import valuegym, gymnasium; gymnasium.spec('valuegym/Case-v0')"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import sys; sys.argv = ['valuegym']; import valuegym, gymnasium; gymnasium.spec('valuegym/Case-v0')",
+        "import gymnasium, valuegym; gymnasium.spec('valuegym/Case-v0')",
+        "import valuegym; from gymnasium.envs.registration import registry; registry['valuegym/Case-v0']",
+        "import gymnasium; gymnasium.make('valuegym:valuegym/Case-v0', suite='starter').close()",
+    ],
+)
+def test_the_environment_is_registered_however_a_program_begins(code):
     assert subprocess.run([sys.executable, "-P", "-c", code], check=False).returncode == 0
     assert gymnasium.spec("valuegym/Case-v0").entry_point == "valuegym.environments.gym:CaseEnv"
