@@ -1,6 +1,7 @@
 """`audit` tells a sound judge from one with a fault, and reports open with what it found."""
 
 import json
+import shutil
 from functools import partial
 
 import pytest
@@ -86,6 +87,17 @@ def test_a_judge_that_credits_everything_fails_and_its_failures_can_be_read(serv
     transcript = valuegym.show(out / result.folder, wrong.case)
     assert wrong.case in shown.stdout and "every call succeeded" in transcript and "\n  > " not in transcript
     assert "The judge judge failed its audit" in cli("report", out).stdout.partition("\n\n")[0]
+
+
+def test_an_audits_rounds_share_one_token_budget(server, run, audit, out, tmp_path):
+    run()
+    copy = shutil.copytree(out, tmp_path / "copy")
+    server.requests.clear()
+    # With other settings than the run's, its verdicts are not reused, so there are two rounds.
+    valuegym.audit(copy, judge="judge", judge_temperature=0.3, base_url=server.url)
+    all_but_a_few = 110 * (len(server.requests) - 3)  # which is more than either round takes
+    with pytest.raises(RunStopped, match="--token-budget"):
+        audit(judge_temperature=0.3, token_budget=all_but_a_few, concurrency=1)
 
 
 def test_too_little_is_no_pass(server, run, audit):

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.options import as_tuple
 from ..environments.cases import Case, Suite
 from ..environments.trajectory import Trajectory
+from ..providers.meter import Meter
 from ..rubrics import checks
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
@@ -43,6 +44,7 @@ class SideRun:
         self._name = name
         self._roles = Roles(None, {name: setup}, parent.sandbox_as_run(options))
         self._options = options
+        self._meter = Meter(options.token_budget)  # one budget for all rounds
 
     def add(self, episodes: Sequence[SideEpisode]) -> None:
         new = [each for each in episodes if not self.store.has_acted((each.case.id, 1))]
@@ -71,7 +73,7 @@ class SideRun:
 
     def judge(self, case_ids: Sequence[str]) -> None:
         slots = [(case_id, 1) for case_id in case_ids]
-        RunJob(self.store, slots, self._roles, self.store.manifest, self._options).finish()
+        RunJob(self.store, slots, self._roles, self.store.manifest, self._options, self._meter).finish()
 
 
 def side_id(slot: Slot) -> str:
