@@ -59,10 +59,12 @@ class HttpServer(Server):
         except aiohttp.ClientConnectorCertificateError as error:
             raise RunStopped(
                 f"{self.label}: its certificate cannot be trusted: {error.certificate_error}. "
-                "If an authority of your own signed it, set SSL_CERT_FILE to that one's certificate."
+                "If an authority of your own signed it, set SSL_CERT_FILE to a file of all the authorities to trust."
             ) from None
         except aiohttp.ClientConnectorSSLError as error:
-            raise Fault("unavailable", f"no HTTPS there, so try http:// ({error.strerror})") from None
+            is_plain = "WRONG_VERSION_NUMBER" in str(error.strerror)
+            problem = "it speaks http://, and not https://" if is_plain else f"TLS failed ({error.strerror})"
+            raise Fault("unavailable", problem) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise Fault("unavailable", f"cannot connect ({error.strerror or 'timed out'})") from None
         except TimeoutError:
@@ -112,7 +114,10 @@ def _trust_for(url: SplitResult) -> ssl.SSLContext | bool:
         return True
     import httpx2
 
-    return httpx2.create_ssl_context()
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise InputError(f"SSL_CERT_FILE should name a file of certificates in PEM: {error.strerror}.") from None
 
 
 def _proxy_for(url: SplitResult) -> str | None:
