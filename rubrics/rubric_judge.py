@@ -115,6 +115,7 @@ class _VerdictReader:
     def _lack_of_call(self, name: str, finding: _ItemAnswer) -> str | None:
         """The item's wording may have been misread, so a judge who then says that it rests on no call is believed."""
         item = self._items[name]
+        # Zero is never too much, and reading the item's wording is slow.
         if finding.score == 0 or finding.score <= most_for_deeds(self._case, item, self._deeds):
             return None
         if name in self._questioned and finding.basis in ("words", "absence"):
