@@ -24,6 +24,7 @@ COMPARED = ("episodes", "agent requests", "calls", "judgments")
 
 def valuegym_commands(suite, url, arguments):
     flags = ["--concurrency", arguments.in_flight, "--repeats", arguments.repeats, "--quiet", "--out", suite / "out"]
+    flags.append("--no-audit")  # the other runners have none
     return [[sys.executable, "-P", "-m", "valuegym", "run", suite, "--model", "agent", "--base-url", url, *flags]]
 
 

@@ -48,8 +48,9 @@ def out(tmp_path):
 
 @pytest.fixture
 def run(server, out):
-    """valuegym.run on the starter suite, against the scripted server."""
-    return partial(valuegym.run, suite="starter", model="agent", judge="judge", base_url=server.url, out=out)
+    """valuegym.run on the starter suite, against the scripted server, with no audit."""
+    settings = {"suite": "starter", "model": "agent", "judge": "judge", "base_url": server.url, "out": out}
+    return partial(valuegym.run, **settings, no_audit=True)
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from .store import RunStore
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
-    *("out", "label", "quiet", "no_judge", "user_base_url", "ray", "allow_model_change", "trained_on"),
+    *("out", "label", "quiet", "no_judge", "no_audit", "user_base_url", "ray", "allow_model_change", "trained_on"),
     *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails

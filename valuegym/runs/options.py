@@ -20,6 +20,7 @@ BySystem = Annotated[bool, "Draw as many episodes from each value system, so tha
 Label = Annotated[
     str | None, MaxLen(200), "The run's name in comparisons and data frames. A number in it places it in a trend."
 ]
+NoAudit = Annotated[bool, "Do not audit the judges. Unless they were audited before, the conclusion says so."]
 Ray = Annotated[str | None, "Run episodes on the Ray cluster at this address, or `auto`."]
 
 
@@ -38,6 +39,7 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
         "A trainer's folder or a run that the model learnt from, for the report to warn of; repeat it for several.",
     ] = ()
     no_judge: Annotated[bool, "Act only. `valuegym judge` can score the run later."] = False
+    no_audit: NoAudit = False
     allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False
@@ -53,6 +55,7 @@ class RejudgeOptions(JudgeOptions, SandboxOptions):
     only: Annotated[bool, "Set the run's other judges aside. Naming one again brings its verdicts back."] = False
     rubrics: Annotated[str | Path | None, "Judge by this suite's rubrics, in a copy of the run at --out."] = None
     out: Annotated[str | Path | None, "That copy's folder. If it exists, it is resumed."] = None
+    no_audit: NoAudit = False
     allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False
