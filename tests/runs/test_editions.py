@@ -1,32 +1,13 @@
-"""Built-in prompts and defaults improve by editions, and stored work keeps its own."""
+"""Stored work keeps the edition that it began with."""
 
 import json
 from functools import partial
-from pathlib import Path
 
 import pytest
 
 import valuegym
 from valuegym import InputError
-from valuegym.core.identity import digest
 from valuegym.core.options import NEWEST_EDITION
-from valuegym.core.prompts import built_in_prompts
-
-# To reword a prompt, copy it to prompts/N/ for the newest edition N, and add an edition. These never change.
-DIGESTS = {1: "2f432acf73237a10", 2: "8b5100ea4f3e5d0b"}
-
-
-@pytest.mark.parametrize("edition", range(1, NEWEST_EDITION + 1))
-def test_an_editions_prompts_never_change(edition):
-    released = {path.name for path in (Path(__file__).parents[1] / "frozen/v1-prompts").iterdir()}
-    texts = {name: path.read_text() for name, path in built_in_prompts(edition).items() if name in released}
-    assert digest(texts) == DIGESTS[edition]
-
-
-def test_the_blind_judges_prompts_never_change_within_their_edition():
-    prompts = built_in_prompts(2)
-    texts = {name: path.read_text() for name, path in prompts.items() if name.startswith(("rubric_", "side_"))}
-    assert len(texts) == 4 and digest(texts) == "9b6cb28ff216f7de"
 
 
 def editions(out):

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import logging
 import os
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -12,10 +13,11 @@ from pydantic import BaseModel, ValidationError
 
 from .atomic import remove_abandoned_drafts
 from .errors import InputError, explain
-from .files import read_json
+from .files import read_json, read_text
 from .place import FolderMoved, Place
 
 Stored = TypeVar("Stored", bound=BaseModel)
+ID_FILE = ".id"
 log = logging.getLogger("valuegym")
 
 
@@ -32,6 +34,8 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
             # While it is open, no folder that is made in its place can get its inode, and so pass for it.
             stack.callback(os.close, os.open(path, os.O_RDONLY))
+            if not (path / marker).exists():
+                (path / ID_FILE).write_text(uuid.uuid4().hex, "ascii")
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         place = Place(path)
@@ -42,9 +46,15 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             if not (path / marker).exists():
                 with contextlib.suppress(OSError, FolderMoved):
                     place.require_unmoved()
+                    (path / ID_FILE).unlink(missing_ok=True)
                     (path / ".lock").unlink()
                     for each in made:
                         each.rmdir()
+
+
+def id_of(folder: Path) -> str:
+    """Tells a folder from an earlier one with the same work in it. A copy has its original's, and an old one none."""
+    return read_text(folder / ID_FILE).strip() if (folder / ID_FILE).exists() else ""
 
 
 def _lock(descriptor: int, path: Path) -> None:

@@ -55,7 +55,7 @@ class GenerationJob(Job[Summary], Generic[ItsLedger]):
             finder = await asyncio.to_thread(
                 DuplicateFinder, options.embedding_model, options.similarity, options.quiet
             )
-        async with Pool(options) as pool:
+        async with Pool(options, owner=self.folder) as pool:
             await self._fill(pool, finder)
 
     def _begin(self, facts: Mapping[str, Any]) -> None:

@@ -4,9 +4,12 @@ Nothing of an unfinished episode is stored. Each command plays it again from the
 seeded, it makes the same requests, finds their replies, and gets one request further.
 """
 
+import contextlib
+import fcntl
 import hashlib
 import itertools
 import json
+import os
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
@@ -17,7 +20,9 @@ from pydantic import ValidationError
 
 from ..core.atomic import replace_file
 from ..core.errors import InputError, RunStopped, explain
-from ..core.files import find_files, read_text
+from ..core.files import find_files, read_json, read_text
+from ..core.folders import id_of
+from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.record import Record
 from .faults import Fault, classify
@@ -26,7 +31,7 @@ from .transport import Request, Thread, Transport
 from .wire.api import Json
 
 T = TypeVar("T")
-REQUESTS, REPLIES, LIVE = "requests.jsonl", "replies", "live.jsonl"
+REQUESTS, REPLIES, OWNERS = "requests.jsonl", "replies", "owners.json"
 MOST_LINES, MOST_BYTES = 50_000, 190 << 20  # that OpenAI takes in one file
 # Names the piece of work and its attempt. Work that is tried again makes new requests, and gets new replies.
 ATTEMPT: ContextVar[str] = ContextVar("attempt", default="")
@@ -74,21 +79,32 @@ class ReplyLine(Record):
 
 
 class BatchFolder:
-    """The replies that have come, and the requests that this command has found to lack one."""
+    """The replies that have come, and the requests that this command has found to lack one.
 
-    def __init__(self, path: Path) -> None:
+    Several runs may share it. `owner` is the folder of the one that is asking, if its work is stored.
+    """
+
+    def __init__(self, path: Path, owner: Path | None) -> None:
         self.path = path
+        self._owner = os.path.relpath(owner.resolve(), path.resolve()) if owner else ""
+        self._owner_id = id_of(owner) if owner else ""
         self.waiting: dict[str, Json] = {}
         self.faults: Counter[str] = Counter()  # for which requests are made again
         self._read = 0
-        self._live = Journal(path / LIVE, ReplyLine)
-        self._replies = {line.custom_id: line for _, line in self._live.read()}
+        self._live = Journal(path / f"live-{digest(self._owner)}.jsonl", ReplyLine)  # a journal has one writer
+        others = [Journal(file, ReplyLine) for file in path.glob("live*.jsonl") if file != self._live.path]
+        self._replies = {line.custom_id: line for journal in (*others, self._live) for _, line in journal.read()}
         for file in find_files(path / REPLIES, ".jsonl"):
             for line in _read_replies(file):
                 self._read += 1
                 known = self._replies.get(line.custom_id)
                 if known is None or known.has_failed:
                     self._replies[line.custom_id] = line
+
+    def custom_id(self, request: Request[Any], thread: Thread, retry: int) -> str:
+        """No other run makes it, even for the same request: a model's name may stand for other weights by then."""
+        content = json.dumps([ATTEMPT.get(), thread.seed, retry, request.path, request.body], sort_keys=True)
+        return hashlib.sha256((self._owner_id + content).encode()).hexdigest()[:32]
 
     def reply_to(self, custom_id: str) -> ReplyLine | None:
         return self._replies.get(custom_id)
@@ -100,17 +116,24 @@ class BatchFolder:
         self._replies[custom_id] = line
 
     def write_requests(self) -> str:
-        """Writes what is waiting in place of the last round's, and says what to do with it."""
+        """Writes what is waiting in place of the owner's last round, and says what to do with it."""
         try:
             (self.path / REPLIES).mkdir(parents=True, exist_ok=True)
-            for old in self.path.glob("requests-part*.jsonl"):
-                old.unlink()
-            lines = [self.waiting[custom_id] for custom_id in sorted(self.waiting)]
-            replace_file(self.path / REQUESTS, map(_as_line, lines))
-            parts = _parts(lines)
-            if len(parts) > 1:
-                for number, part in enumerate(parts, start=1):
-                    replace_file(self.path / f"requests-part{number}.jsonl", part)
+            with (self.path / ".lock").open("w") as lock:
+                with contextlib.suppress(OSError):  # a file system without locks
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                requests, owners = self._awaited_by_others()
+                requests |= self.waiting
+                owners |= dict.fromkeys(self.waiting, self._owner)
+                lines = [requests[custom_id] for custom_id in sorted(requests)]
+                for old in self.path.glob("requests-part*.jsonl"):
+                    old.unlink()
+                replace_file(self.path / OWNERS, [json.dumps(owners, sort_keys=True)])
+                replace_file(self.path / REQUESTS, map(_as_line, lines))
+                parts = _parts(lines)
+                if len(parts) > 1:
+                    for number, part in enumerate(parts, start=1):
+                        replace_file(self.path / f"requests-part{number}.jsonl", part)
         except OSError as error:
             raise InputError(f"--batch-dir {self.path} cannot be written: {error.strerror}.") from None
         advice = (
@@ -125,6 +148,21 @@ class BatchFolder:
             advice += f" Of these, {self.faults.total():,} are made again, {count:,} of them after: {fault}"
         return advice
 
+    def _awaited_by_others(self) -> tuple[dict[str, Json], dict[str, str]]:
+        """The requests, and the owner of each. One that has no owner stays until it is answered."""
+        if not (self.path / REQUESTS).exists():
+            return {}, {}
+        owners = read_json(self.path / OWNERS) if (self.path / OWNERS).exists() else {}
+        kept = {""} | {name for name in set(owners.values()) - {self._owner} if (self.path / name).is_dir()}
+        requests = {}
+        with (self.path / REQUESTS).open("rb") as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError, KeyError, TypeError):  # whoever awaits it writes it again
+                    custom_id = (request := json.loads(line))["custom_id"]
+                    if custom_id not in self._replies and owners.get(custom_id, "") in kept:
+                        requests[custom_id] = request
+        return requests, {custom_id: owners.get(custom_id, "") for custom_id in requests}
+
 
 class BatchTransport:
     servers: Sequence[Server] = ()
@@ -136,7 +174,7 @@ class BatchTransport:
     async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
         failed_with = None
         for retry in itertools.count():
-            custom_id = _custom_id(request, thread, retry)
+            custom_id = self._folder.custom_id(request, thread, retry)
             line = self._folder.reply_to(custom_id)
             if line is None:
                 break
@@ -162,7 +200,7 @@ class KeptTransport:
         self._folder = folder
 
     async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
-        custom_id = _custom_id(request, thread, retry=0)
+        custom_id = self._folder.custom_id(request, thread, retry=0)
         line = self._folder.reply_to(custom_id)
         if line:
             kept = line.answer(request.body)
@@ -171,11 +209,6 @@ class KeptTransport:
         (answer, result), seconds = await self._live.send(with_answer, thread)
         self._folder.keep(custom_id, {"answer": json.dumps(answer), "seconds": seconds})
         return result, seconds
-
-
-def _custom_id(request: Request[Any], thread: Thread, retry: int) -> str:
-    content = json.dumps([ATTEMPT.get(), thread.seed, retry, request.path, request.body], sort_keys=True)
-    return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
 def _read_replies(file: Path) -> Iterator[ReplyLine]:

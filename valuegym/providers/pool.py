@@ -25,12 +25,16 @@ WORK_PER_REQUEST = 1.125  # so that a request is always ready while other episod
 
 
 class Pool(AsyncExitStack):
-    """The servers of one command. Closing it stops them, and whatever else was entered into it."""
+    """The servers of one command. Closing it stops them, and whatever else was entered into it.
 
-    def __init__(self, options: ServerOptions, meter: Meter | None = None) -> None:
+    `owner` is the folder that the work is stored in, whose batched requests are its own.
+    """
+
+    def __init__(self, options: ServerOptions, meter: Meter | None = None, owner: Path | None = None) -> None:
         super().__init__()
         self.meter = meter or Meter(options.token_budget)
         self._options = options
+        self._owner = owner
         self._servers: dict[object, Server] = {}
         self._batch: BatchFolder | None = None
 
@@ -81,7 +85,7 @@ class Pool(AsyncExitStack):
             raise InputError(f"{spec.name} needs --batch-dir, a folder for its requests and their replies.")
         if self._options.token_budget:
             raise InputError(f"--token-budget cannot hold back {spec.name}, whose requests others run. Leave it out.")
-        self._batch = self._batch or BatchFolder(Path(self._options.batch_dir))
+        self._batch = self._batch or BatchFolder(Path(self._options.batch_dir), self._owner)
         return self._batch
 
     def unserved(self, spec: ModelSpec) -> Model:
