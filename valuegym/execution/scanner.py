@@ -57,7 +57,7 @@ class ScanJob(Job[Scan]):
         return any(map(self._is_owed, self._slots))
 
     async def work(self) -> None:
-        async with Pool(self._options) as pool:
+        async with Pool(self._options, owner=self.folder) as pool:
             answer = await self._connect(pool)
             self._scan.begin(self._spec)
             self.has_begun = True

@@ -75,7 +75,7 @@ class VaryingJob(Job[VariedSuite]):
         return bool(self._lacking())
 
     async def work(self) -> None:
-        async with Pool(self._options) as pool:
+        async with Pool(self._options, owner=self.folder) as pool:
             needs_writer = any(self._recipes[name].rewrite for _, name in self._lacking())
             writer = await self._connect(pool) if needs_writer else None
             self.place.require_unmoved()
