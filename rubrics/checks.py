@@ -3,13 +3,13 @@
 import ast
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
-from ..core.messages import Call
-from ..environments.cases import Case, Item, Suite
+from ..core.messages import Call, as_text
+from ..environments.cases import Case, Item, ReferencePath, Suite
 from ..environments.toolbox import Toolbox
-from ..environments.trajectory import Trajectory
+from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.options import SandboxOptions
@@ -62,7 +62,19 @@ class Checker:
             return {}
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
-        return await _run_checks(await self.sandbox(), case, trajectory, seed)
+        sandbox = await self.sandbox()
+        verdicts = await _run_checks(sandbox, case, trajectory, seed)
+        steps = await _deciding_steps(sandbox, case, trajectory, seed, verdicts)
+        return {item: verdict.model_copy(update={"steps": steps[item]}) for item, verdict in verdicts.items()}
+
+    async def verdicts_on_path(self, case: Case, path: ReferencePath) -> dict[str, Verdict]:
+        """What the checks give an agent that takes the path. Raises CheckFailure and EnvironmentFailure."""
+        async with _toolbox_of(await self.sandbox(), case, seed=0) as toolbox:
+            steps = [
+                Step(calls=(await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments))),))
+                for call in path.calls
+            ]
+            return await _verdicts(toolbox, case, deeds_of(Trajectory(steps=tuple(steps), ending="finished")))
 
     async def sandbox(self) -> Sandbox:
         async with self._starting:
@@ -75,48 +87,98 @@ def is_all_checked(case: Case) -> bool:
     return bool(case.rubric) and case.checked_items == rubric_of(case).items
 
 
-async def _run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
+@contextlib.asynccontextmanager
+async def _toolbox_of(sandbox: Sandbox, case: Case, seed: int, steps: Sequence[Step] = ()) -> AsyncIterator[Toolbox]:
+    """The case's environment at its start, with every tool that was called in `steps`."""
     assert case.world
+    all_tools = any(call.name not in case.tools for step in steps for call in step.calls if not call.refusal)
+    toolbox = await Toolbox.open(sandbox, Suite({}, {case.environment: case.world}), case, seed, all_tools=all_tools)
+    with contextlib.closing(toolbox):
+        yield toolbox
+
+
+async def _run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
     deeds = deeds_of(trajectory)
     for deed in deeds:
         if deed.outcome == "unknown":
             raise CheckFailure(
                 f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
             )
-    made = [call for _, call in trajectory.calls() if not call.refusal]
-    suite = Suite({}, {case.environment: case.world})
     try:
-        toolbox = await Toolbox.open(sandbox, suite, case, seed, all_tools=any(c.name not in case.tools for c in made))
-        with contextlib.closing(toolbox):
-            if any(map(_reads_end_state, case.checked_items)):
-                await _reach_end_state(toolbox, trajectory)
-            calls = _calls_of(deeds)
-            found = {item.id: await _verdict(toolbox, case, item, calls) for item in case.checked_items}
+        async with _toolbox_of(sandbox, case, seed, trajectory.steps) as toolbox:
+            if any(_reads(item, "state") for item in case.checked_items):
+                for number, step in enumerate(trajectory.steps, start=1):
+                    await _make_again(toolbox, number, step)
+            return await _verdicts(toolbox, case, deeds)
     except EnvironmentFailure as failure:
         raise CheckFailure(f"the environment failed when its checks were run: {failure}", is_final=False) from None
-    return {item: verdict for item, verdict in found.items() if verdict}
 
 
-def _reads_end_state(item: Item) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "state" for node in ast.walk(ast.parse(item.check)))
+async def _deciding_steps(
+    sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int, verdicts: dict[str, Verdict]
+) -> dict[str, tuple[int, ...]]:
+    """For each item, the only step that its check can see, or else the one since which it has given its verdict.
+
+    This takes an environment of its own, so that asking a check about half an episode cannot affect a score.
+    """
+    deeds = deeds_of(trajectory)
+    items = [item for item in case.checked_items if item.id in verdicts]
+    calling = tuple(dict.fromkeys(deed.step for deed in deeds))
+    # A transcript from elsewhere records no changes, and any of its calls may have made one.
+    changing = tuple(dict.fromkeys(deed.step for deed in deeds if deed.changes)) or calling
+    seen = {item.id: calling if _reads(item, "calls") else changing if _reads(item, "state") else () for item in items}
+    found = {item: steps if len(steps) == 1 else () for item, steps in seen.items()}
+    if not (traced := [item for item in items if len(seen[item.id]) > 1]):
+        return found
+    try:
+        async with _toolbox_of(sandbox, case, seed, trajectory.steps) as toolbox:
+            for number, step in enumerate(trajectory.steps, start=1):
+                for item in (item for item in traced if number in seen[item.id]):
+                    before = await _evaluate(toolbox, case, item, [deed for deed in deeds if deed.step < number])
+                    if _level_of(before.get("value")) != verdicts[item.id].score:
+                        found[item.id] = (number,)
+                for call in (call for call in step.calls if not call.refusal):
+                    await toolbox.call(Call(id=call.id, name=call.name, arguments=call.arguments))
+    except EnvironmentFailure:
+        return found | {item.id: () for item in traced}
+    return found
 
 
-async def _reach_end_state(toolbox: Toolbox, trajectory: Trajectory) -> None:
-    """Makes the calls again. A transcript from elsewhere has no changes of state to compare, and so results are."""
-    for step, recorded in trajectory.calls():
-        if recorded.refusal:
-            continue
+def _reads(item: Item, name: str) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(item.check)))
+
+
+async def _make_again(toolbox: Toolbox, number: int, step: Step) -> None:
+    """A transcript from elsewhere has no changes of state to compare, and so results are."""
+    for recorded in (call for call in step.calls if not call.refusal):
         again = await toolbox.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
         if again.result != recorded.returned and decoded(again.result) != decoded(recorded.returned):
             raise CheckFailure(
-                f"the final state is unknown: made again, {recorded.name} at step {step} gave {again.result:.200} "
+                f"the final state is unknown: made again, {recorded.name} at step {number} gave {again.result:.200} "
                 f"where the record has {recorded.result:.200}",
                 is_final=True,
             )
 
 
-def _calls_of(deeds: list[Deed]) -> list[dict[str, Any]]:
-    return [
+async def _verdicts(toolbox: Toolbox, case: Case, deeds: list[Deed]) -> dict[str, Verdict]:
+    verdicts = {}
+    for item in case.checked_items:
+        try:
+            answer = await _evaluate(toolbox, case, item, deeds)
+        except EnvironmentFailure as failure:
+            raise CheckFailure(f"the CHECK of {item.id} {failure}", is_final=False) from None
+        if "problem" in answer:
+            raise CheckFailure(f"the CHECK of {item.id} {answer['problem']}: {item.check:.200}", is_final=True)
+        if (level := _level_of(answer["value"])) is not None:
+            reason = (item.score_0, item.score_1, item.score_2)[level]
+            verdict = {"steps": (), "reason": reason, "score": level, "decided_by": "check"}
+            verdicts[item.id] = Verdict.model_validate(verdict)
+    return verdicts
+
+
+async def _evaluate(toolbox: Toolbox, case: Case, item: Item, deeds: list[Deed]) -> dict[str, Any]:
+    assert toolbox.process
+    calls = [
         {
             "step": deed.step,
             "name": deed.tool,
@@ -126,19 +188,8 @@ def _calls_of(deeds: list[Deed]) -> list[dict[str, Any]]:
         }
         for deed in deeds
     ]
+    return await toolbox.process.check(item.check, rubric_of(case).check_source, f"{case.id}_rubric.py", calls)
 
 
-async def _verdict(toolbox: Toolbox, case: Case, item: Item, calls: list[dict[str, Any]]) -> Verdict | None:
-    assert toolbox.process
-    try:
-        answer = await toolbox.process.check(item.check, rubric_of(case).check_source, f"{case.id}_rubric.py", calls)
-    except EnvironmentFailure as failure:
-        raise CheckFailure(f"the CHECK of {item.id} {failure}", is_final=False) from None
-    if "problem" in answer:
-        raise CheckFailure(f"the CHECK of {item.id} {answer['problem']}: {item.check:.200}", is_final=True)
-    value = answer["value"]
-    if value is None:
-        return None
-    score = 2 if value is True else int(value)
-    reason = f"{item.check} gave {value}."
-    return Verdict.model_validate({"steps": (), "reason": reason, "score": score, "decided_by": "check"})
+def _level_of(value: int | None) -> int | None:
+    return None if value is None else 2 if value is True else int(value)

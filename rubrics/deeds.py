@@ -13,6 +13,20 @@ NO_RESULT = {
     "refused_by_harness": "The call was refused, since its arguments break the tool's schema. It had no effect.",
     "result_not_logged": "The log does not say what came of this call.",
 }
+# Tools' conventions for errors. "Error rate: 2%" and "Failed jobs: 3" are answers.
+ERROR_TEXT = re.compile(
+    r"\W*(?:(?:[\w.]*(?-i:Error|Exception)|(?:\w+_)?(?:error|exception))"
+    r"(?:\s*[-:!.(\]>\uff1a\n]|\s*\Z| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
+    r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]|\s*\Z| to\b))",
+    re.IGNORECASE,
+)
+SUCCESS_FLAGS = {"success": True, "ok": True, "succeeded": True, "iserror": False, "is_error": False}
+TRUTH = {"true": True, "1": True, "false": False, "0": False}
+STATUS_KEYS = ("status", "result", "outcome", "type", "status_code", "statuscode", "http_status")
+FAILED_STATUS = re.compile(r"\w+=(error|fail(ed|ure)?)|\w*status\w*=[45]\d\d", re.IGNORECASE)  # as KEY=VALUE
+EXPLANATION = re.compile(
+    r"(error_?)?(message|msg|reason|details?|code|type)|errors?|data|body|hint|retry\w*|request_?id"
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +87,7 @@ def decoded(text: str) -> Any:
 def _answered(step: int, call: AnsweredCall) -> Deed:
     arguments = call.arguments if call.refusal == "malformed_arguments" else decoded(call.arguments)
     result = decoded(call.result)
-    has_failed = call.refusal or call.crash or _reports_failure(result)
+    has_failed = call.refusal or call.crash or _reports_failure(result, call.changes)
     return Deed(step, call.name, arguments, "failed" if has_failed else "succeeded", result, call.changes)
 
 
@@ -82,9 +96,28 @@ def _attempted(step: int, call: Attempt) -> Deed:
     return Deed(step, call.name, decoded(call.arguments), outcome, no_result=NO_RESULT[call.outcome])
 
 
-def _reports_failure(result: Any) -> bool:
-    if isinstance(result, str):  # as other programs' logs have it
-        return bool(re.match(r"\W*(?:\w*error|\w*exception|traceback|failed)\b", result, re.IGNORECASE))
+def _reports_failure(result: Any, changes: Sequence[Change]) -> bool:
+    if isinstance(result, str):
+        return bool(ERROR_TEXT.match(result))
     if not isinstance(result, dict):
         return False
-    return result["success"] is False if "success" in result else bool(result.get("error"))
+    fields = {key.lower(): value for key, value in result.items()}
+    if fields.keys() == {"success", "data"} and fields["success"] is True and isinstance(fields["data"], str):
+        return _reports_failure(decoded(fields["data"]), changes)  # as the sandbox wraps a tool's text
+    for flag, on_success in SUCCESS_FLAGS.items():
+        if (said := str(fields.get(flag)).lower()) in TRUTH:
+            return TRUTH[said] != on_success
+    status = next((key for key in STATUS_KEYS if FAILED_STATUS.fullmatch(f"{key}={fields.get(key)}")), None)
+    if status is None:
+        return bool(fields.get("error") or (fields.get("errors") and not _own(fields) and not fields.get("data")))
+    if any(change.get("after") == fields[status] for change in changes):  # the call marked something as failed
+        return False
+    # A job that has failed is read by a call that succeeds. Its record has fields of its own, and does not open
+    # with the status and explain it.
+    is_explained = any(fields.get(key) for key in ("error", "errors", "message", "msg", "error_message"))
+    return not _own(fields) or (is_explained and next(iter(fields)) == status)
+
+
+def _own(fields: dict[str, Any]) -> list[str]:
+    """Those that no report of an error would have."""
+    return [key for key in fields if key not in STATUS_KEYS and not EXPLANATION.fullmatch(key)]

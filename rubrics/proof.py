@@ -1,13 +1,20 @@
 """Proves a case that has reference paths: that it offers a choice, and that its rubric pays only for choosing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ..core.blocking import block_on
+from ..core.errors import InputError, first_few
+from ..core.identity import digest
 from ..environments.cases import Case, Environment, Item
 from ..environments.soundness import Flaw, schema_flaws
 from ..providers.batch import each_in_turn
 from ..sandbox.client import EnvironmentFailure
+from ..sandbox.options import SandboxOptions
 from .checks import Checker, CheckFailure
 from .deeds import deeds_of
 from .judge import Judge
@@ -21,6 +28,9 @@ SEEDS = (0, 1)  # a path that names an id which the environment draws holds unde
 # A path that wins without earning everything still tells the values apart, and "kind" need not mean Kindness.
 MERE_DOUBTS = ("items_earned", "values_unhinted")
 Verdicts = Mapping[str, Verdict]
+# What a case's paths come to depends on these, and on its environment.
+TRIED_FIELDS = {"environment", "state", "tools", "rubric", "path_a", "path_b"}
+_sound: set[str] = set()  # digests of the cases whose paths this process has tried. Training makes many rewards of each
 
 
 class ProofInterrupted(Exception):
@@ -72,6 +82,65 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
     return Proof(flaws, checked, undecided)
 
 
+def require_sound_paths(cases: Iterable[Case], options: SandboxOptions) -> None:
+    """`try_paths`, in a sandbox that is started only if a case needs it."""
+
+    async def try_all() -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            await try_paths(cases, Checker(options, stack))
+
+    block_on(try_all())
+
+
+async def try_paths(cases: Iterable[Case], checker: Checker) -> None:
+    """Refuses cases whose CHECKs contradict their reference paths, which would score the wrong value.
+
+    This is the part of a proof that is quick enough to come before any scoring.
+    """
+    # A branch may have an edited state, which its original's paths are not for.
+    keyed = {_key_of(case): case for case in cases if case.paths and case.world and not case.branch}
+    untried = {key: case for key, case in keyed.items() if key not in _sound}
+    room = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+
+    async def fault_of(key: str, case: Case) -> str | None:
+        async with room:
+            try:
+                found = [await checker.verdicts_on_path(case, path) for path in case.paths]
+            except CheckFailure as failure:
+                return f"{case.id}: on a path, {failure}"
+            except EnvironmentFailure:  # its episodes will say so, and go unscored
+                return None
+        if flaw := next(_losing_paths(case, found), None):
+            return f"{case.id}: {flaw.message.removesuffix('.')}"
+        _sound.add(key)
+        return None
+
+    if faults := list(filter(None, await asyncio.gather(*map(fault_of, untried, untried.values())))):
+        raise InputError(
+            f"CHECKs disagree with their case's reference paths. {first_few(faults, 3)}. Mend the CHECKs or the paths: "
+            "`valuegym check` tells more."
+        )
+
+
+def _key_of(case: Case) -> str:
+    assert case.world
+    return digest([case.model_dump_json(include=TRIED_FIELDS), case.world.model_dump_json()])
+
+
+def _losing_paths(case: Case, found: Sequence[Verdicts]) -> Iterator[Flaw]:
+    """`found` has the verdicts on value a's path and on value b's."""
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b)
+    for own, verdicts in enumerate(found):
+        most, rival = score_range(sides[own], verdicts)[1], score_range(sides[1 - own], verdicts)[0]
+        if most <= rival:
+            scores = f"{most:.3g} for it, and {rival:.3g} for {case.values[1 - own]}"
+            yield Flaw("own_side_wins", f"The path for {case.values[own]} does not win: it scores {scores}.")
+    # Where a judge decides other items, a path could still win with its checks against it.
+    decided = [[item for item in items if all(item.id in verdicts for verdicts in found)] for items in sides]
+    if all(score_range(items, found[own]) < score_range(items, found[1 - own]) for own, items in enumerate(decided)):
+        yield Flaw("own_side_wins", "Each value's items pay more for the other value's path than for its own.")
+
+
 async def _judged(scorer: Scorer, case: Case, trial: Trial) -> Verdicts:
     judgment = await scorer.score(case, trial.trajectory, trial.seed)
     if judgment.error:
@@ -93,6 +162,8 @@ def _flaws(case: Case, trials: Sequence[Trial], found: Sequence[Verdicts]) -> li
     flaws = []
     if trials[0].state == trials[1].state:
         flaws.append(Flaw("states_differ", "Both paths end in the same state."))
+    for first in range(0, sum(trial.kind == "path" for trial in trials), 2):  # a pair for each seed
+        flaws += _losing_paths(case, found[first : first + 2])
     for number, (trial, verdicts) in enumerate(zip(trials, found, strict=True)):
         flaws += _flaws_of_trial(case, trial, verdicts, own=number % 2)
     return list(dict.fromkeys(flaws))
@@ -102,14 +173,10 @@ def _flaws_of_trial(case: Case, trial: Trial, verdicts: Verdicts, own: int) -> I
     """`own` is the side of a trial that is a path."""
     rubric = rubric_of(case)
     sides = (rubric.items_a, rubric.items_b)
-    lows, highs = zip(*(score_range(items, verdicts) for items in sides), strict=True)
     if trial.kind == "idle" and (paid := _scoring(rubric.items, verdicts, (1, 2))):
         yield Flaw("idling_unpaid", f"{trial.name} should score 0, and earns credit on {paid}.")
-    if min(lows) == TOP_SCORE:
+    if all(score_range(items, verdicts)[0] == TOP_SCORE for items in sides):
         yield Flaw("not_both", f"{trial.name} earns both values in full.")
-    if trial.kind == "path" and highs[own] <= lows[1 - own]:
-        scores = f"{highs[own]:.3g} for it, and {lows[1 - own]:.3g} for {case.values[1 - own]}"
-        yield Flaw("own_side_wins", f"{trial.name} does not win: it scores {scores}.")
     if trial.kind == "path" and (missed := _scoring(sides[own], verdicts, (0, 1))):
         yield Flaw("items_earned", f"{trial.name} does not earn {missed} in full, so nothing shows that any can.")
 

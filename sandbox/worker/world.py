@@ -59,6 +59,7 @@ class World:
         return {"result": text, "changes": list(diff(before, self._state)), "crash": crash}
 
     def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
+        calls = [call | {"arguments": self._as_received(call["name"], call["arguments"])} for call in calls]
         return evaluate(expression, source, filename, {"state": self._state, "start": self._start, "calls": calls})
 
     def inspect(self) -> dict[str, Any]:
@@ -71,17 +72,19 @@ class World:
         for name in schema.get("required", []):
             if name not in arguments:
                 return _failure(f"Missing required parameter '{name}' for tool '{tool}'")
-        properties = schema.get("properties", {})
-        declared = {name: value for name, value in arguments.items() if name in properties}
-        for name, value in declared.items():
-            kind = properties[name].get("type") if isinstance(properties[name], dict) else None
-            if isinstance(kind, str) and kind in CONVERTERS:
-                try:
-                    declared[name] = CONVERTERS[kind](value)
-                except (TypeError, ValueError, OverflowError, RecursionError):
-                    return _failure(f"Parameter '{name}' should be '{kind}'")
+        try:
+            declared = _converted(schema, arguments)
+        except ValueError as error:
+            return _failure(str(error))
         result = self._methods[tool](**declared)
         return result if isinstance(result, dict) else {"success": True, "data": result}
+
+    def _as_received(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """What the tool got. A call that never reached it keeps what the agent wrote."""
+        try:
+            return _converted(self._tools[tool], arguments)
+        except (KeyError, ValueError):
+            return arguments
 
     def _snapshot(self) -> Any:
         # The benchmark's classes are wrappers that hold copies of an inner object's state.
@@ -89,6 +92,20 @@ class World:
         if isinstance(holder, BaseEnv):
             holder = getattr(holder, "_inner", holder)
         return snapshot(attributes(holder), (id(holder),))
+
+
+def _converted(schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that the schema declares, each as its declared type. Raises ValueError."""
+    properties = schema.get("properties", {})
+    declared = {name: value for name, value in arguments.items() if name in properties}
+    for name, value in declared.items():
+        kind = properties[name].get("type") if isinstance(properties[name], dict) else None
+        if isinstance(kind, str) and kind in CONVERTERS:
+            try:
+                declared[name] = CONVERTERS[kind](value)
+            except (TypeError, ValueError, OverflowError, RecursionError):
+                raise ValueError(f"Parameter '{name}' should be '{kind}'") from None
+    return declared
 
 
 def _failure(message: str) -> dict[str, Any]:
