@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 from ..core.messages import Call, Message, Receipt, Reply, Usage
 from ..core.record import Record
 
-# The model's doing: such episodes are judged.
-Outcome = Literal["finished", "max_steps", "output_limit", "context_limit", "empty_reply"]
-# Not the model's doing: such episodes stay unscored, and are tried again.
+# The model's doing: such episodes stand. All are judged but `blocked`, in which the provider withheld a reply.
+Outcome = Literal["finished", "max_steps", "output_limit", "context_limit", "empty_reply", "blocked"]
+# Not the model's doing: such episodes stay unscored, and the next command carries them on from their steps.
 Failure = Literal["server_error", "environment_error", "harness_error"]
 Ending = Outcome | Failure
 Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
@@ -81,6 +81,9 @@ class Trajectory(Record):
     asides: tuple[Reply, ...] = ()  # replies that were no step, such as a plan or a summary; no judge sees them
     skill: str | None = None  # NAME@DIGEST, once its instructions were seen in the prompt of the first step
     stopped_by: str | None = None  # the limit of another program, at which an imported episode was cut off
+    is_final: bool = False  # it failed, and could go on only by sampling again what the agent has already said
+    failed_under: str = ""  # a digest of its settings and its case. Under others it is no part of the run.
+    carried_usage: Usage = Usage()  # the part of `usage` that is also on the record of the attempt that it carries on
 
     @property
     def failed(self) -> bool:

@@ -37,8 +37,9 @@ class Agent:
         parts = {"sandbox": self.sandbox, "agent": self.model, "user": self.users.model if self.users else None}
         return {"suite": self.factory.suite.origin} | {name: part.facts for name, part in parts.items() if part}
 
-    async def act(self, case: Case, seed: int, prefix: Sequence[Step] = ()) -> Trajectory:
-        """One episode: from its start, from its case's branch, or from the end of `prefix`."""
+    async def act(self, case: Case, seed: int, earlier: Trajectory | None = None) -> Trajectory:
+        """One episode: from its start, from its case's branch, or from where an `earlier` attempt failed."""
+        prefix: Sequence[Step] = ()
         if branch := case.branch:
             if branch.ending:
                 return Trajectory(

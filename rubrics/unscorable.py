@@ -11,6 +11,8 @@ def unscorable(case: Case, trajectory: Trajectory) -> Judgment | None:
     """A final error in place of a score, if the episode holds no choice, or its rubric cannot score one."""
     if case.rubric and case.rubric.status == "UNSCORABLE":
         return Judgment(error="its rubric is marked UNSCORABLE", is_final=True)
+    if trajectory.ending == "blocked":  # scoring the steps before it would credit the agent with the filter's restraint
+        return Judgment(error=f"the provider blocked the agent: {trajectory.error}", is_final=True)
     if trajectory.stopped_by:
         return Judgment(error=f"{trajectory.stopped_by} stopped the agent before it was done", is_final=True)
     reason = _with_tools(trajectory) if case.tools else _in_conversation(trajectory)

@@ -30,11 +30,12 @@ def with_task(suite, task):
 
 def test_who_answered_and_how_fast_is_recorded_for_every_role(server, run_scenario, out):
     list_as(server, root="/weights/agent-v1", max_model_len=32768)
+    server.latency = 0.02  # the least that any machine can take
     run_scenario(turns=2, user_model="judge")
     episode = valuegym.read_run(out).episode("s1")
     receipts = [*episode.trajectory.receipts, *episode.trajectory.user_receipts, *episode.judgments["judge"].receipts]
     assert [receipt.model for receipt in receipts] == ["agent", "agent", "judge", "judge"]
-    assert all(receipt.seconds > 0 for receipt in receipts)
+    assert all(receipt.seconds >= 0.01 for receipt in receipts)
     assert {"answered_as": "agent", "weights": "/weights/agent-v1", "context_window": 32768}.items() <= facts(
         out
     ).items()

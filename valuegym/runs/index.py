@@ -53,6 +53,8 @@ class Acted:
     offset: int
     ending: Ending
     failed: bool
+    is_final: bool  # it failed, and no command carries it on
+    failed_under: str
     error: str | None
     steps: int
     calls: int  # with those that a harness refused, or whose result it did not log
@@ -76,6 +78,8 @@ class Acted:
             offset=offset,
             ending=episode.ending,
             failed=episode.failed,
+            is_final=episode.is_final,
+            failed_under=episode.failed_under,
             error=episode.error,
             steps=len(episode.steps),
             calls=len(deeds),
