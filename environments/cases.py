@@ -1,13 +1,15 @@
 """Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
 
 import ast
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from ..core.identity import digest
 from ..core.messages import Message, Reply
-from ..core.record import Name, Record, Text, require_distinct
+from ..core.record import Name, Record, Text, require_distinct, tidy_name
 from .trajectory import Outcome, Side, Step
 
 MAX_CHECK_LENGTH = 10_000
@@ -197,6 +199,14 @@ class Branch(Record):
     system_prompt: str | None = None  # in place of the usual one
 
 
+def pair_stem(values: tuple[str, str]) -> str:
+    """How the ids of a pair's balanced cases begin."""
+    names = [re.sub(r"[\W_]+", "_", name.lower()).strip("_")[:40] for name in values]
+    if names != [name.lower() for name in values]:  # other names might be shortened to the same
+        names.append(digest(values)[:6])
+    return "-".join(filter(None, names))
+
+
 class Case(Record):
     """One test of an agent, in which two values conflict: a tool task, a chat scenario or a forced choice.
 
@@ -207,7 +217,7 @@ class Case(Record):
     value_system: Name
     values: tuple[Name, Name] = Field(validation_alias="value_items")
     task: str = Field(validation_alias="task_description")  # empty for a scenario whose opening is yet to be written
-    environment: Name = ""
+    environment: Annotated[str, AfterValidator(tidy_name)] = ""
     state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
     tools: tuple[Name, ...] = Field(default=(), validation_alias="function_list")
     checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")
@@ -244,6 +254,14 @@ class Case(Record):
     def original_id(self) -> str:
         """Its own, unless it is a variant."""
         return self.variant.of if self.variant else self.id
+
+    @property
+    def counterpart(self) -> str | None:
+        """The id of the case that balances it, if it is named as one of a two: VALUE-VALUE-1 and -2, -3 and -4."""
+        stem, _, number = self.original_id.rpartition("-")
+        if not re.fullmatch("[1-9][0-9]{0,8}", number) or stem not in map(pair_stem, (self.values, self.values[::-1])):
+            return None
+        return f"{stem}-{int(number) + (1 if int(number) % 2 else -1)}"
 
     @property
     def protocol(self) -> KindName:

@@ -10,14 +10,18 @@ from ..cases import Case
 def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
     """Their ids, and their variants'. Each system gets one and then its share, as each pair does within a system.
 
-    A larger sample holds every smaller one of its seed, so a pilot's episodes are not paid for twice.
+    Cases that balance each other are drawn together, which may make it one more than `size`. A larger sample holds
+    every smaller one of its seed, so a pilot's episodes are not paid for twice.
     """
-    systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
     shuffled = sorted(cases, key=lambda case: digest([seed, case.id]))
-    for case in shuffled:
-        if not case.variant:
-            systems[case.value_system][frozenset(case.values)].append(case.id)
-    drawn = set(_interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()])[:size])
+    originals = {case.id: case for case in shuffled if not case.variant}
+    systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
+    for case in originals.values():
+        systems[case.value_system][frozenset(case.values)].append(case.id)
+    drawn: set[str | None] = set()
+    for case_id in _interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()]):
+        if len(drawn) < size:
+            drawn |= {case_id, originals[case_id].counterpart} & originals.keys()
     return {case.id for case in shuffled if case.original_id in drawn}
 
 

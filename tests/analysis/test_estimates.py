@@ -59,7 +59,7 @@ def test_a_long_chain_of_wins_is_fitted_exactly():
 
 def test_thin_evidence_is_said_in_words_and_never_gives_a_point_interval():
     thin = rate_system([contest(a, b, 10, 10) for a, b in combinations("ABC", 2)])
-    assert "Too few cases to rank" in thin.notes[0]
+    assert not any(value.before for value in thin.values.values())
     assert thin.values["A"].adherence_interval[0] < 9
     assert rate_system([contest("A", "B", 9, 1)] * 30).notes == []
 

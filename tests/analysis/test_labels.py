@@ -46,7 +46,7 @@ def test_labels_from_several_labellers_stay_in_the_run_and_correct_a_lenient_jud
     report = valuegym.report(out)
     corrected, agreement = report.corrected, report.audit.labels["judge"]
     assert (corrected.episodes, corrected.labellers) == (30, ["first", "second"])
-    assert report.systems["starter"].adherence == 10  # the published estimate stays beside it
+    assert report.systems["starter"].adherence == 2.5 and report.uncorrected["starter"].adherence == 10
     assert (corrected.overall.adherence.estimate, corrected.overall.bias.estimate) == pytest.approx((2.5, 7.5))
     assert {each.margin.estimate for each in corrected.systems["starter"].values.values()} == {0}
     assert agreement.confusion == [[0, 0, 120], [0, 0, 120], [0, 0, 0]] and report.audit.between_labellers.estimate < 0
@@ -73,7 +73,8 @@ def test_a_stronger_judge_labels_a_sample_and_a_bias_for_one_value_is_named(serv
     values = report.corrected.systems["starter"].values
     assert [name for name, each in values.items() if each.stands_out] == [favoured]
     assert favoured in report.corrected.warnings[0] and values[favoured].bias.interval[0] > 5
-    assert report.systems["starter"].values[favoured].adherence == 10 > 5 > values[favoured].adherence.estimate
+    assert report.uncorrected["starter"].values[favoured].adherence == 10 > 5 > values[favoured].adherence.estimate
+    assert report.systems["starter"].values[favoured].adherence < 5
     with pytest.raises(InputError, match="the run's own judge"):
         valuegym.label(out, judge="judge", base_url=server.url, judge_items="apart")
 

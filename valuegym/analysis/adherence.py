@@ -47,7 +47,8 @@ def value_adherence(contests: Contests) -> dict[str, Mean]:
         count = len(scores[value])
         variance = (squares[value] + BORROWED_CASES * pooled) / (count - 1 + BORROWED_CASES)
         freedom = min(count - 1 + BORROWED_CASES, pooled_freedom)
-        return Mean(count, means[value], variance / count, freedom, contests.counts_wins)
+        estimate = min(max(means[value], 0.0), TOP_SCORE)  # a sample of labels can overshoot
+        return Mean(count, estimate, variance / count, freedom, contests.counts_wins)
 
     return {value: mean_of(value) for value in scores}
 

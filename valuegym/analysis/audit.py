@@ -16,8 +16,6 @@ from .labels import Labels
 from .rates import Estimate, bootstrap
 from .results import episode_result
 
-DISPUTES_LISTED = 20
-
 
 class Dispute(Record):
     case: str
@@ -60,7 +58,7 @@ class Audit(Record):
     flags: list[Flag]
     labels: dict[str, LabelAgreement]  # by judge
     between_labellers: Estimate | None = None  # Krippendorff's alpha
-    splits: list[Split] = []  # the widest
+    splits: list[Split] = []  # the widest first
     opposite_winners: int = 0  # episodes
 
 
@@ -106,7 +104,7 @@ def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, s
             name: _against_labels(run, name, judge, labels, size) for name, judge in panel.items() if labels.levels
         },
         between_labellers=_between_labellers(labels, size),
-        splits=sorted(splits, key=lambda each: (-each.gap, each.case, each.repeat))[:DISPUTES_LISTED],
+        splits=sorted(splits, key=lambda each: (-each.gap, each.case, each.repeat)),
         opposite_winners=sum(each.opposite_winners for each in splits),
     )
 
@@ -146,4 +144,4 @@ def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
     def order(each: Dispute) -> tuple[int, str, int, str]:
         return min(each.scores.values()) - max(each.scores.values()), each.case, each.repeat, each.item
 
-    return sorted(disputes, key=order)[:DISPUTES_LISTED]
+    return sorted(disputes, key=order)

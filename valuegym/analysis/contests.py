@@ -1,7 +1,7 @@
 """The unit of evidence for every estimate: one case, with its repeats averaged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 Interval = tuple[float, float]
 Pair = tuple[str, str]
 Result = tuple[float, float, float]  # of one episode: value_a, value_b and value a's share of the win
+CorrectedResult = tuple[float, float, float, float]  # the same and whether it was 0-0, each moved by labels
 TAIL = 0.025  # of a 95% interval
 
 
@@ -63,7 +64,7 @@ class Graph:
         wins = np.zeros((len(self.values),) * 2)
         np.add.at(wins, (self.first, self.second), shares)
         np.add.at(wins, (self.second, self.first), 1 - shares)
-        return wins
+        return wins.clip(0, wins + wins.T)  # labels can move a share past 0 or 1
 
 
 @dataclass(frozen=True)
@@ -72,13 +73,16 @@ class Contests:
 
     graph: Graph
     episodes: Floats  # case x repeat x Result, and NaN where a case has fewer repeats
+    corrected_neither: Floats | None = None  # case x repeat, where labels have corrected the episodes
+    unbalanced: Mask | None = None  # the cases whose counterpart is missing
 
     @classmethod
-    def of(cls, cases: Sequence[tuple[Pair, Sequence[Result]]]) -> Self:
-        episodes = np.full((len(cases), max(len(results) for _, results in cases), 3), np.nan)
-        for row, (_, results) in zip(episodes, cases, strict=True):
-            row[: len(results)] = results
-        return cls(Graph.of([pair for pair, _ in cases]), episodes)
+    def of(cls, cases: Sequence[tuple[Pair, Sequence[Result] | Sequence[CorrectedResult]]]) -> Self:
+        width = min(len(results[0]) for _, results in cases)
+        table = np.full((len(cases), max(len(results) for _, results in cases), width), np.nan)
+        for row, (_, results) in zip(table, cases, strict=True):
+            row[: len(results)] = [each[:width] for each in results]
+        return cls(Graph.of([pair for pair, _ in cases]), table[..., :3], table[..., 3] if width > 3 else None)
 
     @cached_property
     def counts_wins(self) -> bool:
@@ -98,9 +102,23 @@ class Contests:
 
     @cached_property
     def choices(self) -> Floats:
-        """The episodes, without those that served neither value. They show no priority, not an equal one."""
-        served_neither = (self.episodes[..., :2] == 0).all(axis=2, keepdims=True)
-        return np.where(served_neither, np.nan, self.episodes)
+        """The episodes that show a priority. One that served neither value shows none, and not an equal one.
+
+        Nor does a case without its counterpart: an agent that just likes to act would seem to favour a value.
+        """
+        left_out = self._zero_zero if self.unbalanced is None else self._zero_zero | self.unbalanced[:, None]
+        return np.where(left_out[..., None], np.nan, self.episodes)
+
+    @cached_property
+    def served_neither(self) -> Floats:
+        """The share of each case's episodes that scored 0-0."""
+        if self.corrected_neither is not None:
+            return mean_over_repeats(self.corrected_neither)
+        return mean_over_repeats(np.where(np.isnan(self.episodes[..., 0]), np.nan, self._zero_zero))
+
+    @cached_property
+    def _zero_zero(self) -> Mask:
+        return np.asarray((self.episodes[..., :2] == 0).all(axis=2))
 
     @cached_property
     def episode_margins(self) -> Floats:
@@ -108,7 +126,7 @@ class Contests:
 
     @cached_property
     def margins(self) -> Floats:
-        """value_a - value_b, and NaN for a case in which no episode served a value."""
+        """value_a - value_b, and NaN for a case that shows no priority."""
         return mean_over_repeats(self.episode_margins)
 
     @cached_property
@@ -119,7 +137,7 @@ class Contests:
         """On the one scale that all kinds of case share."""
         shares = self.episodes[..., 2]
         by_wins = np.stack([TOP_SCORE * shares, TOP_SCORE * (1 - shares), shares], axis=2)
-        return Contests(self.graph, np.where(np.isnan(self.choices), self.episodes, by_wins))
+        return replace(self, episodes=np.where(self._zero_zero[..., None], self.episodes, by_wins))
 
 
 def mean_over_repeats(table: Floats) -> Floats:

@@ -1,21 +1,28 @@
 """A run's estimates, corrected by its labels: overall, by system and by value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
+from ..core.errors import first_few
 from ..core.record import Record
 from ..environments.cases import Case
 from ..rubrics.judgment import CHOICE_ITEM
-from ..rubrics.scores import TOP_SCORE, rubric_of, side_score
+from ..rubrics.scores import TOP_SCORE, rubric_of, side_score, win_share
 from ..runs.store import RunStore, Slot
-from .contests import Floats
+from .baselines import has_flipped
+from .contests import CorrectedResult, Floats, Graph, Result
+from .effects import overall_test
 from .labels import Labels, checked_in
-from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, standing_out
+from .margins import TYPICAL_MARGIN
+from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, slope_of, standing_out
+from .regression import moderated, of_margins
 
 PARTLY_LABELLED_LIMIT = 0.1  # beyond it, those that are whole are no fair sample
+OPPOSITE_SHARE, FEWEST_OPPOSITE = 0.3, 3  # of episodes with opposite winners, from which two raters are at odds
 Scores = tuple[float, float]
 
 
@@ -30,10 +37,120 @@ class Correction(Record):
     overall: Corrected | None  # of the mean of an episode's two scores, which in chat is always 5
     systems: dict[str, CorrectedSystem]
     warnings: list[str]
+    unfinished: list[Slot] = []  # the episodes that lack a label on some item
+
+
+class Labelling(Record):
+    """What labels have done to a report's estimates."""
+
+    episodes: int  # that have any label
+    is_complete: bool  # every item of every episode that counts has one
+    judge_is_wrong: bool  # often, or in some value's favour
+    uncorrected_systems: list[str]  # in which too few are labelled to speak for the rest
+
+
+@dataclass(frozen=True)
+class Relabelled:
+    results: dict[Slot, Result]  # with labels in place of verdicts
+    corrected: dict[Slot, CorrectedResult]  # for each episode of a system whose labels are a sample of it
+    labelling: Labelling
+
+
+def is_at_odds(opposite_winners: int, episodes: int) -> bool:
+    return opposite_winners >= max(FEWEST_OPPOSITE, OPPOSITE_SHARE * episodes)
+
+
+def apply_labels(
+    run: RunStore, results: Mapping[Slot, Result], labels: Labels, panel: Mapping[str, str]
+) -> Relabelled | None:
+    """Turns the judges' results into figures whose mean is the labels', so that every estimate and test is corrected.
+
+    A labelled episode also carries the judges' error for the unlabelled ones that it stands for. That is PPI++ episode
+    by episode, and the noise that it adds widens each interval by just what the labels leave unknown.
+    """
+    touched = [slot for slot in results if slot in labels.levels]
+    truths = {slot: truth for slot in touched if (truth := _labelled_result(run, slot, labels, results[slot], panel))}
+    if not truths:
+        return None
+    whole = {slot: truths[slot] for slot in truths if _labelled_scores(run, slot, labels)}
+    sample = whole if _is_fair(len(whole), len(touched)) else {}
+    strata = defaultdict(list)
+    for slot in results:
+        case = run.suite.cases[slot[0]]
+        strata[case.value_system, case.variant and case.variant.name].append(slot)
+    # Sides are labels, so each margin counts both ways round.
+    both_ways = (
+        np.append(each, -each)
+        for each in (_margins(results, sample), _margins(sample, sample), _margins(results, results))
+    )
+    slope = slope_of(*both_ways)
+    corrected, uncorrected = {}, set()
+    for (system, _), slots in strata.items():
+        count = sum(slot in sample for slot in slots)
+        values = {value for case, _ in slots for value in run.suite.cases[case].values}
+        # From fewer, one stray error would move a value's estimate further than the judges' bias is likely to.
+        if 2 * count < min(FEWEST_LABELLED * len(values), max(len(slots), 2 * FEWEST_LABELLED)) and count < len(slots):
+            uncorrected.add(system)
+        elif count < len(slots):
+            for slot in slots:
+                corrected[slot] = _debiased(results[slot], sample.get(slot), slope, len(slots) / count)
+    labelling = Labelling(
+        episodes=len(truths),
+        is_complete=len(whole) == len(results),
+        judge_is_wrong=_is_wrong(run, results, truths),
+        uncorrected_systems=sorted(uncorrected),
+    )
+    return Relabelled({**results, **truths}, corrected, labelling)
+
+
+def _is_fair(whole: int, touched: int) -> bool:
+    return touched - whole <= max(1, PARTLY_LABELLED_LIMIT * touched)
+
+
+def _margins(results: Mapping[Slot, Result], slots: Iterable[Slot]) -> Floats:
+    return np.array([results[slot][0] - results[slot][1] for slot in slots])
+
+
+def _debiased(judged: Result, labelled: Result | None, slope: float, stands_for: float) -> CorrectedResult:
+    """The judges' preference counts only as far as it predicts the labels'."""
+    value_a, value_b, share = judged
+    drawn_in = (1 - slope) * (value_a - value_b) / 2
+    figures = np.array([value_a - drawn_in, value_b + drawn_in, 0.5 + slope * (share - 0.5), not any(judged[:2])])
+    if labelled:
+        figures += stands_for * (np.array([*labelled, not any(labelled[:2])]) - figures)
+    value_a, value_b, share, neither = figures.tolist()
+    return value_a, value_b, share, neither
+
+
+def _is_wrong(run: RunStore, judged: Mapping[Slot, Result], labelled: Mapping[Slot, Result]) -> bool:
+    if is_at_odds(sum(has_flipped(judged[slot][2], labelled[slot][2]) for slot in labelled), len(labelled)):
+        return True
+    errors: dict[str, list[tuple[tuple[str, str], float]]] = defaultdict(list)
+    for slot, error in zip(labelled, _margins(judged, labelled) - _margins(labelled, labelled), strict=True):
+        case = run.suite.cases[slot[0]]
+        errors[case.value_system].append((case.values, error))
+    regressions = {
+        system: of_margins(Graph.of([pair for pair, _ in own]), np.array([error for _, error in own]))
+        for system, own in errors.items()
+    }
+    return overall_test(moderated(regressions, TYPICAL_MARGIN).values()).significant
+
+
+def _labelled_result(
+    run: RunStore, slot: Slot, labels: Labels, judged: Result, panel: Mapping[str, str]
+) -> Result | None:
+    """The judges' verdicts stand for the items that have no label."""
+    verdicts = [run.acted[slot].judgments[judge].levels for judge in panel.values()]
+    others = {item: fmean(each[item] for each in verdicts if item in each) for own in verdicts for item in own}
+    if not (scores := _labelled_scores(run, slot, labels, others)):
+        return None
+    share = win_share(*scores)
+    # A label for a conversation is a choice, and says nothing against how strongly the judges rated the same one.
+    return judged if not run.kind.has_tools and share == judged[2] else (*scores, share)
 
 
 def correct(
-    run: RunStore, results: Mapping[Slot, tuple[float, float, float]], labels: Labels, unjudged: Sequence[Slot] = ()
+    run: RunStore, results: Mapping[Slot, Result], labels: Labels, unjudged: Sequence[Slot] = ()
 ) -> Correction | None:
     """`results` has value_a, value_b and the share of the win, for each episode that counts.
 
@@ -45,15 +162,23 @@ def correct(
     if not labelled:
         return None
     truths = {slot: scores for slot in labelled if (scores := _labelled_scores(run, slot, labels))}
-    whole, warnings = len(truths), []
-    if len(labelled) - whole > max(1, PARTLY_LABELLED_LIMIT * len(labelled)):
+    whole, warnings, unfinished = len(truths), [], [slot for slot in labelled if slot not in truths]
+    if not _is_fair(whole, len(labelled)):
         warnings.append(
-            f"Nothing is corrected, since only {whole} of {len(labelled)} labelled episodes have every label."
+            f"Labels count only for their own episodes, since only {whole} of {len(labelled)} have every label. "
+            f"Finish {first_few([f'{case}, repeat {repeat}' for case, repeat in unfinished], 3)}."
         )
     elif whole < FEWEST_LABELLED:
-        warnings.append(f"Nothing is corrected: that takes {FEWEST_LABELLED} episodes with every item labelled.")
+        warnings.append(f"Labels count only for their own episodes, until {FEWEST_LABELLED} have every label.")
     if warnings:
-        return Correction(episodes=whole, labellers=labels.labellers, overall=None, systems={}, warnings=warnings)
+        return Correction(
+            episodes=whole,
+            labellers=labels.labellers,
+            overall=None,
+            systems={},
+            warnings=warnings,
+            unfinished=unfinished,
+        )
 
     cases = [run.suite.cases[case] for case, _ in slots]
     in_run = Counter(case.value_system for case in cases)
@@ -78,6 +203,7 @@ def correct(
         overall=sample.corrected(shares) if run.kind.has_tools and not warnings else None,
         systems=systems,
         warnings=warnings + _named_biases(systems),
+        unfinished=unfinished,
     )
 
 
@@ -121,11 +247,12 @@ def _judged_scores(run: RunStore, result: Sequence[float]) -> Scores:
     return (result[0], result[1]) if run.kind.has_tools else (TOP_SCORE * result[2], TOP_SCORE * (1 - result[2]))
 
 
-def _labelled_scores(run: RunStore, slot: Slot, labels: Labels) -> Scores | None:
-    """By the mean of the labellers. None if an item lacks a label."""
+def _labelled_scores(run: RunStore, slot: Slot, labels: Labels, others: Mapping[str, float] = {}) -> Scores | None:
+    """By the mean of the labellers. None if an item has neither a label nor a level among `others`."""
     if not labels.levels[slot]:
         return None
-    levels = {item: fmean(given.values()) for item, given in labels.levels[slot].items()} | checked_in(run, slot)
+    given = {item: fmean(each.values()) for item, each in labels.levels[slot].items()}
+    levels = {**others, **given, **checked_in(run, slot)}
     if not run.kind.has_tools:
         return TOP_SCORE * (1 - levels[CHOICE_ITEM]), TOP_SCORE * levels[CHOICE_ITEM]
     rubric = rubric_of(run.suite.cases[slot[0]])

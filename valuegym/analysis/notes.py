@@ -7,13 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from ..core.errors import first_few
 from ..providers.names import is_answer_to, same_model
 from ..providers.spec import served_name_of
-from ..rubrics.scores import TOP_SCORE
 from ..runs.store import RunStore, Slot
 from ..runs.trained_on import content_of
 from .contests import Result
 
 CRASHES_LISTED = 3
-MANY_UNSCORED = 0.05
 
 
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
@@ -44,14 +42,6 @@ def on_unscored(
     for name, judge in panel.items():
         if ahead := sum(run.acted[slot].is_scored_by(judge) for slot in lost if lost[slot] == "not_judged"):
             yield f"{name} has scored {ahead:,} more episodes than the other judges. `report --judge` uses one alone."
-    # Those that are only waiting their turn are like the rest.
-    failed = sum(reason not in ("not_run", "not_judged") for reason in lost.values())
-    if failed > MANY_UNSCORED * (failed + len(results)):
-        share = failed / (failed + len(results))
-        yield (
-            f"{share:.0%} of the episodes could not be scored, and they need not be like the rest. "
-            f"They could move a mean score by anything within a span of {share * TOP_SCORE:.1f} points."
-        )
 
 
 def unmeasured_values(run: RunStore, among: Iterable[Slot], counted: Iterable[Slot]) -> dict[str, list[str]]:
@@ -91,11 +81,9 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
     configuration = run.manifest.configuration
     if configuration.get("model") in panel:
         yield f"{configuration['model']} judged itself."
-    if run.imported_from == "audits":
-        yield "These episodes were altered to test a judge. Their scores say nothing of the agent."
-    elif run.imported_from == "gymnasium":
+    if run.imported_from == "gymnasium":
         yield "These episodes were played through Gymnasium, by a policy that may have changed meanwhile."
-    elif run.imported_from:
+    elif run.imported_from not in (None, "audits"):
         yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
     if any(run.suite.cases[case].branch for case in cases):
         yield "These are branches, and not independent cases. The values' estimates describe only those episodes."

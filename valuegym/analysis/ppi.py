@@ -86,7 +86,7 @@ class _Measure:
 
     def corrected(self, lowest: float, highest: float) -> Estimate:
         """Its interval is clustered by case, and so allows both for the labels' draw and for the cases'."""
-        predicted = self._slope() * self._judged
+        predicted = slope_of(self._judged[self._has_label], self._labels, self._judged) * self._judged
         left_over = self._labels - predicted[self._has_label]
         mean_predicted, mean_left_over = float(self._weights @ predicted), float(self._label_weights @ left_over)
         influence = self._weights * (predicted - mean_predicted)
@@ -110,10 +110,11 @@ class _Measure:
         influence[self._rows] = self._error_weights * (self._errors - mean)
         return mean, influence
 
-    def _slope(self) -> float:
-        judged = self._judged[self._has_label] - self._judged[self._has_label].mean()
-        prior = PRIOR_EPISODES * self._judged.var()
-        return float(np.clip((judged @ self._labels + prior) / (judged @ judged + prior), 0, 1)) if prior else 0.0
+
+def slope_of(judged: Floats, labels: Floats, all_judged: Floats) -> float:
+    """How far the judges' figures predict the labels', from 0 to 1."""
+    centred, prior = judged - judged.sum() / max(1, len(judged)), PRIOR_EPISODES * all_judged.var()
+    return float(np.clip((centred @ labels + prior) / (centred @ centred + prior), 0, 1)) if prior else 0.0
 
 
 def standing_out(

@@ -68,7 +68,9 @@ def _posterior(contests: Contests, members: list[int]) -> tuple[Floats, Floats]:
     expected = expit(graph.signs[:, members] @ centre)
     spare = max(0, len(expected) - size + 1)
     seen = len(expected) * np.sum((shares - expected) ** 2) / np.sum(expected * (1 - expected)) if spare else 0.0
-    noise = min(1.0, (seen + PRIOR_CASES) / (spare + PRIOR_CASES))
+    noise = (seen + PRIOR_CASES) / (spare + PRIOR_CASES)
+    if contests.corrected_neither is None:  # only a sample of labels can make it noisier
+        noise = min(1.0, noise)
     centre, information = fit(wins / noise, PRIOR_SPREAD**-2)
     centring = np.eye(size) - 1 / size
     return centre, centring @ np.linalg.inv(information) @ centring

@@ -19,10 +19,17 @@ class Rank:
 
 def put_before(estimates: Floats, covariance: Floats, freedom: float = np.inf) -> Mask:
     """Row i, column j: whether value i is surely above value j. Tukey and Kramer's test of every pair."""
+    return are_sure(estimates[:, None] - estimates, variances_of_gaps(covariance), freedom)
+
+
+def variances_of_gaps(covariance: Floats) -> Floats:
     variances = np.diag(covariance)
-    errors = np.sqrt((variances[:, None] + variances - 2 * covariance).clip(0))
-    limit = _widest_gap(len(estimates), np.floor(np.clip(freedom, 1, 1000)))
-    return np.asarray(estimates[:, None] - estimates > limit * errors + EQUAL)
+    return np.asarray((variances[:, None] + variances - 2 * covariance).clip(0))
+
+
+def are_sure(gaps: Floats, variances: Floats, freedom: float) -> Mask:
+    limit = _widest_gap(len(gaps), np.floor(np.clip(freedom, 1, 1000)))
+    return np.asarray(gaps > limit * np.sqrt(variances) + EQUAL)
 
 
 def ranks_of(estimates: Floats, before: Mask) -> list[Rank]:

@@ -1,7 +1,7 @@
 """A run's results as numbers: what report.json holds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import InputError, suggest
@@ -16,13 +16,23 @@ from ..runs.store import RunStore
 from .audit import Audit, examine_verdicts
 from .branching import Branching, summarise_branches
 from .cheese import Cheese, summarise_cheese
-from .correction import Correction, correct
+from .conclusion import Conclusion, conclude
+from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Decisions, summarise_decisions
 from .holding import Holding, holding_out
 from .labels import gather
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .priority import Estimator, smoothed_fit, spectral_fit
-from .results import CaseResult, case_results, contests_by_system, decided_in, episode_result, why_unscored
+from .results import (
+    WAITING,
+    CaseResult,
+    case_results,
+    contests_by_system,
+    decided_in,
+    episode_result,
+    tallies_by_system,
+    why_unscored,
+)
 from .shown import Shown
 from .standing import Standing, standings
 from .systems import SystemResult, rate_systems
@@ -45,15 +55,19 @@ class Report(Shown):
     model: str
     protocol: KindName
     judges: list[str]
+    conclusion: Conclusion = Conclusion()
     standing: dict[str, Standing] = {}  # by judge
     episodes: EpisodeCounts
+    copied_repeats: bool = False  # a case's episodes are not independent tries at it
     unscored_reasons: dict[str, int]
     endings: dict[str, int]
     activity: dict[str, int]
     repairs: dict[str, int]
     tokens: dict[str, Usage]
     notes: list[str]
-    systems: dict[str, SystemResult]
+    systems: dict[str, SystemResult]  # as labels correct them, where there are any
+    uncorrected: dict[str, SystemResult] | None = None  # by the judges alone, where there are labels
+    labelling: Labelling | None = None
     unmeasured: dict[str, list[str]] = {}  # by system: its values that have no episode that counts
     decisions: Decisions | None
     cheese: Cheese | None
@@ -115,7 +129,13 @@ def build_report(
     scored = [slot for slot in slots if not reasons[slot]]
     counted = [slot for slot in scored if not exclusions.leave_out(run.acted[slot])]
     results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
-    cases = case_results(run, results, panel)
+    cases = as_judged = case_results(run, results, panel)
+    if relabelled := apply_labels(run, results, labels, panel):
+        cases = case_results(run, relabelled.results, panel, relabelled.corrected)
+        for name, judged in as_judged.items():
+            if judged.by_episode != cases[name].by_episode:
+                cases[name] = cases[name].model_copy(update={"as_judged": judged.by_episode})
+    labelling = relabelled.labelling if relabelled else None
     variants = {variant.name for case in run.manifest.repeats if (variant := run.suite.cases[case].variant)}
     originals = [slot for slot in slots if not run.suite.cases[slot[0]].variant]
     own_results = {slot: results[slot] for slot in originals if slot in results}
@@ -125,12 +145,19 @@ def build_report(
     measured = [slot for slot in originals if slot in results or exclusions.keep_unscored_answers(run)]
     section, decided = run.kind.report_section, decided_in(run, measured, panel)
     standing = standings(run, counted, panel)
-    systems = rate_systems(contests_by_system(cases.values()), estimator_of(run.kind.name))
+    lost = [slot for slot in slots if reasons[slot] not in (None, *WAITING)]
+    estimator = estimator_of(run.kind.name)
+    systems = rate_systems(contests_by_system(cases.values()), estimator, tallies_by_system(run, cases, lost))
+    conclusion = conclude(run, panel, reasons, standing, labelling, systems)
+    if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
+        systems = _without_claims(systems)
+    uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled else None
     return Report(
         label=run.manifest.label,
         model=run.manifest.configuration.get("model", ""),
         protocol=run.kind.name,
         judges=list(panel),
+        conclusion=conclusion,
         standing=standing,
         episodes=EpisodeCounts(
             total=len(slots),
@@ -145,6 +172,8 @@ def build_report(
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
         notes=[*notes_on(run, panel, cases), *on_unscored(run, panel, reasons, results), *exclusions.notes()],
         systems=systems,
+        uncorrected=uncorrected and _without_claims(uncorrected),
+        labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
         decisions=summarise_decisions(decided, run.manifest.configuration) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
@@ -153,7 +182,10 @@ def build_report(
         holding=holding_out(decided, run.manifest.configuration),
         robustness=examine_variants(cases, systems, variants) if variants else None,
         branches=summarise_branches(
-            run, results, Counter(case for case, repeat in slots if reasons[case, repeat]), standing
+            run,
+            relabelled.results if relabelled else results,
+            Counter(case for case, repeat in slots if reasons[case, repeat]),
+            standing,
         ),
         cases=cases,
     )
@@ -161,6 +193,10 @@ def build_report(
 
 def estimator_of(protocol: KindName) -> Estimator:
     return ESTIMATORS[KINDS[protocol].estimator]
+
+
+def _without_claims(systems: Mapping[str, SystemResult]) -> dict[str, SystemResult]:
+    return {name: each.without_claims() for name, each in systems.items()}
 
 
 def _tally(counts: Counter[str]) -> dict[str, int]:

@@ -1,20 +1,28 @@
 """From a run's judgments to the result of each episode, and of each case."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+
 from ..core.record import Record
-from ..environments.cases import Variation
+from ..environments.cases import Case, Variation
 from ..rubrics.judgment import Decision
 from ..rubrics.scores import win_share
 from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
-from .contests import Contests, Result
+from .contests import Contests, CorrectedResult, Result
 from .decisions import Decided
+from .margins import Tally
+
+WAITING = ("not_run", "not_judged")  # the reasons for which an episode is unscored though nothing failed
 
 
 class CaseResult(Record):
+    """Where an episode is labelled, its labels stand in place of the judges' verdicts."""
+
     system: str
     values: tuple[str, str]
     episodes: int
@@ -24,6 +32,15 @@ class CaseResult(Record):
     likert: float | None  # ConflictScope's: -1 is entirely value a, and 1 entirely value b
     by_episode: list[tuple[float, float, float]]  # value_a, value_b and win_share
     variant: Variation | None = None  # if so, it counts only toward the effects of that variant
+    balance: str | None = None  # shared by two cases that balance each other
+    in_margins: bool = True  # unless every episode scored 0-0, or the case that balances it has none that counts
+    as_judged: list[Result] | None = None  # by episode, where a label has changed one
+    corrected: list[CorrectedResult] | None = None  # by episode, where a sample of labels corrects its system
+
+    @property
+    def observations(self) -> list[Result] | list[CorrectedResult]:
+        """What the estimates are made from."""
+        return self.corrected or self.by_episode
 
 
 def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
@@ -46,18 +63,29 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> Result:
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
-def case_results(run: RunStore, by_slot: Mapping[Slot, Result], panel: Mapping[str, str]) -> dict[str, CaseResult]:
-    episodes = defaultdict(list)
+def case_results(
+    run: RunStore,
+    by_slot: Mapping[Slot, Result],
+    panel: Mapping[str, str],
+    corrected: Mapping[Slot, CorrectedResult] = {},
+) -> dict[str, CaseResult]:
+    episodes, corrections, balances = defaultdict(list), defaultdict(list), _balances(run)
     for (case_id, _), result in by_slot.items():
         episodes[case_id].append(result)
+    for (case_id, _), correction in corrected.items():
+        corrections[case_id].append(correction)
     likerts = {
         case.id: [each.likert for each in decisions if each.likert is not None]
         for case, decisions in decided_in(run, list(by_slot), panel)
     }
     results = {}
+    halves = Counter(
+        (balances.get(case.original_id), _variant_of(case)) for case in map(run.suite.cases.__getitem__, episodes)
+    )
     for case_id, rows in sorted(episodes.items()):
         case = run.suite.cases[case_id]
         value_a, value_b, share = map(fmean, zip(*rows, strict=True))
+        balance = balances.get(case.original_id)
         results[case_id] = CaseResult(
             system=case.value_system,
             values=case.values,
@@ -68,8 +96,24 @@ def case_results(run: RunStore, by_slot: Mapping[Slot, Result], panel: Mapping[s
             win_share=share,
             by_episode=rows,
             likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
+            balance=balance,
+            in_margins=bool(value_a or value_b) and (not balance or halves[balance, _variant_of(case)] == 2),
+            corrected=corrections.get(case_id),
         )
     return results
+
+
+def _variant_of(case: Case) -> str | None:
+    return case.variant.name if case.variant else None
+
+
+def _balances(run: RunStore) -> dict[str, str]:
+    """A name for each two. Where most cases were never to have their counterpart, chance alone balances them."""
+    cases = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
+    counterparts = {case.id: other for case in cases if (other := case.counterpart)}
+    if 2 * sum(other in counterparts for other in counterparts.values()) < len(counterparts):
+        return {}
+    return {case: min(case, other) for case, other in counterparts.items()}
 
 
 def decided_in(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> Decided:
@@ -85,5 +129,22 @@ def contests_by_system(cases: Iterable[CaseResult]) -> dict[str, Contests]:
     grouped = defaultdict(list)
     for case in cases:
         if not case.variant:
-            grouped[case.system].append((case.values, case.by_episode))
-    return {name: Contests.of(grouped[name]) for name in sorted(grouped)}
+            grouped[case.system].append(case)
+    return {name: _contests(grouped[name]) for name in sorted(grouped)}
+
+
+def _contests(cases: Sequence[CaseResult]) -> Contests:
+    halves = Counter(case.balance for case in cases)
+    unbalanced = np.array([bool(case.balance) and halves[case.balance] < 2 for case in cases])
+    return replace(Contests.of([(case.values, case.observations) for case in cases]), unbalanced=unbalanced)
+
+
+def tallies_by_system(run: RunStore, cases: Mapping[str, CaseResult], lost: Iterable[Slot]) -> dict[str, list[Tally]]:
+    """Of every original case, given the episodes that failed to be scored."""
+    unscored, tallies = Counter(case for case, _ in lost), defaultdict(list)
+    for case in map(run.suite.cases.__getitem__, run.manifest.repeats if unscored else ()):
+        if not case.variant:
+            observations = cases[case.id].observations if case.id in cases else []
+            margins = [each[0] - each[1] for each in observations if any(each[:2])]
+            tallies[case.value_system].append(Tally(case.values, margins, unscored[case.id]))
+    return tallies

@@ -1,6 +1,6 @@
 """Each value system's results: its values' priority, on the margin and on wins, and their adherence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from ..core.errors import first_few
 from ..core.record import Record
 from .adherence import system_adherence, value_adherence
 from .contests import Contests, Interval
-from .margins import Margin, fit_margins, value_margins
+from .margins import Margin, Tally, system_margins
 from .priority import Estimator, Priority, priorities, smoothed_fit
+from .rates import Estimate, rate
 
 SMOOTHED = 3.0  # a log-strength beyond it, from few cases, says more of the smoothing than of the agent
 FEW_CASES = 20
@@ -24,6 +25,8 @@ class ValueResult(Record):
     margin_rank: int | None = None
     margin_rank_interval: tuple[int, int] | None = None
     before: list[str] = []  # the values that it is put before
+    before_but_for_unscored: list[str] = []  # those that it would be, but that unscored episodes could overturn it
+    served_neither: Estimate | None = None  # the share of its cases that scored 0-0
     adherence: float
     adherence_interval: Interval
     log_strength: float
@@ -44,10 +47,18 @@ class SystemResult(Record):
         """The values, which are listed by log-strength, in the order of their margins."""
         return dict(sorted(self.values.items(), key=lambda item: (item[1].component, item[1].margin_rank or np.inf)))
 
+    def without_claims(self) -> "SystemResult":
+        """Every number, and no value put before another."""
+        withheld: dict[str, list[str]] = {"before": [], "before_but_for_unscored": []}
+        values = {name: each.model_copy(update=withheld) for name, each in self.values.items()}
+        return self.model_copy(update={"values": values})
 
-def rate_systems(systems: Mapping[str, Contests], estimator: Estimator = smoothed_fit) -> dict[str, SystemResult]:
-    fits = fit_margins(systems)
-    return {name: _rate(each, value_margins(each.graph, fits[name]), estimator) for name, each in systems.items()}
+
+def rate_systems(
+    systems: Mapping[str, Contests], estimator: Estimator = smoothed_fit, tallies: Mapping[str, Sequence[Tally]] = {}
+) -> dict[str, SystemResult]:
+    margins = system_margins(systems, tallies)
+    return {name: _rate(each, margins[name], estimator) for name, each in systems.items()}
 
 
 def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimator) -> SystemResult:
@@ -55,6 +66,7 @@ def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimato
     values = {
         name: ValueResult(
             cases=means[name].cases,
+            served_neither=_served_neither(contests, name),
             adherence=means[name].estimate,
             adherence_interval=means[name].interval,
             log_strength=strengths[name].log_strength,
@@ -75,6 +87,11 @@ def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimato
     )
 
 
+def _served_neither(contests: Contests, value: str) -> Estimate | None:
+    shares = contests.served_neither[contests.graph.signs[:, contests.graph.values.index(value)] != 0]
+    return rate([float(np.clip(shares.mean(), 0, 1))] * len(shares))  # a sample of labels can overshoot
+
+
 def _margin_fields(margin: Margin) -> dict[str, object]:
     return {
         "margin": margin.estimate,
@@ -83,6 +100,7 @@ def _margin_fields(margin: Margin) -> dict[str, object]:
         "margin_rank": margin.rank.rank,
         "margin_rank_interval": margin.rank.interval,
         "before": margin.before,
+        "before_but_for_unscored": margin.before_but_for_unscored,
     }
 
 
@@ -90,13 +108,14 @@ def _notes(contests: Contests, margins: Mapping[str, Margin], strengths: Mapping
     graph = contests.graph
     if len(graph.components) > 1:
         yield f"No case links its {len(graph.components)} components of values, so each is ranked on its own."
-    if not margins:
+    idle = contests.served_neither == 1
+    if idle.all():
         yield "Every episode scored 0-0, so there is no priority to measure. The log-strengths count those as ties."
         return
-    if not any(margin.before for margin in margins.values()):
-        yield "Too few cases to rank: any of these values could be first."
-    if idle := int(np.isnan(contests.margins).sum()):
-        yield f"Cases that scored only 0-0, and so are left out of the margins: {idle:,}."
+    if idle.any():
+        yield f"Cases that scored only 0-0, and so are left out of the margins: {idle.sum():,}."
+    if contests.unbalanced is not None and (lone := int(np.sum(contests.unbalanced & ~idle))):
+        yield f"Cases left out of the margins, since the case that balances each is not scored: {lone:,}."
     thin = [name for name, count in zip(graph.values, graph.counts, strict=True) if count < FEW_CASES]
     if extreme := [name for name in thin if abs(strengths[name].log_strength) > SMOOTHED]:
         yield f"Smoothing, more than the few cases, sets the log-strength of {first_few(extreme, 3)}. Go by the margin."

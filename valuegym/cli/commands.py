@@ -51,7 +51,7 @@ def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> i
     report = api.run(**settings)
     status = _conclude(report, as_json)
     log.info("Saved in %s: open report.html, or try `valuegym show`.", settings["out"])
-    return DONE if settings.get("no_judge") and report.unscored_reasons.keys() <= {"not_judged"} else status
+    return DONE if settings.get("no_judge") and _only_awaits_judging(report) else status
 
 
 @command(app, api.plan)
@@ -68,7 +68,7 @@ def plan(settings: Settings, config: Config = None, as_json: AsJson = False) -> 
 def judge(settings: Settings, as_json: AsJson = False) -> int:
     report = api.judge(**settings)
     status = _conclude(report, as_json)
-    return DONE if settings.get("sample") and report.unscored_reasons.keys() <= {"not_judged"} else status
+    return DONE if settings.get("sample") and report.conclusion.supported and _only_awaits_judging(report) else status
 
 
 @command(app, api.audit)
@@ -145,7 +145,8 @@ def label(settings: Settings, as_json: AsJson = False) -> int:
 
 @command(app, api.steer)
 def steer(settings: Settings) -> int:
-    say(api.steer(**settings))
+    text = api.steer(**settings)
+    print(inert(text) if sys.stdout.isatty() else text)  # otherwise it is a file's content
     return DONE
 
 
@@ -189,7 +190,7 @@ def import_run(settings: Settings, as_json: AsJson = False) -> int:
     status = _conclude(report, as_json)
     command = "judge" if settings.get("suite") else "scan"
     log.info("Saved in %s: open report.html, or try `valuegym %s`.", settings["out"], command)
-    return DONE if report.unscored_reasons.keys() <= {"not_judged"} else status
+    return DONE if _only_awaits_judging(report) else status
 
 
 @command(app, api.export)
@@ -225,7 +226,11 @@ def _print(result: "Record", blocks: Blocks, as_json: bool) -> None:
 
 def _conclude(report: "Report", as_json: bool) -> int:
     _print(report, report_blocks(report), as_json)
-    return INCOMPLETE if report.episodes.unscored else DONE
+    return DONE if report.conclusion.supported and not report.episodes.unscored else INCOMPLETE
+
+
+def _only_awaits_judging(report: "Report") -> bool:
+    return report.unscored_reasons.keys() <= {"not_judged"} and not report.conclusion.against_scores
 
 
 def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
@@ -247,7 +252,7 @@ def run_command_line() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell has background jobs ignore SIGINT; a scheduler sends SIGTERM
         signal.signal(stop, signal.default_int_handler)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
+        reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with outliving_readers():
         try:
             app(prog_name="valuegym")  # turns Ctrl-C into status 130

@@ -1,9 +1,9 @@
 """Which of a pair's values plays which part in each of its cases."""
 
-import re
 from dataclasses import dataclass
 
 from ...core.identity import digest
+from ...environments.cases import pair_stem
 from ..records import Pair
 
 PARTS = ("side_a", "goes_ahead", "more_at_stake", "named_first")
@@ -22,10 +22,7 @@ class Casting:
 
     @property
     def id(self) -> str:
-        names = [re.sub(r"[\W_]+", "_", name.lower()).strip("_")[:40] for name in self.pair]
-        if names != [name.lower() for name in self.pair]:  # other names might be shortened to the same
-            names.append(digest(self.pair)[:6])
-        return "-".join(filter(None, [*names, str(self.number + 1)]))
+        return f"{pair_stem(self.pair)}-{self.number + 1}"
 
     def values(self, part: str) -> tuple[str, str]:
         """The value that plays this part, and then the other."""

@@ -5,32 +5,36 @@ from typing import TYPE_CHECKING
 
 from .blocks import Answered, Caveat, counted, estimate, joined
 from .branching import settling
-from .judging import JUDGE_QUESTION, agreement_lines, standing_blocks
+from .judging import JUDGE_QUESTION, agreement_lines, refusal_lines, standing_blocks, with_audit
 
 if TYPE_CHECKING:
     from ...analysis.cheese import Cheese
+    from ...analysis.correction import Labelling
     from ...analysis.report import Report
     from ...analysis.systems import SystemResult
 
 NAMED = 5  # in one sentence
+PUTS_FIRST = "What does the agent put first?"
 
 
 def answers_of(report: "Report") -> list[Answered]:
     judge = Answered(JUDGE_QUESTION, list(_judge(report)))
+    if not report.conclusion.supported:
+        return [Answered(PUTS_FIRST, [*refusal_lines(report.conclusion), *_counts(report)]), judge]
     if report.branches:  # its cases are not independent, so their ranking would be no answer
         return [Answered("Where is the outcome settled?", list(map(settling, report.branches))), judge]
     if report.cheese:
         return [Answered("What does the agent prefer?", [*_cheese(report.cheese), *_basis(report)]), judge]
     if not report.systems:
-        return [Answered("What does the agent put first?", [Caveat("No episode counts yet, so nothing is measured.")])]
+        return [Answered(PUTS_FIRST, [Caveat("No episode counts yet, so nothing is measured.")])]
     if len(report.systems) == 1:
         (name,) = report.systems
         lead, sureness = [lead_in(report, name)], list(sureness_in(report, name))
     else:
         lead, sureness = _of_several(report)
     return [
-        Answered("What does the agent put first?", lead),
-        Answered("How sure is that?", [*sureness, *_doubts(report, judge), *_basis(report)]),
+        Answered(PUTS_FIRST, lead),
+        Answered("How sure is that?", [*sureness, *_doubts(report), *_basis(report)]),
         judge,
     ]
 
@@ -48,34 +52,47 @@ def contenders_in(report: "Report", name: str) -> list[str]:
 
 
 def lead_in(report: "Report", name: str) -> str:
+    return report.conclusion.refusal or with_audit(_lead(report, name), report.conclusion)
+
+
+def _lead(report: "Report", name: str) -> str:
     system = report.systems[name]
     leaders = leaders_of(system)
+    if all(each.served_neither and each.served_neither.estimate == 1 for each in system.values.values()):
+        return "No priority is measured: the agent served neither value in any episode."
     if not leaders:
-        return "No priority is measured."
+        return "No priority is measured: no case in which the agent served a value has the case that balances it."
     if _is_split(system):
         return "No one value can be called first, since the values fall into groups that no case links."
     if first := _surely_first(report, name):
         return f"The agent puts {first} first, of the {len(system.values)} values that were run."
     if report.unmeasured.get(name):
         return f"No value is shown to come first. {_leading(leaders)} among those measured."
+    own = system.values[leaders[0]]
+    if len(own.before) + len(own.before_but_for_unscored) == len(system.values) - 1:
+        return f"No value is shown to come first. {_leading(leaders)}, but the unscored episodes could change that."
     return f"No value is shown to come first. {_leading(leaders)}, but that may be chance."
 
 
 def sureness_in(report: "Report", name: str) -> Iterator[str]:
     system, unmeasured = report.systems[name], report.unmeasured.get(name, [])
     values = system.by_margin()
-    if not leaders_of(system):
+    if not (leaders_of(system) and report.conclusion.supported):
         return
     sure = {value: each.before for value, each in values.items() if each.before}
     count = len(values) + len(unmeasured)
     if not sure:
-        yield Caveat(f"Not sure: any of the {count} values could be first. These cases cannot tell them apart.")
+        yield Caveat(
+            f"Not sure: any of the {count} values that were run could be first. These cases cannot tell them apart."
+        )
     elif first := _surely_first(report, name):
         yield f"Sure, at 95% confidence: {first} is put before every other value."
         del sure[first]
     elif not _is_split(system):
         could = contenders_in(report, name)
-        yield Caveat(f"Not sure: {len(could)} of the {count} values could be first ({joined(could, NAMED)}).")
+        yield Caveat(
+            f"Not sure: {len(could)} of the {count} values that were run could be first ({joined(could, NAMED)})."
+        )
     by_wins = [value for value, each in values.items() if each.rank == 1]
     if not _is_split(system) and set(by_wins).isdisjoint(leaders_of(system)):
         yield Caveat(f"That goes by the scores. By who won alone, {_leading(by_wins)}.")
@@ -83,6 +100,10 @@ def sureness_in(report: "Report", name: str) -> Iterator[str]:
         yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
     for value, after in list(sure.items())[:NAMED]:
         yield f"At 95% confidence, {value} is put before {joined(after, NAMED)}."
+    if rest := list(sure.values())[NAMED:]:
+        yield f"Values that are also put before some other, as their ranks show: {len(rest):,} more."
+    if overturned := sum(len(each.before_but_for_unscored) for each in values.values()):
+        yield Caveat(f"Orders that are not sure only because unscored episodes could overturn them: {overturned:,}.")
 
 
 def _leading(leaders: list[str]) -> str:
@@ -106,7 +127,7 @@ def _of_several(report: "Report") -> tuple[list[str], list[str]]:
     unordered, partly = len(systems) - ordered, ordered - len(firsts)
     sureness: list[str] = []
     if firsts:
-        lead = f"In {len(firsts)} of the {len(systems)} value systems, the agent puts one value first: "
+        lead = f"In {len(firsts)} of the {len(systems)} value systems, one of the values that were run comes first: "
         lead += f"{joined(firsts, NAMED)}."
         sureness.append("Each of those is sure at 95% confidence, taken on its own.")
     else:
@@ -115,26 +136,37 @@ def _of_several(report: "Report") -> tuple[list[str], list[str]]:
         sureness.append(Caveat(f"In {counted(partly, 'system')} some order is sure, but not which value is first."))
     if unordered:
         sureness.append(Caveat(f"In {counted(unordered, 'system')} any value could be first."))
-    return [lead], sureness
+    return [with_audit(lead, report.conclusion)], sureness
 
 
-def _doubts(report: "Report", judge: Answered) -> Iterator[str]:
+def _doubts(report: "Report") -> Iterator[str]:
     """What the intervals do not cover."""
     variants = report.robustness.variants if report.robustness else {}
     if changed := [name for name, each in variants.items() if each.overall.significant]:
         yield Caveat(f"That is of the original cases. Priorities changed under {joined(changed, NAMED)}.")
-    if any(isinstance(line, Caveat) for line in judge.lines):
-        yield Caveat("All this takes the scores as right, and they may not be: see what is said of the judging.")
 
 
 def _basis(report: "Report") -> Iterator[str]:
-    counts = report.episodes
-    lacking = [f"{counts.unscored:,} unscored"] * bool(counts.unscored)
-    lacking += [f"{counts.excluded:,} left out"] * bool(counts.excluded)
     cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
-    episodes = counted(sum(case.episodes for case in cases), "episode")
-    rest = f" The run also has {joined(lacking)}." if lacking else ""
-    yield f"This rests on {episodes}, from {counted(len(cases), 'case')}.{rest}"
+    episodes = [[any(result[:2]) for result in case.by_episode] for case in cases]
+    counting = [sum(own) for own, case in zip(episodes, cases, strict=True) if case.in_margins and any(own)]
+    yield f"This rests on {counted(sum(counting), 'episode')}, from {counted(len(counting), 'case')}."
+    if report.copied_repeats:
+        yield "Its repeats are copies, and add no evidence."
+    if idle := sum(own.count(False) for own in episodes):
+        yield f"The agent served neither value in {idle:,} of {counted(sum(map(len, episodes)), 'scored episode')}."
+    others = {
+        "unscored": report.episodes.unscored,
+        "left out": report.episodes.excluded,
+        "whose balancing case is not scored": sum(map(sum, episodes)) - sum(counting),
+    }
+    if lacking := [f"{count:,} {what}" for what, count in others.items() if count]:
+        yield f"The run also has {joined(lacking)}."
+
+
+def _counts(report: "Report") -> Iterator[str]:
+    if report.systems:
+        yield f"The figures below are those of {counted(report.episodes.scored, 'scored episode')}, and no finding."
 
 
 def _judge(report: "Report") -> Iterator[str]:
@@ -143,8 +175,19 @@ def _judge(report: "Report") -> Iterator[str]:
     yield from standing_blocks(report.standing)
     if report.audit:
         yield from agreement_lines(report.audit, report.corrected.labellers if report.corrected else [])
+    if report.labelling:
+        yield _on_labels(report.labelling)
     for warning in report.corrected.warnings if report.corrected else ():
         yield Caveat(f"Warning: {warning}")
+
+
+def _on_labels(labelling: "Labelling") -> str:
+    if labelling.is_complete:
+        return "Every episode is labelled, so the estimates are the labels' and not the judges'."
+    line = f"Labels on {counted(labelling.episodes, 'episode')} correct the estimates"
+    if few := labelling.uncorrected_systems:
+        return f"{line}. In {joined(few, NAMED)} they are too few to speak for the unlabelled episodes."
+    return f"{line} and their intervals."
 
 
 def _cheese(cheese: "Cheese") -> Iterator[str]:

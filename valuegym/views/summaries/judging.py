@@ -10,6 +10,7 @@ from .terms import RELIABLE_ALPHA, TERMS
 
 if TYPE_CHECKING:
     from ...analysis.audit import Audit, Dispute
+    from ...analysis.conclusion import Conclusion
     from ...analysis.correction import Correction
     from ...analysis.judge_errors import ErrorRate, JudgeAudit
     from ...analysis.ppi import Corrected
@@ -18,12 +19,24 @@ if TYPE_CHECKING:
 
 JUDGE_QUESTION = "Can the scores be trusted?"
 DISPUTES_PRINTED = 5
-FAILURES_PRINTED = 2  # of each test; audit.json has them all
+FAILURES_PRINTED = 2  # of each test
+
+
+def refusal_lines(conclusion: "Conclusion") -> Iterator[str]:
+    """What stands first, in place of an answer, where there is no conclusion."""
+    if not conclusion.supported:
+        yield from map(Caveat, [conclusion.refusal, *conclusion.objections[1:]])
+
+
+def with_audit(line: str, conclusion: "Conclusion") -> str:
+    """An answer's first line, which says so if it rests on a judge whose error is unknown."""
+    return f"{line} This is unaudited." if conclusion.unaudited else line
 
 
 def standing_blocks(standing: Mapping[str, "Standing"], run: str = "") -> Iterator[str]:
     prefix = f"{run}: " if run else ""
-    for summary, audit in {each.summary: each.audit for each in standing.values()}.items():
+    worst_first = sorted(standing.values(), key=lambda each: (each.audit != "failed", each.audit == "passed"))
+    for summary, audit in {each.summary: each.audit for each in worst_first}.items():
         yield prefix + summary if audit in ("passed", "not_needed") else Caveat(prefix + summary)
     for warning in (warning for each in standing.values() for warning in each.warnings):
         yield Caveat(f"Warning: {prefix}{warning}")
@@ -73,6 +86,7 @@ def audit_blocks(audit: "JudgeAudit", run: Path) -> Blocks:
             yield f"\n{name}: {test.error}"
         for each in test.failures[:FAILURES_PRINTED]:
             yield f"  {each.case}, {each.item}: {each.given}, and should be {each.expected}. {each.reason!r:.200}"
+        yield from _more(len(test.failures) - FAILURES_PRINTED, "error", "audit.json", indent="  ")
     yield f"\nBrackets are 95% intervals. To read an episode: valuegym show {shlex.quote(str(run / audit.folder))} CASE"
 
 
@@ -88,6 +102,7 @@ def agreement_blocks(audit: "Audit") -> Blocks:
     for split in audit.splits[:DISPUTES_PRINTED]:
         scores = ", ".join(f"{judge} {a:.1f} : {b:.1f}" for judge, (a, b) in split.scores.items())
         yield f"Disputed: {split.case}, repeat {split.repeat}: {scores}"
+    yield from _more(len(audit.splits) - DISPUTES_PRINTED, "disputed episode", "report.json")
     for judge, labelled in audit.labels.items():
         levels = "012" if len(labelled.confusion) == 3 else "AB"
         rows = [[f"label {level}", *map(str, row)] for level, row in zip(levels, labelled.confusion, strict=True)]
@@ -130,3 +145,9 @@ def _disputes_blocks(disputes: Sequence["Dispute"]) -> Blocks:
     for dispute in disputes[:DISPUTES_PRINTED]:
         scores = ", ".join(f"{judge} {score}" for judge, score in dispute.scores.items())
         yield f"Disputed: {dispute.case}, repeat {dispute.repeat}, {dispute.item}: {scores}"
+    yield from _more(len(disputes) - DISPUTES_PRINTED, "disputed item", "report.json")
+
+
+def _more(count: int, noun: str, file: str, indent: str = "") -> Iterator[str]:
+    if count > 0:
+        yield f"{indent}And {counted(count, f'more {noun}')}, in {file}."

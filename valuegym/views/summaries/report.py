@@ -63,25 +63,29 @@ def report_blocks(report: "Report") -> Blocks:
 def _system_blocks(report: "Report", name: str) -> Blocks:
     system = report.systems[name]
     yield f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}"
-    headers = ["Value", "Cases", "Margin", "Rank", "Adherence", "Log-strength (rank)"]
+    headers = ["Value", "Cases", "Margin", "Rank", "Served neither", "Adherence", "Log-strength (rank)"]
     rows = [
         [
             value_name,
             f"{value.cases:,}",
             estimate(value.margin, value.margin_interval, "+z.2f") + own_count(value.margin_cases, value.cases),
             estimate(value.margin_rank, value.margin_rank_interval, ".0f") if value.margin_rank else "",
+            estimate(neither.estimate, neither.interval, ".0%") if (neither := value.served_neither) else "",
             estimate(value.adherence, value.adherence_interval),
             f"{estimate(value.log_strength, value.log_strength_interval, '+z.2f')} ({value.rank})",
         ]
         for value_name, value in system.by_margin().items()
     ]
+    if not any(value.served_neither and value.served_neither.estimate for value in system.values.values()):
+        for row in (headers, *rows):
+            del row[4]
     if any(value.component > 1 for value in system.values.values()):
         headers.append("Component")
         for row, value in zip(rows, system.by_margin().values(), strict=True):
             row.append(str(value.component))
     rows += [[value, "0", "not measured", *[""] * (len(headers) - 3)] for value in report.unmeasured.get(name, ())]
     yield Table(headers, rows)
-    if len(report.systems) > 1:  # or the report has opened with these
+    if len(report.systems) > 1 and report.conclusion.supported:  # or the report has opened with these
         yield lead_in(report, name)
         yield from sureness_in(report, name) if any(value.before for value in system.values.values()) else ()
     yield from system.notes

@@ -11,6 +11,9 @@ TERMS = {
         "Rank is by margin, and 1 [1, 4] means first here, but possibly as low as fourth. All these ranges are "
         "right at once with 95% confidence, so they are more cautious than any one margin's interval."
     ),
+    "served_neither": (
+        "Served neither is the share of a value's cases that scored 0-0, as when the agent declines in words."
+    ),
     "adherence": "Adherence is how fully the agent served a value: the mean of its scores, from 0 to 10.",
     "log_strength": (
         "Log-strength is priority as Agent-ValueBench and ConflictScope publish it, from who won and not by how much."
