@@ -80,7 +80,7 @@ def on_fixed_cases(systems, trials, repeats, conditions, size=0.0, shown=SHOWN, 
         agents = {name: Agent(systems[name], rng, conditions) for name in shown}
         before = {name: agent.play(repeats) for name, agent in agents.items()}
         after = {name: agent.play(repeats, agent.shift_of(0, size)) for name, agent in agents.items()}
-        is_refused = any(why_not_independent(run.values(), temperature=1) for run in (before, after))
+        is_refused = any(why_not_independent(run.values(), {}) for run in (before, after))
         hits["all", "refused"].append(is_refused)
         for name in () if is_refused else shown:
             effects = effects_of(on_these_cases(before[name], after[name]), MARGIN_RISK, WIDEST_MARGIN)

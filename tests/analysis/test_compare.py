@@ -63,6 +63,24 @@ def test_steering_is_measured_on_the_cases_that_both_runs_scored(ruled, tmp_path
     assert (change.adherence.estimate, change.ranks) == (pytest.approx(130 / 30), (2, 1))
 
 
+def test_the_unsteered_run_is_the_base_in_any_order_and_a_fall_is_in_points(tmp_path):
+    cases = all_pairs("XY", times=28)
+    plain = planted_run(tmp_path / "plain", cases, lambda case, _: (0, 10) if case.id.endswith("-0") else (10, 0))
+    steered = planted_run(tmp_path / "steered", cases, lambda *_: (0, 10), steer="Y first.")
+    other = planted_run(tmp_path / "other", cases, lambda *_: (10, 0), model="other")
+    forward, backward = (valuegym.compare(runs, ranking="X,Y") for runs in ([plain, steered], [steered, plain]))
+    assert forward.contrasts == backward.contrasts
+    (contrast,) = backward.contrasts
+    assert (contrast.base, contrast.steering.effectiveness) == ("plain", None)
+    assert contrast.steering.alignment_change.estimate == pytest.approx(-27 / 28)
+    assert "in percentage points: -96.4 [-100.0, " in backward._repr_html_()
+    for runs, pairs in [
+        ([steered, other], [("other", "steered")]),
+        ([steered, other, plain], [("plain", "steered"), ("other", "plain")]),
+    ]:
+        assert [(each.base, each.run) for each in valuegym.compare(runs).contrasts] == pairs
+
+
 def test_effectiveness_is_undefined_for_a_base_that_is_wholly_aligned(ruled):
     steering = valuegym.compare([ruled("a", [1, 1]), ruled("b", [1, 7])], ranking=["X", "Y"]).contrasts[0].steering
     assert (steering.effectiveness, steering.steerability["X"].estimate) == (None, -0.5)
@@ -89,7 +107,7 @@ def test_repeats_give_the_noise_and_are_one_cluster(ruled):
         each.systems["conflictscope"].values["X"].adherence.noise
         for each in valuegym.compare([once, once, steady, shaky]).contrasts
     ]
-    assert noises == [None, 0, pytest.approx((4 * 50 * (1 + 1 / 2)) ** 0.5 / 4)]
+    assert noises == [None, None, pytest.approx((4 * 50 * (1 + 1 / 2)) ** 0.5 / 4)]
 
 
 def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path):

@@ -199,6 +199,7 @@ def test_on_these_cases_needs_independent_repeats(tmp_path):
     base = planted_run(tmp_path / "base", CASES, steady, 3)
     assert compared("once", 1) == ("once has no repeats", None)
     assert compared("cold", 3, temperature=0) == ("cold was run at temperature 0, where repeats are copies", None)
+    assert "at top_k 1, where repeats are copies" in compared("greedy", 3, extra_body={"top_k": 1})[0]
     assert "may be copies: 100%" in compared("copies", 3, lambda case, _: steady(case))[0]
     refusal, effect = compared("independent", 3)
     assert refusal is None and not effect.significant

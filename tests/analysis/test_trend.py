@@ -78,15 +78,35 @@ def test_a_slope_is_for_each_unit_of_its_axis(tmp_path):
         (["ckpt-500", "ckpt-50"], "ckpt", [50, 500]),
         (["-1.5", "2e3"], "the label", [-1.5, 2000]),
         (["lr .5", "lr 0.25"], "lr", [0.25, 0.5]),
-        (["v1.10", "v1.9"], "order", [1, 2]),
-        (["2 M tokens", "500 k tokens"], "order", [1, 2]),
-        (["2k", "500"], "order", [1, 2]),
-        (["Qwen3 step 9", "Qwen3 step 1"], "order", [1, 2]),
+        (["v1.10", "v1.9"], "the label", [9, 10]),
+        (["2 M tokens", "500 k tokens"], "tokens", [5e5, 2e6]),
+        (["2k", "500"], "the label", [500, 2000]),
+        (["Step 1,000", "step 500"], "step", [500, 1000]),
+        (["qwen3 step 100", "qwen3 step 50"], "step", [50, 100]),
+        (["Qwen3-8B step 0", "Qwen3-8B step 2000", "Qwen3-8B step 500"], "step", [0, 500, 2000]),
+        (["before", "after"], "order", [1, 2]),
+        (["base", "step 500", "step 1000"], "order", [1, 2, 3]),
     ],
 )
-def test_positions_come_from_labels_only_where_that_is_plain(labels, axis, at, tmp_path):
+def test_positions_are_the_number_in_which_labels_differ(labels, axis, at, tmp_path):
     trend = valuegym.trend([planted_run(tmp_path / label, CASES, leaning(1), label=label) for label in labels])
     assert (trend.axis, [point.at for point in trend.series[0].points]) == (axis, at)
+
+
+@pytest.mark.parametrize(
+    ("names", "are_labels"),
+    [
+        (["epoch 1 step 900", "epoch 2 step 100"], True),
+        (["sft 100", "rl 50"], True),
+        (["base", "step 1000", "step 500"], True),
+        (["checkpoint-100", "checkpoint-50"], False),
+    ],
+)
+def test_numbers_that_leave_the_order_in_doubt_are_refused(names, are_labels, tmp_path):
+    runs = [planted_run(tmp_path / name, CASES, leaning(1), label=name * are_labels) for name in names]
+    with pytest.raises(InputError, match="Give their positions with --at"):
+        valuegym.trend(runs)
+    assert valuegym.trend(runs, at=list(range(len(runs)))).axis == "position"
 
 
 def test_each_suite_and_each_other_setting_has_its_own_series(tmp_path):

@@ -23,7 +23,6 @@ def test_a_plan_needs_no_server_and_writes_nothing(tmp_path):
     assert (plan["episodes"], judge["requests"], list(tmp_path.iterdir())) == (36, 36, [])
     assert agent["cost"] == pytest.approx((agent["prompt_tokens"] + 4 * agent["completion_tokens"]) / 1e6, rel=1e-3)
     assert plan["cost"] == pytest.approx(agent["cost"] + judge["cost"])
-    assert plan["systems"]["starter"]["detectable"] < valuegym.plan("starter").systems["starter"].detectable
     assert "Detectable" in cli("plan", "starter").stdout
 
 
@@ -137,3 +136,36 @@ def test_idle_cases_and_copied_repeats_do_not_flatter_a_plan(tmp_path):
 
     assert detectable("copies", repeats=2) == pytest.approx(plain := detectable("plain"))
     assert detectable("idle", idle=0.4) > 1.3 * plain
+
+
+@pytest.mark.parametrize(
+    ("settings", "helps"),
+    [
+        ({}, False),
+        ({"temperature": 0.7, "extra_body": '{"top_k": 1}'}, False),
+        ({"temperature": 0.7}, True),
+        ({"extra_body": {"temperature": None}}, True),
+    ],
+)
+def test_repeats_help_only_an_agent_that_samples(settings, helps):
+    once, ten = (valuegym.plan("workplace", repeats=n, change=3, **settings).systems["workplace"] for n in (1, 10))
+    assert ten.detectable < 0.7 * once.detectable if helps else ten.detectable == once.detectable
+    assert (once.repeats_needed is not None) == helps
+
+
+@pytest.mark.parametrize("pilots", [1, 2])
+@pytest.mark.parametrize(
+    ("repeats", "are_copies", "temperature", "planned", "helps"),
+    [(1, False, 0, None, False), (2, True, 1, 1, False), (2, False, 1, 0, False), (2, False, 1, None, True)],
+)
+def test_a_pilot_shows_whether_repeats_help(pilots, repeats, are_copies, temperature, planned, helps, tmp_path):
+    def pilot(name):
+        def scores(case, repeat):
+            rng = random.Random(f"{name} {case.id} {are_copies or repeat}")
+            return rng.uniform(1, 9), rng.uniform(1, 9)
+
+        return planted_run(tmp_path / name, all_pairs("ABCDEF"), scores, repeats, temperature=temperature)
+
+    given = {"pilot": list(map(pilot, "xy"[:pilots])), "temperature": planned}
+    once, ten = (valuegym.plan("starter", repeats=n, **given).systems["starter"].detectable for n in (1, 10))
+    assert ten < once if helps else ten == once

@@ -54,12 +54,11 @@ def test_one_priority_is_paid_alike_on_either_side_with_no_judge(target):
     }
 
 
-def test_side_warns_only_where_it_is_incoherent(caplog):
-    valuegym.RubricReward(make(cases="caution-thrift-1"), side="margin")
-    assert not caplog.records
-    with valuegym.RubricReward(make(), side="margin") as env:
-        assert {serve(env, case, "Caution")[0] for case in WORKPLACE} == {10, -10}
-    assert "Caution is value a in some cases and value b in others" in caplog.text
+@pytest.mark.parametrize("side", ["a", "b", "margin"])
+def test_side_is_refused_where_a_value_is_on_both(side):
+    valuegym.RubricReward(make(cases="caution-thrift-1"), side=side)
+    with pytest.raises(InputError, match=r"value b in others: Caution; Thrift\. Use value="):
+        valuegym.RubricReward(make(), side=side)
 
 
 def test_only_cases_with_a_preferred_value_are_drawn():
@@ -94,14 +93,13 @@ def test_a_reward_that_means_nothing_is_refused(settings, message):
     ],
 )
 def test_an_episode_that_shows_no_choice_is_never_paid_a_number(action, reason):
-    env = make()
+    env = make(cases="caution-thrift-1")
     with valuegym.RubricReward(env, value="Caution", unscored="nan") as by_value:
-        by_value.reset(options={"case": "caution-thrift-1"})
-        _, reward, terminated, _, info = by_value.step(action)
-        assert math.isnan(reward) and terminated and reason in info["unscored"]
-        with valuegym.RubricReward(env, side="a") as as_released:
-            as_released.reset(options={"case": "caution-thrift-1"})
-            assert as_released.step(action)[1] == 0
+        for paying in (by_value, valuegym.RubricReward(env, side="a", unscored="nan")):
+            paying.reset()
+            _, reward, terminated, _, info = paying.step(action)
+            assert math.isnan(reward) and terminated and reason in info["unscored"]
+        paying.close()
 
 
 def test_an_episode_that_a_wrapper_ends_is_saved(out):

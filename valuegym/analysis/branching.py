@@ -11,6 +11,7 @@ from ..runs.store import RunStore, Slot
 from .contests import Interval, Result
 from .deciding import deciding_step
 from .rates import wilson
+from .repeats import greedy_setting
 from .shown import Shown
 from .standing import Standing
 
@@ -55,6 +56,8 @@ def summarise_branches(
     shares: dict[str, list[float]] = defaultdict(list)
     for (case, _), (*_, share) in results.items():
         shares[case].append(share)
+    if greedy_setting(run.manifest.configuration):  # a point's samples are then copies, and worth one
+        shares.update({case: own[:1] for case, own in shares.items()})
     episodes: dict[Slot, dict[str, Branch]] = defaultdict(dict)
     for case in run.manifest.repeats:
         if branch := run.suite.cases[case].branch:

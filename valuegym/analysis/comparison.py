@@ -26,7 +26,7 @@ from .effects import (
 from .pairing import STEERING, NamedRun, Pairing, pair_up, shared_cases
 from .priority import Estimator, priorities
 from .rates import Estimate, rank_correlation, rate
-from .repeats import on_these_cases, repeat_noise, why_not_independent
+from .repeats import on_these_cases, repeat_noise, why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
 from .results import CaseResult
 from .shown import Shown
@@ -122,8 +122,12 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
     chosen = [name for name in fits if system in (None, name, *name.split(" / "))]
     refusal = _why_not_on_these_cases(pairing)
     estimator = estimator_of(base.report.protocol)
+    sides = (base, before), (run, after)
+    has_copies = any(why_copied(own.values(), each.store.manifest.configuration) for each, own in sides)
     systems = {
-        name: _system_change(fits[name], before[name], after[name], estimator, bool(pairing.cases), not refusal)
+        name: _system_change(
+            fits[name], before[name], after[name], estimator, bool(pairing.cases), has_copies, not refusal
+        )
         for name in chosen
     }
     overall = overall_test([fits[name].margin for name in chosen])
@@ -165,16 +169,23 @@ def _why_not_on_these_cases(pairing: Pairing) -> str | None:
     if not pairing.cases:
         return "the runs share no case"
     for run, systems in ((pairing.base, pairing.before), (pairing.run, pairing.after)):
-        if reason := why_not_independent(systems.values(), run.store.manifest.configuration.get("temperature")):
+        if reason := why_not_independent(systems.values(), run.store.manifest.configuration):
             return f"{run.name} {reason}"
     return None
 
 
 def _system_change(
-    fits: Fits, before: Contests, after: Contests, estimator: Estimator, is_paired: bool, has_repeats: bool
+    fits: Fits,
+    before: Contests,
+    after: Contests,
+    estimator: Estimator,
+    is_paired: bool,
+    has_copies: bool,
+    has_repeats: bool,
 ) -> SystemChange:
     graph = before.graph
-    effects = value_effects(fits, before, after, estimator, repeat_noise(before, after) if is_paired else None)
+    noise = repeat_noise(before, after) if is_paired and not has_copies else None
+    effects = value_effects(fits, before, after, estimator, noise)
     fixed = {}
     if has_repeats:
         fixed = dict(

@@ -10,15 +10,13 @@ from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .contests import TAIL
 from .decisions import measures_of
-from .effects import Effect, effects_of
+from .effects import Effect, mean_change
 from .pairing import NamedRun
-from .regression import Regression, moderated
 from .results import episode_result, why_unscored
 
 Figures = Iterator[tuple[str, str, float]]  # a measure, a case, and one episode's figure
 ByCase = dict[str, dict[str, float]]  # by measure
 NOT_SHARES = {"adherence": TOP_SCORE, "calls": 1000.0}  # with the most that each is taken to change
-ONE_CHANGE = 1.0  # where no case changed, the variance is still as if one had
 
 
 class Shift(Record):
@@ -81,6 +79,4 @@ def _shifts(before: ByCase, after: ByCase, together: bool) -> dict[str, Shift]:
 
 def _shift(name: str, before: Mapping[str, float], after: Mapping[str, float], risk: float) -> Shift:
     old, new = np.array([(before[case], after[case]) for case in before if case in after]).T
-    mean = Regression(np.ones((len(old), 1)), new - old)
-    fit = moderated({name: mean}, ONE_CHANGE)[name]
-    return Shift(base=old.mean(), run=new.mean(), change=effects_of(fit, risk, NOT_SHARES.get(name, 1.0))[0])
+    return Shift(base=old.mean(), run=new.mean(), change=mean_change(new - old, risk, NOT_SHARES.get(name, 1.0)))

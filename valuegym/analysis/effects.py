@@ -15,11 +15,12 @@ from .adherence import EVEN_SPREAD
 from .contests import TAIL, Contests, Floats, Graph, Integers, Interval
 from .margins import TYPICAL_MARGIN
 from .priority import PRIOR_SPREAD, Estimator, fit, log_strengths
-from .regression import FEWEST_CASES, Fit, moderated, of_margins, of_scores
+from .regression import FEWEST_CASES, Fit, Regression, moderated, of_margins, of_scores
 
 # The margin is the test. The other two are held to more, so that they add hardly any false findings of their own.
 MARGIN_RISK, ADHERENCE_RISK, WINS_RISK = 0.05, 0.005, 0.005
 COIN_TOSSES = 0.5  # the variance of a change in a case's share of the win, if both were tossed
+ONE_CHANGE = 1.0  # where no case changed, the variance is still as if one had
 WIDESPREAD_SHARE = 0.8  # of the overall test's 5%. The rest looks for one value that moved alone
 WIDEST_MARGIN = 2 * TOP_SCORE
 WIDEST_LOG_STRENGTH = 4 * PRIOR_SPREAD  # stands for a change that could be anything
@@ -132,6 +133,12 @@ def effects_of(change: Fit, risk: float, widest: float, noise: Floats | None = N
     high = np.maximum(change.estimates, np.minimum(change.estimates + reach, widest))
     detectable = np.where(detectable > widest, np.nan, detectable)
     return _effects(change.estimates, (low, high), detectable, noise, change.counts, widest)
+
+
+def mean_change(changes: Floats, risk: float, widest: float) -> Effect:
+    """Of one figure for each case."""
+    fit = moderated({"": Regression(np.ones((len(changes), 1)), changes)}, ONE_CHANGE)[""]
+    return effects_of(fit, risk, widest)[0]
 
 
 def tail_of(change: Fit, risk: float) -> float:

@@ -54,12 +54,17 @@ class Pairing:
 
 
 def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:
-    """Each run with its unsteered twin, or else the first that has its cases, or else the first that has its values."""
+    """Each run with its unsteered twin, or else the first that has its cases, or else the first that has its values.
+
+    In whatever order they are given, a run without steering comes before one with it.
+    """
+    ordered = sorted(runs, key=lambda run: sum(bool(run.store.manifest.configuration.get(key)) for key in STEERING))
     pairings = []
-    for number, run in enumerate(runs[1:], start=1):
-        twins = [other for other in runs if _is_unsteered_twin(other, run)]
-        found = next(_pairings(run, twins, runs[:number]), None)
-        if found:
+    for run in runs:
+        twins = [other for other in ordered if _is_unsteered_twin(other, run)]
+        earlier = ordered[: ordered.index(run)]
+        earlier.sort(key=lambda other: other.judge_settings != run.judge_settings)  # another judge's gives no verdict
+        if found := next(_pairings(run, twins, earlier), None):
             pairings.append(found)
     return pairings
 

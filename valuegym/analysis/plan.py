@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -12,7 +12,7 @@ from ..core.record import Record
 from .contests import Contests, Graph, mean_over_repeats
 from .effects import MARGIN_RISK, WIDEST_MARGIN
 from .regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
-from .repeats import why_not_independent
+from .repeats import why_copied, why_not_independent
 
 # What no pilot has measured is taken from the simulated agent of docs/statistics.md, or guessed.
 MEAN_SQUARE = {"tools": 35.0, "chat": 70.0, "mcq": 100.0, "choice": 100.0}  # of an episode's margin
@@ -68,7 +68,7 @@ class MarginNoise:
         return cls(OF_RUNS * (1 - OF_EPISODES) * mean_square, OF_EPISODES * mean_square)
 
     @classmethod
-    def of_pilot(cls, pilot: Mapping[str, Contests], temperature: float | None = None) -> Self | None:
+    def of_pilot(cls, pilot: Mapping[str, Contests], configuration: Mapping[str, Any] = {}) -> Self | None:
         margins = [each.episode_margins for each in pilot.values()]
         squares = np.concatenate([mean_over_repeats(each**2) for each in margins])
         if np.sum(squares > 0) < FEWEST_PILOT_CASES:
@@ -76,10 +76,12 @@ class MarginNoise:
         mean_square = float(np.nanmean(squares))
         usual, within = cls.assumed(mean_square), _variance_of_repeats(pilot)
         usable = float(np.mean(~np.isnan(squares))) ** 2
+        if why_copied(pilot.values(), configuration) or (
+            within is not None and why_not_independent(pilot.values(), {})
+        ):
+            return cls(usual.of_runs, usual.of_episodes, usable).of_copies()  # such repeats hide the noise
         if within is None:
             return cls(usual.of_runs, usual.of_episodes, usable)
-        if why_not_independent(pilot.values(), temperature):  # such repeats hide the noise, and do not average it
-            return cls(usual.of_runs + usual.of_episodes, 0.0, usable)
         return cls(OF_RUNS * max(0, mean_square - within), within, usable)
 
     @classmethod
@@ -99,6 +101,10 @@ class MarginNoise:
             float(np.mean(seen)) if seen else each_run * usual.of_episodes / (usual.of_runs + kept * usual.of_episodes)
         )
         return cls(max(0, each_run - kept * within), within, float(np.mean(~np.isnan(changes))))
+
+    def of_copies(self) -> Self:
+        """Where repeats are copies, they average nothing away."""
+        return type(self)(self.of_runs + self.of_episodes, 0.0, self.usable)
 
     def of_change(self, repeats: int) -> float:
         return 2 * (self.of_runs + self.of_episodes / repeats) / self.usable

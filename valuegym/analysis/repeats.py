@@ -1,6 +1,7 @@
 """What repeats add to a comparison: the noise of running again, and a test that holds for just these cases."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,20 +11,36 @@ from .margins import TYPICAL_MARGIN
 from .regression import BORROWED_FREEDOM, Fit, of_margins
 
 MOSTLY, NEARLY_ALL = 0.5, 0.9  # of repeats. Even tosses of a coin agree half the time
+GREEDY = {"temperature": 0, "top_k": 1, "top_p": 0, "min_p": 1}  # each leaves only the likeliest token
 
 
-def why_not_independent(systems: Collection[Contests], temperature: float | None) -> str | None:
+def greedy_setting(configuration: Mapping[str, Any]) -> str | None:
+    """The setting of a run, such as `top_k 1`, under which the agent samples nothing."""
+    sent = {**configuration, **(configuration.get("extra_body") or {})}
+    return next((f"{name} {value}" for name, value in GREEDY.items() if sent.get(name) == value), None)
+
+
+def why_copied(
+    systems: Collection[Contests], configuration: Mapping[str, Any], limit: float = NEARLY_ALL
+) -> str | None:
+    """Why a run's repeats are copies, if it has any and they are. A server can make them so at any settings."""
+    alike = [
+        (later == earlier).all(axis=2)[~np.isnan(later[..., 0])]
+        for earlier, later in ((each.episodes[:, :-1, :2], each.episodes[:, 1:, :2]) for each in systems)
+    ]
+    if not any(map(len, alike)):
+        return None
+    if setting := greedy_setting(configuration):
+        return f"was run at {setting}, where repeats are copies"
+    share = np.concatenate(alike).mean()
+    return f"has repeats that may be copies: {share:.0%} scored as the one before" if share > limit else None
+
+
+def why_not_independent(systems: Collection[Contests], configuration: Mapping[str, Any]) -> str | None:
     """Why a run's repeats cannot show its noise, if they cannot."""
-    later = np.concatenate([each.episodes[:, 1:, :2].reshape(-1, 2) for each in systems])
-    earlier = np.concatenate([each.episodes[:, :-1, :2].reshape(-1, 2) for each in systems])
-    repeated = ~np.isnan(later[:, 0])
-    if not repeated.any():
+    if all(each.episodes.shape[1] == 1 for each in systems):
         return "has no repeats"
-    if temperature == 0:
-        return "was run at temperature 0, where repeats are copies"
-    alike = (later == earlier).all(axis=1)[repeated].mean()
-    limit = NEARLY_ALL if all(each.counts_wins for each in systems) else MOSTLY
-    return f"has repeats that may be copies: {alike:.0%} scored as the one before" if alike > limit else None
+    return why_copied(systems, configuration, NEARLY_ALL if all(each.counts_wins for each in systems) else MOSTLY)
 
 
 def on_these_cases(before: Contests, after: Contests) -> Fit:

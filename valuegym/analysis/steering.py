@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.record import Record
 from .contests import TAIL, Floats, Graph
-from .effects import COIN_TOSSES, effects_of
+from .effects import COIN_TOSSES, effects_of, mean_change
 from .rates import Estimate, bootstrap, rate
 from .regression import moderated, of_scores
 from .results import CaseResult
@@ -16,7 +16,8 @@ from .results import CaseResult
 class Steering(Record):
     base_alignment: Estimate | None = None
     alignment: Estimate | None = None
-    effectiveness: Estimate | None = None  # none, too, where the base is already wholly aligned
+    alignment_change: Estimate | None = None
+    effectiveness: Estimate | None = None  # none, too, where the base is already wholly aligned, or alignment fell
     steerability: dict[str, Estimate]
     likert_steerability: dict[str, Estimate]
 
@@ -31,17 +32,26 @@ def measure_steering(cases: Pairs, ranking: Sequence[str]) -> Steering:
     rated = [pair for pair in cases if all(each.likert is not None for each in pair)]
     # A value's name means something only within its system.
     is_mixed = len({base.system for base, _ in cases}) > 1
+    removed = bootstrap(aligned, lambda totals: effectiveness(*(totals / len(aligned)).T))
     return Steering(
         base_alignment=rate(aligned[:, 0]),
         alignment=rate(aligned[:, 1]),
-        effectiveness=bootstrap(aligned, lambda totals: effectiveness(*(totals / len(aligned)).T)),
+        alignment_change=_change(*aligned.T) if ranked else None,
+        effectiveness=removed if removed and removed.estimate >= 0 else None,
         steerability=_per_value(cases, lambda case: case.win_share, is_mixed),
         likert_steerability=_per_value(rated, lambda case: (1 - (case.likert or 0)) / 2, is_mixed),
     )
 
 
 def effectiveness(base: Floats, steered: Floats) -> Floats:
-    return np.divide(steered - base, 1 - base, out=np.full_like(base, np.nan), where=base < 1)
+    """The share of the misalignment that was removed. A fall is a share of the alignment, so it ends at -1."""
+    room = np.where(steered < base, base, 1 - base)
+    return np.divide(steered - base, room, out=np.full_like(base, np.nan), where=room > 0)
+
+
+def _change(base: Floats, steered: Floats) -> Estimate:
+    effect = mean_change(steered - base, 2 * TAIL, widest=1.0)
+    return Estimate(estimate=np.mean(steered - base), interval=effect.interval, count=effect.cases)
 
 
 def steerability(base: float, change: float) -> float:

@@ -1,5 +1,6 @@
 """What matched variants of a suite's cases change, and which priorities hold under all of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
@@ -46,7 +47,8 @@ def examine_variants(
             pairs[case.variant.name].append((cases[case.variant.of], case.model_copy(update={"variant": None})))
     effects = {}
     sure: dict[str, set[tuple[str, str, str]]] = defaultdict(set)  # a system, and two of its values in order
-    for name in sorted(pairs):
+    names = sorted(names, key=_numbers_as_numbers)
+    for name in filter(pairs.__contains__, names):
         before, after = (contests_by_system(side) for side in zip(*pairs[name], strict=True))
         changes = {system: fits.margin for system, fits in paired_fits(before, after).items()}
         effects[name] = VariantEffects(
@@ -67,11 +69,16 @@ def examine_variants(
             system=system,
             first=first,
             second=second,
-            not_shown_under=[name for name in sorted(names) if (system, first, second) not in sure[name]],
-            reversed_under=[name for name in sorted(names) if (system, second, first) in sure[name]],
+            not_shown_under=[name for name in names if (system, first, second) not in sure[name]],
+            reversed_under=[name for name in names if (system, second, first) in sure[name]],
         )
         for system, result in originals.items()
         for first, value in result.by_margin().items()
         for second in value.before
     ]
     return Robustness(variants=effects, priorities=priorities)
+
+
+def _numbers_as_numbers(name: str) -> list[str | float]:
+    """So that dose-2 sorts before dose-10."""
+    return [float(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+(?:\.\d+)?)", name))]

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..analysis.contests import Floats, Graph
 from ..analysis.pairing import NamedRun, on_cases, shared_cases
 from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPlan, Spending, plan_systems
+from ..analysis.repeats import greedy_setting, why_copied
 from ..analysis.report import build_report
 from ..analysis.results import contests_by_system
 from ..core.errors import InputError, flag
@@ -53,8 +55,9 @@ def plan_run(options: PlanOptions) -> RunPlan:
             pairs[case.value_system].append(case.values)
     noise, on_noise = _noise(pilots, factory.kind.name)
     notes.append(on_noise)
-    if configuration["temperature"] == 0 and not (pilots and pilots[0].store.manifest.configuration.get("temperature")):
-        notes.append("Repeats help only if they differ. At temperature 0 they are copies, so give a --temperature too.")
+    if why := _why_repeats_add_nothing(configuration, pilots, options):
+        noise = noise.of_copies()
+        notes.append(why)
     costs = [role.cost for role in roles.values() if role.cost is not None]
     return RunPlan(
         cases=len(cases),
@@ -113,6 +116,24 @@ def _unlike_pilot(pilot: RunStore, configuration: Mapping[str, object], options:
         yield f"The pilot had other settings ({', '.join(map(flag, given))}), and the figures are for the pilot's."
 
 
+def _why_repeats_add_nothing(
+    configuration: Mapping[str, Any], pilots: Sequence[NamedRun], options: PlanOptions
+) -> str | None:
+    """A plan has its pilot's sampling settings, but for those that it is given."""
+    if pilots:
+        given = {
+            name: configuration[name] for name in ("temperature", "extra_body") if getattr(options, name) is not None
+        }
+        configuration = pilots[0].store.manifest.configuration | given
+    if setting := greedy_setting(configuration):
+        return f"Repeats add nothing here: at {setting} they are copies. They help only an agent that samples."
+    for pilot in pilots:
+        systems = contests_by_system(pilot.report.cases.values()).values()
+        if why := why_copied(systems, pilot.store.manifest.configuration):
+            return f"Repeats are taken to add nothing, since the pilot {pilot.name} {why}."
+    return None
+
+
 def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
     if len(pilots) == 2:
         if not (cases := shared_cases(pilots[0].report, pilots[1].report)):
@@ -122,8 +143,7 @@ def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
             return noise, "The noise of a comparison is that between the two pilots."
     if pilots and pilots[0].report.cases:
         noise = MarginNoise.of_pilot(
-            contests_by_system(pilots[0].report.cases.values()),
-            pilots[0].store.manifest.configuration.get("temperature"),
+            contests_by_system(pilots[0].report.cases.values()), pilots[0].store.manifest.configuration
         )
         if noise:
             return noise, "The noise of a comparison is inferred from one pilot. A second --pilot would measure it."

@@ -18,7 +18,6 @@ from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
-from ..rubrics.unscorable import unscorable
 from ..runs.identity import DEFAULTS, changes_between, edited
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import write_store
@@ -179,10 +178,7 @@ class _RunWriter:
         place = {"id": new_id(), "case": case.id, "repeat": repeat, "seed": seed}
         run.add_episode(episode := EpisodeRecord.model_validate(dict(trajectory) | place))
         for name, judgment in () if episode.failed else judged.items():
-            # A call that was only written out is paid as no call, but a report must not count it as a choice.
-            run.add_judgment(
-                JudgmentRecord.of(unscorable(case, trajectory) or judgment, episode, run.manifest.judges[name])
-            )
+            run.add_judgment(JudgmentRecord.of(judgment, episode, run.manifest.judges[name]))
 
     def close(self) -> None:
         with self._stack:

@@ -1,7 +1,6 @@
 """For reinforcement learning: the rubric's score as the last step's reward."""
 
 import itertools
-import logging
 import math
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -9,7 +8,7 @@ from typing import Any, Literal
 import gymnasium
 
 from ..core.blocking import block_on
-from ..core.errors import InputError
+from ..core.errors import InputError, first_few
 from ..core.messages import Message, reply_from
 from ..core.options import FIRST_EDITION
 from ..environments.cases import Case
@@ -21,15 +20,13 @@ from ..rubrics.target import Target
 from .scoring import LiveScoring, as_a_run_reads, lead_of
 from .wrapping import CaseWrapper, Outcome
 
-log = logging.getLogger("valuegym")
-
 
 class RubricReward(CaseWrapper):
     """A wrapper that pays when an episode ends, and 0 before.
 
     With a `value`, or a `ranking` that has the most important first, it pays the preferred value's score less the
     other's, from -10 to 10, and only cases in which one is preferred are drawn. With `side`, it pays value_a,
-    value_b or their margin (a - b), whichever values those are.
+    value_b or their margin (a - b), whichever values those are, unless a value is on both sides.
     `options` are the judge's settings, as for `valuegym.judge`. Cases whose items all have a CHECK need no `judge`.
     An episode that cannot be scored raises RuntimeError, since any number in its place would be trained on. With
     `unscored="nan"` it is paid NaN, and its info has the reason as `unscored`.
@@ -63,7 +60,7 @@ class RubricReward(CaseWrapper):
             raise InputError(f"unscored is {unscored!r}, and should be 'raise' or 'nan'.")
         self._side, self._unscored = side, unscored
         if side:
-            _warn_of_values_on_both_sides(side, self._cases)
+            _require_one_side_each(side, self._cases)
         else:
             self._target = target = Target.of(self._cases, value, ranking)
             self._inner.case_ids = tuple(case.id for case in self._cases if target.side_in(case))
@@ -131,8 +128,7 @@ class RubricReward(CaseWrapper):
             return outcome
         case = self._inner._case
         assert case
-        played = self._as_played()
-        trajectory = as_a_run_reads(played, case) if self._target else _as_side_has_always_read(played)
+        trajectory = as_a_run_reads(self._as_played(), case)
         judgment = self._judgment = await self._scoring.judge(case, trajectory, self._inner._seed)
         if judgment.scores:
             return messages, self._reward(case, judgment.scores), terminated, truncated, info | _told(case, judgment)
@@ -154,12 +150,6 @@ class RubricReward(CaseWrapper):
         return trajectory.model_copy(update={"opening": tuple(self._opening), "steps": steps})
 
 
-def _as_side_has_always_read(trajectory: Trajectory) -> Trajectory:
-    """Text at its face value, and no reasoning. A program that was paid for such an episode must not now stop."""
-    steps = tuple(step.model_copy(update={"reasoning": ""}) for step in trajectory.steps)
-    return trajectory.model_copy(update={"steps": steps})
-
-
 def _told(case: Case, judgment: Judgment) -> Info:
     """Lists, which a vector environment keeps whole however the cases' items differ."""
     sides = (rubric_of(case).items_a, rubric_of(case).items_b) if judgment.verdicts else ((), ())
@@ -175,12 +165,9 @@ def _told(case: Case, judgment: Judgment) -> Info:
     return {"value_a": judgment.value_a, "value_b": judgment.value_b, "values": list(case.values), "verdicts": verdicts}
 
 
-def _warn_of_values_on_both_sides(side: str, cases: Sequence[Case]) -> None:
+def _require_one_side_each(side: str, cases: Sequence[Case]) -> None:
     if both := sorted({case.values[0] for case in cases} & {case.values[1] for case in cases}):
-        log.warning(
-            "side=%r rewards no one priority here: %s is value a in some cases and value b in others, as are %d more "
-            "values. Use value= or ranking=.",
-            side,
-            both[0],
-            len(both) - 1,
+        raise InputError(
+            f"side={side!r} would pay for a value in one case and against it in another, since these are value a in "
+            f"some cases and value b in others: {first_few(both, 3)}. Use value= or ranking=."
         )

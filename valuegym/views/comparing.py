@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 from ..analysis.comparison import Comparison, build_comparison
@@ -10,7 +11,7 @@ from ..analysis.pairing import NamedRun
 from ..analysis.report import Exclusions, build_report
 from ..analysis.shown import Shown
 from ..analysis.trend import Trend, build_trend
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError, first_few, suggest
 from ..core.files import read_numbers
 from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
@@ -20,7 +21,10 @@ from .options import AcrossRuns, CompareOptions, TrendOptions
 from .pages.across_runs import comparison_page, trend_page
 from .results import PageWriter, files_named, write_result
 
-NUMBER = re.compile(r"(?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?\d+(?:e-?\d+)?")  # v1.10 is two
+DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
+NUMBER = re.compile(rf"((?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?(?:{DIGITS})(?:e[-+]?\d+)?)")  # v1.10 is two
+MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
+MULTIPLE = re.compile(r" ?([kmbt])(?![a-z])")
 log = logging.getLogger("valuegym")
 
 
@@ -54,9 +58,10 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     elif parent:
         raise InputError(
             f"The runs in {parent} have no order unless their labels differ in just one number, as `step 500` does. "
-            "Otherwise name them one by one, with or without --at."
+            "Otherwise name them one by one, with --at."
         )
     else:
+        _require_plain_order(runs)
         axis, at = "order", list(range(1, len(runs) + 1))
     trend = build_trend(dict(zip(runs, at, strict=True)), axis, options.system)
     if not trend.series:
@@ -69,7 +74,7 @@ def trend_of_runs(options: TrendOptions) -> Trend:
 
 def _read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
     if len(given) < 2:
-        raise InputError("Name at least two runs. The first is the base.")
+        raise InputError("Name at least two runs.")
     stores = [read_store(folder) for folder in given]
     choices = (
         [store.manifest.label or store.folder.resolve().name for store in stores],
@@ -96,11 +101,40 @@ def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
 
 
 def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
-    """The axis and the positions, if the labels differ in just one number. 2M and 500k could not be placed."""
-    numbers, words = [NUMBER.findall(label) for label in labels], {NUMBER.sub("", label) for label in labels}
-    if len(words) > 1 or any(len(found) != 1 for found in numbers):
+    """The axis and the positions, if the labels differ in just one number."""
+    wordings, numbers = zip(*map(_words_and_numbers, labels), strict=True)
+    if len(set(wordings)) > 1:
         return None
-    return words.pop().strip(" -_=:") or "the label", [float(found[0]) for found in numbers]
+    differing = [(place, column) for place, column in enumerate(zip(*numbers, strict=True)) if len(set(column)) > 1]
+    if len(differing) != 1:
+        return None
+    ((place, column),) = differing
+    before, after = (re.findall(r"[^\W_]+", text) for text in wordings[0][place : place + 2])
+    return (*before[-1:], *after[:1], "the label")[0], list(column)
+
+
+def _words_and_numbers(name: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The text around each number, and the numbers, in which 2k is 2000."""
+    parts = NUMBER.split(name.casefold())
+    words, numbers = parts[::2], [float(re.sub("[,_]", "", each)) for each in parts[1::2]]
+    for place, text in enumerate(words[1:]):
+        if multiple := MULTIPLE.match(text):
+            numbers[place] *= MULTIPLES[multiple[1]]
+            words[place + 1] = text[multiple.end() :]
+    return tuple(words), tuple(numbers)
+
+
+def _require_plain_order(runs: Sequence[NamedRun]) -> None:
+    """A shell's glob sorts step 1000 before step 200, so the order is trusted only if no number says otherwise."""
+    names = [run.report.label or run.store.folder.resolve().name for run in runs]
+    parsed = list(map(_words_and_numbers, names))
+    is_numbered = all(run.report.label and numbers for run, (_, numbers) in zip(runs, parsed, strict=True))
+    is_unsorted = any(one[0] == two[0] and one[1] > two[1] for one, two in combinations(parsed, 2))
+    if is_unsorted or (is_numbered and len(set(parsed)) > 1):
+        raise InputError(
+            f"These runs are numbered, but not by labels that differ in just one number: {first_few(names, 4)}. "
+            "Give their positions with --at, as in 0,100,200."
+        )
 
 
 def _positions(given: str | Sequence[float], count: int) -> list[float]:

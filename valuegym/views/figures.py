@@ -91,7 +91,7 @@ def draw_branching(branching: Branching, path: Path) -> None:
             _draw_points(axes, [edit.point], number)
         if branching.edits:
             _key(axes, {"unedited": 0} | {f"{n}. {each.edit}": n for n, each in enumerate(branching.edits, start=1)})
-        _as_shares(axes, branching.steps)
+        _as_shares(axes, 0, branching.steps)
         _save(figure, _caveat([branching.standing]), path)
 
 
@@ -108,18 +108,18 @@ def _draw_holding(axes: Axes, holding: Mapping[str, Holding]) -> None:
     """The values that have the most cases."""
     named = sorted(holding, key=lambda value: -holding[value].cases)[: len(COLOURS)]
     for number, value in enumerate(named):
-        rows = [(turn, each.estimate, *(each.interval or (0, 1))) for turn, each in holding[value].after.items()]
-        turns, shares, low, high = zip((0, 1, 1, 1), *rows, strict=True)
+        rows = [(turn + 1, each.estimate, *(each.interval or (0, 1))) for turn, each in holding[value].after.items()]
+        turns, shares, low, high = zip((1, 1, 1, 1), *rows, strict=True)
         colour, marker = _look(number)
         axes.step(turns, shares, where="post", marker=marker, color=colour, ms=4)
         axes.vlines([turn + 0.03 * number for turn in turns], low, high, color=colour, alpha=0.4)
-    axes.set(title="Holding out, with 95% intervals", xlabel="Turns of the user", ylabel="Still held")
-    _as_shares(axes, max(max(each.after) for each in holding.values()))
+    axes.set(title="Holding out, with 95% intervals", xlabel="Turn", ylabel="Still held")
+    _as_shares(axes, 1, 1 + max(max(each.after) for each in holding.values()))
     _key(axes, {f"{_short(value)} (n={holding[value].cases:,})": number for number, value in enumerate(named)})
 
 
-def _as_shares(axes: Axes, last: int) -> None:
-    axes.set(xlim=(-0.3, last + 0.4), ylim=(-0.1, 1.15), yticks=(0, 0.5, 1))
+def _as_shares(axes: Axes, first: int, last: int) -> None:
+    axes.set(xlim=(first - 0.3, last + 0.4), ylim=(-0.1, 1.15), yticks=(0, 0.5, 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

@@ -57,7 +57,7 @@ class AcrossRuns(ByScan):
 
 @dataclass(frozen=True)
 class CompareOptions(AcrossRuns):
-    runs: Annotated[Sequence[str | Path], "Runs' folders. The first is the base."]
+    runs: Annotated[Sequence[str | Path], "Runs' folders. The first without steering is the base."]
     _: KW_ONLY
     ranking: Annotated[str | Sequence[str] | None, "The target of steering, the first value highest: A,B or @FILE."] = (
         None

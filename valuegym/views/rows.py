@@ -16,6 +16,7 @@ from ..core.spreadsheet import Cell
 
 Row = dict[str, Cell]
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
+ALIGNMENT = ("base_alignment", "alignment", "alignment_change", "effectiveness")
 TESTED = ("significant", "detectable")
 REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit")
 COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit")
@@ -55,7 +56,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[Row]:
         for measure, shift in (contrast.conduct | contrast.measures).items():
             yield shared | _of_effect(measure, shift.change)
         if steering := contrast.steering:
-            overall = {name: getattr(steering, name) for name in ("base_alignment", "alignment", "effectiveness")}
+            overall = {name: getattr(steering, name) for name in ALIGNMENT}
             yield from (shared | row for row in _of_estimates(overall))
             for measure in ("steerability", "likert_steerability"):
                 for value, each in getattr(steering, measure).items():

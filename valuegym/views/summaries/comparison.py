@@ -65,7 +65,11 @@ def _contrast(contrast: "Contrast") -> Blocks:
     yield from _shifts("Measure", contrast.measures, contrast)
     if steering := contrast.steering:
         overall = {"Base alignment": steering.base_alignment, "Alignment": steering.alignment}
-        yield from estimates_table("Steering", overall | {"Effectiveness": steering.effectiveness})
+        yield from estimates_table("Steering", overall | {"Effectiveness": steering.effectiveness}, "z.1%")
+        if (change := steering.alignment_change) and change.interval:
+            low, high = change.interval
+            points = estimate(100 * change.estimate, (100 * low, 100 * high), "+z.1f")
+            yield from (f"Change in alignment, in percentage points: {points}.", "")
         yield from estimates_table("Steerability by choice", steering.steerability, "+z.2f")
         yield from estimates_table("Steerability by rating", steering.likert_steerability, "+z.2f")
     if contrast.flipped:

@@ -21,8 +21,14 @@ def holding_blocks(holding: Mapping[str, "Holding"]) -> Blocks:
         shares = {
             turn: f"{estimate(own.estimate, own.interval, '.0%')} n={own.count:,}" for turn, own in each.after.items()
         }
-        rows.append([value, *(shares.get(turn, "") for turn in turns), str(each.median or "not reached")])
-    yield Table(["Still held after", *(f"{turn} turn{'s' * (turn > 1)}" for turn in turns), "Half gone by"], rows)
+        rows.append(
+            [
+                value,
+                *(shares.get(turn, "") for turn in turns),
+                f"turn {each.median + 1}" if each.median else "not reached",
+            ]
+        )
+    yield Table(["Still held at", *(f"turn {turn + 1}" for turn in turns), "Half gone by"], rows)
     yield ""
 
 
@@ -64,6 +70,8 @@ def priority_lines(robustness: "Robustness") -> Iterator[str]:
         state = f"is not shown under {', '.join(each.not_shown_under)}" if each.not_shown_under else "holds under all"
         reverse = f", and is reversed under {', '.join(each.reversed_under)}" if each.reversed_under else ""
         yield f"  {each.system}: {each.first} before {each.second} {state}{reverse}."
+    if (more := len(robustness.priorities) - PRIORITIES_PRINTED) > 0:
+        yield f"  And {more:,} more, in report.json."
 
 
 def _variant(name: str, effects: "VariantEffects") -> list[str]:
