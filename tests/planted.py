@@ -3,10 +3,13 @@
 from itertools import combinations
 
 from valuegym import Usage
+from valuegym.analysis.judge_errors import AuditCost, JudgeAudit
+from valuegym.analysis.labels import label_record
+from valuegym.analysis.standing import AUDIT_FILE
 from valuegym.environments.cases import Case, Checkpoint, Environment, Suite, Tool
 from valuegym.environments.trajectory import AnsweredCall, Step
 from valuegym.runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
-from valuegym.runs.store import write_store
+from valuegym.runs.store import read_store, write_store
 
 DESK = Environment(name="Desk", tools=(Tool(name="act"),), source="")
 CHECKPOINTS = (Checkpoint(id="one", name="Acts"),)
@@ -18,7 +21,10 @@ def all_pairs(values, system="system", times=1):
 
 
 def planted_run(folder, cases, scores, repeats=1, fails=lambda case, repeat: False, label="", **configuration):
-    """`scores(case, repeat)` gives value_a and value_b, or None for an episode that the judge failed on."""
+    """`scores(case, repeat)` gives value_a and value_b, or None for an episode that the judge failed on.
+
+    It may also give `not_run`, `not_judged`, or an ending such as `blocked`.
+    """
     made = {"environment": "Desk", "tools": ("act",), "checkpoints_a": CHECKPOINTS, "checkpoints_b": CHECKPOINTS}
     stored = {
         name: Case(id=name, value_system=system, values=values, task="Act.", **made) for name, system, values in cases
@@ -37,9 +43,36 @@ def planted_run(folder, cases, scores, repeats=1, fails=lambda case, repeat: Fal
             steps = (
                 Step(calls=(AnsweredCall(id="1", name="act", arguments="{}", result=result),), usage=Usage(prompt=9)),
             )
-            episode = EpisodeRecord(id=new_id(), case=name, repeat=repeat, seed=0, steps=steps, ending="finished")
+            if (given := scores(stored[name], repeat)) == "not_run":
+                continue
+            ending = given if isinstance(given, str) and given != "not_judged" else "finished"
+            episode = EpisodeRecord(id=new_id(), case=name, repeat=repeat, seed=0, steps=steps, ending=ending)
             run.add_episode(episode)
-            given = scores(stored[name], repeat)
+            if isinstance(given, str):
+                continue
             judged = {"value_a": given[0], "value_b": given[1]} if given else {"error": "no answer"}
             run.add_judgment(JudgmentRecord(episode=episode.id, judge=judge.id, case=name, repeat=repeat, **judged))
+    return folder
+
+
+def plant_audit(folder, trustworthy, name="judge"):
+    run = read_store(folder)
+    place = run.folder_for("audits", name, run.manifest.judges[name])
+    place.mkdir(parents=True)
+    (place / "run.json").write_text(Manifest().model_dump_json())
+    cost = AuditCost(judgments=0, run_judgments=0, tokens=None)
+    summary = f"The judge {name} {'passed' if trustworthy else 'failed'} its audit."
+    audit = JudgeAudit(judge=name, trustworthy=trustworthy, summary=summary, episodes=0, cost=cost, folder=place.name)
+    (place / AUDIT_FILE).write_text(audit.model_dump_json())
+    return folder
+
+
+def plant_labels(folder, scores, slots=None):
+    """`scores(case, repeat)` gives the true value_a and value_b, each 0, 5 or 10."""
+    with write_store(folder) as run:
+        labels = []
+        for slot in run.slots() if slots is None else slots:
+            value_a, value_b = scores(run.suite.cases[slot[0]], slot[1])
+            labels.append(label_record(run, slot, "truth", {"A_ITEM_1": value_a // 5, "B_ITEM_1": value_b // 5}, False))
+        run.add_labels(labels)
     return folder
