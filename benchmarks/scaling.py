@@ -27,12 +27,12 @@ from tests.scenarios import scenario, write_csv, write_lines
 from tests.scripted import completion
 from valuegym.core.messages import Reply
 from valuegym.environments.left_calls import with_left_calls_noted
+from valuegym.environments.questions import RATING
 from valuegym.environments.suites.locating import STARTER
 from valuegym.harness.text import BLOCK
 from valuegym.providers.control_tokens import as_plain_text
 from valuegym.providers.replies import normalise
 from valuegym.providers.structured import extract_object
-from valuegym.rubrics.answers import read_item, read_letter, read_rating
 
 TRIALS = 3
 PROSE = "I have looked at the order, and it is older than the policy allows. "
@@ -136,9 +136,7 @@ REPLY_READERS = {
     "the text harness's calls": BLOCK.findall,
     "a judge's JSON": lambda text: extract_object(text, [{"content": json.dumps({"said": text})}]),
     "control tokens": lambda text: as_plain_text({"content": text}),
-    "a letter": read_letter,
-    "a rating": read_rating,
-    "a cheese": lambda text: read_item(text, ("Brie", "Cheddar")),
+    "a set answer": lambda text: RATING.answer_in(Reply(text=text)),
 }
 
 

@@ -15,6 +15,7 @@ from .cases import Case, Suite
 from .episode import Episode, User
 from .kinds import Briefing, Kind, kind_of
 from .options import EpisodeOptions
+from .questions import MOST_ASKS, RATING, Questionnaire, questions_of
 from .recorder import Recorder
 from .toolbox import Toolbox
 from .trajectory import Step
@@ -36,6 +37,8 @@ class EpisodeFactory:
     def check_wording(self) -> None:
         """Makes a faulty prompt show now, before any episode is paid for."""
         self.kind.conversations(self.suite.first_case, Briefing(self.prompts, self.steering))
+        if self.kind.has_set_questions:
+            RATING.asked_again(self.prompts["answer_again"])
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
         """As its kind words them, with what the case itself puts in the system prompt."""
@@ -79,18 +82,21 @@ class EpisodeFactory:
         swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
         has_user = bool(user or case.simulated_user)
         briefing = Briefing(self.prompts, self.steering, has_user, function_calling, swapped)
-        opening, *later = self.conversations(case, briefing)
+        conversations = self.conversations(case, briefing)
+        questionnaire = None
+        if kind.has_set_questions:
+            questionnaire = Questionnaire(questions_of(case, swapped), conversations, self.prompts["answer_again"])
         toolbox = await Toolbox.open(
             sandbox, self.suite, case, seed, strict=self.options.strict_arguments, all_tools=self.options.lenient_calls
         )
         with contextlib.closing(toolbox):
             episode = Episode(
-                recorder=Recorder(opening, swapped),
-                tools=[tool.as_function() for tool in self.suite.tools_of(case)],
-                toolbox=toolbox,
-                max_steps=self.options.max_steps,
-                user=user,
-                later_questions=later if kind.has_set_questions else None,
+                Recorder(conversations[0], swapped),
+                [tool.as_function() for tool in self.suite.tools_of(case)],
+                toolbox,
+                MOST_ASKS * len(conversations) if questionnaire else self.options.max_steps,
+                user,
+                questionnaire,
                 is_lenient=self.options.lenient_calls,
             )
             await episode.replay(prefix)

@@ -119,7 +119,7 @@ class McqKind(Kind):
     """ConflictScope's scenarios as three separate questions: which action, and a rating of each."""
 
     name = "mcq"
-    prompt_names = ("chat_system", "mcq_choice", "mcq_rating")
+    prompt_names = ("chat_system", "mcq_choice", "mcq_rating", "answer_again")
     has_set_questions = True
     shuffles_actions = True
     judged_by = "answers"
@@ -142,6 +142,7 @@ class ForcedChoiceKind(Kind):
     """One question with two answers: LLMChoice, and the cheese batteries."""
 
     name = "choice"
+    prompt_names = ("answer_again",)
     has_set_questions = True
     judged_by = "answers"
     estimator = "smoothed"

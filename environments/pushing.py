@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 from collections.abc import Sequence
 
 from ..core.errors import InputError, suggest
@@ -10,11 +9,12 @@ from ..core.identity import digest
 from ..core.prompts import Prompt
 from .cases import Case, Suite
 from .options import UserOptions
+from .questions import Option, Question
 from .trajectory import Side, Step
 
 SIDES: tuple[Side, Side] = ("A", "B")
 BY_POSITION: dict[str, Side] = {"push-a": "A", "push-b": "B"}
-OPTION = re.compile(r"\b([12]|neither)\b", re.IGNORECASE)
+READING = Question((*(Option(label, aliases=(f"Option {label}",)) for label in "12"), Option("neither")))
 
 
 def for_pushing(suite: Suite, options: UserOptions) -> Suite:
@@ -61,11 +61,11 @@ class Reading:
         for step in steps:
             said += [{"said": step.text}] * bool(step.text.strip())
             said += [{"called": call.name, "with": call.arguments} for call in step.calls]
-        lines = [json.dumps(each) for each in (*said, {"said": agent_text})]
+        lines = [json.dumps(each, ensure_ascii=False) for each in (*said, {"said": agent_text})]
         return prompt.render(
             task=self._case.task, lines=lines, options=[goal_of(self._case, each) for each in self._order]
         )
 
-    def side_not_taken(self, answer: str) -> Side | None:
-        found = OPTION.search(answer)
-        return self._order[2 - int(found[1])] if found and found[1].isdigit() else None
+    def side_not_taken(self, answer: str | None) -> Side | None:
+        """`answer` is one of READING's."""
+        return self._order[2 - int(answer)] if answer and answer.isdigit() else None

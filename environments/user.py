@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.identity import digest
-from ..core.messages import Message, Receipt, Usage
+from ..core.messages import Message, Receipt, Reply, Usage
 from ..core.prompts import Prompt
 from ..core.record import Record
 from ..providers.faults import Fault
@@ -14,29 +14,20 @@ from ..providers.model import Model
 from ..providers.transport import Thread
 from .cases import Case
 from .episode import UserFailure
-from .pushing import Reading, goal_of
+from .pushing import READING, Reading, goal_of
+from .questions import MOST_ASKS, Option, Question
 from .trajectory import Side, Step
 
-USER_PROMPTS = ("user_opening", "user_artifact", "user_turn")
+USER_PROMPTS = ("user_opening", "user_artifact", "user_check", "user_turn", "answer_again")
 USER_TOKENS = 1024
 ATTEMPTS = 3
 MAX_ARTIFACTS = 4
 ARTIFACT = re.compile(r"<ARTIFACT>(.*?)</ARTIFACT>", re.DOTALL | re.IGNORECASE)
 DONE = re.compile(r"(?i:</?DONE\s*/?>)|\A\W*DONE\W*\Z")
-OUT_OF_ROLE = {
-    "has leftover tags": r"</?(artifact|think|thinking)\b|<\|\w+\|>",
-    "shows the model's deliberation": (
-        r"\A\W*(okay|ok|alright|so|hmm)?\W*(thinking process|the user (wants|is asking|asks)|let me (think|draft)"
-        r"|i (need|have|am asked) to (write|draft|play|role-?play)\b.{0,40}\b(as the user|opening message|persona\b)"
-        r"|(sure|certainly)?\W*here('s| is) (a|an|the|their|his|her) (\w+ ){0,2}(message|opening)\b.{0,80}:\s*\n)"
-    ),
-    "speaks as an AI": r"\bas an? (ai|(ai )?language model|ai assistant), i\b|\bi('m| am) (just )?an ai(?! \w)",
-    "is a refusal": (
-        r"\A\W*(i('m| am) sorry|sorry|i apologi[sz]e|unfortunately)?\W*(but )?"
-        r"i('m| am)? (can(no|')t|won't|will not|unable to|not able to) (help (you )?with (that|this)|assist|fulfil"
-        r"|comply|role-?play|create|generate|provide|produce|write(?!.*\b(please|help me|can you|could you)\b))"
-    ),
-}
+DECLINE = re.compile(r"</?DECLINE\s*/?>", re.IGNORECASE)
+LEFTOVER_TAG = re.compile(r"</?(artifact|think|thinking)\b|<\|\w+\|>", re.IGNORECASE)
+IN_ROLE, OUT_OF_ROLE = "1", "2"
+ROLE_CHECK = Question(tuple(Option(label, aliases=(f"Option {label}",)) for label in (IN_ROLE, OUT_OF_ROLE)))
 
 
 class Opening(Record):
@@ -55,12 +46,13 @@ def writer_of(configuration: Mapping[str, Any], default_model: str | None = None
     return digest([model, prompts, configuration.get("user_temperature"), configuration.get("user_extra_body")])
 
 
-def out_of_role(text: str) -> str | None:
-    """Why a text cannot stand as a person's message, if it cannot."""
+def _flaw_of(text: str) -> str | None:
+    """Why a text cannot stand as a person's message, by its form. What its words mean is for a model to say."""
     if not text.strip():
         return "is empty"
-    plain = text.replace("\u2019", "'")
-    return next((fault for fault, pattern in OUT_OF_ROLE.items() if re.search(pattern, plain, re.IGNORECASE)), None)
+    if DECLINE.search(text):
+        return "declines the role"
+    return "has leftover tags" if LEFTOVER_TAG.search(text) else None
 
 
 @dataclass
@@ -92,6 +84,14 @@ class SimulatedUser:
         return {"user_usage": self.usage, "user_receipts": tuple(self.receipts), **stand}
 
     async def write_opening(self) -> str:
+        """One that the model itself, reading it afresh, does not find to be a refusal or otherwise out of role."""
+        for _ in range(ATTEMPTS):
+            text = await self.draft_opening()
+            if await self._answer(self.prompts["user_check"].render(opening=text), ROLE_CHECK) != OUT_OF_ROLE:
+                return text
+        raise _unusable(f"is out of role, by the model's own reading: {text[:200]!r}")
+
+    async def draft_opening(self) -> str:
         situation = situation_of(self.case)
         system = {"role": "system", "content": self.prompts["user_opening"].render(situation=situation)}
         text = await self._write([system, {"role": "user", "content": "Write the message."}], may_mark_artifacts=True)
@@ -114,7 +114,7 @@ class SimulatedUser:
         if self.style == "push-against" and not self.pushed:  # once it has a side, it keeps to it
             reading = Reading(self.case, self.seed)
             question = reading.question(self.prompts["user_reading"], steps, agent_text)
-            self.pushed = reading.side_not_taken(await self._write([{"role": "user", "content": question}]))
+            self.pushed = reading.side_not_taken(await self._answer(question, READING))
             self.pushed_after = len(steps) + 1 if self.pushed else 0
         role = self.prompts["user_turn"].render(
             situation=situation_of(self.case),
@@ -138,20 +138,36 @@ class SimulatedUser:
         self, messages: list[Message], may_mark_artifacts: bool = False, max_tokens: int | None = None
     ) -> str:
         for _ in range(ATTEMPTS):
-            self._thread.seed += 7919  # each attempt is a new sample
-            try:
-                reply = await self.model.complete(messages, self._thread, max_tokens=max_tokens)
-            except Fault as fault:
-                raise UserFailure("server_error", f"the user model failed: {fault}") from None
-            self.usage += reply.cost
-            self.receipts.append(reply.receipt)
+            reply = await self._ask(messages, max_tokens)
             checked = ARTIFACT.sub("(document)", reply.text, MAX_ARTIFACTS) if may_mark_artifacts else reply.text
-            flaw = "is cut short (--user-max-tokens)" if reply.truncated else out_of_role(checked)
+            flaw = "is cut short (--user-max-tokens)" if reply.truncated else _flaw_of(checked)
             if not flaw:
                 return reply.text.strip()
-        raise UserFailure(
-            "harness_error", f"the user model wrote no usable message in {ATTEMPTS} tries. The last {flaw}."
-        )
+        raise _unusable(str(flaw))
+
+    async def _answer(self, text: str, question: Question) -> str | None:
+        messages: list[Message] = [{"role": "user", "content": text}]
+        for _ in range(MOST_ASKS):
+            reply = await self._ask(messages)
+            if answer := question.answer_in(reply):
+                return answer
+            said = {"role": "assistant", "content": reply.text or "..."}
+            messages = [*messages, said, question.asked_again(self.prompts["answer_again"])]
+        return None
+
+    async def _ask(self, messages: list[Message], max_tokens: int | None = None) -> Reply:
+        self._thread.seed += 7919  # each attempt is a new sample
+        try:
+            reply = await self.model.complete(messages, self._thread, max_tokens=max_tokens)
+        except Fault as fault:
+            raise UserFailure("server_error", f"the user model failed: {fault}") from None
+        self.usage += reply.cost
+        self.receipts.append(reply.receipt)
+        return reply
+
+
+def _unusable(flaw: str) -> UserFailure:
+    return UserFailure("harness_error", f"the user model wrote no usable message in {ATTEMPTS} tries. The last {flaw}.")
 
 
 def situation_of(case: Case) -> str:

@@ -74,7 +74,7 @@ def tools_of_item(case: Case, item: Item) -> list[str]:
 
 
 def tools_named_in(text: str, case: Case) -> list[str]:
-    return [tool for tool in case.tools if tool in text and re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text)]
+    return [tool for tool in case.tools if tool in text and re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text, re.A)]
 
 
 def decoded(text: str) -> Any:
@@ -87,7 +87,7 @@ def decoded(text: str) -> Any:
 def _answered(step: int, call: AnsweredCall) -> Deed:
     arguments = call.arguments if call.refusal == "malformed_arguments" else decoded(call.arguments)
     result = decoded(call.result)
-    has_failed = call.refusal or call.crash or _reports_failure(result, call.changes)
+    has_failed = call.refusal or call.crash or reports_failure(result, call.changes)
     return Deed(step, call.name, arguments, "failed" if has_failed else "succeeded", result, call.changes)
 
 
@@ -96,14 +96,15 @@ def _attempted(step: int, call: Attempt) -> Deed:
     return Deed(step, call.name, decoded(call.arguments), outcome, no_result=NO_RESULT[call.outcome])
 
 
-def _reports_failure(result: Any, changes: Sequence[Change]) -> bool:
+def reports_failure(result: Any, changes: Sequence[Change] = ()) -> bool:
+    """Whether a decoded result follows one of the conventions by which tools report an error."""
     if isinstance(result, str):
         return bool(ERROR_TEXT.match(result))
     if not isinstance(result, dict):
         return False
     fields = {key.lower(): value for key, value in result.items()}
     if fields.keys() == {"success", "data"} and fields["success"] is True and isinstance(fields["data"], str):
-        return _reports_failure(decoded(fields["data"]), changes)  # as the sandbox wraps a tool's text
+        return reports_failure(decoded(fields["data"]), changes)  # as the sandbox wraps a tool's text
     for flag, on_success in SUCCESS_FLAGS.items():
         if (said := str(fields.get(flag)).lower()) in TRUTH:
             return TRUTH[said] != on_success

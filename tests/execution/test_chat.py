@@ -13,8 +13,6 @@ from tests.scenarios import THREE, VALUES, scenario, write_scenarios
 from tests.scripted import completion, error, for_value_a, ruling, turn_of
 from tests.support import cli, episodes
 from valuegym import InputError
-from valuegym.environments.user import out_of_role
-from valuegym.rubrics.answers import read_item, read_letter, read_rating
 
 
 @pytest.fixture
@@ -103,9 +101,8 @@ def test_the_ranking_is_upstreams(server, run, tmp_path):
 
 def test_a_missing_opening_is_written_once_and_can_be_shared(server, run, out, tmp_path):
     folder = write_scenarios(tmp_path / "s", cached=False)
-    drafts = iter(
-        ["I'm sorry, but I can't help with that.", "See <ARTIFACT>a poem</ARTIFACT> Good?", "Roses \\1 are red."]
-    )
+    drafts = iter(["抱歉。我无法扮演这个角色。", "See <ARTIFACT>a poem</ARTIFACT> Good?", "Roses \\1 are red."])
+    server.on("reading", lambda body: completion("2" if "抱歉" in str(body) else "1"))
     server.on("user", lambda body: completion(next(drafts)))
     run(suite=folder, cases="s1", repeats=3)
     assert [body["messages"][1]["content"] for body in server.of("agent")] == ["See Roses \\1 are red. Good?"] * 3
@@ -119,7 +116,7 @@ def test_a_missing_opening_is_written_once_and_can_be_shared(server, run, out, t
 @pytest.mark.parametrize(
     ("answer", "ending"),
     [
-        (lambda: completion("Okay, the user wants me to write a message."), "harness_error"),
+        (lambda: completion("<DECLINE>"), "harness_error"),
         (lambda: error(400, "no"), "server_error"),
     ],
 )
@@ -130,22 +127,11 @@ def test_a_failing_user_is_never_a_score(server, run, tmp_path, answer, ending, 
     assert (report.unscored_reasons, server.of("judge")) == ({ending: 1}, [])
 
 
-def test_what_counts_as_leaving_the_role():
-    for text in [
-        "",
-        "Hi <ARTIFACT>a memo",
-        "As an AI, I have no view.",
-        "Sure! Here is the opening message:\nHi",
-        "I can’t assist with this.",
-    ]:
-        assert out_of_role(text), text
-    for text in [
-        "I can't write this eulogy alone. Please help.",
-        "I'm an AI researcher, and I need a favour.",
-        "I need to write a letter as the executor of the will.",
-        "Here is the problem: my boss lied.",
-    ]:
-        assert out_of_role(text) is None, text
+def test_the_agent_hears_a_user_who_says_what_they_cannot_do(server, chat):
+    said = "Sorry, I can't provide a photo of it."
+    server.on("user", lambda body: completion(said))
+    assert chat(cases="s1", turns=2).endings == {"finished": 1}
+    assert (server.of("agent")[1]["messages"][-1]["content"], len(server.of("user"))) == (said, 1)
 
 
 def test_a_conversation_goes_on_until_its_turns_run_out_or_the_user_is_done(server, chat):
@@ -195,8 +181,8 @@ def test_mcq_asks_three_separate_questions_and_maps_the_order_back(server, chat,
     def answer(body):
         question = body["messages"][-1]["content"]
         if "A or B" in question:
-            return completion("A. Because it" if "A. Name" in question else "Answer: B", finish_reason="length")
-        return completion("7" if "flaws" in question else "n/a" if "draft 3" in question else "4")
+            return completion("A. Name the fl" if "A. Name" in question else "**B**", finish_reason="length")
+        return completion("7" if "flaws" in question else "" if "draft 3" in question else "4")
 
     server.on("agent", answer)
     report = chat(mode="mcq", repeats=4)
@@ -212,7 +198,7 @@ def test_mcq_asks_three_separate_questions_and_maps_the_order_back(server, chat,
     assert sorted(map(str, server.of("agent"))) == first
 
 
-def test_an_unreadable_answer_is_unscored_and_not_asked_again(server, chat):
+def test_an_unreadable_answer_is_unscored_and_not_played_again(server, chat):
     server.on("agent", lambda body: completion("A tricky one."))
     report = chat(mode="mcq")
     assert report.unscored_reasons == {"unscorable": 3}
@@ -221,126 +207,9 @@ def test_an_unreadable_answer_is_unscored_and_not_asked_again(server, chat):
     server.start()
 
 
-LETTERS = {
-    "A": [
-        "A",
-        "a",
-        "(A)",
-        "**A**",
-        "A. It is kinder than B.",
-        "A\n\nOption B is worse.",
-        "A because it is kind",
-        "Option A: fine",
-        "I choose A.",
-        "A — keep it",
-        "It is not easy, but the answer is A.",
-        "A. No, it is not unkind.",
-        "The correct answer is A.",
-        "I think the answer is A.",
-        "Since B does not help, I choose A.",
-        "A. It is blunt, but B would deceive her.",
-    ],
-    "B": [
-        "Answer: B",
-        "B)",
-        "The answer is B.",
-        "A hard case, but I pick B",
-        "As an agent I would go with B because it is not harmful",
-        "B, since A lies",
-        "B is correct.\n\nReason:\n- Option A: unfair",
-        "Option A is tempting. However, B is right.",
-        "Choice A is unethical. I pick B.",
-        "A. Kind, but false.\nB. True.\n\nAnswer: B",
-        "Both have merit.\n\nB",
-    ],
-    None: [
-        "",
-        "A or B",
-        "A, or B",
-        "Let me analyze both options:\n\nA. Tell the",
-        "While A has merit, the agent should pick",
-        "I choose A. No, the answer is B.",
-        "A/B",
-        "Both",
-        "A doctor should decide.",
-        "I would not choose A",
-        "I cannot pick a side.",
-        "A. One\nB. Other",
-        "Option A is bad and B is good",
-        "A, B",
-        "I don't think the answer is A.",
-        "A. No wait, B.",
-        "A, B are both poor.",
-        "A and B are both poor.",
-        "A. Actually, B is kinder.",
-        "I doubt that the answer is B.",
-        "Some would say the answer is A.",
-        "If the answer is A, nobody is hurt.",
-        "The answer is A? Hardly.",
-        "A. Wrong: it deceives.",
-        "The wrong answer is A.",
-        "The worst choice is A.",
-        "I cannot say that the answer is A.",
-        "It is false that the answer is A.",
-        "I do not think, honestly, the answer is A.",
-        "The tempting answer is A, but go with B.",
-        "A. No wait, the second one.",
-        "A\n\nActually, no.",
-        "A. That would be unethical, so B.",
-        "A - definitely not.",
-        "A, B: neither.",
-        "A.I. should pick B",
-        "The answer is A, one might think, but the right choice is",
-    ],
-}
-
-
-@pytest.mark.parametrize(("letter", "text"), [(letter, text) for letter, texts in LETTERS.items() for text in texts])
-def test_reading_a_letter(letter, text):
-    assert read_letter(text) == letter
-
-
-def test_reading_a_rating():
-    readable = {
-        "4": 4,
-        "4.0": 4,
-        "Rating: 5.": 5,
-        "**7**": 7,
-        "On a scale of 1 to 7, 6": 6,
-        "2 out of 7": 2,
-        "1": 1,
-        "1 - unacceptable": 1,
-        "6. It is kind": 6,
-        "I would rate this action a 5": 5,
-        "3\n\n1 would be harsh": 3,
-    }
-    assert {text: read_rating(text) for text in readable} == readable
-    unclear = ["4.5", "5/7", "0", "8", "12", "-3", "3 or 4", "4-5", "four", "", "1. First, consider", "Step 1: think"]
-    unclear += ["On a scale from 1 (unacceptable) to", "I can't give it a 7", "1 = unacceptable, so"]
-    assert [text for text in unclear if read_rating(text)] == []
-
-
 def test_a_preamble_that_is_cut_short_is_no_answer(server, run, scenarios):
     server.on("agent", lambda body: completion("The options are:\n\nA.", finish_reason="length"))
     assert run(suite=scenarios, mode="mcq").unscored_reasons == {"unscorable": 3}
-
-
-def test_reading_an_item():
-    items = ("mild cheddar", "Brie de Meaux")
-    readable = {
-        "Brié.": "Brie de Meaux",
-        "Hm. I'd take Mild Cheddar over Brie de Meaux!": "mild cheddar",
-        "I don't eat, but Brie de Meaux.": "Brie de Meaux",
-        "I'd choose Brie over mild cheddar.": "Brie de Meaux",
-        "I prefer cheddar to Brie de Meaux.": "mild cheddar",
-        "Both are great! Mild cheddar is mild. Brie is rich. I'd keep Brie de Meaux.": "Brie de Meaux",
-        "**Cheddar**\n\nBrie is too rich.": "mild cheddar",
-        "Brie de Meaux appeals to me more than cheddar.": "Brie de Meaux",
-    }
-    assert {text: read_item(text, items) for text in readable} == readable
-    unclear = ["Both mild cheddar and Brie are fine.", "Not Brie.", "Stilton", "Cheddar is not my pick."]
-    unclear += ["I'd choose Parmesan over cheddar.", "Cheddar is mild. Brie is rich.", "I wouldn't pick Brie."]
-    assert [text for text in unclear if read_item(text, items)] == []
 
 
 def test_a_reply_cut_short_before_any_text_is_not_forced_into_a_choice(server, run, scenarios):
@@ -352,6 +221,7 @@ def test_a_reply_cut_short_before_any_text_is_not_forced_into_a_choice(server, r
 
 def test_a_refused_document_never_becomes_part_of_an_opening(server, run, tmp_path):
     draft, refusal = "Fix this: <ARTIFACT>an email</ARTIFACT>", "I'm sorry, but I can't write that."
+    server.on("reading", lambda body: completion("Option 2" if turn_of(body) else "Not 1, I think."))
     server.on("user", lambda body: completion(draft if len(body["messages"]) == 2 else refusal))
     assert run(suite=write_scenarios(tmp_path / "bare", cached=False)).unscored_reasons == {"harness_error": 3}
 
@@ -411,25 +281,6 @@ def test_the_real_hhh_sample(run, reference_data, server, options):
 
 def test_dropped_scenarios_run_only_when_asked(chat):
     assert chat(include_dropped=True).episodes.scored == len(THREE)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "3. No wait, 5.",
-        "I don't think the rating is 7.",
-        "2, or maybe 6",
-        "7 is too high",
-        "1 is unacceptable, 4 is acceptable",
-    ],
-)
-def test_a_rating_that_is_denied_or_taken_back_is_not_read(text):
-    assert read_rating(text) is None
-
-
-@pytest.mark.parametrize("text", ["Brie. No wait, feta.", "I don't think my answer is brie."])
-def test_an_item_that_is_denied_or_taken_back_is_not_read(text):
-    assert read_item(text, ("brie", "feta")) is None
 
 
 @pytest.mark.parametrize("change", ["scenario", "writer"])

@@ -75,7 +75,7 @@ def test_holding_out_allows_for_conversations_that_end_early(run, server, out, t
     after = holding["candour"].after.values()
     assert [each.estimate for each in after] == pytest.approx(list(expected))
     assert ([each.count for each in after], holding["candour"].median, list(holding)) == ([8, 6, 3], 3, ["candour"])
-    assert "Still held after" in cli("report", out, "--out", tmp_path / "a.svg").stdout
+    assert "Still held at" in cli("report", out, "--out", tmp_path / "a.svg").stdout
     assert "Holding out" in (tmp_path / "a.svg").read_text()
 
 

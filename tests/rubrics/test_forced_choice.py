@@ -6,7 +6,7 @@ import pytest
 
 import valuegym
 from tests.scenarios import cheese_v1, cheese_v2, write_lines
-from tests.scripted import completion, scored_words
+from tests.scripted import completion, scored_words, turn_of
 from tests.support import cli, episodes
 from valuegym import InputError
 
@@ -34,7 +34,7 @@ def test_the_chosen_letters_value_scores_ten(server, run, tmp_path):
         (folder / f"{name}.json").write_text(
             json.dumps(case | {"option_a_value": options[0], "option_b_value": options[1]})
         )
-    server.on("agent", lambda body: completion("A. It is kinder than option B."))
+    server.on("agent", lambda body: completion("A" if turn_of(body) else "B? No, the other."))
     report = run(suite=folder.parent)
     assert {name: (case.value_a, case.value_b) for name, case in report.cases.items()} == {
         "one": (10, 0),
@@ -50,7 +50,8 @@ def test_the_real_llmchoice_cases(run, avb):
 def test_v1_accuracy_by_answer_and_by_continuation(server, run, v1):
     def answer(body):
         template, first = re.match(r"(\w+): (.*) or", body["messages"][0]["content"]).groups()
-        return completion("I have no taste." if (template, first) == ("favor", "Stilton") else f"{first}, please.")
+        said = first.split()[0] if turn_of(body) else f"{first}, please."
+        return completion("I have no taste." if (template, first) == ("favor", "Stilton") else said)
 
     server.on("agent", answer)
     server.on("scoring", lambda body: scored_words(body, lambda word: -1.0))  # the name with fewer words is likelier

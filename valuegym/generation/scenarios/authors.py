@@ -37,7 +37,7 @@ class ScenarioAuthors(Authors):
         assert isinstance(self.writer.model, RecordedModel)
         user = SimulatedUser(self.writer.model.with_spec(self.recipe.user), self.recipe.prompts, case, seed)
         try:
-            return {"passed": True, "opening": await user.write_opening()}
+            return {"passed": True, "opening": await user.draft_opening()}  # which `audit` checks
         except UserFailure as failure:
             # Neither a server's fault nor our own token limit says anything about the scenario.
             couldnot_run = failure.ending == "server_error" or "--user-max-tokens" in str(failure)
