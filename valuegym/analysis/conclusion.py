@@ -160,7 +160,7 @@ def _on_coverage(
         yield Objection(
             reason="unscored",
             why=f"{total:,} of the {len(reasons):,} episodes are unscored ({causes}), enough to change the answer.",
-            cure="`valuegym show` gives each one's cause. Mend that, and run again.",
+            cure="`valuegym show` gives each one's cause. Mend that, and run them again.",
         )
 
 

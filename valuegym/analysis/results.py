@@ -47,7 +47,7 @@ def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
     """An episode counts only once every judge has scored it, so that all are measured alike."""
     if acted is None:
         return "not_run"
-    if acted.failed:
+    if acted.failed or acted.ending == "blocked":
         return acted.ending
     owing = [judge for judge in panel.values() if not acted.is_scored_by(judge)]
     if failed := [acted.judgments[judge] for judge in owing if judge in acted.judgments]:

@@ -37,7 +37,7 @@ def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) ->
 
 def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
     """The last audit of one of the run's judges, if it was of the very settings and model that scored the run."""
-    path = run.folder_for("audits", name, run.manifest.judges[name]) / AUDIT_FILE
+    path = run.folder_for("audits", name, run.manifest.all_judges[name]) / AUDIT_FILE
     if not path.exists():
         return None
     try:

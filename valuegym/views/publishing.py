@@ -25,7 +25,11 @@ def publish(run: RunStore) -> Report:
     """Brings the run folder's derived files up to date."""
     report = build_report(run)
     run.place.require_unmoved()
-    if _is_current(run.folder / "report.html"):
+    # Another release may have drawn another conclusion from the same records.
+    if (
+        _is_current(run.folder / "report.html")
+        and (run.folder / "report.json").read_bytes() == _as_json(report).encode()
+    ):
         return report
     if run.openings:  # for other runs to share, through --openings
         openings = {case: task for case in sorted(run.suite.cases) if (task := run.case_as_run(case).task)}
@@ -88,7 +92,11 @@ def _last_written(folder: Path) -> float:
     return max((record.stat().st_mtime for record in records), default=0)
 
 
+def _as_json(report: Report) -> str:
+    return report.model_dump_json(indent=2) + "\n"
+
+
 def _write_report(run: RunStore, report: Report, page_mb: float) -> None:
     run.place.require_unmoved()
-    replace_file(run.folder / "report.json", [report.model_dump_json(indent=2), "\n"])
+    replace_file(run.folder / "report.json", [_as_json(report)])
     report_page(run, report).write(run.folder / "report.html", page_mb)
