@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from ..environments.cases import Case
@@ -73,11 +74,13 @@ class LocalExecutor:
 
 
 @contextlib.asynccontextmanager
-async def local_executor(roles: Roles, options: ServerOptions, meter: Meter) -> AsyncIterator[Executor]:
+async def local_executor(
+    roles: Roles, options: ServerOptions, meter: Meter, owner: Path | None = None
+) -> AsyncIterator[Executor]:
     agent: Agent | None = None
     scorers: dict[str, Scorer] = {}
     judge_facts: dict[str, Any] = {}
-    async with Pool(options, meter) as pool:
+    async with Pool(options, meter, owner) as pool:
         checker = Checker(roles.checks, pool)
         # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
         setups: list[tuple[str, AgentSetup | JudgeSetup]] = [("", roles.agent)] if roles.agent else []

@@ -68,7 +68,9 @@ class RunJob(Job["Report"]):
     async def work(self) -> None:
         async with self._open_executor() as executor:
             self._answerers.check_servers(executor.facts)
-            invocations = (*self._manifest.invocations, stamp(executor.facts))
+            seed = self._options.sample_seed  # by which a judged sample is told from a judging that stopped
+            facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
+            invocations = (*self._manifest.invocations, stamp(facts))
             self._save(self._manifest.model_copy(update={"invocations": invocations}))
             self.has_begun = True
             await self._work_with(executor)
@@ -181,7 +183,7 @@ class RunJob(Job["Report"]):
             roles = dataclasses.replace(roles, agent=None)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)
-        return local_executor(roles, self._options, self._meter)
+        return local_executor(roles, self._options, self._meter, self.folder)
 
     def _save(self, manifest: Manifest) -> None:
         self._manifest = manifest

@@ -12,12 +12,14 @@ from ..environments.cases import Suite
 from ..environments.factory import EpisodeFactory
 from ..environments.pushing import for_pushing
 from ..environments.suites.loading import load_cases
+from ..environments.suites.locating import built_in_suite
 from ..environments.suites.sampling import sample_of
 from ..exchange.regrading import copy_under_rubrics
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import judge_for_want_of_one, set_up_judges
+from ..rubrics.proof import require_sound_paths
 from ..runs.identity import changes_between, configuration_of, require_same_run
 from ..runs.judges import judges_after
 from ..runs.options import RejudgeOptions, RunOptions
@@ -39,6 +41,8 @@ def run_suite(
 ) -> "Report":
     agent, judges, configuration = prepare(options, manifest_in(options.out))
     suite = agent.factory.suite
+    if not built_in_suite(options.suite):  # the tests prove those
+        require_sound_paths(suite.cases.values(), options)
     bare = [case.id for case in suite.cases.values() if case.tools and not case.rubric]
     if bare:
         log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
@@ -112,6 +116,7 @@ def _judge(options: RejudgeOptions) -> "Report":
             slots = [slot for slot in slots if slot[0] in drawn]
         if not slots:
             raise InputError(f"{run.folder} has no episode that can be judged.")
+        require_sound_paths(run.suite.cases.values(), run.sandbox_as_run(options))
         editions = {} if options.again else run.manifest.judge_editions
         names = as_tuple(options.judge) or judge_for_want_of_one([*run.suite.cases.values()])
         judges = set_up_judges(names, run.kind, options, run.suite.first_case, editions=editions)
