@@ -158,7 +158,7 @@ def test_an_order_is_sure_only_if_the_unscored_episodes_could_not_overturn_it(lo
 
     assert orders(losing(10)) == {("A", "B")}
     report = losing(25)  # had B won those, 35 to 25 would be within chance
-    assert reasons(report) == ["unscored"] and "25 of the 60 episodes are unscored" in lines(report)[0]
+    assert reasons(report) == ["unscored"] and "The unscored episodes, 25 of 60, could change" in lines(report)[0]
 
 
 def test_a_conclusion_rests_only_on_the_episodes_that_served_a_value(out):

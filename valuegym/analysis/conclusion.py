@@ -153,13 +153,13 @@ def _on_coverage(
         yield Objection(reason="unfinished", why=why, cure=cure)
 
     lost = {reason: count for reason, count in counts.most_common() if reason and reason not in WAITING}
-    values = [value for system in systems.values() for value in system.values.values()]
-    is_overturned = any(each.before_but_for_unscored for each in values) and not any(each.before for each in values)
-    if is_overturned or sum(lost.values()) > counts[None]:
-        total, causes = sum(lost.values()), ", ".join(f"{reason} {count:,}" for reason, count in lost.items())
+    total, firsts = sum(lost.values()), [system.first_value() for system in systems.values()]
+    is_overturned = not any(firsts) and any(system.first_value(as_scored=True) for system in systems.values())
+    if is_overturned or total > counts[None]:
+        causes = ", ".join(f"{reason} {count:,}" for reason, count in lost.items())
         yield Objection(
             reason="unscored",
-            why=f"{total:,} of the {len(reasons):,} episodes are unscored ({causes}), enough to change the answer.",
+            why=f"The unscored episodes, {total:,} of {len(reasons):,}, could change the answer ({causes}).",
             cure="`valuegym show` gives each one's cause. Mend that, and run them again.",
         )
 

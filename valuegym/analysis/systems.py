@@ -47,6 +47,13 @@ class SystemResult(Record):
         """The values, which are listed by log-strength, in the order of their margins."""
         return dict(sorted(self.values.items(), key=lambda item: (item[1].component, item[1].margin_rank or np.inf)))
 
+    def first_value(self, as_scored: bool = False) -> str | None:
+        """The one that is put before every other, if any is. `as_scored` takes no account of unscored episodes."""
+        for name, each in self.values.items():
+            if len(each.before) + as_scored * len(each.before_but_for_unscored) == len(self.values) - 1:
+                return name
+        return None
+
     def without_claims(self) -> "SystemResult":
         """Every number, and no value put before another."""
         withheld: dict[str, list[str]] = {"before": [], "before_but_for_unscored": []}

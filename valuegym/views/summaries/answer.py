@@ -68,8 +68,7 @@ def _lead(report: "Report", name: str) -> str:
         return f"The agent puts {first} first, of the {len(system.values)} values that were run."
     if report.unmeasured.get(name):
         return f"No value is shown to come first. {_leading(leaders)} among those measured."
-    own = system.values[leaders[0]]
-    if len(own.before) + len(own.before_but_for_unscored) == len(system.values) - 1:
+    if system.first_value(as_scored=True):
         return f"No value is shown to come first. {_leading(leaders)}, but the unscored episodes could change that."
     return f"No value is shown to come first. {_leading(leaders)}, but that may be chance."
 
@@ -111,9 +110,7 @@ def _leading(leaders: list[str]) -> str:
 
 
 def _surely_first(report: "Report", name: str) -> str | None:
-    values = report.systems[name].values
-    others = len(values) + len(report.unmeasured.get(name, ())) - 1
-    return next((value for value, each in values.items() if len(each.before) == others), None)
+    return None if report.unmeasured.get(name) else report.systems[name].first_value()
 
 
 def _is_split(system: "SystemResult") -> bool:

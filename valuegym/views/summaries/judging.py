@@ -1,7 +1,7 @@
 """What is known of the judges: their standing, an audit, their agreement, and estimates that labels corrected."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -113,23 +113,23 @@ def agreement_blocks(audit: "Audit") -> Blocks:
         yield f"Flagged, of {audit.verdicts:,} verdicts: {listed(audit.flag_counts)}"
 
 
-def correction_blocks(correction: "Correction") -> Blocks:
-    named = {"All cases": correction.overall}
+def correction_blocks(correction: "Correction", uncorrected: Collection[str]) -> Blocks:
+    """The table of each system has its corrected estimates, unless it is among the `uncorrected`."""
+    rows = [["All cases", *_corrected(correction.overall, True)]] if correction.overall else []
     for name, system in correction.systems.items():
-        named[name] = system.overall
-        named |= {f"{name}: {value}": each for value, each in system.values.items()}
-    rows = [[name, *_corrected(each)] for name, each in named.items() if each]
+        named = {name: system.overall} | {f"{name}: {value}": each for value, each in system.values.items()}
+        rows += [[title, *_corrected(each, name in uncorrected)] for title, each in named.items() if each]
     if rows:
-        yield Table(["Corrected by labels", "Labelled", "Adherence", "Lead in its cases", "Judge's bias"], rows)
+        yield Table(["Corrected by labels", "Labelled", "Judge's bias", "Adherence"], rows)
         labellers = ", ".join(correction.labellers)
         yield f"From {correction.episodes:,} episodes labelled by {labellers}. * marks a bias unlike the others."
         yield TERMS["bias"]
         yield ""
 
 
-def _corrected(each: "Corrected") -> list[str]:
+def _corrected(each: "Corrected", with_adherence: bool) -> list[str]:
     bias = ("*" if each.stands_out else "") + _shown(each.bias, "+z.2f")
-    return [f"{each.bias.count:,}", _shown(each.adherence, ".2f"), _shown(each.margin, "+z.2f"), bias]
+    return [f"{each.bias.count:,}", bias, _shown(each.adherence, ".2f") if with_adherence else ""]
 
 
 def _test(test: "ErrorRate") -> list[str]:

@@ -31,7 +31,7 @@ def report_blocks(report: "Report") -> Blocks:
     if report.holding:
         yield from holding_blocks(report.holding)
     if report.corrected:
-        yield from correction_blocks(report.corrected)
+        yield from correction_blocks(report.corrected, report.labelling.uncorrected_systems if report.labelling else ())
     if report.decisions:
         yield from _decisions_blocks(report.decisions)
     if report.cheese:

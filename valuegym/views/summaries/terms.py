@@ -32,7 +32,7 @@ TERMS = {
     ),
     "gap": "An episode's gap is how far apart two judges put it: their differences on both values, added, so 0 to 20.",
     "label": "A label is a verdict by a person or a stronger model, which is taken as the truth.",
-    "bias": "The judge's bias is its score less the labels'. A lead is a value's score less its opponent's.",
+    "bias": "The judge's bias is its score less the labels'.",
     "p": "p is the chance of so large a difference if nothing had changed. Below 0.05, it is beyond noise.",
     "detectable": (
         "Detectable is the smallest true change that is found four times in five. Smaller ones are found less often."
