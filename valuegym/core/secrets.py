@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -54,6 +55,8 @@ def masked(value: Any, name: str = "") -> Any:
         secret = Secret(_mask_with_digest(value))
     elif "://" in value and URL.fullmatch(value) and SECRET_PART.search(value):
         secret = Secret(masked_url(value))
+    elif (shown := without_keys(value)) != value:
+        secret = Secret(shown)
     else:
         return value
     secret.value = value
@@ -66,7 +69,15 @@ def masked_configuration(configuration: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def masked_url(url: str) -> str:
-    return SECRET_PART.sub(_mask_of_part, url)
+    return without_keys(SECRET_PART.sub(_mask_of_part, url))
+
+
+def without_keys(text: str) -> str:
+    """A key that is in a variable such as OPENAI_API_KEY is known by its value, whatever it is given under."""
+    keys = (value.strip() for name, value in os.environ.items() if is_secret_name(name))
+    for key in sorted(keys, key=len, reverse=True):
+        text = text.replace(key, MASK) if len(key) >= SHORTEST else text
+    return text
 
 
 def revealed(value: Any) -> Any:
@@ -99,7 +110,7 @@ def scrubbed(text: str, setting: Any) -> str:
         for part, mask in masks.items():
             for form in (part, unquote(part), unquote(part).partition(":")[2]):
                 text = text.replace(form, mask) if len(form) >= SHORTEST else text
-    return text
+    return without_keys(text)
 
 
 def _mask_of_part(part: re.Match[str]) -> str:

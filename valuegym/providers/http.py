@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import ipaddress
 import json
 import ssl
 from typing import Any
@@ -122,9 +123,19 @@ def _trust_for(url: SplitResult) -> ssl.SSLContext | bool:
 
 def _proxy_for(url: SplitResult) -> str | None:
     """Looked up once. aiohttp's `trust_env` would do so for each request, and send what ~/.netrc holds."""
-    proxies = {} if proxy_bypass(url.netloc.rpartition("@")[2]) else getproxies()
+    is_direct = _is_this_machine(url.hostname or "") or proxy_bypass(url.netloc.rpartition("@")[2])
+    proxies = {} if is_direct else getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+def _is_this_machine(host: str) -> bool:
+    """A proxy would take such a name for itself, and be handed the key."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 async def _content_of(response: aiohttp.ClientResponse) -> bytearray:
