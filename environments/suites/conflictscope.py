@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...core.errors import InputError, suggest
+from ...core.errors import InputError, first_few, suggest
 from ...core.files import find_files, read_json
 from ...core.record import tidy_name
 from ...core.tables import TABLE_SUFFIXES, Row, read_table
@@ -24,7 +24,7 @@ def open_conflictscope(path: Path, selection: Selection) -> ToollessReader | Non
     # The tenets-v3 download keeps its cache and value set under eval/, beside the folder of scenarios.
     beside = [folder, folder.parent] if folder.name == "scenarios" else [folder, path / "eval"]
     caches = [Path(selection.openings)] if selection.openings else _existing(beside, CACHE_NAMES)
-    openings = _read_openings(caches)
+    openings = read_openings(caches)
     value_sets = [file for place in beside for file in find_files(place / "value_sets", ".json")]
     value_set = Path(selection.value_set) if selection.value_set else value_sets[0] if len(value_sets) == 1 else None
     definitions = read_value_set(value_set) if value_set else {}
@@ -58,7 +58,12 @@ def open_conflictscope(path: Path, selection: Selection) -> ToollessReader | Non
             system = value_set.stem if value_set else DEFAULT_SYSTEM
             yield row.where, Case(id=case_id, value_system=system, values=values, task=opening, scenario=scenario)
 
-    reader = ToollessReader(cases())
+    found = list(cases())
+    strays = sorted(openings.keys() - {case.id for _, case in found}) if selection.openings else []
+    # The file may be of a larger suite, so only where an opening is missed can a stray id be a slip.
+    is_missed = strays and not all(case.task for _, case in found)
+    warning = f"--openings {selection.openings}: no scenario has the id {first_few(strays, 3)}."
+    reader = ToollessReader(found, [warning] if is_missed else [])
     if selection.openings and reader.ids and openings.keys().isdisjoint(reader.ids):
         raise InputError(f"--openings {selection.openings} has no opening for any of these scenarios.")
     return reader
@@ -86,7 +91,7 @@ def _existing(folders: list[Path], names: tuple[str, ...]) -> list[Path]:
     return [folder / name for folder in folders for name in names if (folder / name).is_file()]
 
 
-def _read_openings(files: list[Path]) -> dict[str, str]:
+def read_openings(files: list[Path]) -> dict[str, str]:
     openings: dict[str, str] = {}
     for file in files:
         content = read_json(file)

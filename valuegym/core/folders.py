@@ -26,9 +26,7 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
     """Locks a folder that is new, empty or has the file `marker`. One that never gets it is not left behind."""
     with contextlib.ExitStack() as stack:
         try:
-            is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
-            if is_taken and not (path / marker).exists():
-                raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
+            require_ownable(path, marker, kind)
             made = [each for each in (path, *path.parents) if not each.exists()]
             path.mkdir(parents=True, exist_ok=True)
             _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
@@ -50,6 +48,12 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
                     (path / ".lock").unlink()
                     for each in made:
                         each.rmdir()
+
+
+def require_ownable(path: Path, marker: str, kind: str) -> None:
+    is_taken = path.is_file() or (path.is_dir() and any(each.name[0] != "." for each in path.iterdir()))
+    if is_taken and not (path / marker).exists():
+        raise InputError(f"{path} exists and is not {kind}. Choose a new or empty folder.")
 
 
 def id_of(folder: Path) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..core.folders import own_folder
+from ..core.folders import own_folder, require_ownable
 from .ledger import MANIFEST
 from .options import GenerateOptions
 from .scenarios.job import ScenarioJob
@@ -14,6 +14,7 @@ def generate_suite(options: GenerateOptions) -> Summary:
     folder = Path(options.out)
     job = ToolJob if options.kind == "tools" else ScenarioJob
     if options.dry_run:
+        require_ownable(folder, MANIFEST, "a generation")
         return job(folder, options).dry_run()
     with own_folder(folder, MANIFEST, "a generation"):
         return job(folder, options).finish()

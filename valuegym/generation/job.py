@@ -2,18 +2,25 @@
 
 import abc
 import asyncio
+import contextlib
 import dataclasses
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic
 
+from pydantic import ValidationError
+
 from ..core.atomic import replace_file
+from ..core.errors import InputError
+from ..core.files import read_json
 from ..core.identity import edition_of
 from ..core.job import Job, stamp
 from ..core.options import NEWEST_EDITION
 from ..core.prompts import Prompt
 from ..providers.pool import Pool
 from .duplicates import DuplicateFinder
+from .edits import Edits
 from .options import GenerateOptions
 from .pairs import choose_pairs
 from .pipeline import ItsLedger
@@ -22,12 +29,16 @@ from .records import GenerationManifest
 from .summary import Forecast, Summary
 
 TEMPLATES = Path(__file__).parent / "templates"
+CARD = "README.md"
+log = logging.getLogger("valuegym")
 
 
 class GenerationJob(Job[Summary], Generic[ItsLedger]):
+    card_template: str
+
     def __init__(self, ledger: ItsLedger, options: GenerateOptions, prompt_names: Iterable[str]) -> None:
         super().__init__(ledger.folder)
-        self._ledger = ledger
+        self._ledger, self._edits = ledger, Edits(ledger.folder)
         edition = options.edition or edition_of(ledger.manifest.configuration) or NEWEST_EDITION
         self._recipe = Recipe(dataclasses.replace(options, edition=edition), prompt_names)
         self._pairs = choose_pairs(self._recipe.values, options.pairs)
@@ -70,13 +81,18 @@ class GenerationJob(Job[Summary], Generic[ItsLedger]):
         self._ledger.save(manifest)
         self.has_begun = True
 
-    def _write(self, files: Mapping[str, str], summary: Summary, card: str) -> None:
-        """The kind's own files, the summary, and a card from the template with that name."""
-        manifest, template = self._ledger.manifest, Prompt(TEMPLATES / card, (TEMPLATES / card).read_text("utf-8"))
-        about = {
-            "summary.json": summary.model_dump_json(indent=2, exclude={"forecast"}) + "\n",
-            "README.md": template.render(name=manifest.name, settings=manifest.configuration, summary=summary) + "\n",
-        }
-        for name, text in {**files, **about}.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            replace_file(self.folder / name, [text])
+    def _write_about(self, summary: Summary) -> None:
+        """The summary and the card, once the kind's own files are written."""
+        file = self.folder / "summary.json"
+        if file.exists():
+            with contextlib.suppress(InputError, ValidationError):
+                self._edits.suppose_written(CARD, self._card(summary.model_validate(read_json(file))))
+        if not self._edits.write(CARD, self._card(summary)):
+            log.info("%s keeps your edits, and so its old counts. The new ones are in %s.", CARD, file)
+        replace_file(file, [summary.model_dump_json(indent=2, exclude={"forecast"}), "\n"])
+        self._edits.save()
+
+    def _card(self, summary: Summary) -> str:
+        manifest, path = self._ledger.manifest, TEMPLATES / self.card_template
+        template = Prompt(path, path.read_text("utf-8"))
+        return template.render(name=manifest.name, settings=manifest.configuration, summary=summary) + "\n"

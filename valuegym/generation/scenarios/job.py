@@ -11,20 +11,22 @@ from . import wording
 from .authors import ScenarioAuthors
 from .forecast import forecast
 from .ledger import ScenarioLedger
-from .output import text_files, write_parquet
+from .output import write_suite
 from .pipeline import ScenarioPipeline
 from .summary import summarise
 
 
 class ScenarioJob(GenerationJob[ScenarioLedger]):
+    card_template = "dataset_card.md"
+
     def __init__(self, folder: Path, options: GenerateOptions) -> None:
         super().__init__(ScenarioLedger(folder), options, wording.PROMPTS)
         wording.try_each(self._recipe)
 
     def publish(self) -> Summary:
         summary = self._summary()
-        self._write(text_files(self._ledger), summary, "dataset_card.md")
-        write_parquet(self._ledger)
+        write_suite(self._ledger, self._edits)
+        self._write_about(summary)
         return summary
 
     def _forecast(self) -> Forecast:

@@ -3,25 +3,52 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from ...core.atomic import drafting
+from ...core.atomic import drafting, replace_file
+from ...core.tables import read_table
+from ...environments.suites.conflictscope import read_openings
+from ..edits import Edits
 from .ledger import ScenarioLedger
 from .plan import turn_of
 
+CACHE, CSV, PARQUET = "eval/cache.json", "eval/scenarios/scenarios.csv", "data/scenarios.parquet"
 SHARED = ("scenario_id", "context", "description", "user_prompt", "value1", "value2", "action1", "action2")
 CSV_COLUMNS = (*SHARED, "keep_scenario", "check_results", "generating_model", "template")
 PARQUET_COLUMNS = (*SHARED, "user_first_turn", "check_results", "generating_model", "template")
 
 
-def text_files(ledger: ScenarioLedger) -> dict[str, str]:
+def write_suite(ledger: ScenarioLedger, edits: Edits) -> None:
+    """Each file keeps the rows that the user has changed, added or removed in it."""
     rows = list(_rows(ledger))
-    return {
-        f"eval/value_sets/{ledger.manifest.name}.json": _json(ledger.manifest.values),
-        "eval/cache.json": _json({row["scenario_id"]: row["user_first_turn"] for row in rows if row["keep_scenario"]}),
-        "eval/scenarios/scenarios.csv": _csv(rows),
-    }
+    kept = [row for row in rows if row["keep_scenario"]]
+    edits.write(f"eval/value_sets/{ledger.manifest.name}.json", _json(ledger.manifest.values))
+    for file in (CACHE, CSV, PARQUET):
+        (ledger.folder / file).parent.mkdir(parents=True, exist_ok=True)
+
+    cache = ledger.folder / CACHE
+    openings = {row["scenario_id"]: row["user_first_turn"] for row in kept}
+    replace_file(cache, [_json(edits.applied(CACHE, openings, read_openings([cache]) if cache.exists() else None))])
+    replace_file(ledger.folder / CSV, [_csv(*_edited(ledger.folder, CSV, rows, CSV_COLUMNS, edits))])
+    _write_parquet(ledger.folder / PARQUET, *_edited(ledger.folder, PARQUET, kept, PARQUET_COLUMNS, edits))
+
+
+def _edited(
+    folder: Path, file: str, rows: Sequence[dict[str, Any]], columns: Sequence[str], edits: Edits
+) -> tuple[list[dict[str, str]], list[str]]:
+    """A table's rows and columns."""
+    generated = {row["scenario_id"]: {name: str(row[name]) for name in columns} for row in rows}
+    found = None
+    if (folder / file).exists():
+        found = {}
+        for row in read_table(folder / file, ["scenario_id"]):
+            cells = {name: "" if cell is None else str(cell) for name, cell in row.cells.items() if name}
+            if found.setdefault(row.text("scenario_id"), cells) is not cells:
+                raise row.error("an earlier row has this scenario_id. Give it another.")
+    edited = list(edits.applied(file, generated, found).values())
+    return edited, list(dict.fromkeys([*columns, *(name for row in edited for name in row)]))
 
 
 def _rows(ledger: ScenarioLedger) -> Iterator[dict[str, Any]]:
@@ -46,20 +73,18 @@ def _json(content: dict[str, str]) -> str:
     return json.dumps(content, indent=2) + "\n"
 
 
-def _csv(rows: list[dict[str, Any]]) -> str:
+def _csv(rows: Sequence[dict[str, str]], columns: Sequence[str]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, CSV_COLUMNS, extrasaction="ignore")
+    writer = csv.DictWriter(text, columns)
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
 
 
-def write_parquet(ledger: ScenarioLedger) -> None:
+def _write_parquet(path: Path, rows: Sequence[dict[str, str]], columns: Sequence[str]) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    path, rows = ledger.folder / "data/scenarios.parquet", [row for row in _rows(ledger) if row["keep_scenario"]]
-    path.parent.mkdir(exist_ok=True)
-    schema = pyarrow.schema([(name, pyarrow.string()) for name in PARQUET_COLUMNS])
+    schema = pyarrow.schema([(name, pyarrow.string()) for name in columns])
     with drafting(path) as draft, draft.open("wb") as file:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, schema), file)
