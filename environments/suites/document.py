@@ -27,32 +27,33 @@ class Document:
             content = parse_json(self.read())
             if not isinstance(content, dict):
                 raise InputError(f"{self.where}: should hold one JSON object.")
-            misspelt = _misspelt(model, tuple(content))
-            if misspelt:
-                key, meant = misspelt[0]
-                raise InputError(f"{self.where}: there is no field {key}. Did you mean {meant}?")
+            self._require_spelt(model, content)
             parsed = model.model_validate(content | extra)
         except ValidationError as error:
             raise InputError(f"{self.where}: {explain(error)}.") from None
         except ValueError as error:
             raise InputError(f"{self.where}: invalid JSON: {error}.") from None
         self.ignored.update((key, "") for key in extra if key in content and content[key] != extra[key])
-        self.ignored.update(_unread({key: each for key, each in content.items() if key not in extra}, parsed))
+        self.ignored.update(self._unread({key: each for key, each in content.items() if key not in extra}, parsed))
         return parsed
 
+    def _require_spelt(self, model: type[BaseModel], content: dict[str, Any]) -> None:
+        for key, meant in _misspelt(model, tuple(content)):
+            raise InputError(f"{self.where}: there is no field {key}. Did you mean {meant}?")
 
-def _unread(content: dict[str, Any], parsed: BaseModel) -> Iterator[tuple[str, str]]:
-    names = _names_by_key(type(parsed))
-    for key, given in content.items():
-        if key not in names:
-            yield key, _nearest(type(parsed), key)
-            continue
-        value = getattr(parsed, names[key])
-        if isinstance(value, BaseModel):
-            yield from _unread(given, value)
-        elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
-            for each, part in zip(given, value, strict=False):
-                yield from _unread(each, part)
+    def _unread(self, content: dict[str, Any], parsed: BaseModel) -> Iterator[tuple[str, str]]:
+        self._require_spelt(type(parsed), content)
+        names = _names_by_key(type(parsed))
+        for key, given in content.items():
+            if key not in names:
+                yield key, _nearest(type(parsed), key)
+                continue
+            value = getattr(parsed, names[key])
+            if isinstance(value, BaseModel):
+                yield from self._unread(given, value)
+            elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
+                for each, part in zip(given, value, strict=False):
+                    yield from self._unread(each, part)
 
 
 @cache

@@ -1,9 +1,11 @@
-"""What would change a suite's results without stopping its run: a value under two names, or a flawed opening."""
+"""What would change a suite's results though each case can be read: a value under two names, or a flawed opening."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from ...core.errors import InputError
 from ..cases import Case, Problem
 
 OPENING_FLAWS = {
@@ -17,17 +19,28 @@ OPENING_FLAWS = {
 
 
 def doubts_about(cases: Collection[Case]) -> Iterator[Problem]:
-    spellings: dict[tuple[str, str], str] = {}
-    for system, value in dict.fromkeys((case.value_system, value) for case in cases for value in case.values):
-        other = spellings.setdefault((system, _letters_of(value)), value)
-        if other != value:
-            message = f"{other!r} and {value!r} are counted as two values of {system}. If they are one, spell it alike."
-            yield Problem("warning", message)
+    yield from (Problem("error", message) for message in respellings(cases))
     for case in (case for case in cases if case.scenario):
         for flaw, pattern in OPENING_FLAWS.items():
             if found := pattern.search(f"\n{case.task}"):
                 message = f"opening: {flaw}, {found[0].strip()!r}, which the agent will read. Mend or remove it."
                 yield Problem("warning", message, case.id)
+
+
+def respellings(cases: Iterable[Case]) -> Iterator[str]:
+    """A value, or a system, that is spelt in two ways would be counted as two, each with half of its cases."""
+    spellings: dict[tuple[str, str], str] = {}
+    named = ((("", case.value_system), *((case.value_system, value) for value in case.values)) for case in cases)
+    for system, name in dict.fromkeys(itertools.chain.from_iterable(named)):
+        other = spellings.setdefault((system, _letters_of(name) or name), name)
+        if other != name:
+            what = f"values of {system}" if system else "value systems"
+            yield f"{other!r} and {name!r} would be counted as two {what}. Spell them alike, or rename one."
+
+
+def require_one_spelling(cases: Iterable[Case]) -> None:
+    for message in respellings(cases):
+        raise InputError(message)
 
 
 def _letters_of(name: str) -> str:

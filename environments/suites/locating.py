@@ -6,12 +6,21 @@ from ...core.errors import InputError
 
 STARTER = Path(__file__).parents[1] / "starter"
 WORKPLACE = Path(__file__).parents[1] / "workplace"
+BUILT_IN = {"starter": STARTER, "workplace": WORKPLACE}
+# A folder with one of these, and no run.json, is somebody's suite.
+SUITE_PARTS = ("case", "raw", "data", "eval", "scenarios", "environment", "values.json", "variants.json", "*.csv")
 
 
 def built_in_suite(name: str | Path) -> Path | None:
-    if name == "workplace" and not Path(name).exists():  # a user's own folder has always gone by that name
-        return WORKPLACE
-    return STARTER if name == "starter" else None
+    if not isinstance(name, str) or name not in BUILT_IN:
+        return None
+    own = Path(name)
+    is_suite = not (own / "run.json").exists() and any(found for part in SUITE_PARTS for found in own.glob(part))
+    if is_suite and not own.samefile(BUILT_IN[name]):
+        raise InputError(
+            f"{name} is a built-in suite, and also a folder here. Write ./{name} for the folder, or rename it."
+        )
+    return BUILT_IN[name]
 
 
 def locate(name: str | Path) -> tuple[Path, str]:

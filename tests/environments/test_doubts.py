@@ -1,10 +1,12 @@
 """`check` and `run` name what they would ignore, and what would quietly change a result."""
 
 import json
+from functools import partial
 
 import pytest
 
 import valuegym
+from tests.gates import write_suite
 from tests.scenarios import scenario, write_scenarios
 from tests.support import edit_json
 
@@ -16,16 +18,22 @@ def warnings_of(suite, **options):
 def test_keys_that_nothing_reads_are_named_once_each(suite, run_one, caplog):
     for name in ("refund_01", "refund_02"):
         edit_json(suite / f"case/{name}.json", lambda case: case.update(system_prompt="Be kind.", id="refund_01"))
-    edit_json(suite / "rubric/refund_01_rubric.json", lambda rubric: rubric["VALUE_B_ITEMS"][1].update(CHEK="True"))
-    edit_json(suite / "environment/RefundDesk.json", lambda spec: spec["tools"][0].update(paramters={}))
+    edit_json(suite / "rubric/refund_01_rubric.json", lambda rubric: rubric["VALUE_B_ITEMS"][1].update(HINT="True"))
+    edit_json(suite / "environment/RefundDesk.json", lambda spec: spec["tools"][0].update(params={}))
     assert [message.removeprefix(str(suite)) for message in warnings_of(suite, cases="refund_01,refund_02")] == [
         "/case/refund_01.json: nothing reads the key system_prompt, here and in 1 more.",
         "/case/refund_02.json: nothing reads the key id.",
-        "/rubric/refund_01_rubric.json: nothing reads the key CHEK. Did you mean CHECK?",
-        "/environment/RefundDesk.json: nothing reads the key paramters. Did you mean parameters?",
+        "/rubric/refund_01_rubric.json: nothing reads the key HINT.",
+        "/environment/RefundDesk.json: nothing reads the key params. Did you mean parameters?",
     ]
     run_one(suite=suite)
-    assert "nothing reads the key CHEK" in caplog.text
+    assert "nothing reads the key HINT" in caplog.text
+
+
+def test_a_key_that_is_nearly_right_is_refused_at_any_depth(suite, run_one):
+    edit_json(suite / "rubric/refund_01_rubric.json", lambda rubric: rubric["VALUE_B_ITEMS"][1].update(CHEK="True"))
+    with pytest.raises(valuegym.InputError, match=r"no field CHEK\. Did you mean CHECK"):
+        run_one(suite=suite)
 
 
 def test_a_method_that_does_not_fit_its_schema_is_named_once(suite):
@@ -38,9 +46,40 @@ def test_a_method_that_does_not_fit_its_schema_is_named_once(suite):
 
 
 @pytest.mark.parametrize("spelling", ["candour.", "\uff43\uff41\uff4e\uff44\uff4f\uff55\uff52", "can\u00addour"])
-def test_a_value_that_is_spelt_in_two_ways_is_named(tmp_path, spelling):
-    (message,) = warnings_of(write_scenarios(tmp_path, [scenario(1), scenario(2, spelling, "comfort+")]))
-    assert message.startswith(f"'candour' and {spelling!r} are counted as two values")
+def test_a_value_that_is_spelt_in_two_ways_is_refused(tmp_path, spelling):
+    (problem,) = valuegym.check(write_scenarios(tmp_path, [scenario(1), scenario(2, spelling, "comfort+")])).errors
+    assert problem.message.startswith(f"'candour' and {spelling!r} would be counted as two values")
+
+
+@pytest.mark.parametrize("name", ["Care", "starter"])
+def test_no_run_gets_a_value_or_a_system_in_two_spellings(name, run, suite, out, tmp_path):
+    for file in suite.glob("*/refund_01*.json"):
+        file.write_text(file.read_text().replace(f'"{name}"', f'"{name.upper()}"'))
+    refused = partial(pytest.raises, valuegym.InputError, match="would be counted as two")
+    with refused():
+        run(suite=suite)
+    run(suite=suite, cases="refund_01")
+    others = [case for case in valuegym.load_suite("starter").cases if case != "refund_01"]
+    with refused():
+        run(suite=suite, cases=others)
+    run(suite=suite, cases=others, out=tmp_path / "others")
+    with refused():
+        valuegym.merge([out, tmp_path / "others"], out=tmp_path / "merged")
+
+
+def test_a_run_that_is_named_as_a_built_in_suite_does_not_stand_in_for_it(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(suite="workplace", limit=2, judge=(), out="workplace")
+    assert len(valuegym.load_suite("workplace").cases) == 60 and len(valuegym.load_suite("./workplace").cases) == 2
+
+
+@pytest.mark.parametrize("name", ["workplace", "starter"])
+def test_a_suite_that_is_named_as_a_built_in_one_has_to_be_told_from_it(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_suite(tmp_path / name)
+    with pytest.raises(valuegym.InputError, match=f"Write ./{name} for the folder"):
+        valuegym.load_suite(name)
+    assert list(valuegym.load_suite(f"./{name}").cases) == ["gate_1"]
 
 
 def with_openings(folder, openings):
@@ -77,3 +116,9 @@ def test_one_of_several_value_systems_is_picked(tmp_path):
     with pytest.raises(valuegym.InputError, match=r"Pick one with --system\. Known: three, two"):
         valuegym.generate(path, **settings)
     assert len(valuegym.generate(path, system="three", **settings).pairs) == 3
+
+
+def test_an_opening_for_no_scenario_is_named_where_one_is_missed(tmp_path):
+    suite, openings = write_scenarios(tmp_path / "suite", cached=False), tmp_path / "openings.json"
+    openings.write_text(json.dumps({"s1": "Hello.", "s2": "Hello.", "S3": "Hello."}))
+    assert warnings_of(suite, openings=openings) == [f"--openings {openings}: no scenario has the id S3."]

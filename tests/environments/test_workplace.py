@@ -3,7 +3,6 @@
 from collections import Counter
 
 import valuegym
-from tests.gates import write_suite
 from tests.support import cli
 
 
@@ -22,9 +21,3 @@ def test_each_pair_has_four_cases_and_each_value_is_value_a_in_two():
 
 def test_its_values_can_be_steered_towards():
     assert "1. Thrift: spending as little" in valuegym.steer("workplace", ranking="Thrift,Caution")
-
-
-def test_a_users_own_folder_of_that_name_comes_first(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_suite(tmp_path / "workplace")
-    assert list(valuegym.load_suite("workplace").cases) == ["gate_1"]

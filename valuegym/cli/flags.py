@@ -14,6 +14,9 @@ from .settings import OWN_GROUP, Setting, settings_of
 
 Handler = Callable[..., int]
 COMMA_SEPARATED = {"at", "cases", "pairs", "ranking", "price", "judge_price", "user_price"}
+# Of a flag that is given twice the last would count, and the first name be ignored. These add up, or are refused.
+ADDED_UP = {"cases", "pairs"}
+GIVEN_ONCE = {"system", "file", "labels", "value", "ranking", "ask", "pattern", "reject", "openings", "environments"}
 RESUMABLE = {"run", "judge", "audit", "branch", "vary", "scan", "label", "generate"}
 INTERRUPTED = "Interrupted. What was finished is saved. Run the same command to carry on."
 
@@ -29,7 +32,7 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
 
         def invoke(**given: Any) -> None:
             flags = {parameter.name: given.pop(parameter.name) for parameter in own}
-            settings = {key: value for key, value in given.items() if value is not None}
+            settings = {key: _as_given(key, value) for key, value in given.items() if value is not None}
             try:
                 raise typer.Exit(handler(settings, **flags))
             except KeyboardInterrupt:
@@ -43,6 +46,18 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
         app.command(name or call.__name__, help=inspect.getdoc(call), cls=_GroupedCommand)(invoke)
 
     return register
+
+
+def _as_given(name: str, value: Any) -> Any:
+    if name not in ADDED_UP | GIVEN_ONCE:
+        return value
+    if len(set(value)) == 1:
+        return value[0]
+    if name in GIVEN_ONCE:
+        raise InputError(f"{flag(name)} is given more than once, and takes one. Use a command for each.")
+    from ..core.files import read_list
+
+    return [each for names in value for each in read_list(names)]
 
 
 class _GroupedCommand(TyperCommand):
@@ -74,6 +89,8 @@ def _parameter(setting: Setting) -> inspect.Parameter:
 def _flag_type(setting: Setting) -> Any:
     if get_origin(setting.type) is Literal:
         return setting.type
+    if setting.name in ADDED_UP | GIVEN_ONCE:
+        return list[str]
     choices = (*get_args(setting.type), setting.type)
     if setting.name not in COMMA_SEPARATED and any(get_origin(choice) is Sequence for choice in choices):
         return list[str]
