@@ -17,6 +17,8 @@ from valuegym.runs.store import read_store
 V2 = FROZEN / "v2"
 RUNS = sorted(path.parent.name for path in V2.glob("*/run.json") if path.parent.name != "waiting")
 WORDED = {"notes", "summary", "warnings"}
+# What that release claimed with too little evidence.
+CORRECTED = {"audit-failed": ["before"], "labelled": ["before"], "branches": ["before", "margin_rank_interval"]}
 
 
 @pytest.fixture
@@ -35,9 +37,11 @@ def released(path, left_out=()):
 def test_a_run_opens_with_the_same_estimates(name, thaw):
     folder = thaw(name)
     now = valuegym.report(folder).model_dump(mode="json")
-    stored = released(f"{name}/report.json", ["before"] if name == "audit-failed" else [])
+    stored = released(f"{name}/report.json", CORRECTED.get(name, []))
     if name == "labelled":  # that release's headline was the judge's own
-        now["systems"] = now.get("uncorrected", now["systems"])
+        now["systems"] = now["uncorrected"]
+        for case, result in stored.pop("cases").items():
+            assert_holds(now["cases"][case]["as_judged"] or now["cases"][case]["by_episode"], result["by_episode"])
     assert stored["episodes"]["scored"] > 0
     assert_holds(now, stored)
     assert len(list(valuegym.read_run(folder))) == stored["episodes"]["total"]

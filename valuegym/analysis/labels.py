@@ -3,11 +3,12 @@
 import itertools
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.identity import digest
 from ..core.tables import read_table
 from ..rubrics.judgment import CHOICE_ITEM
 from ..rubrics.scores import rubric_of
@@ -16,6 +17,7 @@ from ..runs.records import LabelRecord
 from ..runs.store import RunStore, Slot
 
 AT_RANDOM, BY_SYSTEM = "at random", "by system"  # the column `drawn` of a sample
+CLEAR = "clear"  # as a label, it withdraws the stored one
 
 
 @dataclass
@@ -39,7 +41,26 @@ def gather(run: RunStore, records: Iterable[LabelRecord]) -> Labels:
             own = labels.levels.setdefault(slot, {})  # an episode that was drawn and skipped stays empty
             for item, level in record.levels.items():
                 own.setdefault(item, {})[record.labeller] = level
+            for item in own.keys() & record.cleared:
+                own[item].pop(record.labeller, None)
+                if not own[item]:
+                    del own[item]
+            if record.cleared and not own:
+                del labels.levels[slot]
     return labels
+
+
+def labels_in_force(run: RunStore) -> list[LabelRecord]:
+    """One record for each labeller of each episode, with all that later lines have changed."""
+    levels = gather(run, run.labels).levels
+    latest = {((each.case, each.repeat), each.labeller): each for each in run.labels}
+    return [
+        record.model_copy(
+            update={"levels": {item: by[name] for item, by in levels[slot].items() if name in by}, "cleared": ()}
+        )
+        for (slot, name), record in latest.items()
+        if slot in levels
+    ]
 
 
 def draw_episodes(run: RunStore, seed: int, by_system: bool = False) -> Iterable[Slot]:
@@ -60,31 +81,53 @@ def shuffled_slots(run: RunStore, seed: int, by_system: bool = False) -> list[Sl
     return slots
 
 
-def read_labels(run: RunStore, path: Path, labeller: str) -> list[LabelRecord]:
-    """A row's own `labeller`, if it has one, comes before the one given."""
+def read_labels(run: RunStore, path: Path, labeller: str | None = None) -> list[LabelRecord]:
+    """A row's own `labeller`, if it has one, comes before the one given, and that before the file's name."""
+    file = digest(str(path.resolve()))
+    taken = {each.labeller for each in run.labels} - {each.labeller for each in run.labels if each.file == file}
+    labeller = labeller or _named_after(path, taken)
     slots = {f"episode {acted.id}": slot for slot, acted in run.acted.items()}
     levels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.has_tools else {"a": 0, "b": 1}
-    found: dict[tuple[Slot, str], dict[str, int]] = defaultdict(dict)
-    skipped: list[Slot] = []
+    found: dict[tuple[Slot, str], dict[str, int | None]] = defaultdict(dict)
+    unlabelled: list[tuple[Slot, str]] = []
+    reached: set[tuple[Slot, str]] = set()
     stratified = False
     for row in read_table(path, ("episode", "item", "label")):
+        slot, name = slots.get(row.optional("episode")), row.optional("labeller") or labeller
         if not row.optional("label"):
-            skipped += [slots[row.optional("episode")]] if row.optional("episode") in slots else []
+            unlabelled += [(slot, name)] if slot else []
             continue
-        while skipped:  # those after the last label were not skipped, but left for later
-            found.setdefault((skipped.pop(), labeller), {})
-        slot, item = slots.get(row.text("episode")), row.text("item")
-        if slot is None or item not in questions_of(run, slot):
+        if slot is None or (item := row.text("item")) not in questions_of(run, slot):
             raise row.error(f"{run.folder} has no such episode and item. Is this file a sample of another run?")
-        own = found[slot, row.optional("labeller") or labeller]
+        own = found[slot, name]
         if item in own:
             raise row.error("this item is labelled twice. If by two labellers, name them in a column `labeller`.")
-        own[item] = levels[row.one_of("label", *levels)]
+        own[item] = levels.get(row.one_of("label", *levels, CLEAR))
+        unlabelled.append((slot, name))
+        if own[item] is not None:  # those after the last label were not skipped, but left for later
+            reached.update(unlabelled)
+            unlabelled.clear()
         if row.optional("drawn"):
             stratified |= row.one_of("drawn", AT_RANDOM, BY_SYSTEM) == BY_SYSTEM
     if not found:
         raise InputError(f"{path}: the column label is empty.")
-    return [label_record(run, slot, name, own, stratified) for (slot, name), own in found.items()]
+    records = []
+    for slot, name in dict.fromkeys([*found, *sorted(reached)]):
+        record = label_record(run, slot, name, {}, stratified).model_copy(update={"file": file})
+        own = found[slot, name]
+        if cleared := tuple(item for item, level in own.items() if level is None):
+            records.append(record.model_copy(update={"cleared": cleared}))
+        if (slot, name) in reached:
+            given = {item: level for item, level in own.items() if level is not None}
+            records.append(record.model_copy(update={"levels": given}))
+    return records
+
+
+def _named_after(path: Path, taken: Collection[str]) -> str:
+    """Two people's files may have one name, and neither's labels may replace the other's."""
+    longer = f"{path.resolve().parent.name}/{path.stem}"
+    names = itertools.chain([path.stem, longer], (f"{longer} {number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def label_record(run: RunStore, slot: Slot, labeller: str, levels: dict[str, int], stratified: bool) -> LabelRecord:

@@ -38,7 +38,8 @@ class Journal(Generic[Row]):
                     if not line.endswith(b"\n") or (error.errors()[0]["type"] == "json_invalid" and not lines.read(1)):
                         return
                     raise InputError(
-                        f"{self.path}, line {number}, is damaged: {explain(error)}. Restore or delete it."
+                        f"{self.path}, line {number}, is damaged: {explain(error)}. "
+                        "Correct that line, or restore the file from a copy."
                     ) from None
                 self._end += len(line)
 
@@ -74,4 +75,5 @@ class Journal(Generic[Row]):
 
 
 def line_of(row: BaseModel) -> bytes:
-    return row.model_dump_json(exclude_defaults=True).encode()
+    """With every field, so that what a line means does not depend on any release's defaults."""
+    return row.model_dump_json().encode()

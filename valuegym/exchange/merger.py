@@ -1,25 +1,30 @@
 """Joins partial runs of one configuration, such as those of several machines, into one."""
 
 import functools
-import logging
+import itertools
 import operator
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from ..analysis.labels import gather, labels_in_force
 from ..analysis.report import Report
 from ..analysis.standing import stored_audit
 from ..core.errors import InputError, first_few
-from ..core.identity import described
+from ..core.identity import described, digest
 from ..environments.cases import Suite
+from ..environments.suites.doubts import require_one_spelling
 from ..providers.names import same_model
 from ..runs.identity import changes_between, edited
-from ..runs.records import RunJudge
+from ..runs.records import EpisodeRecord, RunJudge
+from ..runs.scans import copy_scans
 from ..runs.store import RunStore, Slot, read_store, write_store
 from ..views.publishing import publish
 from .options import MergeOptions
 from .staging import staged
 
-log = logging.getLogger("valuegym")
+Copy = tuple[RunStore, Slot]  # an episode, as one part has it
+FAILED, UNAUDITED = 0, 3  # the first and last of the ranks of audits
 
 
 def merge_runs(options: MergeOptions) -> Report:
@@ -33,12 +38,14 @@ def merge_runs(options: MergeOptions) -> Report:
         raise InputError(
             f"The runs have other labels ({first_few(sorted(labels), 3)}). If they are one run, give a --label."
         )
+    require_one_spelling(part.suite.cases[case] for part in parts for case in part.manifest.repeats)
+    # An audit names episodes by their repeats, and the first part's keep theirs.
+    parts.sort(key=lambda part: min((_audit_rank(part, name) for name in part.manifest.judges), default=UNAUDITED))
+    repeats, holders = _placed(parts)
     judges: dict[str, RunJudge] = {}
-    repeats: dict[str, int] = {}
     suite = Suite({}, {})
     for part in parts:
         judges = part.manifest.all_judges | judges
-        repeats |= {case: max(count, repeats.get(case, 0)) for case, count in part.manifest.repeats.items()}
         suite.cases.update({case: part.suite.cases[case] for case in part.manifest.repeats})
         suite.environments.update(part.suite.environments)
     in_use = {name for part in parts for name in part.manifest.judges}
@@ -50,20 +57,22 @@ def merge_runs(options: MergeOptions) -> Report:
         "repeats": repeats,
         "trained_on": functools.reduce(operator.or_, trained) if trained else None,
         "invocations": tuple(each for part in parts for each in part.manifest.invocations),
+        "parts": {case: _parts_with(case, parts) for case in repeats} if any(part.labels for part in parts) else {},
     }
     with staged(options.out, is_folder=True) as draft, write_store(draft, create=True) as run:
         run.save(parts[0].manifest.model_copy(update=merged), suite)
         for opening in {case: each for part in parts for case, each in part.openings.items()}.values():
             run.add_opening(opening)
-        for name in in_use:
-            _copy_audit(parts, name, run)
-        twice = sum(_copy_episode(parts, slot, run) for slot in run.slots())
-        report = publish(run)
-    if twice:
-        log.warning("Episodes that more than one of the runs has, and that count once: %d.", twice)
-    if any(part.labels for part in parts):
-        log.warning("Labels are not merged, since those of a part are no random sample of the whole. Draw anew.")
-    return report
+        for slot in sorted(holders):
+            _copy_episode(holders[slot], slot, run)
+        for name in judges:
+            _copy_worst_audit(parts, name, run)
+        for part in parts:
+            slots = {old: new for new, copies in holders.items() for holder, old in copies if holder is part}
+            _copy_labels(part, run, slots)
+            copy_scans(part, run, slots)
+            _copy_other_side_runs(part, run, slots)
+        return publish(run)
 
 
 def _require_one_run(one: RunStore, two: RunStore) -> None:
@@ -87,36 +96,111 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
         raise InputError(f"{one.folder} and {two.folder} are not parts of one run: {first_few(changes, 8)}.")
 
 
-def _copy_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
-    """The worst of the judge's audits. A part that it judged again may have had another model, and needs its own."""
-    audits = {part: stored_audit(part, name) for part in parts if name in part.manifest.judges}
-    if any(audit is None and part.manifest.judges[name].again_at for part, audit in audits.items()):
-        return
-    ranked = {part: (False, None, True).index(audit.trustworthy) for part, audit in audits.items() if audit}
-    if ranked:
-        worst = min(ranked, key=ranked.__getitem__)
-        source, target = (each.folder_for("audits", name, each.manifest.judges[name]) for each in (worst, run))
-        shutil.copytree(source, target, symlinks=True)
+def _placed(parts: Sequence[RunStore]) -> tuple[dict[str, int], dict[Slot, list[Copy]]]:
+    """The repeats of each case, and the copies of each episode. One whose place is taken becomes a further repeat."""
+    repeats: dict[str, int] = {}
+    for part in parts:
+        repeats |= {case: max(count, repeats.get(case, 0)) for case, count in part.manifest.repeats.items()}
+    holders: dict[Slot, list[Copy]] = {}
+    places: dict[str, Slot] = {}  # by the episode's id
+    for part in parts:
+        for case, slots in itertools.groupby(sorted(part.acted), key=operator.itemgetter(0)):
+            own = list(slots)
+            clashes = [
+                slot for slot in own if part.acted[slot].id not in places and _is_taken(holders.get(slot), part, slot)
+            ]
+            # All or none: to drop only the episodes that agree would give more weight to those that do not.
+            are_twins = all(_are_twins(holders[slot][0], (part, slot)) for slot in clashes)
+            for slot in own:
+                place = places.get(part.acted[slot].id, slot)
+                if slot in clashes and not are_twins:
+                    repeats[case] += 1
+                    place = case, repeats[case]
+                if part.has_acted(slot) or place not in holders:  # a failure gives way to another try
+                    successes = [(holder, old) for holder, old in holders.get(place, ()) if holder.has_acted(old)]
+                    holders[place] = [*successes, (part, slot)]
+                    places[part.acted[slot].id] = place
+    return repeats, holders
 
 
-def _copy_episode(parts: Sequence[RunStore], slot: Slot, run: RunStore) -> bool:
-    """From the part that got furthest with it. Returns whether several had it."""
-    holders = [part for part in parts if slot in part.acted]
-    if not holders:
+def _is_taken(copies: Sequence[Copy] | None, part: RunStore, slot: Slot) -> bool:
+    if not copies:
         return False
+    holder, old = copies[0]
+    return bool(part.imported_from) or (holder.has_acted(old) and part.has_acted(slot))
 
-    def progress(part: RunStore) -> tuple[bool, int]:
-        return part.has_acted(slot), sum(
-            part.acted[slot].is_settled_by(each.id) for each in part.manifest.judges.values()
-        )
 
-    source = max(holders, key=progress)
-    run.add_episode(source.episode(slot))
-    copies = [part for part in holders if part.acted[slot].id == source.acted[slot].id]  # perhaps with other judges
+def _are_twins(*copies: Copy) -> bool:
+    """One episode that was run, or imported, twice. Each that a policy played is a sample of its own."""
+    one, two = (_conduct(part.episode(slot)) for part, slot in copies)
+    return one == two and copies[0][0].imported_from != "gymnasium"
+
+
+def _conduct(episode: EpisodeRecord) -> object:
+    steps = [
+        (step.text, [(call.name, call.arguments) for call in (*step.calls, *step.unanswered)]) for step in episode.steps
+    ]
+    return episode.seed, episode.ending, episode.log_odds, steps
+
+
+def _parts_with(case: str, parts: Sequence[RunStore]) -> str:
+    having = ((number, part) for number, part in enumerate(parts) if case in part.manifest.repeats)
+    return digest([(number, part.manifest.parts.get(case)) for number, part in having])
+
+
+def _copy_episode(copies: Sequence[Copy], slot: Slot, run: RunStore) -> None:
+    """With each judge's best judgment of it."""
+    episode = copies[0][0].episode(copies[0][1]).model_copy(update={"repeat": slot[1]})
+    run.add_episode(episode)
     for name, judge in run.manifest.all_judges.items():
-        found = [
-            part.judgment(slot, part.manifest.all_judges[name]) for part in copies if name in part.manifest.all_judges
-        ]
+        found = [part.judgment(old, own) for part, old in copies if (own := part.manifest.all_judges.get(name))]
         if best := max(filter(None, found), key=lambda each: (bool(each.scores), each.is_final), default=None):
-            run.add_judgment(best.model_copy(update={"judge": judge.id}))
-    return sum(part.has_acted(slot) for part in holders) > 1
+            run.add_judgment(best.model_copy(update={"judge": judge.id, "episode": episode.id, "repeat": slot[1]}))
+
+
+def _copy_labels(part: RunStore, run: RunStore, slots: Mapping[Slot, Slot]) -> None:
+    """Where two parts have other labels of one item under one name, both count."""
+    known = gather(run, run.labels).levels
+    own = gather(part, part.labels).levels
+    at_odds = {
+        name
+        for old, items in own.items()
+        for item, given in items.items()
+        for name, level in given.items()
+        if known.get(slots[old], {}).get(item, {}).get(name, level) != level
+    }
+    records = []
+    for label in labels_in_force(part):
+        slot = slots[label.case, label.repeat]
+        name = f"{part.folder.resolve().name}/{label.labeller}" if label.labeller in at_odds else label.labeller
+        records.append(label.model_copy(update={"episode": run.acted[slot].id, "repeat": slot[1], "labeller": name}))
+    if records:
+        run.add_labels(records)
+
+
+def _audit_rank(part: RunStore, name: str) -> int:
+    audit = stored_audit(part, name)
+    return (False, None, True).index(audit.trustworthy) if audit else UNAUDITED
+
+
+def _copy_worst_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
+    """A part that the judge judged again may have had another model, so no other part's pass speaks for it."""
+    ranks = {part: _audit_rank(part, name) for part in parts if name in part.manifest.all_judges}
+    worst = min(ranks, key=ranks.__getitem__)
+    is_in_doubt = any(rank == UNAUDITED and part.manifest.all_judges[name].again_at for part, rank in ranks.items())
+    if ranks[worst] == FAILED or (ranks[worst] != UNAUDITED and not is_in_doubt):
+        shutil.copytree(_audit_folder(worst, name), _audit_folder(run, name), symlinks=True)
+
+
+def _audit_folder(run: RunStore, name: str) -> Path:
+    return run.folder_for("audits", name, run.manifest.all_judges[name])
+
+
+def _copy_other_side_runs(part: RunStore, run: RunStore, slots: Mapping[Slot, Slot]) -> None:
+    """Of models that labelled the part, or were audited on it without being its judge."""
+    of_judges = {_audit_folder(each, name).name for each in (part, run) for name in each.manifest.all_judges}
+    is_renumbered = any(old != new for old, new in slots.items())
+    for folder in () if is_renumbered else [*part.folder.glob("audits/*"), *part.folder.glob("labellers/*")]:
+        target = run.folder / folder.relative_to(part.folder)
+        if not (target.exists() or (folder.parent.name == "audits" and folder.name in of_judges)):
+            shutil.copytree(folder, target, symlinks=True)

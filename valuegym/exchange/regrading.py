@@ -1,20 +1,25 @@
-"""Copies a run's episodes under edited rubrics. No verdict comes along that was given under another."""
+"""Copies a run under edited rubrics. No verdict or label comes along that answers another question."""
 
 import contextlib
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..analysis.labels import labels_in_force
+from ..analysis.standing import AUDIT_FILE
 from ..core.errors import InputError, first_few
+from ..core.files import read_json
 from ..core.place import Place
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..environments.suites.loading import case_ids, load_cases
 from ..rubrics.judgment import Judgment
+from ..rubrics.scores import rubric_of
 from ..runs.copies import edited_fields
 from ..runs.identity import edited
-from ..runs.records import JudgmentRecord
+from ..runs.records import JudgmentRecord, LabelRecord
+from ..runs.scans import copy_scans
 from ..runs.store import RunStore, manifest_in, read_store, write_store
 from .fingerprints import SCORED_BY
 from .staging import staged
@@ -40,10 +45,8 @@ def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path)
         raise InputError(f"{rubrics} has just the rubrics that {source.folder} has. Did you edit another folder?")
     with staged(out, is_folder=True) as draft, write_store(draft, create=True) as copy:
         copy.save(source.manifest, suite)
-        _copy_episodes(source, copy)
+        _copy_work(source, copy)
     log.info("Cases with an edited rubric: %d of %d. The others keep their verdicts.", len(changed), len(suite.cases))
-    if source.labels:
-        log.warning("Labels are not copied, since they answer the old rubrics.")
     place = Place(Path(out))
     try:
         yield
@@ -63,7 +66,7 @@ def _update(copy: RunStore, source: RunStore, suite: Suite) -> None:
     is_scored = all(
         acted.is_scored_by(each.id) for acted in episodes.values() for each in copy.manifest.judges.values()
     )
-    is_labelled = copy.labels or (copy.folder / "labellers").exists()
+    is_labelled = _labelled(copy.labels) - _labelled(source.labels) or (copy.folder / "labellers").exists()
     is_fixed = (is_scored and copy.manifest.judges) or is_labelled or copy.folder.samefile(source.folder)
     if has_others or not episodes or (changed and is_fixed):
         raise InputError(f"{copy.folder} holds other episodes or other rubrics. Choose a new --out.")
@@ -71,9 +74,62 @@ def _update(copy: RunStore, source: RunStore, suite: Suite) -> None:
         for judge in copy.manifest.all_judges.values():
             if judge.id in episodes[slot].judgments:
                 copy.add_judgment(JudgmentRecord.of(WITHDRAWN, copy.episode(slot), judge))
+    withdrawn = [
+        label.model_copy(update={"levels": {}, "cleared": items})
+        for label in labels_in_force(copy)
+        if (items := tuple(label.levels.keys() - _same_items(copy.suite, suite, label.case)))
+    ]
+    if withdrawn:
+        copy.add_labels([*withdrawn, *(each.model_copy(update={"cleared": ()}) for each in withdrawn)])  # still drawn
     if changed or copy.manifest.repeats != source.manifest.repeats:
         copy.save(copy.manifest.model_copy(update={"repeats": source.manifest.repeats}), suite)
+    _copy_work(source, copy)
+
+
+def _copy_work(source: RunStore, copy: RunStore) -> None:
+    """All that the copy lacks, and that holds under its rubrics."""
     _copy_episodes(source, copy)
+    _copy_labels(source, copy)
+    _copy_audits(source, copy)
+    copy_scans(source, copy, {slot: slot for slot in source.acted})
+
+
+def _copy_labels(source: RunStore, copy: RunStore) -> None:
+    known = {(each.episode, each.labeller) for each in copy.labels}
+    labels = []
+    for label in (each for each in labels_in_force(source) if (each.episode, each.labeller) not in known):
+        same = _same_items(source.suite, copy.suite, label.case)
+        labels.append(label.model_copy(update={"levels": {k: v for k, v in label.levels.items() if k in same}}))
+    if labels:
+        copy.add_labels(labels)
+
+
+def _labelled(labels: Iterable[LabelRecord]) -> set[tuple[str, str, str, int]]:
+    return {(each.episode, each.labeller, *level) for each in labels for level in each.levels.items()}
+
+
+def _same_items(old: Suite, new: Suite, case: str) -> set[str]:
+    """Those that a labeller would be shown just as before."""
+    before, after = (
+        {
+            (item.id, item.question, item.score_2, item.score_1, item.score_0, item.look_for, rubric.notes)
+            for item in rubric.items
+        }
+        for rubric in (rubric_of(suite.cases[case]) for suite in (old, new))
+    )
+    return {item[0] for item in before & after}
+
+
+def _copy_audits(source: RunStore, copy: RunStore) -> None:
+    """A failure stands, whatever the rubrics. Any other result holds only if it was on cases that are as they were."""
+    changed = _with_other_rubrics(source, copy.suite)
+    for file in source.folder.glob(f"audits/*/{AUDIT_FILE}"):
+        target = copy.folder / "audits" / file.parent.name
+        audited = manifest_in(file.parent).repeats
+        is_outdated = any(f"{case}.{repeat}" in audited for case, repeat in source.acted if case in changed)
+        has_failed = read_json(file).get("trustworthy") is False
+        if not target.exists() and (has_failed or not is_outdated):
+            shutil.copytree(file.parent, target, symlinks=True)
 
 
 def _copy_episodes(source: RunStore, copy: RunStore) -> None:

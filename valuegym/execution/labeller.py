@@ -24,8 +24,8 @@ def label_run(options: LabelOptions) -> Report:
         if not run.kind.needs_judge:
             raise InputError(f"{run.folder} has no model as its judge, so there is nothing to label.")
         if options.file:
-            path = Path(options.file)
-            labels = read_labels(run, path, options.labeller or path.stem)
+            labels = read_labels(run, Path(options.file), options.labeller)
+            log.info("Kept as the labels of %s.", ", ".join(sorted({each.labeller for each in labels})))
         else:
             labels = _labels_of_a_judge(run, options)
         run.add_labels(labels)

@@ -1,7 +1,7 @@
 """A run's copies of its cases, or of its environments. The manifest has a digest of each."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -31,25 +31,33 @@ class Copies(Generic[Copied]):
         return {name: new for name, new in given.items() if name not in stored or edited_fields(stored[name], new)}
 
     def add(self, given: Mapping[str, Copied]) -> None:
-        digests = {}
-
-        def lines() -> Iterator[bytes]:  # one at a time, since a suite can be large
-            for name, row in given.items():
-                line = line_of(row)
-                digests[name] = _digest_of(line)
-                yield line
-
-        self._journal.append_lines(lines(), durable=True)
-        self.by_name.update(given)
-        self.digests.update(digests)
+        self._add((name, row, line_of(row)) for name, row in given.items())
 
     def restore(self, given: Mapping[str, Copied], recorded: Mapping[str, str]) -> bool:
         """Stores again those that are lost or altered, if they are given just as they were. Returns whether any was."""
-        lost = [name for name in given if name in recorded and self.digests.get(name) != recorded[name]]
-        found = {name: given[name] for name in lost if _digest_of(line_of(given[name])) == recorded[name]}
+        lost = {name: row for name, row in given.items() if self.digests.get(name) != recorded.get(name)}
+        found = [
+            (name, row, line)
+            for name, row in lost.items()
+            if name in recorded
+            for line in {line_of(row), row.model_dump_json(exclude_defaults=True).encode()}  # as older runs have it
+            if _digest_of(line) == recorded[name]
+        ]
         if found:
-            self.add(found)
+            self._add(found)
         return bool(found)
+
+    def _add(self, rows: Iterable[tuple[str, Copied, bytes]]) -> None:
+        by_name, digests = {}, {}
+
+        def lines() -> Iterator[bytes]:  # one at a time, since a suite can be large
+            for name, row, line in rows:
+                by_name[name], digests[name] = row, _digest_of(line)
+                yield line
+
+        self._journal.append_lines(lines(), durable=True)
+        self.by_name.update(by_name)
+        self.digests.update(digests)
 
 
 def edited_fields(old: Record, new: Record) -> list[str]:

@@ -49,6 +49,8 @@ class Manifest(Record):
     case_digests: dict[str, str] = {}
     environment_digests: dict[str, str] = {}
     trained_on: TrainedOn | None = None  # where that is known of its model
+    # Where labelled runs were merged, the parts that each case came from. Labels are a sample of their own part.
+    parts: dict[str, str] = {}
 
     @property
     def edition(self) -> int | None:
@@ -112,3 +114,5 @@ class LabelRecord(Record):
     labeller: str
     levels: dict[str, int]  # as a judgment's
     stratified: bool = False  # it was drawn system by system, and not from the whole run
+    cleared: tuple[str, ...] = ()  # the items whose earlier levels are withdrawn
+    file: str = ""  # a digest of the path that it was read from

@@ -1,7 +1,8 @@
 """A run's scans. Each is a folder in scans/, with what was asked and a finding for each episode."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +85,29 @@ def scan_named(run: RunStore, name: str) -> ScanStore:
     if any(scan.is_stale(run, slot) for slot in run.acted):
         raise InputError(f"{run.folder} has been judged since the scan {name}. Run that scan again.")
     return scan
+
+
+def copy_scans(source: RunStore, target: RunStore, slots: Mapping[Slot, Slot]) -> None:
+    """The findings that `target` lacks. `slots` gives the place there of each of the source's episodes."""
+    for name in scans_of(source):
+        scan = ScanStore(source.folder / "scans" / name)
+        assert scan.spec
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        copies = (ScanStore(target.folder / "scans" / each) for each in names)
+        copy = next(each for each in copies if each.spec in (None, scan.spec))  # another scan may have its name
+        if copy.spec is None:
+            copy.folder.mkdir(parents=True, exist_ok=True)
+            copy.begin(scan.spec)
+        for old, new in slots.items():
+            finding, known = scan.finding(source, old), copy.finding(target, new)
+            if finding and not (known and (known.is_final or not finding.is_final)):
+                holds = not scan.is_stale(source, old) and _scores_of(source, old) == _scores_of(target, new)
+                place = {"episode": target.acted[new].id, "judgments": judgments_of(target, new) if holds else (-1,)}
+                copy.add(finding.model_copy(update=place))
+
+
+def _scores_of(run: RunStore, slot: Slot) -> dict[str, object]:
+    return {name: (each.scores, each.decision) for name, each in run.judgments(slot).items()}
 
 
 @dataclass(frozen=True)

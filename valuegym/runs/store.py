@@ -18,6 +18,7 @@ from ..core.messages import Receipt
 from ..core.place import Place
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
+from ..environments.suites.doubts import require_one_spelling
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.user import Opening, writer_of
 from ..rubrics.evidence import doubts
@@ -46,7 +47,12 @@ class RunStore:
         self.suite = Suite(self._cases.by_name, self._environments.by_name)
         self._openings = Journal(folder / "openings.jsonl", Opening)
         self._labels = Journal(folder / "labels.jsonl", LabelRecord)
-        self.labels = [label for _, label in self._labels.read()]
+        try:
+            self.labels = [label for _, label in self._labels.read()]
+        except InputError as error:
+            raise InputError(
+                f"{error} If a file of labels was saved over it, rename that, and give it to `valuegym label --file`."
+            ) from None
         self._index()
 
     def _index(self) -> None:
@@ -110,6 +116,9 @@ class RunStore:
 
     def restore(self, suite: Suite) -> None:
         """Takes from the suite what the folder has lost. Refuses if a case with results is still not as it was."""
+        require_one_spelling(
+            [*filter(None, map(self.suite.cases.get, sorted(self.acted_cases))), *suite.cases.values()]
+        )
         has_environments = self._environments.restore(suite.environments, self.manifest.environment_digests)
         if self._cases.restore(suite.cases, self.manifest.case_digests) or has_environments:
             self._index()

@@ -13,6 +13,7 @@ from ..analysis.shown import Shown
 from ..analysis.trend import Trend
 from ..core.atomic import drafting, replace_file
 from ..core.errors import InputError
+from ..core.files import read_text
 from ..core.spreadsheet import write_csv
 from . import rows
 from .summaries.blocks import Blocks
@@ -64,7 +65,15 @@ def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
     for path in paths:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"--out {path} should end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
+        if path.suffix.lower() == ".csv" and path.is_file() and not _is_table_of_results(path):
+            raise InputError(f"--out would overwrite {path}, which is no table of results. Choose another name.")
     return paths
+
+
+def _is_table_of_results(path: Path) -> bool:
+    """That can be written again. Labels and scenarios cannot."""
+    header = read_text(path).partition("\n")[0].replace('"', "").split(",")
+    return set(header) <= {"", *(name for forms in FORMS.values() for name in forms.columns)}
 
 
 def write_result(result: Shown, path: Path, write_page: PageWriter | None = None) -> None:
