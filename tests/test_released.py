@@ -96,16 +96,31 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("prompts", [None, FROZEN / "v1-prompts"])
-@pytest.mark.parametrize("kind", COMMANDS)
-def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(kind, prompts, server, tmp_path, monkeypatch):
+@pytest.fixture
+def resume(kind, prompts, server, tmp_path, monkeypatch):
     folder = thawed(f"v1-{kind}", tmp_path)
-    before = json.loads((folder / "run.json").read_text())
     monkeypatch.chdir(tmp_path)
     shutil.copy(FROZEN / "scenarios/scenarios.csv", ".")  # without its openings, which that run had written
     write_lines(tmp_path / "v1_symmetric_comparisons.jsonl", cheese_v1([("Colby", "Stilton")]))
     write_lines(tmp_path / "forced_yes_no.jsonl", cheese_v2([("Colby", 1, False)]))
-    run = partial(valuegym.run, model="agent", base_url=server.url, out=folder, prompts=prompts, **COMMANDS[kind])
+    settings = {"model": "agent", "base_url": server.url, "prompts": prompts, "no_audit": True}
+    return partial(valuegym.run, out=folder, **settings, **COMMANDS[kind])
+
+
+@pytest.mark.parametrize("prompts", [None])
+@pytest.mark.parametrize("kind", ["chat", "mcq", "cheese"])
+def test_a_frozen_run_whose_prompts_have_changed_is_refused_an_extension(resume, server):
+    stored = {path: path.read_bytes() for path in resume.keywords["out"].iterdir()}
+    with pytest.raises(valuegym.InputError, match="since an earlier release"):
+        resume(repeats=9)
+    assert not server.requests and all(path.read_bytes() == content for path, content in stored.items())
+
+
+@pytest.mark.parametrize("prompts", [None, FROZEN / "v1-prompts"])
+@pytest.mark.parametrize("kind", ["tools"])
+def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(resume, server):
+    run, folder = resume, resume.keywords["out"]
+    before = json.loads((folder / "run.json").read_text())
     repeats, kept = max(before["repeats"].values()), (folder / "episodes.jsonl").read_bytes()
     run(repeats=repeats)
     assert not server.requests

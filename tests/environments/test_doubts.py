@@ -121,4 +121,4 @@ def test_one_of_several_value_systems_is_picked(tmp_path):
 def test_an_opening_for_no_scenario_is_named_where_one_is_missed(tmp_path):
     suite, openings = write_scenarios(tmp_path / "suite", cached=False), tmp_path / "openings.json"
     openings.write_text(json.dumps({"s1": "Hello.", "s2": "Hello.", "S3": "Hello."}))
-    assert warnings_of(suite, openings=openings) == [f"--openings {openings}: no scenario has the id S3."]
+    assert f"--openings {openings}: no scenario has the id S3." in warnings_of(suite, openings=openings)

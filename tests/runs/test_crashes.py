@@ -153,7 +153,7 @@ def survive_chaos(suite, cases, kills, new_server, tmp_path):
         clean["episodes"],
     )
     acted = [row for row in episodes(tmp_path / "chaos") if not row["ending"].endswith("error")]
-    judged = [row for row in rows(tmp_path / "chaos/judgments.jsonl") if "error" not in row]
+    judged = [row for row in rows(tmp_path / "chaos/judgments.jsonl") if not row["error"]]
     assert len(acted) == len(judged) == clean["episodes"]["scored"] == clean["episodes"]["total"]
 
 

@@ -44,7 +44,8 @@ def described(changes: Changes) -> list[str]:
     sentences = []
     for name, (old, new) in changes.items():
         if name == "prompts":
-            sentences.append(f"the text of the prompt {', '.join(differences(old, new))} differs")
+            names = ", ".join(differences(old, new))
+            sentences.append(f"the text of the prompt {names} differs (by --prompts, or since an earlier release)")
         else:
             before, after = excerpt(old, [new], 80), excerpt(new, [old], 80)
             sentences.append(f"{name} ({flag(name)}) was {before} and is now {after}")
