@@ -29,10 +29,12 @@ Reason = Literal[
     "unfinished",
     "unscored",
     "different_judges",
+    "different_cases",
     "uneven_labels",
 ]
 OF_THE_SCORES: tuple[Reason, ...] = ("failed_audit", "labels_disagree", "judges_disagree", "altered")
 NOT_A_JUDGES_SETTINGS = {"id", "again_at", "imported", "edition"}
+INCIDENTAL = {"seed", "max_tokens", "api", "edition"}  # settings that are not what a comparison is about
 
 
 class Objection(Record):
@@ -96,6 +98,8 @@ def conclude_across(runs: Sequence["NamedRun"], more: Sequence[Objection] = ()) 
         each.model_copy(update={"why": f"{run.name}: {each.why}"})
         for run in runs
         for each in run.report.conclusion.objections
+        # What could overturn one run's order need not undo a change, which is tested against that on its own.
+        if each.reason != "unscored" or run.report.episodes.unscored > run.report.episodes.scored
     ]
     judged = [run for run in runs if _rests_on_judges(run)]
     objections += itertools.islice(_on_judges(judged), 1)
@@ -200,13 +204,14 @@ def _judges_difference(one: "NamedRun", two: "NamedRun") -> str | None:
             changed &= {"model", "plug_in_version"}
         if changed:
             return f"have the judge {name} with different settings ({', '.join(sorted(changed))})"
-        for fact in ("weights", "answered_as"):
-            before, after = (each.latest_facts("judges", name).get(fact) for each in (old, new))
+        weights = [each.latest_facts("judges", name).get("weights") for each in (old, new)]
+        answerers = [sorted(run.store.answered_by.get(run.panel[name], ())) for run in (one, two)]
+        for before, after in (weights, *itertools.product(*answerers)):
             if before and after and not same_model(before, after):
                 return f"have different models behind the judge {name} ({before} against {after})"
         # Nothing else tells two checkpoints under one name apart, and one model would hardly be compared with itself.
         is_own_judge = all(each.configuration.get("model") == name for each in (old, new))
-        if is_own_judge and changes_between(old.configuration, new.configuration).keys() <= {"seed"}:
+        if is_own_judge and changes_between(old.configuration, new.configuration).keys() <= INCIDENTAL:
             return f"were each judged by their own agent, under the name {name}"
     return None
 

@@ -78,11 +78,11 @@ class Contests:
 
     @classmethod
     def of(cls, cases: Sequence[tuple[Pair, Sequence[Result] | Sequence[CorrectedResult]]]) -> Self:
-        width = min(len(results[0]) for _, results in cases)
-        table = np.full((len(cases), max(len(results) for _, results in cases), width), np.nan)
+        table = np.full((len(cases), max(len(results) for _, results in cases), 4), np.nan)
         for row, (_, results) in zip(table, cases, strict=True):
-            row[: len(results)] = [each[:width] for each in results]
-        return cls(Graph.of([pair for pair, _ in cases]), table[..., :3], table[..., 3] if width > 3 else None)
+            row[: len(results)] = [(*each, not any(each[:2]))[:4] for each in results]
+        is_corrected = any(len(results[0]) > 3 for _, results in cases)
+        return cls(Graph.of([pair for pair, _ in cases]), table[..., :3], table[..., 3] if is_corrected else None)
 
     @cached_property
     def counts_wins(self) -> bool:

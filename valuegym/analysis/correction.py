@@ -77,23 +77,19 @@ def apply_labels(
     strata = defaultdict(list)
     for slot in results:
         case = run.suite.cases[slot[0]]
-        strata[case.value_system, case.variant and case.variant.name].append(slot)
-    # Sides are labels, so each margin counts both ways round.
-    both_ways = (
-        np.append(each, -each)
-        for each in (_margins(results, sample), _margins(sample, sample), _margins(results, results))
-    )
-    slope = slope_of(*both_ways)
+        strata[case.value_system, case.variant and case.variant.name, run.manifest.parts.get(case.id)].append(slot)
+    margins = _margins(results, sample), _margins(sample, sample), _margins(results, results)
+    slope = slope_of(*(np.append(each, -each) for each in margins))  # sides are labels, so both ways round
     corrected, uncorrected = {}, set()
-    for (system, _), slots in strata.items():
+    for (system, *_), slots in strata.items():
         count = sum(slot in sample for slot in slots)
         values = {value for case, _ in slots for value in run.suite.cases[case].values}
         # From fewer, one stray error would move a value's estimate further than the judges' bias is likely to.
-        if 2 * count < min(FEWEST_LABELLED * len(values), max(len(slots), 2 * FEWEST_LABELLED)) and count < len(slots):
+        enough = min(FEWEST_LABELLED * len(values) / 2, max(len(slots) / 2, FEWEST_LABELLED), len(slots))
+        if count < enough:
             uncorrected.add(system)
         elif count < len(slots):
-            for slot in slots:
-                corrected[slot] = _debiased(results[slot], sample.get(slot), slope, len(slots) / count)
+            corrected |= {slot: _debiased(results[slot], sample.get(slot), slope, len(slots) / count) for slot in slots}
     labelling = Labelling(
         episodes=len(truths),
         is_complete=len(whole) == len(results),
@@ -181,18 +177,22 @@ def correct(
         )
 
     cases = [run.suite.cases[case] for case, _ in slots]
-    in_run = Counter(case.value_system for case in cases)
-    in_sample = Counter(run.suite.cases[case].value_system for case, _ in truths)
-    stands_for = [in_run[case.value_system] / max(1, in_sample[case.value_system]) for case in cases]
-    if labels.stratified and in_run.keys() != in_sample.keys():
-        warnings.append(f"The labels were drawn by system, and {len(in_run) - len(in_sample)} systems have none.")
+    strata = {
+        slot: (case.value_system if labels.stratified else "", run.manifest.parts.get(case.id))
+        for slot, case in zip(slots, cases, strict=True)
+    }
+    in_run, in_sample = Counter(strata.values()), Counter(strata[slot] for slot in truths)
+    if lacking := len(in_run) - len(in_sample):
+        warnings.append(
+            f"The labels were drawn by system, or by part of a merged run, and {lacking} of those have none."
+        )
     sample = LabelledScores(
         cases=np.unique([case.id for case in cases], return_inverse=True)[1].astype(float),
         judged=np.array(
             [_judged_scores(run, results[slot]) if slot in results else (np.nan, np.nan) for slot in slots]
         ),
         labelled=np.array([truths.get(slot, (np.nan, np.nan)) for slot in slots]),
-        stands_for=np.array(stands_for) if labels.stratified else np.ones(len(slots)),
+        stands_for=np.array([in_run[each] / max(1, in_sample[each]) for each in strata.values()]),
     )
     repeats = Counter(case.id for case in cases)
     shares = np.array([[1 / repeats[case.id]] * 2 for case in cases])  # each case counts once

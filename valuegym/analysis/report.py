@@ -23,6 +23,7 @@ from .holding import Holding, holding_out
 from .labels import gather
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .priority import Estimator, smoothed_fit, spectral_fit
+from .repeats import why_copied
 from .results import (
     WAITING,
     CaseResult,
@@ -147,7 +148,8 @@ def build_report(
     standing = standings(run, counted, panel)
     lost = [slot for slot in slots if reasons[slot] not in (None, *WAITING)]
     estimator = estimator_of(run.kind.name)
-    systems = rate_systems(contests_by_system(cases.values()), estimator, tallies_by_system(run, cases, lost))
+    contests = contests_by_system(cases.values())
+    systems = rate_systems(contests, estimator, tallies_by_system(run, cases, lost))
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
         systems = _without_claims(systems)
@@ -165,6 +167,7 @@ def build_report(
             unscored=len(slots) - len(scored),
             excluded=len(scored) - len(counted),
         ),
+        copied_repeats=bool(why_copied(contests.values(), run.manifest.configuration)),
         unscored_reasons=_tally(Counter(filter(None, reasons.values()))),
         endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
         activity=_tally(run.activity),

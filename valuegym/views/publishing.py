@@ -50,7 +50,7 @@ def report_run(options: ReportOptions) -> Report:
         raise InputError(f"--out would overwrite the labels in {options.labels}. Choose another name.")
     written_at = _last_written(Path(options.run))
     run = read_store(options.run)
-    labels = read_labels(run, Path(options.labels), Path(options.labels).stem) if options.labels else []
+    labels = read_labels(run, Path(options.labels)) if options.labels else []
     kept = [(each.episode, each.levels) for each in run.labels]
     is_kept = all((each.episode, each.levels) in kept for each in labels)  # and would pass for a second labeller's
     filters = scan_filters(run, as_tuple(options.matching), as_tuple(options.not_matching))
