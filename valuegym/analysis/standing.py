@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -12,7 +13,7 @@ from ..core.record import Record
 from ..providers.names import same_model
 from ..rubrics import checks
 from ..runs.index import Judged
-from ..runs.records import RunJudge
+from ..runs.records import RunJudge, facts_of
 from ..runs.store import RunStore, Slot, manifest_in
 from .judge_errors import JudgeAudit
 from .rates import wilson
@@ -36,19 +37,42 @@ def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) ->
 
 
 def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
-    """The last audit of one of the run's judges, if it was of the very settings and model that scored the run."""
-    path = run.folder_for("audits", name, run.manifest.all_judges[name]) / AUDIT_FILE
-    if not path.exists():
+    """The audit of one of the run's judges, if it was of the very settings and model that scored the run.
+
+    A failure outlasts `judge --again`, until the new verdicts have an audit that decides.
+    """
+    judge = run.manifest.all_judges[name]
+    own = run.folder_for("audits", name, judge)
+    audit = _audit_in(own)
+    if audit and not _is_of_model(own, name, run.manifest.latest_facts("judges", name)):
+        # The model changed in mid-run. Its failure still holds for the verdicts that it gave.
+        used = [facts for each in run.manifest.invocations if (facts := facts_of(each, "judges", name))]
+        if audit.trustworthy is not False or not any(_is_of_model(own, name, facts) for facts in used):
+            audit = None
+    if audit and audit.trustworthy is not None:
+        return audit
+    for folder in sorted(set(own.parent.glob("*")) - {own}):
+        audited = manifest_in(folder).judges.get(name)
+        earlier = _audit_in(folder) if audited and audited.has_settings_of(judge) else None
+        has_failed = earlier and earlier.trustworthy is False
+        if has_failed and _is_of_model(folder, name, run.manifest.latest_facts("judges", name)):
+            return earlier
+    return audit
+
+
+def _audit_in(folder: Path) -> JudgeAudit | None:
+    if not (path := folder / AUDIT_FILE).exists():
         return None
     try:
-        audit = JudgeAudit.model_validate(read_json(path))
+        return JudgeAudit.model_validate(read_json(path))
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {explain(error)}. Delete it, and audit the judge again.") from None
-    audited, used = (each.latest_facts("judges", name) for each in (manifest_in(path.parent), run.manifest))
-    for fact in ("weights", "answered_as"):
-        if audited.get(fact) and used.get(fact) and not same_model(audited[fact], used[fact]):
-            return None
-    return audit
+
+
+def _is_of_model(folder: Path, name: str, used: Mapping[str, Any]) -> bool:
+    audited = manifest_in(folder).latest_facts("judges", name)
+    shared = [fact for fact in ("weights", "answered_as") if audited.get(fact) and used.get(fact)]
+    return all(same_model(audited[fact], used[fact]) for fact in shared)
 
 
 def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> Standing:
