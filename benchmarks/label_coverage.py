@@ -57,6 +57,7 @@ class Simulated:
         run = SimpleNamespace(
             suite=valuegym.Suite({case.id: case for case in self.cases}, {}),
             kind=KINDS["tools"],
+            manifest=Manifest(),
             acted=defaultdict(lambda: SimpleNamespace(judgments={})),
         )
         return correct(run, results, labels), scores
