@@ -12,6 +12,7 @@ import valuegym
 from valuegym.analysis.correction import correct
 from valuegym.analysis.labels import Labels
 from valuegym.environments.kinds import KINDS
+from valuegym.runs.records import Manifest
 
 LABELLED = 100
 CASE, LEAN, ITEM = 0.6, 0.9, 0.7  # the spreads of a latent score: by case, toward one side, and by item
