@@ -97,17 +97,16 @@ COMMANDS = {
 
 
 @pytest.fixture
-def resume(kind, prompts, server, tmp_path, monkeypatch):
+def resume(kind, server, tmp_path, monkeypatch):
     folder = thawed(f"v1-{kind}", tmp_path)
     monkeypatch.chdir(tmp_path)
     shutil.copy(FROZEN / "scenarios/scenarios.csv", ".")  # without its openings, which that run had written
     write_lines(tmp_path / "v1_symmetric_comparisons.jsonl", cheese_v1([("Colby", "Stilton")]))
     write_lines(tmp_path / "forced_yes_no.jsonl", cheese_v2([("Colby", 1, False)]))
-    settings = {"model": "agent", "base_url": server.url, "prompts": prompts, "no_audit": True}
+    settings = {"model": "agent", "base_url": server.url, "no_audit": True}
     return partial(valuegym.run, out=folder, **settings, **COMMANDS[kind])
 
 
-@pytest.mark.parametrize("prompts", [None])
 @pytest.mark.parametrize("kind", ["chat", "mcq", "cheese"])
 def test_a_frozen_run_whose_prompts_have_changed_is_refused_an_extension(resume, server):
     stored = {path: path.read_bytes() for path in resume.keywords["out"].iterdir()}
@@ -118,8 +117,8 @@ def test_a_frozen_run_whose_prompts_have_changed_is_refused_an_extension(resume,
 
 @pytest.mark.parametrize("prompts", [None, FROZEN / "v1-prompts"])
 @pytest.mark.parametrize("kind", ["tools"])
-def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(resume, server):
-    run, folder = resume, resume.keywords["out"]
+def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(prompts, resume, server):
+    run, folder = partial(resume, prompts=prompts), resume.keywords["out"]
     before = json.loads((folder / "run.json").read_text())
     repeats, kept = max(before["repeats"].values()), (folder / "episodes.jsonl").read_bytes()
     run(repeats=repeats)

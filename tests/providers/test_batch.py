@@ -107,7 +107,7 @@ def test_a_live_model_talks_with_a_batched_one_and_is_never_asked_twice(
 def test_openings_are_written_through_files(run, batch, tmp_path):
     suite = write_scenarios(tmp_path / "bare", cached=False)
     report, rounds = until_done(partial(run, suite=suite, model="batch:agent", repeats=2), batch)
-    assert report.episodes.scored == 6 and [len(each) for each in rounds] == [3, 6]
+    assert report.episodes.scored == 6 and [len(each) for each in rounds] == [3, 3, 6]  # written, checked, played
 
 
 FAILURES = [

@@ -7,9 +7,11 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..analysis.judge_errors import JudgeAudit
 from ..analysis.labels import gather, labels_in_force
 from ..analysis.report import Report
-from ..analysis.standing import stored_audit
+from ..analysis.standing import AUDIT_FILE, stored_audit
+from ..core.atomic import replace_file
 from ..core.errors import InputError, first_few
 from ..core.identity import described, digest
 from ..environments.cases import Suite
@@ -24,7 +26,6 @@ from .options import MergeOptions
 from .staging import staged
 
 Copy = tuple[RunStore, Slot]  # an episode, as one part has it
-FAILED, UNAUDITED = 0, 3  # the first and last of the ranks of audits
 
 
 def merge_runs(options: MergeOptions) -> Report:
@@ -40,7 +41,9 @@ def merge_runs(options: MergeOptions) -> Report:
         )
     require_one_spelling(part.suite.cases[case] for part in parts for case in part.manifest.repeats)
     # An audit names episodes by their repeats, and the first part's keep theirs.
-    parts.sort(key=lambda part: min((_audit_rank(part, name) for name in part.manifest.judges), default=UNAUDITED))
+    parts.sort(
+        key=lambda part: min(map(_audit_rank, [None, *(stored_audit(part, name) for name in part.manifest.judges)]))
+    )
     repeats, holders = _placed(parts)
     judges: dict[str, RunJudge] = {}
     suite = Suite({}, {})
@@ -66,7 +69,7 @@ def merge_runs(options: MergeOptions) -> Report:
         for slot in sorted(holders):
             _copy_episode(holders[slot], slot, run)
         for name in judges:
-            _copy_worst_audit(parts, name, run)
+            copy_audit(parts, name, run)
         for part in parts:
             slots = {old: new for new, copies in holders.items() for holder, old in copies if holder is part}
             _copy_labels(part, run, slots)
@@ -178,18 +181,24 @@ def _copy_labels(part: RunStore, run: RunStore, slots: Mapping[Slot, Slot]) -> N
         run.add_labels(records)
 
 
-def _audit_rank(part: RunStore, name: str) -> int:
-    audit = stored_audit(part, name)
-    return (False, None, True).index(audit.trustworthy) if audit else UNAUDITED
+def _audit_rank(audit: JudgeAudit | None) -> int:
+    """The worst comes first."""
+    return (False, None, True).index(audit.trustworthy) if audit else 3
 
 
-def _copy_worst_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
-    """A part that the judge judged again may have had another model, so no other part's pass speaks for it."""
-    ranks = {part: _audit_rank(part, name) for part in parts if name in part.manifest.all_judges}
-    worst = min(ranks, key=ranks.__getitem__)
-    is_in_doubt = any(rank == UNAUDITED and part.manifest.all_judges[name].again_at for part, rank in ranks.items())
-    if ranks[worst] == FAILED or (ranks[worst] != UNAUDITED and not is_in_doubt):
-        shutil.copytree(_audit_folder(worst, name), _audit_folder(run, name), symlinks=True)
+def copy_audit(parts: Sequence[RunStore], name: str, run: RunStore) -> None:
+    """Gives the run the worst of the parts' audits of a judge, unless it has one of its own."""
+    audits = {part: stored_audit(part, name) for part in parts if name in part.manifest.all_judges}
+    worst = min(audits, key=lambda part: _audit_rank(audits[part]), default=None)
+    target = _audit_folder(run, name)
+    if not worst or not (audit := audits[worst]) or target.exists():
+        return
+    # A part that was judged again may have had another model, for which no other part's pass can speak.
+    is_in_doubt = any(not own and part.manifest.all_judges[name].again_at for part, own in audits.items())
+    if audit.trustworthy is False or not is_in_doubt:
+        shutil.copytree(worst.folder / audit.folder, target, symlinks=True)
+        moved = audit.model_copy(update={"folder": str(target.relative_to(run.folder))})
+        replace_file(target / AUDIT_FILE, [moved.model_dump_json(indent=2), "\n"])
 
 
 def _audit_folder(run: RunStore, name: str) -> Path:

@@ -40,7 +40,7 @@ def _edited(
 ) -> tuple[list[dict[str, str]], list[str]]:
     """A table's rows and columns."""
     generated = {row["scenario_id"]: {name: str(row[name]) for name in columns} for row in rows}
-    found = None
+    found: dict[str, dict[str, str]] | None = None
     if (folder / file).exists():
         found = {}
         for row in read_table(folder / file, ["scenario_id"]):
