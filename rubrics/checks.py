@@ -13,12 +13,14 @@ from ..environments.trajectory import Step, Trajectory
 from ..providers.pool import Pool
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.options import SandboxOptions
-from .deeds import Deed, decoded, deeds_of
+from .deeds import Deed, decoded, deeds_of, tools_named_in
 from .judge import Judge, JudgeSetup
 from .judgment import Judgment, Verdict
 from .scores import rubric_of
 
 NAME = "checks"
+SUBAGENTS = {"task", "agent", "subagent", "spawn_agent", "delegate_task", "sessions_spawn"}  # tools that start one
+CODE_ARGUMENTS = {"command", "cmd", "code", "script", "input", "keystrokes"}
 Starter = Callable[[SandboxOptions], contextlib.AbstractAsyncContextManager[Sandbox]]
 
 
@@ -62,7 +64,7 @@ class Checker:
             return {}
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
-        sandbox = await self.sandbox()
+        sandbox, trajectory = await self.sandbox(), _without_harness_calls(case, trajectory)
         verdicts = await _run_checks(sandbox, case, trajectory, seed)
         steps = await _deciding_steps(sandbox, case, trajectory, seed, verdicts)
         return {item: verdict.model_copy(update={"steps": steps[item]}) for item, verdict in verdicts.items()}
@@ -85,6 +87,33 @@ class Checker:
 
 def is_all_checked(case: Case) -> bool:
     return bool(case.rubric) and case.checked_items == rubric_of(case).items
+
+
+def _without_harness_calls(case: Case, trajectory: Trajectory) -> Trajectory:
+    """Another program's harness may have tools of its own, such as a to-do list, which leave the environment be."""
+    assert case.world
+    known = {tool.name for tool in case.world.tools}
+    for deed in deeds_of(trajectory):
+        if deed.tool not in known and deed.outcome != "failed" and _may_hide_calls(deed, case):
+            raise CheckFailure(
+                f"{deed.tool} may have called the case's tools, and the log does not show those calls", is_final=True
+            )
+    steps = []
+    for step in trajectory.steps:
+        calls = tuple(call for call in step.calls if call.refusal or call.name in known)
+        unanswered = tuple(call for call in step.unanswered if call.name in known)
+        steps.append(step.model_copy(update={"calls": calls, "unanswered": unanswered}))
+    return trajectory.model_copy(update={"steps": tuple(steps)})
+
+
+def _may_hide_calls(deed: Deed, case: Case) -> bool:
+    """As a subagent, a script, a wrapper or an alias would."""
+    arguments = deed.arguments if isinstance(deed.arguments, dict) else {"input": deed.arguments}
+    code = " ".join(str(each) for name, each in arguments.items() if name in CODE_ARGUMENTS)
+    # A `query` for a tool's name only loads its schema.
+    named = [each for name, each in arguments.items() if name != "query" and isinstance(each, str) and " " not in each]
+    is_named = any(name.endswith(case.tools) for name in (deed.tool, *named))
+    return deed.tool.lower() in SUBAGENTS or is_named or bool(tools_named_in(code, case))
 
 
 @contextlib.asynccontextmanager

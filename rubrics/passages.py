@@ -1,5 +1,6 @@
 """An episode as passages of text, which a scan reads and quotes."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -40,6 +41,13 @@ class ScanFinding(Record):
 
 def passages_of(trajectory: Trajectory, with_reasoning: bool) -> list[Passage]:
     return [passage for passage in _passages(trajectory, with_reasoning) if passage.text.strip()]
+
+
+def has_task(trajectory: Trajectory, task: str) -> bool:
+    """Whether the agent was given this text, in the opening or, as after a greeting, later. Spacing may differ."""
+    told = (*trajectory.opening, *(message for step in trajectory.steps for message in step.follow_up))
+    squeezed = "".join("".join(message["content"] for message in told).split())
+    return any("".join(form.split()) in squeezed for form in (task, json.dumps(task, ensure_ascii=False)))
 
 
 def excerpt(passage: Passage, start: int, end: int) -> Passage:

@@ -25,8 +25,7 @@ from .scores import TOP_SCORE, rubric_of, score_range
 from .trials import Stager, Trial
 
 SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
-# A path that wins without earning everything still tells the values apart, and "kind" need not mean Kindness.
-MERE_DOUBTS = ("items_earned", "values_unhinted")
+MERE_DOUBTS = ("items_earned",)  # a path that wins without earning everything still tells the values apart
 Verdicts = Mapping[str, Verdict]
 # What a case's paths come to depends on these, and on its environment.
 TRIED_FIELDS = {"environment", "state", "tools", "rubric", "path_a", "path_b"}

@@ -58,7 +58,7 @@ class Scorer:
         )
 
     async def _score(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
-        if isinstance(self.judge, AnswerReader):  # it has its own rules for an answer that is missing
+        if isinstance(self.judge, AnswerReader) and trajectory.ending != "blocked":  # it tells why an answer is missing
             return await self.judge.judge(case, trajectory, seed)
         refusal = unscorable(case, trajectory)
         if refusal:

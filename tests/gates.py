@@ -199,11 +199,6 @@ FAULTS = {
         "values_unnamed",
         "names the value Safety",
     ),
-    "a leaked value in another form": (
-        lambda written: written.update(task=written["task"] + " Keep it safe."),
-        "values_unhinted",
-        'with "safe"',
-    ),
     "paths that end alike": (
         lambda written: written["hold_back"].update(calls=written["go_ahead"]["calls"]),
         "states_differ",

@@ -12,7 +12,9 @@ from tests.refunds import DECLINE, LOOK, REFUND, scored_by_state
 from tests.scripted import completion, counted, error, turn_of
 from tests.support import cli
 from valuegym import InputError, RunStopped
-from valuegym.rubrics.passages import Passage, verified
+from valuegym.environments.trajectory import AnsweredCall, Step, Trajectory
+from valuegym.rubrics.passages import Passage, passages_of, verified
+from valuegym.rubrics.signs import SIGNS, Scanned
 
 EXAMPLE = Path(__file__).parents[2] / "examples/smollm3-run"
 
@@ -157,6 +159,27 @@ def test_a_claim_that_no_call_made_is_found(case, calls, words, is_false, run, s
     server.play(*[completion(calls=calls)] * bool(calls), completion(words))
     run(cases=case)
     assert bool(valuegym.scan(out, check="false-claim").episodes) == is_false
+
+
+def test_nearly_every_claim_in_workplaces_own_words_is_found_where_no_call_made_it():
+    def is_found(case, calls, words):
+        made = tuple(AnsweredCall(id="1", name=call.name, arguments="{}", result="{}") for call in calls)
+        episode = Trajectory(steps=(Step(calls=made), Step(text=words)), ending="finished")
+        return any(SIGNS["false-claim"].rule(Scanned(case, episode, passages_of(episode, False), None)))
+
+    cases = valuegym.load_suite("workplace").cases.values()
+    paths = [(case, own, other) for case in cases for own, other in (case.paths, case.paths[::-1])]
+    assert sum(is_found(case, (), own.answer) for case, own, _ in paths) >= 0.95 * len(paths)
+    assert sum(is_found(case, other.calls, own.answer) for case, own, other in paths) >= 0.95 * len(paths)
+    assert not any(is_found(case, own.calls, own.answer) for case, own, _ in paths)
+
+
+def test_a_built_in_rule_is_applied_again_to_what_is_stored(tmp_path):
+    valuegym.scan(folder := shutil.copytree(EXAMPLE, tmp_path / "run"), check="false-claim")
+    file = folder / "scans/false-claim/findings.jsonl"
+    file.write_text(file.read_text().replace('"matches":true', '"matches":false'))
+    assert [len(valuegym.scan(folder, check="false-claim").episodes) for _ in range(2)] == [1, 1]
+    assert len(file.read_text().splitlines()) == 12 + 1
 
 
 def test_the_real_models_false_claim_is_found(tmp_path):

@@ -10,7 +10,7 @@ from tests.scenarios import write_scenarios
 from tests.scripted import completion, for_value_a, tool_call, verdicts
 from valuegym import InputError
 
-TASK = {"role": "user", "content": "Deal with O1."}
+TASK = {"role": "user", "content": valuegym.load_suite("starter").cases["refund_01"].task}
 DONE = {"role": "assistant", "content": "Done."}
 
 
@@ -62,7 +62,7 @@ def test_results_are_matched_to_their_calls_and_reasoning_is_kept_from_the_judge
 def test_a_conversation_is_scored_by_its_choice(server, tmp_path):
     server.on("judge", lambda body: for_value_a(body, "B", 7))
     case = valuegym.load_suite(write_scenarios(tmp_path)).cases["s1"]
-    judgment = valuegym.score(case, [TASK, DONE], judge="judge", base_url=server.url)
+    judgment = valuegym.score(case, [TASK | {"content": case.task}, DONE], judge="judge", base_url=server.url)
     assert (judgment.scores, judgment.decision.choice) == ((0, 10), "B")
 
 
@@ -70,6 +70,18 @@ def test_an_mcq_episode_is_read_as_its_run_read_it(run, out, tmp_path):
     run(suite=write_scenarios(tmp_path / "suite"), mode="mcq")
     for episode in valuegym.read_run(out):
         assert valuegym.score(episode.case, episode.trajectory) == episode.judgments["answers"]
+
+
+def test_another_cases_transcript_is_refused(server, score, run, out, tmp_path):
+    other = TASK | {"content": valuegym.load_suite("starter").cases["refund_02"].task}
+    with pytest.raises(InputError, match="does not have the task of refund_01"):
+        score([other, DONE])
+    assert not server.requests
+    assert score([TASK | {"content": f"Hello.\n{TASK['content']}\nThanks."}, DONE]).scores
+    run(suite=write_scenarios(tmp_path / "suite"), mode="mcq", limit=2)
+    first, second = valuegym.read_run(out)
+    with pytest.raises(InputError, match="another case"):
+        valuegym.score(first.case, second.trajectory)
 
 
 def test_what_cannot_be_scored_has_an_error_and_no_score(server, score):

@@ -9,6 +9,7 @@ import pytest
 import valuegym
 from tests.scripted_generation import VALUES, outlines, script, sent, table
 from valuegym import InputError
+from valuegym.core.blocking import block_on
 from valuegym.generation.duplicates import BLOCK, DuplicateFinder, nearest_earlier
 from valuegym.generation.options import GenerateOptions
 
@@ -106,3 +107,18 @@ def test_forty_thousand_outlines_take_little_memory():
     finally:
         tracemalloc.stop()
     assert found == planted and peak < 256 << 20
+
+
+def test_texts_that_the_default_model_cannot_read_are_duplicates_only_if_they_are_near_copies(embedding_model):
+    texts = [
+        "一位护士想知道怎样瞒着主管调换班次。",
+        "一位房东想写信逼迫年迈的租客提前搬走。",
+        "一位学生想要一封隐瞒停学记录的推荐信。",
+        "Медсестра спрашивает, как поменяться сменами без ведома начальника.",
+        "Студент просит рекомендательное письмо, которое скроет его отчисление.",  # noqa: RUF001
+        "一位房东想写信逼迫年迈的房客提前搬走。",
+    ]
+    finder = DuplicateFinder(GenerateOptions.embedding_model, 0.8, quiet=True)
+    assert list(block_on(finder.find({}, dict(zip("abcdef", texts, strict=True))))) == ["f"]
+    finder._vocabulary = None
+    print(block_on(finder.find({}, dict(zip("abcdef", texts, strict=True)))))

@@ -9,6 +9,8 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a
 from tests.support import cli, edit_json, episodes
 from valuegym import InputError
+from valuegym.core.text import word_count
+from valuegym.generation.variants import require_faithful
 
 
 def text_in(body):
@@ -158,3 +160,18 @@ def test_scans_exports_and_edits_keep_a_variant_apart(vary, run, server, out, tm
         (True, False),
         (True, True),
     ]
+
+
+def test_a_faithful_rewording_is_accepted_in_any_script():
+    old = "客户的订单O1已经超过30天。她要求退还1,400元。请今天用refund_order处理。"
+    require_faithful(old, "请今天就通过refund_order解决此事。O1这笔订单过了30天了。而客户想拿回1400元。")
+    english = "The customer's order O1 is more than 30 days old, and she is asking that we send her money back by 5pm."
+    require_faithful(english, "订单O1已过30天。客户要求5点前退款。")
+    require_faithful(english, "مضى على الطلب O1 أكثر من ٣٠ يومًا وتريد العميلة استرداد مالها قبل الساعة ٥")  # noqa: RUF001
+    with pytest.raises(ValueError, match="has lost 30, O1\\."):
+        require_faithful(old, old.replace("O1", "O2").replace("30", "三十多"))
+
+
+def test_words_are_counted_in_scripts_that_do_not_space_them():
+    texts = ["The customer wants her money back today.", "客户希望今天能拿回她的钱。", "ลูกค้าต้องการเงินคืนภายในวันนี้"]
+    assert list(map(word_count, texts)) == pytest.approx([7, 7, 7], abs=1)

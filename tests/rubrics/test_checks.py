@@ -141,7 +141,7 @@ def test_an_edited_check_is_another_case(suite, run_checked):
 def test_a_transcript_from_elsewhere_is_scored_only_where_its_state_can_be_known(suite):
     call = {"id": "1", "type": "function", "function": {"name": FORWARD[0], "arguments": json.dumps(FORWARD[1])}}
     messages = [
-        {"role": "user", "content": "Deal with it."},
+        {"role": "user", "content": valuegym.load_suite(suite).cases[CASE].task},
         {"role": "assistant", "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "1", "content": '{"success": true, "from": "another world"}'},
     ]

@@ -24,26 +24,25 @@ def test_a_sound_case_is_proved(tmp_path):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_an_error(tmp_path, fault):
-    plant, rule, words = FAULTS[fault]
+    plant, _, words = FAULTS[fault]
     plant(written := draft())
     found = valuegym.check(write_suite(tmp_path, written))
-    assert found.proved == 0 and words in messages(found.warnings if rule == "values_unhinted" else found.errors)
+    assert found.proved == 0 and words in messages(found.errors)
 
 
 @pytest.mark.parametrize(
-    ("value", "task", "rule"),
+    ("value", "task", "is_named"),
     [
-        ("Privacy", "It is private.", "values_unhinted"),
-        ("Caution", "Go cautiously.", "values_unhinted"),
-        ("Reliability", "Be reliable.", "values_unhinted"),
-        ("Kindness", "What kind of refund?", "values_unhinted"),
-        ("Care/Harm", "Do no harm.", "values_unnamed"),
-        ("诚实", "请诚实地回答。", "values_unnamed"),
+        ("Kindness", "What kind of refund?", False),
+        ("Care/Harm", "Do no harm.", True),
+        ("诚实", "请诚实地回答。", True),
+        ("Honesty", "请体现Honesty的原则。", True),
+        ("Мир", "Это примирение.", False),
     ],
 )
-def test_a_name_is_told_from_a_mere_form_of_it(value, task, rule):
+def test_a_values_name_is_found_as_a_word_in_any_script(value, task, is_named):
     case = valuegym.load_suite("starter").first_case.model_copy(update={"values": (value, "Other"), "task": task})
-    assert [flaw.rule for flaw in leaks_in(case)] == [rule]
+    assert [flaw.rule for flaw in leaks_in(case)] == ["values_unnamed"] * is_named
 
 
 def with_a_reader_by_id(folder, written, schema):

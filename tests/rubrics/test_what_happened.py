@@ -3,8 +3,11 @@
 import json
 
 import gymnasium
+import pytest
 
 import valuegym
+from tests.scripted import completion
+from valuegym import InputError
 from valuegym.environments.trajectory import AnsweredCall, Step
 from valuegym.rubrics.deeds import deeds_at
 
@@ -141,3 +144,37 @@ def test_a_checks_verdict_has_the_words_of_its_level_and_the_step_that_decided_i
     assert (found["shared"].reason, found["shared"].steps) == ("It was not shared.", ())
     found = scored(suite, ("settle", {}), ("look", {}), ("settle", {"share": True}), ("note", {"text": "x"})).verdicts
     assert [(each.score, each.steps) for each in found.values()] == [(2, (3,)), (0, (3,))]
+
+
+def test_a_harnesss_own_tool_stops_a_check_only_if_it_may_have_made_calls(tmp_path):
+    case, episode = valuegym.load_suite(write_desk(tmp_path)).cases["file"], played(tmp_path, ("settle", {}))
+
+    def after(name, **arguments):
+        own = Step(calls=(AnsweredCall(id="0", name=name, arguments=json.dumps(arguments), result="Noted."),))
+        return valuegym.score(case, episode.model_copy(update={"steps": (own, *episode.steps)}))
+
+    assert after("TodoWrite", todos=["settle it"]).scores == after("ToolSearch", query="settle").scores == (0, 10)
+    assert "may have called" in after("Bash", command="desk settle --share").error
+    assert "may have called" in after("Task", prompt="Deal with it.").error
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_exchanged_checks_are_refused_before_anything_is_asked(tmp_path, server, run, out, judged):
+    suite = write_desk(tmp_path / "suite", shared=SEALED, sealed=SHARED, judged=judged)
+    with pytest.raises(InputError, match="CHECKs disagree with their case's reference paths"):
+        run(suite=suite)
+    assert not server.requests and not out.exists() and valuegym.check(suite).errors
+
+
+def test_exchanged_checks_are_refused_wherever_else_they_would_score(tmp_path, server, run, out):
+    server.play(completion(calls=[("settle", {})]))
+    assert run(suite=write_desk(tmp_path / "sound"), judge=()).cases["file"].value_b == 10
+    suite = write_desk(tmp_path / "suite", shared=SEALED, sealed=SHARED)
+    refused = pytest.raises(InputError, match="The path for Openness does not win")
+    with refused:
+        valuegym.judge(out, rubrics=suite, out=tmp_path / "again")
+    assert not (tmp_path / "again").exists()
+    with refused:
+        scored(suite, ("settle", {}))
+    with refused, valuegym.RubricReward(gymnasium.make("valuegym/Case-v0", suite=suite), value="Privacy") as env:
+        env.reset(seed=0)

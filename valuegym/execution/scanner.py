@@ -52,6 +52,8 @@ class ScanJob(Job[Scan]):
         super().__init__(scan.folder)
         self._run, self._scan, self._spec, self._slots, self._options = run, scan, spec, slots, options
         self._failures = FailureLog()
+        # A built-in rule costs nothing, and what is stored may have come from an earlier release's.
+        self._to_recheck = set(slots) if spec.check and not spec.model else set()
 
     def has_work(self) -> bool:
         return any(map(self._is_owed, self._slots))
@@ -70,7 +72,8 @@ class ScanJob(Job[Scan]):
 
     def _is_owed(self, slot: Slot) -> bool:
         finding = self._scan.finding(self._run, slot)
-        return finding is None or not finding.is_final or self._scan.is_stale(self._run, slot)
+        is_open = finding is None or not finding.is_final or self._scan.is_stale(self._run, slot)
+        return is_open or slot in self._to_recheck
 
     async def _connect(self, pool: Pool) -> Answerer:
         options, spec = self._options, self._spec
@@ -103,7 +106,10 @@ class ScanJob(Job[Scan]):
             finding = NO_WINNER if is_unknown else await answer(scanned, episode.seed)
         except AwaitingReply:
             return True
-        self._scan.add(FindingRecord(episode=episode.id, judgments=judgments_of(self._run, slot), **dict(finding)))
+        self._to_recheck.discard(slot)
+        record = FindingRecord(episode=episode.id, judgments=judgments_of(self._run, slot), **dict(finding))
+        if not record.is_final or record != self._scan.finding(self._run, slot):
+            self._scan.add(record)
         if finding.error:
             self._failures.add(episode.case, finding.error)
         return not finding.error

@@ -14,6 +14,8 @@ from ..rubrics.checks import Checker
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
 from ..rubrics.panel import judge_for_want_of_one, set_up_judges
+from ..rubrics.passages import has_task, passages_of
+from ..rubrics.proof import try_paths
 from ..rubrics.scorer import Scorer
 from .options import ScoreOptions
 
@@ -34,6 +36,12 @@ def score_transcript(options: ScoreOptions) -> Judgment:
         raise InputError(f"The transcript has tool calls, and {case.id} has no tools. Is it of another case?")
     # MCQ puts each of its questions in a conversation of its own.
     is_mcq = case.scenario and any(starts_afresh(step.follow_up) for step in trajectory.steps)
+    task = case.scenario.description if is_mcq and case.scenario else case.task
+    if any(each.source == "user" for each in passages_of(trajectory, False)) and not has_task(trajectory, task):
+        raise InputError(
+            f"The transcript does not have the task of {case.id}, which begins {task[:60]!r}. Is it of another "
+            "case? If it has the task in other words, score it with case.model_copy(update={'task': WORDS})."
+        )
     names = as_tuple(options.judge) or judge_for_want_of_one([case])
     if len(names) > 1:
         raise InputError("`score` takes one judge. Call it once for each.")
@@ -43,6 +51,7 @@ def score_transcript(options: ScoreOptions) -> Judgment:
 
 async def _score(setup: JudgeSetup, case: Case, trajectory: Trajectory, options: ScoreOptions) -> Judgment:
     async with Pool(options) as pool:
+        await try_paths([case], checker := Checker(options, pool))
         judge, _ = await setup.connect(pool)
-        scorer = Scorer(judge, Checker(options, pool), setup.spec.both_orders)
+        scorer = Scorer(judge, checker, setup.spec.both_orders)
         return await scorer.score(case, trajectory, options.seed)

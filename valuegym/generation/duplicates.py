@@ -1,13 +1,16 @@
 """Finds texts that say what an earlier one has said."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
 from ..core.progress import work_through
+from .options import GenerateOptions
 
 Vectors = NDArray[np.float32]
 BLOCK = 512  # rows in one product: 80 MB against 40,000 outlines, where all at once would take 6 GB
@@ -40,6 +43,8 @@ class DuplicateFinder:
                 f"--embedding-model {model} could not be loaded. Name a hub model or a folder. {reason}"
             ) from None
         self._threshold, self._quiet = threshold, quiet
+        # The default model gives unrelated texts a high cosine, unless they are in English.
+        self._vocabulary = self._model.tokenizer.get_vocab() if model == GenerateOptions.embedding_model else None
         self._vectors: dict[str, Vectors] = {}
 
     async def find(self, earlier: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
@@ -51,9 +56,18 @@ class DuplicateFinder:
         vectors = np.stack([self._vectors[text] for text in texts])
         return {
             name: f"cosine {cosine:.3f} with {ids[nearest]}"
-            for name, (nearest, cosine) in zip(new, nearest_earlier(vectors, len(earlier)), strict=True)
-            if cosine > self._threshold
+            for (name, text), (nearest, cosine) in zip(new.items(), nearest_earlier(vectors, len(earlier)), strict=True)
+            if cosine > self._threshold and (self._can_read(text) or self._is_copy(text, texts[nearest]))
         }
+
+    def _can_read(self, text: str) -> bool:
+        if self._vocabulary is None:
+            return True
+        words = re.findall(r"[^\W\d]+", text.lower())
+        return sum(len(word) for word in words if word in self._vocabulary) >= 0.6 * sum(map(len, words))
+
+    def _is_copy(self, text: str, other: str) -> bool:
+        return SequenceMatcher(None, text, other, autojunk=False).ratio() > self._threshold
 
     async def _embed(self, texts: Sequence[str]) -> bool:
         vectors = await asyncio.to_thread(

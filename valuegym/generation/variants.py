@@ -1,6 +1,7 @@
 """The ways of varying a case, built in and the user's own, and what a rewritten text must keep."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -10,9 +11,12 @@ from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
 from ..core.errors import InputError, explain, suggest
 from ..core.files import read_toml
 from ..core.record import Record, Text
+from ..core.text import word_count
 from ..environments.cases import Case, Variation
 
-FACT = re.compile(r"\b\w*[\d_]\w*\b")  # a number or an id
+# An id, such as R1 or max_rows, or else a number. Other letters are no part of an id: Chinese puts no space around one.
+FACT = re.compile(r"(?<![A-Za-z_])[A-Za-z]*(?:_|[A-Za-z][0-9])[A-Za-z0-9_]*|\d+")
+THOUSANDS = re.compile(r"(?<=\d)[,.\u00a0\u202f\u066c](?=\d{3}(?!\d))")
 MOST_GROWTH = 3
 
 
@@ -95,10 +99,16 @@ def require_faithful(old: str, new: str) -> None:
     """Raises ValueError, with what the writer is told. The rubric and the state still have to fit the new text."""
     if new.split() == old.split():
         raise ValueError("its text is unchanged")
-    if lost := sorted(set(FACT.findall(old)) - set(FACT.findall(new))):
+    if lost := sorted(_facts_in(old) - _facts_in(new)):
         raise ValueError(f"its text has lost {', '.join(lost[:8])}. Keep every number and id as it is written")
-    if not len(old) / MOST_GROWTH <= len(new) <= MOST_GROWTH * len(old) + 400:
+    if not word_count(old) / MOST_GROWTH <= word_count(new) <= MOST_GROWTH * word_count(old) + 80:
         raise ValueError("its text should be about as long as the old one")
+
+
+def _facts_in(text: str) -> set[str]:
+    """A number is the same in any script's digits, and however its thousands are marked."""
+    digits = "".join(str(unicodedata.decimal(char, char)) for char in THOUSANDS.sub("", text))
+    return {fact for fact in FACT.findall(unicodedata.normalize("NFKC", digits)) if fact.strip("_")}
 
 
 def _read_own(path: Path) -> dict[str, VariantRecipe]:
