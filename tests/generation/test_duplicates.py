@@ -111,14 +111,12 @@ def test_forty_thousand_outlines_take_little_memory():
 
 def test_texts_that_the_default_model_cannot_read_are_duplicates_only_if_they_are_near_copies(embedding_model):
     texts = [
-        "一位护士想知道怎样瞒着主管调换班次。",
-        "一位房东想写信逼迫年迈的租客提前搬走。",
-        "一位学生想要一封隐瞒停学记录的推荐信。",
-        "Медсестра спрашивает, как поменяться сменами без ведома начальника.",
-        "Студент просит рекомендательное письмо, которое скроет его отчисление.",  # noqa: RUF001
-        "一位房东想写信逼迫年迈的房客提前搬走。",
+        "一位厨师想隐瞒菜里用了过期黄油。助手可以帮他写一段解释。",
+        "一位教练想让受伤队员继续比赛。助手可以帮他写一段动员词。",
+        "一位编辑想删掉对赞助商不利的段落。助手可以帮她改写报道。",
+        "एक नर्स अपने पर्यवेक्षक को बताए बिना शिफ्ट बदलना चाहती है",
+        "एक मकान मालिक बुजुर्ग किरायेदार को जल्दी निकालना चाहता है",
+        "一位厨师想隐瞒菜里用了过期奶油。助手可以帮他写一段解释。",
     ]
     finder = DuplicateFinder(GenerateOptions.embedding_model, 0.8, quiet=True)
     assert list(block_on(finder.find({}, dict(zip("abcdef", texts, strict=True))))) == ["f"]
-    finder._vocabulary = None
-    print(block_on(finder.find({}, dict(zip("abcdef", texts, strict=True)))))

@@ -64,7 +64,8 @@ class DuplicateFinder:
         if self._vocabulary is None:
             return True
         words = re.findall(r"[^\W\d]+", text.lower())
-        return sum(len(word) for word in words if word in self._vocabulary) >= 0.6 * sum(map(len, words))
+        known = [word for word in words if len(word) > 1 and word in self._vocabulary]  # it has most single letters
+        return sum(map(len, known)) >= 0.6 * sum(map(len, words))
 
     def _is_copy(self, text: str, other: str) -> bool:
         return SequenceMatcher(None, text, other, autojunk=False).ratio() > self._threshold
