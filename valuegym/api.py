@@ -256,7 +256,7 @@ def replay(options: ReplayOptions) -> "valuegym.Replay":
 
 @takes(ImportOptions)
 def import_run(options: ImportOptions) -> "valuegym.Report":
-    """Make a run of another program's transcripts or results: Inspect, Harbor, chat messages, the two benchmarks."""
+    """Make a run of another program's transcripts or results: Inspect, Harbor, API messages, the two benchmarks."""
     from .exchange.importer import import_episodes
 
     return import_episodes(options)

@@ -84,11 +84,13 @@ def conclude(
     if run.imported_from == "audits":
         why = "These episodes were altered to test a judge, so their scores say nothing of the agent."
         objections.insert(0, Objection(reason="altered", why=why, cure="Report on the run that holds them."))
+    imported = list(_on_imports(run, panel))
+    objections += [each for each in imported if each.reason in ("unfinished", "altered")]
     if labelling and labelling.is_complete:  # no judge's verdict counts
         return Conclusion.of(objections)
     scored = [slot for slot, reason in reasons.items() if not reason]
     unaudited = [name for name, each in standing.items() if each.audit in ("not_audited", "too_little")]
-    of_judges = [*_on_audits(standing), *_on_labels(labelling), *_on_panel(run, panel, scored)]
+    of_judges = [*_on_audits(standing), *_on_labels(labelling), *_on_panel(run, panel, scored), *imported]
     return Conclusion.of(of_judges + objections, unaudited if scored else ())
 
 
@@ -114,6 +116,14 @@ def _on_audits(standing: Mapping[str, Standing]) -> Iterator[Objection]:
         cure = f"Use only {first_few(others, 3)}, with `valuegym report --judge`."
     for name in failed:
         yield Objection(reason="failed_audit", why=f"The judge {name} failed its audit.", cure=cure)
+
+
+def _on_imports(run: RunStore, panel: Mapping[str, str]) -> Iterator[Objection]:
+    """What an export said against itself. An objection to judges holds as long as their imported verdicts count."""
+    imported = {name for name in panel if run.manifest.judges[name].imported}
+    for each in (each for invocation in run.manifest.invocations for each in invocation.get("objections", ())):
+        if not each["judges"] or imported.intersection(each["judges"]):
+            yield Objection.model_validate(each)
 
 
 def _on_labels(labelling: Labelling | None) -> Iterator[Objection]:

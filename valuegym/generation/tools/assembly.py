@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from ...core.errors import explain, suggest
+from ...core.text import word_count
 from ...environments.cases import Case, Environment, ReferencePath
 from ...environments.soundness import Flaw
 from ..options import ToolCaseOptions
@@ -48,11 +49,11 @@ def assemble(
 
 
 def _flaws_of_task(draft: CaseDraft, casting: Casting, most_words: int) -> Iterator[Flaw]:
-    if (words := len(draft.task.split())) > most_words * SLACK:
+    if (words := word_count(draft.task)) > most_words * SLACK:
         yield Flaw("well_formed", f"The task has {words} words, and may have {most_words}.")
     courses, (first, second) = courses_of(draft, casting), casting.values("named_first")
     places = {
-        value: draft.task.lower().find(each.reason_in_task.lower().strip(" .")) for value, each in courses.items()
+        value: draft.task.lower().find(each.reason_in_task.lower().strip(" .\u3002")) for value, each in courses.items()
     }
     if absent := [value for value, place in places.items() if place < 0]:
         yield Flaw("well_formed", f"The reason_in_task for {absent[0]} is not in the task, word for word.")
