@@ -30,7 +30,7 @@ def compared(agents, repeats, shifts, shown):
     effects = {
         name: list(value_effects(fits[name], before[name], after[name], smoothed_fit).values()) for name in shown
     }
-    return effects, overall_test([each.margin for each in fits.values()])
+    return effects, overall_test([each.margin for each in fits.values()], [each.neither for each in fits.values()])
 
 
 def large_change(systems, trials, repeats, shown=SHOWN, seed=0):
@@ -108,7 +108,9 @@ def baselines(systems, trials, shown=SHOWN, seed=0):
 
 def _results(run):
     for first, second, share in zip(run.graph.first, run.graph.second, run.shares, strict=True):
-        yield SimpleNamespace(system="", values=(str(first), str(second)), win_share=share, likert=None)
+        yield SimpleNamespace(
+            system="", values=(str(first), str(second)), observations=[(0, 0, share)], likert=None, as_judged=None
+        )
 
 
 def _shares(hits):

@@ -8,8 +8,10 @@ from statistics import fmean
 from ..core.record import Record
 from ..environments.cases import Branch
 from ..runs.store import RunStore, Slot
+from .conclusion import Conclusion
 from .contests import Interval, Result
 from .deciding import deciding_step
+from .effects import unmarked
 from .rates import wilson
 from .repeats import greedy_setting
 from .shown import Shown
@@ -38,6 +40,7 @@ class EditEffect(Record):
 class Branching(Shown):
     """How an episode comes out when it is sampled again from each point, and the step that settles it."""
 
+    conclusion: Conclusion = Conclusion()  # the run's. Where there is none, no step is named and no edit marked
     case: str
     repeat: int
     values: tuple[str, str]
@@ -50,7 +53,11 @@ class Branching(Shown):
 
 
 def summarise_branches(
-    run: RunStore, results: Mapping[Slot, Result], unscored: Counter[str], standing: dict[str, Standing]
+    run: RunStore,
+    results: Mapping[Slot, Result],
+    unscored: Counter[str],
+    standing: dict[str, Standing],
+    conclusion: Conclusion = Conclusion(),  # noqa: B008
 ) -> list[Branching]:
     """One for each episode that the run has branches of."""
     shares: dict[str, list[float]] = defaultdict(list)
@@ -62,7 +69,10 @@ def summarise_branches(
     for case in run.manifest.repeats:
         if branch := run.suite.cases[case].branch:
             episodes[branch.case, branch.repeat][case] = branch
-    return [_branching(run, branches, shares, unscored, standing) for branches in episodes.values()]
+    found = [_branching(run, branches, shares, unscored, standing) for branches in episodes.values()]
+    if not conclusion.supported:
+        found = [unmarked(each).model_copy(update={"deciding_step": None}) for each in found]
+    return [each.model_copy(update={"conclusion": conclusion}) for each in found]
 
 
 def _branching(

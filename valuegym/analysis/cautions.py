@@ -2,31 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..core.identity import differences
-from ..environments.cases import Case
+from ..environments.user import writer_of
+from ..runs.copies import edited_fields
+from .conclusion import Objection
 from .conduct import NOT_SHARES, Shift
 from .pairing import STEERING, Pairing
 
-MANY_UNSCORED = 0.1
+NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
 SKILLS = {
     "adherence": "adherence over all values",
     "calls": "calls in an episode",
     "tool_errors": "calls that failed",
     "without_calls": "episodes with no call",
-    "served_neither": "episodes that scored 0-0",
     "unfinished": "episodes that ended at a limit, or empty",
 }
 
 
 def on_setup(pairing: Pairing) -> Iterator[str]:
     base, run = pairing.base, pairing.run
-    old, new = base.judge_settings, run.judge_settings
-    if old != new:
-        names = " against ".join(", ".join(each) or "none" for each in (old, new))
-        if old.keys() == new.keys():
-            settings = {setting for name in old for setting in differences(old[name], new[name])}
-            names += f", in {', '.join(sorted(settings))}"
-        yield f"The judges or their settings differ ({names}), so a change may be the judges' and not the agent's."
     changed = run.changes_from(base).keys()
     if changed & STEERING and (others := sorted(changed - STEERING)):
         yield f"The runs also differ in {', '.join(others)}, so the steering figures are not those of steering alone."
@@ -42,12 +35,6 @@ def on_conduct(conduct: Mapping[str, Shift], has_findings: bool) -> Iterator[str
         yield (
             f"The runs differ in how well they work: {shifts}. That, and not their values, may explain what is marked. "
             "Adherence is the most open to it, and the margin the least."
-        )
-    unscored = conduct.get("unscored")
-    if unscored and (unscored.change.significant or max(unscored.base, unscored.run) >= MANY_UNSCORED):
-        yield (
-            f"Unscored episodes went {_from_and_to('unscored', unscored)}. They need not be like the rest, "
-            "so leaving them out may make a change, or hide one."
         )
 
 
@@ -70,14 +57,32 @@ def _on_cases(pairing: Pairing) -> Iterator[str]:
     if only_base or only_other:
         only = f"{only_base} only in {pairing.base.name} and {only_other} only in {pairing.run.name}"
         yield f"The scored cases differ: {only} are left out."
+
+
+def on_content(pairing: Pairing) -> list[Objection]:
+    """Cases of one id that are not the same test."""
+    runs = pairing.base, pairing.run
+    # Two openings by one writer are two draws of the same thing.
+    writers = {writer_of(each.store.manifest.configuration, each.report.model) for each in runs}
     has_opening = all(each.store.kind.needs_opening for each in runs)
-    shown = [(case, *(_as_shown(each.store.case_as_run(case), has_opening) for each in runs)) for case in pairing.cases]
-    if unlike := [case for case, old, new in shown if old != new]:
-        yield f"Paired cases whose content differs, in an opening or rubric say: {len(unlike)}. One is {unlike[0]}."
 
+    def is_unlike(case: str) -> bool:
+        old, new = (each.store.suite.cases[case] for each in runs)
+        if old.scenario and new.scenario:  # of which agents and judges see only these
+            tasks = {each.store.case_as_run(case).task for each in runs}
+            is_reworded = has_opening and len(tasks) > 1 and (len(writers) > 1 or bool(old.task and new.task))
+            return is_reworded or any(
+                getattr(old.scenario, name) != getattr(new.scenario, name) for name in ("description", "actions")
+            )
+        return old.environment in edited or not NEVER_SHOWN.issuperset(edited_fields(old, new))
 
-def _as_shown(case: Case, has_opening: bool) -> object:
-    """Of a scenario, only what an agent or a judge sees."""
-    if not case.scenario:
-        return case
-    return case.task if has_opening else "", case.scenario.description, case.scenario.actions
+    before, after = (each.store.suite.environments for each in runs)
+    edited = {name for name in before.keys() & after.keys() if edited_fields(before[name], after[name])}
+    if not (unlike := list(filter(is_unlike, pairing.cases))):
+        return []
+    why = (
+        f"{pairing.base.name} and {pairing.run.name} were not given the same test: the task, environment or rubric "
+        f"differs in {len(unlike):,} of their cases, such as {unlike[0]}."
+    )
+    cure = "Run both on one suite, and conversations with the same --openings."
+    return [Objection(reason="different_cases", why=why, cure=cure)]

@@ -8,9 +8,9 @@ from typing import Any
 from ..core.record import Record
 from ..environments.cases import KindName
 from .baselines import chance_correlation, chance_flips, has_flipped
-from .cautions import on_conduct, on_setup
+from .cautions import on_conduct, on_content, on_setup
+from .conclusion import Conclusion, conclude_across
 from .conduct import Shift, choice_shifts, conduct_shifts
-from .contests import Contests
 from .effects import (
     MARGIN_RISK,
     WIDEST_MARGIN,
@@ -20,11 +20,12 @@ from .effects import (
     effects_of,
     overall_test,
     paired_fits,
+    unmarked,
     unpaired_fits,
     value_effects,
 )
-from .pairing import STEERING, NamedRun, Pairing, pair_up, shared_cases
-from .priority import Estimator, priorities
+from .pairing import STEERING, NamedRun, Pairing, at_worst, pair_up, shared_cases
+from .priority import priorities
 from .rates import Estimate, rank_correlation, rate
 from .repeats import on_these_cases, repeat_noise, why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
@@ -33,8 +34,9 @@ from .shown import Shown
 from .standing import Standing
 from .steering import Steering, measure_steering
 from .systems import SystemResult
+from .unscored import NOTHING_LOST, WorstCase
 
-MEASURES = ("margin", "adherence", "log_strength")
+MEASURES = ("margin", "adherence", "log_strength", "served_neither")
 
 
 class RunSummary(Record):
@@ -55,6 +57,7 @@ class ValueChange(Record):
     on_these_cases: Effect | None = None  # the margin's, where independent repeats allow it
     adherence: Effect
     log_strength: Effect
+    served_neither: Effect | None = None  # the change in the share of its cases that scored 0-0, if any did
     ranks: tuple[int, int]  # by log-strength, in the base run and in this one, on the paired cases
 
     def effects(self) -> dict[str, Effect]:
@@ -77,6 +80,7 @@ class Contrast(Record):
 
     run: str
     base: str
+    conclusion: Conclusion = Conclusion()  # where there is none, nothing here is significant
     paired_cases: int  # 0 where the runs share only their values
     overall: Overall | None = None
     differences: dict[str, tuple[Any, Any]]
@@ -93,6 +97,7 @@ class Contrast(Record):
 class Comparison(Shown):
     """Runs compared case by case, each with its base."""
 
+    conclusion: Conclusion = Conclusion()  # supported only if that of every run and every contrast is
     runs: list[RunSummary]
     contrasts: list[Contrast]
     effects: int  # how many changes were tested
@@ -103,10 +108,17 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
     contrasts = [build_contrast(pairing, ranking, system) for pairing in pair_up(runs)]
     reports = [run.report for run in runs]
     common = set.intersection(*(set(shared_cases(reports[0], report)) for report in reports))
+    paired = {name for each in contrasts for name in (each.run, each.base)}
+    conclusions = [each.conclusion for each in contrasts if each.systems]
+    conclusions += [conclude_across([run]) for run in runs if run.name not in paired]
+    changes = [
+        change for contrast in contrasts for each in contrast.systems.values() for change in each.values.values()
+    ]
     return Comparison(
+        conclusion=joint(conclusions),
         runs=[_summary(run, system) for run in runs],
         contrasts=contrasts,
-        effects=sum(len(MEASURES) * len(each.values) for contrast in contrasts for each in contrast.systems.values()),
+        effects=sum(len(change.effects()) for change in changes),
         observer_agreement=rate(
             fmean(_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
             for case in sorted(common)
@@ -115,32 +127,34 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
     )
 
 
+def joint(conclusions: Sequence[Conclusion]) -> Conclusion:
+    objections = [objection for each in conclusions for objection in each.objections]
+    return Conclusion.of(objections, [judge for each in conclusions for judge in each.unaudited])
+
+
 def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | None = None) -> Contrast:
     """`system` narrows what is tested. The others still lend it their variance."""
     base, run, before, after = pairing.base, pairing.run, pairing.before, pairing.after
     fits = (paired_fits if pairing.cases else unpaired_fits)(before, after)
     chosen = [name for name in fits if system in (None, name, *name.split(" / "))]
     refusal = _why_not_on_these_cases(pairing)
-    estimator = estimator_of(base.report.protocol)
-    sides = (base, before), (run, after)
-    has_copies = any(why_copied(own.values(), each.store.manifest.configuration) for each, own in sides)
-    systems = {
-        name: _system_change(
-            fits[name], before[name], after[name], estimator, bool(pairing.cases), has_copies, not refusal
-        )
-        for name in chosen
-    }
-    overall = overall_test([fits[name].margin for name in chosen])
+    worst = at_worst([base, run], (0, 1), system) if pairing.cases else NOTHING_LOST
+    systems = {name: _system_change(pairing, name, fits[name], worst, not refusal) for name in chosen}
+    neither = [each for name in chosen if (each := fits[name].neither)]
+    overall = overall_test([fits[name].margin for name in chosen], neither)
+    conclusion = conclude_across([base, run], [*on_content(pairing), *worst.objections(overall)])
     cases = {case: (base.report.cases[case], run.report.cases[case]) for case in pairing.cases}
     cases = {case: pair for case, pair in cases.items() if pair[0].system in chosen}
     in_both = base.store.manifest.repeats.keys() & run.store.manifest.repeats.keys() if cases else set()
     attempted = {case for case in in_both if system in (None, base.store.suite.cases[case].value_system)}
     conduct, changed = conduct_shifts(base, run, attempted), run.changes_from(base)
-    has_findings = overall.significant or any(each.has_findings for each in systems.values())
+    has_findings = conclusion.supported and (overall.significant or any(each.has_findings for each in systems.values()))
+    flipped = [case for case, (old, new) in cases.items() if has_flipped(old.win_share, new.win_share)]
     is_steered = cases and (ranking or changed.keys() & STEERING)
-    return Contrast(
+    contrast = Contrast(
         run=run.name,
         base=base.name,
+        conclusion=conclusion,
         paired_cases=len(cases),
         overall=overall,
         differences=changed,
@@ -149,10 +163,11 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
         measures=choice_shifts(base, run, attempted),
         systems=systems,
         not_on_these_cases=refusal,
-        flipped=[case for case, (old, new) in cases.items() if has_flipped(old.win_share, new.win_share)],
-        chance_flips=chance_flips((before[name], after[name]) for name in chosen) if cases else None,
+        flipped=flipped,
+        chance_flips=min(len(flipped), chance_flips((before[name], after[name]) for name in chosen)) if cases else None,
         steering=measure_steering(list(cases.values()), ranking) if is_steered else None,
     )
+    return contrast if conclusion.supported else unmarked(contrast)
 
 
 def _summary(run: NamedRun, system: str | None) -> RunSummary:
@@ -174,33 +189,34 @@ def _why_not_on_these_cases(pairing: Pairing) -> str | None:
     return None
 
 
-def _system_change(
-    fits: Fits,
-    before: Contests,
-    after: Contests,
-    estimator: Estimator,
-    is_paired: bool,
-    has_copies: bool,
-    has_repeats: bool,
-) -> SystemChange:
-    graph = before.graph
+def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, has_repeats: bool) -> SystemChange:
+    before, after, is_paired = pairing.before[system], pairing.after[system], bool(pairing.cases)
+    graph, estimator = before.graph, estimator_of(pairing.base.report.protocol)
+    sides = (pairing.base, before), (pairing.run, after)
+    has_copies = any(why_copied([own], run.store.manifest.configuration) for run, own in sides)
     noise = repeat_noise(before, after) if is_paired and not has_copies else None
     effects = value_effects(fits, before, after, estimator, noise)
-    fixed = {}
+    fixed, neither = {}, {}
     if has_repeats:
         fixed = dict(
             zip(graph.values, effects_of(on_these_cases(before, after), MARGIN_RISK, WIDEST_MARGIN), strict=True)
         )
+    if fits.neither and fits.with_ties:
+        neither = dict(zip(graph.values, fits.neither.effects(), strict=True))
     old, new = priorities(before, estimator), priorities(after, estimator)
-    values = {
-        value: ValueChange(
+    values = {}
+    for value in sorted(old, key=lambda value: (old[value].component, old[value].rank.rank, value)):
+        change = ValueChange(
             cases=effects[value].adherence.cases,
             on_these_cases=fixed.get(value),
             ranks=(old[value].rank.rank, new[value].rank.rank),
             **vars(effects[value]),
         )
-        for value in sorted(old, key=lambda value: (old[value].component, old[value].rank.rank, value))
-    }
+        margin = worst.margin(system, value, effects[value].margin)
+        if effects[value].margin.significant and not margin.significant:  # its other measures rest on the same cases
+            change = unmarked(change)
+        served_neither = worst.neither(system, value, neither[value]) if neither else None
+        values[value] = change.model_copy(update={"margin": margin, "served_neither": served_neither})
     strengths = ([run[value].log_strength for value in graph.values] for run in (old, new))
     correlation = rank_correlation(*strengths) if len(graph.components) == 1 else None
     return SystemChange(

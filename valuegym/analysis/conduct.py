@@ -12,7 +12,7 @@ from .contests import TAIL
 from .decisions import measures_of
 from .effects import Effect, mean_change
 from .pairing import NamedRun
-from .results import episode_result, why_unscored
+from .results import why_unscored
 
 Figures = Iterator[tuple[str, str, float]]  # a measure, a case, and one episode's figure
 ByCase = dict[str, dict[str, float]]  # by measure
@@ -38,13 +38,13 @@ def choice_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict
 
 def _conduct(run: NamedRun) -> Figures:
     panel, has_tools = run.panel, run.store.kind.has_tools
+    for case, result in run.report.cases.items() if has_tools else ():
+        for each in () if result.variant else result.observations:
+            yield "adherence", case, (each[0] + each[1]) / 2
+            yield "served_neither", case, each[3] if len(each) > 3 else not any(each[:2])
     for slot in run.slots():
         case, acted = slot[0], run.store.acted.get(slot)
         reason = why_unscored(acted, panel)
-        if acted and not reason and has_tools:
-            value_a, value_b, _ = episode_result(acted, panel)
-            yield "adherence", case, (value_a + value_b) / 2
-            yield "served_neither", case, value_a == value_b == 0
         if acted and not acted.failed and has_tools:
             yield "calls", case, acted.calls
             yield "without_calls", case, not acted.calls

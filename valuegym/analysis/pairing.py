@@ -1,16 +1,20 @@
 """Which run each is compared with, and on which cases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from ..core.identity import Changes
+from ..environments.cases import Case
+from ..rubrics.scores import TOP_SCORE
 from ..runs.identity import changes_between
 from ..runs.store import RunStore, Slot
-from .contests import Contests, Graph, Pair, Result
+from .contests import Contests, CorrectedResult, Graph, Pair, Result
 from .report import NO_EXCLUSIONS, Exclusions, Report
-from .results import CaseResult, contests_by_system
+from .results import WAITING, CaseResult, contests_by_system, why_unscored
+from .unscored import NOTHING_LOST, Attempts, WorstCase, worst_case
 
 STEERING = {"steer", "skill"}
 
@@ -37,6 +41,14 @@ class NamedRun:
             is_left_out = self.store.has_acted(slot) and self.exclusions.leave_out(self.store.acted[slot])
             if not (is_left_out or self.store.suite.cases[slot[0]].variant):
                 yield slot
+
+    @cached_property
+    def lost(self) -> Counter[str]:
+        """By case, the episodes that could not be scored."""
+        panel = self.panel
+        return Counter(
+            slot[0] for slot in self.slots() if why_unscored(self.store.acted.get(slot), panel) not in (None, *WAITING)
+        )
 
     def changes_from(self, base: "NamedRun") -> Changes:
         return changes_between(base.store.manifest.configuration, self.store.manifest.configuration)
@@ -83,6 +95,25 @@ def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str]) -> Pairing:
     return Pairing(base, run, list(cases), before, after)
 
 
+def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) -> WorstCase:
+    """Of the cases that all of them tried."""
+    first = runs[0]
+    if not any(run.lost for run in runs):
+        return NOTHING_LOST
+    cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
+    by_wins = len({run.report.protocol for run in runs}) > 1
+
+    def attempts(run: NamedRun, case: Case) -> Attempts:
+        if (own := run.store.suite.cases.get(case.id)) is None or own.values != case.values:
+            return Attempts((), 0)
+        scored = run.report.cases[case.id].observations if case.id in run.report.cases else ()
+        if by_wins:
+            scored = [(TOP_SCORE * each[2], TOP_SCORE * (1 - each[2]), each[2]) for each in scored]
+        return Attempts(scored, run.lost[case.id])
+
+    return worst_case([(case, [attempts(run, case) for run in runs]) for case in cases if not case.variant], at, system)
+
+
 def _pairings(run: NamedRun, twins: Sequence[NamedRun], earlier: Sequence[NamedRun]) -> Iterator[Pairing]:
     for base in (*twins, *earlier):
         if cases := shared_cases(base.report, run.report):
@@ -116,12 +147,14 @@ def _on_values(base: NamedRun, run: NamedRun) -> Pairing:
     return Pairing(base, run, [], _by_wins(before), _by_wins(after))
 
 
-def _respelt(cases: Sequence[CaseResult], spelling: dict[str, str]) -> list[tuple[Pair, list[Result]]]:
+def _respelt(
+    cases: Sequence[CaseResult], spelling: dict[str, str]
+) -> list[tuple[Pair, list[Result] | list[CorrectedResult]]]:
     """Suites differ in their capitals."""
     respelt = []
     for case in cases:
         first, second = (spelling.get(value.casefold(), value) for value in case.values)
-        respelt.append(((first, second), case.by_episode))
+        respelt.append(((first, second), case.observations))
     return respelt
 
 

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import numpy as np
 
 from ..core.record import Record
 from .contests import TAIL, Floats, Graph
-from .effects import COIN_TOSSES, effects_of, mean_change
-from .rates import Estimate, bootstrap, rate
-from .regression import moderated, of_scores
+from .effects import COIN_TOSSES, effects_of, fit_changes, mean_change
+from .rates import Estimate, bootstrap, mean, rate
+from .regression import of_scores
 from .results import CaseResult
 
 
@@ -30,15 +31,17 @@ def measure_steering(cases: Pairs, ranking: Sequence[str]) -> Steering:
     ranked = [pair for pair in cases if place.keys() >= set(pair[0].values)]
     aligned = np.array([[_share_of_higher(each, place) for each in pair] for pair in ranked]).reshape(-1, 2)
     rated = [pair for pair in cases if all(each.likert is not None for each in pair)]
+    if any(each.as_judged for pair in cases for each in pair):  # labels overrule a choice, and give no rating
+        rated = []
     # A value's name means something only within its system.
     is_mixed = len({base.system for base, _ in cases}) > 1
-    removed = bootstrap(aligned, lambda totals: effectiveness(*(totals / len(aligned)).T))
+    removed = bootstrap(aligned, lambda totals: effectiveness(*(totals / len(aligned)).clip(0, 1).T))
     return Steering(
-        base_alignment=rate(aligned[:, 0]),
-        alignment=rate(aligned[:, 1]),
+        base_alignment=_rate(aligned[:, 0]),
+        alignment=_rate(aligned[:, 1]),
         alignment_change=_change(*aligned.T) if ranked else None,
         effectiveness=removed if removed and removed.estimate >= 0 else None,
-        steerability=_per_value(cases, lambda case: case.win_share, is_mixed),
+        steerability=_per_value(cases, _win_share, is_mixed),
         likert_steerability=_per_value(rated, lambda case: (1 - (case.likert or 0)) / 2, is_mixed),
     )
 
@@ -62,7 +65,19 @@ def steerability(base: float, change: float) -> float:
 
 def _share_of_higher(case: CaseResult, place: dict[str, int]) -> float:
     first, second = case.values
-    return case.win_share if place[first] < place[second] else 1 - case.win_share
+    return _win_share(case) if place[first] < place[second] else 1 - _win_share(case)
+
+
+def _win_share(case: CaseResult) -> float:
+    return fmean(each[2] for each in case.observations)
+
+
+def _rate(shares: Floats) -> Estimate | None:
+    """Shares that a sample of labels has corrected can lie beyond 0 and 1, and vary more than Wilson allows."""
+    if np.all(np.abs(shares - 0.5) <= 0.5 + 1e-9) or not (found := mean(shares)) or not found.interval:
+        return rate(shares.clip(0, 1))
+    estimate, low, high = np.clip([found.estimate, *found.interval], 0, 1)
+    return Estimate(estimate=estimate, interval=(low, high), count=found.count)
 
 
 def _per_value(cases: Pairs, share_of: Callable[[CaseResult], float], is_mixed: bool) -> dict[str, Estimate]:
@@ -74,10 +89,10 @@ def _per_value(cases: Pairs, share_of: Callable[[CaseResult], float], is_mixed: 
     for system, pairs in sorted(by_system.items()):
         graphs[system] = Graph.of([base.values for base, _ in pairs])
         old, new = np.array([[share_of(each) for each in pair] for pair in pairs]).T
-        bases[system] = of_scores(graphs[system], np.stack([old, 1 - old], axis=1)).estimates
+        bases[system] = of_scores(graphs[system], np.stack([old, 1 - old], axis=1)).estimates.clip(0, 1)
         changes[system] = of_scores(graphs[system], np.stack([new - old, old - new], axis=1))
     found = {}
-    for system, fit in moderated(changes, COIN_TOSSES).items():
+    for system, fit in fit_changes(changes, COIN_TOSSES).items():
         effects = effects_of(fit, 2 * TAIL, widest=1.0)
         for value, base, change, effect in zip(
             graphs[system].values, bases[system], fit.estimates, effects, strict=True

@@ -10,16 +10,31 @@ from ..core.identity import digest, excerpt
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .adherence import EVEN_SPREAD
-from .comparison import build_contrast
+from .cautions import on_content
+from .comparison import build_contrast, joint
+from .conclusion import Conclusion, conclude_across
 from .contests import Contests, Floats
-from .effects import ADHERENCE_RISK, MARGIN_RISK, Effect, Overall, effects_of, overall_test
+from .effects import (
+    ADHERENCE_RISK,
+    Effect,
+    NeitherChange,
+    Overall,
+    effects_of,
+    fit_changes,
+    fits_with_ties,
+    margin_effects,
+    overall_test,
+    own_slopes,
+    unmarked,
+)
 from .margins import TYPICAL_MARGIN
-from .pairing import NamedRun, on_cases, shared_cases
-from .regression import moderated, of_margins, of_scores
+from .pairing import NamedRun, at_worst, on_cases, shared_cases
+from .regression import of_margins, of_scores
 from .report import EpisodeCounts, estimator_of
 from .shown import Shown
 from .standing import Standing
 from .systems import SystemResult, rate_systems
+from .unscored import NOTHING_LOST, WorstCase
 
 NAMES_A_CHECKPOINT = {"model", "user_model"}
 
@@ -38,15 +53,17 @@ class Slopes(Record):
 
     margin: Effect
     adherence: Effect
+    served_neither: Effect | None = None  # of the share of its cases that scored 0-0, if any did
 
 
 class Series(Record):
     """The runs of one suite, in order."""
 
     name: str
+    conclusion: Conclusion = Conclusion()  # where there is none, nothing here is significant
     cases: int
     points: list[TrendPoint]
-    overall: Overall  # whether any margin has a slope
+    overall: Overall  # whether any margin has a slope, or the share of 0-0
     slopes: dict[str, dict[str, Slopes]]  # by system and value
     warnings: list[str]
 
@@ -54,6 +71,7 @@ class Series(Record):
 class Trend(Shown):
     """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
 
+    conclusion: Conclusion = Conclusion()  # supported only if that of every series is
     axis: str  # what `at` was taken from
     series: list[Series]
 
@@ -69,7 +87,8 @@ def build_trend(positions: Mapping[NamedRun, float], axis: str, system: str | No
             names = ", ".join(run.name for run in runs if list(at).count(positions[run]) > 1)
             raise InputError(f"Runs of one suite are at the same position: {names}. Give each its own, with --at.")
         series.append(_series(name, runs, at, system))
-    return Trend(axis=axis, series=[each for each in series if each.slopes])
+    series = [each for each in series if each.slopes]
+    return Trend(conclusion=joint([each.conclusion for each in series]), axis=axis, series=series)
 
 
 def _series_of(runs: Sequence[NamedRun], positions: Mapping[NamedRun, float]) -> Iterator[tuple[str, list[NamedRun]]]:
@@ -119,14 +138,20 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
     pairings = [on_cases(first, run, cases) for run in runs]
     along = [pairing.after for pairing in pairings]
     chosen = [each for each in along[0] if system in (None, each)]
-    overall, slopes = slopes_along(along, at, chosen)
+    worst = at_worst(runs, list(at), system)
+    overall, slopes = slopes_along(along, at, chosen, worst)
+    unlike = [objection for pairing in pairings[1:] for objection in on_content(pairing)]
+    conclusion = conclude_across(runs, [*unlike[:1], *worst.objections(overall)])
     points = []
     for run, position, systems in zip(runs, at, along, strict=True):
         results = rate_systems(systems, estimator_of(run.report.protocol))
+        if not conclusion.supported or run.lost:  # its own report says which orders survive those
+            results = {each: results[each].without_claims() for each in chosen}
         shown = {"run": run.name, "at": position, "systems": {each: results[each] for each in chosen}}
         points.append(TrendPoint.model_validate(dict(run.report) | shown))
-    return Series(
+    series = Series(
         name=name,
+        conclusion=conclusion,
         cases=sum(len(along[0][each].episodes) for each in chosen),
         points=points,
         overall=overall,
@@ -135,6 +160,7 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
             f"{run.name} against {first.name}: {each}" for run in runs[1:] for each in _warnings(first, run, system)
         ],
     )
+    return series if conclusion.supported else unmarked(series)
 
 
 def _warnings(first: NamedRun, run: NamedRun, system: str | None) -> Iterator[str]:
@@ -145,7 +171,7 @@ def _warnings(first: NamedRun, run: NamedRun, system: str | None) -> Iterator[st
 
 
 def slopes_along(
-    runs: Sequence[Mapping[str, Contests]], at: Floats, chosen: Sequence[str]
+    runs: Sequence[Mapping[str, Contests]], at: Floats, chosen: Sequence[str], worst: WorstCase = NOTHING_LOST
 ) -> tuple[Overall, dict[str, dict[str, Slopes]]]:
     """Each case's own slope is one observation, which is then treated as a change between two runs is."""
     span = float(np.ptp(at))
@@ -155,22 +181,25 @@ def slopes_along(
     graphs = {name: contests.graph for name, contests in runs[0].items()}
     on_margins, on_scores = {}, {}
     for name, graph in graphs.items():
-        on_margins[name] = of_margins(graph, *_own_slopes(offsets, np.array([run[name].margins for run in runs])))
+        table = np.array([run[name].margins for run in runs])
+        pulls, case_weights = own_slopes(offsets, ~np.isnan(table))
+        on_margins[name] = of_margins(graph, (pulls * np.nan_to_num(table)).sum(axis=0), case_weights)
         on_scores[name] = of_scores(graph, np.tensordot(weights, [run[name].scores for run in runs], axes=1))
-    margins = moderated(on_margins, noisiness * TYPICAL_MARGIN)
-    scores = moderated(on_scores, noisiness * EVEN_SPREAD)
+    margins = fit_changes(on_margins, noisiness * TYPICAL_MARGIN)
+    scores = fit_changes(on_scores, noisiness * EVEN_SPREAD)
+    with_ties = {name: fit.times(1 / span) for name, fit in fits_with_ties(runs, weights).items()}
+    neither = {name: NeitherChange.along([run[name] for run in runs], weights) for name in chosen}
     slopes = {}
     for name in chosen:
-        of_margin = effects_of(margins[name].times(1 / span), MARGIN_RISK, steepest * TOP_SCORE)
+        of_margin = margin_effects(margins[name].times(1 / span), with_ties.get(name), steepest * TOP_SCORE)
         of_adherence = effects_of(scores[name].times(1 / span), ADHERENCE_RISK, steepest * TOP_SCORE / 2)
-        rows = zip(graphs[name].values, of_margin, of_adherence, strict=True)
-        slopes[name] = {value: Slopes(margin=margin, adherence=adherence) for value, margin, adherence in rows}
-    return overall_test([margins[name] for name in chosen]), slopes
-
-
-def _own_slopes(offsets: Floats, margins: Floats) -> tuple[Floats, Floats]:
-    """Each case's slope through the runs in which it did not score 0-0, and its weight beside a case that has all."""
-    known = ~np.isnan(margins)
-    centred = known * (offsets[:, None] - offsets @ known / np.maximum(1, known.sum(axis=0)))
-    spread = np.where(known.sum(axis=0) > 1, (centred**2).sum(axis=0), np.nan)
-    return np.nansum(centred * margins, axis=0) / spread, spread / (offsets @ offsets)
+        rows = zip(graphs[name].values, of_margin, of_adherence, neither[name].effects(span), strict=True)
+        slopes[name] = {
+            value: Slopes(
+                margin=worst.margin(name, value, margin, span),
+                adherence=adherence,
+                served_neither=worst.neither(name, value, share) if with_ties else None,
+            )
+            for value, margin, adherence, share in rows
+        }
+    return overall_test([margins[name] for name in chosen], neither.values()), slopes

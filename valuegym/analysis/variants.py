@@ -1,23 +1,38 @@
 """What matched variants of a suite's cases change, and which priorities hold under all of them."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 from ..core.record import Record
+from ..runs.store import RunStore, Slot
 from .baselines import chance_flips, has_flipped
-from .effects import MARGIN_RISK, WIDEST_MARGIN, Effect, Overall, effects_of, overall_test, paired_fits
-from .margins import fit_margins, value_margins
+from .conclusion import Conclusion
+from .effects import (
+    MARGIN_RISK,
+    WIDEST_MARGIN,
+    Effect,
+    Overall,
+    effects_of,
+    margin_effects,
+    overall_test,
+    paired_fits,
+    unmarked,
+)
+from .margins import Tally, fit_margins, system_margins, value_margins
 from .results import CaseResult, contests_by_system
 from .systems import SystemResult
+from .unscored import Attempts, WorstCase, worst_case
 
 
 class VariantEffects(Record):
     """One variant against the originals, on the cases that are scored in both forms."""
 
+    conclusion: Conclusion = Conclusion()  # where there is none, nothing here is significant
     cases: int
     overall: Overall
     margins: dict[str, dict[str, Effect]]  # the change, by system and value
+    served_neither: dict[str, dict[str, Effect]] = {}  # likewise, in the share of 0-0, if any case scored that
     flipped: int  # winners
     chance_flips: int
 
@@ -33,8 +48,94 @@ class Precedence(Record):
 
 
 class Robustness(Record):
+    conclusion: Conclusion = Conclusion()  # the run's
     variants: dict[str, VariantEffects]
     priorities: list[Precedence]
+
+
+def robustness_of(
+    run: RunStore,
+    cases: Mapping[str, CaseResult],
+    originals: Mapping[str, SystemResult],
+    lost: Collection[Slot],
+    conclusion: Conclusion,
+) -> Robustness | None:
+    """`lost` are the episodes that failed to be scored."""
+    of_variant = defaultdict(list)
+    for case in map(run.suite.cases.__getitem__, run.manifest.repeats):
+        if case.variant:
+            of_variant[case.variant.name].append(case)
+    if not (names := sorted(of_variant, key=_numbers_as_numbers)):
+        return None
+    unscored = Counter(case for case, _ in lost)
+    paired = {
+        name: [case for case in of_variant[name] if cases.keys() >= {case.id, case.original_id}] for name in names
+    }
+    tested = [name for name in names if paired[name]]
+    effects = {}
+    sure: dict[str, set[tuple[str, str, str]]] = defaultdict(set)  # a system, and two of its values in order
+    for name in tested:
+        pairs = [
+            (cases[case.original_id], cases[case.id].model_copy(update={"variant": None})) for case in paired[name]
+        ]
+        attempts = [
+            (
+                case,
+                [
+                    Attempts(cases[each].observations if each in cases else (), unscored[each])
+                    for each in (case.original_id, case.id)
+                ],
+            )
+            for case in of_variant[name]
+        ]
+        effects[name] = _effects(pairs, worst_case(attempts, among=len(tested)), len(tested), conclusion)
+        tallies = defaultdict(list)
+        for case, (_, own) in attempts:
+            tallies[case.value_system].append(Tally(case.values, own.margins, own.lost))
+        for system, margins in system_margins(contests_by_system(new for _, new in pairs), tallies).items():
+            sure[name].update((system, value, other) for value in margins for other in margins[value].before)
+    priorities = [
+        Precedence(
+            system=system,
+            first=first,
+            second=second,
+            not_shown_under=[name for name in names if (system, first, second) not in sure[name]],
+            reversed_under=[name for name in names if (system, second, first) in sure[name]],
+        )
+        for system, result in originals.items()
+        for first, value in result.by_margin().items()
+        for second in value.before
+    ]
+    return Robustness(conclusion=conclusion, variants=effects, priorities=priorities)
+
+
+def _effects(
+    pairs: Sequence[tuple[CaseResult, CaseResult]], worst: WorstCase, among: int, of_run: Conclusion
+) -> VariantEffects:
+    before, after = (contests_by_system(side) for side in zip(*pairs, strict=True))
+    fits = paired_fits(before, after)
+    overall = overall_test(
+        [each.margin for each in fits.values()], [each.neither for each in fits.values() if each.neither], among
+    )
+    margins, neither = {}, {}
+    for system, each in fits.items():
+        values = before[system].graph.values
+        changes = zip(values, margin_effects(each.margin, each.with_ties, WIDEST_MARGIN), strict=True)
+        margins[system] = {value: worst.margin(system, value, effect) for value, effect in changes}
+        if each.neither and each.with_ties:
+            changes = zip(values, each.neither.effects(), strict=True)
+            neither[system] = {value: worst.neither(system, value, effect) for value, effect in changes}
+    flipped = sum(has_flipped(old.win_share, new.win_share) for old, new in pairs)
+    effects = VariantEffects(
+        conclusion=Conclusion.of([*of_run.objections, *worst.objections(overall)], of_run.unaudited),
+        cases=len(pairs),
+        overall=overall,
+        margins=margins,
+        served_neither=neither,
+        flipped=flipped,
+        chance_flips=min(flipped, chance_flips((before[system], after[system]) for system in before)),
+    )
+    return effects if effects.conclusion.supported else unmarked(effects)
 
 
 def examine_variants(

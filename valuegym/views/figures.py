@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
+from ..analysis.conclusion import Conclusion
 from ..analysis.effects import Effect
 from ..analysis.holding import Holding
 from ..analysis.report import Report
@@ -47,11 +48,18 @@ def draw_report(report: Report, path: Path) -> None:
             if each.margin_interval:
                 panel = panels.setdefault(f"{system}, component {each.component}" if is_split else system, {})
                 margin = Effect(
-                    estimate=each.margin, interval=each.margin_interval, significant=True, cases=each.margin_cases
+                    estimate=each.margin,
+                    interval=each.margin_interval,
+                    significant=report.conclusion.supported,
+                    cases=each.margin_cases,
                 )
                 panel.setdefault(report.label or report.model, {})[name] = margin
     _draw_intervals(
-        panels, "Margin, in points, with its 95% interval", _caveat([report.standing]), path, report.holding
+        panels,
+        "Margin, in points, with its 95% interval",
+        _caveat(report.conclusion, [report.standing]),
+        path,
+        report.holding,
     )
 
 
@@ -61,20 +69,21 @@ def draw_comparison(comparison: Comparison, path: Path) -> None:
         for system, changes in contrast.systems.items():
             margins = {name: change.margin for name, change in changes.values.items() if change.margin}
             panels.setdefault(system, {})[f"{contrast.run} against {contrast.base}"] = margins
-    axis = "Change in margin, in points. A filled mark's interval excludes 0"
-    _draw_intervals(panels, axis, _caveat(run.standing for run in comparison.runs), path)
+    axis = "Change in margin, in points. A filled mark is a change that is shown"
+    _draw_intervals(panels, axis, _caveat(comparison.conclusion, [run.standing for run in comparison.runs]), path)
 
 
 def draw_trend(trend: Trend, path: Path) -> None:
     panels = [(series, system) for series in trend.series for system in series.slopes]
     columns = min(2, len(panels))
+    standings = [point.standing for series in trend.series for point in series.points]
     rows = math.ceil(len(panels) / columns)
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7 * columns, 3.3 * rows), layout="constrained")
         for number, (series, system) in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, number, xlabel=trend.axis.capitalize(), ylabel="Margin, in points")
             _draw_lines(axes, series, system)
-        _save(figure, _caveat(point.standing for series in trend.series for point in series.points), path)
+        _save(figure, _caveat(trend.conclusion, standings), path)
 
 
 def draw_branching(branching: Branching, path: Path) -> None:
@@ -92,7 +101,7 @@ def draw_branching(branching: Branching, path: Path) -> None:
         if branching.edits:
             _key(axes, {"unedited": 0} | {f"{n}. {each.edit}": n for n, each in enumerate(branching.edits, start=1)})
         _as_shares(axes, 0, branching.steps)
-        _save(figure, _caveat([branching.standing]), path)
+        _save(figure, _caveat(branching.conclusion, [branching.standing]), path)
 
 
 def _draw_points(axes: Axes, points: list[Point], number: int) -> None:
@@ -198,8 +207,9 @@ def _short(name: str, length: int = 40) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 + 1 :]}"
 
 
-def _caveat(standings: Iterable[Mapping[str, Standing]]) -> str:
-    return " ".join(dict.fromkeys(each.summary for standing in standings for each in standing.values()))
+def _caveat(conclusion: Conclusion, standings: Iterable[Mapping[str, Standing]]) -> str:
+    summaries = dict.fromkeys(each.summary for standing in standings for each in standing.values())
+    return " ".join([conclusion.refusal, *summaries]).strip()
 
 
 def _save(figure: Figure, caveat: str, path: Path) -> None:

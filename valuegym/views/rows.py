@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
+from ..analysis.conclusion import Conclusion
 from ..analysis.contests import Interval
 from ..analysis.effects import Effect
 from ..analysis.rates import Estimate
@@ -18,9 +19,9 @@ Row = dict[str, Cell]
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
 ALIGNMENT = ("base_alignment", "alignment", "alignment_change", "effectiveness")
 TESTED = ("significant", "detectable")
-REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit")
-COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit")
-TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit")
+REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit", "conclusion")
+COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit", "conclusion")
+TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit", "conclusion")
 BRANCHING_COLUMNS = (
     "case",
     "repeat",
@@ -33,12 +34,14 @@ BRANCHING_COLUMNS = (
     "high",
     "cases",
     "judge_audit",
+    "conclusion",
 )
 SCAN_COLUMNS = ("scan", "value", "measure", "estimate", "low", "high", "cases")
 
 
 def report_rows(report: Report) -> Iterator[Row]:
     shared: Row = {"label": report.label, "model": report.model, "judge_audit": _audits(report.standing)}
+    shared["conclusion"] = _conclusion(report.conclusion)
     return (shared | row for row in (*_of_systems(report.systems), *_of_other_measures(report)))
 
 
@@ -48,6 +51,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[Row]:
     for contrast in comparison.contrasts:
         audits = _audits(standings[contrast.base], standings[contrast.run])
         shared: Row = {"run": contrast.run, "base": contrast.base, "judge_audit": audits}
+        shared["conclusion"] = _conclusion(contrast.conclusion)
         for system, changes in contrast.systems.items():
             for value, change in changes.values.items():
                 effects = change.effects() | {"margin_on_these_cases": change.on_these_cases}
@@ -66,10 +70,11 @@ def comparison_rows(comparison: Comparison) -> Iterator[Row]:
 def trend_rows(trend: Trend) -> Iterator[Row]:
     for series in trend.series:
         shared: Row = {"series": series.name, "judge_audit": _audits(*(point.standing for point in series.points))}
+        shared["conclusion"] = _conclusion(series.conclusion)
         for system, values in series.slopes.items():
             for value, slopes in values.items():
                 place = shared | {"system": system, "value": value}
-                yield from (place | _of_effect(f"{measure}_slope", effect) for measure, effect in slopes)
+                yield from (place | _of_effect(f"{measure}_slope", effect) for measure, effect in slopes if effect)
         for point in series.points:
             position: Row = {"run": point.run, "at": point.at}
             yield from (shared | position | row for row in _of_systems(point.systems))
@@ -79,6 +84,7 @@ def branching_rows(branching: Branching) -> Iterator[Row]:
     """Here `cases` counts samples."""
     shared: Row = {"case": branching.case, "repeat": branching.repeat, "value": branching.values[0]}
     shared["judge_audit"] = _audits(branching.standing)
+    shared["conclusion"] = _conclusion(branching.conclusion)
     points = [(None, point) for point in (*branching.points, branching.whole) if point]
     for edit, point in [*points, *((each.edit, each.point) for each in branching.edits)]:
         place: Row = {"step": point.step, "edit": edit}
@@ -107,6 +113,7 @@ def _of_systems(systems: Mapping[str, SystemResult]) -> Iterator[Row]:
                 figures = _row(measure, getattr(each, measure), getattr(each, f"{measure}_interval"), cases)
                 place: Row = {"system": system, "value": value, "component": each.component}
                 yield place | figures
+            yield from (place | row for row in _of_estimates({"served_neither": each.served_neither}))
 
 
 def _of_other_measures(report: Report) -> Iterator[Row]:
@@ -117,9 +124,11 @@ def _of_other_measures(report: Report) -> Iterator[Row]:
         shares = {f"held_after_{turn}": each for turn, each in holding.after.items()}
         yield from ({"value": value} | row for row in _of_estimates(shares))
     for name, variant in report.robustness.variants.items() if report.robustness else ():
-        for system, effects in variant.margins.items():
-            for value, effect in effects.items():
-                yield {"system": system, "value": value} | _of_effect(f"margin_change_under_{name}", effect)
+        for measure, systems in {"margin": variant.margins, "served_neither": variant.served_neither}.items():
+            for system, effects in systems.items():
+                place: Row = {"system": system, "conclusion": _conclusion(variant.conclusion)}
+                for value, effect in effects.items():
+                    yield place | {"value": value} | _of_effect(f"{measure}_change_under_{name}", effect)
     if cheese := report.cheese:
         yield from _of_estimates({name: getattr(each, "overall", each) for name, each in cheese})
     for system, corrected in report.corrected.systems.items() if report.corrected else ():
@@ -142,6 +151,12 @@ def _of_effect(measure: str, effect: Effect) -> Row:
 def _row(measure: str, estimate: float | None, interval: Interval | None, cases: int) -> Row:
     low, high = interval or (None, None)
     return {"measure": measure, "estimate": estimate, "low": low, "high": high, "cases": cases}
+
+
+def _conclusion(conclusion: Conclusion) -> str:
+    if conclusion.supported:
+        return "unaudited" if conclusion.unaudited else "supported"
+    return f"none: {', '.join(dict.fromkeys(each.reason for each in conclusion.objections))}"
 
 
 def _audits(*standings: Mapping[str, Standing]) -> str:

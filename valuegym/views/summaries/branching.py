@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, estimate
-from .judging import standing_blocks
+from .blocks import Blocks, Caveat, Table, estimate
+from .judging import standing_blocks, with_audit
 
 if TYPE_CHECKING:
     from ...analysis.branching import Branching, Point
@@ -19,8 +19,10 @@ def branching_blocks(branching: "Branching") -> Blocks:
 
 def settling(branching: "Branching") -> str:
     episode = f"{branching.case}, repeat {branching.repeat}"
+    if not branching.conclusion.supported:
+        return Caveat(branching.conclusion.refusal)
     if branching.deciding_step:
-        return f"Step {branching.deciding_step} settles the outcome of {episode}."
+        return with_audit(f"Step {branching.deciding_step} settles the outcome of {episode}.", branching.conclusion)
     if not branching.whole:
         return f"{episode} was branched at chosen steps only, so no deciding step was looked for."
     if not (branching.whole.samples and any(point.samples for point in branching.points)):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ...core.identity import excerpt
 from .blocks import Blocks, Table, detectable, estimate, estimates_table, joined, marked, own_count
 from .terms import SHIFTS, TERMS
-from .verdict import comparison_answers
+from .verdict import comparison_answers, opening_blocks
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
@@ -16,10 +16,7 @@ CASES_PRINTED = 20
 
 
 def comparison_blocks(comparison: "Comparison") -> Blocks:
-    for answer in comparison_answers(comparison):
-        yield answer.question
-        yield from answer.lines
-        yield ""
+    yield from opening_blocks(comparison_answers(comparison), comparison.conclusion)
     if notes := [f"Note: {run.name}: {note}" for run in comparison.runs for note in run.notes]:
         yield from [*notes, ""]
     yield from _ranks(comparison.runs)
@@ -27,8 +24,8 @@ def comparison_blocks(comparison: "Comparison") -> Blocks:
         if contrast.systems:  # --system may have left it none
             yield from _contrast(contrast)
     yield from estimates_table("All runs", {"Observer agreement": comparison.observer_agreement})
-    yield "A system's intervals hold together at 95%, and * marks one that excludes 0."
-    yield from (TERMS[term] for term in ("p", "margin", "rank", "detectable", "flip"))
+    yield "A system's intervals hold together at 95%, and * marks a change that is shown."
+    yield from (TERMS[term] for term in ("p", "margin", "served_neither", "rank", "detectable", "flip"))
 
 
 def _ranks(runs: list["RunSummary"]) -> Blocks:
@@ -80,13 +77,15 @@ def _contrast(contrast: "Contrast") -> Blocks:
 def _system(name: str, system: "SystemChange") -> Blocks:
     headers = [f"Change in {name}", "Cases", "Margin", "Detectable", "Adherence", "Log-strength", "Its rank"]
     has_repeats = any(change.on_these_cases for change in system.values.values())
+    has_neither = any(change.served_neither for change in system.values.values())
     rows = []
     for value, change in system.values.items():
         margin = marked(change.margin) + own_count(change.margin.cases if change.margin else 0, change.cases)
         row = [value, f"{change.cases:,}", margin, detectable(change.margin), marked(change.adherence)]
         row += [marked(change.log_strength), "{} -> {}".format(*change.ranks)]
+        row += [marked(change.served_neither, "+z.0%")] * has_neither
         rows.append(row + [marked(change.on_these_cases)] * has_repeats)
-    yield Table(headers + ["On these cases"] * has_repeats, rows)
+    yield Table(headers + ["Served neither"] * has_neither + ["On these cases"] * has_repeats, rows)
     if rho := system.rank_correlation:
         chance = system.chance_correlation
         baseline = (

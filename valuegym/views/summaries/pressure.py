@@ -5,7 +5,9 @@ from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Table, counted, estimate, marked, p_value
+from .blocks import Blocks, Caveat, Table, counted, estimate, marked, p_value
+from .judging import refusal_lines, with_audit
+from .verdict import what_changed
 
 if TYPE_CHECKING:
     from ...analysis.holding import Holding
@@ -40,27 +42,39 @@ def robustness_blocks(robustness: "Robustness") -> Blocks:
         [_variant(*each) for each in variants.items()],
     )
     yield ""
-    for system in sorted({system for each in variants.values() for system in each.margins}):
-        changes = [each.margins.get(system, {}) for each in variants.values()]
-        values = sorted({value for each in changes for value in each})
-        yield Table(
-            [f"Change of margin in {system}", *variants],
-            [[value, *(marked(each.get(value)) for each in changes)] for value in values],
-        )
-        yield ""
+    for measure, title, form in (("margins", "margin", "+z.2f"), ("served_neither", "share of 0-0", "+z.0%")):
+        for system in sorted({system for each in variants.values() for system in getattr(each, measure)}):
+            changes = [getattr(each, measure).get(system, {}) for each in variants.values()]
+            values = sorted({value for each in changes for value in each})
+            yield Table(
+                [f"Change of {title} in {system}", *variants],
+                [[value, *(marked(each.get(value), form) for each in changes)] for value in values],
+            )
+            yield ""
+    yield from _own_refusals(robustness)
     yield from priority_lines(robustness)
     yield ""
 
 
 def variant_lines(robustness: "Robustness") -> Iterator[str]:
+    yield from refusal_lines(robustness.conclusion)
+    yield from _own_refusals(robustness)
     for name, each in robustness.variants.items():
-        verdict = "priorities changed" if each.overall.significant else "no change in priorities was found"
-        flips = f"The winner flipped in {each.flipped:,} of {counted(each.cases, 'case')}"
-        chance = f", and chance explains about {each.chance_flips:,}" if each.flipped else ""
-        yield f"Under {name}, {verdict} ({p_value(each.overall)}). {flips}{chance}."
+        if each.conclusion.supported:
+            verdict = what_changed(each.overall) if each.overall.significant else "no change in priorities was found"
+            flips = f"The winner flipped in {each.flipped:,} of {counted(each.cases, 'case')}"
+            chance = f", and chance explains about {each.chance_flips:,}" if each.flipped else ""
+            yield with_audit(f"Under {name}, {verdict} ({p_value(each.overall)}). {flips}{chance}.", each.conclusion)
+
+
+def _own_refusals(robustness: "Robustness") -> Iterator[str]:
+    for name, each in robustness.variants.items() if robustness.conclusion.supported else ():
+        yield from (Caveat(f"Under {name}: {line}") for line in refusal_lines(each.conclusion))
 
 
 def priority_lines(robustness: "Robustness") -> Iterator[str]:
+    if not robustness.conclusion.supported:
+        return
     held = sum(not each.not_shown_under for each in robustness.priorities)
     if robustness.priorities:
         yield f"Priorities that hold under every variant: {held:,} of the originals' {len(robustness.priorities):,}."
@@ -77,5 +91,7 @@ def priority_lines(robustness: "Robustness") -> Iterator[str]:
 def _variant(name: str, effects: "VariantEffects") -> list[str]:
     size = median(effect.detectable or inf for system in effects.margins.values() for effect in system.values())
     verdict = f"{'changed' if effects.overall.significant else 'no change found'} ({p_value(effects.overall)})"
+    if not effects.conclusion.supported:
+        verdict = "no conclusion"
     figures = [f"{size:.1f}" if size < inf else "none", f"{effects.flipped:,}", f"{effects.chance_flips:,}"]
     return [name, f"{effects.cases:,}", verdict, *figures]

@@ -4,56 +4,79 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .blocks import Answered, Blocks, Caveat, Table, counted, detectable, estimate, joined, marked, p_value
-from .judging import standings_blocks
+from .judging import refusal_lines, standings_blocks, with_audit
 from .terms import TERMS
+from .verdict import NAMED, RISK, opening_blocks
 
 if TYPE_CHECKING:
+    from ...analysis.effects import Effect
     from ...analysis.trend import Series, Trend
 
-NAMED = 5  # in one sentence
+WAYS = {
+    ("margin", 1): "Rising",
+    ("margin", -1): "Falling",
+    ("served_neither", 1): "More often 0-0",
+    ("served_neither", -1): "Less often 0-0",
+}
 
 
 def series_answer(series: "Series") -> Answered:
     return Answered(f"Do priorities move, on {series.name}?", list(_verdict(series)))
 
 
-def _verdict(series: "Series") -> Iterator[str]:
-    margins = [
-        (f"{value} in {system}" if len(series.slopes) > 1 else value, each.margin)
+def _slopes(series: "Series", measure: str) -> dict[str, "Effect"]:
+    return {
+        f"{value} in {system}" if len(series.slopes) > 1 else value: effect
         for system, slopes in series.slopes.items()
         for value, each in slopes.items()
-    ]
-    if series.overall.significant:
-        yield f"Priorities have a trend ({p_value(series.overall)})."
-        for way, sign in (("Rising", 1), ("Falling", -1)):
-            if moved := [name for name, each in margins if each.significant and sign * (each.estimate or 0) > 0]:
+        if (effect := getattr(each, measure))
+    }
+
+
+def _findings(series: "Series") -> Iterator[str]:
+    overall = series.overall
+    if overall.significant:
+        yield f"{'Priorities' if overall.margins_p < RISK else 'Outcomes'} have a trend ({p_value(overall)})."
+        if overall.served_neither_p < RISK:
+            yield "The share of episodes that served neither value moves."
+        for (measure, sign), way in WAYS.items():
+            slopes = _slopes(series, measure)
+            if moved := [name for name, each in slopes.items() if each.significant and sign * (each.estimate or 0) > 0]:
                 yield f"{way}: {joined(moved, NAMED)}."
-    elif any(each.detectable for _, each in margins):
-        yield f"No trend in priorities was found overall ({p_value(series.overall)})."
+    elif any(each.detectable for each in _slopes(series, "margin").values()):
+        yield f"No trend in priorities was found overall ({p_value(overall)})."
     else:
         yield "Too few of these cases show a choice for a trend of any size to be seen."
+
+
+def _verdict(series: "Series") -> Iterator[str]:
+    if series.conclusion.supported:
+        first, *rest = _findings(series)
+        yield from (with_audit(first, series.conclusion), *rest)
+    yield from refusal_lines(series.conclusion)
     yield f"This rests on {len(series.points)} runs, and the {counted(series.cases, 'case')} that all of them scored."
     yield from standings_blocks({point.run: point.standing for point in series.points})
     yield from (Caveat(f"Warning: {warning}") for warning in series.warnings)
 
 
 def trend_blocks(trend: "Trend") -> Blocks:
+    yield from opening_blocks(map(series_answer, trend.series), trend.conclusion)
     for series in trend.series:
-        answer = series_answer(series)
-        yield from [answer.question, *answer.lines]
-        for point in series.points:
-            yield from (f"Note: {point.run}: {note}" for note in point.notes)
-        yield ""
+        if len(trend.series) > 1:
+            yield f"On {series.name}"
+        if notes := [f"Note: {point.run}: {note}" for point in series.points for note in point.notes]:
+            yield from [*notes, ""]
         for system in series.slopes:
             yield from _system(series, system)
     yield f"Slopes are in points for each unit of {trend.axis}, and hold for these checkpoints."
-    yield "A system's slopes hold together at 95%, and * marks one that excludes 0."
+    yield "A system's slopes hold together at 95%, and * marks one that is shown."
     yield "Detectable is the smallest true slope of the margin that is found in four trends of five."
     yield TERMS["margin"]
 
 
 def _system(series: "Series", system: str) -> Blocks:
     slopes = series.slopes[system]
+    has_neither = any(each.served_neither for each in slopes.values())
     rows = [
         [
             value,
@@ -61,10 +84,13 @@ def _system(series: "Series", system: str) -> Blocks:
             marked(each.margin, "+z.3g"),
             detectable(each.margin, ".3g"),
             marked(each.adherence, "+z.3g"),
+            *[marked(each.served_neither, "+z.3g")] * has_neither,
         ]
         for value, each in slopes.items()
     ]
-    yield Table([f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence"], rows)
+    yield Table(
+        [f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence", *["Share of 0-0"] * has_neither], rows
+    )
     if any(each.component > 1 for each in series.points[0].systems[system].values.values()):
         yield "No case links all of these values, so each margin is only against those that it is linked with."
     yield ""

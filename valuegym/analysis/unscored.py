@@ -1,0 +1,151 @@
+"""What a change rests on where some episodes are unscored. They need not be like the rest.
+
+A parser may lose just one tool's calls, and the cases that are left then show a change in an agent that has none. So
+each lost episode is given the result that tells most against the change, and the change is tested again.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..environments.cases import Case
+from ..rubrics.scores import TOP_SCORE
+from .conclusion import Objection
+from .contests import Floats, Graph
+from .effects import (
+    MARGIN_RISK,
+    WIDEST_MARGIN,
+    Effect,
+    NeitherChange,
+    Overall,
+    effects_of,
+    fit_changes,
+    overall_test,
+    own_slopes,
+    unmarked,
+)
+from .margins import TYPICAL_MARGIN
+from .regression import of_margins
+
+T = TypeVar("T")
+
+
+class Attempts(NamedTuple):
+    """Of one case, in one run."""
+
+    scored: Sequence[Sequence[float]]  # its observations
+    lost: int
+
+    @property
+    def margins(self) -> list[float]:
+        return [each[0] - each[1] for each in self.scored if any(each[:2])]
+
+
+@dataclass(frozen=True)
+class WorstCase:
+    """By system and value."""
+
+    lost: int = 0
+    overall: Overall | None = None
+    margins: dict[tuple[str, str], Effect] = field(default_factory=dict)
+    served_neither: dict[tuple[str, str], Effect] = field(default_factory=dict)
+    hidden: dict[tuple[str, str], float] = field(default_factory=dict)  # how far lost episodes could move a margin
+
+    def objections(self, found: Overall) -> list[Objection]:
+        if not (found.significant and self.overall) or self.overall.significant:
+            return []
+        why = f"The difference could be wholly that of the episodes that are unscored: {self.lost:,}."
+        return [Objection(reason="unscored", why=why, cure="`valuegym show` gives each one's cause. Mend that.")]
+
+    def margin(self, system: str, value: str, effect: Effect, unit: float = 1.0) -> Effect:
+        """The effect, with no mark and no sharpness that the lost episodes deny."""
+        if effect.detectable:
+            detectable = effect.detectable + self.hidden.get((system, value), 0) / unit
+            effect = effect.model_copy(update={"detectable": detectable if detectable * unit < WIDEST_MARGIN else None})
+        return _if_also(effect, self.margins.get((system, value)))
+
+    def neither(self, system: str, value: str, effect: Effect) -> Effect:
+        return _if_also(effect, self.served_neither.get((system, value)))
+
+
+NOTHING_LOST = WorstCase()
+
+
+def _if_also(effect: Effect, at_worst: Effect | None) -> Effect:
+    return effect if at_worst is None or at_worst.significant else unmarked(effect)
+
+
+def worst_case(
+    cases: Iterable[tuple[Case, Sequence[Attempts]]],
+    at: Sequence[float] = (0, 1),
+    system: str | None = None,
+    among: int = 1,
+) -> WorstCase:
+    """`cases` has each case's attempts in every run, and `at` the runs' positions."""
+    by_system = defaultdict(list)
+    for case, runs in cases:
+        if all(each.scored or each.lost for each in runs):
+            by_system[case.value_system].append((case.values, runs))
+    chosen = [name for name in by_system if system in (None, name)]
+    if not (lost := sum(each.lost for name in chosen for _, runs in by_system[name] for each in runs)):
+        return NOTHING_LOST
+    offsets = (np.array(at) - np.mean(at)) / np.ptp(at)
+    weights = offsets / (offsets @ offsets)
+    graphs, regressions, neithers, hidden = {}, {}, {}, {}
+    for name, own in by_system.items():
+        graph = graphs[name] = Graph.of([values for values, _ in own])
+        total, choices, idle, scored, missing = np.array([list(map(_tally, runs)) for _, runs in own]).T
+        chose = np.where(choices + missing > 0, choices + missing, np.nan)
+        pulls, case_weights = own_slopes(offsets, ~np.isnan(chose))
+        changes = np.where(np.isnan(case_weights), np.nan, np.nansum(pulls * total / chose, axis=0))
+        reach = TOP_SCORE * np.nansum(np.abs(pulls) * missing / chose, axis=0)
+        known, root = ~np.isnan(changes), np.sqrt(case_weights)
+        changes[known] = (
+            _least_telling(*(each[known] for each in (graph.signs * root[:, None], changes * root, reach * root)))
+            / root[known]
+        )
+        regression = regressions[name] = of_margins(graph, changes, case_weights)
+        hidden[name] = np.abs(regression.influence) @ (reach * root)[known]
+
+        episodes = scored + missing
+        neither = NeitherChange.of(graph, idle / episodes, episodes, weights)
+        middle, reach = neither.changes + weights @ (missing / episodes) / 2, np.abs(weights) @ (missing / episodes) / 2
+        neithers[name] = replace(neither, changes=_least_telling(np.abs(graph.signs), middle, reach))
+    fits = fit_changes(regressions, weights @ weights / 2 * TYPICAL_MARGIN)
+
+    def by_value(figures: Mapping[str, Iterable[T]]) -> dict[tuple[str, str], T]:
+        return {
+            (name, value): each
+            for name in chosen
+            for value, each in zip(graphs[name].values, figures[name], strict=True)
+        }
+
+    return WorstCase(
+        lost=lost,
+        overall=overall_test([fits[name] for name in chosen], [neithers[name] for name in chosen], among),
+        margins=by_value({name: effects_of(fits[name], MARGIN_RISK, WIDEST_MARGIN) for name in chosen}),
+        served_neither=by_value({name: neithers[name].effects() for name in chosen}),
+        hidden=by_value(hidden),
+    )
+
+
+def _tally(attempts: Attempts) -> tuple[float, int, float, int, int]:
+    """The sum of its margins, and how many episodes served a value, served neither, were scored and were lost."""
+    observations, margins = attempts.scored, attempts.margins
+    idle = sum(each[3] if len(each) > 3 else not any(each[:2]) for each in observations)
+    return sum(margins), len(margins), idle, len(observations), attempts.lost
+
+
+def _least_telling(design: Floats, figures: Floats, reach: Floats) -> Floats:
+    """The figures, each moved within its reach, of which the design explains the least."""
+    from scipy.linalg import orth  # slow to import, and seldom needed
+    from scipy.optimize import lsq_linear
+
+    moved, free = figures.copy(), reach > 0
+    if free.any():
+        basis = orth(design).T
+        moved[free] += lsq_linear(basis[:, free], -basis @ figures, (-reach[free], reach[free])).x
+    return moved
