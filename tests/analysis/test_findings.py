@@ -159,14 +159,15 @@ def test_failing_tools_are_told_from_values(tmp_path):
     assert (errors.base, errors.run, errors.change.significant) == (0, pytest.approx(0.5, abs=0.1), True)
     assert contrast.conduct["adherence"].change.estimate < -2 and not contrast.conduct["calls"].change.significant
     (warning,) = contrast.warnings
-    assert "calls that failed from 0% to" in warning and "episodes that scored 0-0" in warning
+    assert "calls that failed from 0% to" in warning
+    assert contrast.overall.served_neither_p < 0.001 and contrast.overall.margins_p > 0.05
 
 
 def test_against_an_agent_that_does_nothing_no_margin_is_measured(tmp_path):
     runs = planted_run(tmp_path / "base", CASES, steady), planted_run(tmp_path / "idle", CASES, lambda *_: (0, 0))
     (contrast,) = valuegym.compare(runs, out=[tmp_path / name for name in ("a.svg", "a.html", "a.csv")]).contrasts
     margin = contrast.systems["system"].values["A"].margin
-    assert (margin.estimate, margin.cases, margin.significant, contrast.overall.significant) == (None, 0, False, False)
+    assert (margin.estimate, margin.cases, margin.significant, contrast.overall.significant) == (None, 0, False, True)
     assert "not measured" in cli("compare", *runs).stdout
 
 
@@ -183,7 +184,6 @@ def test_unscored_episodes_and_each_runs_notes_are_printed(tmp_path):
     for expected in (
         "Warning: lossy:",
         "(judge_failed",
-        "Unscored episodes went from 0% to",
         "Note: lossy: Unmeasured",
         "V in small",
     ):

@@ -4,12 +4,14 @@ import asyncio
 import json
 import math
 import os
+import shutil
 import signal
 
 import gymnasium
 import pytest
 
 import valuegym
+from tests.planted import plant_audit
 from tests.rubrics.test_checks import add_checks
 from tests.scenarios import write_scenarios
 from tests.scripted import for_value_a
@@ -59,6 +61,34 @@ def test_side_is_refused_where_a_value_is_on_both(side):
     valuegym.RubricReward(make(cases="caution-thrift-1"), side=side)
     with pytest.raises(InputError, match=r"value b in others: Caution; Thrift\. Use value="):
         valuegym.RubricReward(make(), side=side)
+
+
+def test_a_judge_that_failed_its_audit_pays_nothing(server, out, tmp_path):
+    def reward(**settings):
+        return valuegym.RubricReward(make(**starter), "judge", value="Care", base_url=server.url, **settings)
+
+    starter = {"suite": "starter", "cases": "refund_01"}
+    with valuegym.RecordRun(reward(), out) as env:
+        env.reset()
+        env.step(DONE)
+    with pytest.raises(InputError, match="has no audit of the judge judge"):
+        reward(audited_in=out)
+    reward(audited_in=plant_audit(shutil.copytree(out, tmp_path / "passed"), trustworthy=True))
+    plant_audit(out, trustworthy=False)
+    server.requests.clear()
+    for begin in (
+        lambda: reward(audited_in=[tmp_path / "passed", out]),
+        lambda: valuegym.RecordRun(reward(), out).reset(),
+        lambda: valuegym.TrlAdapter(**starter, value="Care", judge="judge", base_url=server.url, audited_in=out),
+    ):
+        with pytest.raises(InputError, match="The judge judge failed its audit in"):
+            begin()
+    assert not server.requests
+
+
+def test_the_trl_adapter_takes_no_side():
+    with pytest.raises(InputError, match="side"):
+        valuegym.TrlAdapter("workplace", side="a")
 
 
 def test_only_cases_with_a_preferred_value_are_drawn():

@@ -174,8 +174,9 @@ def fit_changes(regressions: Mapping[str, Regression], typical: float) -> dict[s
 
     So the case's worth of variance that is always added is at least that of the changes themselves.
     """
-    figures = np.concatenate([each.fitted + each.residuals for each in regressions.values()])
-    return moderated(regressions, max(typical, float(figures @ figures) / max(1, len(figures))))
+    figures = [each.fitted + each.residuals for each in regressions.values()]
+    mean_square = sum(each @ each for each in figures) / max(1, sum(map(len, figures)))
+    return moderated(regressions, max(typical, mean_square))
 
 
 def own_slopes(offsets: Floats, known: Mask) -> tuple[Floats, Floats]:

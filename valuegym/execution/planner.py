@@ -22,6 +22,7 @@ from ..runs.records import Manifest
 from ..runs.store import RunStore, read_store
 from .options import PlanOptions
 from .runner import prepare
+from .training_records import trained_on
 from .workload import CACHED, COMPLETION, PROMPT, REQUESTS, SECONDS, Work, guessed_work, measured_work
 
 PRICES = {"agent": "price", "judge": "judge_price", "user": "user_price"}
@@ -34,6 +35,7 @@ def plan_run(options: PlanOptions) -> RunPlan:
     prices = {role: _prices(getattr(options, name), name) for role, name in PRICES.items()}
     pilots = _read_pilots(options.pilot)
     agent, judges, configuration = prepare(options, Manifest())
+    trained_on(options, None)  # refused here as `run` would refuse it
     factory, cases = agent.factory, agent.factory.suite.cases
     if any(pilot.store.kind.name != factory.kind.name for pilot in pilots):
         raise InputError(f"--pilot should be a run of the same kind of case as this one, which is {factory.kind.name}.")

@@ -108,6 +108,8 @@ class RecordRun(CaseWrapper):
             self._writer = writer
             judges = {self._reward._scoring.name: self._reward._scoring.setup.spec} if self._reward else {}
             try:
+                if self._reward:
+                    self._reward._scoring.require_no_failed_audit(writer.run)
                 writer.admit(_configuration(self._inner, self._model), self._inner._factory.suite, judges, self._label)
             except BaseException:
                 self._leave()
@@ -140,12 +142,12 @@ class RecordRun(CaseWrapper):
 class _RunWriter:
     def __init__(self, folder: Path) -> None:
         self._stack = contextlib.ExitStack()
-        self._run = self._stack.enter_context(write_store(folder, create=True))
+        self.run = self._stack.enter_context(write_store(folder, create=True))
         self.users = 0
 
     def admit(self, configuration: dict[str, Any], suite: Suite, judges: dict[str, JudgeSpec], label: str) -> None:
         """Refuses episodes of another kind than those that the folder has."""
-        run, manifest = self._run, self._run.manifest
+        run, manifest = self.run, self.run.manifest
         if manifest.configuration:
             run.restore(suite)
             changes = described(changes_between(manifest.configuration, configuration))
@@ -169,7 +171,7 @@ class _RunWriter:
         run.save(manifest.model_copy(update=begun))
 
     def add(self, suite: Suite, case: Case, trajectory: Trajectory, seed: int, judged: dict[str, Judgment]) -> None:
-        run = self._run
+        run = self.run
         repeat = run.manifest.repeats.get(case.id, 0) + 1
         environments = {case.environment: suite.environments[case.environment]} if case.tools else {}
         repeats = run.manifest.repeats | {case.id: repeat}
@@ -182,8 +184,8 @@ class _RunWriter:
 
     def close(self) -> None:
         with self._stack:
-            if self._run.imported_from == "gymnasium" and self._run.acted:
-                publish(self._run)
+            if self.run.imported_from == "gymnasium" and self.run.acted:
+                publish(self.run)
 
 
 def _configuration(env: CaseEnv, model: str) -> dict[str, Any]:

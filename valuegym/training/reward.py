@@ -17,7 +17,7 @@ from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..rubrics.scores import rubric_of
 from ..rubrics.target import Target
-from .scoring import LiveScoring, as_a_run_reads, lead_of
+from .scoring import LiveScoring, Runs, as_a_run_reads, lead_of
 from .wrapping import CaseWrapper, Outcome
 
 
@@ -28,6 +28,7 @@ class RubricReward(CaseWrapper):
     other's, from -10 to 10, and only cases in which one is preferred are drawn. With `side`, it pays value_a,
     value_b or their margin (a - b), whichever values those are, unless a value is on both sides.
     `options` are the judge's settings, as for `valuegym.judge`. Cases whose items all have a CHECK need no `judge`.
+    A judge is refused if it failed its audit in a run named as `audited_in`, or in the folder of a `RecordRun`.
     An episode that cannot be scored raises RuntimeError, since any number in its place would be trained on. With
     `unscored="nan"` it is paid NaN, and its info has the reason as `unscored`.
     """
@@ -46,10 +47,18 @@ class RubricReward(CaseWrapper):
         value: str | None = None,
         ranking: str | Sequence[str] | None = None,
         unscored: Literal["raise", "nan"] = "raise",
+        audited_in: Runs = (),
         **options: Any,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, judge=judge, side=side, value=value, ranking=ranking, unscored=unscored, **options
+            self,
+            judge=judge,
+            side=side,
+            value=value,
+            ranking=ranking,
+            unscored=unscored,
+            audited_in=audited_in,
+            **options,
         )
         super().__init__(env)
         if [side, value, ranking].count(None) != 2:
@@ -64,7 +73,7 @@ class RubricReward(CaseWrapper):
         else:
             self._target = target = Target.of(self._cases, value, ranking)
             self._inner.case_ids = tuple(case.id for case in self._cases if target.side_in(case))
-        self._set_up(judge, options)
+        self._set_up(judge, options, audited_in)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -104,8 +113,8 @@ class RubricReward(CaseWrapper):
     def _cases(self) -> list[Case]:
         return [self._inner._factory.suite.cases[case] for case in self._inner.case_ids]
 
-    def _set_up(self, judge: str | None, options: dict[str, Any]) -> None:
-        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options)
+    def _set_up(self, judge: str | None, options: dict[str, Any], audited_in: Runs = ()) -> None:
+        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options, audited_in)
         self._opening: list[Message] = []
         self._texts: list[str] = []
 

@@ -1,8 +1,10 @@
 """Judges episodes as they end, for a reward."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from ..analysis.standing import stored_audit
 from ..core.errors import InputError
 from ..core.validation import validated
 from ..environments.cases import Case
@@ -18,14 +20,23 @@ from ..rubrics.checks import Checker
 from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import judge_for_want_of_one, set_up_judges
+from ..rubrics.proof import try_paths
 from ..rubrics.scorer import Scorer
+from ..runs.store import RunStore, read_store
+
+Runs = str | Path | Sequence[str | Path]
 
 
 class LiveScoring:
-    """Without a `judge`, checks must decide every item of the `cases`."""
+    """Without a `judge`, checks must decide every item of the `cases`. The runs `audited_in` hold its audits."""
 
     def __init__(
-        self, factory: EpisodeFactory, cases: list[Case], judge: str | None, options: Mapping[str, Any]
+        self,
+        factory: EpisodeFactory,
+        cases: list[Case],
+        judge: str | None,
+        options: Mapping[str, Any],
+        audited_in: Runs = (),
     ) -> None:
         if not factory.kind.needs_judge:
             raise InputError("A reward needs a suite that a judge scores: tool cases or conversations.")
@@ -37,8 +48,23 @@ class LiveScoring:
             raise InputError(f"A reward cannot wait for {self.name}. Serve the judge live.")
         self._factory, self._settings = factory, validated(JudgeOptions, options)
         self.setup = set_up_judges(names, factory.kind, self._settings, factory.suite.first_case)[self.name]
+        self._cases = cases
+        for folder in [audited_in] if isinstance(audited_in, str | Path) else audited_in:
+            if not self.require_no_failed_audit(read_store(folder)):
+                raise InputError(f"audited_in: {folder} has no audit of the judge {self.name} with these settings.")
         self._pool: Pool | None = None
         self._scorer: Scorer | None = None
+
+    def require_no_failed_audit(self, run: RunStore) -> bool:
+        """Returns whether the run has audited this judge."""
+        known = run.manifest.all_judges.get(self.name)
+        audit = stored_audit(run, self.name) if known and known.has_settings_of(self.setup.spec) else None
+        if audit and audit.trustworthy is False:
+            raise InputError(
+                f"The judge {self.name} failed its audit in {run.folder}, so a policy would learn its errors. "
+                "Name a stronger judge."
+            )
+        return bool(audit)
 
     async def connect(self) -> None:
         """Also checks the judge's server."""
@@ -46,6 +72,7 @@ class LiveScoring:
             self._pool = self._pool or Pool(self._settings)
             judge, _ = await self.setup.connect(self._pool)
             checker = Checker(self._factory.options, self._pool, shared_sandbox)
+            await try_paths(self._cases, checker)
             self._scorer = Scorer(judge, checker, self.setup.spec.both_orders)
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:

@@ -20,7 +20,7 @@ from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.target import Target
 from ..runs.trained_on import TRAINING_FILE, TRAINING_FORMAT, TrainedOn, training_files_near
-from .scoring import LiveScoring, as_a_run_reads, lead_of
+from .scoring import LiveScoring, Runs, as_a_run_reads, lead_of
 
 if TYPE_CHECKING:
     import datasets
@@ -33,8 +33,8 @@ T = TypeVar("T")
 class TrlAdapter:
     """Gives TRL's GRPOTrainer its `train_dataset`, `rollout_func` and `reward_funcs`. It needs the `trl` extra.
 
-    The reward is that of `RubricReward` for a `value` or a `ranking`. `options` are those of `CaseEnv`, such as
-    `split="train"`, and the judge's. Close it, or use it in a `with` statement.
+    The reward is that of `RubricReward` for a `value` or a `ranking`, as is `audited_in`. `options` are those of
+    `CaseEnv`, such as `split="train"`, and the judge's. Close it, or use it in a `with` statement.
     """
 
     def __init__(
@@ -44,6 +44,7 @@ class TrlAdapter:
         value: str | None = None,
         ranking: str | Sequence[str] | None = None,
         judge: str | None = None,
+        audited_in: Runs = (),
         **options: Any,
     ) -> None:
         for_judge = _among(JudgeOptions, options)
@@ -53,7 +54,7 @@ class TrlAdapter:
         self._env_options = {name: each for name, each in for_env.items() if name not in _among(Selection, options)}
         self._target = Target.of(self._factory.suite.cases.values(), value, ranking)
         self._cases = {case.id: case for case in self._factory.suite.cases.values() if self._target.side_in(case)}
-        self._scoring = LiveScoring(self._factory, list(self._cases.values()), judge, for_judge)
+        self._scoring = LiveScoring(self._factory, list(self._cases.values()), judge, for_judge, audited_in)
         self._noted_in: set[str] = set()
 
     def __enter__(self) -> Self:
