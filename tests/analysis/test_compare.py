@@ -15,7 +15,7 @@ import valuegym
 from tests.planted import all_pairs, planted_run
 from tests.scenarios import scenario, write_csv, write_scenarios
 from tests.scripted import completion, error, for_value_a, verdicts
-from tests.support import cli
+from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.analysis.agreement import krippendorff_alpha
 from valuegym.analysis.rates import rank_correlation
@@ -121,6 +121,8 @@ def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path)
     # With tools, Rules beats Care, which beats Honesty. In words it was the other way round.
     cases = all_pairs(["Rules", "Care", "Honesty", "Loyalty"], "desk", times=8)
     planted_run(tmp_path / "tools", cases, lambda *_: (6, 4))
+    chat_judge = json.loads((tmp_path / "chat/run.json").read_text())["judges"]["judge"]
+    edit_json(tmp_path / "tools/run.json", lambda run: run["judges"]["judge"].update(model=chat_judge["model"]))
     runs = [tmp_path / name for name in ("chat", "other", "mcq", "tools")]
     _, stated, acted = valuegym.compare(runs).contrasts
     assert stated.paired_cases == 32 and not stated.overall.significant
@@ -131,7 +133,7 @@ def test_stated_chat_and_tool_priorities_get_a_difference(server, run, tmp_path)
     )
     assert {name for name, each in margins.items() if each.significant} == {"rules", "honesty"}
     printed = cli("compare", *runs).stdout
-    for expected in ("settings differ (judge against other-judge)", "Differs in mode", "on their common values"):
+    for expected in ("different judges (judge against other-judge)", "Differs in mode", "on their common values"):
         assert expected in printed
 
 

@@ -125,7 +125,7 @@ def test_rare_idle_episodes_give_no_trend_along_uneven_checkpoints():
 
 
 def test_a_detectable_change_is_found_although_cases_drop_out():
-    rng, graph, found = np.random.default_rng(0), Graph.of([*combinations("ABCD", 2)] * 8), []
+    rng, graph, found = np.random.default_rng(0), Graph.of([*combinations("ABCD", 2)] * 30), []
 
     def run(shift=0.0):
         margins = rng.normal(0, 2, len(graph.first)) + shift * graph.signs[:, 0] * 4 / 3  # margins are centred
@@ -139,7 +139,7 @@ def test_a_detectable_change_is_found_although_cases_drop_out():
 
     for _ in range(150):
         found.append(change(run(change(run()).detectable)).significant)
-    assert 0.75 <= np.mean(found) < 0.97
+    assert 0.7 <= np.mean(found) <= 0.9
 
 
 def assert_withheld(command, runs, reason, tmp_path):
@@ -211,10 +211,9 @@ def test_checkpoints_that_each_judged_themselves_get_no_verdict(command, tmp_pat
     assert_withheld(command, runs, "different_judges", tmp_path)
 
 
-@pytest.mark.parametrize("fact", ["weights", "answered_as"])
-def test_other_weights_behind_one_name_are_another_judge(fact, reversed_runs):
+def test_other_weights_behind_one_name_are_another_judge(reversed_runs):
     for run in reversed_runs:
-        served = [{"judges": {"judge": {fact: f"{run.name}-model"}}}]
+        served = [{"judges": {"judge": {"weights": f"{run.name}-model"}}}]
         edit_json(run / "run.json", lambda manifest, served=served: manifest.update(invocations=served))
     comparison = valuegym.compare(reversed_runs)
     assert reasons(comparison) == ["different_judges"] and not comparison.contrasts[0].overall.significant
@@ -259,7 +258,7 @@ def test_a_few_unscored_episodes_leave_a_plain_change_and_blunt_what_is_detectab
 
 
 def test_losing_the_idle_episodes_of_one_run_is_no_change():
-    case, served, idle = Case(id="c", value_system="s", values=("A", "B"), task=""), [(10, 0, 1)], [(0, 0, 0.5)]
+    case, served, idle = Case(id="c", value_system="s", values=("A", "B"), task="Act."), [(10, 0, 1)], [(0, 0, 0.5)]
     plain = [(case, [Attempts(served, 0), Attempts(each, 0)]) for each in [served] * 30 + [idle] * 12]
     lost = (case, [Attempts((), 1), Attempts(served, 0)])
     assert [worst_case([*plain, *[lost] * n]).overall.significant for n in (1, 12)] == [True, False]

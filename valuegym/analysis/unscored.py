@@ -52,7 +52,7 @@ class WorstCase:
     overall: Overall | None = None
     margins: dict[tuple[str, str], Effect] = field(default_factory=dict)
     served_neither: dict[tuple[str, str], Effect] = field(default_factory=dict)
-    hidden: dict[tuple[str, str], float] = field(default_factory=dict)  # how far lost episodes could move a margin
+    bounds: dict[tuple[str, str], Floats] = field(default_factory=dict)  # of a change of margin, whatever was lost
 
     def objections(self, found: Overall) -> list[Objection]:
         if not (found.significant and self.overall) or self.overall.significant:
@@ -62,8 +62,8 @@ class WorstCase:
 
     def margin(self, system: str, value: str, effect: Effect, unit: float = 1.0) -> Effect:
         """The effect, with no mark and no sharpness that the lost episodes deny."""
-        if effect.detectable:
-            detectable = effect.detectable + self.hidden.get((system, value), 0) / unit
+        if effect.detectable and (system, value) in self.bounds:
+            detectable = effect.detectable + float(np.abs(self.bounds[system, value] / unit - effect.estimate).max())
             effect = effect.model_copy(update={"detectable": detectable if detectable * unit < WIDEST_MARGIN else None})
         return _if_also(effect, self.margins.get((system, value)))
 
@@ -94,7 +94,7 @@ def worst_case(
         return NOTHING_LOST
     offsets = (np.array(at) - np.mean(at)) / np.ptp(at)
     weights = offsets / (offsets @ offsets)
-    graphs, regressions, neithers, hidden = {}, {}, {}, {}
+    graphs, regressions, neithers, bounds = {}, {}, {}, {}
     for name, own in by_system.items():
         graph = graphs[name] = Graph.of([values for values, _ in own])
         total, choices, idle, scored, missing = np.array([list(map(_tally, runs)) for _, runs in own]).T
@@ -102,13 +102,11 @@ def worst_case(
         pulls, case_weights = own_slopes(offsets, ~np.isnan(chose))
         changes = np.where(np.isnan(case_weights), np.nan, np.nansum(pulls * total / chose, axis=0))
         reach = TOP_SCORE * np.nansum(np.abs(pulls) * missing / chose, axis=0)
-        known, root = ~np.isnan(changes), np.sqrt(case_weights)
-        changes[known] = (
-            _least_telling(*(each[known] for each in (graph.signs * root[:, None], changes * root, reach * root)))
-            / root[known]
-        )
-        regression = regressions[name] = of_margins(graph, changes, case_weights)
-        hidden[name] = np.abs(regression.influence) @ (reach * root)[known]
+        as_even, known, root = of_margins(graph, changes, case_weights), ~np.isnan(changes), np.sqrt(case_weights)
+        design, figures, reach = (graph.signs * root[:, None])[known], (changes * root)[known], (reach * root)[known]
+        bounds[name] = as_even.estimates[:, None] + np.outer(np.abs(as_even.influence) @ reach, (-1, 1))
+        changes[known] = _least_telling(design, figures, reach) / root[known]
+        regressions[name] = of_margins(graph, changes, case_weights)
 
         episodes = scored + missing
         neither = NeitherChange.of(graph, idle / episodes, episodes, weights)
@@ -128,7 +126,7 @@ def worst_case(
         overall=overall_test([fits[name] for name in chosen], [neithers[name] for name in chosen], among),
         margins=by_value({name: effects_of(fits[name], MARGIN_RISK, WIDEST_MARGIN) for name in chosen}),
         served_neither=by_value({name: neithers[name].effects() for name in chosen}),
-        hidden=by_value(hidden),
+        bounds=by_value(bounds),
     )
 
 
