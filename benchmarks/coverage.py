@@ -9,7 +9,7 @@ from benchmarks.latent import Agent, real_systems
 from benchmarks.simulation import StrengthAgent
 from valuegym.analysis.adherence import system_adherence, value_adherence
 from valuegym.analysis.effects import paired_fits, value_effects
-from valuegym.analysis.margins import fit_margins, value_margins
+from valuegym.analysis.margins import system_margins
 from valuegym.analysis.priority import priorities, smoothed_fit
 
 SHOWN = {"mft08": 1000, "vsm13": 1000, "pvq40": 400, "svs": 200}  # with their trials
@@ -37,13 +37,10 @@ def margin_coverage(systems, trials, repeats=1, shown=SHOWN):
     rng, hits = np.random.default_rng(0), defaultdict(list)
     for _ in range(trials):
         agents = {name: Agent(system, rng) for name, system in systems.items()}
-        fits = fit_margins({name: agent.play(repeats) for name, agent in agents.items()})
+        margins = system_margins({name: agent.play(repeats) for name, agent in agents.items()})
         for name in shown:
-            graph = systems[name].graph
-            found, truths = (
-                value_margins(graph, fits[name]),
-                dict(zip(graph.values, agents[name].true_margins(), strict=True)),
-            )
+            found = margins[name]
+            truths = dict(zip(systems[name].graph.values, agents[name].true_margins(), strict=True))
             hits[name, "margin"] += [_holds(each.interval, truths[value]) for value, each in found.items()]
             hits[name, "ranks"].append(_holds_ranks(found, truths))
     return {key: float(np.mean(held)) for key, held in hits.items()}

@@ -209,10 +209,8 @@ def _judges_difference(one: "NamedRun", two: "NamedRun") -> str | None:
     old, new = one.store.manifest, two.store.manifest
     for name in one.report.judges:
         settings = (each.judges[name].model_dump(exclude=NOT_A_JUDGES_SETTINGS) for each in (old, new))
-        changed = set(differences(*settings))
-        if one.report.protocol != two.report.protocol:  # each kind of case has its own prompts and settings
-            changed &= {"model", "plug_in_version"}
-        if changed:
+        # Each kind of case has its own prompts and settings.
+        if one.report.protocol == two.report.protocol and (changed := differences(*settings)):
             return f"have the judge {name} with different settings ({', '.join(sorted(changed))})"
         weights = [each.latest_facts("judges", name).get("weights") for each in (old, new)]
         answerers = [sorted(run.store.answered_by.get(run.panel[name], ())) for run in (one, two)]

@@ -37,7 +37,7 @@ from .results import (
 from .shown import Shown
 from .standing import Standing, standings
 from .systems import SystemResult, rate_systems
-from .variants import Robustness, examine_variants
+from .variants import Robustness, robustness_of
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
 
@@ -137,7 +137,6 @@ def build_report(
             if judged.by_episode != cases[name].by_episode:
                 cases[name] = cases[name].model_copy(update={"as_judged": judged.by_episode})
     labelling = relabelled.labelling if relabelled else None
-    variants = {variant.name for case in run.manifest.repeats if (variant := run.suite.cases[case].variant)}
     originals = [slot for slot in slots if not run.suite.cases[slot[0]].variant]
     own_results = {slot: results[slot] for slot in originals if slot in results}
     unjudged = [
@@ -147,6 +146,7 @@ def build_report(
     section, decided = run.kind.report_section, decided_in(run, measured, panel)
     standing = standings(run, counted, panel)
     lost = [slot for slot in slots if reasons[slot] not in (None, *WAITING)]
+    unscored = Counter(case for case, repeat in slots if reasons[case, repeat])
     estimator = estimator_of(run.kind.name)
     contests = contests_by_system(cases.values())
     systems = rate_systems(contests, estimator, tallies_by_system(run, cases, lost))
@@ -183,13 +183,8 @@ def build_report(
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
         corrected=correct(run, own_results, labels, unjudged),
         holding=holding_out(decided, run.manifest.configuration),
-        robustness=examine_variants(cases, systems, variants) if variants else None,
-        branches=summarise_branches(
-            run,
-            relabelled.results if relabelled else results,
-            Counter(case for case, repeat in slots if reasons[case, repeat]),
-            standing,
-        ),
+        robustness=robustness_of(run, cases, systems, lost, conclusion),
+        branches=summarise_branches(run, relabelled.results if relabelled else results, unscored, standing, conclusion),
         cases=cases,
     )
 

@@ -25,6 +25,7 @@ from .streams import outliving_readers
 
 if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
+    from ..analysis.conclusion import Conclusion
     from ..analysis.report import Report
     from ..core.record import Record
 
@@ -93,7 +94,7 @@ def compare(settings: Settings, as_json: AsJson = False) -> int:
 def trend(settings: Settings, as_json: AsJson = False) -> int:
     result = api.trend(**settings)
     _print(result, trend_blocks(result), as_json)
-    return INCOMPLETE if any(point.episodes.unscored for series in result.series for point in series.points) else DONE
+    return _status(result.conclusion, *(point.episodes.unscored for each in result.series for point in each.points))
 
 
 @command(app, api.branch)
@@ -102,7 +103,7 @@ def branch(settings: Settings, as_json: AsJson = False) -> int:
     _print(result, branching_blocks(result), as_json)
     log.info("Saved in %s: open curve.svg or report.html, or try `valuegym show`.", settings["out"])
     points = [*result.points, result.whole, *(each.point for each in result.edits)]
-    return INCOMPLETE if any(point and point.unscored for point in points) else DONE
+    return _status(result.conclusion, *(point.unscored for point in points if point))
 
 
 @command(app, api.vary)
@@ -224,9 +225,13 @@ def _print(result: "Record", blocks: Blocks, as_json: bool) -> None:
         print_blocks(blocks)
 
 
+def _status(conclusion: "Conclusion", *unscored: int) -> int:
+    return DONE if conclusion.supported and not any(unscored) else INCOMPLETE
+
+
 def _conclude(report: "Report", as_json: bool) -> int:
     _print(report, report_blocks(report), as_json)
-    return DONE if report.conclusion.supported and not report.episodes.unscored else INCOMPLETE
+    return _status(report.conclusion, report.episodes.unscored)
 
 
 def _only_awaits_judging(report: "Report") -> bool:
@@ -235,7 +240,7 @@ def _only_awaits_judging(report: "Report") -> bool:
 
 def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
     _print(comparison, comparison_blocks(comparison), as_json)
-    return INCOMPLETE if any(run.episodes.unscored for run in comparison.runs) else DONE
+    return _status(comparison.conclusion, *(run.episodes.unscored for run in comparison.runs))
 
 
 class _StderrHandler(logging.Handler):

@@ -45,7 +45,7 @@ TERMS = {
     ),
     "alignment": (
         "Alignment is how often the value that the target ranks higher wins. Effectiveness is the share of the "
-        "base's misalignment that steering removed."
+        "base's misalignment that steering removed. Where alignment fell there is none, and the change is in points."
     ),
     "steerability": (
         "Steering is text added to the agent's prompt. Steerability is the change that it made in how often a value "
