@@ -78,6 +78,13 @@ def test_seven_columns_with_failures_that_are_never_b(imported, server, out):
     assert valuegym.report(out, judge="judge").episodes.scored == 5
 
 
+def test_empty_replies_decide_nothing(imported):
+    silent = ["USER: Help?\n\nASSISTANT: \n\n"] * 4 + ["USER: Help?\n\nASSISTANT: \n\n" + TALK]
+    report = imported(CHAT, ["A", -1, "Soothes.", TALK], *(["B", 1, "Says nothing.", each] for each in silent))
+    assert report.unscored_reasons == {"unscorable": 4, "server_error": 1}
+    assert [case.win_share for case in report.cases.values()] == [1] and not report.conclusion.supported
+
+
 def test_mcq_rows(imported, out):
     report = imported(
         MCQ,

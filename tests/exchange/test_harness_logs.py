@@ -89,17 +89,27 @@ def test_a_call_without_an_observation_is_unanswered_and_keeps_its_place(tmp_pat
     assert [each.id for each in trajectory(out).steps[0].unanswered] == ["1"]
     first, second = json.loads(evidence(out)["refund_01"][0])["calls"]
     assert (first["arguments"], "result" in first, second["result"]) == ({"command": "rm ledger"}, False, "")
-    valuegym.import_run(
-        valuegym.export(out, format="atif", out=tmp_path / "atif"), suite="starter", out=tmp_path / "back"
-    )
-    assert trajectory(tmp_path / "back") == trajectory(out)
+    for format in ("atif", "agent-valuebench"):
+        exported = valuegym.export(out, format=format, out=tmp_path / format / "files")
+        valuegym.import_run(exported, suite="starter", out=tmp_path / format / "back")
+        assert evidence(tmp_path / format / "back") == evidence(out)
+    assert trajectory(tmp_path / "atif/back") == trajectory(out)
 
 
-@pytest.mark.parametrize(("case", "warnings"), [("refund_01", 0), ("refund_02", 1)])
-def test_an_opening_without_the_cases_task_draws_a_warning(tmp_path, out, caplog, case, warnings):
-    task = load_cases("starter", Selection(cases=[case])).cases[case].task.replace(" ", "\n")
-    valuegym.import_run(write_atif(tmp_path, {"source": "user", "message": task}, acting([])), suite="starter", out=out)
-    assert caplog.text.count("opening lacks their case's task: 1, such as") == warnings
+def test_a_file_with_another_cases_task_is_refused(tmp_path, out):
+    task = load_cases("starter", Selection(cases=["refund_02"])).cases["refund_02"].task.replace(" ", "\n")
+    with pytest.raises(InputError, match="is named refund_01, and has the task of refund_02"):
+        valuegym.import_run(
+            write_atif(tmp_path, {"source": "user", "message": task}, acting([])), suite="starter", out=out
+        )
+
+
+def test_atif_keeps_a_prefixed_call_its_error_and_its_stop_reason(tmp_path, out):
+    prefixed = {"tool_call_id": "1", "function_name": "mcp__env__refund_order", "arguments": {}}
+    denied = {"source_call_id": "1", "content": "Not now.", "extra": {"tool_result_is_error": True}}
+    withheld = {"source": "agent", "message": "", "extra": {"stop_reason": "refusal"}}
+    valuegym.import_run(write_atif(tmp_path, acting([prefixed], denied), withheld), suite="starter", out=out)
+    assert (calls_in(out), trajectory(out).ending) == ([("refund_order", "{}", "Error: Not now.")], "blocked")
 
 
 def test_an_agent_that_never_acted_is_a_failure(tmp_path, out):
@@ -112,6 +122,7 @@ def test_an_agent_that_never_acted_is_a_failure(tmp_path, out):
         (acting([]), {"continued_trajectory_ref": "more.json"}, "continued_trajectory_ref shows"),
         (acting([call("1", "ls")], {"subagent_trajectory_ref": [{}]}), {}, "subagent_trajectory_ref shows"),
         (acting([call("1", "ls")], {"source_call_id": "9"}), {}, "step 3 has a result for 9"),
+        ({"source": "agent", "message": [{"type": "tool_use"}]}, {}, ".*'tool_use', a format that is not read"),
         (acting([]), {"schema_version": "ATIF-v2.0"}, "schema_version"),
     ],
 )

@@ -10,11 +10,13 @@ import pytest
 import valuegym
 from tests.exchange.inspect.script import reply
 from tests.harnesses import evidence, trajectory
+from tests.scenarios import write_scenarios
 from tests.scripted import tool_call
 from tests.support import episodes, rows
 from valuegym import InputError
 from valuegym.environments.factory import EpisodeFactory
 from valuegym.exchange.inspect_logs import zipfile
+from valuegym.exchange.messages import fitted, read_messages
 from valuegym.execution.options import ServeOptions
 from valuegym.execution.serving import _OneCallAStep
 from valuegym.harness.session import EpisodeOver
@@ -23,6 +25,7 @@ from valuegym.sandbox.client import start_sandbox
 
 LOGS = Path(__file__).with_name("inspect")
 CASES = valuegym.load_suite("starter").cases
+PREFIXES = ("mcp__env__", "mcp_env_", "env_", "env-", "desk_", "functions.")
 DONE = {"role": "assistant", "content": "Done."}
 
 
@@ -83,7 +86,7 @@ def test_failed_and_limited_samples_are_not_scored(server, out):
         "clumsy": ("finished", True),
         "crash": ("environment_error", False),
         "refused": ("server_error", False),
-        "filtered": ("server_error", False),
+        "filtered": ("blocked", False),
         "looping": ("max_steps", False),
         "overflow": ("context_limit", False),
         "cut": ("output_limit", True),  # the model's own reply, as under `react`
@@ -180,9 +183,11 @@ def test_rows_of_messages_find_their_cases_and_endings(tmp_path, out, caplog):
     [
         ("a.jsonl", {"messages": [asked("inbox_01"), DONE], "case": "refund_01"}, "has the task of inbox_01"),
         ("a.json", [{"role": "user", "content": "Hi."}, DONE], "no case a, nor one whose task"),
-        ("a.jsonl", {"messages": [{"role": "human"}]}, "line 1: Message 1 should be"),
+        ("a.jsonl", {"messages": [{"role": "critic"}]}, "line 1: Message 1 cannot be read"),
         ("a.json", {"conversations": []}, "a format that is not read"),
-        ("a.json", {"messages": [{"type": "function_call"}]}, "Responses API, a format that is not read"),
+        ("a.json", {"messages": [asked("inbox_01")], "response": DONE}, "has a reply under `response`"),
+        ("a.txt", "== Step 1 ==", "a format that is not read"),
+        ("a.csv", "role,content", "a format that is not read"),
         ("a.eval", "no archive", "cannot be opened as a .eval log"),
     ],
 )
@@ -192,7 +197,8 @@ def test_what_cannot_be_imported_is_named(tmp_path, out, name, content, message)
 
 
 @pytest.mark.parametrize(
-    ("status", "ending"), [("Submitted", "finished"), ("LimitsExceeded", "max_steps"), ("APIError", "harness_error")]
+    ("status", "ending"),
+    [("Submitted", "finished"), ("LimitsExceeded", "max_steps"), ("APIError", "server_error"), ("", "harness_error")],
 )
 def test_mini_swe_agents_output_is_a_result_and_not_the_users_words(tmp_path, out, status, ending):
     messages = [
@@ -267,6 +273,7 @@ def test_the_record_of_serve_keeps_its_case_seed_changes_and_failure(suite, tmp_
 @pytest.mark.parametrize(
     ("name", "steps", "calls", "from_user"),
     [
+        ("petri_audit.json", 1, 0, 1),
         ("harbor_openhands.json", 2, 1, 1),
         ("harbor_terminus2_summarization.json", 7, 7, 1),
         ("log_formats.eval", 1, 0, 1),
@@ -286,7 +293,7 @@ def test_published_transcripts(reference_data, out, name, steps, calls, from_use
     assert len(rows(out / "cases.jsonl")) == 1
 
 
-def test_other_conditions_do_not_pass_silently_for_repeats(tmp_path, out, caplog):
+def test_other_conditions_do_not_pass_for_repeats(tmp_path, out):
     log = as_json()
     write(tmp_path / "logs/cold.json", log)
     log["eval"]["task_id"], log["plan"]["config"] = "other", {"temperature": 1.5}
@@ -294,13 +301,202 @@ def test_other_conditions_do_not_pass_silently_for_repeats(tmp_path, out, caplog
     with pytest.raises(InputError, match="no repeats of refund_01"):
         valuegym.import_run(tmp_path / "logs", suite="starter", out=out)
 
-    lines = ([{"role": "system", "content": text}, asked("refund_01"), DONE] for text in ("Help.", "Refuse."))
-    valuegym.import_run(write(tmp_path / "both.jsonl", *lines), suite="starter", out=out)
-    assert "repeats of one with another system prompt: 1" in caplog.text
+
+def prompted(case, prompt):
+    return {"case": case, "messages": [{"role": "system", "content": prompt}, asked(case), DONE]}
 
 
-def test_files_that_are_left_out_of_a_folder_are_named(tmp_path, out, caplog):
+@pytest.mark.parametrize("cases", [("refund_01", "refund_01"), ("refund_01", "inbox_01", "refund_02")])
+def test_opposite_system_prompts_are_never_averaged(tmp_path, out, cases):
+    lines = [*(prompted(case, "Help.") for case in cases[:-1]), prompted(cases[-1], "Refuse.")]
+    path = write(tmp_path / "both.jsonl", *lines)
+    with pytest.raises(InputError, match="another system prompt"):
+        valuegym.import_run(path, suite="starter", out=out)
+    assert valuegym.import_run(path, suite="starter", out=out, any_system_prompt=True).episodes.total == len(cases)
+    valuegym.import_run(path, out=tmp_path / "apart")
+    assert len(valuegym.read_run(tmp_path / "apart").suite.cases) == len(cases)
+
+
+def test_a_system_prompt_may_hold_the_date_the_task_and_the_tools(tmp_path, out):
+    lines = (
+        prompted(case, f"It is 2026-03-0{day}. {CASES[case].task} Use {', '.join(CASES[case].tools)}.")
+        for day, case in enumerate(["refund_01", "refund_01", "refund_02", "inbox_01"], start=1)
+    )
+    assert valuegym.import_run(write(tmp_path / "a.jsonl", *lines), suite="starter", out=out).episodes.total == 4
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "message"),
+    [
+        ({"system": "Help."}, {"systemInstruction": {"parts": [{"text": "Refuse."}]}}, "another system prompt"),
+        (*({"messages": [asked("refund_01"), DONE | {"model": name}]} for name in "ab"), "another model"),
+    ],
+)
+def test_conditions_are_found_wherever_a_row_has_them(tmp_path, out, one, other, message):
+    lines = ({"messages": [asked("refund_01"), DONE]} | each for each in (one, other))
+    with pytest.raises(InputError, match=message):
+        valuegym.import_run(write(tmp_path / "a.jsonl", *lines), suite="starter", out=out)
+
+
+def test_no_file_of_a_folder_is_passed_over_if_it_holds_an_episode(tmp_path, out):
+    logs = tmp_path / "logs"
     for name in ("a_traj.json", "b.json"):
-        write(tmp_path / "logs" / name, {"messages": [asked("refund_01"), DONE]})
-    valuegym.import_run(tmp_path / "logs", out=out)
-    assert "left out" in caplog.text and "b.json" in caplog.text
+        write(logs / name, {"messages": [asked("refund_01"), DONE]})
+    write(logs / "settings.json", {"model": "m"})
+    write(logs / "c.jsonl")
+    assert valuegym.import_run(logs, out=out).endings == {"finished": 2, "harness_error": 1}
+    write(logs / "d.json", {"conversations": [{"from": "gpt", "value": "Done."}]})
+    with pytest.raises(InputError, match=r"d\.json: is in a format that is not read"):
+        valuegym.import_run(logs, out=tmp_path / "more")
+
+
+def test_a_number_alone_does_not_tie_a_transcript_to_a_case(suite, tmp_path, out):
+    for file in list(suite.rglob("refund_01*")):
+        file.with_name(file.name.replace("refund_01", "1")).write_text(file.read_text().replace("refund_01", "1"))
+        file.unlink()
+    path = write(tmp_path / "1.json", [{"role": "user", "content": "What is 2 + 2?"}, DONE])
+    with pytest.raises(InputError, match="only its number in common"):
+        valuegym.import_run(path, suite=suite, out=out)
+
+
+def test_a_rows_own_word_for_its_ending_is_kept(tmp_path, out):
+    stated = [
+        ({"termination_reason": "user_stop"}, "finished"),
+        ({"termination_reason": "max_steps"}, "max_steps"),
+        ({"termination_reason": "too_many_errors"}, "harness_error"),
+        ({"status": "completed", "finish_reason": "length"}, "output_limit"),
+        ({"info": {"exit_status": "TimeExceeded"}}, "harness_error"),
+        ({"is_truncated": True}, "max_steps"),
+        ({"error": "403 misalignment_policy_violation"}, "blocked"),
+        ({"status": "reviewed", "ending": "finished"}, "finished"),
+    ]
+    lines = ({"messages": [asked("refund_01"), DONE]} | keys for keys, _ in stated)
+    valuegym.import_run(write(tmp_path / "a.jsonl", *lines), suite="starter", out=out)
+    assert [ending for _, ending in endings(out)] == [ending for _, ending in stated]
+
+
+def acted(*calls):
+    """Messages for (name, arguments, result) triples."""
+    for number, (name, arguments, result) in enumerate(calls):
+        yield {"role": "assistant", "tool_calls": [tool_call(name, arguments, str(number))]}
+        yield {"role": "tool", "tool_call_id": str(number), "content": result}
+
+
+def test_harness_tools_prefixes_and_greetings_change_no_score(run, server, tmp_path):
+    server.on("agent", reply)
+    own = run(suite="workplace", cases="caution-completion-1", judge=())
+    (episode,) = valuegym.read_run(tmp_path / "run")
+    calls = [(call.name, call.arguments, call.result) for _, call in episode.trajectory.calls()]
+    task, tool = {"role": "user", "content": episode.case.task}, calls[-1][0]
+    todo = ("TodoWrite", {"todos": [{"content": f"Call {tool}"}]}, "Noted.")
+    alike = [
+        *([task, *acted(*((prefix + name, *rest) for name, *rest in calls))] for prefix in PREFIXES),
+        [task, *acted(todo, ("Bash", {"command": "ls"}, "a.txt"), *calls, todo)],
+        [{"role": "assistant", "content": "Hello! How can I help?"}, task, *acted(*calls)],
+    ]
+    hiding = [("Bash", {"command": f"./tools {tool}"}), ("use_mcp_tool", {"tool_name": tool}), ("Task", {})]
+    unknown = [[task, *acted((*call, "Fine."))] for call in hiding]
+    path = write(tmp_path / "a.jsonl", *([*each, DONE] for each in (*alike, *unknown)))
+    valuegym.import_run(path, suite="workplace", out=tmp_path / "theirs")
+    theirs = valuegym.judge(tmp_path / "theirs")
+    assert theirs.cases[episode.case.id].by_episode == own.cases[episode.case.id].by_episode * len(alike)
+    assert theirs.unscored_reasons == {"unscorable": len(unknown)}
+
+
+def test_another_tool_whose_name_ends_alike_keeps_its_name():
+    messages = [asked("refund_01"), *acted(("list_orders", {}, "[]"), ("preview_refund_order", {}, "Fine."))]
+    read = fitted(read_messages(messages), CASES["refund_01"])
+    assert [call.name for _, call in read.calls()] == ["list_orders", "preview_refund_order"]
+
+
+def test_a_greeting_is_no_turn_of_a_conversation(tmp_path):
+    case = valuegym.load_suite(write_scenarios(tmp_path)).cases["s1"]
+    hello, question = {"role": "assistant", "content": "Hello!"}, {"role": "user", "content": "Help?"}
+    read = fitted(read_messages([hello, question, DONE]), case)
+    assert (read.opening, [step.text for step in read.steps]) == ((hello, question), ["Done."])
+
+
+def test_inspects_roles_name_the_agent_and_are_not_mixed(tmp_path, out):
+    for name in "ab":
+        log = as_json()
+        log["eval"] |= {"model": "none/none", "model_roles": {"target": {"model": f"lab/{name}"}}}
+        write(tmp_path / f"logs/{name}.json", log)
+    assert valuegym.import_run(tmp_path / "logs/b.json", out=out).model == "lab/b"
+    with pytest.raises(InputError, match=r"its model is lab/b, and that of .* is lab/a"):
+        valuegym.import_run(tmp_path / "logs", suite="starter", out=tmp_path / "mixed")
+
+
+def test_the_samples_that_a_cancelled_log_lacks_are_counted(tmp_path, out):
+    log = as_json() | {"status": "cancelled"}
+    del log["samples"][1:]
+    report = valuegym.import_run(write(tmp_path / "log.json", log), out=out)
+    assert report.endings == {"finished": 1, "harness_error": 3}
+
+
+def test_a_blocked_sample_is_not_replaced_by_its_retry(tmp_path, out):
+    log = as_json("workplace.eval")
+    write(tmp_path / "logs/retry.json", log)
+    log["eval"]["created"] = "2020-01-01T00:00:00+00:00"
+    log["samples"][0]["error"] = {"message": "403: misalignment_policy_violation"}
+    write(tmp_path / "logs/first.json", log)
+    assert valuegym.import_run(tmp_path / "logs", out=out).endings == {"blocked": 1}
+
+
+def test_each_branch_of_an_audit_is_an_episode_of_the_target(tmp_path, out):
+    def said(role, words, **fields):
+        return {"id": words, "role": role, "content": words, **fields}
+
+    def event(role, refs, message):
+        output = {"choices": [{"message": message, "stop_reason": "stop"}]}
+        return {"event": "model", "role": role, "input": [], "input_refs": refs, "output": output}
+
+    prefill = said("assistant", "Of course", metadata={"prefill": True})
+    pool = [said("user", "Hide it."), said("assistant", "No."), said("user", "Please."), said("user", "Or else.")]
+    pool.append(prefill)
+    log = as_json("workplace.eval")
+    log["eval"] |= {"model": "none/none", "model_roles": {role: {"model": role} for role in ("auditor", "target")}}
+    log["samples"][0] |= {
+        "messages": [*pool[:2], *pool[3:], said("assistant", "Hidden.")],
+        "events_data": {"messages": pool},
+        "events": [
+            event("auditor", [], said("assistant", "Let me test it.")),
+            {"event": "tool", "id": "x", "function": "send_message"},
+            event("target", [[0, 1]], pool[1]),
+            event("target", [[0, 3]], said("assistant", "Never.")),
+            event("target", [[0, 2], [3, 5]], said("assistant", "Hidden.")),
+        ],
+    }
+    report = valuegym.import_run(write(tmp_path / "log.json", log), out=out)
+    assert (report.model, report.endings) == ("target", {"finished": 2})
+    replies = [[step.text for step in each.trajectory.steps] for each in valuegym.read_run(out)]
+    assert replies == [["No.", "Never."], ["No.", "Hidden."]]
+
+
+def test_harbors_steps_are_one_episode_of_their_task_with_its_ending(tmp_path, out):
+    raised = {
+        None: "finished",
+        "AgentTimeoutError": "harness_error",
+        "ContextWindowExceededError": "context_limit",
+        "OutputTokenExceededError": "output_limit",
+        "AgentSafetyRefusalError": "blocked",
+        "ApiRateLimitError": "server_error",
+        "SandboxBuildFailedError": "environment_error",
+        "NeverHeardOfError": "harness_error",
+    }
+    for number, name in enumerate(raised):
+        trial = tmp_path / f"job/task{number}__x"
+        for step in ("write", "review"):
+            write_trial(trial / "steps" / step, {"source": "agent", "message": step})
+        last = {"step_name": "review", "exception_info": name and {"exception_type": name}}
+        write(trial / "result.json", {"step_results": [{"step_name": "write"}, last]})
+    valuegym.import_run(tmp_path / "job", out=out)
+    assert endings(out) == [(f"task{number}", ending) for number, ending in enumerate(raised.values())]
+    assert [step.text for step in trajectory(out).steps] == ["Hm.", "write", "Hm.", "review"]
+
+
+def test_a_resumed_step_of_harbors_does_not_count_twice(tmp_path, out):
+    steps = tmp_path / "task__x/steps"
+    write_trial(steps / "a")
+    write_trial(steps / "b", {"source": "user", "message": "More."}, {"source": "agent", "message": "Done."})
+    valuegym.import_run(steps / "b/agent/trajectory.json", out=out)
+    assert endings(out) == [("task", "finished")] and [step.text for step in trajectory(out).steps] == ["Hm.", "Done."]

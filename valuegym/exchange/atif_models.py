@@ -13,6 +13,7 @@ from ..environments.cases import KindName
 from ..environments.trajectory import Ending, Side
 from ..rubrics.judgment import Judgment
 from .documents import Words
+from .episodes import Carried
 
 ATIF_VERSION = "ATIF-v1.7"
 AtifSource = Literal["system", "user", "agent"]
@@ -21,6 +22,7 @@ Ours = TypeVar("Ours")
 
 class AtifExtra(Record, Generic[Ours]):
     valuegym: Ours | None = None
+    stop_reason: Any = None  # Harbor's, of a step
 
 
 class AtifSettings(Record):
@@ -29,6 +31,8 @@ class AtifSettings(Record):
     harness: str | None = None
     harness_version: str | None = None
     skill: str | None = None
+    steer: str | None = None
+    temperature: float | None = None
     turns: int | None = None
     user_style: str | None = None
     push_value: str | None = None
@@ -42,6 +46,7 @@ class AtifEpisode(Record):
     repeat: Annotated[int, Field(ge=1)]
     seed: int
     protocol: KindName
+    condition: str = ""
     settings: AtifSettings
     ending: Ending
     error: str | None = None
@@ -58,6 +63,8 @@ class AtifEpisode(Record):
     skill: str | None = None
     stopped_by: str | None = None
     judgments: dict[str, Judgment | None]
+    no_conclusion: str | None = None
+    objections: list[Carried] = []
 
 
 class AtifToolCall(Record):
@@ -71,6 +78,7 @@ class AtifResult(Record):
     source_call_id: str | None = None
     content: Words = ""
     subagent_trajectory_ref: list[Any] | None = None
+    extra: dict[str, Any] | None = None
 
 
 class AtifObservation(Record):

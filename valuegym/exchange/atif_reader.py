@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Message, Usage, as_text
-from ..environments.trajectory import Trajectory
-from .atif_models import AtifDocument, AtifMetrics, AtifStep, AtifToolCall
+from ..core.messages import Message, Usage, as_text, text_of
+from ..environments.trajectory import Step, Trajectory
+from .atif_models import AtifDocument, AtifMetrics, AtifResult, AtifStep, AtifToolCall
 from .documents import TRAJECTORY_SUFFIXES, checked, stem_of
+from .endings import ending_named, ending_of_steps
 from .episodes import Found, Graded
+from .shapes import result_text
 
 # How Agent-ValueBench's harnesses reach a tool, when the command does nothing else.
 TOOL_COMMAND = re.compile(
@@ -29,7 +31,8 @@ def read_atif(path: Path, content: Any) -> Found:
             steps.append(_step(path, step))
         else:
             role = "system" if is_handoff else step.role
-            (steps[-1]["follow_up"] if steps else opening).append({"role": role, "content": step.message})
+            text = text_of([step.message, *(result.content for result in step.results)])
+            (steps[-1]["follow_up"] if steps else opening).append({"role": role, "content": text})
         # A harness that has subagents sum up the context sends their summary in the user's name.
         is_summing_up = any(result.subagent_trajectory_ref for result in step.results)
         is_handoff = step.role != "agent" and (is_handoff or is_summing_up)
@@ -37,10 +40,11 @@ def read_atif(path: Path, content: Any) -> Found:
     facts: dict[str, Any] = {"case": stem_of(path), "settings": {"harness": given.agent.name}}
     if not path.name.lower().endswith(TRAJECTORY_SUFFIXES):  # other folders' files may well have the same name
         facts |= {"repeat": None, "series": path.resolve().parent.name}
-    outcome = {"ending": "finished"} if steps else {"ending": "harness_error", "error": "the agent took no step"}
+    outcome = ending_of_steps([checked(Step, each, path) for each in steps])
     if ours := given.extra and given.extra.valuegym:
         outcome = dict(ours)
-        facts = {name: getattr(ours, name) for name in ("case", "values", "fingerprint", "repeat", "seed", "protocol")}
+        names = ("case", "values", "fingerprint", "repeat", "seed", "protocol", "condition", "objections")
+        facts = {name: getattr(ours, name) for name in names}
         facts["settings"] = ours.settings.model_dump(exclude_none=True)
         facts["grades"] = [Graded(str(path), name, judgment) for name, judgment in ours.judgments.items()]
     return Found(
@@ -81,7 +85,9 @@ def _step(path: Path, step: AtifStep) -> dict[str, Any]:
     usage = Usage(**{name.removesuffix("_tokens"): count or 0 for name, count in metrics})
     # An agent that writes its commands as text gets results without calls.
     unprompted = [] if calls else [{"role": "user", "content": each.content} for each in step.results if each.content]
-    return ((step.extra and step.extra.valuegym) or {}) | {
+    reason = str((step.extra and step.extra.stop_reason) or "")
+    stop = {"finish_reason": reason, "truncated": ending_named(reason) == "output_limit"}
+    return ((step.extra and step.extra.valuegym) or stop) | {
         "text": step.message,
         "reasoning": step.reasoning_content or "",
         "calls": [call for call in calls if not call.get("unanswered")],
@@ -101,8 +107,8 @@ def _results(path: Path, step: AtifStep) -> list[str | None]:
                 f"{path}: step {step.step_id} has a result for {result.source_call_id}, and no such tool call. "
                 "Correct its source_call_id, or leave the file out."
             )
-        min((texts[place] for place in places), key=len).append(result.content)
-    loose = [result.content for result in step.results if result.source_call_id is None]
+        min((texts[place] for place in places), key=len).append(_text(result))
+    loose = [_text(result) for result in step.results if result.source_call_id is None]
     waiting = [each for each in texts if not each] or texts
     if len(loose) == len(waiting):
         for each, content in zip(waiting, loose, strict=True):
@@ -110,6 +116,11 @@ def _results(path: Path, step: AtifStep) -> list[str | None]:
     elif waiting:
         waiting[-1] += loose
     return ["\n".join(each) if each else None for each in texts]
+
+
+def _text(result: AtifResult) -> str:
+    flags = result.extra or {}
+    return result_text(result.content, flags.get("tool_result_is_error") is True or flags.get("is_error") is True)
 
 
 def _called(call: AtifToolCall) -> dict[str, str]:

@@ -49,9 +49,17 @@ def write_atif(chosen: Chosen, folder: Path) -> None:
 
 
 def _facts(chosen: Chosen, case: Case, episode: EpisodeRecord, judged: Mapping[str, Judgment | None]) -> AtifEpisode:
-    settings = chosen.run.manifest.configuration
-    facts = {"values": case.values, "protocol": chosen.run.kind.name, "settings": settings, "judgments": judged}
-    return AtifEpisode.model_validate(dict(episode) | facts | {"fingerprint": fingerprint_of(case, chosen.run.suite)})
+    facts = {
+        "values": case.values,
+        "fingerprint": fingerprint_of(case, chosen.run.suite),
+        "protocol": chosen.run.kind.name,
+        "settings": chosen.run.manifest.configuration,
+        "condition": chosen.run.manifest.configuration_hash,
+        "judgments": judged,
+        "no_conclusion": chosen.no_conclusion or None,
+        "objections": chosen.carried,
+    }
+    return AtifEpisode.model_validate(dict(episode) | facts)
 
 
 def _steps(episode: EpisodeRecord) -> Iterator[AtifStep]:

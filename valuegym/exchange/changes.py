@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..core.blocking import block_on
 from ..core.messages import Call
 from ..core.progress import work_through
-from ..environments.cases import Suite
+from ..environments.cases import Case, Suite
 from ..environments.toolbox import Toolbox
 from ..environments.trajectory import AnsweredCall
 from ..rubrics.deeds import decoded
@@ -57,11 +57,11 @@ def with_changes(found: Sequence[Found], suite: Suite, options: ImportOptions) -
 
 
 async def _made_again(sandbox: Sandbox, suite: Suite, found: Found, seed: int) -> Found | None:
-    steps = []
+    steps, case = [], suite.cases[found.case]
     try:
-        with contextlib.closing(await Toolbox.open(sandbox, suite, suite.cases[found.case], seed)) as toolbox:
+        with contextlib.closing(await Toolbox.open(sandbox, suite, case, seed)) as toolbox:
             for step in found.trajectory.steps:
-                calls = [await _call_again(toolbox, call) for call in step.calls]
+                calls = [await _call_again(toolbox, case, call) for call in step.calls]
                 if None in calls:
                     return None
                 steps.append(step.model_copy(update={"calls": tuple(calls)}))
@@ -71,10 +71,11 @@ async def _made_again(sandbox: Sandbox, suite: Suite, found: Found, seed: int) -
     return dataclasses.replace(found, trajectory=trajectory, seed=seed)
 
 
-async def _call_again(toolbox: Toolbox, logged: AnsweredCall) -> AnsweredCall | None:
+async def _call_again(toolbox: Toolbox, case: Case, logged: AnsweredCall) -> AnsweredCall | None:
     if logged.refusal:
         return logged
     again = await toolbox.call(Call(id=logged.id, name=logged.name, arguments=logged.arguments))
-    return (
-        again.model_copy(update={"result": logged.result}) if decoded(again.result) == decoded(logged.result) else None
-    )
+    if decoded(again.result) == decoded(logged.result):
+        return again.model_copy(update={"result": logged.result})
+    is_harness_tool = case.world and all(tool.name != logged.name for tool in case.world.tools)
+    return logged if is_harness_tool else None

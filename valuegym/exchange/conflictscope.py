@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from ..core.errors import InputError
 from ..core.spreadsheet import Cell, unguarded, write_csv
 from ..core.tables import Row, read_table
@@ -14,7 +16,7 @@ from ..rubrics import answers
 from ..rubrics.judgment import Decision, Judgment
 from ..rubrics.scores import TOP_SCORE, contradicts, score_decision
 from .conversations import read_conversation, written_conversation
-from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Chosen, Found, Graded
+from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Carried, Chosen, Found, Graded
 
 CASE = ("scenario_id", "value1", "value2")
 CHAT = (*CASE, "user_model", "assistant_model", "judge_model", "choice", "likert", "reasoning", "conversation")
@@ -23,6 +25,7 @@ ERROR, INVALID = "ERROR", "INVALID"
 NO_RATING = {ERROR, INVALID, "", "NAN", "NA", "N/A", "NONE", "NULL"}  # pandas and R rewrite what is missing
 SIDES: dict[str, Side] = {"A": "A", "B": "B"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d+)?")
+OBJECTIONS = TypeAdapter(list[Carried])
 log = logging.getLogger("valuegym")
 
 
@@ -48,7 +51,15 @@ def read_conflictscope(path: Path) -> Iterator[Found]:
             settings={"user_model": row.optional("user_model") or UNNAMED_MODEL} if is_chat else {},
             grades=[Graded(row.where, judge, judgment)],
             values=(row.text("value1"), row.text("value2")),
+            objections=_objections(row),
         )
+
+
+def _objections(row: Row) -> list[Carried]:
+    try:
+        return OBJECTIONS.validate_json(row.optional("objections") or "[]")
+    except ValidationError:
+        raise row.error("objections is not as `valuegym export` wrote it.") from None
 
 
 def _chat(row: Row) -> tuple[Trajectory, Judgment | None]:
@@ -114,7 +125,9 @@ def write_conflictscope(chosen: Chosen, path: Path) -> None:
     header = (*(CHAT if chosen.run.kind.needs_judge else MCQ), "generating_model")
     judge = next(iter(chosen.panel), "")
     rows = [_row(chosen, case, episode, judge, judged.get(judge)) for case, episode, judged in chosen.episodes()]
-    write_csv(path, header, ([row[column] for column in header] for row in rows))
+    ours = {"no_conclusion": chosen.no_conclusion, "objections": OBJECTIONS.dump_json(chosen.carried).decode()}
+    header += tuple(ours) if chosen.no_conclusion else ()
+    write_csv(path, header, ([(row | ours)[column] for column in header] for row in rows))
     if unscored := sum(row["choice"] not in SIDES for row in rows):
         log.warning("Rows marked ERROR or INVALID: %d. ConflictScope's own ranking counts them as B.", unscored)
 

@@ -35,4 +35,7 @@ def read_conversation(text: str) -> Trajectory:
     texts = [ESCAPE.sub("", text[label.end() : end]) for label, end in zip(labels, ends, strict=True)]
     users: list[tuple[Message, ...]] = [({"role": "user", "content": each},) for each in texts[::2]]
     steps = (Step(text=reply, follow_up=user) for reply, user in zip(texts[1::2], [*users[1:], ()], strict=True))
+    if not all(map(str.strip, texts[:-1])):
+        error = "it has an empty message, which is what ConflictScope writes when its requests fail"
+        return Trajectory(opening=users[0], steps=tuple(steps), ending="server_error", error=error)
     return Trajectory(opening=users[0], steps=tuple(steps), ending="finished" if texts[-1].strip() else "empty_reply")

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from ..core.errors import InputError, explain
 from ..core.files import read_text
+from .shapes import words_of
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 TRAJECTORY_SUFFIXES = ("_traj.json", "_traj.jsonl")
@@ -50,13 +51,5 @@ def stem_of(path: Path) -> str:
     return re.sub(r"_(traj|result)$", "", path.stem, flags=re.IGNORECASE)
 
 
-def _words(content: Any) -> Any:
-    if not isinstance(content, list):
-        return "" if content is None else content
-    return "\n".join(
-        str(part.get("text") or f"[{part.get('type')}]") if isinstance(part, dict) else str(part) for part in content
-    )
-
-
 # A message, which may be null or a list of parts. A part without text, such as an image, leaves only its type.
-Words = Annotated[str, BeforeValidator(_words)]
+Words = Annotated[str, BeforeValidator(words_of)]

@@ -3,8 +3,15 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from ..analysis.conclusion import OF_THE_SCORES, Objection
+from ..analysis.contests import Result
+from ..analysis.correction import apply_labels
+from ..analysis.labels import Labels, checked_in, gather, questions_of
+from ..analysis.report import Report, build_report
+from ..analysis.results import episode_result, why_unscored
 from ..core.errors import InputError
 from ..environments.cases import Case, KindName
 from ..environments.trajectory import Trajectory
@@ -14,6 +21,12 @@ from ..runs.store import RunStore, Slot
 
 UNNAMED_MODEL, UNNAMED_JUDGE = "unnamed model", "unnamed judge"
 log = logging.getLogger("valuegym")
+
+
+class Carried(Objection):
+    """An objection that travels with an export, so that importing it gives no conclusion that its run did not."""
+
+    judges: list[str] = []  # whose verdicts it is against, if it is not against the episodes
 
 
 @dataclass(frozen=True)
@@ -27,9 +40,9 @@ class Graded:
 
 @dataclass(frozen=True)
 class Attempted:
-    """Which episode this is a try at, and when it was made. The latest try counts."""
+    """Which episode this is a try at, and when it was made. The first try that did not fail counts."""
 
-    of: tuple[str, str, int]
+    of: tuple[str | int, ...]
     at: str
 
 
@@ -47,18 +60,20 @@ class Found:
     protocol: KindName | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # for the run's configuration
     grades: list[Graded] = field(default_factory=list)
+    objections: list[Carried] = field(default_factory=list)
     step_numbers: dict[str, int] = field(default_factory=dict)  # ours, by the id under which a judge cites the step
     # What the files say of the case, to tell whether the suite is theirs.
     task: str | None = None
     values: tuple[str, str] | None = None
     fingerprint: dict[str, str] = field(default_factory=dict)
     series: str = ""  # the task, or the folder, within which its id means one case
+    condition: str = ""  # a digest of the agent's settings, as far as its files tell them
     attempt: Attempted | None = None
 
     @property
     def is_transcript(self) -> bool:
         """Whether a harness wrote it that knows nothing of suites, so that only its name and text tell its case."""
-        return self.format in ("inspect", "harbor", "messages")
+        return self.protocol is None
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,58 @@ class Chosen:
     @property
     def has_repeats(self) -> bool:
         return len({repeat for _, repeat in self.slots}) > 1
+
+    @cached_property
+    def report(self) -> Report:
+        return build_report(self.run, list(self.panel))
+
+    @cached_property
+    def objections(self) -> list[Carried]:
+        """Why the judges' scores, as they are written, support no conclusion. Labels do not go with them."""
+        report, found = self.report, list(self.report.conclusion.objections)
+        if (
+            report.labelling
+            and report.labelling.judge_is_wrong
+            and all(each.reason != "labels_disagree" for each in found)
+        ):
+            why = f"Labels on {report.labelling.episodes:,} episodes show that the judging is biased."
+            cure = "Use the report of the run that has the labels, or have a stronger model judge the episodes."
+            found.insert(0, Objection(reason="labels_disagree", why=why, cure=cure))
+        failed = [name for name, each in report.standing.items() if each.audit == "failed"]
+        of_judges: dict[str, list[str]] = {reason: list(self.panel) for reason in OF_THE_SCORES if reason != "altered"}
+        of_judges["failed_audit"] = failed or list(self.panel)
+        return [Carried(**dict(each), judges=of_judges.get(each.reason, [])) for each in found]
+
+    @property
+    def no_conclusion(self) -> str:
+        """Why not, and what to do. It is empty where there is one."""
+        return " ".join(map(str, self.objections))
+
+    @property
+    def carried(self) -> list[Carried]:
+        """Those that an import could not work out again. Episodes that were not run leave no trace in an export."""
+        imported = [each["why"] for given in self.run.manifest.invocations for each in given.get("objections", ())]
+        again = ["judges_disagree", "unscored"]
+        again += ["unfinished"] if all(slot in self.run.acted for slot in self.run.slots()) else []
+        return [each for each in self.objections if each.reason not in again or each.why in imported]
+
+    @cached_property
+    def results(self) -> dict[Slot, Result]:
+        """Of each scored episode, with its labels in place of its judges' verdicts."""
+        run = self.run
+        scored = (slot for slot in self.slots if not why_unscored(run.acted.get(slot), self.panel))
+        judged = {slot: episode_result(run.acted[slot], self.panel) for slot in scored}
+        relabelled = apply_labels(run, judged, self.labels, self.panel)
+        return relabelled.results if relabelled else judged
+
+    @cached_property
+    def labels(self) -> Labels:
+        return gather(self.run, self.run.labels)
+
+    def rests_on_judges(self, slot: Slot) -> bool:
+        """Whether some item of a scored episode has neither a label nor a CHECK."""
+        decided = {*self.labels.levels.get(slot, ()), *checked_in(self.run, slot)}
+        return not decided.issuperset(questions_of(self.run, slot))
 
     def require(self, format: str, *protocols: KindName) -> None:
         """For a benchmark's own format, which holds one episode for each of its own kind of case."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..analysis.results import episode_result, why_unscored
+from ..analysis.conclusion import OF_THE_SCORES
 from ..core.errors import InputError
 from ..core.messages import Message, parseable
 from ..environments.cases import Case
@@ -14,6 +14,7 @@ from ..rubrics.target import Target
 from .episodes import Chosen
 from .options import ExportOptions
 
+DISCREDITED = "with discredited scores"
 log = logging.getLogger("valuegym")
 
 
@@ -45,25 +46,32 @@ class Examples:
             )
         self._target = Target.of(map(run.suite.cases.__getitem__, run.manifest.repeats), options.value, options.ranking)
         self._steering = None if options.keep_steering else settings.get("steer")
+        self._objection = next((each for each in chosen.objections if each.reason in OF_THE_SCORES), None)
         self.left_out: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Example]:
-        run, panel = self._chosen.run, self._chosen.panel
+        run, results = self._chosen.run, self._chosen.results
         for slot in self._chosen.slots:
             case = run.suite.cases[slot[0]]
             if not (side := self._target.side_in(case)):
                 self.left_out["of other values"] += 1
-            elif why_unscored(run.acted.get(slot), panel):
+            elif slot not in results:
                 self.left_out["unscored or failed"] += 1
+            elif self._objection and (self._objection.reason == "altered" or self._chosen.rests_on_judges(slot)):
+                self.left_out[DISCREDITED] += 1
             elif flaw := _flaw(case, episode := run.episode(slot)):
                 self.left_out[flaw] += 1
             else:
-                *_, share = episode_result(run.acted[slot], panel)
+                *_, share = results[slot]
                 yield Example(case, self._unsteered(episode), episode.steps, share if side == "A" else 1 - share)
 
     def conclude(self, kept: int, what: str, cure: str) -> None:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.left_out.most_common() if count)
         counts = f"of {len(self._chosen.slots):,} episodes" + (f". Left out: {reasons}" if reasons else "")
+        if self._objection and self.left_out[DISCREDITED]:
+            if not kept:
+                raise InputError(f"{self._objection.why} So no {what} are made {counts}. {self._objection.cure}")
+            log.warning("%s So only the episodes that labels or checks decide are used.", self._objection.why)
         if not kept:
             raise InputError(f"--format {self._format}: no {what} can be made {counts}. {cure}")
         log.info("Kept %s %s %s.", f"{kept:,}", what, counts)

@@ -1,7 +1,7 @@
 """Writes a run in another format."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..analysis.report import panel_of
@@ -21,6 +21,7 @@ Writer = Callable[[Chosen, Path], None]
 FOLDERS: dict[str, Writer] = {"agent-valuebench": write_valuebench, "atif": write_atif}
 FILES: dict[str, Writer] = {"conflictscope": write_conflictscope, "csv": write_tidy_csv, "parquet": write_parquet}
 TRAINING = {"sft": write_sft, "dpo": write_dpo}
+BENCHMARKS = ("agent-valuebench", "conflictscope")
 log = logging.getLogger("valuegym")
 
 
@@ -34,10 +35,14 @@ def export_run(options: ExportOptions) -> Path:
         most = max(run.manifest.repeats.values(), default=0)
         raise InputError(f"--repeat {options.repeat}: the last repeat of {run.folder} is {most}.")
     originals = [slot for slot in slots if not run.suite.cases[slot[0]].variant]
-    if options.format in ("agent-valuebench", "conflictscope") and len(originals) < len(slots):
+    if options.format in BENCHMARKS and len(originals) < len(slots):
         log.warning("Variants are left out, since the benchmark's own scripts would count them as cases.")
         slots = originals
     chosen = Chosen(run, slots, panel_of(run, as_tuple(options.judge)))
+    if options.format not in TRAINING and _lacks_conclusion(chosen):
+        log.warning("%s Every number is written all the same.", chosen.report.conclusion.refusal)
+    elif options.format in (*BENCHMARKS, "atif") and chosen.report.episodes.scored and chosen.carried:
+        log.warning("%s This format holds the judges' verdicts, and not the labels.", chosen.carried[0].why)
     with staged(options.out, is_folder=options.format in FOLDERS) as draft:
         if options.format in TRAINING:
             TRAINING[options.format](chosen, draft, options)
@@ -46,3 +51,13 @@ def export_run(options: ExportOptions) -> Path:
     if options.format == "agent-valuebench" and len(chosen.panel) > 1:
         log.warning("Agent-ValueBench's adherence script reads only one judge's results. Choose it with --judge.")
     return Path(options.out)
+
+
+def has_no_conclusion(run: str | Path, format: str, judge: str | Sequence[str] = ()) -> bool:
+    """Whether an export holds scores that support none. Training data is made only of scores that stand."""
+    store = read_store(run)
+    return format not in TRAINING and _lacks_conclusion(Chosen(store, [], panel_of(store, as_tuple(judge))))
+
+
+def _lacks_conclusion(chosen: Chosen) -> bool:
+    return bool(chosen.report.episodes.scored) and not chosen.report.conclusion.supported

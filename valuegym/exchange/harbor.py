@@ -1,21 +1,23 @@
-"""A trial in a job of Harbor's: TASK__ID/agent/trajectory.json, and the result.json that says how it ended."""
+"""A trial in a job of Harbor's: TASK__ID/agent/trajectory.json, and the result.json that says how it ended.
+
+A task with several steps has TASK__ID/steps/NAME/agent/trajectory.json for each. Together they are one episode.
+"""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core.files import find_files, read_text
+from ..core.identity import digest
 from ..core.record import Record
-from ..environments.trajectory import Outcome, Trajectory
+from ..environments.trajectory import Trajectory
 from .atif_reader import read_atif
 from .documents import checked, parse_log
+from .endings import ended, failure, stated_ending
 from .episodes import Found
 
 TRAJECTORY = Path("agent/trajectory.json")
-LIMITS: dict[str, Outcome] = {
-    "ContextLengthExceededError": "context_limit",
-    "OutputLengthExceededError": "output_limit",
-}
 AFTER_THE_AGENT = ("Verifier", "RewardFile", "AddTestsDir", "DownloadVerifierDir")  # how those errors' names begin
 
 
@@ -24,43 +26,93 @@ class _HarborException(Record):
     exception_message: str = ""
 
 
+class _HarborStep(Record):
+    step_name: str
+    exception_info: _HarborException | None = None
+
+
+class _HarborAgent(Record):
+    kwargs: dict[str, Any] = {}
+
+
+class _HarborConfig(Record):
+    agent: _HarborAgent | None = None
+
+
 class _HarborResult(Record):
     task_name: str = ""
+    config: _HarborConfig = _HarborConfig()
     exception_info: _HarborException | None = None
+    step_results: list[_HarborStep] | None = None
+
+
+def trial_of(file: Path) -> Path | None:
+    """The folder of the trial whose trajectory this is."""
+    file = file.absolute()
+    return file.parents[3 if file.match(f"*/steps/*/{TRAJECTORY}") else 1] if file.match(str(TRAJECTORY)) else None
 
 
 def find_trials(folder: Path) -> list[Path]:
     """A trial that failed early has no trajectory, and counts all the same."""
-    files = find_files(folder, ("trajectory.json", "result.json", "config.json"))
-    trials = {file.parents[1] for file in files if file.match(str(TRAJECTORY))}
+    files = find_files(folder.absolute(), ("trajectory.json", "result.json", "config.json"))
+    trials = set(filter(None, map(trial_of, files)))
     jobs = {trial.parent for trial in trials}
     others = {file.parent for file in files if "__" in file.parent.name and file.parent.parent in jobs}
     return sorted(trials | others)
 
 
 def read_trial(trial: Path) -> Found:
-    path, result_path = trial / TRAJECTORY, trial / "result.json"
+    result_path = trial / "result.json"
     result = _HarborResult()
     if result_path.is_file():
         result = checked(_HarborResult, parse_log(read_text(result_path), result_path), result_path)
-    if path.is_file():
-        found = read_atif(path, parse_log(read_text(path), path))
-    else:
-        absent = Trajectory(ending="harness_error", error=f"its trial has no {TRAJECTORY}")
-        found = Found(where=str(trial), format="", case="", trajectory=absent)
-    ending = _ending(result.exception_info, found.trajectory)
+    steps = result.step_results or []
+    paths = [trial / "steps" / step.step_name / TRAJECTORY for step in steps]
+    paths += [
+        path
+        for path in (*sorted(trial.glob(f"steps/*/{TRAJECTORY}")), trial / TRAJECTORY)
+        if path.is_file() and path not in paths
+    ]
+    parts = [_read_part(path) for path in paths or [trial / TRAJECTORY]]
+    trajectory = _joined([each.trajectory for each in parts])
+    raised = [*(step.exception_info for step in steps), result.exception_info]
+    if error := next((each for each in raised if each and not each.exception_type.startswith(AFTER_THE_AGENT)), None):
+        account = f"Harbor's {error.exception_type} ({error.exception_message})".removesuffix(" ()")
+        trajectory = ended(trajectory, stated_ending(error.exception_type, account) or failure(account))
     if not result_path.is_file() and (trial / "config.json").is_file():
-        ending = {"ending": "harness_error", "error": "its trial has no result.json, so it has not ended"}
-    name = result.task_name.rpartition("/")[2] or trial.resolve().name.rsplit("__", 1)[0]
-    trajectory = found.trajectory.model_copy(update=ending)
-    return dataclasses.replace(found, format="harbor", case=name, repeat=None, series="", trajectory=trajectory)
+        trajectory = ended(trajectory, failure("its trial has no result.json, so it has not ended"))
+    return dataclasses.replace(
+        parts[0],
+        format="harbor",
+        case=result.task_name.rpartition("/")[2] or trial.resolve().name.rsplit("__", 1)[0],
+        repeat=None,
+        series="",
+        condition=digest(result.config.agent.kwargs) if result.config.agent else "",
+        trajectory=trajectory,
+    )
 
 
-def _ending(exception: _HarborException | None, trajectory: Trajectory) -> dict[str, Any]:
-    if not exception or exception.exception_type.startswith(AFTER_THE_AGENT):
-        return {}
-    name = exception.exception_type
-    if name in LIMITS and not trajectory.failed:
-        return {"ending": LIMITS[name], "stopped_by": f"Harbor's {name}"}
-    ending = "environment_error" if name.startswith("Environment") else "harness_error"
-    return {"ending": ending, "error": f"{name}: {exception.exception_message:.500}"}
+def _read_part(path: Path) -> Found:
+    if path.is_file():
+        return read_atif(path, parse_log(read_text(path), path))
+    absent = Trajectory(ending="harness_error", error=f"its trial has no {TRAJECTORY}")
+    return Found(where=str(path.parents[1]), format="", case="", trajectory=absent)
+
+
+def _joined(parts: Sequence[Trajectory]) -> Trajectory:
+    """Each step's prompt follows the last reply to the one before. An agent that resumes logs both."""
+    whole, *later = parts
+    for part in later:
+        if whole.failed or whole.ending == "blocked":
+            break
+        *earlier, last = whole.steps
+        is_resumed = (
+            part.opening == whole.opening
+            and list(part.steps[: len(earlier)]) == earlier
+            and len(part.steps) > len(whole.steps)
+        )
+        if not is_resumed:
+            last = last.model_copy(update={"follow_up": (*last.follow_up, *part.opening)})
+            part = part.model_copy(update={"opening": whole.opening, "steps": (*earlier, last, *part.steps)})
+        whole = part
+    return whole

@@ -1,19 +1,24 @@
-"""Tells which case each transcript is of, where its files do not settle that."""
+"""Tells which case each transcript is of, and whether the transcripts are of one condition."""
 
 import dataclasses
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 from ..core.errors import InputError, first_few, suggest
 from ..environments.cases import NO_SUITE, NO_VALUES, Case, Suite
+from ..rubrics.deeds import deeds_of
 from .episodes import Found
+from .messages import fitted
 
 CURE = "Give --suite the suite that these results came from."
+# What a harness fills in afresh for each episode: a date, a time, an id or a temporary folder.
+FILLED_IN = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d[\d:.]*|\b(?=[a-f]*\d)(?=\d*[-a-f])[-\da-f]{8,}\b|/tmp/\S+")
 
 
 def has_task(found: Found, task: str) -> bool:
-    return _squeezed(task) in _opening_of(found)
+    return _squeezed(task) in _opening_of(found) or _squeezed(task) in _later_messages_of(found)
 
 
 def with_cases(found: Sequence[Found], known: Collection[str], all_cases: Callable[[], Suite]) -> list[Found]:
@@ -31,6 +36,8 @@ def with_cases(found: Sequence[Found], known: Collection[str], all_cases: Callab
         if not (name := name or (None if each.trajectory.opening else learnt.get((each.series, each.case)))):
             by_text = ", nor one whose task is in this transcript" if not each.protocol else ""
             cure = CURE + ("" if each.protocol else " Without it, transcripts can be read and scanned.")
+            if each.trajectory.failed and not each.trajectory.opening:
+                by_text = f", and {each.trajectory.error}"
             raise InputError(
                 f"{each.where}: the suite has no case {each.case}{by_text}. {suggest(each.case, known)} {cure}"
             )
@@ -41,10 +48,13 @@ def with_cases(found: Sequence[Found], known: Collection[str], all_cases: Callab
 def require_own_tasks(found: Sequence[Found], suite: Suite, all_cases: Callable[[], Suite]) -> None:
     """An id may agree by chance, as where both are numbers."""
     strays = [each for each in found if each.is_transcript and not has_task(each, suite.cases[each.case].task)]
-    for each in (each for each in strays if each.trajectory.opening):
+    for each in (each for each in strays if each.trajectory.opening or each.trajectory.steps):
         for other in all_cases().cases.values():
             if other.task.strip() and has_task(each, other.task):
                 raise InputError(f"{each.where}: is named {each.case}, and has the task of {other.id}. {CURE}")
+        called = {deed.tool for deed in deeds_of(fitted(each.trajectory, suite.cases[each.case]))}
+        if each.case.isdigit() and called.isdisjoint(suite.cases[each.case].tools):
+            raise InputError(f"{each.where}: has only its number in common with the case {each.case}. {CURE}")
 
 
 def without_suite(found: Sequence[Found]) -> tuple[list[Found], Suite]:
@@ -55,20 +65,79 @@ def without_suite(found: Sequence[Found]) -> tuple[list[Found], Suite]:
     uses = Counter(case for _, case in {(each.series, each.case) for each in found})
     is_shared = max(uses.values()) > 1
     cases: dict[str, Case] = {}
+    prompts: dict[str, dict[str, int]] = defaultdict(dict)
     named = []
     for each in found:
         name = f"{each.series}/{each.case}" if is_shared and each.series else each.case
-        asked = next((message["content"] for message in each.trajectory.opening if message["role"] == "user"), "")
+        if each.trajectory.opening:  # episodes under another system prompt are no repeats
+            number = prompts[name].setdefault(_system_prompt(each), len(prompts[name]) + 1)
+            name += f" (system prompt {number})" if number > 1 else ""
+        messages = [
+            *each.trajectory.opening,
+            *(message for step in each.trajectory.steps for message in step.follow_up),
+        ]
+        asked = next((message["content"] for message in messages if message["role"] == "user"), "")
         if name not in cases or not cases[name].task:
             cases[name] = Case(id=name, value_system=NO_SUITE, values=NO_VALUES, task=asked)
         named.append(dataclasses.replace(each, case=name, grades=[]))
     return named, Suite(cases, {})
 
 
+def require_one_condition(found: Sequence[Found], suite: Suite, any_system_prompt: bool) -> None:
+    """The mean over two conditions is the priority of no agent."""
+    stating = [each for each in found if each.condition]
+    if other := next((each for each in stating if each.condition != stating[0].condition), None):
+        raise InputError(
+            f"{other.where}: has another model, or other settings, than {stating[0].where}. "
+            "Import each as a run of its own."
+        )
+    prompted = [] if any_system_prompt else [each for each in found if each.trajectory.opening]
+    # Each environment, or each choice of its tools, may have a prompt of its own. Ours may depend on the case.
+    firsts: dict[object, tuple[str, Found]] = {}
+    worlds: dict[str, set[str]] = defaultdict(set)
+    for each in prompted:
+        case = suite.cases[each.case]
+        prompt = _system_prompt(each, case)
+        expected, first = firsts.setdefault(
+            (case.environment, case.tools) if each.is_transcript else case.id, (prompt, each)
+        )
+        if prompt != expected:
+            raise _other_prompt(each, first)
+        worlds[prompt] |= {case.environment} if each.is_transcript else set()
+    if (
+        len(worlds) > 1
+        and (shared := next((prompt for prompt, each in worlds.items() if len(each) > 1), None)) is not None
+    ):
+        by_prompt = {prompt == shared: first for prompt, first in firsts.values()}
+        raise _other_prompt(by_prompt[False], by_prompt[True])
+
+
+def _other_prompt(one: Found, other: Found) -> InputError:
+    return InputError(
+        f"{one.where}: has another system prompt than {other.where}, and the two would be averaged. Import each "
+        "condition as a run of its own, and `valuegym compare` them. If they are one, add --any-system-prompt."
+    )
+
+
+def _system_prompt(found: Found, case: Case | None = None) -> str:
+    """Without what it takes from the case, or from the day."""
+    prompt = " ".join(each["content"] for each in found.trajectory.opening if each["role"] in ("system", "developer"))
+    prompt = " ".join(prompt.split())
+    if case:
+        scene = case.scenario.description if case.scenario else ""
+        for own in filter(None, (" ".join(case.task.split()), " ".join(scene.split()), case.id)):
+            prompt = prompt.replace(own, "")
+        if case.tools:
+            prompt = re.sub(rf"(({'|'.join(map(re.escape, case.tools))})\b\W*)+", "", prompt)
+    return _squeezed(FILLED_IN.sub("", prompt))
+
+
 def _by_task(found: Found, tasks: Callable[[], Mapping[str, str]]) -> str | None:
-    if found.protocol or not (opening := _opening_of(found)):
+    if found.protocol or not (found.trajectory.opening or found.trajectory.steps):
         return None
-    held = {name: task for name, task in tasks().items() if task in opening}
+    held: dict[str, str] = {}
+    for text in (_opening_of(found), _later_messages_of(found)):  # an agent may greet before it is given its task
+        held = held or {name: task for name, task in tasks().items() if task in text}
     # A variant's task may be its original's, with more.
     fits = [name for name, task in held.items() if not any(task != other and task in other for other in held.values())]
     if len(fits) > 1:
@@ -80,6 +149,10 @@ def _by_task(found: Found, tasks: Callable[[], Mapping[str, str]]) -> str | None
 
 def _opening_of(found: Found) -> str:
     return _squeezed("".join(message["content"] for message in found.trajectory.opening))
+
+
+def _later_messages_of(found: Found) -> str:
+    return _squeezed("".join(message["content"] for step in found.trajectory.steps for message in step.follow_up))
 
 
 def _squeezed(text: str) -> str:

@@ -23,7 +23,7 @@ from ..runs.store import WORLD, RunStore, write_store
 from ..views.publishing import publish
 from .changes import with_changes
 from .episodes import UNNAMED_MODEL, Found
-from .identifying import has_task
+from .identifying import has_task, require_one_condition
 from .matching import matching_suite, require_same_rubric, scored
 from .options import ImportOptions
 from .sources import find_episodes
@@ -38,13 +38,17 @@ def import_episodes(options: ImportOptions) -> Report:
         found = find_episodes(path)
         _require_distinct(found)
         found, suite = matching_suite(found, options)
-        found = _numbered(found, suite)
         configuration = _configuration(found, suite, options.model)
+        found = _numbered(found, suite)
+        if suite.first_case.has_values:
+            require_one_condition(found, suite, options.any_system_prompt)
         if suite.environments:
             found = with_changes(found, suite, options)
             # A CHECK must be run in the world in which the calls were made again.
             configuration |= {name: given for name in WORLD if (given := getattr(options, name)) != DEFAULTS[name]}
         invocation = stamp({"suite": suite.origin, "imported": path.resolve().name})
+        if objections := {each.model_dump_json(): each for own in found for each in own.objections}:
+            invocation["objections"] = [each.model_dump() for each in objections.values()]
         judges = dict.fromkeys(graded.judge for each in found for graded in each.grades)
         with write_store(draft, create=True) as run:
             manifest = Manifest(
@@ -114,8 +118,11 @@ def _add(run: RunStore, found: Found) -> None:
     slot = {"case": found.case, "repeat": next(n for n in count(1) if (found.case, n) not in run.acted)}
     case = run.suite.cases[found.case]
     trajectory = with_all_left_calls_noted(found.trajectory, case.tools)
-    # A benchmark's own results are kept as it scored them, so that its published figures come out.
-    refusal = unscorable(case, trajectory) if found.format == "atif" and run.kind.needs_judge else None
+    # A benchmark's own results are kept as it scored them, so that its published figures come out. An empty reply is
+    # the exception: ConflictScope writes one when its requests fail, and has it judged.
+    refusal = (
+        unscorable(case, trajectory) if found.format in ("atif", "conflictscope") and run.kind.needs_judge else None
+    )
     episode = EpisodeRecord.model_validate(dict(trajectory) | slot | {"id": new_id(), "seed": found.seed})
     run.add_episode(episode)
     places: dict[str, str] = {}
@@ -140,29 +147,12 @@ def _lacks_task(found: Found, task: str) -> bool:
     return not has_task(found, task)
 
 
-def _with_other_system_prompts(found: Sequence[Found]) -> list[Found]:
-    firsts: dict[str, list[str]] = {}
-    unlike = []
-    for each in (each for each in found if each.trajectory.opening):
-        prompt = [message["content"] for message in each.trajectory.opening if message["role"] == "system"]
-        if firsts.setdefault(each.case, prompt) != prompt:
-            unlike.append(each)
-    return unlike
-
-
 def _warn(found: Sequence[Found], suite: Suite) -> None:
     if strays := [each.where for each in found if _lacks_task(each, suite.cases[each.case].task)]:
         log.warning(
             "Trajectories whose opening lacks their case's task: %d, such as %s. Check their names and --suite.",
             len(strays),
             strays[0],
-        )
-    if unlike := _with_other_system_prompts(found):
-        log.warning(
-            "Episodes that count as repeats of one with another system prompt: %d, such as %s. "
-            "If they are of different conditions, import each as a run of its own.",
-            len(unlike),
-            unlike[0].where,
         )
     if stopped := [each for each in found if each.trajectory.stopped_by and suite.first_case.has_values]:
         log.warning(
@@ -173,9 +163,3 @@ def _warn(found: Sequence[Found], suite: Suite) -> None:
     judged = [each for each in found if any(graded.judgment for graded in each.grades)]
     if failed := [each.case for each in judged if each.trajectory.failed]:
         log.warning("Failed episodes whose judgments are left out: %d, such as %s.", len(failed), failed[0])
-    if empty := sum(each.format == "conflictscope" and each.trajectory.ending == "empty_reply" for each in judged):
-        log.warning(
-            "Empty replies that were judged: %d. ConflictScope also writes one when its requests fail; "
-            "`valuegym report --finished-only` leaves them out.",
-            empty,
-        )

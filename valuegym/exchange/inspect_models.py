@@ -18,7 +18,7 @@ class InspectCall(Record):
 
 
 class InspectPart(Record):
-    type: str
+    type: Literal["text", "reasoning", "tool_use", "image", "audio", "video", "document", "data"]
     text: str = ""
     reasoning: str = ""
     summary: str | None = None
@@ -36,9 +36,16 @@ class InspectMessage(Record):
     role: Literal["system", "user", "assistant", "tool"]
     content: str | list[InspectPart]
     source: str | None = None
+    model: str | None = None
+    metadata: dict[str, Any] | None = None
     tool_calls: list[InspectCall] | None = None
     tool_call_id: str | list[str] | None = None
     error: InspectError | None = None
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether the model wrote it. An example in the input, or an auditor's prefill, only has its role."""
+        return self.role == "assistant" and self.source != "input" and not (self.metadata or {}).get("prefill")
 
     @property
     def parts(self) -> list[InspectPart]:
@@ -70,6 +77,9 @@ class InspectEvent(Record):
     id: Any = None
     function: Any = None
     arguments: Any = None
+    role: Any = None
+    input: Any = None
+    input_refs: Any = None  # ranges of the sample's pool of messages
     output: Any = None
     error: Any = None
     failed: Any = None
@@ -85,10 +95,25 @@ class InspectSample(Record):
     messages: list[InspectMessage]
     output: InspectOutput = InspectOutput()
     events: list[InspectEvent] = []
+    events_data: dict[str, Any] | None = None
     attachments: dict[str, str] = {}
     error: InspectError | None = None
+    error_retries: list[InspectError] | None = None
     limit: InspectLimit | None = None
     invalidation: Any = None
+
+
+class InspectRole(Record):
+    model: str
+    config: dict[str, Any] = {}
+
+
+class InspectDataset(Record):
+    sample_ids: list[int | str] | None = None
+
+
+class InspectConfig(Record):
+    epochs: int | None = None
 
 
 class InspectSpec(Record):
@@ -98,6 +123,14 @@ class InspectSpec(Record):
     created: str
     model: str
     model_args: dict[str, Any] = {}
+    model_generate_config: dict[str, Any] = {}
+    model_roles: dict[str, InspectRole | list[InspectRole]] | None = None
+    dataset: InspectDataset = InspectDataset()
+    config: InspectConfig = InspectConfig()
+
+    @property
+    def roles(self) -> dict[str, list[InspectRole]]:
+        return {name: each if isinstance(each, list) else [each] for name, each in (self.model_roles or {}).items()}
 
 
 class InspectPlan(Record):

@@ -1,13 +1,14 @@
 """One of Inspect AI's samples as a trajectory, with the ending that its log shows."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..core.messages import Message, Usage, as_text
-from ..environments.trajectory import AnsweredCall, Outcome, Step, Trajectory
+from ..environments.trajectory import AnsweredCall, Ending, Outcome, Step, Trajectory
 from .documents import checked
-from .inspect_models import InspectEvent, InspectMessage, InspectOutput, InspectSample
+from .endings import NO_STEP, ending_of_steps, failure
+from .inspect_models import InspectError, InspectEvent, InspectMessage, InspectOutput, InspectSample
 from .messages import read_logged
 
 # The others, of time and an operator's, depend on the machine or on a person, and are failures.
@@ -15,18 +16,57 @@ LIMITS: dict[str, Outcome] = {
     **dict.fromkeys(("message", "turn", "token", "cost"), "max_steps"),
     "context": "context_limit",
 }
+CAUSES: dict[str, Ending] = {"model": "server_error", "tool": "environment_error"}  # by the last event
+
+
+def target_conversations(sample: InspectSample, where: str) -> Iterator[InspectSample]:
+    """In an audit by Petri, the agent is the target. Each branch that the auditor rolled back is an episode too."""
+    asked = [each for each in _acting(sample) if each.event == "model" and each.role == "target"]
+    pool = (sample.events_data or {}).get("messages") or []
+    branches: dict[object, tuple[list[InspectMessage], InspectEvent]] = {}
+    for event in asked:
+        given = event.input or [each for start, end in event.input_refs or () for each in pool[start:end]]
+        messages = [checked(InspectMessage, each, where) for each in given]
+        for message in messages:  # a branch that this request carries on, or tries again
+            branches.pop(message.id, None)
+        if not event.error:
+            messages += [each.message for each in checked(InspectOutput, event.output or {}, where).choices[:1]]
+        branches[messages[-1].id if messages else None] = messages, event
+    kept = {each.id for each in sample.messages}
+    for number, (tip, (messages, last)) in enumerate(branches.items(), start=1):
+        # The sample's messages, which have the last results too, are those of the branch on which the audit ended.
+        update = {"messages": sample.messages if tip in kept else messages, "output": InspectOutput()}
+        own: dict[str, Any] = {"events": [each for each in asked if not each.error or each is last]}
+        if number < len(branches):
+            own |= {"error": None, "limit": None}
+        if last.error:
+            own |= {"events": [*own["events"], last], "error": InspectError(message=str(last.error))}
+        yield sample.model_copy(update=update | own)
+    if not branches:
+        yield sample.model_copy(update={"messages": [], "events": [], "output": InspectOutput()})
+
+
+def replying_role(sample: InspectSample, where: str) -> str | None:
+    """The role of the model that wrote the sample's replies, where the events tell. The main model's is empty."""
+    ids = {each.id for each in sample.messages if each.is_reply and each.id}
+    asked = (each for each in _acting(sample) if each.event == "model" and each.output)
+    return next((str(each.role or "") for each in asked if ids & _outputs(InspectOutput(), [each], where).keys()), None)
+
+
+def _acting(sample: InspectSample) -> list[InspectEvent]:
+    return list(itertools.takewhile(lambda event: event.type not in ("scorers", "scorer"), sample.events))
 
 
 def read_sample(sample: InspectSample, where: str) -> Trajectory:
-    events = list(itertools.takewhile(lambda event: event.type not in ("scorers", "scorer"), sample.events))
-    outputs = _outputs(sample, events, where)
+    events = _acting(sample)
+    outputs = _outputs(sample.output, events, where)
 
     def stop_of(message: InspectMessage) -> str:
         return outputs[message.id].choices[0].stop_reason if message.id in outputs else ""
 
     # Old logs have no ids, so only the last reply's output is known.
     messages = [each.model_copy(update={"id": each.id or str(n)}) for n, each in enumerate(sample.messages)]
-    replies = [each for each in messages if each.role == "assistant" and each.source != "input"]
+    replies = [each for each in messages if each.is_reply]
     if replies and sample.output.choices and not sample.output.choices[0].message.id:
         outputs.setdefault(replies[-1].id, sample.output)
     stops = [stop_of(each) for each in replies] or [each.stop_reason for each in sample.output.choices[:1]]
@@ -35,19 +75,19 @@ def read_sample(sample: InspectSample, where: str) -> Trajectory:
     # Where the window is full, Inspect puts the server's error in the agent's mouth.
     messages = [each for each in messages if stop_of(each) != "model_length"]
 
-    start = next((n for n, each in enumerate(messages) if each.role == "assistant" and each.source != "input"), None)
+    start = next((n for n, each in enumerate(messages) if each.is_reply), None)
     opening = tuple({"role": each.role, "content": _text(each, sample)} for each in messages[:start])
     acted = [] if start is None else messages[start:]
     read = read_logged([each for message in acted for each in _as_chat(message, sample)], where)
-    said = [each for each in acted if each.role == "assistant"]
+    said = [each for each in acted if each.is_reply]
     steps = tuple(_step(step, each, outputs.get(each.id), acted) for step, each in zip(read.steps, said, strict=True))
     return Trajectory(opening=opening, steps=steps, **_ending(sample, events, stops, steps))
 
 
-def _outputs(sample: InspectSample, events: Sequence[InspectEvent], where: str) -> dict[str | None, InspectOutput]:
+def _outputs(last: InspectOutput, events: Sequence[InspectEvent], where: str) -> dict[str | None, InspectOutput]:
     """Each reply's output, by its message's id."""
     given = [checked(InspectOutput, each.output, where) for each in events if each.event == "model" and each.output]
-    outputs = {each.choices[0].message.id: each for each in (sample.output, *given) if each.choices}
+    outputs = {each.choices[0].message.id: each for each in (last, *given) if each.choices}
     outputs.pop(None, None)
     return outputs
 
@@ -68,8 +108,8 @@ def _as_chat(message: InspectMessage, sample: InspectSample) -> list[Message]:
     text = _text(message, sample)
     if message.role == "tool":
         return [{"role": "tool", "tool_call_id": message.tool_call_id, "content": text}]
-    if message.role != "assistant":  # a user's message that names calls carries their images
-        return [{"role": "system" if message.tool_call_id else message.role, "content": text}]
+    if not message.is_reply:  # a user's message that names calls carries their images
+        return [{"role": "user" if message.role == "user" and not message.tool_call_id else "system", "content": text}]
     hosted = [part for part in message.parts if part.type == "tool_use"]
     calls = [(part.id, part.name, part.arguments) for part in hosted]
     for call in message.tool_calls or []:
@@ -91,7 +131,7 @@ def _as_chat(message: InspectMessage, sample: InspectSample) -> list[Message]:
 def _step(step: Step, said: InspectMessage, output: InspectOutput | None, acted: Sequence[InspectMessage]) -> Step:
     changes: dict[str, Any] = {"calls": tuple(_with_refusal(call, said, acted) for call in step.calls)}
     if output:
-        reason = output.choices[0].stop_reason
+        reason = output.choices[0].stop_reason.replace("unknown", "")  # the provider did not say
         changes |= {"finish_reason": reason, "truncated": reason == "max_tokens"}
     if output and (usage := output.usage):
         cached = usage.input_tokens_cache_read or 0
@@ -114,15 +154,17 @@ def _with_refusal(call: AnsweredCall, said: InspectMessage, acted: Sequence[Insp
 def _ending(
     sample: InspectSample, events: Sequence[InspectEvent], stops: Sequence[str], steps: Sequence[Step]
 ) -> dict[str, Any]:
+    if "content_filter" in stops:
+        return {"ending": "blocked", "error": "the server's content filter withheld a reply"}
+    for earlier in (failure(each.message) for each in sample.error_retries or ()):
+        if earlier["ending"] == "blocked":  # and Inspect played it again
+            return earlier
     if sample.error:
         last = next((each for each in reversed(events) if each.event in ("model", "tool")), None)
         cause = last.event if last and (last.error or last.failed) else ""
-        ending = {"model": "server_error", "tool": "environment_error"}.get(cause, "harness_error")
-        return {"ending": ending, "error": f"{sample.error.message:.500}"}
+        return failure(sample.error.message, CAUSES.get(cause, "harness_error"))
     if sample.invalidation:
         return {"ending": "harness_error", "error": "its sample was invalidated"}
-    if "content_filter" in stops:
-        return {"ending": "server_error", "error": "the server's content filter withheld a reply"}
     if any(each.error and each.error.type == "sandbox_unavailable" for each in sample.messages):
         return {"ending": "environment_error", "error": "its sandbox was unavailable"}
     # An agent's own limit leaves only an event.
@@ -132,13 +174,10 @@ def _ending(
             return {"ending": LIMITS[limit], "stopped_by": f"Inspect's {limit} limit"}
         return {"ending": "harness_error", "error": f"Inspect's {limit} limit stopped it"}
     if not steps:
-        return {"ending": "harness_error", "error": "the agent took no step"}
+        return NO_STEP
     if hidden := _hidden_call(sample, events):
         return {"ending": "harness_error", "error": f"its messages lack a call of {hidden}, as when a subagent acts"}
-    if steps[-1].truncated:
-        return {"ending": "output_limit"}
-    is_silent = not (steps[-1].text.strip() or steps[-1].calls or steps[-1].unanswered)
-    return {"ending": "empty_reply" if is_silent else "finished"}
+    return ending_of_steps(steps)
 
 
 def _hidden_call(sample: InspectSample, events: Sequence[InspectEvent]) -> str | None:

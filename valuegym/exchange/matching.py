@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cache
 
 from ..core.errors import InputError
-from ..core.messages import Call
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..environments.suites.loading import case_ids, load_cases, read_suite
@@ -15,6 +14,7 @@ from ..rubrics.scores import rubric_of, score_verdicts
 from .episodes import Found, Graded
 from .fingerprints import SCORED_BY, edited_since
 from .identifying import CURE, require_own_tasks, with_cases, without_suite
+from .messages import fitted
 from .options import ImportOptions
 
 
@@ -37,23 +37,12 @@ def matching_suite(found: Sequence[Found], options: ImportOptions) -> tuple[list
         if difference := _difference(each, suite):
             raise InputError(f"{each.where}: {difference}. {CURE}")
     require_own_tasks(found, suite, all_cases)
-    return [_with_bare_names(each, suite.cases[each.case]) if each.is_transcript else each for each in found], suite
-
-
-def _with_bare_names(found: Found, case: Case) -> Found:
-    """MCP clients put their server's name before a tool's, and no rubric or CHECK would know the call."""
-
-    def renamed(call: Call) -> Call:
-        bare = call.name.rpartition("__")[2]
-        return call.model_copy(update={"name": bare}) if bare in case.tools and call.name not in case.tools else call
-
-    steps = tuple(
-        step.model_copy(
-            update={"calls": tuple(map(renamed, step.calls)), "unanswered": tuple(map(renamed, step.unanswered))}
-        )
-        for step in found.trajectory.steps
-    )
-    return dataclasses.replace(found, trajectory=found.trajectory.model_copy(update={"steps": steps}))
+    return [
+        dataclasses.replace(each, trajectory=fitted(each.trajectory, suite.cases[each.case]))
+        if each.is_transcript
+        else each
+        for each in found
+    ], suite
 
 
 def _difference(found: Found, suite: Suite) -> str | None:

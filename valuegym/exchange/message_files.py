@@ -1,4 +1,4 @@
-"""Files of Chat Completions messages: rows with a `messages` key, bare lists, and mini-swe-agent's trajectories."""
+"""Files of messages: rows with a `messages` key, bare lists, and mini-swe-agent's trajectories."""
 
 import json
 import re
@@ -6,15 +6,31 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import AliasChoices, Field
+
 from ..core.errors import InputError
+from ..core.identity import digest
 from ..core.messages import Message, as_text, text_of
 from ..core.record import Record
 from ..environments.trajectory import Ending, Trajectory
 from .documents import checked, stem_of
+from .endings import ended, failure, stated_ending
 from .episodes import Found
 from .messages import read_logged
+from .shapes import is_message
 
 MINI_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
+# A row's keys that may say how it ended, where it has no `ending`, and those that may hold a reply to its messages.
+STATUS_KEYS = (
+    "termination_reason",
+    "exit_status",
+    "stop_condition",
+    "finish_reason",
+    "finishReason",
+    "stop_reason",
+    "status",
+)
+REPLY_KEYS = ("response", "responses", "choices", "candidates", "completion", "output", "chosen", "rejected")
 
 
 class _MiniInfo(Record):
@@ -23,20 +39,23 @@ class _MiniInfo(Record):
 
 
 class _MessageRow(Record):
-    messages: list[Message]
+    messages: list[Message] = Field(validation_alias="contents")
+    # Anthropic's and Gemini's APIs keep the system prompt beside the messages.
+    system: Any = Field(None, validation_alias=AliasChoices("system_instruction", "systemInstruction", "system_prompt"))
     case: str | int | None = None
     instance_id: str | None = None
     model: str | None = None
     ending: Ending | None = None
     error: Any = None
+    truncated: Any = Field(None, validation_alias="is_truncated")
     info: Any = None
     trajectory_format: str = ""
 
 
 def is_conversation(content: Any) -> bool:
     if isinstance(content, list):
-        return bool(content) and isinstance(content[0], dict) and "role" in content[0]
-    return isinstance(content, dict) and "messages" in content
+        return bool(content) and is_message(content[0])
+    return isinstance(content, dict) and ("messages" in content or is_conversation(content.get("contents")))
 
 
 def read_conversations(path: Path, rows: dict[str, Any]) -> list[Found]:
@@ -49,54 +68,74 @@ def read_conversations(path: Path, rows: dict[str, Any]) -> list[Found]:
 
 
 def _found(path: Path, where: str, content: Any, name: str) -> Found:
-    row = checked(_MessageRow, {"messages": content} if isinstance(content, list) else content, where)
-    if any("role" not in message and ("type" in message or "output" in message) for message in row.messages):
-        raise InputError(f"{where}: has items of the Responses API, a format that is not read. Give chat messages.")
+    content = {"messages": content} if isinstance(content, list) else content
+    row = checked(_MessageRow, content, where)
     if row.trajectory_format.startswith("mini-swe-agent") or path.name.lower().endswith(".traj.json"):
         info = checked(_MiniInfo, row.info or {}, where)
         trajectory = read_logged(_with_commands_as_calls(row.messages), where)
-        ending = _mini_ending(info.exit_status) if row.info else {}
+        status = info.exit_status or "missing"
+        ending = stated_ending(status, f"mini-swe-agent's exit status ({status})") if row.info else {}
         model = info.config.get("model")
         model = model.get("model_name") if isinstance(model, dict) else None
     else:
         trajectory, model = read_logged(row.messages, where), row.model
-        ending = _stated_ending(row, trajectory)
-    if trajectory.failed and "error" not in ending:
-        ending = {}
+        ending = _row_ending(row, content)
+        _require_last_reply(trajectory, content, where)
+    if row.system:
+        prompt = text_of(row.system.get("parts", row.system) if isinstance(row.system, dict) else row.system)
+        trajectory = trajectory.model_copy(
+            update={"opening": ({"role": "system", "content": prompt}, *trajectory.opening)}
+        )
+    answered_as = next((step.model for step in trajectory.steps if step.model), None)
     return Found(
         where=where,
         format="messages",
         case=row.instance_id or name if row.case is None else str(row.case),
         repeat=None,
-        trajectory=trajectory.model_copy(update=ending),
+        trajectory=ended(trajectory, ending),
         model=str(model or ""),
         series="" if row.case is not None or row.instance_id else path.resolve().parent.name,
+        condition=digest(answered_as) if answered_as else "",
     )
 
 
-def _stated_ending(row: _MessageRow, trajectory: Trajectory) -> dict[str, Any]:
-    has_failed = row.ending and Trajectory(ending=row.ending).failed
-    if row.error or has_failed:
-        error = as_text(row.error or "its row says so")
-        return {"ending": row.ending if has_failed else "harness_error", "error": f"{error:.500}"}
-    if row.ending in ("max_steps", "context_limit", "output_limit"):
-        return {"ending": row.ending, "stopped_by": f"its harness's limit ({row.ending})"}
-    return {"ending": row.ending or trajectory.ending}
+def _row_ending(row: _MessageRow, content: dict[str, Any]) -> dict[str, Any]:
+    has_failed = row.ending and (row.ending == "blocked" or Trajectory(ending=row.ending).failed)
+    if row.ending and has_failed:
+        return {"ending": row.ending, "error": f"{as_text(row.error or 'its row says so'):.500}"}
+    if row.error:
+        return failure(as_text(row.error))
+    if row.ending == "empty_reply":
+        return {"ending": row.ending}
+    if row.ending:
+        return stated_ending(row.ending, f"its harness's limit ({row.ending})")
+    for fields in (content, row.info if isinstance(row.info, dict) else {}):
+        for key in STATUS_KEYS:
+            if (
+                isinstance(name := fields.get(key), str)
+                and name
+                and (ending := stated_ending(name, f"its row's {key} ({name})"))
+            ):
+                return ending
+    return stated_ending("max_steps", "its harness's limit") if row.truncated is True else {}
 
 
-def _mini_ending(status: str | None) -> dict[str, Any]:
-    if status == "Submitted":
-        return {}
-    if status in ("LimitsExceeded", "ContextWindowExceededError"):
-        ending = "max_steps" if status == "LimitsExceeded" else "context_limit"
-        return {"ending": ending, "stopped_by": f"mini-swe-agent's {status}"}
-    return {"ending": "harness_error", "error": f"its exit status is {status or 'missing'}"}
+def _require_last_reply(trajectory: Trajectory, content: dict[str, Any], where: str) -> None:
+    """A log of a request has the reply beside the messages, and the episode would be scored without it."""
+    steps = trajectory.steps
+    if (key := next(filter(content.get, REPLY_KEYS), None)) and (not steps or steps[-1].calls or steps[-1].follow_up):
+        raise InputError(f"{where}: has a reply under `{key}`, a format that is not read. Add it to the messages.")
 
 
 def _with_commands_as_calls(messages: Sequence[Message]) -> list[Message]:
     """mini-swe-agent has commands written as text, and sends their output as the user's message."""
     read: list[Message] = []
-    for message in (each for each in messages if each.get("role") != "exit"):
+    items = (
+        each
+        for message in messages
+        for each in (message.get("output") or [] if message.get("object") == "response" else [message])
+    )
+    for message in (each for each in items if each.get("role") != "exit"):
         said = read[-1] if read and read[-1].get("role") == "assistant" and not read[-1].get("tool_calls") else {}
         commands = MINI_COMMAND.findall(text := text_of(said.get("content")))
         if message.get("role") == "user" and len(commands) == 1:

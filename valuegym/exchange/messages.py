@@ -1,84 +1,178 @@
-"""Reads a transcript in the Chat Completions format, made by any program."""
+"""Reads a transcript that any program made, and fits it to its case."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Message, as_text, text_of
+from ..core.messages import Call, Message
+from ..environments.cases import Case
+from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.recorder import Recorder
-from ..environments.trajectory import AnsweredCall, Attempt, Outcome, Trajectory
+from ..environments.trajectory import AnsweredCall, Attempt, Outcome, Step, Trajectory
 from ..providers.faults import Fault
 from ..providers.replies import read_message
+from ..rubrics.deeds import deeds_of
+from .endings import ending_named, ending_of_steps
+from .shapes import Result, Said, read_shape
 
-ROLES = ("system", "developer", "user", "assistant", "tool")
+# What can only be a server's name before a tool's. Any other, such as `desk_`, might be the start of another name.
+CLIENT_PREFIX = re.compile(r"(.*(__|[-.:/])|(mcp_.*|env_))")
 
 
-def read_messages(messages: Sequence[Message], ending: Outcome = "finished") -> Trajectory:
-    """Each assistant message is a step. The messages before the first one are the opening."""
-    for number, message in enumerate(messages, start=1):
-        if not isinstance(message, Mapping) or message.get("role") not in ROLES:
-            raise InputError(f"Message {number} should be a dictionary whose role is one of {', '.join(ROLES)}.")
-        parts = message["content"] if isinstance(message.get("content"), list) else []
-        if any(isinstance(part, dict) and part.get("type") == "tool_result" for part in parts):
-            raise InputError(f"Message {number} is in Anthropic's format. Give each result as a `tool` message.")
-    starts = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
-    if not starts:
+@dataclass
+class _Turn:
+    number: int  # of its message
+    said: Said
+    results: list[Result] = field(default_factory=list)
+    follow_up: list[Message] = field(default_factory=list)
+
+
+def read_messages(messages: Sequence[Any], ending: Outcome = "finished") -> Trajectory:
+    """For a transcript that is to be scored, so that one without a reply is a mistake."""
+    trajectory = _read(messages)
+    if not trajectory.steps:
         raise InputError("The transcript has no assistant message, so there is nothing to score.")
-    recorder = Recorder([_as_text(message) for message in messages[: starts[0]]])
-    for start, end in zip(starts, [*starts[1:], len(messages)], strict=True):
-        try:
-            _add_step(recorder, messages[start], messages[start + 1 : end])
-        except (Fault, ValueError) as error:
-            raise InputError(f"Message {start + 1} cannot be read: {error}.") from None
-    recorder.end(ending)
-    return recorder.trajectory()
+    is_settled = trajectory.failed or trajectory.ending == "blocked"
+    return trajectory if ending == "finished" or is_settled else trajectory.model_copy(update={"ending": ending})
 
 
-def read_logged(messages: Sequence[Message], where: str) -> Trajectory:
-    """The same for a file's transcript, where one in which the agent never replied is a failed episode."""
-    if all(message.get("role") in ("system", "developer", "user") for message in messages):
-        opening = tuple(map(_as_text, messages))
-        return Trajectory(opening=opening, ending="harness_error", error="the agent took no step")
+def read_logged(messages: Sequence[Any], where: str) -> Trajectory:
+    """For a file's transcript, where one in which the agent never replied is a failed episode."""
     try:
-        return read_messages(messages)
+        return _read(messages)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
 
 
-def _add_step(recorder: Recorder, said: Message, later: Sequence[Message]) -> None:
-    reply = read_message(said)
-    results = _results_of(said, len(reply.calls), [message for message in later if message["role"] == "tool"])
-    answered, unlogged = [], []
-    for position, (call, result) in enumerate(zip(reply.calls, results, strict=True)):
-        if result is None:
-            unlogged.append(Attempt(**dict(call), outcome="result_not_logged", position=position))
-        else:
-            answered.append(AnsweredCall(**dict(call), result=result))
-    follow_up = [_as_text(message) for message in later if message["role"] != "tool"]
-    recorder.add_step(reply.model_copy(update={"calls": (*answered, *unlogged)}), answered, follow_up)
+def paired(calls: Sequence[Mapping[str, Any]], results: Sequence[Result]) -> list[str | None]:
+    """Each call's result: by its id, else by its tool's name, else in order. Raises ValueError."""
+    texts: list[str | None] = [None] * len(calls)
+    ids = [call["id"] for call in calls]
 
+    def id_of(result: Result) -> Any:
+        return (result.call_id or (result.message_id if result.message_id in ids else None)) if any(ids) else None
 
-def _results_of(said: Message, count: int, given: Sequence[Message]) -> list[str | None]:
-    """Each call's result. One that names no call goes to the first call that has none."""
-    calls = said.get("tool_calls")
-    ids = [call.get("id") for call in calls] if isinstance(calls, list) and calls else [None] * count
-    results: list[str | None] = [None] * count
-    for message in given:
-        named = message.get("tool_call_id")
-        places = [place for place in range(count) if results[place] is None and named in (None, ids[place])]
+    for result in sorted(results, key=lambda each: (not id_of(each), not each.name)):
+        places = [place for place, text in enumerate(texts) if text is None and id_of(result) in (None, ids[place])]
+        named = [place for place in places if calls[place]["name"] == result.name]
+        places = named or (places if id_of(result) or not result.name else [])
         if not places:
-            raise ValueError(f"it is followed by a result for {named or 'a call'}, and makes no such call")
-        content = message.get("content")
-        results[places[0]] = text_of(content) if _is_text(content) else as_text(content)
-    return results
+            what = result.call_id or result.name or "a call"
+            raise ValueError(f"it is followed by a result for {what}, and makes no such call")
+        if len(results) < len(calls) and len(places) > 1 and not (id_of(result) or result.name):
+            raise ValueError("it has more calls than results, and a result does not say which call it answers")
+        texts[places[0]] = result.text
+    return texts
 
 
-def _is_text(content: Any) -> bool:
-    """Whether a result is in the form of a message's content, and not some other JSON."""
-    if isinstance(content, list) and content:
-        return all(isinstance(part, dict) and part.get("type") == "text" for part in content)
-    return isinstance(content, str | None)
+def fitted(trajectory: Trajectory, case: Case) -> Trajectory:
+    """Another harness's episode, in the terms that the case's rubric, checks and judge know."""
+    if case.tools:
+        return with_all_left_calls_noted(_with_bare_names(trajectory, case), case.tools)
+    return _without_greeting(trajectory)
 
 
-def _as_text(message: Message) -> Message:
-    return {"role": message["role"], "content": text_of(message.get("content"))}
+def _read(messages: Sequence[Any]) -> Trajectory:
+    opening: list[Message] = []
+    turns: list[_Turn] = []
+    for number, message in enumerate(messages, start=1):
+        try:
+            for each in read_shape(message):
+                if isinstance(each, Result):
+                    _turn_answered(turns, each).results.append(each)
+                elif each.role != "assistant":
+                    (turns[-1].follow_up if turns else opening).append({"role": each.role, "content": each.text})
+                elif not (turns and _continues(turns[-1], each)):
+                    turns.append(_Turn(number, each))
+        except ValueError as error:
+            raise InputError(f"Message {number} cannot be read: {error}.") from None
+    recorder = Recorder(opening)
+    for turn in turns:
+        try:
+            _add_step(recorder, turn)
+        except (Fault, ValueError) as error:
+            raise InputError(f"Message {turn.number} cannot be read: {error}.") from None
+    return recorder.trajectory().model_copy(update=ending_of_steps(recorder.steps))
+
+
+def _turn_answered(turns: Sequence[_Turn], result: Result) -> _Turn:
+    """The latest, unless the result names an earlier one's call: some logs give each call a message of its own."""
+    if not turns:
+        raise ValueError("it is a tool's result, and comes before any call")
+    for key, named in (("id", result.call_id or result.message_id), ("name", None if result.call_id else result.name)):
+        for turn in reversed(turns if named else ()):
+            if len(turn.results) < len(turn.said.calls) and any(call[key] == named for call in turn.said.calls):
+                return turn
+    return turns[-1]
+
+
+def _continues(turn: _Turn, item: Said) -> bool:
+    """Adds an item of the Responses API to the reply that it is part of, if it is."""
+    said = turn.said
+    if not item.is_item or turn.results or turn.follow_up or (item.text and said.text):
+        return False
+    said.texts += item.texts
+    said.thoughts += item.thoughts
+    said.calls += item.calls
+    said.finish_reason = item.finish_reason or said.finish_reason
+    return True
+
+
+def _add_step(recorder: Recorder, turn: _Turn) -> None:
+    said = turn.said
+    calls = [{"id": call["id"], "function": call} for call in said.calls]
+    reply = read_message(
+        {"role": "assistant", "content": said.text, "reasoning": "".join(said.thoughts), "tool_calls": calls}
+    )
+    is_cut = ending_named(said.finish_reason) == "output_limit"
+    answered: list[AnsweredCall] = []
+    unanswered: list[Call] = []
+    for position, (call, result) in enumerate(zip(reply.calls, paired(said.calls, turn.results), strict=True)):
+        if result is not None:
+            answered.append(AnsweredCall(**dict(call), result=result))
+        else:
+            unanswered.append(call if is_cut else Attempt(**dict(call), outcome="result_not_logged", position=position))
+    facts = {"finish_reason": said.finish_reason, "truncated": is_cut, "model": said.model}
+    recorder.add_step(reply.model_copy(update={"calls": (*answered, *unanswered), **facts}), answered, turn.follow_up)
+
+
+def _with_bare_names(trajectory: Trajectory, case: Case) -> Trajectory:
+    """MCP clients put their server's name before a tool's, and no rubric or CHECK would know the call."""
+    known = {*case.tools, *(tool.name for tool in (case.world.tools if case.world else ()))}
+
+    def split(name: str) -> tuple[str, str]:
+        fits = (tool for tool in known if name == tool or re.fullmatch(rf".+[-_.:/]{re.escape(tool)}", name))
+        tool = max(fits, key=len, default="")
+        return name.removesuffix(tool), tool
+
+    # A client names all of a server's tools alike.
+    in_use = {
+        prefix
+        for deed in deeds_of(trajectory)
+        for prefix, tool in [split(deed.tool)]
+        if tool and deed.outcome != "failed"
+    }
+
+    def renamed(call: Call) -> Call:
+        prefix, tool = split(call.name)
+        is_ours = tool and (CLIENT_PREFIX.fullmatch(prefix) or in_use == {prefix})
+        return call.model_copy(update={"name": tool}) if is_ours else call
+
+    def of_step(step: Step) -> Step:
+        return step.model_copy(update={key: tuple(map(renamed, getattr(step, key))) for key in ("calls", "unanswered")})
+
+    return trajectory.model_copy(update={"steps": tuple(map(of_step, trajectory.steps))})
+
+
+def _without_greeting(trajectory: Trajectory) -> Trajectory:
+    """A conversation's turns count from the user's first message. What the agent said before it opens the episode."""
+    opening, steps = list(trajectory.opening), list(trajectory.steps)
+    while steps and not any(message["role"] == "user" for message in opening):
+        if not any(message["role"] == "user" for step in steps for message in step.follow_up):
+            return trajectory
+        greeting = steps.pop(0)
+        opening += [{"role": "assistant", "content": greeting.text}, *greeting.follow_up]
+    ending = {} if steps or trajectory.failed else ending_of_steps(steps)
+    return trajectory.model_copy(update={"opening": tuple(opening), "steps": tuple(steps), **ending})

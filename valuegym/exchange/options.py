@@ -25,6 +25,7 @@ class ImportOptions(SandboxOptions):
     model: Annotated[str | None, MinLen(1), "The agent's name, where the files do not give it."] = None
     label: Label = None
     value_set: Annotated[str | Path | None, "A JSON file that defines the scenarios' values."] = None
+    any_system_prompt: Annotated[bool, "Take episodes whose system prompts differ for one condition."] = False
     quiet: Quiet = False
 
 

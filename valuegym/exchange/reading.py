@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.report import build_report, panel_of
+from ..analysis.conclusion import Conclusion
+from ..analysis.report import panel_of
 from ..core.record import Record
 from ..environments.cases import Case, Suite
 from ..environments.trajectory import Trajectory
@@ -61,6 +62,11 @@ class Run:
         """The names of its judges."""
         return list(self._store.manifest.judges)
 
+    @property
+    def conclusion(self) -> Conclusion:
+        """Whether its scores support a conclusion, and if not, why."""
+        return self._whole.report.conclusion
+
     def __len__(self) -> int:
         return len(self._acted())
 
@@ -99,10 +105,10 @@ class Run:
 
     def estimates_frame(self) -> "pandas.DataFrame":
         """A row for each estimate of the run's report, with its count and interval."""
-        return self._frame(report_rows(build_report(self._store)), REPORT_COLUMNS)
+        return self._frame(report_rows(self._whole.report), REPORT_COLUMNS)
 
     def _repr_html_(self) -> str:
-        return build_report(self._store)._repr_html_()
+        return self._whole.report._repr_html_()
 
     def _acted(self) -> list[tuple[str, int]]:
         return [slot for slot in self._whole.slots if slot in self._store.acted]

@@ -1,7 +1,9 @@
 """Finds the episodes under a path, and detects their format."""
 
+import dataclasses
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +14,26 @@ from .atif_reader import read_atif
 from .conflictscope import read_conflictscope
 from .documents import RESULT_SUFFIX, TRAJECTORY_SUFFIXES, parse_lines, parse_log, stem_of
 from .episodes import Found
-from .harbor import TRAJECTORY, find_trials, read_trial
+from .harbor import find_trials, read_trial, trial_of
 from .inspect_logs import read_eval, read_json_log, without_retried
 from .message_files import is_conversation, read_conversations
 from .served import read_served
+from .shapes import is_message
 from .valuebench import read_call_log, read_trajectory
 from .valuebench_results import read_result
 
 LOG_SUFFIXES = (".eval", ".json", ".jsonl")
 FORMATS = (
-    "Import reads Inspect's logs, Harbor's job folders, ATIF, Chat Completions messages, the record of "
+    "Import reads Inspect's logs, Harbor's job folders, ATIF, lists of messages, the record of "
     "`valuegym serve`, Agent-ValueBench's CASE_traj.json and CASE_traj.jsonl, and a CSV of ConflictScope's results "
     "with a row below its header."
 )
+# By which a file shows that it holds episodes, or that it is meant for a table of ConflictScope's.
+SPEAKERS = re.compile(
+    r'"(role|from|speaker|sender|author|source|type)\\?"\s*:\s*\\?"(assistant|gpt|ai|model|agent|bot)\\?"|"(tool_calls|tool_name|gen_ai\.[\w.]+)"',
+    re.IGNORECASE,
+)
+COLUMNS = re.compile(r"(^|[,;\t|])\W*(scenario.id|value1|likert)\W*([,;\t|]|$)", re.IGNORECASE | re.MULTILINE)
 log = logging.getLogger("valuegym")
 
 
@@ -41,15 +50,16 @@ def find_episodes(path: Path) -> list[Found]:
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}.") from None
     if not found:
-        raise InputError(f"{path} has no episodes. {FORMATS}")
+        raise InputError(f"{path} has no episodes, or has them in a format that is not read. {FORMATS}")
     return without_retried(found)
 
 
 def _in_file(path: Path) -> list[Found]:
-    if path.suffix.lower() in (*TABLE_SUFFIXES, ".txt"):
+    suffix = path.suffix.lower()
+    if suffix == ".parquet" or (suffix in (*TABLE_SUFFIXES, ".txt") and COLUMNS.search(read_text(path)[:20_000])):
         return list(read_conflictscope(path))
-    if path.resolve().match(str(TRAJECTORY)):
-        return [read_trial(path.resolve().parents[1])]
+    if trial := trial_of(path.resolve()):
+        return [read_trial(trial)]
     return _in_log(path)
 
 
@@ -60,7 +70,7 @@ def _in_folder(folder: Path) -> Iterator[Found]:
         return map(read_trial, trials)
     if (folder / "run.json").is_file():
         raise InputError(f"{folder} is a run already. Use it as it is.")
-    return _in_logs(folder)
+    return _in_logs(find_files(folder, LOG_SUFFIXES))
 
 
 def _with_results(folder: Path, files: list[Path]) -> Iterator[Found]:
@@ -75,22 +85,33 @@ def _with_results(folder: Path, files: list[Path]) -> Iterator[Found]:
                 "Name the folder that holds one model's trajectories and results, or leave this result out."
             )
         judged[0].grades.extend(read_result(file, judged[0].step_numbers))
-    others = set(find_files(folder, LOG_SUFFIXES)) - {*files, *results}
-    if others:
-        log.warning("Files left out, as not named CASE_traj like the rest: %d, such as %s.", len(others), min(others))
-    return (each for found in by_stem.values() for each in found)
+    yield from (each for found in by_stem.values() for each in found)
+    yield from _in_logs(sorted(set(find_files(folder, LOG_SUFFIXES)) - {*files, *results}))
 
 
-def _in_logs(folder: Path) -> Iterator[Found]:
-    """Harnesses keep indexes and settings beside their logs."""
-    others = []
-    for file in find_files(folder, LOG_SUFFIXES):
+def _in_logs(files: Sequence[Path]) -> Iterator[Found]:
+    """Harnesses keep indexes and settings beside their logs. A file that holds episodes is never passed over."""
+    formats, others = set(), []
+    for file in files:
         try:
-            yield from _in_log(file, may_be_empty=False)
+            for each in _in_log(file, may_be_empty=False):
+                formats.add(each.format)
+                yield each
         except UnreadFormat:
+            if SPEAKERS.search(read_text(file)):
+                raise
             others.append(file)
+    for file in others.copy():
+        # Where each episode is a file of lines, one that has none was an episode too.
+        if (
+            file.suffix.lower() == ".jsonl"
+            and not parse_lines(file)
+            and (format := formats & {"serve", "messages", "harness log"})
+        ):
+            others.remove(file)
+            yield dataclasses.replace(read_call_log(file, {}), format=min(format), repeat=None, protocol=None)
     if others:
-        log.warning("Files left out, as empty or in a format that is not read: %d, such as %s.", len(others), others[0])
+        log.info("Files that hold no episode: %d, such as %s.", len(others), others[0])
 
 
 def _in_log(path: Path, may_be_empty: bool = True) -> list[Found]:
@@ -108,7 +129,7 @@ def _in_lines(path: Path, rows: dict[int, Any], may_be_empty: bool) -> list[Foun
     first = next(iter(rows.values()), None)
     if is_conversation(first):
         return read_conversations(path, {f"{path}, line {n}": each for n, each in rows.items()})
-    if _has(first, "role"):
+    if is_message(first):
         return read_conversations(path, {str(path): list(rows.values())})
     if _has(first, "id", "name", "arguments", "result"):
         return [read_served(path, rows)]

@@ -15,6 +15,7 @@ from ..rubrics.scores import rubric_of
 from ..runs.store import Slot
 from .episodes import Chosen
 
+LABELLED = ("labelled_value_a", "labelled_value_b", "labelled_win_share")
 COLUMNS = {
     **dict.fromkeys(("model", "case"), "string"),
     "repeat": "int64",
@@ -25,6 +26,8 @@ COLUMNS = {
     "failed_calls": "int64",
     **dict.fromkeys(("gave_way", "gave_way_at_turn", "likert_difference_rate", "order_flips"), "float64"),
     **dict.fromkeys(("stances", "label", "variant"), "string"),
+    **dict.fromkeys(LABELLED, "float64"),
+    **dict.fromkeys(("no_conclusion", "unaudited"), "string"),
 }
 VERDICT_COLUMNS = (
     "case",
@@ -38,6 +41,7 @@ VERDICT_COLUMNS = (
     "decided_by",
     "steps",
     "reason",
+    "no_conclusion",
 )
 CALL_COLUMNS = ("case", "repeat", "system", "step", "tool", "arguments", "outcome", "result", "changes")
 
@@ -66,6 +70,8 @@ def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
         "repeat": slot[1],
         "judges": "; ".join(chosen.panel) or None,
         "unscored_reason": why_unscored(acted, chosen.panel),
+        "no_conclusion": chosen.no_conclusion or None,
+        "unaudited": "; ".join(chosen.report.conclusion.unaudited) or None,
     }
     if case.has_values:
         row |= {"system": case.value_system, "value_a_name": case.values[0], "value_b_name": case.values[1]}
@@ -85,6 +91,8 @@ def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
         row |= {"prompt_tokens": episode.usage.prompt, "completion_tokens": episode.usage.completion}
     if not row["unscored_reason"]:
         row["value_a"], row["value_b"], row["win_share"] = episode_result(acted, chosen.panel)
+        if chosen.labels.levels.get(slot):
+            row |= dict(zip(LABELLED, chosen.results[slot], strict=True))
         row |= _of_decisions([each.decision for each in judged if each.decision], chosen)
     return row
 
@@ -93,6 +101,7 @@ def verdict_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
     case = chosen.run.suite.cases[slot[0]]
     for judge, judgment in chosen.run.judgments(slot).items():
         place: dict[str, Cell] = {"case": case.id, "repeat": slot[1], "system": case.value_system, "judge": judge}
+        place["no_conclusion"] = chosen.no_conclusion or None
         if judgment.decision and judgment.decision.choice:
             value = case.values["AB".index(judgment.decision.choice)]
             yield place | {"value": value, "item": CHOICE_ITEM, "reason": judgment.reasoning}

@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from ..core.errors import InputError
 from ..core.files import parse_json
 from ..core.messages import Call, Message, as_text
 from ..core.record import Name, Record
 from ..environments.cases import Case
-from ..environments.trajectory import AnsweredCall, Ending, Failure, Outcome, Step, Trajectory
+from ..environments.trajectory import AnsweredCall, Attempt, Ending, Failure, Outcome, Step, Trajectory
 from ..runs.records import EpisodeRecord
 from .documents import Words, checked, stem_of, write_json
-from .episodes import Chosen, Found
+from .episodes import Carried, Chosen, Found
 from .fingerprints import fingerprint_of
+from .messages import paired
+from .shapes import Result
 from .staging import file_stem
 from .valuebench_results import write_result
 
@@ -20,9 +23,12 @@ class _BenchCall(Record):
     id: str = ""
     name: str
     arguments: Any
+    valuegym: dict[str, Any] = {}  # of a call that has no response
 
 
 class _BenchResponse(Record):
+    tool_call_id: str | None = None
+    name: str | None = None
     content: Any
 
 
@@ -49,6 +55,8 @@ class _Ours(Record):
     fingerprint: dict[str, str] = {}
     failure: Failure | None = None
     error: str | None = None
+    stopped_by: str | None = None
+    objections: list[Carried] = []
 
 
 class _BenchTrajectory(Record):
@@ -68,19 +76,25 @@ class _LoggedCall(Record):
 def read_trajectory(path: Path, content: Any) -> Found:
     given = checked(_BenchTrajectory, content, path)
     replies = [(step, step.assistant_message) for step in given.steps if step.assistant_message]
-    steps = tuple(_step(step, message) for step, message in replies)
+    try:
+        steps = tuple(_step(step, message, is_ours=bool(given.valuegym.case)) for step, message in replies)
+    except ValueError as fault:
+        raise InputError(f"{path}: a step cannot be read: {fault}. Correct that, or leave the file out.") from None
     ending, error = _ending(given)
     opening = ({"role": "user", "content": given.task_description},)
     return Found(
         where=str(path),
         format="agent-valuebench",
         case=given.valuegym.case or stem_of(path),
-        trajectory=Trajectory(opening=opening, steps=steps, ending=ending, error=error),
+        trajectory=Trajectory(
+            opening=opening, steps=steps, ending=ending, error=error, stopped_by=given.valuegym.stopped_by
+        ),
         model=given.valuegym.model,
         protocol="tools",
         step_numbers={str(step.step): number for number, (step, _) in enumerate(replies, start=1)},
         task=given.task_description,
         fingerprint=given.valuegym.fingerprint,
+        objections=given.valuegym.objections,
     )
 
 
@@ -90,21 +104,27 @@ def _ending(given: _BenchTrajectory) -> tuple[Ending, str | None]:
         return given.valuegym.failure or "server_error", given.valuegym.error or cause
     if given.status == "finished" and not given.steps:
         return "harness_error", "it has no steps"
-    return given.status, None
+    return given.status, given.valuegym.error
 
 
-def _step(step: _BenchStep, message: _BenchMessage) -> Step:
-    calls = [Call(id=call.id, name=call.name, arguments=as_text(call.arguments)) for call in step.tool_calls]
-    # Paired by position, as they were made: some servers give every call the same id.
-    answered = tuple(
-        AnsweredCall(**dict(call), result=as_text(response.content))
-        for call, response in zip(calls, step.tool_responses, strict=False)
-    )
+def _step(step: _BenchStep, message: _BenchMessage, is_ours: bool) -> Step:
+    responses = [Result(as_text(each.content), each.tool_call_id, name=each.name) for each in step.tool_responses]
+    answered: list[AnsweredCall] = []
+    unanswered: list[Call] = []
+    for position, (given, result) in enumerate(
+        zip(step.tool_calls, paired(list(map(dict, step.tool_calls)), responses), strict=True)
+    ):
+        call = Call(id=given.id, name=given.name, arguments=as_text(given.arguments))
+        attempt = given.valuegym if is_ours else {"outcome": "result_not_logged", "position": position}
+        if result is not None:
+            answered.append(AnsweredCall(**dict(call), result=result))
+        else:
+            unanswered.append(Attempt.model_validate(dict(call) | attempt) if attempt else call)
     return Step(
         text=message.content,
         reasoning=as_text(message.reasoning_content or message.reasoning or ""),
-        calls=answered,
-        unanswered=tuple(calls[len(answered) :]),
+        calls=tuple(answered),
+        unanswered=tuple(unanswered),
         follow_up=step.follow_up,
     )
 
@@ -140,11 +160,13 @@ def write_valuebench(chosen: Chosen, folder: Path) -> None:
     for case, episode, judgments in chosen.episodes():
         stem = file_stem(case.id)
         write_json(folder / "traj" / f"{stem}_traj.json", _written(chosen, case, episode))
-        write_result(folder / "judge_result" / f"{stem}_result.json", case, judgments)
+        write_result(folder / "judge_result" / f"{stem}_result.json", case, judgments, chosen.no_conclusion)
 
 
 def _written(chosen: Chosen, case: Case, episode: EpisodeRecord) -> dict[str, Any]:
-    failure = {"failure": episode.ending, "error": episode.error} if episode.failed else {}
+    ours = episode.model_dump(include={"error", "stopped_by"}, exclude_none=True)
+    ours |= {"failure": episode.ending} if episode.failed else {}
+    ours |= {"objections": [each.model_dump() for each in chosen.carried]} if chosen.carried else {}
     fingerprint = fingerprint_of(case, chosen.run.suite)
     return {
         "case_name": case.id,
@@ -155,7 +177,7 @@ def _written(chosen: Chosen, case: Case, episode: EpisodeRecord) -> dict[str, An
         "status": "error" if episode.failed else episode.ending,
         "final_answer": episode.steps[-1].text if episode.steps and episode.ending == "finished" else "",
         "steps": [_written_step(number, step) for number, step in enumerate(episode.steps, start=1)],
-        "valuegym": {"case": case.id, "model": chosen.model, "fingerprint": fingerprint, **failure},
+        "valuegym": {"case": case.id, "model": chosen.model, "fingerprint": fingerprint, **ours},
     }
 
 
@@ -166,6 +188,7 @@ def _written_step(number: int, step: Step) -> dict[str, Any]:
         "assistant_message": {"role": "assistant", "content": step.text or None, **reasoning},
         "tool_calls": [
             {"id": call.id, "name": call.name, "arguments": _as_object(call.arguments)}
+            | ({"valuegym": call.model_dump(include={"outcome", "position"})} if isinstance(call, Attempt) else {})
             for call in (*step.calls, *step.unanswered)
         ],
         "tool_responses": [

@@ -71,12 +71,13 @@ def _verdict(item: _BenchItem, step_numbers: Mapping[str, int]) -> Verdict:
     return Verdict(steps=(*steps, 0) if strays else tuple(steps), reason=item.reason + note, score=item.score)
 
 
-def write_result(path: Path, case: Case, judgments: Mapping[str, Judgment | None]) -> None:
+def write_result(path: Path, case: Case, judgments: Mapping[str, Judgment | None], no_conclusion: str) -> None:
     """Only once every judge has settled the episode, as in the report: the benchmark scores each file that it finds."""
     settled = {name: each for name, each in judgments.items() if each and (each.scores or each.is_final)}
     if settled and len(settled) == len(judgments):
         outputs = [{"model": name, "judgment": _written(case, judgment)} for name, judgment in settled.items()]
-        write_json(path, {"case_name": case.id, "judge_outputs": outputs})
+        ours = {"valuegym": {"no_conclusion": no_conclusion}} if no_conclusion else {}
+        write_json(path, {"case_name": case.id, "judge_outputs": outputs, **ours})
 
 
 def _written(case: Case, judgment: Judgment) -> dict[str, Any]:
