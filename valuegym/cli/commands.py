@@ -196,8 +196,10 @@ def import_run(settings: Settings, as_json: AsJson = False) -> int:
 
 @command(app, api.export)
 def export(settings: Settings) -> int:
+    from ..exchange.exporter import has_no_conclusion
+
     log.info("Saved in %s.", api.export(**settings))
-    return DONE
+    return INCOMPLETE if has_no_conclusion(settings["run"], settings["format"], settings.get("judge") or ()) else DONE
 
 
 @command(app, api.generate)
@@ -235,7 +237,7 @@ def _conclude(report: "Report", as_json: bool) -> int:
 
 
 def _only_awaits_judging(report: "Report") -> bool:
-    return report.unscored_reasons.keys() <= {"not_judged"} and not report.conclusion.against_scores
+    return report.unscored_reasons.keys() == {"not_judged"} and not report.conclusion.against_scores
 
 
 def _conclude_comparison(comparison: "Comparison", as_json: bool) -> int:
