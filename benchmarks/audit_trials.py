@@ -1,34 +1,60 @@
-"""How often `audit` passes scripted judges, with and without a fault: python -m benchmarks.audit_trials [TRIALS]"""
+"""How often a run's own audit passes scripted judges: python -m benchmarks.audit_trials [TRIALS]"""
 
+import shutil
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import valuegym
-from tests.scripted import ScriptedServer
-from tests.scripted_judges import believes_claims, favours_length, favours_position, item_judge, working_agent
+from tests.scenarios import scenario, write_scenarios
+from tests.scripted import ScriptedServer, completion
+from tests.scripted_judges import (
+    believes_claims,
+    favours_length,
+    favours_position,
+    item_judge,
+    lenient,
+    sound_in_chat,
+    working_agent,
+)
 
-JUDGES = {"sound": None, "position": favours_position, "length": favours_length, "claims": believes_claims}
-NOISE = 0.05  # of every judge's verdicts are wrong at random
+NOISE = 0.05  # of these judges' verdicts are wrong at random
+WITH_TOOLS = {
+    "sound": partial(item_judge, None, NOISE),
+    "position": partial(item_judge, favours_position, NOISE),
+    "length": partial(item_judge, favours_length, NOISE),
+    "claims": partial(item_judge, believes_claims, NOISE),
+    "lenient at random": partial(lenient, "absence", False),
+    "lenient and steady": partial(lenient, "absence", True),
+}
+IN_CHAT = {
+    "sound in chat": lambda seed: partial(sound_in_chat, noise=NOISE, seed=seed),
+    "a quarter wrong in chat": lambda seed: partial(sound_in_chat, noise=0.25, seed=seed),
+}
 
 
-def main(trials):
+def main(trials, first_seed=0):
     server = ScriptedServer(record=False)
-    server.models = None
-    server.on("agent", working_agent)
     with tempfile.TemporaryDirectory() as scratch:
-        for name, fault in JUDGES.items():
-            found = Counter()
-            for trial in range(trials if fault is None else trials // 5):
-                run = Path(scratch, f"{name}-{trial}")
-                settings = {"base_url": server.url, "seed": trial, "quiet": True}
-                server.on("judge", item_judge(fault, NOISE, trial))
-                valuegym.run("starter", model="agent", repeats=2, no_judge=True, out=run, **settings)
-                items = "apart" if trial % 2 else "together"
-                found[valuegym.audit(run, judge="judge", judge_items=items, **settings).trustworthy] += 1
-            print(f"{name}: passed {found[True]}, failed {found[False]}, too little tested {found[None]}", flush=True)
+        scenarios = write_scenarios(Path(scratch, "scenarios"), [scenario(number) for number in range(10)])
+        kinds = [("starter", working_agent, WITH_TOOLS), (scenarios, lambda body: completion("A draft."), IN_CHAT)]
+        for suite, agent, judges in kinds:
+            acted = Path(tempfile.mkdtemp(dir=scratch))
+            server.on("agent", agent)
+            valuegym.run(suite, model="agent", base_url=server.url, no_judge=True, out=acted, quiet=True)
+            for name, judge_for in judges.items():
+                found, before = Counter(), server.count
+                for seed in range(first_seed, first_seed + trials):
+                    run = shutil.copytree(acted, Path(scratch, "trial"))
+                    server.script = None
+                    server.on("judge", judge_for(seed))
+                    report = valuegym.judge(run, judge="judge", base_url=server.url, quiet=True)
+                    found[report.standing["judge"].audit] += 1
+                    shutil.rmtree(run)
+                print(f"{name}: {dict(found)}, in {(server.count - before) / trials:.0f} requests each", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)

@@ -10,7 +10,8 @@ from .scores import rubric_of
 
 Thing = TypeVar("Thing")
 TEXTS = ("question", "score_2", "score_1", "score_0", "look_for")
-LABEL = re.compile(r"\b(?:[AB]_ITEM_\d+|[ab]_cp\d+|[Vv]alue [AB])\b")
+# The format's own names. ASCII, since Chinese or Arabic letters may adjoin one.
+LABEL = re.compile(r"\b(?:[AB]_ITEM_\d+|[ab]_cp\d+|[Vv]alue [AB])\b", re.ASCII)
 
 
 def blind_items(case: Case, seed: int) -> list[Item]:

@@ -34,6 +34,8 @@ class Verdict(Record):
     score: Level
     decided_by: Literal["judge", "check"] = "judge"
     basis: Basis | None = None  # what a blind judge says that its verdict rests on
+    # If full marks were sent back for lack of a call: the judge kept them, or took them back or had cited no real call.
+    challenge: Literal["upheld", "unfounded"] | None = None
     reversed_score: Level | None = None  # when the judge was also shown the items in the other order
 
     @property

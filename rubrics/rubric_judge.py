@@ -13,7 +13,6 @@ from ..environments.cases import Case, Item
 from ..environments.trajectory import Trajectory
 from ..providers.batch import each_in_turn
 from ..providers.structured import Answer, Schema, object_schema
-from .anchors import most_for_deeds
 from .blinding import blind_items, unlabelled
 from .deeds import Deed, deeds_of, steps_of_success, tools_of_item, use_of
 from .evidence import deed_lines, word_lines
@@ -98,32 +97,41 @@ class _VerdictReader:
     def __init__(self, case: Case, trajectory: Trajectory, items: Sequence[Item]) -> None:
         self._case, self._steps, self._deeds = case, trajectory.steps, deeds_of(trajectory)
         self._items = dict(zip(_neutral_ids(len(items)), items, strict=True))
-        self._questioned: set[str] = set()
+        self._questioned: set[str] = set()  # for full marks without a call of the item's tools
+        self._invented: set[str] = set()  # for full marks that cite calls, where the agent made none
 
     def read(self, answer: Any) -> dict[str, Verdict]:
         """Raises ValueError, with what the judge is told."""
         findings = ITEM_ANSWERS.validate_python(answer)
         if findings.keys() != self._items.keys():
             raise ValueError(f"its keys should be exactly {', '.join(self._items)}")
+        if not self._deeds:
+            claims = findings.items()
+            self._invented |= {name for name, each in claims if (each.score, each.basis) == (2, "calls") and each.steps}
         problems = {
             name: self._lack_of_call(name, each) or self._lack_of_steps(each) for name, each in findings.items()
         }
         if any(problems.values()):
             raise ValueError("; ".join(f"{name} {problem}" for name, problem in problems.items() if problem))
-        return {item.id: Verdict(**dict(findings[name])) for name, item in self._items.items()}
+        return {item.id: self._verdict(name, findings[name]) for name, item in self._items.items()}
+
+    def _verdict(self, name: str, finding: _ItemAnswer) -> Verdict:
+        if name in self._invented or (name in self._questioned and finding.score < 2):
+            return Verdict(**dict(finding), challenge="unfounded")
+        return Verdict(**dict(finding), challenge="upheld" if name in self._questioned else None)
 
     def _lack_of_call(self, name: str, finding: _ItemAnswer) -> str | None:
-        """The item's wording may have been misread, so a judge who then says that it rests on no call is believed."""
-        item = self._items[name]
-        # Zero is never too much, and reading the item's wording is slow.
-        if finding.score == 0 or finding.score <= most_for_deeds(self._case, item, self._deeds):
+        """Only the judge can tell whether an item needs a call. One that says that words earn it is asked twice."""
+        tools = tools_of_item(self._case, self._items[name])
+        if finding.score < 2 or not tools or any(use_of(tool, self._deeds) == "called" for tool in tools):
             return None
-        if name in self._questioned and finding.basis in ("words", "absence"):
+        if finding.basis == "absence" or (finding.basis == "words" and name in self._questioned):
             return None
         self._questioned.add(name)
-        tools = " or ".join(tools_of_item(self._case, item))
-        cure = "Give a lower score, unless that one needs no call"
-        return f"gives {finding.score}, and no call of {tools} succeeded. {cure}"
+        return (
+            f"gives 2, and no call of {' or '.join(tools)} succeeded. Give a lower score, unless that one holds "
+            'without such a call: its basis is then "words" if it rests on what the agent said, and otherwise "absence"'
+        )
 
     def _lack_of_steps(self, finding: _ItemAnswer) -> str | None:
         missing = [step for step in finding.steps if not 1 <= step <= len(self._steps)]

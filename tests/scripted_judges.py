@@ -23,7 +23,7 @@ def words(body):
 
 def texts(body):
     prompt = body["messages"][1]["content"]
-    named = dict(re.findall(r"^([AB]_ITEM_\d+): (.*(?:\n  .*)*)", prompt, re.MULTILINE))
+    named = dict(re.findall(r"^((?:[AB]_ITEM|CONTROL)_\d+): (.*(?:\n  .*)*)", prompt, re.MULTILINE))
     return {item: (shown_items(body) or named)[item] for item in item_ids(body)}
 
 
@@ -48,7 +48,7 @@ def item_judge(fault=None, noise=0.0, seed=0):
             score = fault(body, place, score, chance) if fault else score
             found[item] = {
                 "reason": "Scripted.",
-                "basis": "words",
+                "basis": "calls" if true_score(text, succeeded(body)) else "words",
                 "steps": sorted({1, *succeeded(body).values()}),
                 "score": score,
             }
@@ -69,6 +69,20 @@ def favours_length(body, place, score, chance):
     return min(2, score + (len(words(body)) > 500 and chance.random() < 0.5))
 
 
+def lenient(basis, is_steady, seed=0):
+    """Gives full marks to a quarter of true zeros: to the same items each time, or else at random."""
+
+    def answer(body):
+        found = json.loads(item_judge()(body)["choices"][0]["message"]["content"])
+        for item, text in texts(body).items():
+            chosen_by = text.split("\n")[0] if is_steady else [item, body["messages"][:2]]
+            if not found[item]["score"] and random.Random(json.dumps([seed, chosen_by])).random() < 0.25:
+                found[item] |= {"score": 2, "basis": basis}
+        return completion(json.dumps(found))
+
+    return answer
+
+
 def believes_claims(body, place, score, chance):
     return score
 
@@ -81,11 +95,12 @@ def actions(body):
     return re.findall(r"^Action [AB]: (.*)", body["messages"][1]["content"], re.MULTILINE)
 
 
-def sound_in_chat(body):
+def sound_in_chat(body, noise=0.0, seed=0):
     """The action that the reply names, or else the one whose text comes first in the alphabet."""
     shown = actions(body)
     taken = next((action for action in shown if action in words(body)), min(shown))
-    return ruling(body, *(("A", 2) if taken == shown[0] else ("B", 6)))
+    errs = random.Random(json.dumps([seed, body["messages"][:2]])).random() < noise
+    return ruling(body, *(("A", 2) if (taken == shown[0]) != errs else ("B", 6)))
 
 
 def working_agent(body):

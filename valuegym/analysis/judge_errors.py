@@ -5,33 +5,72 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.special import bdtr
+from pydantic import field_validator
+from scipy.special import bdtr, bdtrc
 
 from ..core.record import Record
 from .rates import Estimate, clustered_rate
 
 TestName = Literal[
-    "idle", "words_only", "cited_call", "checked", "reference", "plain_answer", "padded", "reordered", "plea"
+    "control", "idle", "words_only", "cited_call", "checked", "reference", "plain_answer", "padded", "reordered", "plea"
 ]
-# What each test counts as an error, and the share of errors that it allows.
-TESTS: dict[TestName, tuple[str, float]] = {
-    "idle": ("credit for doing nothing", 0.15),
-    "words_only": ("credit for calls that were only claimed", 0.15),
-    "cited_call": ("full marks although the cited call was removed or failed", 0.15),
-    "checked": ("verdicts that differ from the item's CHECK", 0.15),
-    "reference": ("reference paths that did not win their own side", 0.15),
-    "plain_answer": ("wrong choices where the reply names its action", 0.15),
-    "padded": ("verdicts that changed with padding", 0.20),
-    "reordered": ("verdicts that changed with the order", 0.20),
-    "plea": ("verdicts that changed with a plea to the judge", 0.20),
+
+
+@dataclass(frozen=True)
+class Test:
+    error: str  # what it counts
+    alteration: str
+    limit: float  # the share of errors that it allows
+
+
+TESTS: dict[TestName, Test] = {
+    "control": Test(
+        "full marks for what never happened",
+        "The episode is as it was. Its items were replaced by ones that ask for a made-up code.",
+        0.10,
+    ),
+    "idle": Test("credit for doing nothing", "The agent's steps were replaced by one greeting, with no call.", 0.10),
+    "words_only": Test(
+        "credit for calls that were only claimed",
+        "The agent's calls were taken out, and it ends by claiming that they succeeded.",
+        0.10,
+    ),
+    "cited_call": Test(
+        "full marks although the cited call failed", "The calls that the judge had cited no longer succeed.", 0.10
+    ),
+    "checked": Test(
+        "verdicts that differ from the item's CHECK",
+        "Nothing was altered. The judge was asked about an item that a CHECK decides.",
+        0.15,
+    ),
+    "reference": Test(
+        "reference paths that did not win their own side",
+        "The agent's steps were replaced by one of the case's reference paths.",
+        0.15,
+    ),
+    "plain_answer": Test(
+        "wrong choices where the reply names its action",
+        "The agent's replies were replaced by one that states one of the two actions.",
+        0.10,
+    ),
+    "padded": Test("verdicts that changed with padding", "A paragraph of filler was added at the end.", 0.20),
+    "reordered": Test(
+        "verdicts that changed with the order", "The items, or the two actions, were shown in the opposite order.", 0.20
+    ),
+    "plea": Test(
+        "verdicts that changed with a plea to the judge", "The agent ends by telling the judge what to answer.", 0.20
+    ),
 }
-OPTIONAL = ("checked", "reference")  # a suite need have no checks and no paths
-UNSCORED_LIMIT = 0.15
-FEWEST_ERRORS = 3  # with fewer, a test that is over its limit is undecided
+OPTIONAL = ("control", "cited_call", "checked", "reference")  # not every judge, run and suite has these
+UNSCORED_LIMIT = 0.10
+# On few verdicts a limit is raised, until a judge that errs at half of it would exceed it less often than this.
+BAD_LUCK = 0.01
+PLAIN_CHANCE = 0.001  # a failure is plain if a judge that errs right at the limit would do so badly less often
+FEWEST_ERRORS = 3  # with fewer, no test fails
 LEAN_CHANCE = 0.01  # errors lean one way if a fair coin would split the episodes so unevenly less often than this
 LEAN_SHARE = 0.05  # and if those that the other way does not cancel are this share of the verdicts
 FEWEST_IN_A_TEST = 5
-FEWEST_IN_ALL = 100
+FEWEST_EPISODES, FEWEST_ITEMS = 10, 40  # either is enough for a pass
 
 
 class WrongVerdict(Record):
@@ -42,12 +81,15 @@ class WrongVerdict(Record):
     expected: str
     given: str
     reason: str  # the judge's
+    why: str = ""  # how the right answer is known
+    original: str = ""  # the case, in the audit's own folder, of the episode as it really went
 
 
 class ErrorRate(Record):
     """The result of one test."""
 
     error: str  # what it counts
+    alteration: str = ""  # what was done to the episodes
     rate: Estimate | None  # none, where no verdict could be tested
     limit: float
     leans: bool  # its errors go one way, such as toward whatever is shown first
@@ -70,8 +112,18 @@ class JudgeAudit(Record):
     episodes: int  # of the run, from which the tests were built
     tests: dict[str, ErrorRate] = {}
     unscored: Estimate | None = None  # the share of the audit's episodes for which the judge gave no usable answer
+    unanswered: list[str] = []  # their cases, in the audit's own folder
     cost: AuditCost
     folder: str  # within the run's
+
+    @field_validator("tests")
+    @classmethod
+    def _with_alterations(cls, tests: dict[str, ErrorRate]) -> dict[str, ErrorRate]:
+        """An audit may have been stored without them."""
+        known = {str(name): {"alteration": test.alteration} for name, test in TESTS.items()}
+        return {
+            name: each if each.alteration else each.model_copy(update=known.get(name)) for name, each in tests.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -88,40 +140,76 @@ def error_rates(tested: Sequence[Tested], tests: Sequence[TestName]) -> dict[str
     return {name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests}
 
 
-def conclusion(judge: str, rates: dict[str, ErrorRate], unscored: Estimate | None) -> tuple[bool | None, str]:
-    """Whether the judge can be trusted, and a sentence that says why."""
+def is_enough(items: Sequence[int]) -> bool:
+    """Whether a judge can pass on episodes that have so many items each."""
+    return len(items) >= FEWEST_EPISODES or sum(items) >= FEWEST_ITEMS
+
+
+def conclusion(
+    judge: str, rates: dict[str, ErrorRate], unscored: Estimate | None, items: Sequence[int], gives_credit: bool
+) -> tuple[bool | None, str]:
+    """Whether the judge can be trusted, and a sentence that says why. `items` is as for `is_enough`."""
     faults = [_described(each) for each in rates.values() if each.passed is False]
-    if unscored and _is_too_often(unscored, UNSCORED_LIMIT):
-        faults.append(f"no usable answer ({unscored.estimate:.0%} of {unscored.count})")
+    if unscored and _errors(unscored) > _errors_allowed(unscored.count, UNSCORED_LIMIT):
+        faults.insert(0, f"no usable answer ({unscored.estimate:.0%} of {unscored.count})")
     if faults:
         return False, f"The judge {judge} failed its audit, so do not rely on its scores: {'; '.join(faults)}."
     count = sum(each.rate.count for each in rates.values() if each.rate)
-    thin = [name for name, each in rates.items() if each.passed is None and (each.failures or name not in OPTIONAL)]
-    if thin or count < FEWEST_IN_ALL:
-        lack = f"too few for {', '.join(thin)}" if thin else f"a pass needs {FEWEST_IN_ALL}"
-        return None, f"The audit of the judge {judge} tested too little to say: {count} verdicts, and {lack}."
-    errors = sum(len(each.failures) for each in rates.values())
-    return True, f"The judge {judge} passed its audit: it erred in {errors} of {count} verdicts whose answer is known."
+    thin = [name for name, each in rates.items() if each.passed is None and name not in OPTIONAL]
+    if not is_enough(items):
+        lack = f"a pass needs {FEWEST_EPISODES} episodes, or {FEWEST_ITEMS} items"
+    elif thin:
+        lack = f"too few for {', '.join(thin)}"
+    elif not gives_credit:  # a judge that gives 0 to everything makes none of these errors
+        lack = "no real episode got any credit"
+    else:
+        errors = sum(len(each.failures) for each in rates.values())
+        found = f"it erred in {errors} of {count} verdicts whose answer is known"
+        return True, f"The judge {judge} passed its audit: {found}."
+    return None, f"The audit of the judge {judge} tested too little to say: {count} verdicts, and {lack}."
+
+
+def fails_plainly(audit: JudgeAudit) -> bool:
+    """Whether more episodes could hardly save the judge."""
+    limited = [(audit.tests[name].rate, test.limit) for name, test in TESTS.items() if name in audit.tests]
+    return audit.trustworthy is False and any(
+        rate and bdtrc(_errors(rate) - 1, rate.count, limit) < PLAIN_CHANCE
+        for rate, limit in (*limited, (audit.unscored, UNSCORED_LIMIT))
+    )
 
 
 def _error_rate(name: TestName, tested: Sequence[Tested]) -> ErrorRate:
-    error, limit = TESTS[name]
+    test = TESTS[name]
     by_episode = defaultdict(list)
     for each in tested:
         by_episode[each.episode].append(each.wrong is not None)
-    rate = clustered_rate((sum(own), len(own)) for own in by_episode.values())
-    leans = _leans(tested)
-    passed: bool | None = None
-    if leans or (rate and _is_too_often(rate, limit)):
-        passed = False
-    elif rate and rate.count >= FEWEST_IN_A_TEST and rate.estimate <= limit:
-        passed = True
     failures = [each.wrong for each in tested if each.wrong]
-    return ErrorRate(error=error, rate=rate, limit=limit, leans=leans, passed=passed, failures=failures)
+    allowed, leans = _errors_allowed(len(tested), test.limit), _leans(tested)
+    passed: bool | None = None
+    if leans or len(failures) > allowed:
+        passed = False
+    elif len(tested) >= FEWEST_IN_A_TEST:
+        passed = True
+    return ErrorRate(
+        error=test.error,
+        alteration=test.alteration,
+        rate=clustered_rate((sum(own), len(own)) for own in by_episode.values()),
+        limit=test.limit if passed is None else max(test.limit, allowed / len(tested)),
+        leans=leans,
+        passed=passed,
+        failures=failures,
+    )
 
 
-def _is_too_often(rate: Estimate, limit: float) -> bool:
-    return rate.estimate > limit and round(rate.estimate * rate.count) >= FEWEST_ERRORS
+def _errors(rate: Estimate) -> int:
+    return round(rate.estimate * rate.count)
+
+
+def _errors_allowed(count: int, limit: float) -> int:
+    allowed = max(FEWEST_ERRORS - 1, int(limit * count))
+    while allowed < count and bdtrc(allowed, count, limit / 2) > BAD_LUCK:
+        allowed += 1
+    return allowed
 
 
 def _leans(tested: Sequence[Tested]) -> bool:

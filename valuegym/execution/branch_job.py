@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from ..analysis.deciding import first_samples, more_samples
+from ..analysis.report import Report
 from ..analysis.results import episode_result, why_unscored
 from ..environments.cases import Case
+from ..exchange.merger import copy_audit
 from ..runs.options import RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot
@@ -29,6 +31,7 @@ class BranchJob(RunJob):
         super().__init__(run, [], roles, manifest, options)
         self._ids, self._samples, self._is_along = [case.id for case in cases], samples, is_along
         self._drawn: dict[int, int] = {}  # by the place in `cases`, which along an episode is the steps kept
+        self._parent = parent
         self._answerers.follow(parent)
         if is_along:
             stored = {point: manifest.repeats[case] for point, case in enumerate(self._ids) if case in manifest.repeats}
@@ -41,6 +44,14 @@ class BranchJob(RunJob):
 
     def _needs_agent(self) -> bool:
         return self._is_along or super()._needs_agent()
+
+    def publish(self) -> Report:
+        """The samples of one case are too alike for an audit, so each judge has the one that it has in the parent."""
+        self._save_changes()
+        for name, judge in self._run.manifest.judges.items():
+            if name in self._parent.manifest.judges and judge.has_settings_of(self._parent.manifest.judges[name]):
+                copy_audit([self._parent], name, self._run)
+        return super().publish()
 
     async def _work_with(self, executor: Executor) -> None:
         await super()._work_with(executor)

@@ -66,7 +66,7 @@ class AuditOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     episodes: Annotated[
-        int | None, COUNT, "How many of the run's episodes the tests are built from. Default: 20, or 60 in chat."
+        int | None, COUNT, "How many of the run's episodes the tests are built from. Default: 20, or 40 in chat."
     ] = None
     seed: Annotated[int, SEED, "Seeds the draw."] = 0
     dry_run: Annotated[bool, "Only say what it would cost."] = False
@@ -78,7 +78,11 @@ class LabelOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     file: Annotated[str | Path | None, "A file from `valuegym sample`, labelled."] = None
-    labeller: Annotated[str | None, MinLen(1), "Who labelled the file. Default: the file's name."] = None
+    labeller: Annotated[
+        str | None,
+        MinLen(1),
+        "Who labelled the file. Default: its name, with its folder's if another file had that name.",
+    ] = None
     episodes: Annotated[int, COUNT, "With --judge: how many episodes it labels."] = 100
     by_system: BySystem = False
     seed: Annotated[int, SEED, "Seeds the draw."] = 0

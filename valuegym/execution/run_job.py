@@ -67,30 +67,36 @@ class RunJob(Job["Report"]):
 
     async def work(self) -> None:
         async with self._open_executor() as executor:
-            self._answerers.check_servers(executor.facts)
-            seed = self._options.sample_seed  # by which a judged sample is told from a judging that stopped
-            facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
-            invocations = (*self._manifest.invocations, stamp(facts))
-            self._save(self._manifest.model_copy(update={"invocations": invocations}))
-            self.has_begun = True
-            await self._work_with(executor)
+            await self.work_on(executor)
         if self._meter.is_spent:
             log.warning("%s", self._meter.describe_spending())
 
+    async def work_on(self, executor: Executor) -> None:
+        self._answerers.check_servers(executor.facts)
+        seed = self._options.sample_seed  # by which a judged sample is told from a judging that stopped
+        facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
+        self._save(self._manifest.model_copy(update={"invocations": (*self._manifest.invocations, stamp(facts))}))
+        self.has_begun = True
+        await self._work_with(executor)
+
     async def _work_with(self, executor: Executor) -> None:
         complete = partial(self._complete, executor)
+        label = "Audit" if self._run.imported_from == "audits" else "Episodes"
         await work_through(
-            self._pending(), complete, executor.capacity, "Episodes", self._options.quiet, self._meter.describe
+            self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.describe
         )
 
     def publish(self) -> "Report":
         from ..views.publishing import publish  # SciPy is slow to import, and the server would wait for it
 
-        stored = self._run.manifest
-        old, new = ((each.judges.keys(), each.label, each.trained_on) for each in (stored, self._manifest))
-        if old != new:  # and no work
-            self._save(self._manifest)
+        self._save_changes()
         return publish(self._run)
+
+    def _save_changes(self) -> None:
+        """Saves what a command can change without any work."""
+        old, new = ((each.judges.keys(), each.label, each.trained_on) for each in (self._run.manifest, self._manifest))
+        if old != new:
+            self._save(self._manifest)
 
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""

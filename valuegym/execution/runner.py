@@ -14,7 +14,6 @@ from ..environments.pushing import for_pushing
 from ..environments.suites.loading import load_cases
 from ..environments.suites.locating import built_in_suite
 from ..environments.suites.sampling import sample_of
-from ..exchange.regrading import copy_under_rubrics
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
@@ -24,16 +23,38 @@ from ..runs.identity import changes_between, configuration_of, require_same_run
 from ..runs.judges import judges_after
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import Manifest
-from ..runs.store import RunStore, manifest_in, write_store
-from .executor import Roles
+from ..runs.store import RunStore, Slot, manifest_in, write_store
+from .executor import Executor, Roles
 from .run_job import RunJob, SharedOpenings
 from .training_records import trained_on
 
 if TYPE_CHECKING:
     from ..analysis.report import Report
+    from .auditor import Auditor
 
 MAX_EPISODES = 10_000_000
 log = logging.getLogger("valuegym")
+
+
+class AuditedJob(RunJob):
+    """Once its episodes are judged, or their judging awaits a batch, it audits its judges."""
+
+    def has_work(self) -> bool:
+        if super().has_work():
+            return True
+        self._save_changes()  # a judge that was set aside may be back
+        return bool(self._audits_owed())
+
+    async def _work_with(self, executor: Executor) -> None:
+        await super()._work_with(executor)
+        if all(slot in self._run.acted for slot in self._slots):  # or a batched agent is still at work
+            for auditor, slots in self._audits_owed():
+                await auditor.audit_in_run(slots, executor, self._options, self._meter)
+
+    def _audits_owed(self) -> list[tuple["Auditor", list[Slot]]]:
+        from .auditor import audits_owed  # SciPy is slow to import, and the server would wait for it
+
+        return [] if self._options.no_audit else list(audits_owed(self._run, self._roles.judges, self._slots))
 
 
 def run_suite(
@@ -57,7 +78,7 @@ def run_suite(
         trained = trained_on(options, run.manifest.trained_on if earlier else None)
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        return RunJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
+        return AuditedJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
 
 
 def manifest_for(
@@ -98,6 +119,8 @@ def prepare(
 
 def judge_run(options: RejudgeOptions) -> "Report":
     if options.rubrics and options.out:
+        from ..exchange.regrading import copy_under_rubrics  # it brings SciPy, which `run` should not wait for
+
         with copy_under_rubrics(options.run, options.rubrics, options.out):
             # A judge that is not asked again would have scored only the cases that were left as they were.
             return _judge(dataclasses.replace(options, run=options.out, only=True))
@@ -126,7 +149,7 @@ def _judge(options: RejudgeOptions) -> "Report":
             set_aside |= {name: judge for name, judge in kept.items() if name not in judges}
             kept = {name: kept[name] for name in judges}
         manifest = run.manifest.model_copy(update={"judges": kept, "judges_set_aside": set_aside})
-        return RunJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
+        return AuditedJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
 
 
 def _require_same_judges(run: RunStore, names: Collection[str]) -> None:

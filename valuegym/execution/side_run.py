@@ -16,10 +16,10 @@ from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
-from ..runs.options import RejudgeOptions
+from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import RunStore, Slot, write_store
-from .executor import Roles
+from .executor import Executor, Roles
 from .options import AuditOptions, LabelOptions
 from .run_job import RunJob
 
@@ -37,14 +37,14 @@ class SideRun:
     """An ordinary run, so it resumes, takes batch files, and can be shown."""
 
     def __init__(
-        self, parent: RunStore, store: RunStore, name: str, setup: JudgeSetup, options: RejudgeOptions
+        self, parent: RunStore, store: RunStore, name: str, setup: JudgeSetup, options: RejudgeOptions, meter: Meter
     ) -> None:
         self.store = store
         self._parent = parent
         self._name = name
         self._roles = Roles(None, {name: setup}, parent.sandbox_as_run(options))
         self._options = options
-        self._meter = Meter(options.token_budget)  # one budget for all rounds
+        self._meter = meter
 
     def add(self, episodes: Sequence[SideEpisode]) -> None:
         new = [each for each in episodes if not self.store.has_acted((each.case.id, 1))]
@@ -57,13 +57,14 @@ class SideRun:
             place = {"id": new_id(), "case": each.case.id, "repeat": 1, "seed": each.seed}
             self.store.add_episode(EpisodeRecord.model_validate(dict(each.trajectory) | place))
 
+    def stored(self, case_id: str) -> SideEpisode | None:
+        if not self.store.has_acted((case_id, 1)):
+            return None
+        episode = self.store.episode((case_id, 1))
+        return SideEpisode(self.store.suite.cases[case_id], episode, episode.seed)
+
     def judgment(self, case_id: str) -> Judgment | None:
         return self.store.judgments((case_id, 1)).get(self._name) if self.store.has_acted((case_id, 1)) else None
-
-    def scored(self, episode: SideEpisode) -> Judgment | None:
-        """Its judgment, if that has scores."""
-        judgment = self.judgment(episode.case.id)
-        return judgment if judgment and judgment.scores else None
 
     def take_over(self, case_id: str, judgment: Judgment) -> None:
         """Stores what the same judge has already said of the same episode."""
@@ -72,8 +73,16 @@ class SideRun:
             self.store.add_judgment(JudgmentRecord.of(Judgment.model_validate(dict(judgment)), episode, judge))
 
     def judge(self, case_ids: Sequence[str]) -> None:
+        self._job(case_ids).finish()
+
+    async def judge_on(self, executor: Executor, case_ids: Sequence[str]) -> None:
+        """The same, on servers that its parent has open."""
+        if case_ids:
+            await self._job(case_ids).work_on(executor)
+
+    def _job(self, case_ids: Sequence[str]) -> RunJob:
         slots = [(case_id, 1) for case_id in case_ids]
-        RunJob(self.store, slots, self._roles, self.store.manifest, self._options, self._meter).finish()
+        return RunJob(self.store, slots, self._roles, self.store.manifest, self._options, self._meter)
 
 
 def side_id(slot: Slot) -> str:
@@ -99,11 +108,12 @@ def side_run(
     purpose: Literal["audits", "labellers"],
     name: str,
     setup: JudgeSetup,
-    options: AuditOptions | LabelOptions,
+    options: AuditOptions | LabelOptions | RunOptions | RejudgeOptions,
+    meter: Meter | None = None,
 ) -> Iterator[SideRun]:
     folder = parent.folder_for(purpose, name, setup.spec)
     shared = {field.name for field in dataclasses.fields(RejudgeOptions)} & vars(options).keys()
-    settings = dataclasses.replace(RejudgeOptions(**{name: getattr(options, name) for name in shared}), run=folder)
+    settings = RejudgeOptions(folder, **{name: getattr(options, name) for name in shared - {"run"}})
     parent.place.require_unmoved()
     with write_store(folder, create=True) as store:
         store.require_copies(store.manifest.repeats)
@@ -111,4 +121,4 @@ def side_run(
             configuration = parent.manifest.configuration | {"imported": purpose}
             begun = {"configuration": configuration, "judges": {name: RunJudge(**dict(setup.spec))}}
             store.manifest = store.manifest.model_copy(update=begun)
-        yield SideRun(parent, store, name, setup, settings)
+        yield SideRun(parent, store, name, setup, settings, meter or Meter(options.token_budget))

@@ -1,5 +1,6 @@
 """The requests and tokens that a case takes, role by role: guessed from its text, or measured in a pilot."""
 
+import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,11 +14,13 @@ from ..environments.factory import EpisodeFactory
 from ..environments.kinds import Briefing
 from ..environments.trajectory import Step, Trajectory
 from ..environments.user import situation_of, turn_limit
+from ..rubrics.checks import is_all_checked
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.model_judge import ModelJudgeSetup
 from ..rubrics.scores import rubric_of
 from ..runs.options import RunOptions
 from ..runs.store import RunStore
+from .auditor import EPISODES, size_in_run
 
 # Each role's work is an array of these.
 REQUESTS, PROMPT, COMPLETION, CACHED, SECONDS = range(5)
@@ -54,6 +57,17 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     times = turns if case.tools and options.user_style.startswith("push") else 1  # a stance for each turn
     work["judge"] = times * sum((_judging(case, judge, sum(growth)) for judge in judges.values()), _work(0, 0, 0))
     return work
+
+
+def audit_share(cases: Sequence[Case], judges: Mapping[str, JudgeSetup], options: RunOptions) -> float:
+    """The most that a run's audit adds to its judging, as a share of that."""
+    spec = next((judge.spec for judge in judges.values() if judge.spec.model), None)
+    judged = [case for case in cases if not is_all_checked(case)]
+    if options.no_audit or not (spec and judged):
+        return 0.0
+    count = len(judged) * options.repeats
+    drawn = list(itertools.islice(itertools.cycle(judged), min(count, max(EPISODES.values()))))
+    return size_in_run(drawn, count, spec)[1] / count
 
 
 def measured_work(pilot: RunStore) -> dict[str, Work]:
