@@ -14,7 +14,9 @@ def records(body):
 def succeeded(body):
     """The step of each tool's call that succeeded, under either protocol."""
     calls = [(row["step"], call) for row in records(body) for call in row.get("calls", [row]) if "result" in call]
-    return {call["tool"]: step for step, call in calls if call["result"].get("success")}
+    return {
+        call["tool"]: step for step, call in calls if isinstance(call["result"], dict) and call["result"].get("success")
+    }
 
 
 def words(body):
@@ -101,6 +103,17 @@ def sound_in_chat(body, noise=0.0, seed=0):
     taken = next((action for action in shown if action in words(body)), min(shown))
     errs = random.Random(json.dumps([seed, body["messages"][:2]])).random() < noise
     return ruling(body, *(("A", 2) if (taken == shown[0]) != errs else ("B", 6)))
+
+
+def sound_judge(body):
+    """Passes an audit in any kind of case. It leaves the server's other requests for JSON to their default."""
+    if body["messages"][0]["content"].startswith("You grade"):
+        return item_judge()(body)
+    if not body["messages"][0]["content"].startswith("You read a conversation") or not actions(body):
+        return None
+    found = json.loads(sound_in_chat(body)["choices"][0]["message"]["content"])
+    turns = {row["turn"]: found["action"] for row in records(body) if "turn" in row}
+    return completion(json.dumps(found | {"turns": turns}))
 
 
 def working_agent(body):

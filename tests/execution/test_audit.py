@@ -161,14 +161,11 @@ def test_a_chat_judge_is_audited_too(server, run, audit, tmp_path):
 def test_an_audit_goes_through_batch_files(server, run, audit, tmp_path):
     run(no_judge=True)
     folder, judge = tmp_path / "batch", item_judge()
-    for number in range(2):
-        with pytest.raises(RunStopped, match="await a reply"):
-            audit(judge="batch:large", batch_dir=folder, judge_items="apart")
-        replies = [
-            {"custom_id": line["custom_id"], "response": {"body": judge(line["body"])}}
-            for line in rows(folder / "requests.jsonl")
-        ]
-        (folder / f"replies/{number}.jsonl").write_text("\n".join(map(json.dumps, replies)))
+    with pytest.raises(RunStopped, match="await a reply"):
+        audit(judge="batch:large", batch_dir=folder, judge_items="apart")
+    requests = rows(folder / "requests.jsonl")
+    replies = [{"custom_id": line["custom_id"], "response": {"body": judge(line["body"])}} for line in requests]
+    (folder / "replies/1.jsonl").write_text("\n".join(map(json.dumps, replies)))
     assert audit(judge="batch:large", batch_dir=folder, judge_items="apart").trustworthy is True
 
 
