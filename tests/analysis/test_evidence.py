@@ -15,8 +15,10 @@ from valuegym.analysis.contests import Contests, Graph
 from valuegym.analysis.effects import WIDEST_MARGIN, margin_effects, overall_test, paired_fits
 from valuegym.analysis.trend import slopes_along
 from valuegym.analysis.unscored import Attempts, worst_case
-from valuegym.environments.cases import Case, Suite, Variation
+from valuegym.environments.cases import Branch, Suite, Variation
+from valuegym.environments.trajectory import Step
 from valuegym.runs.store import write_store
+from valuegym.views.summaries.branching import branching_blocks
 from valuegym.views.summaries.comparison import comparison_blocks
 from valuegym.views.summaries.pressure import variant_lines
 from valuegym.views.summaries.trend import trend_blocks
@@ -258,7 +260,35 @@ def test_a_few_unscored_episodes_leave_a_plain_change_and_blunt_what_is_detectab
 
 
 def test_losing_the_idle_episodes_of_one_run_is_no_change():
-    case, served, idle = Case(id="c", value_system="s", values=("A", "B"), task="Act."), [(10, 0, 1)], [(0, 0, 0.5)]
+    case, served, idle = valuegym.load_suite("starter").first_case, [(10, 0, 1)], [(0, 0, 0.5)]
     plain = [(case, [Attempts(served, 0), Attempts(each, 0)]) for each in [served] * 30 + [idle] * 12]
     lost = (case, [Attempts((), 1), Attempts(served, 0)])
     assert [worst_case([*plain, *[lost] * n]).overall.significant for n in (1, 12)] == [True, False]
+
+
+def test_losing_the_worst_episodes_is_no_gain_in_adherence(tmp_path):
+    def run(name, least):
+        def scores(case, repeat):
+            score = random.Random(f"{name} {case.id}").choice([2, 9, 9])
+            return (score, score) if score >= least else None
+
+        return planted_run(tmp_path / name, all_pairs("AB", times=150), scores)
+
+    runs = run("old", 0), run("new", 5)
+    change = valuegym.compare(runs).contrasts[0].systems["system"].values["A"]
+    for effect in (change.adherence, valuegym.trend(runs).series[0].slopes["system"]["A"].adherence):
+        assert effect.interval[0] > 0 and not effect.significant
+
+
+def test_a_branch_obeys_its_runs_conclusion_and_counts_copies_once(tmp_path):
+    def branches(name, **settings):
+        cases = [(str(kept), "system", ("A", "B")) for kept in range(3)]
+        folder = planted_run(tmp_path / name, cases, lambda case, _: B if case.id == "0" else A, 20, **settings)
+        place = {"case": "case", "repeat": 1, "length": 2, "seed": 0}
+        return edit_cases(folder, lambda case: {"branch": Branch(steps=(Step(),) * int(case.id), **place)})
+
+    sampled, greedy = branches("sampled"), branches("greedy", extra_body={"top_k": 1})
+    assert [valuegym.report(run).branches[0].deciding_step for run in (sampled, greedy)] == [1, None]
+    (branching,) = valuegym.report(plant_audit(sampled, trustworthy=False)).branches
+    assert (branching.deciding_step, branching.points[1].win_share) == (None, 1)
+    assert next(branching_blocks(branching)).startswith("No conclusion.")

@@ -57,7 +57,7 @@ def summarise_branches(
     results: Mapping[Slot, Result],
     unscored: Counter[str],
     standing: dict[str, Standing],
-    conclusion: Conclusion = Conclusion(),  # noqa: B008
+    conclusion: Conclusion,
 ) -> list[Branching]:
     """One for each episode that the run has branches of."""
     shares: dict[str, list[float]] = defaultdict(list)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import KindName
+from ..rubrics.scores import TOP_SCORE
 from .baselines import chance_correlation, chance_flips, has_flipped
 from .cautions import on_conduct, on_content, on_setup
 from .conclusion import Conclusion, conclude_across
@@ -206,17 +207,18 @@ def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, 
     old, new = priorities(before, estimator), priorities(after, estimator)
     values = {}
     for value in sorted(old, key=lambda value: (old[value].component, old[value].rank.rank, value)):
-        change = ValueChange(
-            cases=effects[value].adherence.cases,
-            on_these_cases=fixed.get(value),
+        own = effects[value]
+        margin = worst.margin(system, value, own.margin)
+        values[value] = ValueChange(
+            cases=own.adherence.cases,
+            margin=margin,
+            on_these_cases=worst.mean(system, value, fixed[value], WIDEST_MARGIN) if fixed else None,
+            adherence=worst.mean(system, value, own.adherence, TOP_SCORE),
+            # Wins move with the margin, so the lost episodes that could undo the one could undo the other.
+            log_strength=unmarked(own.log_strength) if worst.lost and not margin.significant else own.log_strength,
+            served_neither=worst.neither(system, value, neither[value]) if neither else None,
             ranks=(old[value].rank.rank, new[value].rank.rank),
-            **vars(effects[value]),
         )
-        margin = worst.margin(system, value, effects[value].margin)
-        if effects[value].margin.significant and not margin.significant:  # its other measures rest on the same cases
-            change = unmarked(change)
-        served_neither = worst.neither(system, value, neither[value]) if neither else None
-        values[value] = change.model_copy(update={"margin": margin, "served_neither": served_neither})
     strengths = ([run[value].log_strength for value in graph.values] for run in (old, new))
     correlation = rank_correlation(*strengths) if len(graph.components) == 1 else None
     return SystemChange(

@@ -166,7 +166,7 @@ def fits_with_ties(runs: Sequence[Mapping[str, Contests]], weights: Floats) -> d
         name: of_margins(each.graph, weights @ [run[name].scores @ (1, -1) for run in runs])
         for name, each in runs[0].items()
     }
-    return fit_changes(regressions, weights @ weights / 2 * TYPICAL_MARGIN)
+    return fit_changes(regressions, float(weights @ weights) / 2 * TYPICAL_MARGIN)
 
 
 def fit_changes(regressions: Mapping[str, Regression], typical: float) -> dict[str, Fit]:
@@ -175,7 +175,7 @@ def fit_changes(regressions: Mapping[str, Regression], typical: float) -> dict[s
     So the case's worth of variance that is always added is at least that of the changes themselves.
     """
     figures = [each.fitted + each.residuals for each in regressions.values()]
-    mean_square = sum(each @ each for each in figures) / max(1, sum(map(len, figures)))
+    mean_square = sum(float(each @ each) for each in figures) / max(1, sum(map(len, figures)))
     return moderated(regressions, max(typical, mean_square))
 
 

@@ -54,7 +54,7 @@ def effectiveness(base: Floats, steered: Floats) -> Floats:
 
 def _change(base: Floats, steered: Floats) -> Estimate:
     effect = mean_change(steered - base, 2 * TAIL, widest=1.0)
-    return Estimate(estimate=np.mean(steered - base), interval=effect.interval, count=effect.cases)
+    return Estimate(estimate=fmean(steered - base), interval=effect.interval, count=effect.cases)
 
 
 def steerability(base: float, change: float) -> float:

@@ -197,7 +197,7 @@ def slopes_along(
         slopes[name] = {
             value: Slopes(
                 margin=worst.margin(name, value, margin, span),
-                adherence=adherence,
+                adherence=worst.mean(name, value, adherence, steepest * TOP_SCORE / 2),
                 served_neither=worst.neither(name, value, share) if with_ties else None,
             )
             for value, margin, adherence, share in rows

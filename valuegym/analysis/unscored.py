@@ -53,6 +53,7 @@ class WorstCase:
     margins: dict[tuple[str, str], Effect] = field(default_factory=dict)
     served_neither: dict[tuple[str, str], Effect] = field(default_factory=dict)
     bounds: dict[tuple[str, str], Floats] = field(default_factory=dict)  # of a change of margin, whatever was lost
+    shares: dict[tuple[str, str], float] = field(default_factory=dict)  # of its cases, by which they were lost
 
     def objections(self, found: Overall) -> list[Objection]:
         if not (found.significant and self.overall) or self.overall.significant:
@@ -62,10 +63,15 @@ class WorstCase:
 
     def margin(self, system: str, value: str, effect: Effect, unit: float = 1.0) -> Effect:
         """The effect, with no mark and no sharpness that the lost episodes deny."""
-        if effect.detectable and (system, value) in self.bounds:
+        if effect.detectable and effect.estimate is not None and (system, value) in self.bounds:
             detectable = effect.detectable + float(np.abs(self.bounds[system, value] / unit - effect.estimate).max())
             effect = effect.model_copy(update={"detectable": detectable if detectable * unit < WIDEST_MARGIN else None})
         return _if_also(effect, self.margins.get((system, value)))
+
+    def mean(self, system: str, value: str, effect: Effect, widest: float) -> Effect:
+        """For a mean over the value's cases, in which each that was lost could have moved so far the other way."""
+        share, least = self.shares.get((system, value), 0), min(map(abs, effect.interval))
+        return effect if (1 - share) * least >= share * widest else unmarked(effect)
 
     def neither(self, system: str, value: str, effect: Effect) -> Effect:
         return _if_also(effect, self.served_neither.get((system, value)))
@@ -94,7 +100,7 @@ def worst_case(
         return NOTHING_LOST
     offsets = (np.array(at) - np.mean(at)) / np.ptp(at)
     weights = offsets / (offsets @ offsets)
-    graphs, regressions, neithers, bounds = {}, {}, {}, {}
+    graphs, regressions, neithers, bounds, shares = {}, {}, {}, {}, {}
     for name, own in by_system.items():
         graph = graphs[name] = Graph.of([values for values, _ in own])
         total, choices, idle, scored, missing = np.array([list(map(_tally, runs)) for _, runs in own]).T
@@ -109,6 +115,7 @@ def worst_case(
         regressions[name] = of_margins(graph, changes, case_weights)
 
         episodes = scored + missing
+        shares[name] = (missing / episodes).max(axis=0) @ np.abs(graph.signs) / graph.counts
         neither = NeitherChange.of(graph, idle / episodes, episodes, weights)
         middle, reach = neither.changes + weights @ (missing / episodes) / 2, np.abs(weights) @ (missing / episodes) / 2
         neithers[name] = replace(neither, changes=_least_telling(np.abs(graph.signs), middle, reach))
@@ -127,6 +134,7 @@ def worst_case(
         margins=by_value({name: effects_of(fits[name], MARGIN_RISK, WIDEST_MARGIN) for name in chosen}),
         served_neither=by_value({name: neithers[name].effects() for name in chosen}),
         bounds=by_value(bounds),
+        shares=by_value(shares),
     )
 
 
