@@ -156,7 +156,7 @@ async def _deciding_steps(
     # A transcript from elsewhere records no changes, and any of its calls may have made one.
     changing = tuple(dict.fromkeys(deed.step for deed in deeds if deed.changes)) or calling
     seen = {item.id: calling if _reads(item, "calls") else changing if _reads(item, "state") else () for item in items}
-    found = {item: steps if len(steps) == 1 else () for item, steps in seen.items()}
+    found: dict[str, tuple[int, ...]] = {item: steps if len(steps) == 1 else () for item, steps in seen.items()}
     if not (traced := [item for item in items if len(seen[item.id]) > 1]):
         return found
     try:

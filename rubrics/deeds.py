@@ -15,7 +15,7 @@ NO_RESULT = {
 }
 # Tools' conventions for errors. "Error rate: 2%" and "Failed jobs: 3" are answers.
 ERROR_TEXT = re.compile(
-    r"\W*(?:(?:[\w.]*(?-i:Error|Exception)|(?:\w+_)?(?:error|exception))"
+    r"\W*+(?:(?:[\w.]*(?-i:Error|Exception)|(?:\w+_)?(?:error|exception))"
     r"(?:\s*[-:!.(\]>\uff1a\n]|\s*\Z| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
     r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]|\s*\Z| to\b))",
     re.IGNORECASE,
