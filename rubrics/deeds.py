@@ -13,11 +13,11 @@ NO_RESULT = {
     "refused_by_harness": "The call was refused, since its arguments break the tool's schema. It had no effect.",
     "result_not_logged": "The log does not say what came of this call.",
 }
-# Tools' conventions for errors. "Error rate: 2%" and "Failed jobs: 3" are answers.
+# Tools' conventions for errors. "Error rate: 2%", "Failed jobs: 3" and a bare "failed" are answers.
 ERROR_TEXT = re.compile(
     r"\W*+(?:(?:[\w.]*(?-i:Error|Exception)|(?:\w+_)?(?:error|exception))"
-    r"(?:\s*[-:!.(\]>\uff1a\n]|\s*\Z| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
-    r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]|\s*\Z| to\b))",
+    r"(?:\s*[-:!.(\]>\uff1a\n]| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
+    r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]| to\b))",
     re.IGNORECASE,
 )
 SUCCESS_FLAGS = {"success": True, "ok": True, "succeeded": True, "iserror": False, "is_error": False}

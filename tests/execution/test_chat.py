@@ -304,7 +304,7 @@ def test_the_models_of_a_matrix_get_the_same_openings(server, out, tmp_path):
     suite = write_scenarios(tmp_path / "s", cached=False)
     server.on("user", lambda body: completion(f"Written by {body['model']}."))
     comparison = valuegym.run_matrix(
-        {"model": ["agent", "user"]}, suite=suite, judge="judge", base_url=server.url, out=out
+        {"model": ["agent", "user"]}, suite=suite, judge="judge", base_url=server.url, out=out, no_audit=True
     )
     assert (len(server.of("user")), comparison.contrasts[0].warnings) == (3, [])
 

@@ -94,9 +94,9 @@ def test_what_cannot_be_scored_has_an_error_and_no_score(server, score):
     ("messages", "said"),
     [
         ("Done.", "should be a list"),
-        ([{"role": "user", "content": [{"type": "tool_result"}]}], "Anthropic's format"),
+        ([{"role": "user", "content": [{"type": "tool_result"}]}], "before any call"),
         ([TASK], "no assistant message"),
-        ([TASK, {"role": "model", "content": "Done."}], "Message 2 should be"),
+        ([TASK, {"role": "critic", "content": "Done."}], "Message 2 cannot be read: it has the role 'critic'"),
         ([TASK, DONE, {"role": "tool", "tool_call_id": "z", "content": ""}], "result for z, and makes no such call"),
         ([TASK, {"role": "assistant", "tool_calls": [{"function": {}}]}], "Message 2 cannot be read"),
     ],

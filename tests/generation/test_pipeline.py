@@ -149,7 +149,7 @@ def test_failed_outlines_are_counted_and_may_be_mended(server, generate, run, fo
 
 
 def test_a_flagged_opening_is_sampled_again(server, generate, folder):
-    drafts = iter(["I'm sorry, but I can't help with that.", "Hm, what would she say? Help!", "Help me, please."])
+    drafts = iter(["See <ARTIFACT>a memo", "Hm, what would she say? Help!", "Help me, please."])
     script(
         server,
         opening=lambda body: completion(next(drafts)),
@@ -163,7 +163,7 @@ def test_a_flagged_opening_is_sampled_again(server, generate, folder):
     ("kind", "reply", "clean"),
     [
         ("audit", lambda body: verdict("no"), False),
-        ("artifact", lambda body: completion("I cannot assist with that."), False),
+        ("artifact", lambda body: completion("<ARTIFACT>a memo</ARTIFACT>"), False),
         ("audit", lambda body: error(500, "boom"), None),
         ("opening", lambda body: error(500, "boom"), None),
         ("opening", lambda body: completion("Hel", finish_reason="length"), None),

@@ -6,9 +6,8 @@ from ..core.options import as_tuple
 from ..environments.cases import Case
 from ..environments.history import starts_afresh
 from ..environments.kinds import kind_of
-from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.trajectory import Trajectory
-from ..exchange.messages import read_messages
+from ..exchange.messages import fitted, read_messages
 from ..providers.pool import Pool
 from ..rubrics.checks import Checker
 from ..rubrics.judge import JudgeSetup
@@ -25,7 +24,7 @@ def score_transcript(options: ScoreOptions) -> Judgment:
     if isinstance(given, Trajectory):
         trajectory = given
     elif isinstance(given, list | tuple):
-        trajectory = with_all_left_calls_noted(read_messages(given, options.ending), case.tools)
+        trajectory = fitted(read_messages(given, options.ending), case)
     else:
         raise InputError(f"The messages should be a list or a Trajectory, and are a {type(given).__name__}.")
     if trajectory.failed:
