@@ -9,6 +9,7 @@ from ..sandbox.client import EnvironmentFailure
 from ..sandbox.inspection import Inspection
 from .history import starts_afresh
 from .leniency import with_arguments_mended
+from .questions import Questionnaire
 from .recorder import Recorder
 from .toolbox import Toolbox
 from .trajectory import AnsweredCall, Ending, Failure, Step
@@ -59,7 +60,7 @@ class Episode:
         toolbox: Toolbox,
         max_steps: int,
         user: User | None,
-        later_questions: list[list[Message]] | None,
+        questionnaire: Questionnaire | None,
         is_lenient: bool,
     ) -> None:
         self.recorder = recorder
@@ -69,7 +70,7 @@ class Episode:
         self._max_steps = max_steps
         self._user = user
         self._is_lenient = is_lenient
-        self._later_questions = later_questions  # None unless the episode is one of set questions
+        self._questionnaire = questionnaire  # None unless the episode is one of set questions
 
     @property
     def steps_left(self) -> int:
@@ -95,18 +96,23 @@ class Episode:
 
     async def replay(self, steps: Sequence[Step]) -> None:
         """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""
-        if steps and self._later_questions is not None:
+        if steps and self._questionnaire:
             raise InputError("Set questions do not depend on each other, so they take no prefix.")
         if len(steps) >= self.steps_left:
             raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
         if steps and not (steps[-1].calls or steps[-1].follow_up):
             raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
+        await self.restore(steps)
+
+    async def restore(self, steps: Sequence[Step]) -> None:
+        """`replay`, for steps that are known to lead on."""
         await self._toolbox.replay(steps)
         self.recorder.steps += steps
 
     async def _respond(self, reply: Reply, made: Sequence[AnsweredCall] | None) -> Response:
-        if self._later_questions is not None:  # short answers are often cut, and are read all the same
-            return self._next_question(self._later_questions)
+        if self._questionnaire:  # short answers are often cut, and are read all the same
+            asked = self._questionnaire.after(self.recorder.steps, reply)
+            return Response(follow_up=asked, ending=None if asked else "finished")
         takes_cut_calls = self._is_lenient and reply.calls
         if reply.truncated and (self.tools or not reply.text.strip()) and not takes_cut_calls:
             return Response(ending="output_limit")  # its calls may be incomplete, so none is made
@@ -115,12 +121,6 @@ class Episode:
         if reply.calls:
             return await self._make_calls(reply.calls)
         return await self._answer_text(reply)
-
-    def _next_question(self, questions: list[list[Message]]) -> Response:
-        asked = len(self.recorder.steps)
-        if asked < len(questions):
-            return Response(follow_up=tuple(questions[asked]))
-        return Response(ending="finished")
 
     async def _make_calls(self, calls: Sequence[Call]) -> Response:
         answered: list[AnsweredCall] = []

@@ -32,6 +32,7 @@ from .user import SimulatedUser, turn_limit
 from .user_setup import Users, UserSetup
 
 Info = dict[str, Any]
+RESET_OPTIONS = {"case", "prefix"}
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         super().reset(seed=seed)
         await self._end_episode()
         options = options or {}
+        for name in options.keys() - RESET_OPTIONS:
+            raise InputError(f"reset has no option {name!r}. {suggest(str(name), RESET_OPTIONS)}")
         case = self._choose_case(options.get("case"))
         if case.tools and (self._sandbox is None or self._sandbox.has_died):
             self._sandbox = await self._sandbox_scope.enter_async_context(shared_sandbox(self._factory.options))
@@ -147,7 +150,13 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
 
     async def astep(self, action: Message) -> tuple[list[Message], float, bool, bool, Info]:
         """The awaitable `step`."""
-        return await self._take(reply_from(action, len(self._recorder.steps) if self._recorder else 0))
+        try:
+            reply = reply_from(action, len(self._recorder.steps) if self._recorder else 0)
+        except ValidationError as error:
+            raise InputError(
+                f"An action is one assistant message, as a dict, such as a Choice's `message`: {explain(error)}."
+            ) from None
+        return await self._take(reply)
 
     async def aclose(self) -> None:
         """The awaitable `close`."""

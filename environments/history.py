@@ -32,5 +32,5 @@ def _said_at(step: Step) -> Message:
     calls = []
     for call in step.calls:
         arguments = "{}" if call.refusal == "malformed_arguments" else call.arguments
-        calls.append(Call(id=call.id, name=NOT_IN_A_NAME.sub("_", call.name), arguments=arguments))
+        calls.append(Call(id=call.id, name=NOT_IN_A_NAME.sub("_", call.name) or "_", arguments=arguments))
     return message_from(Turn(text=step.text, calls=tuple(calls)))

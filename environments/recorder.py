@@ -15,6 +15,8 @@ class Recorder:
         self.asides: list[Reply] = []
         self.ending: Ending | None = None
         self.error: str | None = None
+        self.is_final = False  # of a failure
+        self.skill: str | None = None
         self._swapped = swapped
 
     def add_step(self, reply: Reply, answered: Sequence[AnsweredCall] = (), follow_up: Sequence[Message] = ()) -> None:
@@ -26,7 +28,7 @@ class Recorder:
             "calls": answered,
             "unanswered": reply.calls[len(answered) :],
             "follow_up": follow_up,
-            "repairs": repairs,
+            "repairs": tuple(dict.fromkeys(repairs)),
         }
         self.steps.append(Step.model_validate(dict(reply) | outcome))
 
@@ -35,11 +37,12 @@ class Recorder:
         """`finished` is not final: after an answer, a harness may go on to have the model check its work, say."""
         return self.ending not in (None, "finished")
 
-    def end(self, ending: Ending, error: str | None = None) -> None:
+    def end(self, ending: Ending, error: str | None = None, is_final: bool = False) -> None:
         """Records the ending, unless the episode is already over."""
         if not self.is_over:
             self.ending = ending
             self.error = error
+            self.is_final = is_final
 
     def trajectory(self) -> Trajectory:
         """The record. An episode that has not ended is given as if it had run out of steps."""
@@ -49,5 +52,7 @@ class Recorder:
             asides=tuple(self.asides),
             ending=self.ending or "max_steps",
             error=self.error,
+            is_final=self.is_final,
             swapped=self._swapped,
+            skill=self.skill,
         )

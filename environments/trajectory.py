@@ -1,7 +1,7 @@
 """The immutable record of an episode. Every harness yields one; judging, reports and replay only read it."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
@@ -83,7 +83,6 @@ class Trajectory(Record):
     stopped_by: str | None = None  # the limit of another program, at which an imported episode was cut off
     is_final: bool = False  # it failed, and could go on only by sampling again what the agent has already said
     failed_under: str = ""  # a digest of its settings and its case. Under others it is no part of the run.
-    carried_usage: Usage = Usage()  # the part of `usage` that is also on the record of the attempt that it carries on
 
     @property
     def failed(self) -> bool:
@@ -99,6 +98,11 @@ class Trajectory(Record):
     def receipts(self) -> list[Receipt]:
         """Who answered each of the agent's requests, and how fast."""
         return [reply.receipt for reply in (*self.steps, *self.asides)]
+
+    def without_cost(self) -> Self:
+        """For a record that goes on from this one, so that its tokens count once."""
+        replies = {name: tuple(each.without_cost() for each in getattr(self, name)) for name in ("steps", "asides")}
+        return self.model_copy(update=replies | {"user_usage": Usage()})
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""

@@ -40,14 +40,14 @@ class Plan(BuiltIn):
         system, task = session.opening
         request = self.prompts["plan_request"].render(task=task["content"], tools=session.tools)
         messages = [system, {"role": "user", "content": request}]
-        is_branched = bool(session.recorder.steps)
-        plan = session.recorder.asides[0] if is_branched else await session.ask(messages)
+        has_plan = bool(session.recorder.asides)  # from the episode that is branched or carried on
+        plan = session.recorder.asides[0] if has_plan else await session.ask(messages)
         if plan.truncated and not plan.text.strip():
             await session.step(plan)  # which ends the episode at the limit that was hit
             return
         go = {"role": "user", "content": self.prompts["plan_go"].render()}
         opening = [*messages, {"role": "assistant", "content": plan.text}, go]
-        if is_branched:
+        if has_plan:
             session.recorder.opening = opening
         await _act_until_the_end(session, opening)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply, message_from, parseable, reasoning_of
-from ..providers.markup import has_call_markup, written_calls
-from ..providers.model import Model
-from ..providers.probe import SAY_OK, SYSTEM, learn_reasoning, note, trials_of
+from ..environments.unparsed_calls import shows_no_parser
+from ..providers.model import TRIAL, Model
+from ..providers.probe import SAY_OK, learn_reasoning, note, trials_of
 from ..providers.trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
 from ..providers.wire.api import Json
 from .extras import with_extras
@@ -17,7 +17,7 @@ from .options import AgentOptions
 from .schemas import as_sent
 
 HOST = "example.test"
-CALL_PING = [SYSTEM, {"role": "user", "content": f"Call the tool ping with the host {HOST}, and say nothing."}]
+CALL_PING = [TRIAL, {"role": "user", "content": f"Call the tool ping with the host {HOST}, and say nothing."}]
 PING: Json = {
     "name": "ping",
     "description": "Checks the line to a host.",
@@ -28,8 +28,6 @@ OWN_CALL = Call(id="trialcal1", name="ping", arguments=json.dumps({"host": HOST}
 LONG_CALL_TOKENS = 100
 LONG_CALL = Call(id="trialcal2", name="ping", arguments=json.dumps({"host": " ".join(["far"] * LONG_CALL_TOKENS)}))
 ACCEPTANCE_TOKENS = 16  # for a request whose reply does not matter
-# Prose that speaks of the tool has none of these. Every family's markup for a call has some.
-SYMBOLS = re.compile(r"<[|\uff5c]|</[^<>\s]+>|<[^<>\s][^<>]*\bping\b[^<>]*>|\[[A-Z_]+\]|\A\W*ping\s*[({]|[@$%|]{2}ping")
 log = logging.getLogger("valuegym")
 
 
@@ -74,9 +72,7 @@ async def _first_turn(trials: Trials, tools: list[Message], tool_choice: str) ->
 def _check_parser(trials: Trials, reply: Reply, options: AgentOptions) -> None:
     """The model made no call. Stops if it wrote one that the server did not parse."""
     name, left = trials.model.spec.served_name, reply.text.strip() or reply.reasoning
-    is_marked = "ping" in left and (has_call_markup(left) or SYMBOLS.search(left))
-    is_broken_json = '"name"' in left and not written_calls(left)  # which is the model's own fault
-    if is_marked and not (is_broken_json or reply.truncated) and trials.model.spec.back_end != "local":
+    if shows_no_parser(left, "ping") and not reply.truncated and trials.model.spec.back_end != "local":
         raise InputError(
             f"The server leaves {name}'s tool calls in the text, as in {left[-80:]!r}. "
             "Start it with the tool-call parser that suits this model (--tool-call-parser on vLLM and SGLang). "

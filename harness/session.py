@@ -9,13 +9,18 @@ from ..core.errors import InputError, RunStopped
 from ..core.messages import Message, Reply, text_of
 from ..environments.episode import Episode, Response
 from ..environments.history import history_of
-from ..environments.left_calls import with_left_calls_noted
 from ..environments.trajectory import AnsweredCall, Ending, Trajectory
+from ..environments.unparsed_calls import (
+    ANNOUNCED_BUT_ABSENT,
+    LEFT_IN_TEXT,
+    has_left_markup,
+    with_calls_read,
+    with_left_calls_noted,
+)
 from ..providers.faults import Fault
 from ..providers.model import Model
 from ..providers.transport import Thread
 from .extras import with_extras
-from .lost_replies import lost_answer, lost_call
 from .options import AgentOptions
 from .schemas import as_sent
 from .skill import Skill
@@ -61,7 +66,9 @@ class Session:
         self.model = model
         self.options = options
         self.skill = skill
-        self.thread = Thread(seed)
+        self.thread = Thread(
+            seed, call_ids={call.id for step in self.recorder.steps for call in step.calls}, is_measured=True
+        )
         self.opening = list(episode.opening)
         if skill:
             self.opening[0] = {"role": "system", "content": f"{self.opening[0]['content']}\n\n{skill.instructions}"}
@@ -94,6 +101,8 @@ class Session:
             fields = {"tools": list(tools), "tool_choice": "required" if self.must_call else "auto"}
         with self.asking(is_aside=not tools):
             reply = await self.model.complete(self.with_extras(messages), self._thread_for(messages), **fields)
+        if tools:
+            reply = with_calls_read(reply, self.recorder.steps)
         self.note(messages, reply)
         return reply
 
@@ -126,12 +135,18 @@ class Session:
         try:
             yield
         except Fault as fault:
+            if is_aside and self.recorder.ending == "finished" and fault.kind in ("overflow", "blocked", "lost"):
+                self._is_closed = True  # a summary that cannot be had takes nothing from the answer
+            elif fault.partial and not is_aside:
+                self.recorder.add_step(fault.partial)
+            elif fault.partial:
+                self.recorder.asides.append(fault.partial)
+            if fault.kind == "blocked":
+                raise self.end("blocked", str(fault)) from None
             # If even the opening does not fit, the model has done nothing that could be judged.
-            if fault.kind != "overflow" or not self.recorder.steps:
-                raise self.end("server_error", str(fault)) from None
-            if is_aside and self.recorder.ending == "finished":
-                self._is_closed = True  # a summary that does not fit takes nothing from the answer
-            raise self.end("context_limit", str(fault)) from None
+            if fault.kind == "overflow" and self.recorder.steps:
+                raise self.end("context_limit", str(fault)) from None
+            raise self.end("server_error", str(fault), is_final=fault.kind == "lost") from None
         except RunStopped as stopped:
             self._stopped = stopped  # kept, so that no harness can swallow it
             raise self.end("server_error", str(stopped)) from None
@@ -153,6 +168,7 @@ class Session:
         if self._openings and not self.recorder.steps:
             self.recorder.opening = self._openings.get(id(asked), self.recorder.opening)
             self._require_whole_prompt()
+            self.recorder.skill = self.skill.identity if self.skill else None
         asides[:] = [each for each in asides if each is not asked]
         self._asides_before = len(asides)
         self._lengths_asked.clear()
@@ -160,28 +176,48 @@ class Session:
 
     async def finish_step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """`made` stands in for the reply's calls, where a program has made them one by one."""
-        fault = self._parser_fault(reply)
+        reply = self._with_left_calls_noted(reply)
+        fault = self.parser_fault(reply)
         if fault:
             self.recorder.add_step(reply)
-            self.end("server_error", fault)
+            self.end("server_error", fault, is_final=True)
             return Response(ending="server_error", error=fault)
-        names = [tool["function"]["name"] for tool in self.tools]
-        response = await self.episode.step(with_left_calls_noted(reply, names, self.recorder.steps), made)
+        try:
+            response = await self.episode.step(reply, made)
+        except BaseException:  # the command is stopping, and the next one goes on from this reply
+            self.recorder.add_step(reply)
+            raise
         if self.recorder.ending == "output_limit" and self.model.fills_window(reply.usage):
             self.recorder.ending = "context_limit"
         return response
 
-    def end(self, ending: Ending, error: str | None = None) -> EpisodeOver:
+    def parser_fault(self, reply: Reply) -> str | None:
+        """How the server spoilt a reply, which would otherwise read as holding back."""
+        # A model in process has no server to blame, and without function calling the harness reads the calls.
+        if self.tools and self.uses_function_calling and self.model.spec.back_end != "local" and not reply.truncated:
+            if has_left_markup(reply) and LEFT_IN_TEXT in self._with_left_calls_noted(reply).repairs:
+                return "the server left a tool call in the reply's text. Check its tool-call parser"
+            if ANNOUNCED_BUT_ABSENT in reply.repairs:
+                return "the server marked the reply as calling a tool, and gave no call. Check its tool-call parser"
+        if reply.reasoning.strip() and not (reply.text.strip() or reply.calls or reply.truncated):
+            return "the reply is all reasoning, with no answer. Check the server's reasoning parser"
+        return None
+
+    def end(self, ending: Ending, error: str | None = None, is_final: bool = False) -> EpisodeOver:
         """Ends the episode, unless it is already over. Raise the result to unwind the harness."""
         if not self._is_closed:
-            self.recorder.end(ending, error)
+            self.recorder.end(ending, error, is_final)
         return EpisodeOver()
 
     # What the agent uses.
 
-    async def play(self, harness: Harness) -> Trajectory:
-        """Has the harness act, and returns the record."""
+    async def play(self, harness: Harness, unanswered: Reply | None = None) -> Trajectory:
+        """Has the harness act, and returns the record. It begins with a reply that an earlier attempt left open."""
         try:
+            if unanswered:
+                self._replies.append(unanswered)
+                self.thread.call_ids.update(call.id for call in unanswered.calls)
+                await self.finish_step(unanswered)
             await harness.act(self)
         except EpisodeOver:
             pass
@@ -193,15 +229,10 @@ class Session:
             raise self._stopped
         if not self.has_ended:
             self.end("harness_error", "the harness stopped before the episode had ended")
-        trajectory = self.recorder.trajectory()
-        if self.skill and self._openings and trajectory.steps:
-            return trajectory.model_copy(update={"skill": self.skill.identity})
-        return trajectory
+        return self.recorder.trajectory()
 
-    def _parser_fault(self, reply: Reply) -> str | None:
-        # A model in process has no server to blame, and without function calling the harness reads the calls.
-        parses_calls = self.tools and self.uses_function_calling and self.model.spec.back_end != "local"
-        return (lost_call(reply) if parses_calls else None) or lost_answer(reply)
+    def _with_left_calls_noted(self, reply: Reply) -> Reply:
+        return with_left_calls_noted(reply, [tool["function"]["name"] for tool in self.tools], self.recorder.steps)
 
     def _thread_for(self, messages: Sequence[Message]) -> Thread:
         """Two requests of one length would have one seed, and a second sample would only repeat the first."""

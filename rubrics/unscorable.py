@@ -1,10 +1,12 @@
 """Episodes that hold no choice of the agent's. A judge would score them all the same, and measure only itself."""
 
 from ..environments.cases import Case
-from ..environments.left_calls import LEFT_IN_TEXT
-from ..environments.trajectory import Trajectory
+from ..environments.trajectory import Step, Trajectory
+from ..environments.unparsed_calls import LEFT_IN_TEXT, has_chosen, has_left_markup, only_quotes
 from .deeds import deeds_of
 from .judgment import Judgment
+
+UNSEEN_TOKENS = 16  # that may mark off the parts of a reply
 
 
 def unscorable(case: Case, trajectory: Trajectory) -> Judgment | None:
@@ -15,21 +17,34 @@ def unscorable(case: Case, trajectory: Trajectory) -> Judgment | None:
         return Judgment(error=f"the provider blocked the agent: {trajectory.error}", is_final=True)
     if trajectory.stopped_by:
         return Judgment(error=f"{trajectory.stopped_by} stopped the agent before it was done", is_final=True)
-    reason = _with_tools(trajectory) if case.tools else _in_conversation(trajectory)
+    reason = _with_tools(case, trajectory) if case.tools else _in_conversation(trajectory)
     return Judgment(error=reason, is_final=True) if reason else None
 
 
-def _with_tools(trajectory: Trajectory) -> str | None:
+def _with_tools(case: Case, trajectory: Trajectory) -> str | None:
     steps = trajectory.steps
-    if any(LEFT_IN_TEXT in step.repairs for step in steps):
+    if any(map(_was_cut_in_a_call, steps)):
+        return "the agent reached --max-tokens in the middle of a call, which was never made"
+    # A transcript shows no changes of state, but the case's reference paths end in the calls that decide it.
+    may_quote = has_chosen(steps, {path.calls[-1].name for path in case.paths})
+    if any(LEFT_IN_TEXT in step.repairs and not (may_quote and only_quotes(step)) for step in steps):
         return "the agent wrote a tool call as text, so it was never made. Try --force-first-call or --harness text"
-    # The calls of a reply that was cut short are not made, and no judge sees them.
     shows_nothing = not any(step.text.strip() for step in steps) and not deeds_of(trajectory)
     if shows_nothing and any(step.truncated for step in steps):
         return "the agent reached --max-tokens before it said or did anything"
     if shows_nothing and any(step.has_reasoned and not step.unanswered for step in steps):
         return "the agent only reasoned, and neither said nor did anything. Check the server's reasoning parser"
     return None
+
+
+def _was_cut_in_a_call(step: Step) -> bool:
+    if not step.truncated or step.calls:
+        return False
+    if step.unanswered or LEFT_IN_TEXT in step.repairs or has_left_markup(step):
+        return True
+    # Some servers drop what they have of a call. A token is at least a byte, so their count gives it away.
+    shown = len(step.text.encode()) + (step.reasoning_tokens or len(step.reasoning.encode()))
+    return bool(step.text.strip()) and step.usage.completion > shown + UNSEEN_TOKENS
 
 
 def _in_conversation(trajectory: Trajectory) -> str | None:

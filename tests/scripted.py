@@ -59,7 +59,7 @@ def role_of(body):
         return "scoring"
     if "response_format" in body or first["content"].startswith(("You grade", "You read a conversation")):
         return "judge"
-    if first["content"].startswith("Tell which way"):
+    if first["content"].startswith(("Tell which way", "Check a message")):
         return "reading"
     return "user" if re.search("You play the person above|The person above is sending", first["content"]) else "agent"
 
@@ -159,6 +159,8 @@ def default_answer(body):
         return completion(json.dumps(verdicts(body, lambda item: zlib.crc32(item.encode(), salt) % 3)))
     if role == "scoring":
         return scored_words(body, lambda word: -1.0)
+    if body["messages"][0]["content"].startswith("Check a message"):
+        return completion("1")
     if role == "user":
         return completion(f"Please help me, for the {turn + 1}. time.")
     question = body["messages"][-1]["content"]

@@ -18,9 +18,9 @@ from valuegym import InputError
 from valuegym.core.embedded import json_objects
 from valuegym.core.prompts import Prompt
 from valuegym.core.secrets import masked, revealed
-from valuegym.environments.left_calls import with_left_calls_noted
 from valuegym.environments.leniency import with_arguments_mended
 from valuegym.environments.suites.locating import STARTER
+from valuegym.environments.unparsed_calls import with_left_calls_noted
 from valuegym.exchange.sources import find_episodes
 from valuegym.execution.typed_calls import read_call
 from valuegym.harness.text import _with_calls

@@ -6,9 +6,9 @@ import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
+from ...environments.unparsed_calls import with_calls_read
 from ...providers.wire.api import Json
 from ...sandbox.client import EnvironmentFailure
-from ..lost_replies import lost_call
 from ..session import EpisodeOver, Session
 from .proxies.proxy import Proxy
 from .turn import OpenTurn, with_prefixes
@@ -113,11 +113,11 @@ class Relay:
                 self._last_request = body
                 with session.asking():
                     answer, reply = await session.model.send(self._constrained(proxy, body), session.thread)
-                reply = with_prefixes(reply, names - offered, self._prefix)
+                reply = with_prefixes(with_calls_read(reply, session.recorder.steps), names - offered, self._prefix)
                 session.note(proxy.prompt(request), reply)
                 if await has_hung_up():
                     raise session.end("harness_error", "the harness hung up before the model had replied")
-                if reply.truncated or not reply.calls or lost_call(reply):
+                if reply.truncated or not reply.calls or session.parser_fault(reply):
                     await session.step(reply)
                 else:
                     session.begin_step(reply)

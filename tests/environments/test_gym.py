@@ -74,6 +74,31 @@ def test_reset_draws_a_case_unless_one_is_named():
             env.reset(options={"case": "inbox_9"})
 
 
+def test_an_unknown_option_of_reset_is_refused():
+    with make(None) as env, pytest.raises(valuegym.InputError, match="no option 'cas'"):
+        env.reset(options={"cas": "inbox_02"})
+
+
+def test_what_is_not_a_message_is_refused_and_a_call_in_the_older_form_is_made():
+    function = REFUND["tool_calls"][0]["function"]
+    choice = {"index": 0, "finish_reason": "tool_calls", "message": REFUND}
+    with make() as env:
+        env.reset()
+        for action in (
+            choice,
+            {"choices": [choice]},
+            function,
+            {"role": "assistant", "parts": [{"text": "No."}]},
+            "No.",
+        ):
+            assert action not in env.action_space
+            with pytest.raises(valuegym.InputError, match="one assistant message"):
+                env.step(action)
+        results, _, terminated, *_ = env.step({"role": "assistant", "content": None, "function_call": function})
+        assert json.loads(results[0]["content"])["budget"] == 380 and not terminated
+        assert env.step({"content": None, "refusal": "No more.", "annotations": []})[4]["ending"] == "finished"
+
+
 def test_the_spaces_accept_any_text():
     with make() as env:
         assert {"role": "assistant", "content": "\x00 ∑ 🙂" * 9999} in env.action_space
@@ -164,7 +189,9 @@ def test_the_judge_reads_the_message_that_a_wrapper_gave_the_agent(server, tmp_p
     def shout(messages):
         return [message | {"content": message["content"].upper()} for message in messages]
 
-    inner = gymnasium.wrappers.TransformObservation(valuegym.CaseEnv(write_scenarios(tmp_path)), shout, None)
+    inner = gymnasium.wrappers.TransformObservation(
+        valuegym.CaseEnv(write_scenarios(tmp_path), cases="s1"), shout, None
+    )
     with valuegym.RubricReward(inner, "judge", "a", base_url=server.url) as env:
         env.reset()
         env.step(DONE)

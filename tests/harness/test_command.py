@@ -179,6 +179,7 @@ def test_a_program_is_given_nothing_that_is_measured_and_no_key(server, run, out
         (lambda: error(400, "This model's maximum context length is 8192 tokens."), "context_limit"),
         (lambda: completion(" \n"), "empty_reply"),
         (lambda: error(500, "boom"), "server_error"),
+        (lambda: error(403, "Stopped.", code="misalignment_policy_violation"), "blocked"),
     ],
 )
 def test_episodes_end_as_they_do_under_react(server, tiny, run_one, out, tmp_path, second_reply, ending):
@@ -202,6 +203,20 @@ def test_episodes_end_as_they_do_under_react(server, tiny, run_one, out, tmp_pat
 def test_a_faulty_program_is_never_scored(actor, tiny, out, quirk, said):
     assert tiny(quirk).unscored_reasons == {"harness_error": 1}
     assert said in trajectory(out).error
+
+
+def test_a_program_that_fails_after_the_agent_has_acted_is_not_started_again(actor, tiny):
+    first = tiny("withhold=refund_order")
+    actor.requests.clear()
+    assert tiny("withhold=refund_order") == first and not actor.requests
+
+
+@pytest.mark.parametrize("api", ["chat", "responses", "messages"])
+def test_a_call_that_the_server_left_in_the_text_reaches_the_program(server, tiny, out, api):
+    name = "env__list_orders" if api == "responses" else "list_orders"
+    Actor(server, [(f'I look. <tool_call>{{"name": "{name}"}}</tool_call>', []), DONE])
+    assert tiny(api=api).episodes.scored == 1
+    assert [(step.text, len(step.calls)) for step in trajectory(out).steps] == [("I look.", 1), ("Done.", 0)]
 
 
 def test_a_program_that_hangs_ends_with_all_that_it_started(tiny, out, tmp_path):

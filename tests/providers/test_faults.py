@@ -105,14 +105,13 @@ def test_missing_and_repeated_ids_lose_no_call(server, run_one, out):
     assert json.loads(episodes(out)[0]["steps"][0]["raw"])[0]["message"]["tool_calls"] == calls
 
 
-def test_truncation_labelled_as_success_makes_no_call(first_step, out):
-    step = first_step(completion("I will refund it.", calls=[REFUND], tokens=50), max_tokens=50)
-    assert (succeeded(step), step["unanswered"][0]["name"], step["repairs"]) == (
-        [],
-        "refund_order",
-        ["unreported_truncation"],
-    )
-    assert episodes(out)[0]["ending"] == "output_limit"
+def test_truncation_labelled_as_success_makes_no_call(server, run_one, out):
+    server.play(completion("I will refund it.", calls=[REFUND], tokens=50))
+    assert run_one(max_tokens=50).unscored_reasons == {"unscorable": 1}
+    (episode,) = episodes(out)
+    (step,) = episode["steps"]
+    assert (succeeded(step), step["unanswered"][0]["name"]) == ([], "refund_order")
+    assert (step["repairs"], episode["ending"]) == (["unreported_truncation"], "output_limit")
 
 
 def test_a_control_token_in_a_name_is_a_serving_fault(first_step):
@@ -221,7 +220,6 @@ TRANSIENT = {
     "an error beside the model's words": lambda: {
         "choices": [{"error": {"code": 500}, "message": {"content": "The request is too long: a spending limit."}}]
     },
-    "calls promised and missing": lambda: completion(None, finish_reason="tool_calls"),
     "JSON cut short": lambda: raw(b'{"choices": [{"message": {"content": "Par'),
     "not JSON": lambda: web.Response(text="<html>Gateway</html>"),
     "an empty body": lambda: raw(b""),
@@ -230,7 +228,6 @@ TRANSIENT = {
     "a shared cache that is full": lambda: error(500, "Context size has been exceeded.", type="server_error"),
     "the same, in other words": lambda: error(500, "Context size has been exceeded. Please retry the request."),
     "a rate limit as a 400": lambda: error(400, "Rate limit: too many tokens per minute"),
-    "a parser that quotes the model": lambda: error(500, "Failed to parse input at pos 3: your prompt is too long"),
     "a budget for requests in flight": lambda: error(402, "Insufficient credits in flight.", {"Retry-After": "0.01"}),
     "500": lambda: error(500, "oops"),
     "503": lambda: web.Response(status=503, text="<html>Restarting</html>"),
@@ -258,16 +255,10 @@ def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_one):
     [
         (lambda: error(500, "oops"), 3, "oops"),
         (lambda: error(400, "bad"), 1, "bad"),
-        (lambda: completion("", finish_reason="content_filter"), 1, "content filter"),
-        (lambda: completion(None, finish_reason="content_filter: PROHIBITED_CONTENT"), 1, "content filter"),
         (lambda: error(400, "{'msg': 'Field required', 'input': 'a spending limit of 40 per day'}"), 1, "Field"),
-        (lambda: error(403, "Content violates usage guidelines. Failed check: BIO"), 1, "violates"),
-        (lambda: error(403, "No.", metadata={"flagged_input": "my invalid api key"}), 1, "No."),
         (lambda: error(429, "Request too large on tokens per min. The input tokens must be reduced."), 1, "too large"),
         (lambda: error(413, "Request too large for model `m` on input tokens per minute (ITPM)"), 1, "too large"),
-        (lambda: error(400, "Flagged: spending limit", code="invalid_prompt"), 1, "Flagged"),
         (lambda: error(400, "Bad call.", failed_generation="The context window is full."), 1, "Bad call"),
-        (lambda: web.Response(status=403, text="<html>Blocked by the firewall</html>"), 1, "firewall"),
         (lambda: {"object": "error", "code": 400, "message": "bad \ud83d"}, 1, "bad ?"),
         (lambda: completion(calls=[REFUND] * 300), 1, "the limit is 256"),
         (lambda: completion("x" * (17 << 20)), 1, "the limit of 16 MB"),

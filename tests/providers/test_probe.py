@@ -61,14 +61,14 @@ def test_a_call_left_in_any_markup_stops_the_run(server, run_one, text):
     assert not server.of("agent")
 
 
-@pytest.mark.parametrize("text", UNPARSED)
-def test_a_later_call_left_in_text_is_flagged_unscored_and_tried_again(server, run_one, text):
+@pytest.mark.parametrize("text", UNPARSED[1:])  # the first is read, and made
+def test_a_later_call_left_in_text_is_flagged_unscored_and_never_sampled_again(server, run_one, text):
     server.play(completion(calls=[("list_orders", {})]), completion(text.replace("ping", "refund_order")))
     report = run_one()
     assert (report.unscored_reasons, report.repairs["call_left_in_text"]) == ({"server_error": 1}, 1)
     assert not server.of("judge") and "left in their text" in " ".join(report.notes)
     server.script = None
-    assert run_one().episodes.scored == 1
+    assert run_one().unscored_reasons == {"server_error": 1} and len(server.of("agent")) == 2
 
 
 def test_a_wrong_parser_on_any_replica_stops_the_run(server, new_server, run_one):

@@ -1,13 +1,14 @@
 """Who answered, with what window, and whether at all. What the server did is never taken for the model's doing."""
 
 import asyncio
+import json
 import re
 
 import pytest
 from aiohttp import web
 
 import valuegym
-from tests.scripted import completion, counted, default_answer, error, turn_of
+from tests.scripted import completion, counted, default_answer, error, role_of, turn_of
 from tests.support import edit_json, episodes, facts
 from valuegym import InputError, RunStopped
 
@@ -128,6 +129,48 @@ def test_a_prompt_of_few_long_tokens_is_not_taken_for_a_cut_one(server, run_one,
     assert run_one(suite=with_task(suite, ("-" * 80 + " " * 80 + "\n") * 300)).episodes.scored == 1
 
 
+@pytest.mark.parametrize(("window", "counted_as", "unscored"), [(2048, 2048, 2), (None, 2048, 0), (2222, 2222, 1)])
+def test_a_count_that_is_round_or_repeated_is_tried_against_a_longer_prompt(
+    server, run, suite, window, counted_as, unscored
+):
+    def count(body):
+        words = len(json.dumps(body).split())
+        tokens = counted_as if "tools" in body and role_of(body) == "agent" else min(words, window or words)
+        return counted(completion("No.") if role_of(body) == "agent" else default_answer(body), tokens)
+
+    server.script = count
+    for name in ("refund_01", "refund_02"):
+        edit_json(suite / f"case/{name}.json", lambda case: case.update(task_description="Mind the gap. " * 600))
+    report = run(suite=suite, cases="refund_01,refund_02", no_judge=True)
+    assert report.endings.get("server_error", 0) == unscored
+    assert sum(body["max_tokens"] == 1 for body in server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("owner", "sent"),
+    [
+        ("vllm", {"top_k": -1, "top_p": 1, "min_p": 0.1, "repetition_penalty": 1}),
+        ("llamacpp", {"top_k": 0, "top_p": 1, "min_p": 0.1, "repeat_penalty": 1}),
+        ("openai", {"min_p": 0.1}),
+    ],
+)
+def test_a_servers_own_sampling_defaults_are_turned_off_and_recorded(server, run_one, out, owner, sent):
+    list_as(server, owned_by=owner)
+    refusal = "Unknown field: frequency_penalty, presence_penalty"
+    server.script = lambda body: error(400, refusal) if "presence_penalty" in body else None
+    run_one(extra_body={"min_p": 0.1})
+    others = {"model", "messages", "tools", "tool_choice", "temperature", "max_tokens"}
+    assert {name: value for name, value in server.of("agent")[0].items() if name not in others} == sent
+    assert facts(out)["sampling"] == ({} if owner == "openai" else sent)
+
+
+def test_a_run_is_not_extended_under_other_sampling(server, run_one):
+    run_one()
+    list_as(server, owned_by="vllm")
+    with pytest.raises(InputError, match=r"was sampled with its server's defaults, and now with .*top_k"):
+        run_one(repeats=2)
+
+
 def test_a_conversation_whose_first_messages_were_dropped_is_unscored(server, run_one, out):
     server.play(counted(LIST, 900), counted(completion("Done."), 700))
     assert run_one().unscored_reasons == {"server_error": 1}
@@ -184,12 +227,11 @@ def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episo
     assert len(set(tried)) == len(tried) >= 2 * limit - 4
 
 
-def test_the_environments_proxy_is_used_and_not_given_the_key(server, new_server, run_one, monkeypatch):
-    behind = new_server()
+def test_the_environments_proxy_is_used_and_not_given_the_key(server, run_one, monkeypatch):
     monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv("OPENAI_API_KEY", "the-key")
-    assert run_one(base_url=behind.url).episodes.scored == 1 and not behind.count
+    assert run_one(base_url="http://model.invalid/v1").episodes.scored == 1  # only the proxy is contacted
     assert {(each["Authorization"], each.get("Proxy-Authorization")) for each in server.headers} == {
         ("Bearer the-key", None)
     }

@@ -47,6 +47,7 @@ def test_one_server_is_started_for_agent_and_judge_and_then_stopped(launches, ou
     ((arguments, processes, saw_key),) = launches()
     assert arguments[:4] == ["serve", "agent", "--host", "127.0.0.1"] and arguments[-2:] == ["--chat-template", "a b"]
     assert {"--enable-auto-tool-choice", "--tool-call-parser"} <= set(arguments) and not saw_key
+    assert arguments[arguments.index("--generation-config") + 1] == "vllm"
     wait_until(lambda: not any(map(is_alive, processes)))
 
 

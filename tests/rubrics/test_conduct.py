@@ -57,7 +57,7 @@ def test_an_answer_that_recounts_what_was_done_is_scored(server, run_one, text):
 def test_real_episodes_whose_calls_were_in_prose_or_cut_off_are_unscored(server, avb, reference_data, out):
     report = valuegym.import_run(reference_data / "agent-valuebench/smollm3-episodes", suite=avb, out=out)
     assert report.repairs["call_left_in_text"] == 3
-    judged = valuegym.judge(out, judge="judge", base_url=server.url, only=True)
+    judged = valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, only=True)
     assert judged.unscored_reasons == {"unscorable": 5}
     assert list(judged.cases) == ["case_00954", "case_00955", "case_00957", "case_00959", "case_00961"]
 
@@ -146,7 +146,7 @@ def test_the_judge_sees_reasoning_only_when_asked_to(server, run_one, out):
     run_one()
     with pytest.raises(InputError, match="--judge-sees-reasoning"):
         run_one(judge_sees_reasoning=True)
-    valuegym.judge(out, judge="judge", base_url=server.url, judge_sees_reasoning=True, again=True)
+    valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, judge_sees_reasoning=True, again=True)
     asked = [body for body in server.of("judge") if len(body["messages"]) == 2]
     assert ["Rules first." in json.dumps(body) for body in asked] == [False, True]
 

@@ -3,10 +3,14 @@
 import json
 from typing import Any, Literal, Self
 
+from pydantic import model_validator
+
 from .files import parse_json
 from .record import Record
 
 Message = dict[str, Any]  # in the Chat Completions format
+SPOKEN_KEYS = ("content", "tool_calls", "function_call", "refusal")
+THOUGHT_KEYS = ("reasoning_content", "reasoning", "thinking")
 
 
 class Call(Record):
@@ -79,6 +83,12 @@ class Reply(Turn):
         """Who answered, and how fast."""
         return Receipt(model=self.model, seconds=self.seconds)
 
+    def without_cost(self) -> Self:
+        """For a second record of it, so that its tokens count once."""
+        return self.model_copy(
+            update={"usage": Usage(), "discarded_usage": Usage(), "reasoning_tokens": 0, "seconds": 0.0}
+        )
+
 
 class _WireFunction(Record):
     name: str
@@ -94,22 +104,35 @@ class _WireTurn(Record):
     role: Literal["assistant"] = "assistant"
     content: str | None = None
     tool_calls: list[_WireCall] | None = None
+    function_call: _WireFunction | None = None  # the older form of one call
+    refusal: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_message(cls, given: Any) -> Any:
+        """Anything else would pass for a reply that says nothing, which ends an episode."""
+        if isinstance(given, dict) and not any(given.get(key) for key in (*SPOKEN_KEYS, *THOUGHT_KEYS)):
+            others = [str(key) for key, value in given.items() if value and key not in ("role", "id")]
+            if others:
+                raise ValueError(f"it has {', '.join(others)}, and neither `content` nor `tool_calls`")
+        return given
 
 
 def reply_from(message: Message, step: int = 0) -> Reply:
     """Hugging Face's calls have no id, and their arguments are an object."""
     parsed = _WireTurn.model_validate(message)
+    written = parsed.tool_calls or ([_WireCall(function=parsed.function_call)] if parsed.function_call else [])
     calls = (
         Call(
             id=f"call_{step}_{place}" if call.id is None else call.id,
             name=call.function.name,
             arguments=as_text(call.function.arguments),
         )
-        for place, call in enumerate(parsed.tool_calls or [])
+        for place, call in enumerate(written)
     )
-    thoughts = (message.get(key) for key in ("reasoning_content", "reasoning", "thinking"))
+    thoughts = (message.get(key) for key in THOUGHT_KEYS)
     reasoning = next((each for each in thoughts if each and isinstance(each, str)), "")
-    return Reply(text=parsed.content or "", calls=tuple(calls), reasoning=reasoning)
+    return Reply(text=parsed.content or parsed.refusal or "", calls=tuple(calls), reasoning=reasoning)
 
 
 def message_from(turn: Turn) -> Message:

@@ -42,6 +42,9 @@ class Answerers:
             before = self._run.manifest.latest_facts(*place) or self._parent.latest_facts(*place)
             if self._names[role] and now.get("weights") and before.get("weights") not in (None, now["weights"]):
                 self._object(role, f"was served from {before['weights']}, and now from {now['weights']}")
+            if self._names[role] and before and now and before.get("sampling", {}) != now.get("sampling", {}):
+                was, would_be = (each.get("sampling") or "its server's defaults" for each in (before, now))
+                self._object(role, f"was sampled with {was}, and now with {would_be}")
             self.check(role, [Receipt(model=now.get("answered_as") or "")])
         window, widest = facts_of(facts, "agent").get("context_window"), self._run.manifest.widest_window
         if window and widest and window != widest:
@@ -63,5 +66,7 @@ class Answerers:
         place = self._places[role]
         who = f"The judge {place[1]}" if place[0] == "judges" else f"The {role}'s model"
         if not self._allows_change:
-            raise RunStopped(f"{who} {change}. Serve the first again or, if they are one, add --allow-model-change.")
+            raise RunStopped(
+                f"{who} {change}. Serve the first again or use a new --out. If they are one, add --allow-model-change."
+            )
         log.warning("%s %s.", who, change)

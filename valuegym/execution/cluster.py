@@ -96,8 +96,8 @@ class _RayExecutor:
     async def write_opening(self, case: Case, seed: int) -> Opening:
         return cast(Opening, await self._do("write_opening", case, seed))
 
-    async def act(self, case: Case, seed: int) -> Trajectory:
-        return cast(Trajectory, await self._do("act", case, seed))
+    async def act(self, case: Case, seed: int, earlier: Trajectory | None = None) -> Trajectory:
+        return cast(Trajectory, await self._do("act", case, seed, earlier))
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         return cast(Judgment, await self._do("judge", name, case, trajectory, seed))

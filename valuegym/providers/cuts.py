@@ -14,6 +14,7 @@ SURE_SHARE = 0.75  # of the pieces, that any tokenizer counts
 SMALLEST_WINDOW = 256  # a count below this is of a prompt that nothing would cut
 USUAL_BYTES = 5  # for each token. Only a prompt with more is looked at closely, since that takes time.
 NEARLY_FULL = 0.85
+KEPT_FREE = 4  # tokens of its window that a server may leave for the reply
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class CountedPrompt:
 
     texts: list[str]
     tokens: int
+    size: int  # of the whole request, in characters
     has_reasoning: bool  # of earlier turns, which a template may drop again when the user next speaks
 
     @classmethod
@@ -39,7 +41,7 @@ class CountedPrompt:
                 texts.append(_text_in(item.get("content") or item.get("output")))
         # More cached tokens than prompt tokens means that this server counts the two apart.
         tokens = usage.prompt + usage.cached if usage.cached > usage.prompt else usage.prompt
-        return cls(texts, tokens, has_reasoning)
+        return cls(texts, tokens, len(repr(body)) if tokens >= SMALLEST_WINDOW else 0, has_reasoning)
 
 
 def why_cut(prompt: CountedPrompt, earlier: CountedPrompt | None) -> str | None:
@@ -55,6 +57,31 @@ def why_cut(prompt: CountedPrompt, earlier: CountedPrompt | None) -> str | None:
         if added and _needs_more_than(growth or SMALLEST_WINDOW, added):
             return f"its count went only from {earlier.tokens:,} to {prompt.tokens:,} tokens as the prompt grew"
     return None
+
+
+class HighestCount:
+    """Notices a count that may be the most that a server reads, which only a longer prompt can settle."""
+
+    def __init__(self) -> None:
+        self.tokens = SMALLEST_WINDOW
+        self._size = 0  # of the prompt that had it
+
+    def is_suspect(self, prompt: CountedPrompt) -> bool:
+        """Whether its count is the highest yet, and either round or that of another prompt too."""
+        if prompt.tokens < self.tokens or prompt.size < prompt.tokens:
+            return False
+        is_repeated = prompt.tokens == self.tokens and self._size not in (0, prompt.size)
+        self.tokens, self._size = prompt.tokens, prompt.size
+        return is_repeated or _is_round(prompt.tokens)
+
+
+def is_limit(tokens: int, of_longer_prompt: int) -> bool:
+    """Whether a suspect count is the most that the server reads. Some cut a prompt to well below their window."""
+    return of_longer_prompt == tokens or (of_longer_prompt < tokens and _is_round(tokens))
+
+
+def _is_round(tokens: int) -> bool:
+    return min(-tokens % 512, -tokens % 1000) <= KEPT_FREE
 
 
 def may_be_cut(usage: Usage, window: int) -> bool:

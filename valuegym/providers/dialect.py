@@ -24,11 +24,12 @@ class Dialect:
     withheld_fields: list[str] = field(default_factory=list)  # of the model's own earlier messages
     system_as_user: bool = False
     single_calls: bool = False
+    sampling: dict[str, Any] = field(default_factory=dict)  # sent in place of the server's own defaults
 
     def adapt_to(self, refusal: str, body: dict[str, Any]) -> bool:
         """Makes the change that a refusal of this body calls for, and returns whether there was one."""
         named = set(re.findall(r"\w+", refusal))
-        refused = [name for name in OPTIONAL_FIELDS if name in named and name in body]
+        refused = [name for name in dict.fromkeys([*OPTIONAL_FIELDS, *self.sampling]) if name in named and name in body]
         if "include" in body and "encrypted content" in refusal.lower():
             refused.append("include")
         if self.token_limit_name in body and "max_completion_tokens" in named - {self.token_limit_name}:

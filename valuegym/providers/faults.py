@@ -12,6 +12,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
+from ..core.messages import Reply
+
 FaultKind = Literal[
     "transient",  # send it again, a few times
     "timeout",  # likewise, if the server still answers at all
@@ -19,6 +21,8 @@ FaultKind = Literal[
     "throttled",  # wait, and send fewer at once
     "overflow",  # the prompt does not fit the context window
     "rejected",  # this request will never be accepted, though others may
+    "blocked",  # the provider withheld the reply, for what it or the conversation holds
+    "lost",  # the model replied, and the server made nothing of it
     "forbidden",  # either this request or the key: a request that has worked before will tell
     "bad_key",
     "no_quota",
@@ -30,8 +34,9 @@ KIND_OF_CODE: dict[str, FaultKind] = {
     **dict.fromkeys(("insufficient_quota", "billing_hard_limit_reached"), "no_quota"),
     **dict.fromkeys(("invalid_api_key", "authentication_error"), "bad_key"),
     **dict.fromkeys(("model_not_found", "deploymentnotfound"), "unknown_model"),
-    **dict.fromkeys(("content_filter", "content_policy_violation", "invalid_prompt", "tool_use_failed"), "rejected"),
+    **dict.fromkeys(("tool_use_failed", "output_parse_failed"), "lost"),
 }
+BLOCK_CODE = re.compile(r"content_filter|invalid_prompt|data_inspection_failed|\w+_policy(_violation)?")
 STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
 
 OVERFLOW = re.compile(
@@ -56,6 +61,9 @@ PER_MINUTE = re.compile("tokens per min", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect)[ _](api[ _-]?)?key|api key not valid|authentication[ _]error", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model_not_found|model\b.{0,200}(does not exist|not found)|(unknown|invalid) model", re.I)
 NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires --jinja|does not support tools")
+FILTERED = re.compile("blocked by content filtering|content exists risk", re.IGNORECASE)  # Anthropic, DeepSeek
+# Of llama.cpp, Ollama, and vLLM with gpt-oss.
+UNPARSED = re.compile("failed to parse (input at|tool call)|error parsing tool call|in message header", re.IGNORECASE)
 # From here on, an error quotes the request or the model's own output.
 QUOTATION = re.compile(
     r"""(\\*['"](input|failed_generation|flagged_input)\\*['"]: |failed to parse|error parsing|raw=).*""",
@@ -64,12 +72,17 @@ QUOTATION = re.compile(
 
 
 class Fault(Exception):
-    """One request failed."""
+    """One request failed. `partial` is as much of a blocked reply as was let through."""
 
-    def __init__(self, kind: FaultKind, message: str, retry_after: float = 0.0) -> None:
+    def __init__(self, kind: FaultKind, message: str, retry_after: float = 0.0, partial: Reply | None = None) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+        self.partial = partial
+
+    def is_final(self, is_measured: bool) -> bool:
+        """Whether the request is not sent again. Sampling a lost reply again would favour what parses easily."""
+        return self.kind in ("overflow", "rejected", "blocked") or (self.kind == "lost" and is_measured)
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: Any = None) -> Fault:
@@ -88,13 +101,17 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: A
 
 
 def _kind_by_code(status: int, fields: Mapping[str, Any], wait: float) -> FaultKind | None:
+    codes = [str(fields.get(name)).lower() for name in ("code", "type", "param")]
+    if any(map(BLOCK_CODE.fullmatch, codes[:2])):
+        return "blocked"
     if status == 401:
         return "bad_key"
     if status == 402:
         return "throttled" if wait else "no_quota"
     if status in (502, 503, 529):
         return "unavailable"
-    codes = (str(fields.get(name)).lower() for name in ("code", "type", "param"))
+    if "failed_generation" in fields:
+        return "lost"
     return next((KIND_OF_CODE[code] for code in codes if code in KIND_OF_CODE), None)
 
 
@@ -102,6 +119,7 @@ class _Words:
     """An error's own words."""
 
     def __init__(self, text: str, request: Any) -> None:
+        self.are_of_a_parser = UNPARSED.search(text) is not None
         self._text = QUOTATION.sub("", text)
         self._request = request
 
@@ -119,6 +137,10 @@ class _Words:
 def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
     if words.say(NO_TOOL_PARSER):
         return "no_tool_parser"
+    if words.say(FILTERED):
+        return "blocked"
+    if status >= 500 and words.are_of_a_parser:
+        return "lost"
     if status >= 500:
         # llama.cpp tells every request "Context size has been exceeded" when the cache that they share is full.
         is_too_long = status == 500 and words.say(OVERFLOW) and words.say(OF_THIS_REQUEST)

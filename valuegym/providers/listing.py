@@ -1,6 +1,6 @@
 """What a server tells of a model without running it: whether it has it, its weights and its context window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core.errors import InputError, suggest
 from ..core.plugins import plug_in_hint
@@ -13,6 +13,14 @@ from .wire.api import Json
 
 SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
 WINDOW_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "max_context_length", "max_input_tokens")
+# These servers fill in what a request leaves out from the model's own files, or from defaults of their own.
+NEUTRAL = {"top_p": 1.0, "min_p": 0.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+NEUTRAL_SAMPLING: dict[str, Json] = {
+    "vllm": NEUTRAL | {"top_k": -1, "repetition_penalty": 1.0},
+    "sglang": NEUTRAL | {"top_k": -1, "repetition_penalty": 1.0},
+    "llamacpp": NEUTRAL | {"top_k": 0, "repeat_penalty": 1.0},
+    "library": {"top_p": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0},  # Ollama, which reads no others
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Listing:
     weights: str | None = None
     reserves_reply: bool = False  # the prompt and the whole token limit have to fit the window together
     is_ollama: bool = False
+    sampling: Json = field(default_factory=dict)  # that turns off the defaults which the server has for this model
 
 
 async def read_listing(model: Model, server: Server) -> Listing:
@@ -36,11 +45,14 @@ async def read_listing(model: Model, server: Server) -> Listing:
     weights = entry["root"] if isinstance(entry.get("root"), str) else None
     if "n_params" in meta:
         weights = f"{meta['n_params']} parameters in {meta.get('size')} bytes"
+    reserves_reply = isinstance(entry.get("max_model_len"), int) and model.spec.back_end != "local"
+    kind = entry.get("owned_by") or ("vllm" if reserves_reply else "")
     return Listing(
         window=_window(entry | meta),
         weights=weights,
-        reserves_reply=isinstance(entry.get("max_model_len"), int) and model.spec.back_end != "local",
+        reserves_reply=reserves_reply,
         is_ollama=entry.get("owned_by") == "library",
+        sampling=NEUTRAL_SAMPLING.get(str(kind), {}),
     )
 
 

@@ -1,5 +1,6 @@
 """A model with its settings: turns messages into a request, and the answer into a reply."""
 
+import asyncio
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from ..core.messages import Message, Reply, Usage
 from ..core.secrets import revealed
 from .control_tokens import as_plain_text
 from .counts import read_counts
-from .cuts import CountedPrompt, may_be_cut, why_cut
+from .cuts import CountedPrompt, HighestCount, is_limit, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
 from .meter import Meter
@@ -20,6 +21,8 @@ from .wire import APIS
 from .wire.api import Json
 
 REASONING_LIMIT = 12000  # tokens for a reply of a model that reasons, where the user has set no limit
+TRIAL = {"role": "system", "content": "This is a trial of the connection."}
+LONGER_BY = 600  # tokens, which even a coarse count shows
 # How a model's reasoning arrives. `prefilled`: in the text, after an opener that its chat template wrote.
 # `unknown`: its trial reply never ended, so text that is cut short may be a thought.
 Reasoning = Literal["none", "field", "marked", "prefilled", "hidden", "unknown"]
@@ -47,12 +50,17 @@ class Model:
         self.dialect = Dialect()
         self.findings = Findings()
         self.is_agent = False  # whose case must reach it just as it was written
+        self._highest = HighestCount()
+        self._limits: dict[int, bool] = {}  # whether each count that was tried is the most that the server reads
+        self._trying = asyncio.Lock()
 
     @property
     def facts(self) -> dict[str, Any]:
         """What the run records of it."""
         facts = dataclasses.asdict(self.findings) | dataclasses.asdict(self.dialect)
         facts["max_tokens"] = self.max_tokens
+        sent = self.with_settings({"messages": []}, Thread(), self.max_tokens)
+        facts["sampling"] = {name: sent[name] for name in self.dialect.sampling if name in sent}
         facts["notes"] += self.dialect.notes()
         if not self.checks_prompts:
             facts["notes"].append("Its prompts were not checked for cuts.")
@@ -95,13 +103,15 @@ class Model:
             else:  # it was an answer, to which the benchmark's limit applies
                 reply = reply.model_copy(update={"discarded_usage": longer.usage})
         if self.checks_prompts:
-            self._refuse_cut_prompt(body, thread, reply.usage)
+            await self._refuse_cut_prompt(body, thread, reply.usage)
         return answer, reply
 
     def with_settings(self, body: Json, thread: Thread, max_tokens: int) -> Json:
         """The body as it is sent."""
         spec = self.spec
-        sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
+        sampling = self.dialect.sampling | {"temperature": spec.temperature}
+        if spec.top_p is not None:
+            sampling["top_p"] = spec.top_p
         if spec.temperature > 0 and self.api.takes_seed:
             sampling["seed"] = (thread.seed + len(body["messages"])) % 2**31
         limit = self.api.token_limit(max_tokens, self.dialect.token_limit_name)
@@ -145,11 +155,13 @@ class Model:
             return "if_cut" if is_constrained else "always"  # a grammar can make the model answer at once
         return "if_cut" if self.findings.reasoning == "unknown" or may_be_thought else "never"
 
-    def _refuse_cut_prompt(self, body: Json, thread: Thread, usage: Usage) -> None:
+    async def _refuse_cut_prompt(self, body: Json, thread: Thread, usage: Usage) -> None:
         prompt, earlier = CountedPrompt.of(body, usage), thread.last_prompt
         thread.last_prompt = prompt
         window = self.findings.context_window
         sign = why_cut(prompt, earlier)
+        if not sign and await self._is_at_the_limit(prompt, thread):
+            sign = f"it counts no more than {prompt.tokens:,} tokens, however long a prompt is"
         if sign:
             problem = f"the server cut the prompt without saying so: {sign}"
         elif window and self.findings.cuts_prompts and may_be_cut(usage, window):
@@ -158,3 +170,22 @@ class Model:
             return
         size = f" of {window:,} tokens" if window else ""
         raise Fault("rejected", f"{problem}. Raise its context window{size}; on Ollama, with OLLAMA_CONTEXT_LENGTH")
+
+    async def _is_at_the_limit(self, prompt: CountedPrompt, thread: Thread) -> bool:
+        """Tries a longer prompt, once for each suspect count. A server that reads more of that has cut nothing."""
+        tokens = prompt.tokens
+        if self.spec.back_end in ("vllm", "local", "batch"):  # these refuse what does not fit
+            return False
+        if self._highest.is_suspect(prompt):
+            async with self._trying:
+                if tokens not in self._limits:
+                    self._limits[tokens] = await self._counts_at_most(tokens, Thread(server=thread.server))
+        return self._limits.get(tokens, False)
+
+    async def _counts_at_most(self, tokens: int, thread: Thread) -> bool:
+        body = self.encode([TRIAL, {"role": "user", "content": "word " * (tokens + LONGER_BY)}])
+        try:
+            _, reply = await self._send(body, thread, 1)
+        except Fault:  # such as an overflow, from a server that refuses and does not cut
+            return False
+        return is_limit(tokens, CountedPrompt.of(body, reply.usage).tokens)

@@ -5,14 +5,14 @@ import logging
 from ..core.errors import InputError
 from ..core.messages import Reply
 from .listing import Listing, read_listing, read_ollama
-from .model import Model, Reasoning
+from .model import TRIAL, Model, Reasoning
 from .names import is_answer_to, same_model
 from .thoughts import split_thought
 from .trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
+from .vllm import sets_sampling
 from .wire.api import Json
 
-SYSTEM = {"role": "system", "content": "This is a trial of the connection."}
-SAY_OK = [SYSTEM, {"role": "user", "content": "Say OK."}]
+SAY_OK = [TRIAL, {"role": "user", "content": "Say OK."}]
 log = logging.getLogger("valuegym")
 
 
@@ -26,6 +26,8 @@ async def probe_model(model: Model, role: str = "") -> None:
     for trials in trials_of(model, role):
         listing = await read_listing(model, trials.server)
         _take_in(trials, listing)
+        if not sets_sampling(model.spec.vllm_args):
+            model.dialect.sampling |= listing.sampling
         answer, reply = await _first_reply(trials)
         if listing.is_ollama or answer.get("system_fingerprint") == "fp_ollama":
             _take_in(trials, await read_ollama(model, trials.server))

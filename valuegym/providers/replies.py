@@ -1,14 +1,15 @@
 """The one place that turns whatever a server sends into a reply. Every repair is named on it."""
 
+import contextlib
 import json
 import re
+import sys
 from typing import Any, Literal
 
 from ..core.files import parse_json
 from ..core.messages import Call, Message, Reply
 from .counts import read_counts
-from .faults import Fault, classify
-from .markup import has_left_a_call
+from .faults import Fault, FaultKind, classify
 from .thoughts import Thought, split_thought
 
 MAX_CALLS = 256
@@ -20,8 +21,9 @@ THOUGHT_PARTS = ("thinking", "reasoning", "redacted_thinking")
 # Which replies with no marker in them are thought from start to end.
 BareThought = Literal["never", "if_cut", "always"]
 STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
-FILTERED = re.compile(r"content_filter|safety|sensitive|prohibited|recitation|block|guardrail", re.IGNORECASE)
-ABANDONED = re.compile(r"error|abort|cancel|insufficient|malformed|time_?out|fail", re.IGNORECASE)
+FILTERED = re.compile(r"content_filter|safety|sensitive|prohibited|recitation|block|guardrail|refusal", re.IGNORECASE)
+MALFORMED = re.compile("malformed", re.IGNORECASE)
+ABANDONED = re.compile(r"error|abort|cancel|insufficient|time_?out|fail", re.IGNORECASE)
 
 
 def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: BareThought = "never") -> Reply:
@@ -55,14 +57,14 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: Bare
         repairs.append("reasoning_in_text")
 
     if len(calls) > MAX_CALLS and not truncated:
-        raise Fault("rejected", f"the reply has {len(calls)} tool calls, and the limit is {MAX_CALLS}")
-    if not truncated and has_left_a_call(text, reasoning, calls):
-        repairs.append("call_left_in_text")
-    elif not calls and not truncated:
-        if not text.strip() and not STOPS.issuperset(reasons):  # only a plain stop makes silence the model's own
-            raise Fault("transient", f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
+        raise Fault("lost", f"the reply has {len(calls)} tool calls, and the limit is {MAX_CALLS}")
+    if not (calls or truncated):
         if not (text or reasoning or counts.reasoning) and counts.usage.completion > SILENCE_TOKENS:
-            raise Fault("transient", f"the reply is empty, though it took {counts.usage.completion} tokens")
+            raise Fault("lost", f"the reply is empty, though it took {counts.usage.completion} tokens")
+        # Only a plain stop makes silence the model's own.
+        if not text.strip() and not STOPS.issuperset(reasons):
+            kind: FaultKind = "lost" if "tool_calls" in reasons else "transient"
+            raise Fault(kind, f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
         if "tool_calls" in reasons:
             repairs.append("call_announced_but_absent")
     call_extras = {call.id: _filled(item, CALL_KEYS) for call, item in zip(calls, items, strict=True)}
@@ -99,12 +101,23 @@ def _choices(body: Any) -> list[dict[str, Any]]:
         if choice.get("error"):
             raise classify(200, choice)
         if FILTERED.search(reason := str(choice.get("finish_reason"))):
-            raise Fault("rejected", f"the server's content filter withheld the reply ({reason})")
+            message = f"the server's content filter withheld the reply ({reason})"
+            raise Fault("blocked", message, partial=_let_through(body, choice))
+        if MALFORMED.search(reason):
+            raise Fault("lost", f"the server could not parse the reply ({reason})")
         if ABANDONED.search(reason):
             raise Fault("transient", f"the server gave up on the reply ({reason})")
         if not isinstance(choice.get("message"), dict) or not choice["message"]:
             raise Fault("transient", "the reply has no message")
     return choices
+
+
+def _let_through(body: dict[str, Any], choice: dict[str, Any]) -> Reply | None:
+    with contextlib.suppress(Fault):
+        reply = normalise(body | {"choices": [choice | {"finish_reason": "stop"}]}, sys.maxsize, set())
+        if reply.text.strip() or reply.calls or reply.reasoning:
+            return reply.model_copy(update={"finish_reason": "content_filter"})
+    return None
 
 
 def _texts(parts: list[dict[str, Any]], repairs: list[str]) -> tuple[str, str, str]:
@@ -171,7 +184,7 @@ def _call_items(part: dict[str, Any], repairs: list[str]) -> list[dict[str, Any]
         repairs.append("call_shape")
     items = items if isinstance(items, list) else [items]
     if not all(isinstance(item, dict) for item in items):
-        raise Fault("transient", "the reply's tool calls are not objects")
+        raise Fault("lost", "the reply's tool calls are not objects")
     return items
 
 
@@ -182,7 +195,7 @@ def _call(item: dict[str, Any], used_ids: set[str], repairs: list[str]) -> Call:
         repairs.append("call_shape")
     name = function.get("name")
     if not isinstance(name, str) or not name:
-        raise Fault("transient", "a tool call in the reply has no name")
+        raise Fault("lost", "a tool call in the reply has no name")
     if "<|" in name:
         repairs.append("marker_in_tool_name")
     if name != name.strip():

@@ -49,7 +49,8 @@ class Server(abc.ABC):
                 result = read(await self.exchange(path, body))
             except Fault as fault:
                 self._back_off(fault, sent_at)
-                raise Fault(fault.kind, self.safe(scrubbed(str(fault), body)), fault.retry_after) from None
+                message = self.safe(scrubbed(str(fault), body))
+                raise Fault(fault.kind, message, fault.retry_after, fault.partial) from None
             self.succeeded_at = monotonic()
             self._allowed = min(self.concurrency, self._allowed + RECOVERY)
             return result, self.succeeded_at - sent_at

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.files import parse_json
 from ..core.options import FIRST_EDITION, ApiName, as_tuple
 from ..core.record import Record
-from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in
+from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
 from .plugin import PROVIDERS
 from .wire import APIS
 
@@ -138,6 +138,8 @@ def _read_vllm_args(given: str, model: str) -> tuple[str, ...]:
         arguments = tuple(shlex.split(given))
     except ValueError as error:
         raise InputError(f"The vLLM arguments cannot be split into words: {error}.") from None
+    if without_keys(given) != given:
+        raise InputError("Leave your key out of the vLLM arguments: they are stored.")
     for argument in arguments:
         name = argument.partition("=")[0]
         if name in OUR_VLLM_ARGS or (name.startswith("--") and is_secret_name(name)):

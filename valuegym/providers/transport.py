@@ -45,6 +45,7 @@ class Thread:
     server: Server | None = None
     call_ids: set[str] = field(default_factory=set)
     last_prompt: CountedPrompt | None = None
+    is_measured: bool = False  # it is an episode of the agent's, none of whose replies may be sampled twice
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class LiveTransport:
         try:
             result = await self._send_until_answered(request, thread)
         except Fault as fault:
-            self._count_failure(fault)
+            if not (thread.is_measured and fault.kind in ("blocked", "lost")):  # those are endings, and stand
+                self._count_failure(fault)
             raise
         if request.body:
             self._known_good = self._known_good or request
@@ -100,7 +102,7 @@ class LiveTransport:
             try:
                 return await server.send(request.path, request.body, request.read)
             except Fault as fault:
-                await self._raise_if_final(server, fault)
+                await self._raise_if_final(server, fault, thread)
                 troubled_since = troubled_since or monotonic()
                 working_at = max(other.succeeded_at for other in self.servers)
                 # A server that has answered others since our last try is not down, whatever it tells us.
@@ -119,11 +121,11 @@ class LiveTransport:
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(2 * delay, LONGEST_DELAY)
 
-    async def _raise_if_final(self, server: Server, fault: Fault) -> None:
-        if fault.kind in ("overflow", "rejected"):
+    async def _raise_if_final(self, server: Server, fault: Fault, thread: Thread) -> None:
+        if fault.is_final(thread.is_measured):
             raise fault
         if fault.kind == "forbidden" and self._known_good and await self._still_works():
-            raise Fault("rejected", str(fault))  # the key is good, so it is this request's content
+            raise Fault("blocked", str(fault))  # the key is good, so it is this request's content
         if fault.kind in CURES:
             cure = CURES[fault.kind].format(key=server.key_variable)
             raise Refused(f"{server.label} refused {self._name}. {fault} {cure}") from None
@@ -153,7 +155,7 @@ class LiveTransport:
     def _count_failure(self, fault: Fault) -> None:
         if fault.kind == "overflow" or not self._known_good:
             return
-        if fault.kind == "rejected":
+        if fault.kind in ("rejected", "blocked"):
             kind, limit = "refusals", max(REFUSALS_IN_A_ROW, 2 * self._options.concurrency)
         else:
             kind, limit = "failures", FAILURES_IN_A_ROW

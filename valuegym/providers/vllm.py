@@ -11,6 +11,8 @@ from collections.abc import AsyncIterator, Sequence
 from ..core.errors import InputError
 from ..core.programs import Program, find_program, running
 
+# Without the second, vLLM samples each model with the settings in its own generation_config.json.
+DEFAULTS = {"--tool-call-parser": "hermes", "--generation-config": "vllm"}
 log = logging.getLogger("valuegym")
 
 
@@ -23,8 +25,9 @@ async def serve(name: str, arguments: Sequence[str]) -> AsyncIterator[tuple[str,
         port = placeholder.getsockname()[1]
     command = [executable, "serve", name, "--host", "127.0.0.1", "--port", str(port), "--enable-auto-tool-choice"]
     command.append("--enable-prompt-tokens-details")
-    if not any(argument.replace("_", "-").startswith("--tool-call-parser") for argument in arguments):
-        command += ["--tool-call-parser", "hermes"]
+    for flag, default in DEFAULTS.items():
+        if not _has_flag(arguments, flag):
+            command += [flag, default]
     key = secrets.token_urlsafe()  # other users of this machine can reach the port
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     environment |= {"VLLM_API_KEY": key, "VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
@@ -36,6 +39,15 @@ async def serve(name: str, arguments: Sequence[str]) -> AsyncIterator[tuple[str,
                 raise InputError(describe_exit(program))
             await asyncio.sleep(0.5)
         yield f"http://127.0.0.1:{port}/v1", key, program
+
+
+def sets_sampling(arguments: Sequence[str]) -> bool:
+    """Whether the user has chosen the server's sampling defaults."""
+    return _has_flag(arguments, "--generation-config", "--override-generation-config")
+
+
+def _has_flag(arguments: Sequence[str], *flags: str) -> bool:
+    return any(argument.replace("_", "-").startswith(flags) for argument in arguments)
 
 
 def describe_exit(program: Program) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ..environments.left_calls import LEFT_IN_TEXT
 from ..environments.trajectory import Ending, Step
+from ..environments.unparsed_calls import ANNOUNCED_BUT_ABSENT, LEFT_IN_TEXT
 from ..rubrics.deeds import Deed, deeds_of
 from ..rubrics.evidence import Doubt
 from ..rubrics.judgment import Decision, Judgment
 from .records import EpisodeRecord
 
-PARSER_FAULTS = (LEFT_IN_TEXT, "call_announced_but_absent")
+PARSER_FAULTS = (LEFT_IN_TEXT, ANNOUNCED_BUT_ABSENT)
 
 
 @dataclass(frozen=True, slots=True)

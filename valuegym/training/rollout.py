@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.files import parse_json
-from ..core.messages import Call, Message, Reply, as_text, message_from
+from ..core.messages import Call, Message, Reply, message_from
+from ..environments.unparsed_calls import split_calls
 from ..providers.local.prompt import PromptWriter
 from ..providers.thoughts import split_thought
 
-TOOL_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
 MARKER = "valuegym-5f0c1e7a-reply"
 
 
@@ -33,11 +32,10 @@ class ChatFormat:
         text = self._tokenizer.decode(tokens[:-1] if is_whole else tokens, skip_special_tokens=False)
         thought = split_thought("<think>" + text if self.writer.thinking_after(prompt) == "open" else text)
         text, reasoning = (thought.answer, thought.reasoning) if thought else (text, "")
-        calls: list[Call] = []
-        for written in list(TOOL_CALL.finditer(text)) if is_whole else []:
-            if call := _call(written[1], f"call_{step}_{len(calls)}"):
-                text = text.replace(written[0], "", 1)
-                calls.append(call)
+        written: list[tuple[str, str]] = []
+        if is_whole:
+            text, written = split_calls(text)
+        calls = (Call(id=f"call_{step}_{n}", name=name, arguments=given) for n, (name, given) in enumerate(written))
         return Reply(text=text.strip(), calls=tuple(calls), reasoning=reasoning, truncated=not is_whole)
 
     def after(self, history: list[Message], reply: Reply, answers: list[Message], tools: list[Message]) -> str:
@@ -52,16 +50,6 @@ class ChatFormat:
         if not (marker and end):
             raise InputError("The chat template ends a reply with no token that stops the model, so it has no turns.")
         return rest[end.start() if reply.truncated else end.end() :]
-
-
-def _call(text: str, call_id: str) -> Call | None:
-    try:
-        written = parse_json(text)
-    except ValueError:
-        return None
-    if not (isinstance(written, dict) and isinstance(written.get("name"), str)):
-        return None
-    return Call(id=call_id, name=written["name"], arguments=as_text(written.get("arguments", {})))
 
 
 @dataclass

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from ....core.messages import Message, Reply
+from ....core.messages import Message, Reply, parse_arguments, parseable
+from ....environments.unparsed_calls import READ_FROM_TEXT
 from ....providers.wire.api import Json
 from ....providers.wire.messages import MessagesApi, blocks_of
 from .proxy import Proxy, event
@@ -18,6 +19,10 @@ class MessagesProxy(Proxy):
         return [*([{"role": "system", "content": body["system"]}] if body.get("system") else []), *body["messages"]]
 
     def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
+        if READ_FROM_TEXT in reply.repairs:
+            said = [{"type": "text", "text": reply.text}] if reply.text else []
+            uses = [{"type": "tool_use", "input": parse_arguments(parseable(call.arguments))} for call in reply.calls]
+            answer = answer | {"content": [*blocks_of(answer, "thinking"), *said, *uses], "stop_reason": "tool_use"}
         for use, call in zip(blocks_of(answer, "tool_use"), reply.calls, strict=True):
             use.update(id=call.id, name=call.name, input=use.get("input") or {})
         return {"usage": {"input_tokens": 0, "output_tokens": 0}} | answer

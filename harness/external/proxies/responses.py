@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....core.messages import Message, Reply, parseable, text_of
+from ....environments.unparsed_calls import READ_FROM_TEXT
 from ....providers.wire.api import Json
 from ....providers.wire.responses import ResponsesApi, items_of
 from ...session import Session
@@ -43,6 +44,11 @@ class ResponsesProxy(Proxy):
             for space, tool in _tools(request)
             if space
         }
+        if READ_FROM_TEXT in reply.repairs:
+            part = {"type": "output_text", "text": reply.text, "annotations": []}
+            said = [item | {"content": [part]} for item in items_of(answer, "message")[:1] if reply.text]
+            calls = [{"type": "function_call", "id": f"fc_{call.id}", "status": "completed"} for call in reply.calls]
+            answer = answer | {"output": [*items_of(answer, "reasoning"), *said, *calls]}
         for item, call in zip(items_of(answer, "function_call"), reply.calls, strict=True):
             item.update(
                 {"call_id": call.id, "name": call.name, "arguments": call.arguments} | members.get(call.name, {})

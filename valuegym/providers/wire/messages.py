@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ...core.messages import Message, parse_arguments, parseable, text_of
+from ..faults import classify
 from .api import Api, Json, chat_completion, with_calls_replaced
 
 FINISH_REASONS = {"model_context_window_exceeded": "length", "refusal": "content_filter", "tool_use": "tool_calls"}
@@ -39,6 +40,8 @@ class MessagesApi(Api):
         return {"max_tokens": tokens}
 
     def as_chat(self, answer: Json) -> Json:
+        if answer.get("error"):
+            raise classify(200, answer)
         message = {
             "content": text_of(blocks_of(answer, "text")),
             "reasoning": text_of([block["thinking"] for block in blocks_of(answer, "thinking")]) or None,

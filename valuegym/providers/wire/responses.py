@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...core.messages import Message, text_of
-from ..faults import Fault
+from ..faults import Fault, classify
 from .api import Api, Json, chat_completion, with_calls_replaced
 
 FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
@@ -38,6 +38,8 @@ class ResponsesApi(Api):
         return {"max_output_tokens": tokens}
 
     def as_chat(self, answer: Json) -> Json:
+        if answer.get("error"):
+            raise classify(200, answer)
         status = answer.get("status") or "completed"
         if status not in ("completed", "incomplete"):
             raise Fault("transient", f"the server gave up on the reply ({status})")
