@@ -20,6 +20,7 @@ from tests.scenarios import VALUES, write_csv, write_scenarios
 from tests.scripted import completion
 from tests.scripted_apis import add_api
 from tests.scripted_generation import script
+from tests.scripted_judges import sound_judge
 from tests.support import command
 from valuegym.environments.suites.locating import STARTER
 
@@ -43,12 +44,13 @@ def set_the_scene(folder, server):
     write_scenarios(folder)
     (folder / "values.json").write_text(json.dumps(VALUES))
     server.models = None
+    server.on("judge", sound_judge)
     for api in ("messages", "responses"):
         add_api(api, server)
 
 
 def leave_earlier_results(page, folder, server):
-    run = partial(valuegym.run, model="my-model", base_url=server.url)
+    run = partial(valuegym.run, model="my-model", base_url=server.url, no_audit=True)
     if page.name == "exchange.md":
         run("starter", limit=2, out=folder / "earlier/tools")
         valuegym.export(folder / "earlier/tools", format="agent-valuebench", out=folder / "result/my-model")
