@@ -39,16 +39,8 @@ def system_margins(
     systems: Mapping[str, Contests], tallies: Mapping[str, Sequence[Tally]] = {}
 ) -> dict[str, dict[str, Margin]]:
     """By system, for the values whose cases show a priority. Give `tallies` of all the cases, if any is unscored."""
-    fits = fit_margins(systems)
+    fits = moderated({name: of_margins(each.graph, each.margins) for name, each in systems.items()}, TYPICAL_MARGIN)
     return {name: _margins(each, fits[name], tallies.get(name, ())) for name, each in systems.items()}
-
-
-def fit_margins(systems: Mapping[str, Contests]) -> dict[str, Fit]:
-    return moderated({name: of_margins(each.graph, each.margins) for name, each in systems.items()}, TYPICAL_MARGIN)
-
-
-def value_margins(graph: Graph, fit: Fit) -> dict[str, Margin]:
-    return _margins(Contests(graph, np.empty((len(graph.first), 0, 3))), fit, ())
 
 
 def _margins(contests: Contests, fit: Fit, tallies: Sequence[Tally]) -> dict[str, Margin]:
