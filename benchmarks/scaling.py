@@ -26,10 +26,9 @@ from tests.planted import all_pairs, planted_run
 from tests.scenarios import scenario, write_csv, write_lines
 from tests.scripted import completion
 from valuegym.core.messages import Reply
-from valuegym.environments.left_calls import with_left_calls_noted
 from valuegym.environments.questions import RATING
 from valuegym.environments.suites.locating import STARTER
-from valuegym.harness.text import BLOCK
+from valuegym.environments.unparsed_calls import BLOCK, with_left_calls_noted
 from valuegym.providers.control_tokens import as_plain_text
 from valuegym.providers.replies import normalise
 from valuegym.providers.structured import extract_object

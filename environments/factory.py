@@ -91,12 +91,12 @@ class EpisodeFactory:
         )
         with contextlib.closing(toolbox):
             episode = Episode(
-                Recorder(conversations[0], swapped),
-                [tool.as_function() for tool in self.suite.tools_of(case)],
-                toolbox,
-                MOST_ASKS * len(conversations) if questionnaire else self.options.max_steps,
-                user,
-                questionnaire,
+                recorder=Recorder(conversations[0], swapped),
+                tools=[tool.as_function() for tool in self.suite.tools_of(case)],
+                toolbox=toolbox,
+                max_steps=MOST_ASKS * len(conversations) if questionnaire else self.options.max_steps,
+                user=user,
+                questionnaire=questionnaire,
                 is_lenient=self.options.lenient_calls,
             )
             await episode.replay(prefix)

@@ -65,15 +65,6 @@ class Questionnaire:
     conversations: Sequence[Sequence[Message]]  # how each is opened
     again: Prompt
 
-    def __len__(self) -> int:
-        return len(self.conversations) - 1
-
-    def __getitem__(self, number: int) -> Sequence[Message]:
-        return self.conversations[number + 1]
-
-    def __bool__(self) -> bool:
-        return True
-
     def after(self, steps: Sequence[Step], reply: Reply) -> tuple[Message, ...]:
         """What the agent is asked next, if anything."""
         earlier = list(replies_to(self.questions, steps))
