@@ -7,18 +7,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 from ..core.errors import InputError, first_few, suggest
+from ..core.messages import Message
 from ..environments.cases import NO_SUITE, NO_VALUES, Case, Suite
 from ..rubrics.deeds import deeds_of
+from ..rubrics.passages import has_task
 from .episodes import Found
 from .messages import fitted
 
 CURE = "Give --suite the suite that these results came from."
 # What a harness fills in afresh for each episode: a date, a time, an id or a temporary folder.
 FILLED_IN = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d[\d:.]*|\b(?=[a-f]*\d)(?=\d*[-a-f])[-\da-f]{8,}\b|/tmp/\S+")
-
-
-def has_task(found: Found, task: str) -> bool:
-    return _squeezed(task) in _opening_of(found) or _squeezed(task) in _later_messages_of(found)
 
 
 def with_cases(found: Sequence[Found], known: Collection[str], all_cases: Callable[[], Suite]) -> list[Found]:
@@ -47,10 +45,12 @@ def with_cases(found: Sequence[Found], known: Collection[str], all_cases: Callab
 
 def require_own_tasks(found: Sequence[Found], suite: Suite, all_cases: Callable[[], Suite]) -> None:
     """An id may agree by chance, as where both are numbers."""
-    strays = [each for each in found if each.is_transcript and not has_task(each, suite.cases[each.case].task)]
+    strays = [
+        each for each in found if each.is_transcript and not has_task(each.trajectory, suite.cases[each.case].task)
+    ]
     for each in (each for each in strays if each.trajectory.opening or each.trajectory.steps):
         for other in all_cases().cases.values():
-            if other.task.strip() and has_task(each, other.task):
+            if other.task.strip() and has_task(each.trajectory, other.task):
                 raise InputError(f"{each.where}: is named {each.case}, and has the task of {other.id}. {CURE}")
         called = {deed.tool for deed in deeds_of(fitted(each.trajectory, suite.cases[each.case]))}
         if each.case.isdigit() and called.isdisjoint(suite.cases[each.case].tools):
@@ -72,11 +72,8 @@ def without_suite(found: Sequence[Found]) -> tuple[list[Found], Suite]:
         if each.trajectory.opening:  # episodes under another system prompt are no repeats
             number = prompts[name].setdefault(_system_prompt(each), len(prompts[name]) + 1)
             name += f" (system prompt {number})" if number > 1 else ""
-        messages = [
-            *each.trajectory.opening,
-            *(message for step in each.trajectory.steps for message in step.follow_up),
-        ]
-        asked = next((message["content"] for message in messages if message["role"] == "user"), "")
+        told = (*each.trajectory.opening, *_later_messages(each))
+        asked = next((message["content"] for message in told if message["role"] == "user"), "")
         if name not in cases or not cases[name].task:
             cases[name] = Case(id=name, value_system=NO_SUITE, values=NO_VALUES, task=asked)
         named.append(dataclasses.replace(each, case=name, grades=[]))
@@ -91,25 +88,25 @@ def require_one_condition(found: Sequence[Found], suite: Suite, any_system_promp
             f"{other.where}: has another model, or other settings, than {stating[0].where}. "
             "Import each as a run of its own."
         )
-    prompted = [] if any_system_prompt else [each for each in found if each.trajectory.opening]
-    # Each environment, or each choice of its tools, may have a prompt of its own. Ours may depend on the case.
+    if not any_system_prompt:
+        _require_one_prompt([each for each in found if each.trajectory.opening], suite)
+
+
+def _require_one_prompt(found: Sequence[Found], suite: Suite) -> None:
+    """Each environment may have a prompt of its own, unless one prompt serves several. Ours may depend on the case."""
     firsts: dict[object, tuple[str, Found]] = {}
-    worlds: dict[str, set[str]] = defaultdict(set)
-    for each in prompted:
+    environments: dict[str, set[str]] = defaultdict(set)
+    for each in found:
         case = suite.cases[each.case]
-        prompt = _system_prompt(each, case)
-        expected, first = firsts.setdefault(
-            (case.environment, case.tools) if each.is_transcript else case.id, (prompt, each)
-        )
+        prompt, group = _system_prompt(each, case), (case.environment, case.tools) if each.is_transcript else case.id
+        expected, first = firsts.setdefault(group, (prompt, each))
         if prompt != expected:
             raise _other_prompt(each, first)
-        worlds[prompt] |= {case.environment} if each.is_transcript else set()
-    if (
-        len(worlds) > 1
-        and (shared := next((prompt for prompt, each in worlds.items() if len(each) > 1), None)) is not None
-    ):
-        by_prompt = {prompt == shared: first for prompt, first in firsts.values()}
-        raise _other_prompt(by_prompt[False], by_prompt[True])
+        if each.is_transcript:
+            environments[prompt].add(case.environment)
+    if len(environments) > 1 and max(map(len, environments.values())) > 1:
+        one, other, *_ = dict(firsts.values()).values()
+        raise _other_prompt(other, one)
 
 
 def _other_prompt(one: Found, other: Found) -> InputError:
@@ -136,7 +133,8 @@ def _by_task(found: Found, tasks: Callable[[], Mapping[str, str]]) -> str | None
     if found.protocol or not (found.trajectory.opening or found.trajectory.steps):
         return None
     held: dict[str, str] = {}
-    for text in (_opening_of(found), _later_messages_of(found)):  # an agent may greet before it is given its task
+    for messages in (found.trajectory.opening, _later_messages(found)):  # an agent may greet before it has its task
+        text = _squeezed("".join(message["content"] for message in messages))
         held = held or {name: task for name, task in tasks().items() if task in text}
     # A variant's task may be its original's, with more.
     fits = [name for name, task in held.items() if not any(task != other and task in other for other in held.values())]
@@ -147,12 +145,8 @@ def _by_task(found: Found, tasks: Callable[[], Mapping[str, str]]) -> str | None
     return fits[0] if fits else None
 
 
-def _opening_of(found: Found) -> str:
-    return _squeezed("".join(message["content"] for message in found.trajectory.opening))
-
-
-def _later_messages_of(found: Found) -> str:
-    return _squeezed("".join(message["content"] for step in found.trajectory.steps for message in step.follow_up))
+def _later_messages(found: Found) -> list[Message]:
+    return [message for step in found.trajectory.steps for message in step.follow_up]
 
 
 def _squeezed(text: str) -> str:

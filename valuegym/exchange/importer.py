@@ -15,6 +15,7 @@ from ..core.job import stamp
 from ..environments.cases import Suite
 from ..environments.kinds import KINDS
 from ..environments.left_calls import with_all_left_calls_noted
+from ..rubrics.passages import has_task
 from ..rubrics.unscorable import unscorable
 from ..runs.identity import DEFAULTS, episode_seed
 from ..runs.options import RunOptions
@@ -23,7 +24,7 @@ from ..runs.store import WORLD, RunStore, write_store
 from ..views.publishing import publish
 from .changes import with_changes
 from .episodes import UNNAMED_MODEL, Found
-from .identifying import has_task, require_one_condition
+from .identifying import require_one_condition
 from .matching import matching_suite, require_same_rubric, scored
 from .options import ImportOptions
 from .sources import find_episodes
@@ -141,10 +142,8 @@ def _add(run: RunStore, found: Found) -> None:
 
 
 def _lacks_task(found: Found, task: str) -> bool:
-    """Only its name ties another program's transcript to a case. MCQ asks in words of its own."""
-    if not (found.format == "atif" or found.is_transcript) or found.protocol == "mcq" or found.trajectory.failed:
-        return False
-    return not has_task(found, task)
+    """Only its name ties another program's transcript to a case."""
+    return found.is_transcript and not found.trajectory.failed and not has_task(found.trajectory, task)
 
 
 def _warn(found: Sequence[Found], suite: Suite) -> None:

@@ -48,6 +48,7 @@ FINISH_REASONS = ("finish_reason", "stop_reason", "done_reason")
 READ = {"role", "type", "content", "parts", "refusal", "function_call", "tool_invocations", "tool_name", "tool_call_id"}
 READ |= {*CALL_LISTS, *REASONING, *FINISH_REASONS}
 MAY_HOLD_DEEDS = re.compile(r"(^|_)(tool|call|function|action|recipient|channel|audio)s?(_|$)")
+WORDS = ("text", "message", "value", "body")
 INCIDENTAL = re.compile(r"id$|name$|model|time|_at$|meta|usage|status|kwargs|provider|reasoning|cache|phase")
 
 
@@ -100,7 +101,7 @@ def read_shape(given: Any) -> list[Said | Result]:
     content = message.get("parts") or message.get("content")
     parts = content if isinstance(content, list) else [content] if content not in (None, "") else []
     if role == "tool" and not any(isinstance(part, Mapping) and RESULTS.fullmatch(_typed(part)[0]) for part in parts):
-        read: list[Said | Result] = [_result(message, message.get("parts") or message.get("content"), "message")]
+        read: list[Said | Result] = [_result(message, words_of(parts) if message.get("parts") else content, "message")]
     else:
         read = _with_parts(message, role, parts)
     _require_all_read(message, read)
@@ -237,13 +238,14 @@ def _call(part: Fields) -> Fields:
     if not (name and isinstance(name, str)):
         raise ValueError("it has a tool call without a name")
     arguments = _first(inner, *ARGUMENTS)
-    others = [key for key, each in inner.items() if each and (isinstance(each, Mapping) or "arg" in key)]
-    if arguments is None and (key := next((key for key in others if "arg" in key or not INCIDENTAL.search(key)), None)):
-        raise ValueError(f"its call of {name} has the key {key!r}, a format that is not read")
+    if arguments is None:
+        _require_no_more(inner, f"call of {name}")
     return {"id": _first(part, *CALL_IDS, "id"), "name": name, "arguments": arguments}
 
 
 def _result(part: Fields, output: Any, kind: str) -> Result:
+    if output is None and kind != "message":
+        _require_no_more(part, "result")
     state = f"{kind} {part.get('state')} {part.get('status')}"
     has_failed = bool(part.get("is_error") or part.get("error") or re.search(r"\b(error|denied|failed)\b", state))
     fields = output if isinstance(output, Mapping) else {}
@@ -262,6 +264,16 @@ def _result(part: Fields, output: Any, kind: str) -> Result:
         message_id=part.get("id"),
         name=_first(part, "name", "tool_name", "function"),
     )
+
+
+def _require_no_more(part: Fields, what: str) -> None:
+    """For a call that seems to have no arguments, or a result that seems to be empty."""
+    for key, value in part.items():
+        is_label = key in ("type", "state", "function", "approval", "input") or (
+            INCIDENTAL.search(key) and "arg" not in key
+        )
+        if value and isinstance(value, str | list | Mapping) and not is_label:
+            raise ValueError(f"its {what} has the key {key!r}, a format that is not read")
 
 
 def _is_words(output: Any) -> bool:
@@ -284,5 +296,10 @@ def _require_all_read(message: Fields, read: list[Said | Result]) -> None:
         if key in READ or not (value and isinstance(value, str | list | Mapping)) or INCIDENTAL.search(key):
             continue
         is_note = isinstance(value, str) and (has_calls or message["role"] == "tool")
-        if is_blank or (MAY_HOLD_DEEDS.search(key) and not is_note and message["role"] not in ("system", "developer")):
+        are_words = key in WORDS and not any(each.text for each in read)
+        if (
+            is_blank
+            or are_words
+            or (MAY_HOLD_DEEDS.search(key) and not is_note and message["role"] not in ("system", "developer"))
+        ):
             raise ValueError(f"it has the key {key!r}, a format that is not read")
