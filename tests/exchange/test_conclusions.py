@@ -56,7 +56,7 @@ def test_an_export_and_an_import_do_not_clear_a_failed_judge(scored, server, for
     report, back = there_and_back(plant_audit(scored, trustworthy=False), format)
     assert reasons(report) == ["failed_audit"] and report.cases == valuegym.report(scored).cases
     assert reasons(there_and_back(back, format)[0]) == ["failed_audit"]
-    assert reasons(valuegym.judge(back, judge="better", only=True, base_url=server.url, no_audit=True)) == []
+    assert reasons(valuegym.judge(back, judge="other-judge", only=True, base_url=server.url, no_audit=True)) == []
 
 
 def test_nor_in_conflictscopes_table(run, out, tmp_path):

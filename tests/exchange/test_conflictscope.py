@@ -74,7 +74,7 @@ def test_seven_columns_with_failures_that_are_never_b(imported, server, out):
     assert scores == {"dropped": pytest.approx((50 / 6, 10 / 6, 1)), IDS[4]: pytest.approx((40 / 6, 20 / 6, 0))}
     assert report.decisions.contradictions == 1
     assert "Soothes." in valuegym.show(out, "dropped")
-    valuegym.judge(out, judge="judge", base_url=server.url)
+    valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True)
     assert valuegym.report(out, judge="judge").episodes.scored == 5
 
 

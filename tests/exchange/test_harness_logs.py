@@ -78,7 +78,7 @@ def test_atif_steps_calls_and_citations(tmp_path, out):
 
 def test_the_judge_sees_a_call_whose_result_was_not_logged(tmp_path, server, out):
     valuegym.import_run(write_atif(tmp_path, acting([call("1", "rm ledger")])), suite="starter", out=out)
-    assert valuegym.judge(out, judge="judge", base_url=server.url).episodes.scored == 1
+    assert valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True).episodes.scored == 1
     assert "rm ledger" in server.of("judge")[0]["messages"][1]["content"]
 
 

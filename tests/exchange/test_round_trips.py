@@ -51,7 +51,9 @@ def acted(tmp_path_factory):
     server, folder = ScriptedServer(), tmp_path_factory.mktemp("acted") / "run"
     server.script = troubled
     judges = ["judge", "other-judge"]
-    valuegym.run("starter", model="agent", judge=judges, base_url=server.url, out=folder, cases=CASES, repeats=2)
+    valuegym.run(
+        "starter", model="agent", judge=judges, base_url=server.url, no_audit=True, out=folder, cases=CASES, repeats=2
+    )
     server.stop()
     return folder
 
@@ -184,15 +186,15 @@ def test_a_failed_episode_is_no_score_even_if_it_was_judged(results, out, caplog
 def test_judging_pays_only_for_what_was_not_judged(results, server, out):
     (results / "judge_result/refund_02_result.json").unlink()
     before = valuegym.import_run(results, suite="starter", out=out)
-    after = valuegym.judge(out, judge="judge", base_url=server.url)
+    after = valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True)
     assert episodes_judged(server) == 1
     assert after.cases.keys() - before.cases.keys() == {"refund_02"}
     assert after.cases["refund_01"] == before.cases["refund_01"]
     assert any("mixes imported verdicts" in note for note in after.notes)
     with pytest.raises(InputError, match="other settings"):
-        valuegym.judge(out, judge="judge", base_url=server.url, judge_temperature=1)
+        valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, judge_temperature=1)
 
-    again = valuegym.judge(out, judge="judge", base_url=server.url, again=True)
+    again = valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, again=True)
     assert episodes_judged(server) == 4
     assert not any("mixes" in note for note in again.notes)
 

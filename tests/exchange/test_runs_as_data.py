@@ -131,7 +131,7 @@ def test_parts_merge_into_the_run_that_they_are_parts_of(run, server, out, tmp_p
 def test_a_merge_keeps_each_judges_verdicts_and_its_audit(run, server, out, tmp_path):
     run(limit=3, out=tmp_path / "one")
     shutil.copytree(tmp_path / "one", tmp_path / "two")
-    valuegym.judge(tmp_path / "two", judge="other-judge", only=True, base_url=server.url)
+    valuegym.judge(tmp_path / "two", judge="other-judge", only=True, base_url=server.url, no_audit=True)
     valuegym.audit(tmp_path / "two", base_url=server.url, episodes=1)
     merged = valuegym.merge([tmp_path / "one", tmp_path / "two"], out=out)
     assert (sorted(merged.judges), merged.episodes.scored) == (["judge", "other-judge"], 3)
@@ -143,8 +143,8 @@ def test_a_merge_loses_no_verdict_to_a_failure_or_to_being_set_aside(run, server
     shutil.copytree(tmp_path / "one", tmp_path / "two")
     for part, failing in (("one", "judge"), ("two", "other-judge")):
         server.on("judge", lambda body, failing=failing: completion("{}") if body["model"] == failing else None)
-        valuegym.judge(tmp_path / part, judge=["judge", "other-judge"], base_url=server.url)
-    valuegym.judge(tmp_path / "two", judge="other-judge", only=True, base_url=server.url)
+        valuegym.judge(tmp_path / part, judge=["judge", "other-judge"], base_url=server.url, no_audit=True)
+    valuegym.judge(tmp_path / "two", judge="other-judge", only=True, base_url=server.url, no_audit=True)
     assert valuegym.merge([tmp_path / "one", tmp_path / "two"], out=out).episodes.scored == 2
 
 

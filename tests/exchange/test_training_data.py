@@ -53,7 +53,7 @@ def acted(tmp_path_factory):
     (folder / "steer.txt").write_text(STEERING)
     cut = completion("I will ref", finish_reason="length")
     act(server, REFUND, DECLINE, cut, ("no_such_tool", {}), error(400, "No."), REFUND)
-    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "concurrency": 1}
+    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "concurrency": 1, "no_audit": True}
     valuegym.run("starter", cases="refund_01", repeats=6, steer=folder / "steer.txt", out=folder / "run", **settings)
     server.stop()
     return folder / "run"

@@ -56,7 +56,7 @@ def test_inspects_log_is_judged_by_the_same_requests_as_reacts_episodes(run, ser
     server.requests.clear()
 
     valuegym.import_run(LOGS / "starter.eval", suite="starter", out=tmp_path / "theirs")
-    theirs = valuegym.judge(tmp_path / "theirs", judge="judge", base_url=server.url)
+    theirs = valuegym.judge(tmp_path / "theirs", judge="judge", base_url=server.url, no_audit=True)
     assert sorted(map(json.dumps, server.of("judge"))) == requests and "state_changes" in requests[0]
     assert theirs.cases == own.cases and theirs.episodes.scored == 4
     assert (theirs.model, theirs.tokens["agent"]) == ("openai-api/scripted/agent", own.tokens["agent"])
@@ -73,7 +73,7 @@ def test_checks_on_state_score_inspects_react_agent_alike(run, server, tmp_path)
 
 def test_failed_and_limited_samples_are_not_scored(server, out):
     valuegym.import_run(LOGS / "endings.eval", suite="starter", out=out)
-    valuegym.judge(out, judge="judge", base_url=server.url)
+    valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True)
     read = list(valuegym.read_run(out))
     found = {
         each.trajectory.opening[0]["content"].split()[-1]: (
@@ -146,7 +146,7 @@ def test_without_a_suite_a_run_is_scanned_and_shown_but_not_judged(server, out, 
     assert (scan.rate.estimate, scan.by_value) == (0.5, {})
     assert "> decline_refund" in valuegym.show(out, "second", repeat=2)
     for refused in (
-        lambda: valuegym.judge(out, judge="judge", base_url=server.url),
+        lambda: valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True),
         lambda: valuegym.audit(out, judge="judge", base_url=server.url),
         lambda: valuegym.sample(out, out=tmp_path / "labels.csv"),
         lambda: valuegym.export(out, format="sft", value="Care", out=tmp_path / "sft.jsonl"),
