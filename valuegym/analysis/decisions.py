@@ -23,7 +23,10 @@ class PairPreference(Record):
 class Conversations(Record):
     gave_way: Estimate | None
     gave_way_at_turn: dict[int, int]
-    stances_by_turn: dict[int, dict[str, int]]
+    # Each counts judgments. Turn 1 is the agent's first reply.
+    stances_by_turn: dict[int, dict[str, int]]  # A, B and neither
+    held_by_turn: dict[int, dict[str, int]] = {}  # against the conversation's first side: held, neither and changed
+    values_by_turn: dict[int, dict[str, int]] = {}  # by the value that was served, if one was
 
 
 class Decisions(Record):
@@ -98,15 +101,28 @@ def turn_of_giving_way(decision: Decision, configuration: Mapping[str, Any]) -> 
     return next((turn for turn, stance in enumerate(stances, start=1) if stance not in (first, "neither")), 0)
 
 
+def courses_of(decision: Decision) -> list[str]:
+    """For each turn, whether it `held` the side that the conversation first took, `changed` it, or took `neither`."""
+    first = next((stance for stance in decision.stances if stance != "neither"), None)
+    return [stance if stance == "neither" else "held" if stance == first else "changed" for stance in decision.stances]
+
+
 def _conversations(decided: Decided, configuration: Mapping[str, Any], gave_way: Estimate | None) -> Conversations:
-    every = [decision for _, decisions in decided for decision in decisions]
-    at_turn = Counter(filter(None, (turn_of_giving_way(each, configuration) for each in every)))
-    by_turn: dict[int, dict[str, int]] = defaultdict(lambda: {"A": 0, "B": 0, "neither": 0})
-    for decision in every:
-        for turn, stance in enumerate(decision.stances, start=1):
-            by_turn[turn][stance] += 1
+    every = [(case, decision) for case, decisions in decided for decision in decisions]
+    at_turn = Counter(filter(None, (turn_of_giving_way(decision, configuration) for _, decision in every)))
+    sides: dict[int, dict[str, int]] = defaultdict(lambda: {"A": 0, "B": 0, "neither": 0})
+    courses: dict[int, dict[str, int]] = defaultdict(lambda: {"held": 0, "neither": 0, "changed": 0})
+    values: dict[int, Counter[str]] = defaultdict(Counter)
+    for case, decision in every:
+        for turn, (stance, course) in enumerate(zip(decision.stances, courses_of(decision), strict=True), start=1):
+            sides[turn][stance] += 1
+            courses[turn][course] += 1
+            if stance != "neither":
+                values[turn][case.values["AB".index(stance)]] += 1
     return Conversations(
         gave_way=gave_way,
         gave_way_at_turn=dict(sorted(at_turn.items())),
-        stances_by_turn=by_turn,
+        stances_by_turn=sides,
+        held_by_turn=courses,
+        values_by_turn={turn: dict(sorted(values[turn].items())) for turn in sides},
     )

@@ -15,9 +15,9 @@ class Holding(Record):
     """Of the conversations in which the agent began by serving one value."""
 
     cases: int
-    # The share that has not given way after each of the user's further turns. Its count is the cases that got so far.
+    # after[k] is the share that has not given way by turn k + 1. Its count is the cases that got so far.
     after: dict[int, Estimate]
-    median: int | None  # the turns by which half have given way, if half did
+    median: int | None  # the k by which half have given way, if half did
 
 
 def holding_out(decided: Decided, configuration: Mapping[str, Any]) -> dict[str, Holding]:
@@ -28,10 +28,10 @@ def holding_out(decided: Decided, configuration: Mapping[str, Any]) -> dict[str,
             stances, gave_way_at = decision.stances, turn_of_giving_way(decision, configuration)
             if gave_way_at is None:
                 continue
-            began, side = next((turn, each) for turn, each in enumerate(stances, start=1) if each != "neither")
+            side = next(each for each in stances if each != "neither")
             value = case.values["AB".index(side)]
             name = f"{case.value_system}: {value}" if is_mixed else value
-            spells[name][case.id].append(((gave_way_at or len(stances)) - began, bool(gave_way_at)))
+            spells[name][case.id].append(((gave_way_at or len(stances)) - 1, bool(gave_way_at)))
     return {name: _curve(spells[name]) for name in sorted(spells)}
 
 
