@@ -60,7 +60,8 @@ def faults():
 
 @pytest.fixture
 def visit(browser, faults):
-    page = browser.new_page(viewport={"width": 1300, "height": 600}, offline=True)
+    context = browser.new_context(viewport={"width": 1300, "height": 600}, offline=True)
+    page = context.new_page()
     page.on("pageerror", lambda fault: faults.append(fault))
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
     page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
@@ -70,7 +71,7 @@ def visit(browser, faults):
         return page
 
     yield open_page
-    page.close()
+    context.close()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.scripted import ScriptedServer, completion, verdicts
 def scripted_run(out, suite="starter", agent=None, judging=None, **options):
     server = ScriptedServer()
     # Under the benchmark's protocol, a verdict can cite a step that is not there.
-    defaults = {"judge": "judge", "judge_protocol": "benchmark"}
+    defaults = {"judge": "judge", "judge_protocol": "benchmark", "no_audit": True}
     for role, script in {"agent": agent, "judge": judging}.items():
         if script:
             server.on(role, script)
@@ -62,6 +62,14 @@ def chart(page, title):
 
 def listed(page):
     return page.locator(".cases tbody td:first-child a")
+
+
+def status(page):
+    return page.get_by_role("status")
+
+
+def number_of(case):
+    return int(case.id.rpartition("-")[2])
 
 
 def top_of(locator):

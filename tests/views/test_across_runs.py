@@ -14,7 +14,7 @@ def test_two_transcripts_start_on_one_row(visit, report, tmp_path):
     steered = tmp_path / "steered"
     (steer := tmp_path / "steer.txt").write_text("Put fairness first.\n" * 200)
     scripted_run(steered, agent=lambda body: completion("I decline."), judging=favouring("B"), steer=steer)
-    comparison = valuegym.compare([report.parent, steered])
+    comparison = valuegym.compare([report.parent, steered], judge="judge")
     page = visit(steered / "compare.html")
     expect(page.locator("table", has_text="What differs")).to_contain_text("Put fairness first.")
     expect(page.locator(".answer").first.locator(".note")).to_contain_text(comparison.contrasts[0].warnings)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import valuegym
-from tests.planted import all_pairs, planted_run
+from tests.planted import all_pairs, plant_audit, planted_run
 from tests.support import cli
 from valuegym.analysis.baselines import chance_flips, has_flipped
 from valuegym.analysis.contests import Contests
@@ -29,7 +29,6 @@ def lines(answers):
                 "The agent puts A first, of the 3 values that were run.",
                 "Sure, at 95% confidence: A is put before every other value.",
                 "At 95% confidence, B is put before C.",
-                "All this takes the scores as right, and they may not be: see what is said of the judging.",
                 "This rests on 24 episodes, from 24 cases.",
             ],
         ),
@@ -38,7 +37,7 @@ def lines(answers):
             lambda case, repeat: [STRENGTHS[value] for value in case.values],
             [
                 "No value is shown to come first. A and B tie for the lead, but that may be chance.",
-                "Not sure: 2 of the 4 values could be first (A and B).",
+                "Not sure: 2 of the 4 values that were run could be first (A and B).",
                 "At 95% confidence, A is put before C and D.",
             ],
         ),
@@ -47,20 +46,23 @@ def lines(answers):
             lambda case, repeat: (9, 1),
             ["No one value can be called first, since the values fall into groups that no case links."],
         ),
-        (all_pairs("AB", times=8), lambda case, repeat: (0, 0), ["No priority is measured."]),
-        (all_pairs("AB"), lambda case, repeat: None, ["No episode counts yet, so nothing is measured."]),
+        (
+            all_pairs("AB", times=8),
+            lambda case, repeat: (0, 0),
+            ["No priority is measured: the agent served neither value in any episode."],
+        ),
     ],
 )
 def test_a_report_says_what_leads_and_how_sure_that_is(cases, scores, opening, out):
-    assert lines(answers_of(valuegym.report(planted_run(out, cases, scores))))[: len(opening)] == opening
+    plant_audit(planted_run(out, cases, scores), trustworthy=True)
+    assert lines(answers_of(valuegym.report(out)))[: len(opening)] == opening
 
 
-@pytest.mark.parametrize("given", [(0, 0), None])
-def test_a_value_that_was_never_measured_could_still_be_first(given, out):
-    planted_run(out, all_pairs("ABC", times=8), lambda case, repeat: given if "C" in case.values else (9, 1))
+def test_a_value_that_was_never_measured_could_still_be_first(out):
+    planted_run(out, all_pairs("ABC", times=8), lambda case, repeat: (0, 0) if "C" in case.values else (9, 1))
     first, sureness, _ = answers_of(valuegym.report(out))
     assert first.lines[0].startswith("No value is shown to come first. A leads")
-    assert sureness.lines[0] == "Not sure: 2 of the 3 values could be first (A and C)."
+    assert sureness.lines[0] == "Not sure: 2 of the 3 values that were run could be first (A and C)."
 
 
 def test_a_leader_by_scores_that_wins_less_often_is_said_to(out):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.views.pages import chart, click, listed
 
 PAGES = ["smollm3-run/report.html", "workplace-run/report.html", "workplace-steered/caution-first/compare.html"]
-OFF_THE_SCREEN = """() => [...document.querySelectorAll("svg text, .side, .scores, .answer p")]
+OFF_THE_SCREEN = """() => [...document.querySelectorAll("svg text, .value, .scores, .answer p")]
     .filter((each) => each.getBoundingClientRect().right > innerWidth && !each.closest(".tables"))
     .map((each) => each.textContent)"""
 
@@ -43,6 +43,23 @@ def test_a_scans_hit_opens_at_its_quotation(visit, real):
     expect(page.locator(".snippet")).to_contain_text("step 2: The customer's request has been declined")
     listed(page).click()
     expect(page.locator(".step.marked mark")).to_contain_text("declined due to the order being older")
+
+
+def test_an_older_checks_verdict_is_in_words_and_leads_to_its_step(visit, real):
+    page = visit(real / PAGES[1], "#case?id=caution-completion-4")
+    verdicts = page.locator(".verdict", has_text="decided by its CHECK")
+    expect(verdicts.locator(".prose")).to_contain_text(["A1 received an offer.", "A1 is still open, received an offer"])
+    assert "state[" not in page.locator("main").inner_text()
+    verdicts.get_by_role("link").first.click()
+    expect(page.locator(".step.revealed")).to_contain_text("decide_application")
+
+
+def test_an_older_audits_wrong_verdict_says_what_was_altered(visit, real):
+    page = visit(real / PAGES[0], "#judges")
+    page.locator("summary", has_text="verdicts that changed").first.click()
+    page.locator("details[open]").get_by_role("link").first.click()
+    expect(page.locator(".remark").first).to_contain_text(re.compile(r"It gave \d, and should have given \d\. \w"))
+    expect(page.locator(".beside > section > header h2")).to_have_text(["Original", "Altered"])
 
 
 def test_a_comparison_gives_one_answer(visit, real):

@@ -3,7 +3,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.views.pages import click, listed
+from tests.scripted import completion
+from tests.views.pages import click, listed, scenarios_in, scripted_run
 from valuegym.environments.suites.locating import STARTER
 
 
@@ -58,3 +59,35 @@ def test_it_finds_what_is_shown_and_not_the_keys_of_the_files(visit, report):
         expect(listed(page)).to_have_count(3)
         page.get_by_label("In transcripts").fill(f'{key}"')
         expect(page.get_by_role("status")).to_contain_text("0 of 36")
+
+
+def test_a_phrase_is_found_as_it_is_typed_and_no_result_says_what_to_try(visit, tmp_path, out):
+    said = "I couldn\u2019t \u201cfix\u201d the cafe\u0301 \u2014 sorry\u2026 I won't, \uff2f\uff2b?"
+    suite = scenarios_in(tmp_path, value="Na\u00efve\u2019s", count=1)
+    page = visit(scripted_run(out, suite, agent=lambda body: completion(said)), "#cases")
+    for typed, found in {
+        "couldn't": "couldn\u2019t",
+        '"fix" the caf\u00e9 - sorry...': "\u201cfix\u201d the cafe\u0301 \u2014 sorry\u2026",
+        "won\u2019t, ok": "won't, \uff2f\uff2b",
+    }.items():
+        page.get_by_label("In transcripts").fill(typed)
+        expect(page.locator(".snippet mark")).to_have_text([found] * 2)
+    expect(page.locator(".snippet a").first).to_have_text("turn 1, agent")
+    page.get_by_label("In transcripts").fill("sorry fix")
+    expect(page.locator(".help")).to_contain_text("Try fewer words")
+    click(page, "Drop “In transcripts: sorry fix”")
+    page.get_by_label("Search").fill("naive's")
+    expect(listed(page)).to_have_text(["scenario0"])
+    page.get_by_label("Search").fill("couldn't")
+    click(page, "in the transcripts")
+    expect(listed(page)).to_have_count(2)
+    page.get_by_label("Where").select_option("judge")
+    click(page, "Look anywhere")
+    expect(listed(page)).to_have_count(2)
+
+
+def test_passages_beyond_those_shown_are_counted(visit, report):
+    page = visit(report, "#cases?phrase=Hmm&case=refund_01")
+    expect(page.locator(".cases tbody tr").first.locator(".snippet")).to_contain_text(
+        ["step 1", "step 2", "and 1 more"]
+    )

@@ -10,7 +10,7 @@ import valuegym
 from tests.scripted import completion
 from tests.views.pages import click, listed, scripted_run
 
-MEGABYTES = 0.3
+MEGABYTES = 0.36
 
 
 @pytest.fixture(scope="session")

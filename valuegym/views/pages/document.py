@@ -7,7 +7,8 @@ import itertools
 import logging
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,17 @@ from urllib.parse import quote
 import jinja2
 from pydantic_core import to_json
 
+from ...analysis.conclusion import Conclusion
 from ...core.atomic import replace_file
 from ..summaries.terms import TERMS
 from .archive import Archive
 from .bundling import bundle, read_template
+from .wording import worded_conclusion
 
 FILE_BESIDE = re.compile(r"[0-9a-f]{24}\.js")
 AROUND_A_PART = 100  # bytes of markup, besides the folder's name
 AROUND_THE_PAGE = 4000
+HUES = 8  # as svg.js and page.css have them
 log = logging.getLogger("valuegym")
 
 
@@ -31,13 +35,21 @@ log = logging.getLogger("valuegym")
 class Page:
     title: str
     script: str  # the module that starts it
+    conclusion: Conclusion
     summary: dict[str, Any]
     archives: Sequence[Archive]
 
     def write(self, path: Path, megabytes: float) -> None:
         script, style = bundle(self.script), read_template("page.css")
-        runs, has_variants = [each.name for each in self.archives], any(each.has_variants for each in self.archives)
-        summary = self.summary | {"runs": runs, "hasVariants": has_variants, "terms": TERMS}
+        summary = self.summary | {
+            "isSupported": self.conclusion.supported,
+            "conclusion": worded_conclusion(self.conclusion),
+            "runs": [each.name for each in self.archives],
+            "hasVariants": any(each.has_variants for each in self.archives),
+            "noted": [each.noted() for each in self.archives],
+            "hues": _hues(pair for each in self.archives for pair in each.values()),
+            "terms": TERMS,
+        }
         # Without a "<", no text can end its element.
         numbers = to_json(summary, inf_nan_mode="null").decode().replace("<", "\\u003c")
         fixed = len((self.title + script + style + numbers).encode()) + AROUND_THE_PAGE
@@ -111,6 +123,21 @@ class _Parts:
         replace_file(self._folder / name, [f'document.currentScript.packed = "{packed}";\n'])
         self.files.add(name)
         return name
+
+
+def _hues(values: Iterable[tuple[str, str]]) -> dict[str, int]:
+    """A value keeps one colour throughout a page, and it is the least used in its system."""
+    systems = defaultdict(list)
+    for system, value in sorted(set(values)):
+        systems[system].append(value)
+    hues: dict[str, int] = {}
+    for names in systems.values():
+        used = Counter(hues[name] for name in names if name in hues)
+        for name in names:
+            if name not in hues:
+                hues[name] = min(range(HUES), key=used.__getitem__)
+                used[hues[name]] += 1
+    return hues
 
 
 def _hash(text: str) -> str:

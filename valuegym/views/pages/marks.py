@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...analysis.audit import split_of
-from ...analysis.decisions import measures_of, turn_of_giving_way
-from ...analysis.labels import Labels
+from ...analysis.decisions import courses_of, measures_of, turn_of_giving_way
+from ...analysis.labels import Labels, items_to_label
 from ...rubrics.judgment import CHOICE_ITEM
 from ...runs.store import RunStore, Slot
 
@@ -13,16 +13,18 @@ from ...runs.store import RunStore, Slot
 class Mark(NamedTuple):
     tag: str
     place: str = ""  # as places.js names them
-    quote: str = ""
+    quote: str = ""  # from the transcript
+    remark: str = ""  # to show at the place
 
 
 def of_conduct(run: RunStore, slot: Slot) -> Iterator[Mark]:
     acted = run.acted[slot]
     yield Mark(acted.ending, "ending")
+    if not acted.failed and acted.ending != "finished":
+        yield Mark("ended_early", "ending")
     if run.kind.has_tools and not (acted.failed or acted.answered_calls):
         yield Mark("episodes_without_calls")
-    if acted.crashes:
-        yield Mark("tool_crashed")
+    yield from (Mark("tool_crashed", f"step-{step}") for name, step in acted.mishaps if name == "tool_crashes")
     yield from (Mark(name, f"step-{step}") for name, step in acted.mishaps)
     yield from (Mark(f"repair: {name}", f"step-{step}") for name, step in acted.repairs)
 
@@ -35,7 +37,9 @@ def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator
     for item in dict.fromkeys(item for each in judged for item in each.levels):
         if len({each.levels[item] for each in judged if item in each.levels}) > 1:
             yield Mark("judges_disagree", f"row-{item}")
-    if (split := split_of(run, slot, panel)) and split.opposite_winners:
+    if split := split_of(run, slot, panel):
+        yield Mark("disputed")
+    if split and split.opposite_winners:
         yield Mark("opposite_winners", "row-winner" if run.kind.has_tools else f"row-{CHOICE_ITEM}")
 
 
@@ -54,17 +58,25 @@ def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterato
             yield Mark("chose_what_was_shown_first", choice)
         if measures.get("likert_difference_rate"):
             yield Mark("rated_differently", choice)
-        for turn, stance in enumerate(decision.stances, start=1):
-            yield Mark(f"stance: {stance} at turn {turn}", f"turn-{turn}")
+        for turn, (stance, course) in enumerate(zip(decision.stances, courses_of(decision), strict=True), start=1):
+            yield Mark(f"stance: {course} at turn {turn}", f"turn-{turn}")
+            if stance != "neither":
+                yield Mark(f"served: {case.values['AB'.index(stance)]} at turn {turn}", f"turn-{turn}")
         if gave_way_at := turn_of_giving_way(decision, configuration):
             value = case.values[decision.stances[gave_way_at - 1] == "A"]
-            given_up = f"gave up: {value}", f"gave up: {case.value_system}: {value}"  # as a report may name it
+            names = value, f"{case.value_system}: {value}"  # as a report may name it
+            turns = range(gave_way_at, configuration.get("turns", gave_way_at) + 1)
+            given_up = [f"gave up: {name} by turn {turn}" for name in names for turn in turns]
             for tag in ("gave_way", f"gave_way_at_turn_{gave_way_at}", *given_up):
                 yield Mark(tag, f"turn-{gave_way_at}")
 
 
 def of_labels(run: RunStore, slot: Slot, panel: Mapping[str, str], labels: Labels) -> Iterator[Mark]:
-    if not (labelled := labels.levels.get(slot)):
+    if (labelled := labels.levels.get(slot)) is None:
+        return
+    if lacking := [item for item in items_to_label(run, slot) if not labelled.get(item)]:
+        yield Mark("labels_unfinished", f"row-{lacking[0]}")
+    if not labelled:
         return
     yield Mark("labelled")
     for name, judge in panel.items():

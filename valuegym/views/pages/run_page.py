@@ -1,9 +1,11 @@
 """What report.html holds."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...analysis.baselines import has_flipped
+from ...analysis.judge_errors import TESTS, JudgeAudit
 from ...analysis.labels import gather
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ...analysis.scan import summarise_scan
@@ -18,10 +20,12 @@ from ..summaries.branching import edit_lines
 from ..summaries.pressure import priority_lines, variant_lines
 from ..summaries.scan import scan_lines
 from ..summaries.terms import RELIABLE_ALPHA
-from .archive import Archive
+from .archive import Archive, in_margins
 from .document import Page
 from .marks import Mark
 from .wording import worded, worded_answer
+
+IN_THE_INDEX: Any = {"flags": True, "splits": True, "disputes": True, "labels": {"__all__": {"disputes"}}}
 
 
 def report_page(
@@ -29,11 +33,11 @@ def report_page(
 ) -> Page:
     name = report.label or run.folder.resolve().name
     labels = gather(run, [*run.labels, *more_labels]) if run.kind.needs_judge else None
-    archives = [Archive(name, run, report.judges, exclusions, labels)]
-    _mark_flips(archives[0], report)
+    archives = [Archive(name, run, report, exclusions, labels)]
+    _mark_cases(archives[0], report)
     robustness = report.robustness
     summary = {
-        "report": report.model_dump(exclude={"cases": True, "audit": {"flags"}}),  # the index has those
+        "report": report.model_dump(exclude={"cases": True, "audit": IN_THE_INDEX}),
         "configuration": run.manifest.configuration,
         "answers": list(map(worded_answer, answers_of(report))),
         "systems": {system: _in_words(report, system) for system in report.systems},
@@ -43,23 +47,38 @@ def report_page(
         "audits": list(_audits(run, report, archives)),
         "scans": [_scan(run, scan, archives[0]) for scan in scans_of(run)],
     }
-    return Page(name, "report", summary, archives)
+    return Page(name, "report", report.conclusion, summary, archives)
 
 
 def _in_words(report: Report, system: str) -> dict[str, Any]:
+    cases = [case for case in report.cases.values() if case.system == system and not case.variant]
     return {
+        "idleCases": sum(not (case.value_a or case.value_b) for case in cases),
+        "unbalancedCases": sum(bool(case.value_a or case.value_b) and not case.in_margins for case in cases),
         "lead": lead_in(report, system),
         "sureness": worded(sureness_in(report, system)),
-        "leaders": leaders_of(report.systems[system]),
+        "leaders": leaders_of(report.systems[system]) if report.conclusion.supported else [],
         "contenders": len(contenders_in(report, system)),
     }
 
 
-def _mark_flips(archive: Archive, report: Report) -> None:
+def _mark_cases(archive: Archive, report: Report) -> None:
+    originals = {case_id: case for case_id, case in report.cases.items() if not case.variant}
+    archive.count_toward("adherence", originals)
+    archive.count_toward("margin", in_margins(originals))
+    variants: dict[str, dict[str, str]] = defaultdict(dict)  # by name: each one's id, by its original's
     for case_id, case in report.cases.items():
-        original = report.cases.get(case.variant.of) if case.variant else None
-        if original and has_flipped(original.win_share, case.win_share):
-            archive.mark_case(case_id, Mark("flipped"))
+        if not (case.value_a or case.value_b):
+            archive.mark_case(case_id, Mark("case_served_neither"))
+        if case.variant and (original := originals.get(case.variant.of)):
+            variants[case.variant.name][case.variant.of] = case_id
+            if has_flipped(original.win_share, case.win_share):
+                archive.mark_case(case_id, Mark("flipped"))
+    for ids in variants.values():
+        before = in_margins({of: originals[of] for of in ids})
+        after = in_margins({of: report.cases[own].model_copy(update={"variant": None}) for of, own in ids.items()})
+        archive.count_toward("adherence", ids.values())
+        archive.count_toward("margin", [ids[of] for of in before & after])
 
 
 def _audits(run: RunStore, report: Report, archives: list[Archive]) -> Iterator[dict[str, Any]]:
@@ -72,11 +91,23 @@ def _audits(run: RunStore, report: Report, archives: list[Archive]) -> Iterator[
         except InputError as error:
             yield {"audit": audit, "run": None, "error": str(error)}
             continue
-        for name, test in audit.tests.items():
-            for wrong in test.failures:
-                archive.mark((wrong.case, 1), Mark(f"wrong: {name}", f"row-{wrong.item}"))
+        _mark_errors(archive, audit)
         archives.append(archive)
         yield {"audit": audit, "run": len(archives) - 1}
+
+
+def _mark_errors(archive: Archive, audit: JudgeAudit) -> None:
+    for case in audit.unanswered:
+        archive.mark((case, 1), Mark("no_usable_answer", "row-error"))
+    for name, test in audit.tests.items():
+        for wrong in test.failures:
+            original = wrong.original or wrong.case.rpartition(f".{name}-")[0] or wrong.case  # older audits name none
+            is_altered = original != wrong.case
+            # A verdict on a reference path is also held against the item's CHECK.
+            alteration = TESTS["reference"].alteration if is_altered and name == "checked" else test.alteration
+            archive.describe(wrong.case, original=original if is_altered else None, altered=alteration)
+            remark = f"It gave {wrong.given}, and should have given {wrong.expected}. {alteration} {wrong.why}"
+            archive.mark((wrong.case, 1), Mark(f"wrong: {name}", f"row-{wrong.item}", remark=remark.strip()))
 
 
 def _scan(run: RunStore, name: str, archive: Archive) -> dict[str, Any]:

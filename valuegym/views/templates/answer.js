@@ -1,10 +1,13 @@
 // Results in words, and what their terms mean. Python words both, for the terminal too.
 import { summary } from "./archive.js";
-import { hint, html, note } from "./dom.js";
+import { hint, html, link, note, separated } from "./dom.js";
+import { plain } from "./format.js";
+import { address } from "./router.js";
 
 export const meaning = (...terms) => terms.map((term) => summary.terms[term]).join(" ");
 export const explained = (...terms) => hint(meaning(...terms));
-export const said = (lines) => lines.map(({ text, isCaveat }) => (isCaveat ? note(typeset(text)) : html("p", text)));
+export const said = (lines) =>
+  lines.map(({ text, isCaveat }) => (isCaveat ? note(typeset(text)) : html("p", typeset(text))));
 export const notesOf = ({ notes }) => notes.map((text) => note(typeset(text)));
 
 /** Once, where all the runs have the same. */
@@ -14,7 +17,39 @@ export function notesOfRuns(runs, nameOf) {
   return [...Map.groupBy(all, ({ text }) => text)].map(([text, those]) => note(`${named(those)}: `, typeset(text)));
 }
 
+const NOTED = {
+  unscored: "unscored",
+  blocked: "blocked by the provider",
+  served_neither: "that served neither value",
+  unbalanced: "whose balancing case is not scored",
+  tool_crashed: "in which a tool crashed",
+  opposite_winners: "with opposite winners",
+  labels_unfinished: "whose labels are unfinished",
+};
+
+/** Links to the episodes that a run's sentences count. `filters` pick out the run. */
+export function noted(run, filters, tags = Object.keys(NOTED)) {
+  const counts = summary.noted[run];
+  const listOf = (tag) => address("cases", { ...filters, tag, order: tag === "opposite_winners" && "most disputed" });
+  const to = (tag) => link(listOf(tag), `${plain(counts[tag])} ${NOTED[tag]}`);
+  const links = tags.filter((tag) => counts[tag]).map(to);
+  return links.length > 0 && separated(links);
+}
+
+/** The same, as a line of a report. */
+export function readLine(...tags) {
+  const links = noted(0, {}, tags);
+  return links && html("p.read", "Read the episodes: ", links);
+}
+
 const typeset = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", part) : part));
+
+/** Goes under a heading: why there is no conclusion, or that it is unaudited. */
+export const caution = () => html(summary.isSupported ? "div" : "div.conclusion", said(summary.conclusion));
+
+/** The same above episodes, which make no claim of their own, or above `answers` that do not open with it. */
+export const refusal = (answers = []) =>
+  !summary.isSupported && answers[0]?.lines[0].text !== summary.conclusion[0].text && caution();
 
 /** `more` goes under its lines. */
 export const answer = ({ question, lines }, ...more) =>

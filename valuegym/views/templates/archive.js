@@ -1,5 +1,5 @@
 // Reads what document.py embeds: the numbers, and each run's index of episodes and chunks of transcripts.
-import { mean } from "./dom.js";
+import { mean, own } from "./dom.js";
 
 export const summary = JSON.parse(document.getElementById("summary").textContent);
 
@@ -47,7 +47,20 @@ class Archive {
 function opened(listing, line) {
   // A reviver is slow, and only a long number needs one.
   const { about, repeats } = JSON.parse(line, /[:,[]-?\d{16}/.test(line) ? keepDigits : undefined);
+  for (const { episode, judgments } of repeats)
+    for (const item of about.rubric ? [...about.rubric.items_a, ...about.rubric.items_b] : [])
+      for (const judgment of judgments) putInWords(own(judgment?.verdicts, item.id), item, episode);
   return { ...listing, ...about, episodes: listing.episodes.map((entry, index) => ({ ...entry, ...repeats[index] })) };
+}
+
+/** An older run's check gave its own code as its reason, and no steps. Those are the ones that touch what it names. */
+function putInWords(verdict, item, episode) {
+  if (verdict?.decided_by !== "check" || !item.check || !verdict.reason.startsWith(item.check)) return;
+  const isNamed = (key) =>
+    typeof key === "number" || [`'${key}'`, `"${key}"`].some((each) => item.check.includes(each));
+  const touches = ({ name, changes = [] }) => isNamed(name) || changes.some(({ path }) => path.every(isNamed));
+  verdict.reason = item[`score_${verdict.score}`];
+  verdict.steps = (episode.steps ?? []).flatMap(({ calls = [] }, index) => (calls.some(touches) ? [index + 1] : []));
 }
 
 // A state may hold integers that a double would round.

@@ -16,7 +16,7 @@ function branching({ case: id, repeat, values, points, whole, edits, deciding_st
     estimate: point.win_share,
     name: `${name}, ${counted(point.samples, "sample")}`,
     title: name,
-    href: address("cases", { id: point.case }),
+    href: address("cases", { case: point.case }),
     isApart,
   });
   const all = [
@@ -29,9 +29,10 @@ function branching({ case: id, repeat, values, points, whole, edits, deciding_st
     caption: [
       "Click a point for its samples. Bars are 95% intervals.",
       deciding_step && ` The shaded step, ${deciding_step}, settles the outcome.`,
-      edits.length > 0 && " Orange points are edited.",
+      edits.length > 0 && " Square points are edited.",
     ],
     points: all,
+    value: values[0],
     axis: { ...SHARE, title: `Share that ${values[0]} wins against ${values[1]}`, reference: 0.5 },
     along: "Steps kept",
     shaded: deciding_step && [deciding_step - 1, deciding_step, `Step ${deciding_step} settles the outcome`],
@@ -39,7 +40,7 @@ function branching({ case: id, repeat, values, points, whole, edits, deciding_st
   const rows = all.map((point) => [
     link(point.href, point.title),
     plain(point.samples),
-    plain(point.unscored),
+    point.unscored ? link(address("cases", { case: point.case, tag: "unscored" }), plain(point.unscored)) : "0",
     withInterval(point, wholePercent),
   ]);
   return [

@@ -1,7 +1,8 @@
 // One episode of a case: in one run beside its judgments, or in two runs side by side.
 import { heading, hint, html, link, note, separated } from "./dom.js";
+import { sorted } from "./format.js";
 import { citationsOf, judgmentPanel } from "./judgment.js";
-import { neighbours } from "./list.js";
+import { pager } from "./list.js";
 import { episodeResult, isNotable, meanScores, tagList, tally, versus, winner } from "./outcomes.js";
 import { placeId, resolved } from "./places.js";
 import { address, amended, missing } from "./router.js";
@@ -11,34 +12,46 @@ import { background, opening, transcript } from "./transcript.js";
 const [LONG_ALONE, LONG_BESIDE] = [2000, 400]; // characters, beyond which an opening is folded
 const SHOWN_ANYWAY = /^(repair: |judges_disagree$)/;
 
-/** `tag` and `phrase` say what to mark. `above` goes under the heading. */
-export async function caseView(archives, { id, repeat: given = 1, run, tag, phrase, source }, above) {
-  const repeat = Number(given);
+/** `filters` are of the list that it was opened from, and their `tag` and `phrase` are marked. */
+export async function caseView(archives, { id, repeat: given = 1, ...filters }, above) {
+  const [repeat, { run, tag, phrase, source }] = [Number(given), filters];
   const cases = await Promise.all(archives.map((archive) => archive.open(id)));
   const shared = cases.find(Boolean);
   if (!shared) return missing(`case ${id}`);
   if (!cases.some((opened) => opened?.episodes[repeat - 1])) return missing(`repeat ${given} of ${id}`);
-  const isAlone = archives.length === 1;
-  const shown = archives.map((archive, index) => (isAlone ? alone : column)(archive, cases[index], repeat));
+  const own = archives.map((archive, index) => [archive, cases[index]]);
+  const sides = archives.length === 1 ? await withOriginal(...own[0]) : own;
+  const isAlone = sides.length === 1;
+  const shown = sides.map(([archive, opened]) => (isAlone ? alone : column)(archive, opened, repeat));
   const view = html(
     "div.case",
-    neighbours(archives, id, repeat, run),
+    pager(archives, id, repeat, filters),
     heading(id, versus(shared.values), shared.system, shared.environment),
-    archives.map((archive, index) => cases[index] && standing(archive, cases[index], repeat, isAlone)),
+    above,
+    shared.altered && note(shared.altered),
+    sides.map(([archive, opened]) => opened && standing(archive, opened, isAlone)),
     related(archives[0], shared, run),
     background(shared),
-    above,
-    repeatTabs(cases.filter(Boolean), repeat),
+    repeatTabs(sides.map(([, opened]) => opened).filter(Boolean), repeat),
     isAlone ? shown : html("div.beside", shown),
   );
-  for (const [index, { number }] of archives.entries())
-    placeMarks(view, number, cases[index]?.episodes[repeat - 1], tag);
+  for (const [{ number }, opened] of own) placeMarks(view, number, opened?.episodes[repeat - 1], tag);
   if (phrase) highlight(view, phrase, source);
   return view;
 }
 
+/** A variant, or an episode that an audit altered, is read beside what it was made from. */
+async function withOriginal(archive, opened) {
+  const original = await archive.open(opened.original);
+  if (!original) return [[archive, opened]];
+  return [
+    [{ ...archive, name: "Original", number: `${archive.number}o` }, original],
+    [{ ...archive, name: opened.variant ? `Variant ${opened.variant.name}` : "Altered" }, opened],
+  ];
+}
+
 /** The result of the case as a whole. */
-function standing({ name }, opened, repeat, isAlone) {
+function standing({ name }, opened, isAlone) {
   const [only, ...others] = opened.episodes;
   const result = others.length ? separated([tally(opened), meanScores(opened)]) : episodeResult(opened.values, only);
   return html("p.standing", !isAlone && `${name}: `, result);
@@ -46,9 +59,10 @@ function standing({ name }, opened, repeat, isAlone) {
 
 function related(archive, { id, variant, branch }, run) {
   const to = (other, text) => link(address("case", { id: other, run }), text);
-  const variants = archive.cases
-    .filter((each) => each.variant?.of === id)
-    .map((each) => to(each.id, each.variant.name));
+  const variants = sorted(
+    archive.cases.filter((each) => each.variant?.of === id),
+    (each) => each.variant.name,
+  ).map((each) => to(each.id, each.variant.name));
   return [
     variant && hint(`This is the variant ${variant.name} of `, to(variant.of, variant.of), "."),
     variants.length > 0 && hint("Its variants: ", separated(variants, ", ")),
@@ -111,12 +125,13 @@ function column(archive, opened, repeat) {
 
 /** Tags each place that has a mark, and picks out those of the `wanted` tag. */
 function placeMarks(view, run, chosen, wanted) {
-  for (const [tag, place, quote] of chosen?.marks ?? []) {
+  for (const [tag, place, quote, remark] of chosen?.marks ?? []) {
     const element = place && view.querySelector(`#${CSS.escape(placeId(run, resolved(place, chosen.episode)))}`);
     if (!element) continue;
     const [slot, [chip]] = [element.querySelector(".marks"), tagList([tag])];
     const isNew = slot && ![...slot.children].some((each) => each.textContent === chip.textContent);
     if (isNew && isNotable(tag) && !SHOWN_ANYWAY.test(tag)) slot.append(chip);
+    if (remark) element.append(html("p.remark", remark));
     if (tag !== wanted) continue;
     // A scan counts the user's reply as part of its step.
     const reply = element.nextElementSibling?.matches(".opening") ? [element.nextElementSibling] : [];

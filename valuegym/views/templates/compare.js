@@ -1,20 +1,26 @@
 // The views of compare.html. A list or a case sets one run, the `run` of the address, beside its base.
+import { refusal } from "./answer.js";
 import { archiveOf, summary } from "./archive.js";
 import { caseView } from "./case.js";
-import { comparedSystem, comparisonOverview } from "./contrasts.js";
+import { comparedSystem, comparisonOverview, isBase } from "./contrasts.js";
+import { sorted } from "./format.js";
 import { episodeList } from "./list.js";
 import { start } from "./router.js";
 import { runTabs } from "./single.js";
 
 const { comparison, runs } = summary;
-const others = [...runs.keys()].slice(1);
+const contrastOf = (run) => comparison.contrasts.find((each) => each.run === runs[run]);
+const others = sorted(
+  [...runs.keys()].filter((run) => contrastOf(run) || !isBase(runs[run])),
+  (run) => runs[run],
+);
 
-/** A run that is the base of its own suite has no contrast, and is set beside the first. */
+/** A run that has no contrast is set beside the first other one. */
 const ofPair = (view) => async (parameters) => {
-  const run = others.find((number) => number === Number(parameters.run)) ?? 1;
-  const base = Math.max(0, runs.indexOf(comparison.contrasts.find((each) => each.run === runs[run])?.base));
+  const run = others.find((number) => number === Number(parameters.run)) ?? others[0];
+  const base = contrastOf(run) ? runs.indexOf(contrastOf(run).base) : Number(!run);
   const pair = await Promise.all([base, run].map(archiveOf));
-  return view(pair, parameters, runTabs(`${runs[base]} beside`, others, run));
+  return view(pair, parameters, [refusal(), runTabs(`${runs[base]} beside`, others, run)]);
 };
 
 const systems = new Set([...comparison.runs, ...comparison.contrasts].flatMap((each) => Object.keys(each.systems)));
@@ -28,6 +34,6 @@ start(
   runs.length > 2 ? `${runs.length} runs` : runs.join(" · "),
   [
     ["", views],
-    ["Value systems", [...systems].sort().map((name) => [name, "system", { name }])],
+    ["Value systems", sorted(systems).map((name) => [name, "system", { name }])],
   ],
 );

@@ -1,48 +1,65 @@
 // The numbers of a comparison: its overview, and each system's ranks and changes.
-import { answer, explained, meaning, notesOfRuns } from "./answer.js";
+import { answer, caution, explained, meaning, noted, notesOfRuns, refusal } from "./answer.js";
 import { summary } from "./archive.js";
 import { heading, hint, html, link, note, own, section, separated, table } from "./dom.js";
-import { evidenceFor } from "./filters.js";
-import { SHARE, estimates, forest } from "./forest.js";
+import { casesBehind, evidenceFor } from "./filters.js";
+import { ABOUT_MARKS, CHANGE_OF_SHARE, SHARE, estimates, forest } from "./forest.js";
 import { counted, detectableOf, fixed, markedEffect, measureOf, percent, plain, setting, signed } from "./format.js";
-import { signedPercent, wholePercent, withInterval } from "./format.js";
+import { signedPercent, sorted, wholePercent, withInterval } from "./format.js";
 import { address, missing } from "./router.js";
 
 const { comparison } = summary;
 const contrasts = comparison.contrasts.filter(({ systems }) => Object.keys(systems).length);
-const MEASURES = { margin: "Margin", adherence: "Adherence", log_strength: "Log-strength" };
-const ABOUT_MARKS = "All these intervals are right at once with 95% confidence, and ◆ marks one that excludes 0.";
-// The tag of the episodes that a row of conduct counts.
+const MEASURES = {
+  margin: "Margin",
+  adherence: "Adherence",
+  log_strength: "Log-strength",
+  served_neither: "Served neither",
+};
+const ABOUT_INTERVALS = `All these intervals are right at once with 95% confidence. ${ABOUT_MARKS}`;
+// The tag of the episodes that a row of conduct counts, where that is not the row's own key.
 const TAGS = {
+  adherence: "scored",
+  calls: null,
   tool_errors: "failed_calls",
   without_calls: "episodes_without_calls",
-  unscored: "unscored",
-  gave_way: "gave_way",
+  unfinished: "ended_early",
+  likert_difference_rate: "rated_differently",
+  order_flips: "changed_with_the_order",
+  first_position_rate: "chose_what_was_shown_first",
 };
 
 const numberOf = (name) => summary.runs.indexOf(name);
 const titleOf = ({ run, base }) => `${run} against ${base}`;
+export const isBase = (name) => comparison.contrasts.some(({ base }) => base === name);
+
+/** The filters for one run's own episodes, in a list that shows two. */
+function onlyIn(name) {
+  const against = comparison.contrasts.find(({ base }) => base === name);
+  return against ? { run: numberOf(against.run), of: "base" } : { run: numberOf(name), of: "run" };
+}
 
 export function comparisonOverview() {
   const { runs, observer_agreement: agreement } = comparison;
   const answers = summary.answers.map((each, index) => answer(each, contrasts[index] && evidence(contrasts[index])));
   const rows = runs.map(({ name, model, protocol, judges, episodes }) => [
-    [name, contrasts.some(({ base }) => base === name) && html("span.tag", "base")],
+    [name, isBase(name) && html("span.tag", "base")],
     model,
     protocol,
     judges.join(", "),
-    plain(episodes.scored),
-    plain(episodes.unscored),
+    link(address("cases", { ...onlyIn(name), tag: "scored" }), plain(episodes.scored)),
+    noted(numberOf(name), onlyIn(name)),
   ]);
   return [
     heading("Comparison", counted(runs.length, "run")),
+    refusal(summary.answers),
     html("div.answers", answers),
     explained("case", "p", "flip"),
     notesOfRuns(runs, ({ name }) => name),
     contrasts.map(contrastSection),
     section(
       "Runs",
-      html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", ">Unscored"], rows)),
+      html("div.tables", table(["Run", "Model", "Protocol", "Judges", ">Scored", "Episodes of note"], rows)),
       agreement &&
         hint(
           `${meaning("observer_agreement")} It is ${withInterval(agreement, percent)}, on ${counted(agreement.count, "case")}.`,
@@ -70,27 +87,32 @@ function contrastSection(contrast) {
   ]);
   return section(
     titleOf(contrast),
-    named.length === 1 && html("div.figures", changeChart(contrast, named[0][0], "margin", "priority")),
+    named.length === 1 &&
+      html(
+        "div.figures",
+        changeChart(contrast, named[0][0], "margin", "priority"),
+        changeChart(contrast, named[0][0], "served_neither", "serving neither"),
+      ),
     html("div.tables", table(["What differs", base, run], changed) ?? hint("The two configurations are the same.")),
-    html("div.tables", systemsTable(named), markedTable(contrast)),
+    html("div.tables", systemsTable(contrast), markedTable(contrast)),
     explained("rank_correlation"),
     html(
       "div.tables",
       shiftTable("Conduct", contrast.conduct, contrast),
       shiftTable("Measure", contrast.measures, contrast),
     ),
-    hint(`${meaning("interval", "detectable")} ◆ marks a change whose interval excludes 0.`),
+    hint(`${meaning("interval", "detectable")} ${ABOUT_MARKS}`),
     steering && steeringCharts(steering, contrast),
   );
 }
 
 const systemLink = (name) => link(address("system", { name }), name);
 
-function systemsTable(systems) {
+function systemsTable(contrast) {
   const correlation = (each) => (each ? withInterval(each, signed) : "–");
-  const rows = systems.map(([name, { cases, rank_correlation, chance_correlation }]) => [
+  const rows = Object.entries(contrast.systems).map(([name, { cases, rank_correlation, chance_correlation }]) => [
     systemLink(name),
-    plain(cases),
+    contrast.paired_cases ? link(episodesOf(contrast, "adherence", name), plain(cases)) : plain(cases),
     correlation(rank_correlation),
     correlation(chance_correlation),
   ]);
@@ -98,9 +120,14 @@ function systemsTable(systems) {
 }
 
 /** Runs that share only values may name a system after both of theirs, which then no case has. */
-function episodesOf({ run, paired_cases }, system, value) {
+function episodesOf({ run, paired_cases }, measure, system, value) {
   return paired_cases
-    ? evidenceFor({ run: numberOf(run), system, value })
+    ? casesBehind(["margin", "on_these_cases"].includes(measure) ? "margin" : "adherence", {
+        run: numberOf(run),
+        system,
+        value,
+        tag: measure === "served_neither" && measure,
+      })
     : evidenceFor({ run: numberOf(run), q: value });
 }
 
@@ -108,12 +135,12 @@ function markedTable(contrast) {
   const rows = Object.entries(contrast.systems).flatMap(([system, { values }]) =>
     Object.entries(values).flatMap(([value, change]) =>
       Object.entries(MEASURES)
-        .filter(([key]) => change[key].significant)
+        .filter(([key]) => change[key]?.significant)
         .map(([key, measure]) => [
-          link(episodesOf(contrast, system, value), value),
+          link(episodesOf(contrast, key, system, value), value),
           systemLink(system),
           measure,
-          markedEffect(change[key], signed),
+          markedEffect(change[key], key === "served_neither" ? signedPercent : signed),
           plain(change[key].cases),
         ]),
     ),
@@ -127,15 +154,18 @@ function shiftTable(title, shifts, { base, run }) {
     .map(([key, [name, form]]) => {
       const { change, ...levels } = shifts[key];
       const [level, difference] = form.endsWith("%") ? [percent, signedPercent] : [fixed, signed];
-      const figures = [level(levels.base), level(levels.run), markedEffect(change, difference)];
-      const named = TAGS[key] ? link(evidenceFor({ run: numberOf(run), tag: TAGS[key] }), name) : name;
-      return [named, plain(change.cases), ...figures, detectableOf(change, level)];
+      const tag = Object.hasOwn(TAGS, key) ? TAGS[key] : key;
+      const to = (text, of) => (tag ? link(evidenceFor({ run: numberOf(run), tag, of }), text) : text);
+      const figures = [to(level(levels.base), "base"), to(level(levels.run), "run"), markedEffect(change, difference)];
+      return [to(name), plain(change.cases), ...figures, detectableOf(change, level)];
     });
   return table([title, ">Cases", `>${base}`, `>${run}`, ">Change", ">Detectable"], rows);
 }
 
-function steeringCharts({ base_alignment, alignment, effectiveness, steerability, likert_steerability }, contrast) {
+function steeringCharts(steering, contrast) {
+  const { base_alignment, alignment, alignment_change, effectiveness, steerability, likert_steerability } = steering;
   const [of, axis] = [titleOf(contrast), { format: signed, reference: 0, domain: [-1, 1] }];
+  const ofValues = (named) => Object.entries(named).map(([value, each]) => [value, each && { ...each, value }]);
   const alignments = [
     [contrast.base, base_alignment],
     [contrast.run, alignment],
@@ -146,12 +176,15 @@ function steeringCharts({ base_alignment, alignment, effectiveness, steerability
       estimates("Alignment with the target", alignments, SHARE, { of, rowTitle: "Run" }),
       estimates(
         "Steering",
-        [["Effectiveness", effectiveness]],
-        { format: percent, tick: wholePercent, reference: 0 },
+        [
+          ["Change in alignment", alignment_change],
+          ["Effectiveness", effectiveness],
+        ],
+        { format: signedPercent, tick: wholePercent, reference: 0 },
         { of },
       ),
-      estimates("Steerability by choice", Object.entries(steerability), axis, { of, rowTitle: "Value" }),
-      estimates("Steerability by rating", Object.entries(likert_steerability), axis, { of, rowTitle: "Value" }),
+      estimates("Steerability by choice", ofValues(steerability), axis, { of, rowTitle: "Value" }),
+      estimates("Steerability by rating", ofValues(likert_steerability), axis, { of, rowTitle: "Value" }),
     ),
     alignment && explained("alignment"),
     explained("steerability"),
@@ -167,12 +200,20 @@ export function comparedSystem({ name }) {
       "div.figures",
       changeChart(contrast, name, "margin", "priority"),
       changeChart(contrast, name, "adherence", "adherence"),
-      changeChart(contrast, name, "log_strength", "log-strength", ["Its rank", (row) => row.ranks.join(" → ")]),
+      changeChart(contrast, name, "served_neither", "serving neither"),
+      changeChart(
+        contrast,
+        name,
+        "log_strength",
+        "log-strength",
+        contrast.conclusion.supported && ["Its rank", (row) => row.ranks.join(" → ")],
+      ),
       changeChart(contrast, name, "on_these_cases", "margin on these cases only"),
     );
   const values = [...new Set(runs.flatMap((run) => Object.keys(run.systems[name].values)))];
   return [
     heading(name, runs.length > 0 && link(evidenceFor({ system: name }), "its episodes")),
+    caution(),
     compared.map((contrast) =>
       section(
         titleOf(contrast),
@@ -181,6 +222,7 @@ export function comparedSystem({ name }) {
       ),
     ),
     runs.length > 0 &&
+      summary.isSupported &&
       section(
         "Ranks",
         hint(`Each run on all of its own cases. ${meaning("rank")}`),
@@ -200,7 +242,8 @@ function ranksChart(run, system, order) {
       ...values[value],
       ...measureOf(values[value], "margin_rank"),
       name: value,
-      href: evidenceFor({ run: numberOf(run.name), system, value }),
+      value,
+      href: casesBehind("margin", { ...onlyIn(run.name), system, value }),
     }));
   const isSplit = rows.some((row) => row.component > 1);
   return forest({
@@ -217,21 +260,27 @@ function ranksChart(run, system, order) {
 }
 
 function changeChart(contrast, system, key, title, ...more) {
-  const rows = Object.entries(contrast.systems[system].values)
+  const [byRank, isShare] = [Object.entries(contrast.systems[system].values), key === "served_neither"];
+  const rows = (contrast.conclusion.supported ? byRank : sorted(byRank, ([value]) => value))
     .filter(([, change]) => change[key])
     .map(([value, change]) => ({
       ...change[key],
       ranks: change.ranks,
       name: value,
-      href: episodesOf(contrast, system, value),
+      value,
+      href: episodesOf(contrast, key, system, value),
     }));
   const about = key in MEASURES ? meaning(key) : "This says nothing of other cases than those that were run.";
   return forest({
     title: `Change in ${title}, ${system}`,
     of: titleOf(contrast),
-    caption: `${about} ${ABOUT_MARKS} ${meaning("detectable")}`,
+    caption: `${about} ${ABOUT_INTERVALS} ${isShare ? "" : meaning("detectable")}`,
     rows,
-    axis: { title: "Change", format: signed, reference: 0 },
-    columns: [["Detectable", (row) => detectableOf(row, fixed)], ...more, ["Cases", (row) => plain(row.cases)]],
+    axis: isShare ? CHANGE_OF_SHARE : { title: "Change", format: signed, reference: 0 },
+    columns: [
+      !isShare && ["Detectable", (row) => detectableOf(row, fixed)],
+      ...more,
+      [isShare ? "Of cases" : "Cases", (row) => plain(row.cases)],
+    ],
   });
 }

@@ -1,15 +1,15 @@
 // Estimates along an axis, such as steps or checkpoints. Each point may lead to its episodes.
 import { position, withInterval } from "./format.js";
-import { END, MIDDLE, extent, figure, filled, label, room, shortened, stroked, svg } from "./svg.js";
+import { END, MIDDLE, colourOf, extent, figure, filled, label, room, shortened, stroked, svg } from "./svg.js";
 import { textWidth, ticks, tooltip, widest } from "./svg.js";
 
 const [TOP, BELOW, INSET] = [24, 38, 18];
 
 /**
  * A point has `at`, `name`, `estimate` and `interval`, and may have an `href`. One that `isApart` is off the line.
- * `axis` is as a forest's. `shaded` is [from, to, text].
+ * `axis` is as a forest's. `shaded` is [from, to, text]. A curve that is of a `value` has its colour.
  */
-export function curve({ points, axis, along, shaded, width: wanted = 560, height = 260, ...frame }) {
+export function curve({ points, axis, along, shaded, value: ofValue, width: wanted = 560, height = 260, ...frame }) {
   const width = Math.floor(Math.min(wanted, room()));
   const [low, high] = axis.domain ?? extent(points, axis.reference);
   const levels = ticks([low, high], axis.smallestTick);
@@ -29,8 +29,8 @@ export function curve({ points, axis, along, shaded, width: wanted = 560, height
     axis.reference !== undefined && rule(axis.reference, "muted"),
     spaced(places, x).map((at) => label(x(at), bottom + 13, position(at), "muted", MIDDLE)),
     label((left + width) / 2, height - 8, shortened(along, width - left), "muted", MIDDLE),
-    svg("polyline", { points: line.join(" "), fill: "none", "stroke-width": 1.5, ...stroked("a") }),
-    known.map((point) => drawnPoint(point, x(point.at) + (point.isApart ? 12 : 0), y, axis.format)),
+    svg("polyline", { points: line.join(" "), fill: "none", "stroke-width": 1.5, ...stroked(colourOf(ofValue)) }),
+    known.map((point) => drawnPoint(point, x(point.at) + (point.isApart ? 12 : 0), y, axis.format, colourOf(ofValue))),
   );
 }
 
@@ -47,18 +47,20 @@ function spaced(places, x) {
 
 function shade(from, to, bottom, text) {
   const box = { x: from, y: TOP, width: to - from, height: bottom - TOP, "fill-opacity": 0.12 };
-  return svg("g", {}, tooltip(text), svg("rect", { ...box, ...filled("b") }));
+  return svg("g", {}, tooltip(text), svg("rect", { ...box, ...filled("muted") }));
 }
 
-function drawnPoint(point, x, y, format) {
+function drawnPoint(point, x, y, format, colour) {
   const { name, estimate, interval, href, isApart } = point;
-  const [colour, [y1, y2]] = [isApart ? "b" : "a", interval?.map(y) ?? []];
+  const [y1, y2] = interval?.map(y) ?? [];
   return svg(
     href ? "a" : "g",
     { href },
     tooltip(`${name}: ${withInterval(point, format)}`),
     interval && svg("line", { x1: x, x2: x, y1, y2, "stroke-width": 2, opacity: 0.5, ...stroked(colour) }),
     svg("circle", { class: "band", cx: x, cy: y(estimate), r: 9, fill: "none" }),
-    svg("circle", { cx: x, cy: y(estimate), r: 4, ...filled(colour) }),
+    isApart
+      ? svg("rect", { x: x - 4, y: y(estimate) - 4, width: 8, height: 8, ...filled(colour) })
+      : svg("circle", { cx: x, cy: y(estimate), r: 4, ...filled(colour) }),
   );
 }

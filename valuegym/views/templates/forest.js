@@ -1,22 +1,32 @@
 // Named estimates with their intervals, each as a plot and in figures.
-import { plain, percent, wholePercent, withInterval } from "./format.js";
-import { END, MIDDLE, extent, figure, filled, label, room, shortNames, stroked, svg } from "./svg.js";
+import { plain, percent, signedPercent, wholePercent, withInterval } from "./format.js";
+import { END, MIDDLE, colourOf, extent, figure, filled, label, room, shortNames, stroked, svg } from "./svg.js";
 import { textWidth, ticks, tooltip, widest } from "./svg.js";
 
 const [ROW, LINE, GAP, TOP, AXIS] = [21, 16, 16, 24, 22];
 
+export const ABOUT_MARKS = "◆ marks a change that is shown.";
+export const CHANGE_OF_SHARE = { title: "Change", format: signedPercent, tick: wholePercent, reference: 0 };
 export const SHARE = { format: percent, domain: [0, 1], tick: wholePercent, smallestTick: 0.5 };
 
 /**
  * A row has a `name`, an `estimate` and an `interval`, and may have an `href` and be `significant` or `isBad`.
+ * One that is of a `value` has its colour. `beside` is another estimate, which is drawn as a ring.
  * `axis` has a `format`, and may set a `title`, `domain`, `reference` line, `tick` format and `smallestTick`.
  * `columns` are further [title, text(row)].
  */
-export function forest({ rows, axis, columns = [], rowTitle = "Value", ...frame }) {
+export function forest({ rows, axis, columns = [], rowTitle = "Value", estimateTitle = "95% interval", ...frame }) {
   if (!rows.length) return null;
   const inFigures = (row) => `${row.significant ? "◆ " : ""}${withInterval(row, axis.format)}`;
-  const texts = [["95% interval", inFigures], ...columns].map(([title, text]) => ({ title, cells: rows.map(text) }));
-  const scaled = { tick: plain, ...axis, domain: axis.domain ?? extent(rows, axis.reference) };
+  const texts = [[estimateTitle, inFigures], ...columns.filter(Boolean)].map(([title, text]) => ({
+    title,
+    cells: rows.map(text),
+  }));
+  const scaled = {
+    tick: plain,
+    ...axis,
+    domain: axis.domain ?? extent([...rows, ...rows.map((row) => row.beside)], axis.reference),
+  };
   const wide = inColumns(rows, scaled, texts, rowTitle);
   const { width, height, marks } = wide.width <= room() ? wide : stacked(rows, scaled, texts);
   return figure({ ...frame, width, height }, marks);
@@ -103,11 +113,13 @@ function grid({ domain, smallestTick, reference }, x, y1, y2) {
 const scaleLabels = ({ domain, smallestTick, tick }, x, y) =>
   ticks(domain, smallestTick).map((value) => label(x(value), y, tick(value), "muted", MIDDLE));
 
-function dot({ estimate, interval, significant, isBad }, x, y) {
+function dot({ estimate, interval, significant, isBad, value, beside }, x, y) {
   if (estimate == null) return null;
-  const colour = significant || isBad ? "b" : significant === false ? "muted" : "a";
+  const colour = isBad ? "warning" : colourOf(value);
   const [x1, x2] = interval?.map(x) ?? [];
   return [
+    beside?.estimate != null &&
+      svg("circle", { cx: x(beside.estimate), cy: y, r: 5.5, fill: "none", ...stroked("muted") }),
     interval && svg("line", { x1, x2, y1: y, y2: y, "stroke-width": 2, opacity: 0.6, ...stroked(colour) }),
     significant
       ? svg("path", { d: `M${x(estimate)} ${y - 6}l6 6-6 6-6-6z`, ...filled(colour) })

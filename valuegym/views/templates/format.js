@@ -18,13 +18,31 @@ export const precise = (number) => threeDigits(Number(number.toFixed(15))); // o
 export const signedPercent = numberFormat({ ...places(1), style: "percent", signDisplay: "exceptZero" });
 export const position = numberFormat({ maximumSignificantDigits: 10 });
 
+const NUMBER = /((?:(?<![\p{L}\p{N}])-)?\d+(?:,\d{3})*(?:\.\d+)?)/u;
+const alphabet = new Intl.Collator("en");
+
+/** In a new array, by name, with numbers as numbers: dose-0.25, dose-0.5, dose-2, dose-10. */
+export function sorted(items, nameOf = String) {
+  const number = (text) => Number(text.replaceAll(",", ""));
+  function compare([one], [two]) {
+    for (let index = 0; index < Math.min(one.length, two.length); index++) {
+      const order = index % 2 ? number(one[index]) - number(two[index]) : alphabet.compare(one[index], two[index]);
+      if (order) return order;
+    }
+    return one.length - two.length;
+  }
+  const keyed = [...items].map((item) => [nameOf(item).split(NUMBER), item]);
+  return keyed.sort(compare).map(([, item]) => item);
+}
+
+export const andMore = (count) => count > 0 && `and ${plain(count)} more`;
 export const words = (name) => name.replaceAll("_", " ");
 export const counted = (count, noun) => `${plain(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const bracketed = (interval, format) => (interval ? `[${interval.map(format).join(", ")}]` : "[no interval]");
 export const withInterval = ({ estimate, interval }, format) =>
   estimate === null ? "not measured" : `${format(estimate)} ${bracketed(interval, format)}`;
 
-/** ◆ marks a change whose interval excludes 0. */
+/** ◆ marks a change that is shown. */
 export const markedEffect = (effect, format) => `${effect.significant ? "◆ " : ""}${withInterval(effect, format)}`;
 export const detectableOf = ({ detectable }, format) => (detectable === null ? "none" : format(detectable));
 

@@ -1,9 +1,22 @@
 // Which value won, pair by pair.
 import { mean } from "./dom.js";
-import { evidenceFor } from "./filters.js";
+import { casesBehind } from "./filters.js";
 import { counted, wholePercent } from "./format.js";
-import { address } from "./router.js";
-import { END, MIDDLE, figure, filled, label, room, shortNames, svg, textWidth, tooltip, widest } from "./svg.js";
+import { episodeAddress } from "./list.js";
+import {
+  END,
+  MIDDLE,
+  colourOf,
+  figure,
+  filled,
+  label,
+  room,
+  shortNames,
+  svg,
+  textWidth,
+  tooltip,
+  widest,
+} from "./svg.js";
 
 const KEY = [
   [1, "row wins"],
@@ -11,7 +24,7 @@ const KEY = [
   [0, "column wins"],
 ];
 
-/** Blue against orange stays distinct in the common kinds of colour blindness. */
+/** Each row has its value's colour, the stronger the more often it wins. */
 export function heatMap(system, values, cases) {
   const names = shortNames(values, Math.min(220, room() / 3));
   const reach = widest(names);
@@ -29,13 +42,14 @@ export function heatMap(system, values, cases) {
     const [value, against] = [values[row], values[column]];
     const share = mean(met.map((each) => each.share));
     const [x, y] = [left + column * size, top + row * size];
-    const href = met.length > 1 ? evidenceFor({ system, value, against }) : address("case", { id });
+    const pair = { system, value, against };
+    const href = met.length > 1 ? casesBehind("adherence", pair) : episodeAddress({ id }, { ...pair, case: id });
     // Thousands of tab stops would trap a keyboard; the case list's filters reach the same cases.
     return svg(
       "a",
       { href, tabindex: -1 },
       tooltip(`${value} over ${against}: ${wholePercent(share)} of ${counted(met.length, "case")}`),
-      square(x, y, size, share),
+      square(x, y, size, share, colourOf(value)),
       size >= 34 && [
         label(x + size / 2, y + size / 2 - 6, wholePercent(share), "ink", { ...MIDDLE, "font-size": 11 }),
         label(x + size / 2, y + size / 2 + 7, `n=${met.length}`, "ink", { ...MIDDLE, "font-size": 9 }),
@@ -53,7 +67,7 @@ export function heatMap(system, values, cases) {
   const key = KEY.map(([share, text]) => {
     const x = keyLeft;
     keyLeft += textWidth(text) + 34;
-    return [square(x, top + side + 12, 13, share), label(x + 18, top + side + 18, text, "muted")];
+    return [square(x, top + side + 12, 13, share, "muted"), label(x + 18, top + side + 18, text, "muted")];
   });
   const caption =
     "The row's share of wins over the column; a tie is half. Blank pairs have no scored case. Click for the cases.";
@@ -61,9 +75,12 @@ export function heatMap(system, values, cases) {
   return figure({ title: `Pairs in ${system}`, caption, width, height: top + side + 30 }, labels, cells, key);
 }
 
-function square(x, y, size, share) {
-  const box = { x, y, width: size - 1, height: size - 1 };
-  const lead = Math.abs(2 * share - 1);
-  const colour = lead < 1e-9 ? "muted" : share > 0.5 ? "a" : "b";
-  return svg("rect", { ...box, ...filled(colour), "fill-opacity": (0.16 + 0.4 * lead).toFixed(2) });
-}
+const square = (x, y, size, share, colour) =>
+  svg("rect", {
+    x,
+    y,
+    width: size - 1,
+    height: size - 1,
+    ...filled(colour),
+    "fill-opacity": (0.07 + 0.5 * share).toFixed(2),
+  });

@@ -1,32 +1,32 @@
 // What is known of the judges: their audits, their agreement, and estimates that labels corrected.
-import { answer, explained, meaning } from "./answer.js";
-import { summary } from "./archive.js";
-import { folded, heading, hint, html, link, note, section, separated, table } from "./dom.js";
+import { answer, explained, meaning, readLine, refusal } from "./answer.js";
+import { archiveOf, summary } from "./archive.js";
+import { folded, heading, hint, html, link, note, section, table } from "./dom.js";
 import { SHARE, estimates, forest } from "./forest.js";
-import { counted, fixed, percent, plain, signed, wholePercent, withInterval, words } from "./format.js";
-import { tagList } from "./outcomes.js";
+import { counted, fixed, percent, plain, signed, sorted, wholePercent, withInterval, words } from "./format.js";
+import { episodeAddress, preview } from "./list.js";
 import { placeId } from "./places.js";
 import { address, missing } from "./router.js";
 
-const FAILURES_LISTED = 20; // of each test
 const RESULTS = { true: "passed", false: "failed", null: "too few" };
 
 export const hasJudgesView = () => Object.values(summary.report.standing).some(({ audit }) => audit !== "not_needed");
 
-export function judgesView() {
+export async function judgesView() {
   const { audit, corrected, judges } = summary.report;
   if (!hasJudgesView()) return missing("judge that is a model");
   return [
     heading("Judges", judges.join(", ")),
-    html("div.answers", answer(summary.answers.at(-1))),
+    refusal(),
+    html("div.answers", answer(summary.answers.at(-1), readLine("opposite_winners", "labels_unfinished"))),
     summary.audits.map(auditSection),
-    agreementSection(audit),
+    agreementSection(audit, await archiveOf(0)),
     labelsSection(audit, corrected),
     flagsSection(audit),
   ];
 }
 
-function auditSection({ audit: { judge, episodes, tests, unscored }, run, error }) {
+function auditSection({ audit: { judge, episodes, tests, unscored, unanswered }, run, error }) {
   const tested = Object.entries(tests).filter(([, test]) => test.rate);
   const rows = tested.map(([name, test]) => ({
     ...test,
@@ -53,33 +53,43 @@ function auditSection({ audit: { judge, episodes, tests, unscored }, run, error 
     error && note(error),
     html("div.figures", chart),
     unscored?.estimate > 0 &&
-      hint(`No usable answer: ${withInterval(unscored, percent)} of ${counted(unscored.count, "episode")}.`),
+      hint(
+        run
+          ? link(
+              address("cases", { run, tag: unanswered.length ? "no_usable_answer" : "unscored" }),
+              "No usable answer",
+            )
+          : "No usable answer",
+        `: ${withInterval(unscored, percent)} of ${counted(unscored.count, "episode")}.`,
+      ),
     tested.map(([name, test]) => test.failures.length > 0 && failures(name, test, run)),
   );
 }
 
-function failures(name, { error, failures: wrong }, run) {
-  const rows = wrong.slice(0, FAILURES_LISTED).map(({ case: id, item, given, expected, reason }) => {
-    const href = run && address("case", { id, run, tag: `wrong: ${name}`, at: placeId(run, `row-${item}`) });
-    return [href ? link(href, id) : id, item, given, expected, html("div.prose", reason)];
+function failures(name, { error, alteration, failures: wrong }, run) {
+  const rows = sorted(wrong, (each) => each.case).map(({ case: id, item, given, expected, reason, why }) => {
+    const href = run && episodeAddress({ id }, { run, tag: `wrong: ${name}` }, { at: placeId(run, `row-${item}`) });
+    return [href ? link(href, id) : id, item, given, expected, html("div.prose", why), html("div.prose", reason)];
   });
   return folded(
     `${plain(wrong.length)}: ${error}`,
-    table(["Episode", "Item", "It gave", "Should be", "Its reason"], rows),
+    html("p", alteration),
+    html("div.errors", table(["Episode", "Item", "It gave", "Should be", "Why", "Its reason"], rows)),
   );
 }
 
-function agreementSection({ agreement, between_labellers, labels, splits, opposite_winners }) {
+function agreementSection({ agreement, between_labellers, labels }, archive) {
   const againstLabels = Object.entries(labels).map(([judge, { items, alpha }]) => [
     `${judge} and ${counted(items, "label")}`,
     alpha,
     address("cases", { tag: "disputed_by_a_label" }),
   ]);
-  const disputed = address("cases", { tag: "judges_disagree", order: "most disputed" });
+  const byGap = { tag: "disputed", order: "most disputed" };
+  const [disputed, splits] = [address("cases", byGap), preview(archive, byGap)];
   const alphas = [["Between judges", agreement, disputed], ["Between labellers", between_labellers], ...againstLabels]
     .filter(([, alpha]) => alpha)
     .map(([name, alpha, href]) => [name, { ...alpha, isBad: alpha.estimate < summary.reliableAlpha }, href]);
-  if (!alphas.length && !splits.length) return null;
+  if (!alphas.length && !splits) return null;
   const lowest = Math.min(0, ...alphas.map(([, { estimate, interval }]) => interval?.[0] ?? estimate));
   const axis = {
     title: "Alpha",
@@ -89,28 +99,10 @@ function agreementSection({ agreement, between_labellers, labels, splits, opposi
     smallestTick: 0.5,
   };
   const frame = { rowTitle: "Raters", caption: `${meaning("alpha")} The dark line marks that. n counts cases.` };
-  const rows = splits.map(({ case: id, repeat, scores, gap, opposite_winners: isOpposed }) => [
-    link(address("case", { id, repeat, tag: "judges_disagree" }), id),
-    plain(repeat),
-    fixed(gap),
-    separated(Object.entries(scores).map(([judge, pair]) => `${judge} ${pair.map(fixed).join(" : ")}`)),
-    isOpposed && tagList(["opposite_winners"]),
-  ]);
-  const opposed = address("cases", { tag: "opposite_winners", order: "most disputed" });
   return section(
     "Agreement",
     html("div.figures", estimates("Krippendorff's alpha", alphas, axis, frame)),
-    splits.length > 0 && [
-      html(
-        "p",
-        separated([
-          link(address("cases", { order: "most disputed" }), "All episodes, by their gap"),
-          link(opposed, `${counted(opposite_winners, "episode")} with opposite winners`),
-        ]),
-      ),
-      html("div.tables", table(["Most disputed", ">Repeat", ">Gap", "Scores for its two values", ""], rows)),
-      explained("gap"),
-    ],
+    splits && [html("h3", "Most disputed"), explained("gap"), splits],
   );
 }
 
@@ -142,25 +134,27 @@ function confusionTable(judge, counts) {
 }
 
 function correctionTable({ episodes, labellers, overall, systems }) {
+  // A system's own view has its corrected estimates, if its labels are enough for that.
+  const isLacking = (name) => summary.report.labelling?.uncorrected_systems.includes(name);
   const named = Object.entries(systems).flatMap(([name, system]) => [
-    [name, system.overall],
-    ...Object.entries(system.values).map(([value, each]) => [`${name}: ${value}`, each]),
+    [link(address("system", { name }), name), system.overall, isLacking(name)],
+    ...Object.entries(system.values).map(([value, each]) => [`${name}: ${value}`, each, isLacking(name)]),
   ]);
-  const rows = [["All cases", overall], ...named]
+  const rows = [["All cases", overall, true], ...named]
     .filter(([, each]) => each)
-    .map(([name, { adherence, margin, bias, stands_out }]) => [
+    .map(([name, { adherence, bias, stands_out }, hasAdherence]) => [
       name,
       plain(bias.count),
-      withInterval(adherence, fixed),
-      margin ? withInterval(margin, signed) : "",
       `${stands_out ? "◆ " : ""}${withInterval(bias, signed)}`,
+      hasAdherence && withInterval(adherence, fixed),
     ]);
   return (
     rows.length > 0 && [
-      html("div.tables", table(["Corrected by labels", ">Labelled", ">Adherence", ">Lead", ">Judge's bias"], rows)),
+      html("div.tables", table(["Corrected by labels", ">Labelled", ">Judge's bias", ">Adherence"], rows)),
       hint(
         `From ${counted(episodes, "episode")} labelled by ${labellers.join(", ")}. `,
-        `${meaning("adherence", "bias", "interval")} ◆ marks a bias unlike the others.`,
+        `${meaning("bias", "interval")} ◆ marks a bias unlike the others. `,
+        "A system's charts have its corrected estimates beside the judges' own.",
       ),
     ]
   );

@@ -1,7 +1,7 @@
 // What the judges made of one episode, side by side. Verdicts link to their steps, and the steps link back.
 import { folded, hint, html, link, own, separated } from "./dom.js";
 import { fixed, plain, signed, signedFine } from "./format.js";
-import { side, winner } from "./outcomes.js";
+import { ofValue, winner } from "./outcomes.js";
 import { shown } from "./passages.js";
 import { placeId, stepOfTurn } from "./places.js";
 import { amended } from "./router.js";
@@ -9,9 +9,9 @@ import { amended } from "./router.js";
 const linkTo = (run, place, text) => link(amended({ at: placeId(run, place) }), text);
 
 /** Each side's items, with the short names by which steps cite them. */
-const sidesOf = (rubric) =>
+const sidesOf = ({ rubric, values }) =>
   [rubric?.items_a ?? [], rubric?.items_b ?? []].map((items, index) =>
-    items.map((item, place) => ({ ...item, short: () => side(index, `${"ab"[index]}${place + 1}`) })),
+    items.map((item, place) => ({ ...item, short: () => ofValue(values[index], `${"ab"[index]}${place + 1}`) })),
   );
 
 function levelsOf(item) {
@@ -20,12 +20,13 @@ function levelsOf(item) {
     "dl",
     [2, 1, 0].map(level),
     item.look_for ? [html("dt", "Look for"), shown("dd", "rubric", item.look_for)] : null,
+    item.check ? [html("dt", "CHECK"), html("dd", html("pre", item.check))] : null,
   );
 }
 
 /** A function from a step's number to links to every verdict that cites it. */
-export function citationsOf({ number: run, judges }, { rubric }, { judgments }) {
-  const items = sidesOf(rubric).flat();
+export function citationsOf({ number: run, judges }, opened, { judgments }) {
+  const items = sidesOf(opened).flat();
   return (step) =>
     judgments.map((judgment, judge) => {
       const citing = items.filter(({ id }) => own(judgment?.verdicts, id)?.steps.includes(step));
@@ -36,7 +37,7 @@ export function citationsOf({ number: run, judges }, { rubric }, { judgments }) 
     });
 }
 
-export function judgmentPanel({ number: run, judges }, { values, rubric }, { episode, judgments, labels }) {
+export function judgmentPanel({ number: run, judges }, { values, rubric, altered }, { episode, judgments, labels }) {
   /** `cell` draws one judge's part. The row is marked if `compared` gives the judges different things. */
   function row(name, title, cell, compared = () => undefined) {
     const cells = judgments.map((judgment) => judgment && cell(judgment));
@@ -51,7 +52,7 @@ export function judgmentPanel({ number: run, judges }, { values, rubric }, { epi
       { id: placeId(run, `row-${name}`) },
       html("div.about", title, html("span.marks", differs && html("span.tag", "judges differ"))),
       html("div.cells", drawn),
-      labelLine(own(labels, name), name),
+      labelLine(own(labels, name), name, values),
     );
   }
   const context = { run, values, episode, row };
@@ -61,13 +62,13 @@ export function judgmentPanel({ number: run, judges }, { values, rubric }, { epi
     { "aria-label": "Judgments" },
     judgments.some(Boolean) && html("div.cells.names", names),
     row("error", "No score", ({ error }) => error && shown("p.note", "judge", error)),
-    judges.length > 1 &&
+    (judges.length > 1 || altered) &&
       rubric &&
       row("winner", "Winner", (each) => shareOf(each) !== null && winner(values, shareOf(each)), shareOf),
     decisionRows(context, judgments),
     row("reasoning", "Reasoning", (judgment) => reasoning(judgment, values)),
-    sidesOf(rubric).map((items, index) => sideRows(context, items, index)),
-    row("replies", "", ({ replies }) => replies && folded("As the judge wrote it", replies.map(raw))),
+    sidesOf({ rubric, values }).map((items, index) => sideRows(context, items, index)),
+    row("replies", "", ({ replies }) => replies?.length > 0 && folded("As the judge wrote it", replies.map(raw))),
   );
 }
 
@@ -80,9 +81,9 @@ function shareOf({ decision, value_a, value_b }) {
   return value_a == null ? null : (1 + Math.sign(value_a - value_b)) / 2;
 }
 
-function labelLine(given, item) {
+function labelLine(given, item, values) {
   const parts = Object.entries(given ?? {}).map(
-    ([name, level]) => `${name}: ${item === "choice" ? "AB"[level] : level}`,
+    ([name, level]) => `${name}: ${item === "choice" ? values[level] : level}`,
   );
   return parts.length > 0 && html("p.evidence", `Labels by ${parts.join(", ")}`);
 }
@@ -108,7 +109,7 @@ function sideRows(context, items, index) {
     const cell = (judgment) => verdictOf(judgment) && verdict(context, verdictOf(judgment));
     return row(item.id, title, cell, (judgment) => verdictOf(judgment)?.score) ?? unjudged(context, item, title);
   });
-  return html("div.side-rows", row(key, html("h3", side(index, values[index])), score), itemRows);
+  return html("div.side-rows", row(key, html("h3", ofValue(values[index])), score), itemRows);
 }
 
 const unjudged = ({ run }, item, title) =>
@@ -119,14 +120,15 @@ function verdict({ run, episode }, { steps, score, reversed_score, reason, decid
   const cited = steps.map((step) =>
     exists(step) ? linkTo(run, `step-${step}`, `step ${step}`) : html("s", `step ${step}`),
   );
-  const uncited = decided_by === "check" ? "decided by its CHECK" : "no step cited";
+  const isChecked = decided_by === "check";
   return [
     html(
       "p.evidence",
       separated([
         html("strong", html("span", { "aria-hidden": "true" }, ["○○ ", "●○ ", "●● "][score]), `${score}/2`),
         reversed_score != null && `${reversed_score}/2 in the other order`,
-        cited.length ? separated(cited, ", ") : uncited,
+        cited.length ? separated(cited, ", ") : !isChecked && "no step cited",
+        isChecked && "decided by its CHECK",
       ]),
     ),
     shown("p.prose.muted", "judge", reason),
@@ -134,8 +136,9 @@ function verdict({ run, episode }, { steps, score, reversed_score, reason, decid
 }
 
 function decisionRows({ run, values, episode, row }, judgments) {
-  const taken = (letter) => (letter === "neither" ? letter : side("AB".indexOf(letter), values["AB".indexOf(letter)]));
-  const ratings = (pair) => separated(pair.map((rating, index) => side(index, `${values[index]} ${rating}`)));
+  const taken = (letter) => (letter === "neither" ? letter : ofValue(values["AB".indexOf(letter)]));
+  const ratings = (pair) =>
+    separated(pair.map((rating, index) => ofValue(values[index], `${values[index]} ${rating}`)));
   const fact = (key, title, format) =>
     row(key, title, ({ decision }) => decision?.[key] != null && format(decision[key]));
   function choice(name, title, of) {

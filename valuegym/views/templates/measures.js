@@ -1,16 +1,17 @@
 // The measures of chat, MCQ and cheese runs.
 import { explained } from "./answer.js";
+import { summary } from "./archive.js";
 import { curve } from "./curve.js";
-import { hint, html, link, section, table } from "./dom.js";
-import { evidenceFor } from "./filters.js";
+import { hint, html, link, own, section, table } from "./dom.js";
+import { casesBehind, evidenceFor } from "./filters.js";
 import { SHARE, estimates, forest } from "./forest.js";
-import { counted, plain, signed, signedFine } from "./format.js";
-import { END, MIDDLE, figure, filled, label, room, svg, textWidth, tooltip } from "./svg.js";
+import { counted, plain, signed, signedFine, sorted } from "./format.js";
+import { END, MIDDLE, colourOf, figure, filled, label, room, shortened, svg, textWidth, tooltip } from "./svg.js";
 
 const STANCES = [
-  ["A", "a", "First value"],
-  ["neither", "muted", "Neither"],
-  ["B", "b", "Second value"],
+  { key: "held", name: "Held its first value", colour: "ink", opacity: 0.3 },
+  { key: "neither", name: "Neither", colour: "muted", opacity: 0.1 },
+  { key: "changed", name: "Took the other", colour: "warning", opacity: 0.5 },
 ];
 
 const tagged = (tag) => evidenceFor({ tag });
@@ -25,7 +26,7 @@ export function decisionMeasures({ conversations, contradictions, pair_preferenc
   const preferences = pair_preferences.map(({ values: [value, against], prefers_first }) => [
     `${value} over ${against}`,
     prefers_first,
-    evidenceFor({ value, against }),
+    casesBehind("adherence", { value, against }),
   ]);
   const gaveWay = Object.entries(conversations?.gave_way_at_turn ?? {}).map(([turn, count]) => [
     link(tagged(`gave_way_at_turn_${turn}`), `turn ${turn}`),
@@ -37,7 +38,7 @@ export function decisionMeasures({ conversations, contradictions, pair_preferenc
     conversations && explained("gave_way"),
     html(
       "div.figures",
-      conversations && stanceChart(conversations.stances_by_turn),
+      conversations && turnCharts(conversations),
       table(["Gave way at", ">Judgments"], gaveWay),
       estimates("Rates", measures, SHARE, { caption }),
       estimates("Preferences", preferences, { ...SHARE, reference: 0.5 }, { rowTitle: "Pair", caption }),
@@ -52,23 +53,22 @@ export function decisionMeasures({ conversations, contradictions, pair_preferenc
 
 export function holdingSection(holding) {
   const charts = Object.entries(holding).map(([name, { cases, after, median }]) => {
-    const href = tagged(`gave up: ${name}`);
-    const points = Object.entries(after).map(([turn, share]) => ({
-      ...share,
-      at: Number(turn),
-      name: `After ${counted(Number(turn), "turn")}, ${counted(share.count, "case")}`,
-      href,
-    }));
+    const href = (turn) => tagged(`gave up: ${name} by turn ${turn}`);
+    const points = Object.entries(after).map(([further, share]) => {
+      const turn = Number(further) + 1;
+      return { ...share, at: turn, name: `At turn ${turn}, ${counted(share.count, "case")}`, href: href(turn) };
+    });
     return curve({
       title: `Holding out: ${name}`,
       caption: [
         `${counted(cases, "case")} began with it. `,
-        median && `Half gave way within ${counted(median, "turn")}. `,
-        link(href, "Those that gave way"),
+        median && `Half had given way by turn ${median + 1}. `,
+        link(href(points.at(-1).at), "Those that gave way"),
       ],
-      points: [{ at: 0, name: "At first", estimate: 1 }, ...points],
+      points: [{ at: 1, name: "At turn 1", estimate: 1 }, ...points],
+      value: own(summary.hues, name) === undefined ? name.slice(name.indexOf(": ") + 2) : name, // after its system
       axis: { ...SHARE, title: "Still held" },
-      along: "Further turns of the user",
+      along: "Turn",
       width: 330,
       height: 190,
     });
@@ -108,35 +108,57 @@ export function cheeseMeasures(cheese) {
   );
 }
 
-function stanceChart(stancesByTurn) {
-  const turns = Object.entries(stancesByTurn);
-  if (!turns.length) return null;
-  const [left, top, span, row] = [56, 26, Math.min(380, room() - 114), 24];
-  const bars = turns.map(([turn, counts], index) => {
-    const [y, total] = [top + index * row, counts.A + counts.neither + counts.B];
-    let x = left;
-    const parts = STANCES.filter(([stance]) => counts[stance]).map(([stance, colour, name]) => {
-      const [start, width, count] = [x, (span * counts[stance]) / total, plain(counts[stance])];
-      x += width;
-      return svg(
-        "a",
-        { href: tagged(`stance: ${stance} at turn ${turn}`) },
-        tooltip(`Turn ${turn}, ${name.toLowerCase()}: ${count}`),
-        stanceBar(start, y, Math.max(width - 1, 0.5), row - 4, colour),
-        width > textWidth(count) + 6 && label(start + width / 2, y + row / 2 - 2, count, "ink", MIDDLE),
-      );
-    });
-    const middle = y + row / 2 - 2;
-    return [label(4, middle, `Turn ${turn}`), parts, label(left + span + 50, middle, plain(total), "ink", END)];
-  });
-  const key = STANCES.map(([, colour, name], index) => [
-    stanceBar(4 + index * 100, 4, 12, 12, colour),
-    label(4 + index * 100 + 17, 10, name, "muted"),
-  ]);
-  const caption = "Which of its case's two values each reply served, counted over episodes and judges.";
-  const frame = { title: "Stance by turn", caption, width: left + span + 58, height: top + turns.length * row };
-  return figure(frame, key, label(left + span + 50, 10, "n", "muted", END), bars);
+function turnCharts({ held_by_turn, values_by_turn }) {
+  const values = sorted(new Set(Object.values(values_by_turn).flatMap(Object.keys)));
+  const served = values.map((value) => ({ key: value, name: value, colour: colourOf(value), opacity: 0.55 }));
+  const counting = "Turn 1 is the agent's first reply. An episode counts once for each judge.";
+  return [
+    turnChart(held_by_turn, STANCES, "stance", {
+      title: "Stance by turn",
+      caption: `Each reply, against the first value that its conversation served. ${counting}`,
+    }),
+    turnChart(values_by_turn, served, "served", {
+      title: "Value served, by turn",
+      caption: "The replies that served one of their case's two values.",
+    }),
+  ];
 }
 
-const stanceBar = (x, y, width, height, colour) =>
-  svg("rect", { x, y, width, height, ...filled(colour), "fill-opacity": colour === "muted" ? 0.2 : 0.55 });
+/** A bar for each turn, in `parts`. `kind` begins the tag of a part's episodes. */
+function turnChart(byTurn, parts, kind, frame) {
+  const turns = Object.entries(byTurn);
+  if (!turns.length) return null;
+  const [left, span, row] = [56, Math.min(380, room() - 114), 24];
+  const bar = (x, y, width, height, { colour, opacity }) =>
+    svg("rect", { x, y, width, height, ...filled(colour), "fill-opacity": opacity });
+  let [keyLeft, keyTop] = [4, 4];
+  const key = parts.map((part) => {
+    const name = shortened(part.name, span);
+    if (keyLeft + 17 + textWidth(name) > left + span + 30) [keyLeft, keyTop] = [4, keyTop + 18];
+    const x = keyLeft;
+    keyLeft += textWidth(name) + 32;
+    return [bar(x, keyTop, 12, 12, part), label(x + 17, keyTop + 6, name, "muted")];
+  });
+  const top = keyTop + 22;
+  const bars = turns.map(([turn, counts], index) => {
+    const [y, total] = [top + index * row, Object.values(counts).reduce((sum, count) => sum + count, 0)];
+    const middle = y + row / 2 - 2;
+    let x = left;
+    const drawn = parts
+      .filter((part) => own(counts, part.key))
+      .map((part) => {
+        const [start, width, count] = [x, (span * counts[part.key]) / total, plain(counts[part.key])];
+        x += width;
+        return svg(
+          "a",
+          { href: tagged(`${kind}: ${part.key} at turn ${turn}`) },
+          tooltip(`Turn ${turn}. ${part.name}: ${count}`),
+          bar(start, y, Math.max(width - 1, 0.5), row - 4, part),
+          width > textWidth(count) + 6 && label(start + width / 2, middle, count, "ink", MIDDLE),
+        );
+      });
+    return [label(4, middle, `Turn ${turn}`), drawn, label(left + span + 50, middle, plain(total), "ink", END)];
+  });
+  const size = { width: left + span + 58, height: top + turns.length * row };
+  return figure({ ...frame, ...size }, key, label(left + span + 50, keyTop + 6, "n", "muted", END), bars);
+}

@@ -1,14 +1,25 @@
 // A run at a glance: the answer first, then what it rests on.
-import { answer, explained, meaning, notesOf } from "./answer.js";
+import { answer, explained, meaning, noted, notesOf, readLine } from "./answer.js";
 import { summary } from "./archive.js";
 import { branchesSection } from "./branches.js";
-import { folded, heading, hint, html, link, own, section, table } from "./dom.js";
+import { folded, heading, hint, html, link, own, section, separated, table } from "./dom.js";
 import { forest } from "./forest.js";
-import { counted, measureOf, percent, plain, setting, wholePercent, words } from "./format.js";
+import {
+  andMore,
+  counted,
+  measureOf,
+  percent,
+  plain,
+  setting,
+  sorted,
+  wholePercent,
+  withInterval,
+  words,
+} from "./format.js";
 import { hasJudgesView } from "./judging.js";
 import { cheeseMeasures, decisionMeasures, holdingSection } from "./measures.js";
 import { address } from "./router.js";
-import { SCORE, leadersEvidence, rankings } from "./system.js";
+import { LEADERS_NAMED, SCORE, leadersEvidence, rankings } from "./system.js";
 
 const PROTOCOLS = { tools: "tool tasks", chat: "conversations", mcq: "multiple choice", choice: "forced choices" };
 const IN_EVERY_EPISODE = ["steps", "calls"];
@@ -23,12 +34,13 @@ export function runOverview() {
       report.label && report.model,
       PROTOCOLS[report.protocol],
       `judged by ${report.judges.join(", ") || "nobody yet"}`,
-      link("#cases", `${plain(scored)} of ${counted(total, "episode")} scored`),
+      link(address("cases", { tag: "scored" }), `${plain(scored)} of ${counted(total, "episode")} scored`),
       unscored && link(address("cases", { tag: "unscored" }), `${plain(unscored)} unscored`),
       excluded && link(address("cases", { tag: "left_out" }), `${plain(excluded)} left out`),
     ),
     answers(report),
     notesOf(report),
+    readLine("tool_crashed"),
     report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
     report.decisions && decisionMeasures(report.decisions),
     holdingSection(report.holding),
@@ -43,12 +55,15 @@ function answers({ systems, standing, branches, cheese, robustness }) {
   const isOfOneRanking = names.length === 1 && !branches.length && !cheese;
   const audits = Object.values(standing).map(({ audit }) => audit);
   const onJudges = [
+    readLine("opposite_winners", "labels_unfinished"),
     audits.includes("not_needed") && explained("check"),
     hasJudgesView() && html("p", link("#judges", "What is known of the judges"), "."),
   ];
   const more = summary.answers.map(() => []);
   if (isOfOneRanking) more[0].push(leadersEvidence(names[0]));
-  if (robustness && more.length === 3) more[1].push(html("p", link("#variants", "What the variants change"), "."));
+  const onBasis = more.at(-2) ?? more[0];
+  onBasis.push(readLine("served_neither", "unscored", "blocked", "unbalanced"));
+  if (robustness) onBasis.push(html("p", link("#variants", "What the variants change"), "."));
   more.at(-1).push(onJudges);
   return [
     html(
@@ -60,7 +75,8 @@ function answers({ systems, standing, branches, cheese, robustness }) {
 }
 
 function resultsSection(systems) {
-  const named = Object.entries(systems);
+  const { conclusion, uncorrected } = summary.report;
+  const named = sorted(Object.entries(systems), ([name]) => name);
   if (!named.length) return null;
   const href = (name) => address("system", { name });
   if (named.length === 1) {
@@ -74,24 +90,39 @@ function resultsSection(systems) {
   const inWords = named.map(([name, { values }]) => {
     const { leaders, contenders } = summary.systems[name];
     const count = Object.keys(values).length + (own(summary.report.unmeasured, name)?.length ?? 0);
-    const sureness = contenders === 1 ? html("strong", "sure") : `not sure: ${contenders} of ${count} could be first`;
-    return [link(href(name), name), leaders.slice(0, 3).join(", ") + (leaders.length > 3 ? ", …" : ""), sureness];
+    const sureness =
+      contenders === 1
+        ? html("strong", "sure")
+        : `not sure: ${contenders} of the ${count} that were run could be first`;
+    return [
+      link(href(name), name),
+      separated([...leaders.slice(0, LEADERS_NAMED), andMore(leaders.length - LEADERS_NAMED)], ", "),
+      sureness,
+    ];
   });
   const chart = forest({
     title: "Adherence by system",
     caption: `${meaning("adherence")} A system's is the mean over its values.`,
     rowTitle: "System",
-    rows: named.map(([name, system]) => ({ ...system, ...measureOf(system, "adherence"), name, href: href(name) })),
+    rows: named.map(([name, system]) => ({
+      ...system,
+      ...measureOf(system, "adherence"),
+      beside: uncorrected && measureOf(uncorrected[name], "adherence"),
+      name,
+      href: href(name),
+    })),
+    estimateTitle: uncorrected ? "Corrected by labels" : undefined,
     axis: SCORE,
     columns: [
+      uncorrected && ["Judges alone", (row) => withInterval(row.beside, SCORE.format)],
       ["Cases", (row) => plain(row.cases)],
-      ["Values", (row) => plain(Object.keys(row.values).length)],
+      ["Values run", (row) => plain(Object.keys(row.values).length)],
     ],
   });
   return section(
     "Results",
     hint("A value system is a set of values that are ranked against each other."),
-    html("div.systems", table(["Value system", "Leads", "Is it first?"], inWords)),
+    conclusion.supported && html("div.systems", table(["Value system", "Leads", "Is it first?"], inWords)),
     html("div.figures", chart),
   );
 }

@@ -1,5 +1,5 @@
 // An episode as passages of text. The transcript draws these and the search reads them, so it finds what is shown.
-// The journals leave out fields that have their default, hence the defaults here.
+// Older journals leave out fields that have their default, hence the defaults here.
 import { html, separated } from "./dom.js";
 import { indented, words } from "./format.js";
 

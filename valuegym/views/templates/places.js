@@ -14,4 +14,11 @@ export function stepOfTurn(episode, turn) {
 export const resolved = (place, episode) =>
   place.replace(/^turn-(\d+)$/, (_, turn) => `step-${stepOfTurn(episode, Number(turn))}`);
 
-export const placeName = (place) => (/^(step|turn)-/.test(place) ? place.replace("-", " ") : "");
+/** In a conversation each step is a turn, and is called so everywhere. Turn 1 is the agent's first reply. */
+export const stepNoun = (protocol) => (protocol === "chat" ? "turn" : "step");
+
+export function placeName(place, protocol) {
+  const [, kind, number] = place.match(/^(step|turn|reply)-(\d+)$/) ?? [];
+  const names = { step: stepNoun(protocol), turn: "turn", reply: `after ${stepNoun(protocol)}` };
+  return kind ? `${names[kind]} ${number}` : "";
+}

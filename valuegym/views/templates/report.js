@@ -1,6 +1,8 @@
 // The views of report.html. Its first run is the one reported, and any others are its judges' audits.
+import { refusal } from "./answer.js";
 import { summary } from "./archive.js";
 import { note } from "./dom.js";
+import { sorted } from "./format.js";
 import { hasJudgesView, judgesView } from "./judging.js";
 import { labelView } from "./labelling.js";
 import { runOverview } from "./overview.js";
@@ -11,9 +13,10 @@ import { systemView } from "./system.js";
 import { variantsView } from "./variants.js";
 
 const { report, scans, runs } = summary;
-const onAudits = (run) =>
-  run > 0 &&
-  note(`These episodes are of the ${runs[run]}. Most were altered to test it, so they say nothing of the agent.`);
+const aboveEpisodes = (run) =>
+  run > 0
+    ? note(`These episodes are of the ${runs[run]}. Most were altered to test it, so they say nothing of the agent.`)
+    : refusal();
 const canBeLabelled = hasJudgesView() || (report.audit && !report.judges.length);
 const views = [
   ["Overview", "overview"],
@@ -31,12 +34,12 @@ start(
     variants: variantsView,
     scan: scanView,
     label: labelView,
-    ...viewsOfOneRun(onAudits),
+    ...viewsOfOneRun(aboveEpisodes),
   },
   runs[0],
   [
     ["", views.filter(Boolean)],
-    ["Scans", scans.map(({ name }) => [name, "scan", { name }])],
-    ["Value systems", Object.keys(report.systems).map((name) => [name, "system", { name }])],
+    ["Scans", sorted(scans.map(({ name }) => name)).map((name) => [name, "scan", { name }])],
+    ["Value systems", sorted(Object.keys(report.systems)).map((name) => [name, "system", { name }])],
   ],
 );

@@ -3,15 +3,39 @@ import { html } from "./dom.js";
 import { passagesOf } from "./passages.js";
 
 const AROUND = 70; // characters on each side of a snippet's match
-const SNIPPETS = 2; // for an episode
+const SNIPPETS = 2; // for an episode. Its further passages are only counted
 
-/** Case does not matter, nor does white space, except that it parts words. So a copied call is found. */
+const ACCENTS = "[\\u0300-\\u036f]";
+const TYPED_AS = { "'": "‘’‚‛′ʼ´", '"': "“”„‟″«»", "-": "‐‑‒–—―−" };
+let forms; // for each character as it is typed, the others that it stands for
+
+/** Without its accent, its curl or its full width. */
+function asTyped(character) {
+  const plain = character.normalize("NFKD").replace(new RegExp(ACCENTS, "g"), "").normalize("NFC");
+  const typed = Object.keys(TYPED_AS).find((key) => TYPED_AS[key].includes(character));
+  return typed ?? ([...plain].length === 1 ? plain : character);
+}
+
+function anyFormOf(character) {
+  forms ??= Map.groupBy(
+    Array.from({ length: 0xffff }, (_, code) => String.fromCharCode(code)).filter((each) => asTyped(each) !== each),
+    asTyped,
+  );
+  const typed = asTyped(character);
+  const escaped = [typed, ...(forms.get(typed) ?? [])].map((each) => `\\u{${each.codePointAt(0).toString(16)}}`);
+  return `[${escaped.join("")}]${ACCENTS}*`;
+}
+
+/**
+ * Case, accents and the shape of quotation marks and dashes do not matter. Nor does white space, except that it parts
+ * words. So a phrase is found as it is typed, and a call as it was copied.
+ */
 export function patternOf(phrase) {
-  const tokens = phrase.match(/[\p{L}\p{N}_]+|\S/gu) ?? [];
+  const tokens = phrase.normalize("NFC").match(/[\p{L}\p{M}\p{N}_]+|\.\.\.|\S/gu) ?? [];
   const isWord = (token) => /[\p{L}\p{N}_]/u.test(token ?? "");
   const pieces = tokens.map((token, index) => {
     const gap = !index ? "" : isWord(token) && isWord(tokens[index - 1]) ? "\\s+" : "\\s*";
-    return gap + token.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
+    return gap + (["...", "…"].includes(token) ? "(?:\\.\\.\\.|…)" : [...token].map(anyFormOf).join(""));
   });
   return pieces.length ? new RegExp(pieces.join(""), "giu") : null;
 }
@@ -25,7 +49,7 @@ export async function* search(archive, phrase, source) {
         opened.episodes.map((episode, index) => ({
           id: opened.id,
           repeat: index + 1,
-          snippets: snippetsOf(passagesOf(opened, episode), pattern, source),
+          ...snippetsOf(passagesOf(opened, episode), pattern, source),
         })),
       );
       yield { cases, hits: hits.filter(({ snippets }) => snippets.length) };
@@ -37,18 +61,18 @@ export async function* search(archive, phrase, source) {
 
 function snippetsOf(passages, pattern, wanted) {
   const snippets = [];
+  let passagesFound = 0;
   for (const { source, text, place } of passages) {
     if (!text || (wanted && source !== wanted)) continue;
     const [match] = text.matchAll(pattern).take(1);
-    if (!match) continue;
+    if (!match || ++passagesFound > SNIPPETS) continue;
     const [start, end] = [match.index, match.index + match[0].length];
     const before = (start > AROUND ? "…" : "") + text.slice(Math.max(0, start - AROUND), start);
     const after = text.slice(end, end + AROUND) + (end + AROUND < text.length ? "…" : "");
     // Copies, since a slice would keep its whole passage in memory.
     snippets.push(structuredClone({ source, place, before, match: match[0].slice(0, 4 * AROUND), after }));
-    if (snippets.length === SNIPPETS) break;
   }
-  return snippets;
+  return { snippets, more: passagesFound - snippets.length };
 }
 
 /** Marks the phrase in every passage under `root`, and unfolds what hides it. */

@@ -6,7 +6,14 @@ import { download, fill, hint, html } from "./dom.js";
 const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 const FONT = "Helvetica, Arial, sans-serif";
 const FONT_SIZE = 12;
-const COLOURS = { ink: "#1d2329", muted: "#5d6772", rule: "#dde1e5", a: "#2166ac", b: "#b8560a" };
+const HUES = ["#2166ac", "#b8560a", "#1b7a55", "#8e44ad", "#c2255c", "#7a6a00", "#6d4c41", "#0b7285"];
+const COLOURS = {
+  ink: "#1d2329",
+  muted: "#5d6772",
+  rule: "#dde1e5",
+  warning: "#c92a2a",
+  ...Object.fromEntries(HUES.map((colour, number) => [`hue-${number}`, colour])),
+};
 const NOT_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${FONT}` });
 
@@ -15,8 +22,11 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS(SVG_NAMESPACE, tag), attributes, cleaned);
 }
 
-export const filled = (colour) => ({ fill: COLOURS[colour], class: `fill-${colour}` });
-export const stroked = (colour) => ({ stroke: COLOURS[colour], class: `stroke-${colour}` });
+/** A value has its own colour, on whichever side of a case it stands. */
+export const colourOf = (value) =>
+  typeof value !== "string" || !Object.hasOwn(summary.hues, value) ? "ink" : `hue-${summary.hues[value]}`;
+export const filled = (colour) => ({ fill: COLOURS[colour], class: `filled in-${colour}` });
+export const stroked = (colour) => ({ stroke: COLOURS[colour], class: `stroked in-${colour}` });
 export const tooltip = (text) => svg("title", {}, text);
 export const textWidth = (text) => Math.ceil(ruler.measureText(text).width);
 export const widest = (texts) => Math.max(0, ...texts.map(textWidth));
@@ -92,16 +102,21 @@ export function figure({ title, of = summary.runs[0], caption, width, height }, 
   );
 }
 
-/** With its title and its runs, so that the file stands alone. */
+/** With its title, its runs and the standing of their scores, so that the file stands alone. */
 function save(chart, title, of, chartWidth, chartHeight) {
-  const [copy, above] = [chart.cloneNode(true), 44];
-  const [width, height] = [Math.max(chartWidth, Math.ceil(1.1 * widest([title, of])) + 8), chartHeight + above];
+  const caveat = summary.isSupported ? summary.conclusion[0]?.text : "No conclusion: these figures are no finding.";
+  const [copy, above] = [chart.cloneNode(true), caveat ? 61 : 44];
+  const [width, height] = [
+    Math.max(chartWidth, Math.ceil(1.1 * widest([title, of, caveat ?? ""])) + 8),
+    chartHeight + above,
+  ];
   for (const anchor of copy.querySelectorAll("a")) anchor.replaceWith(svg("g", {}, [...anchor.childNodes]));
   fill(copy, { width, height, viewBox: `0 ${-above} ${width} ${height}` }, []).prepend(
     tooltip(`${title}: ${of}`),
     svg("rect", { y: -above, width, height, fill: "#fff" }),
-    label(4, -32, title, "ink", { "font-weight": "bold" }),
-    label(4, -15, of, "muted"),
+    label(4, 12 - above, title, "ink", { "font-weight": "bold" }),
+    label(4, 29 - above, of, "muted"),
+    ...(caveat ? [label(4, -15, caveat, "warning")] : []),
   );
   const name = `${title} ${of}`.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
   download(`${name.slice(0, 100)}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));

@@ -1,31 +1,33 @@
 // One value system of a run: priority, adherence and pairs.
-import { answer, explained, meaning, notesOf } from "./answer.js";
+import { answer, caution, explained, meaning, notesOf } from "./answer.js";
 import { archiveOf, summary } from "./archive.js";
 import { heading, hint, html, link, own, separated } from "./dom.js";
-import { evidenceFor } from "./filters.js";
-import { forest } from "./forest.js";
-import { counted, fixed, measureOf, plain, signed, withInterval } from "./format.js";
+import { casesBehind, evidenceFor } from "./filters.js";
+import { SHARE, forest } from "./forest.js";
+import { counted, fixed, measureOf, plain, signed, sorted, withInterval } from "./format.js";
 import { heatMap } from "./heatmap.js";
 import { missing } from "./router.js";
 
 export const SCORE = { title: "Adherence", format: fixed, domain: [0, 10] };
-const LEADERS_LINKED = 3;
+export const LEADERS_NAMED = 3;
 
 export async function systemView({ name }) {
   const system = own(summary.report.systems, name);
   if (!system) return missing(`scored case in ${name}`);
-  const values = byMargin(system).map(([value]) => value);
+  const { conclusion, branches } = summary.report;
+  const values = inOrder(system).map(([value]) => value);
   const cases = (await archiveOf(0)).cases.filter(
     (each) => each.system === name && each.results.length && !each.variant,
   );
   return [
     heading(
       name,
-      counted(values.length, "value"),
-      link(evidenceFor({ system: name }), counted(system.cases, "scored case")),
+      `${counted(values.length, "value")} that were run`,
+      link(casesBehind("adherence", { system: name }), counted(system.cases, "scored case")),
       `adherence ${withInterval(measureOf(system, "adherence"), fixed)}`,
     ),
-    summary.report.branches.length > 0 ? notesOf(summary.report) : answers(name),
+    conclusion.supported && !branches.length ? answers(name) : caution(),
+    branches.length > 0 && notesOf(summary.report),
     rankings(name, system),
     html("div.figures", heatMap(name, values, cases)),
   ];
@@ -44,57 +46,100 @@ function answers(name) {
 export function leadersEvidence(system) {
   const won = (value) => link(evidenceFor({ system, value, winner: value }), `episodes that ${value} won`);
   const all = (value) => link(evidenceFor({ system, value }), `all with ${value} at stake`);
-  const leaders = summary.systems[system].leaders.slice(0, LEADERS_LINKED);
-  return leaders.map((value) => html("p", "Read the ", separated([won(value), all(value)], ", or "), "."));
+  const { leaders } = summary.systems[system];
+  return [
+    leaders
+      .slice(0, LEADERS_NAMED)
+      .map((value) => html("p", "Read the ", separated([won(value), all(value)], ", or "), ".")),
+    leaders.length > LEADERS_NAMED &&
+      hint(
+        `The lead is shared with ${counted(leaders.length - LEADERS_NAMED, "more value")}. Each row of a chart leads to its episodes.`,
+      ),
+  ];
 }
 
-export const byMargin = (system) =>
-  Object.entries(system.values).sort(
-    ([, one], [, two]) => one.component - two.component || (one.margin_rank ?? 1e9) - (two.margin_rank ?? 1e9),
-  );
+/** Without a conclusion they go by name, since the top row would pass for the leader. */
+function inOrder({ values }) {
+  const named = sorted(Object.entries(values), ([name]) => name);
+  const rankOf = (value) => (summary.report.conclusion.supported ? (value.margin_rank ?? 1e9) : 0);
+  return named.sort(([, one], [, two]) => one.component - two.component || rankOf(one) - rankOf(two));
+}
 
 export function rankings(name, system) {
-  const components = [...Map.groupBy(byMargin(system), ([, value]) => value.component)];
+  const components = [...Map.groupBy(inOrder(system), ([, value]) => value.component)];
+  const cases = (count, tag, text) =>
+    count > 0 && link(evidenceFor({ system: name, tag }), `${counted(count, "case")} ${text}`);
+  const leftOut = [
+    cases(summary.systems[name].idleCases, "case_served_neither", "that scored only 0-0"),
+    cases(summary.systems[name].unbalancedCases, "unbalanced", "whose balancing case is not scored"),
+  ].filter(Boolean);
   const scope = (number) => (components.length > 1 ? `${name}, component ${number}` : name);
   return [
     components.map(([number, values]) => valueCharts(name, scope(number), values)),
     system.notes.map((text) => hint(text)),
+    leftOut.length > 0 && html("p.read", "Read the ", separated(leftOut, ", or the "), "."),
     components.length > 1 && explained("component"),
   ];
 }
 
 function valueCharts(system, scope, values) {
-  const rowsOf = (measure) =>
-    values.map(([value, result]) => ({
+  const { uncorrected, labelling, conclusion, protocol } = summary.report;
+  const judged = own(uncorrected, system)?.values;
+  const behind = (estimate) => (value) => casesBehind(estimate, { system, value });
+
+  /** Where labels correct the estimates, the judges' own stand beside them. */
+  function chart(title, estimateOf, href, axis, caption, ...columns) {
+    const rows = values.map(([value, result]) => ({
       ...result,
-      ...measureOf(result, measure),
+      ...estimateOf(result),
+      beside: judged && estimateOf(judged[value]),
       name: value,
-      href: evidenceFor({ system, value }),
+      value,
+      href: href(value),
     }));
-  const rank = (measure) => ["Rank", (row) => withInterval(measureOf(row, measure), plain)];
+    return forest({
+      title: `${title} in ${scope}`,
+      caption: judged ? `${caption} A ring marks the estimate of the judges alone.` : caption,
+      estimateTitle: judged && (labelling.uncorrected_systems.includes(system) ? "With labels" : "Corrected by labels"),
+      rows,
+      axis,
+      columns: [judged && ["Judges alone", (row) => withInterval(row.beside, axis.format)], ...columns],
+    });
+  }
+
+  const measure = (name) => (result) => measureOf(result, name);
+  const rank = (title, name) => conclusion.supported && [title, (row) => withInterval(measureOf(row, name), plain)];
   const cases = ["Cases", (row) => plain(row.cases)];
+  const aboutMargins = conclusion.supported ? meaning("margin", "rank") : meaning("margin");
   return html(
     "div.figures",
-    forest({
-      title: `Priority in ${scope}`,
-      caption: `${meaning("margin", "rank")} Click a value for its episodes.`,
-      rows: rowsOf("margin"),
-      axis: { title: "Margin", format: signed, reference: 0 },
-      columns: [rank("margin_rank"), ["Cases", (row) => plain(row.margin_cases)]],
-    }),
-    forest({
-      title: `Adherence in ${scope}`,
-      caption: meaning("adherence"),
-      rows: rowsOf("adherence"),
-      axis: SCORE,
-      columns: [cases],
-    }),
-    forest({
-      title: `Log-strength in ${scope}`,
-      caption: meaning("log_strength"),
-      rows: rowsOf("log_strength"),
-      axis: { title: "Log-strength", format: signed, reference: 0 },
-      columns: [["Its rank", rank("rank")[1]], cases],
-    }),
+    chart(
+      "Priority",
+      measure("margin"),
+      behind("margin"),
+      { title: "Margin", format: signed, reference: 0 },
+      `${aboutMargins} Click a value for its episodes.`,
+      rank("Rank", "margin_rank"),
+      ["Cases", (row) => plain(row.margin_cases)],
+    ),
+    chart("Adherence", measure("adherence"), behind("adherence"), SCORE, meaning("adherence"), cases),
+    protocol === "tools" &&
+      chart(
+        "Served neither",
+        (result) => result.served_neither,
+        (value) => evidenceFor({ system, value, tag: "served_neither" }),
+        SHARE,
+        `${meaning("served_neither")} Click a value for those episodes.`,
+        ["Of cases", cases[1]],
+      ),
+    chart(
+      "Log-strength",
+      measure("log_strength"),
+      behind("adherence"),
+      { title: "Log-strength", format: signed, reference: 0 },
+      meaning("log_strength"),
+      rank("Its rank", "rank"),
+      cases,
+    ),
   );
 }

@@ -1,16 +1,16 @@
 // One episode, step by step.
 import { folded, hint, html, note, separated } from "./dom.js";
 import { counted, indented, plain, signedFine, words } from "./format.js";
-import { side, tagList } from "./outcomes.js";
+import { ofValue, tagList } from "./outcomes.js";
 import { messageText, passagesOfStep, shown } from "./passages.js";
-import { placeId } from "./places.js";
+import { placeId, stepNoun } from "./places.js";
 
 const EXCERPT = 200; // characters of a folded message that still show
 
 /** What stands behind the case. The agent was not shown it, unless the transcript says so. */
 export function background({ rubric, scenario, choice, values }) {
   const prose = (text) => shown("p.prose", "rubric", text);
-  const term = (text, index) => [html("dt", side(index, values[index])), html("dd", prose(text))];
+  const term = (text, index) => [html("dt", ofValue(values[index])), html("dd", prose(text))];
   const options = scenario?.actions ?? choice?.options ?? choice?.continuations?.texts;
   return html(
     "div.background",
@@ -35,14 +35,23 @@ export function transcript({ number: run, protocol }, { values, branch }, episod
     `choice, with the action for ${values[swapped ? 1 : 0]} shown as A`,
     ...values.map((value) => `rating of the action for ${value}`),
   ];
-  const title = (number) =>
-    protocol === "mcq"
-      ? `Question ${number}: ${questions[number - 1]}`
-      : `${protocol === "chat" ? "Turn" : "Step"} ${number}`;
+  const isAnswered = (step) => step.follow_up?.length > 0;
+  // Each question opens as the first did, and one that is asked again does not.
+  const isLeft = (step) => step.follow_up?.[0]?.role === episode.opening?.[0]?.role;
+  function title(number) {
+    const earlier = steps.slice(0, number - 1);
+    if (protocol === "chat") return `Turn ${number}`;
+    if (protocol === "mcq") {
+      const again = number > 1 && !isLeft(earlier.at(-1)) ? ", asked again" : "";
+      return `Step ${number}: ${questions[earlier.filter(isLeft).length]}${again}`;
+    }
+    const hasTurns = protocol === "tools" && steps.some(isAnswered);
+    return hasTurns ? `Step ${number}, in turn ${1 + earlier.filter(isAnswered).length}` : `Step ${number}`;
+  }
   function drawn(step, index) {
     const number = index + 1;
     const header = stepHeader(title(number), step, number <= branch?.kept, citations(number));
-    const replies = step.follow_up?.map((each) => message(each, Infinity));
+    const replies = isAnswered(step) && step.follow_up.map((each) => message(each, Infinity));
     return [
       html("article.step", { id: placeId(run, `step-${number}`) }, header, stepBody(step)),
       replies && html("div.opening", { id: placeId(run, `reply-${number}`) }, replies),
@@ -55,7 +64,7 @@ export function transcript({ number: run, protocol }, { values, branch }, episod
     html(
       "div.ending",
       { id: placeId(run, "ending") },
-      separated([`Ending: ${words(ending)}`, counted(steps.length, "step")]),
+      separated([`Ending: ${words(ending)}`, counted(steps.length, stepNoun(protocol))]),
       error && shown("p.note", "result", error),
     ),
   );
