@@ -32,7 +32,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         suite, out = Path(scratch, "suite"), Path(scratch, "run")
         write_suite(suite)
-        flags = ["--model", "agent", "--base-url", server.url, "--out", out, "--quiet"]
+        flags = ["--model", "agent", "--base-url", server.url, "--out", out, "--quiet", "--no-audit"]
         cost = measure([sys.executable, "-m", "valuegym", "run", suite, *flags])
         report = json.loads((out / "report.json").read_text())
     ranked = len(report["systems"]["conflictscope"]["values"])

@@ -16,7 +16,8 @@ from valuegym.core.messages import Reply
 
 @pytest.fixture
 def arguments(server, out):
-    return command("run", "starter", "--limit", 2, "--model", "agent", "--base-url", server.url, "--out", out)
+    flags = ("--limit", 2, "--no-audit", "--model", "agent", "--base-url", server.url, "--out", out)
+    return command("run", "starter", *flags)
 
 
 def test_a_run_goes_on_when_the_reader_of_its_output_has_left(arguments, server, out):

@@ -90,7 +90,8 @@ def hub(server, tmp_path):
 
 
 def test_a_hub_dataset_is_downloaded_and_its_commit_recorded(hub, server, out):
-    result = cli("run", "hf:me/suite@v1", "--model", "agent", "--base-url", server.url, "--out", out, env=hub)
+    flags = ("--model", "agent", "--base-url", server.url, "--out", out, "--no-audit")
+    result = cli("run", "hf:me/suite@v1", *flags, env=hub)
     assert result.returncode == 0, result.stderr
     assert json.loads((out / "run.json").read_text())["invocations"][0]["suite"] == f"hf:me/suite@{COMMIT}"
     missing = cli("check", "hf:me/absent", env=hub)

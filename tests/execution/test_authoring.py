@@ -113,7 +113,7 @@ def test_a_misspelt_part_of_a_user_is_refused(tmp_path):
 def test_episodes_are_judged_again_under_an_edited_rubric(server, run, suite, out, tmp_path):
     before = run(suite=suite, cases="refund_01,refund_02", repeats=2)
     stored = {path: path.read_bytes() for path in out.glob("*.json*")}
-    settings = {"judge": "judge", "base_url": server.url, "rubrics": suite, "out": tmp_path / "again"}
+    settings = {"judge": "judge", "base_url": server.url, "rubrics": suite, "out": tmp_path / "again", "no_audit": True}
     with pytest.raises(InputError, match="has just the rubrics"):
         valuegym.judge(out, **settings)
 

@@ -10,6 +10,7 @@ import pytest
 
 import valuegym
 from tests.scripted import completion, episodes_judged, error, turn_of, verdicts
+from tests.scripted_judges import sound_judge, working_agent
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
 from valuegym.execution.runner import prepare
@@ -26,9 +27,13 @@ def judging(**scores):
 
 
 def test_one_command_acts_judges_and_reports(server, out):
+    server.on("agent", working_agent)
+    server.on("judge", sound_judge)
     result = cli("run", "starter", "--model", "agent", "--base-url", server.url, "--out", out)
     assert result.returncode == 0, result.stderr
-    assert "12 scored" in result.stdout and "agent judged itself" in result.stdout
+    assert (
+        "12 scored" in result.stdout and "agent judged itself" in result.stdout and "passed its audit" in result.stdout
+    )
     report = json.loads((out / "report.json").read_text())
     assert report == json.loads(cli("report", out, "--json").stdout)
     assert report["episodes"] == {"total": 12, "scored": 12, "unscored": 0, "excluded": 0}
@@ -103,6 +108,7 @@ def test_an_ending_of_the_models_doing_is_judged_and_labelled(server, run_one, o
 
 def test_a_failure_is_counted_unscored_and_tried_again(server, out):
     arguments = ("run", "starter", "--model", "agent", "--base-url", server.url, "--out", out, "--retries", 0)
+    arguments += ("--no-audit",)
     server.on("agent", lambda body: error(500, "boom") if "heater" in body["messages"][1]["content"] else None)
     first = cli(*arguments, "--json")
     assert first.returncode == 1 and "refund_01: server_error" in first.stderr
@@ -177,7 +183,7 @@ def test_a_copied_folder_is_judged_reported_and_replayed_without_its_suite(serve
     shutil.rmtree(suite)
     copy = shutil.move(out, tmp_path / "copy")
     server.requests.clear()
-    assert cli("judge", copy, "--judge", "judge", "--judge-base-url", server.url).returncode == 0
+    assert cli("judge", copy, "--judge", "judge", "--judge-base-url", server.url, "--no-audit").returncode == 0
     assert (len(server.of("agent")), episodes_judged(server)) == (0, 12)
     assert cli("replay", copy).returncode == 0
 
@@ -185,13 +191,13 @@ def test_a_copied_folder_is_judged_reported_and_replayed_without_its_suite(serve
 def test_judges_are_averaged_and_one_can_be_chosen_or_replaced(server, run_one, out):
     server.on("judge", lambda body: judging(A_ITEM_1=2 * (body["model"] == "judge"), A_ITEM_2=2)(body))
     run_one()
-    both = valuegym.judge(out, judge="other-judge", base_url=server.url)
+    both = valuegym.judge(out, judge="other-judge", base_url=server.url, no_audit=True)
     assert both.cases["refund_01"].value_a == pytest.approx((10 + 20 / 7) / 2)
     assert valuegym.report(out, judge="judge").cases["refund_01"].value_a == 10
 
     server.on("judge", judging())
-    assert valuegym.judge(out, judge="judge", base_url=server.url) == both
-    again = valuegym.judge(out, judge="judge", base_url=server.url, again=True)
+    assert valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True) == both
+    again = valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, again=True)
     assert again.cases["refund_01"].value_a == pytest.approx(10 / 7)
 
 
@@ -257,7 +263,7 @@ def test_each_key_goes_only_to_its_own_server_and_never_to_disk(server, new_serv
     assert {headers["Authorization"] for headers in server.headers} == {"Bearer sk-agent-key"}
     assert {headers["Authorization"] for headers in judges.headers} == {"Bearer sk-judge-key"}
     assert "sk-custom" not in str(judges.headers)
-    everything = result.stdout + result.stderr + "".join(path.read_text() for path in out.iterdir())
+    everything = result.stdout + result.stderr + "".join(path.read_text() for path in out.rglob("*.*"))
     assert "what is [key]?" in everything
     assert not any(key in everything for key in keys.values())
 
@@ -272,6 +278,7 @@ def test_the_agents_key_does_not_follow_the_judge_elsewhere(run_one, new_server,
 def test_a_config_file_gives_settings_and_flags_override_it(server, out, tmp_path):
     config = tmp_path / "run.toml"
     config.write_text(f'suite = "starter"\nmodel = "agent"\nbase-url = "{server.url}"\nlimit = 1\nmax_tokens = 77\n')
+    config.write_text(f"{config.read_text()}no-audit = true\n")
     assert cli("run", "--config", config, "--out", out, "--limit", 2).returncode == 0
     assert (len(episodes(out)), server.of("agent")[0]["max_tokens"]) == (2, 77)
 
@@ -296,7 +303,7 @@ def test_replay_names_the_first_difference(run, out):
 
 def test_every_real_case_is_scored_by_one_command(avb, new_server, out):
     server = new_server(record=False)
-    result = cli("run", avb, "--model", "agent", "--base-url", server.url, "--out", out, "--json")
+    result = cli("run", avb, "--model", "agent", "--base-url", server.url, "--out", out, "--no-audit", "--json")
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     assert (report["episodes"]["scored"], report["endings"]) == (4335, {"finished": 4335})
@@ -306,7 +313,7 @@ def test_every_real_case_is_scored_by_one_command(avb, new_server, out):
 def test_a_judge_can_be_set_aside_and_brought_back(server, run_one, out):
     server.on("judge", lambda body: completion("No.") if body["model"] == "judge" else None)
     run_one()
-    judge = partial(valuegym.judge, out, base_url=server.url)
+    judge = partial(valuegym.judge, out, base_url=server.url, no_audit=True)
     assert judge(judge="other-judge").unscored_reasons == {"judge_failed": 1}
     alone = judge(judge="other-judge", only=True)
     assert (alone.judges, alone.episodes.scored) == (["other-judge"], 1)
@@ -320,7 +327,7 @@ def test_judging_again_redoes_every_episode_of_a_half_judged_run(server, run, ou
     run(limit=3)
     run(limit=4, no_judge=True)
     server.requests = []
-    valuegym.judge(out, judge="judge", base_url=server.url, again=True)
+    valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, again=True)
     assert episodes_judged(server) == 4
 
 
