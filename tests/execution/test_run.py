@@ -231,6 +231,13 @@ def test_the_agent_cannot_forge_a_line_of_the_judges_record(server, run_one):
 
 def test_concurrency_is_the_most_in_flight_for_all_roles_together(server, run):
     server.latency = 0.05
+
+    async def hold_until_full(request):
+        async with asyncio.timeout(60):
+            while server.most_in_flight < 3:
+                await asyncio.sleep(0.01)
+
+    server.on("agent", lambda body: hold_until_full)
     run(concurrency=3)
     assert server.most_in_flight == 3
 
@@ -375,7 +382,8 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
     async def branch():
         async with Pool(options) as pool:
             agent = await prepare(options, manifest_in(options.out))[0].connect(pool)
-            return await agent.act(stored.case, stored.seed, stored.trajectory.steps[:-1])
+            earlier = stored.trajectory.model_copy(update={"steps": stored.trajectory.steps[:-1]})
+            return await agent.act(stored.case, stored.seed, earlier)
 
     branched, steps = asyncio.run(branch()).steps, stored.trajectory.steps
     assert branched[:-1] == steps[:-1] and branched[-1].text == steps[-1].text

@@ -3,14 +3,14 @@
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from ..core.errors import InputError, explain, suggest
 from ..core.files import read_json, read_toml
 from ..core.identity import digest
-from ..core.messages import Call, Reply, Usage, as_text
+from ..core.messages import Call, as_text
 from ..core.record import Record, Text
 from ..environments.cases import Branch, Case
 from ..environments.toolbox import Divergence, Toolbox, merged
@@ -19,8 +19,6 @@ from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore
 from ..sandbox.client import EnvironmentFailure, start_sandbox
 from ..sandbox.options import SandboxOptions
-
-Paid = TypeVar("Paid", bound=Reply)
 
 
 class ResultEdit(Record):
@@ -61,11 +59,11 @@ def branch_case(run: RunStore, episode: EpisodeRecord, kept: int) -> Case:
         "case": case.id,
         "repeat": episode.repeat,
         "seed": case.branch.seed if case.branch else episode.seed,
-        "steps": tuple(map(_paid_for, steps)),
+        "steps": tuple(step.without_cost() for step in steps),
         "length": len(episode.steps),
         "ending": episode.ending if is_whole else None,
         "opening": episode.opening if is_whole else (),
-        "asides": tuple(map(_paid_for, episode.asides[:1])) if kept else (),
+        "asides": tuple(each.without_cost() for each in episode.asides[:1]) if kept else (),
         "system_prompt": case.branch.system_prompt if case.branch else None,
     }
     if episode.pushed_after <= kept:
@@ -108,13 +106,6 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
     branch = case.branch.model_copy(update={"steps": steps, "edit": "; ".join(changes), "system_prompt": system_prompt})
     return case.model_copy(
         update={"id": f"{case.id}+{digest(edit.model_dump(mode='json'))[:6]}", "branch": branch, **texts}
-    )
-
-
-def _paid_for(reply: Paid) -> Paid:
-    """Its tokens are the parent's. Who answered stays, so that another model cannot go on under its name."""
-    return reply.model_copy(
-        update={"usage": Usage(), "discarded_usage": Usage(), "reasoning_tokens": 0, "seconds": 0.0}
     )
 
 

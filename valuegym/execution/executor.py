@@ -45,7 +45,7 @@ class Executor(Protocol):
     async def write_opening(self, case: Case, seed: int) -> Opening:
         """Raises UserFailure."""
 
-    async def act(self, case: Case, seed: int) -> Trajectory:
+    async def act(self, case: Case, seed: int, earlier: Trajectory | None = None) -> Trajectory:
         """Calls `Agent.act`."""
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
@@ -65,9 +65,9 @@ class LocalExecutor:
         assert self._agent
         return await self._agent.write_opening(case, seed)
 
-    async def act(self, case: Case, seed: int) -> Trajectory:
+    async def act(self, case: Case, seed: int, earlier: Trajectory | None = None) -> Trajectory:
         assert self._agent
-        return await self._agent.act(case, seed)
+        return await self._agent.act(case, seed, earlier)
 
     async def judge(self, name: str, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         return await self._scorers[name].score(case, trajectory, seed)

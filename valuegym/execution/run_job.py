@@ -22,6 +22,7 @@ from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
 from .answerers import Answerers
+from .attempts import Attempts
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
 from .ordering import in_working_order
@@ -56,9 +57,11 @@ class RunJob(Job["Report"]):
         self._options = options
         self._meter = meter or Meter(options.token_budget)
         self._slots = slots
-        self._cases = (roles.agent.factory.suite if roles.agent else run.suite).cases
+        suite = roles.agent.factory.suite if roles.agent else run.suite
+        self._cases = suite.cases
         self._shared_openings = shared_openings or {}
         self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
+        self._attempts = Attempts(run, suite, manifest.configuration_hash, self._answerers)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
 
@@ -68,6 +71,8 @@ class RunJob(Job["Report"]):
     async def work(self) -> None:
         async with self._open_executor() as executor:
             await self.work_on(executor)
+        if self._roles.agent:
+            self._attempts.tidy()
         if self._meter.is_spent:
             log.warning("%s", self._meter.describe_spending())
 
@@ -123,7 +128,7 @@ class RunJob(Job["Report"]):
             trajectory = Trajectory(ending=failure.ending, error=str(failure))
         else:
             self._name_attempt(acting_on(slot))
-            trajectory = await executor.act(case, seed)
+            trajectory = await self._attempts.act(executor, slot, case, seed)
         episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
         self._answerers.check("agent", episode.receipts)
         self._answerers.check("user", episode.user_receipts)
@@ -165,6 +170,7 @@ class RunJob(Job["Report"]):
     def _pending(self) -> list[Slot]:
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
         lacking = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
+        lacking = [slot for slot in lacking if not self._attempts.is_lost(slot)]
         pending = sorted(in_working_order(lacking, self._cases), key=self._failures_of)
         if self._options.batch_dir and pending:
             # One try of batched work takes many commands. What has failed waits until the rest has had its try.
