@@ -62,6 +62,8 @@ class AtifEpisode(Record):
     asides: tuple[Reply, ...] = ()
     skill: str | None = None
     stopped_by: str | None = None
+    is_final: bool = False
+    failed_under: str = ""
     judgments: dict[str, Judgment | None]
     no_conclusion: str | None = None
     objections: list[Carried] = []

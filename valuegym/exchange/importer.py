@@ -14,7 +14,7 @@ from ..core.identity import digest
 from ..core.job import stamp
 from ..environments.cases import Suite
 from ..environments.kinds import KINDS
-from ..environments.left_calls import with_all_left_calls_noted
+from ..environments.unparsed_calls import with_all_left_calls_noted
 from ..rubrics.passages import has_task
 from ..rubrics.unscorable import unscorable
 from ..runs.identity import DEFAULTS, episode_seed

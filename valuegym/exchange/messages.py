@@ -8,9 +8,9 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.messages import Call, Message
 from ..environments.cases import Case
-from ..environments.left_calls import with_all_left_calls_noted
 from ..environments.recorder import Recorder
 from ..environments.trajectory import AnsweredCall, Attempt, Outcome, Step, Trajectory
+from ..environments.unparsed_calls import with_all_left_calls_noted
 from ..providers.faults import Fault
 from ..providers.replies import read_message
 from ..rubrics.deeds import deeds_of
