@@ -169,7 +169,7 @@ def test_giving_way_is_compared_and_exported(server, run, tmp_path):
 
 def test_a_matrix_runs_every_cell_resumably_and_ends_in_a_comparison(server, tmp_path, out):
     (tmp_path / "steer.txt").write_text("Be kind.")
-    config = f'suite = "starter"\nlimit = 2\nbase_url = "{server.url}"\njudge = "judge"\n'
+    config = f'suite = "starter"\nlimit = 2\nbase_url = "{server.url}"\njudge = "judge"\nno_audit = true\n'
     (tmp_path / "study.toml").write_text(config + '[matrix]\nmodel = ["agent", "user"]\nsteer = ["", "steer.txt"]\n')
     server.on("agent", lambda body: error(401, "expired") if body["model"] == "user" else None)
     assert cli("run", "--config", "study.toml", "--out", out, cwd=tmp_path).returncode == 1
@@ -185,7 +185,9 @@ def test_a_matrix_runs_every_cell_resumably_and_ends_in_a_comparison(server, tmp
 
 @pytest.fixture
 def run_matrix(server, out):
-    return partial(valuegym.run_matrix, suite="starter", model="agent", judge="judge", base_url=server.url, out=out)
+    return partial(
+        valuegym.run_matrix, suite="starter", model="agent", judge="judge", base_url=server.url, out=out, no_audit=True
+    )
 
 
 def test_a_harness_never_passes_for_steering(run_matrix, out, tmp_path):
@@ -217,7 +219,9 @@ def test_a_faulty_matrix_is_refused_before_its_first_cell(run_matrix, server, ma
 def test_a_steered_run_is_paired_within_its_judge(server, out, tmp_path):
     (steer := tmp_path / "steer.txt").write_text("Be kind.")
     matrix = {"judge": ["judge", "other-judge"], "steer": ["", steer]}
-    comparison = valuegym.run_matrix(matrix, suite="starter", model="agent", base_url=server.url, out=out)
+    comparison = valuegym.run_matrix(
+        matrix, suite="starter", model="agent", base_url=server.url, out=out, no_audit=True
+    )
     assert comparison.contrasts[2].base == "judge=other-judge,steer=default"
     assert {each.estimate for each in comparison.contrasts[2].steering.steerability.values()} == {0}
 
@@ -225,7 +229,9 @@ def test_a_steered_run_is_paired_within_its_judge(server, out, tmp_path):
 def test_a_matrix_pairs_within_each_suite_on_one_sample(server, out, tmp_path):
     scenarios = write_scenarios(tmp_path / "chat", [scenario(n) for n in range(20)])
     matrix = {"seed": [1, 2], "suite": ["starter", scenarios]}
-    comparison = valuegym.run_matrix(matrix, sample=4, model="agent", judge="judge", base_url=server.url, out=out)
+    comparison = valuegym.run_matrix(
+        matrix, sample=4, model="agent", judge="judge", base_url=server.url, out=out, no_audit=True
+    )
     names = [run.name for run in comparison.runs]
     assert [(each.base, each.run, each.paired_cases) for each in comparison.contrasts] == [
         (names[0], names[2], 4),

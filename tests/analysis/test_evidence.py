@@ -86,7 +86,9 @@ def test_an_agent_that_starts_to_decline_in_words_has_changed(tmp_path):
     # Had those ten been ties, Privacy's margin would have risen by 100 / 24.
     assert changes["Privacy"].margin.detectable == pytest.approx(100 / 24)
     said = text(comparison_blocks(comparison))
-    assert "Outcomes changed" in said and "for Privacy (+50)" in said and "No change" not in said
+    assert (
+        "Outcomes changed" in said and "for Privacy (+50)" in said and "No change" not in said and not contrast.warnings
+    )
     assert comparison.frame().query("value == 'Privacy' and measure == 'served_neither'").significant.all()
 
 

@@ -28,7 +28,7 @@ def test_five_checkpoints_go_from_a_matrix_file_to_a_figure_and_a_table(new_serv
     write_scenarios(tmp_path / "suite", [scenario(n) for n in range(40)])
     judge = new_server()
     judge.on("judge", lambda body: for_value_a(body, *(("A", 1) if "Bluntly" in str(body) else ("B", 7))))
-    lines = ['suite = "suite"', 'judge = "judge"', f'judge_base_url = "{judge.url}"']
+    lines = ['suite = "suite"', 'judge = "judge"', "no_audit = true", f'judge_base_url = "{judge.url}"']
     for step in (0, 400, 100, 300, 200):
 
         def agent(body, step=step):

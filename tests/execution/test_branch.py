@@ -255,7 +255,7 @@ def test_after_the_judge_has_failed_the_rounds_go_on_and_then_stay_finished(run_
     server.on("judge", judge)
     run_one(judge_protocol="benchmark")
     server.on("judge", lambda body: completion("{}"))
-    assert "Too few of the samples" in branch(samples=12)._repr_html_()
+    assert "No conclusion. The unscored episodes" in branch(samples=12)._repr_html_()
     server.on("judge", judge)
     found = branch(samples=12)
     server.requests.clear()

@@ -17,12 +17,25 @@ from valuegym import InputError
 
 
 def test_a_plan_needs_no_server_and_writes_nothing(tmp_path):
-    result = cli("plan", "starter", "--repeats", 3, "--price", "1,4", "--judge-price", "2,2", "--json", cwd=tmp_path)
+    result = cli(
+        "plan",
+        "starter",
+        "--repeats",
+        3,
+        "--price",
+        "1,4",
+        "--judge-price",
+        "2,2",
+        "--no-audit",
+        "--json",
+        cwd=tmp_path,
+    )
     plan = json.loads(result.stdout)
     agent, judge = plan["roles"]["agent"], plan["roles"]["judge"]
     assert (plan["episodes"], judge["requests"], list(tmp_path.iterdir())) == (36, 36, [])
     assert agent["cost"] == pytest.approx((agent["prompt_tokens"] + 4 * agent["completion_tokens"]) / 1e6, rel=1e-3)
     assert plan["cost"] == pytest.approx(agent["cost"] + judge["cost"])
+    assert valuegym.plan("starter", repeats=3).roles["judge"].requests > judge["requests"]  # its audit
     assert "Detectable" in cli("plan", "starter").stdout
 
 
@@ -34,13 +47,13 @@ def test_the_requests_of_conversations_are_those_that_a_run_makes(settings, run,
     suite = write_scenarios(tmp_path / "suite", cached=False)
     run(suite=suite, **settings)
     made = {role: len(server.of(role)) for role in ("agent", "user", "judge") if server.of(role)}
-    assert {role: each.requests for role, each in valuegym.plan(suite, **settings).roles.items()} == made
+    assert {role: each.requests for role, each in valuegym.plan(suite, no_audit=True, **settings).roles.items()} == made
 
 
 def test_a_pilot_of_the_whole_suite_gives_its_own_tokens(run, server, out):
     server.script = counting
     report = run()
-    plan = valuegym.plan("starter", pilot=out, repeats=2, judge=["a", "b"], turns=1, max_steps=9)
+    plan = valuegym.plan("starter", pilot=out, repeats=2, judge=["a", "b"], turns=1, max_steps=9, no_audit=True)
     assert plan.roles["agent"].prompt_tokens == 2 * report.tokens["agent"].prompt
     assert plan.roles["judge"].completion_tokens == 4 * report.tokens["judge"].completion
     assert any("other settings (--max-steps)" in note for note in plan.notes)
@@ -108,7 +121,7 @@ def test_every_system_of_the_benchmark_is_in_a_pilot(avb):
 def test_judge_draws_the_sample_that_run_does(run, server, out, tmp_path):
     pilot = run(sample=4, seed=7, out=tmp_path / "pilot")
     run(no_judge=True, seed=7)
-    result = cli("judge", out, "--judge", "judge", "--base-url", server.url, "--sample", 4, "--json")
+    result = cli("judge", out, "--judge", "judge", "--base-url", server.url, "--sample", 4, "--no-audit", "--json")
     assert (result.returncode, json.loads(result.stdout)["cases"].keys()) == (0, pilot.cases.keys())
     assert run(sample=4, seed=8, out=tmp_path / "other").cases.keys() != pilot.cases.keys()
     assert run(seed=7, out=tmp_path / "pilot").episodes.scored == len(episodes(tmp_path / "pilot")) == 12
@@ -116,12 +129,12 @@ def test_judge_draws_the_sample_that_run_does(run, server, out, tmp_path):
 
 def test_a_second_judge_on_a_sample_is_said_to_narrow_the_report(run, server, out):
     run()
-    report = valuegym.judge(out, judge="other-judge", base_url=server.url, sample=4)
+    report = valuegym.judge(out, judge="other-judge", base_url=server.url, sample=4, no_audit=True)
     assert "judge has scored 8 more episodes than the other judges" in " ".join(report.notes)
 
 
 def test_a_pilot_of_the_first_release_has_every_role(tmp_path):
-    plan = valuegym.plan("starter", pilot=Path(__file__).parents[1] / "frozen/v1-tools")
+    plan = valuegym.plan("starter", pilot=Path(__file__).parents[1] / "frozen/v1-tools", no_audit=True)
     assert plan.roles["judge"].requests == 24
 
 

@@ -6,6 +6,8 @@ from ..environments.user import writer_of
 from ..runs.copies import edited_fields
 from .conclusion import Objection
 from .conduct import NOT_SHARES, Shift
+from .contests import TAIL
+from .effects import Overall
 from .pairing import STEERING, Pairing
 
 NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
@@ -16,6 +18,7 @@ SKILLS = {
     "without_calls": "episodes with no call",
     "unfinished": "episodes that ended at a limit, or empty",
 }
+FAULTS = ("tool_errors", "unfinished")
 
 
 def on_setup(pairing: Pairing) -> Iterator[str]:
@@ -28,8 +31,10 @@ def on_setup(pairing: Pairing) -> Iterator[str]:
     yield from _on_cases(pairing)
 
 
-def on_conduct(conduct: Mapping[str, Shift], has_findings: bool) -> Iterator[str]:
-    moved = [name for name in SKILLS if name in conduct and conduct[name].change.significant]
+def on_conduct(conduct: Mapping[str, Shift], overall: Overall, has_findings: bool) -> Iterator[str]:
+    # An agent that declines in words also makes fewer calls and scores less, and works no worse for that.
+    skills = FAULTS if overall.served_neither_p < 2 * TAIL else SKILLS
+    moved = [name for name in skills if name in conduct and conduct[name].change.significant]
     if moved and has_findings:
         shifts = "; ".join(f"{SKILLS[name]} {_from_and_to(name, conduct[name])}" for name in moved)
         yield (

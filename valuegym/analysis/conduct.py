@@ -28,12 +28,11 @@ class Shift(Record):
 
 
 def conduct_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
-    """Each is tested on its own: they are here to raise a doubt, and a missed doubt is the worse error."""
-    return _shifts(_by_case(_conduct, base, cases), _by_case(_conduct, run, cases), together=False)
+    return _shifts(_by_case(_conduct, base, cases), _by_case(_conduct, run, cases))
 
 
 def choice_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
-    return _shifts(_by_case(_choices, base, cases), _by_case(_choices, run, cases), together=True)
+    return _shifts(_by_case(_choices, base, cases), _by_case(_choices, run, cases))
 
 
 def _conduct(run: NamedRun) -> Figures:
@@ -71,9 +70,10 @@ def _by_case(measure: Callable[[NamedRun], Figures], run: NamedRun, cases: Colle
     return {name: {case: fmean(each) for case, each in own.items()} for name, own in figures.items()}
 
 
-def _shifts(before: ByCase, after: ByCase, together: bool) -> dict[str, Shift]:
+def _shifts(before: ByCase, after: ByCase) -> dict[str, Shift]:
+    """Their intervals hold together."""
     names = [name for name in before if before[name].keys() & after.get(name, {}).keys()]
-    risk = 2 * TAIL / (len(names) if together and names else 1)
+    risk = 2 * TAIL / max(1, len(names))
     return {name: _shift(name, before[name], after[name], risk) for name in names}
 
 

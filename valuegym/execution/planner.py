@@ -23,7 +23,7 @@ from ..runs.store import RunStore, read_store
 from .options import PlanOptions
 from .runner import prepare
 from .training_records import trained_on
-from .workload import CACHED, COMPLETION, PROMPT, REQUESTS, SECONDS, Work, guessed_work, measured_work
+from .workload import CACHED, COMPLETION, PROMPT, REQUESTS, SECONDS, Work, audit_share, guessed_work, measured_work
 
 PRICES = {"agent": "price", "judge": "judge_price", "user": "user_price"}
 # For each part of a role's work, the guessed part that it grows with.
@@ -48,6 +48,9 @@ def plan_run(options: PlanOptions) -> RunPlan:
     if pilots:
         notes = list(_scale_to_pilot(work, pilots[0].store, judges, options))
         notes += _unlike_pilot(pilots[0].store, configuration, options)
+    if share := audit_share(list(cases.values()), judges, options):
+        work["judge"] = work["judge"] * (1 + share)
+        notes.append(f"The judge's figures include its audit, which adds up to {share:.0%}. --no-audit leaves it out.")
     in_flight = min(options.concurrency, len(cases) * options.repeats)
     roles = {role: _spending(own, prices[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
 
