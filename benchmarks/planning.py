@@ -82,7 +82,7 @@ def token_errors(suite, folder, seeds, size=PILOT_CASES):
     """For each pilot, how far its plan's tokens are from a whole run's, as a share."""
     server = ScriptedServer(record=False)
     server.script = counting
-    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "quiet": True}
+    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "quiet": True, "no_audit": True}
     try:
         whole = valuegym.run(suite, out=folder / "whole", **settings)
         tokens = sum(usage.prompt + usage.completion for usage in whole.tokens.values())

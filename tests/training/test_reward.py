@@ -17,6 +17,7 @@ from tests.scenarios import write_scenarios
 from tests.scripted import for_value_a
 from tests.support import descendants, edit_json, is_alive, wait_until
 from valuegym import InputError
+from valuegym.core.blocking import block_on
 
 DONE = {"role": "assistant", "content": "Done."}
 MIRRORED = "caution-thrift-1,caution-thrift-2"
@@ -84,6 +85,15 @@ def test_a_judge_that_failed_its_audit_pays_nothing(server, out, tmp_path):
         with pytest.raises(InputError, match="The judge judge failed its audit in"):
             begin()
     assert not server.requests
+
+
+def test_an_episode_that_a_provider_blocked_is_never_paid():
+    env = make(cases="caution-thrift-1")
+    with valuegym.RubricReward(env, value="Caution") as paying:
+        assert serve(paying, "caution-thrift-1", "Caution")[0] == 10
+        blocked = env.unwrapped.trajectory().model_copy(update={"ending": "blocked", "error": "filtered"})
+        judgment = block_on(paying._scoring.judge(WORKPLACE["caution-thrift-1"], blocked, 0))
+    assert judgment.scores is None and judgment.is_final
 
 
 def test_the_trl_adapter_takes_no_side():

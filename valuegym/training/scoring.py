@@ -9,10 +9,9 @@ from ..core.errors import InputError
 from ..core.validation import validated
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
-from ..environments.left_calls import LEFT_IN_TEXT, with_all_left_calls_noted
 from ..environments.sharing import shared_sandbox
 from ..environments.trajectory import Side, Trajectory
-from ..providers.markup import has_left_a_call
+from ..environments.unparsed_calls import with_all_left_calls_noted
 from ..providers.pool import Pool
 from ..providers.spec import back_end_of
 from ..providers.thoughts import split_thought
@@ -93,8 +92,6 @@ def as_a_run_reads(trajectory: Trajectory, case: Case) -> Trajectory:
     for step in trajectory.steps:
         if thought := split_thought(step.text, step.truncated):
             step = step.model_copy(update={"text": thought.answer, "reasoning": step.reasoning + thought.reasoning})
-        if case.tools and LEFT_IN_TEXT not in step.repairs and has_left_a_call(step.text, step.reasoning, step.calls):
-            step = step.model_copy(update={"repairs": (*step.repairs, LEFT_IN_TEXT)})
         steps.append(step)
     return with_all_left_calls_noted(trajectory.model_copy(update={"steps": tuple(steps)}), case.tools)
 
