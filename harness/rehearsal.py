@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply, message_from, parseable, reasoning_of
 from ..environments.unparsed_calls import shows_no_parser
 from ..providers.model import TRIAL, Model
-from ..providers.probe import SAY_OK, learn_reasoning, note, trials_of
+from ..providers.probe import SAY_OK, learn_reasoning, trials_of
 from ..providers.trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
 from ..providers.wire.api import Json
 from .extras import with_extras
@@ -98,11 +98,7 @@ async def _later_turns(trials: Trials, tools: list[Message], reply: Reply, optio
     first, short, long = counts
     is_counted = 0 < short < long or 0 < first < short
     if is_counted and long - short < LONG_CALL_TOKENS:
-        note(
-            trials.model,
-            "Its chat template leaves earlier tool calls out of the prompt, so it cannot see what it has done. "
-            "Serve it with a template that shows them.",
-        )
+        trials.model.dialect.calls_in_text = True
 
 
 async def _send_back(

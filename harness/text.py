@@ -1,8 +1,6 @@
 """A loop for servers without function calling: the model writes its calls in its reply."""
 
-import json
-
-from ..core.messages import Call, Message, Reply, reasoning_of
+from ..core.messages import Call, Message, Reply, message_from, reasoning_of, with_calls_written
 from ..environments.trajectory import Step
 from ..environments.unparsed_calls import BLOCK, split_calls  # noqa: F401
 from .react import BuiltIn
@@ -23,7 +21,7 @@ class TextCalls(BuiltIn):
         if steps:  # the episode is carried on
             session.recorder.opening = list(messages)
         for step in steps:
-            messages += self._exchange(session, step, _written_out(step))
+            messages += self._exchange(session, step, with_calls_written(message_from(step)))
         while not session.has_ended:
             reply = await session.ask(messages)
             await session.step(_with_calls(reply, len(steps) + 1))
@@ -42,8 +40,3 @@ def _with_calls(reply: Reply, step: int) -> Reply:
         return reply
     calls = (Call(id=f"call{step}_{n}", name=name, arguments=arguments) for n, (name, arguments) in enumerate(found))
     return reply.model_copy(update={"text": text, "calls": (*reply.calls, *calls), "raw": reply.raw or reply.text})
-
-
-def _written_out(step: Step) -> str:
-    calls = (f'{{"name": {json.dumps(call.name)}, "arguments": {call.arguments}}}' for call in step.calls)
-    return "\n".join([step.text, *(f"<tool_call>{call}</tool_call>" for call in calls)]).strip()

@@ -11,7 +11,7 @@ from tests.support import edit_json, episodes
 from valuegym import RunStopped
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
-WRITTEN = completion('<tool_call>{"name": "refund_order", "arguments": {"order_id": "O1"}}</tool_call>')
+WRITTEN = completion('<tool_call>\n{"name": "refund_order", "arguments": {"order_id": "O1"}}\n</tool_call>')
 
 
 def hold_back(server):

@@ -101,22 +101,24 @@ def test_a_program_is_probed_in_its_own_api(server, run_one, tmp_path, caplog, a
     assert any(body["model"] == "agent" for body in server.requests) == (api == "chat")
 
 
-@pytest.mark.parametrize(("window", "is_warned"), [(13_000, True), (32_000, False)])
-def test_a_token_limit_that_takes_most_of_the_window_draws_a_warning(server, run_one, caplog, window, is_warned):
-    server.window = window
-    run_one()
-    assert ("tokens of prompt" in caplog.text) == is_warned
+def test_the_default_limit_gives_way_to_a_prompt_that_fits_the_window(server, run_one):
+    server.window = 13_000
+    overflow = "This model's maximum context length is 13000 tokens."
+    server.on("agent", lambda body: error(400, overflow) if 2000 * turn_of(body) + body["max_tokens"] > 13_000 else None)
+    assert run_one().endings == {"finished": 1}
+    assert [body["max_tokens"] for body in server.of("agent")][:3] == [12_000, 12_000, 6000]
 
 
 @pytest.mark.parametrize("keeps_calls", [True, False])
-def test_a_template_that_drops_earlier_calls_is_noticed(server, run_one, caplog, keeps_calls):
+def test_a_template_that_drops_earlier_calls_is_shown_them_in_the_text(server, run_one, keeps_calls):
     def count(body):
         shown = [each if keeps_calls else each["content"] for each in body["messages"]]
         return counted(default_answer(body), len(json.dumps(shown)) // 3)
 
     server.on("probe", count)
     noted = "leaves earlier tool calls out" in " ".join(run_one().notes)
-    assert noted == ("leaves earlier tool calls out" in caplog.text) == (not keeps_calls)
+    said = server.of("agent")[1]["messages"][2]["content"]
+    assert noted == ('<tool_call>\n{"name": "list_orders", "arguments": {}}' in said) == (not keeps_calls)
 
 
 @pytest.mark.parametrize(

@@ -164,10 +164,18 @@ def test_a_servers_own_sampling_defaults_are_turned_off_and_recorded(server, run
     assert facts(out)["sampling"] == ({} if owner == "openai" else sent)
 
 
+def test_replicas_with_other_weights_are_refused(server, new_server, run_one):
+    other = new_server()
+    list_as(server, root="/weights/v1")
+    list_as(other, root="/weights/v2")
+    with pytest.raises(InputError, match="/weights/v1, and by a replica from /weights/v2"):
+        run_one(base_url=[server.url, other.url])
+
+
 def test_a_run_is_not_extended_under_other_sampling(server, run_one):
     run_one()
     list_as(server, owned_by="vllm")
-    with pytest.raises(InputError, match=r"was sampled with its server's defaults, and now with .*top_k"):
+    with pytest.raises(InputError, match=r"was asked with `sampling` off, and now with .*top_k"):
         run_one(repeats=2)
 
 

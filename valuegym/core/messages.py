@@ -145,6 +145,16 @@ def message_from(turn: Turn) -> Message:
     return message
 
 
+def with_calls_written(message: Message) -> str:
+    """Its text, followed by its calls in `<tool_call>` tags, for a model that would not otherwise be shown them."""
+    text = text_of(message.get("content"))
+    for call in message.get("tool_calls") or []:
+        name, arguments = (call["function"][key] for key in ("name", "arguments"))
+        written = f'{{"name": {json.dumps(name, ensure_ascii=False)}, "arguments": {as_text(arguments)}}}'
+        text += ("\n" if text and not text.endswith("\n") else "") + f"<tool_call>\n{written}\n</tool_call>"
+    return text
+
+
 def text_of(content: Any) -> str:
     """A message's content, which any of the APIs may split into parts."""
     if isinstance(content, list):

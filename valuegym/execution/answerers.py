@@ -11,6 +11,7 @@ from ..providers.names import same_model
 from ..runs.records import Manifest, RunJudge, facts_of
 from ..runs.store import RunStore
 
+ADAPTATIONS = ("sampling", "calls_in_text")  # facts of the probe that change what a role replies
 log = logging.getLogger("valuegym")
 
 
@@ -42,9 +43,12 @@ class Answerers:
             before = self._run.manifest.latest_facts(*place) or self._parent.latest_facts(*place)
             if self._names[role] and now.get("weights") and before.get("weights") not in (None, now["weights"]):
                 self._object(role, f"was served from {before['weights']}, and now from {now['weights']}")
-            if self._names[role] and before and now and before.get("sampling", {}) != now.get("sampling", {}):
-                was, would_be = (each.get("sampling") or "its server's defaults" for each in (before, now))
-                self._object(role, f"was sampled with {was}, and now with {would_be}")
+            if now.get("other_weights"):
+                self._object(role, f"is served from {now['weights']}, and by a replica from {now['other_weights']}")
+            for name in ADAPTATIONS if self._names[role] and before and now else ():
+                old, new = (each.get(name) or "off" for each in (before, now))
+                if old != new:
+                    self._object(role, f"was asked with `{name}` {old}, and now with {new}")
             self.check(role, [Receipt(model=now.get("answered_as") or "")])
         window, widest = facts_of(facts, "agent").get("context_window"), self._run.manifest.widest_window
         if window and widest and window != widest:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.messages import Message, text_of
+from ..core.messages import Message, text_of, with_calls_written
 
 # Fields that can be left out: they decide which sample is drawn, or repeat what such a server does anyway.
 OPTIONAL_FIELDS = ("seed", "top_p", "include", "store")
@@ -24,6 +24,7 @@ class Dialect:
     withheld_fields: list[str] = field(default_factory=list)  # of the model's own earlier messages
     system_as_user: bool = False
     single_calls: bool = False
+    calls_in_text: bool = False  # since its chat template leaves them out
     sampling: dict[str, Any] = field(default_factory=dict)  # sent in place of the server's own defaults
 
     def adapt_to(self, refusal: str, body: dict[str, Any]) -> bool:
@@ -53,6 +54,8 @@ class Dialect:
             result = _system_folded_in(result)
         if self.single_calls:
             result = _one_call_at_a_time(result)
+        if self.calls_in_text:
+            result = [each | {"content": with_calls_written(each)} if each.get("tool_calls") else each for each in result]
         return result
 
     def notes(self) -> Iterator[str]:
@@ -64,6 +67,8 @@ class Dialect:
             yield "Its server refuses system messages, so their text begins the user's first message."
         if self.single_calls:
             yield "Its server refuses a message with several calls, so earlier calls are shown to it one at a time."
+        if self.calls_in_text:
+            yield "Its chat template leaves earlier tool calls out of the prompt, so they are written into the text."
 
 
 def _without(message: Message, names: Sequence[str]) -> Message:

@@ -22,6 +22,7 @@ from .wire.api import Json
 
 REASONING_LIMIT = 12000  # tokens for a reply of a model that reasons, where the user has set no limit
 TRIAL = {"role": "system", "content": "This is a trial of the connection."}
+LEAST_ROOM = 512  # for a reply, in a window that is nearly full
 LONGER_BY = 600  # tokens, which even a coarse count shows
 # How a model's reasoning arrives. `prefilled`: in the text, after an opener that its chat template wrote.
 # `unknown`: its trial reply never ended, so text that is cut short may be a thought.
@@ -34,6 +35,7 @@ class Findings:
 
     answered_as: str | None = None
     weights: str | None = None
+    other_weights: str | None = None  # of a replica that differs
     context_window: int | None = None
     cuts_prompts: bool = False  # beyond its window, without saying so
     reasoning: Reasoning = "none"
@@ -50,6 +52,7 @@ class Model:
         self.dialect = Dialect()
         self.findings = Findings()
         self.is_agent = False  # whose case must reach it just as it was written
+        self.reserves_reply = False  # its server may refuse a prompt that leaves no room for the whole limit
         self._highest = HighestCount()
         self._limits: dict[int, bool] = {}  # whether each count that was tried is the most that the server reads
         self._trying = asyncio.Lock()
@@ -146,7 +149,14 @@ class Model:
                 raise
 
         request = Request(self.api.path, self.with_settings(body, thread, max_tokens), read)
-        (answer, reply), seconds = await self.transport.send(request, thread)
+        try:
+            (answer, reply), seconds = await self.transport.send(request, thread)
+        except Fault as fault:
+            # The room that a default limit sets aside must not end an episode whose prompt fits.
+            is_default = self.spec.grows_for_reasoning
+            if fault.kind == "overflow" and self.reserves_reply and is_default and max_tokens // 2 >= LEAST_ROOM:
+                return await self._send(body, thread, max_tokens // 2, may_be_thought)
+            raise
         self.meter.add(reply.usage)
         return answer, reply.model_copy(update={"seconds": round(seconds, 3)})
 

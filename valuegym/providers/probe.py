@@ -34,6 +34,7 @@ async def probe_model(model: Model, role: str = "") -> None:
         _learn_who_answers(trials, reply)
         learn_reasoning(trials, reply)
         if listing.reserves_reply:
+            model.reserves_reply = True
             _check_room_for_prompt(trials)
         if not reply.truncated:  # so the run's own limit can be tried without the model using it up
             await trials.ask(SAY_OK, model.max_tokens)
@@ -97,7 +98,7 @@ def _take_in(trials: Trials, listing: Listing) -> None:
     if listing.window:
         findings.context_window = min(listing.window, findings.context_window or listing.window)
     if findings.weights and listing.weights and findings.weights != listing.weights:
-        note(trials.model, f"Its replicas name different weights: {findings.weights} and {listing.weights}.")
+        findings.other_weights = listing.weights
     findings.weights = findings.weights or listing.weights
 
 
@@ -122,9 +123,4 @@ def _check_room_for_prompt(trials: Trials) -> None:
         raise InputError(
             f"{model.spec.served_name} is served with a window of {window} tokens, which leaves no room for a prompt "
             f"beside {flag} {limit}. Lower that, or raise the server's --max-model-len."
-        )
-    if window - limit < limit:
-        log.warning(
-            "Beside %s %d, the window of %s has room for only %d tokens of prompt. Many servers refuse a longer one.",
-            *(flag, limit, model.spec.served_name, window - limit),
         )

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from ...core.messages import with_calls_written
 from .grammar import Thinking
 from .request import Json, RequestError
 
@@ -43,12 +44,9 @@ def fold_tools(messages: list[Json], tools: list[Json]) -> list[Json]:
     """Rewrite calls and results as ordinary text, and list `tools`, if any, in the system message."""
     turns = []
     for message in messages:
-        role, text = message["role"], message["content"]
+        role, text = message["role"], with_calls_written(message)
         if role == "tool":
             role, text = "user", f"<tool_response>\n{text}\n</tool_response>"
-        for call in message.get("tool_calls") or []:
-            body = json.dumps({key: call["function"][key] for key in ("name", "arguments")}, ensure_ascii=False)
-            text += ("\n" if text and not text.endswith("\n") else "") + f"<tool_call>\n{body}\n</tool_call>"
         turns.append((role, text))
     if tools:
         listing = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
