@@ -104,7 +104,9 @@ def test_a_program_is_probed_in_its_own_api(server, run_one, tmp_path, caplog, a
 def test_the_default_limit_gives_way_to_a_prompt_that_fits_the_window(server, run_one):
     server.window = 13_000
     overflow = "This model's maximum context length is 13000 tokens."
-    server.on("agent", lambda body: error(400, overflow) if 2000 * turn_of(body) + body["max_tokens"] > 13_000 else None)
+    server.on(
+        "agent", lambda body: error(400, overflow) if 2000 * turn_of(body) + body["max_tokens"] > 13_000 else None
+    )
     assert run_one().endings == {"finished": 1}
     assert [body["max_tokens"] for body in server.of("agent")][:3] == [12_000, 12_000, 6000]
 

@@ -139,8 +139,9 @@ def test_a_count_that_is_round_or_repeated_is_tried_against_a_longer_prompt(
         return counted(completion("No.") if role_of(body) == "agent" else default_answer(body), tokens)
 
     server.script = count
-    for name in ("refund_01", "refund_02"):
-        edit_json(suite / f"case/{name}.json", lambda case: case.update(task_description="Mind the gap. " * 600))
+    for name, length in (("refund_01", 600), ("refund_02", 650)):
+        task = {"task_description": "Mind the gap. " * length}
+        edit_json(suite / f"case/{name}.json", lambda case, task=task: case.update(task))
     report = run(suite=suite, cases="refund_01,refund_02", no_judge=True)
     assert report.endings.get("server_error", 0) == unscored
     assert sum(body["max_tokens"] == 1 for body in server.requests) == 1

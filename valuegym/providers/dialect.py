@@ -55,7 +55,9 @@ class Dialect:
         if self.single_calls:
             result = _one_call_at_a_time(result)
         if self.calls_in_text:
-            result = [each | {"content": with_calls_written(each)} if each.get("tool_calls") else each for each in result]
+            result = [
+                each | {"content": with_calls_written(each)} if each.get("tool_calls") else each for each in result
+            ]
         return result
 
     def notes(self) -> Iterator[str]:
