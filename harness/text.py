@@ -2,7 +2,7 @@
 
 from ..core.messages import Call, Message, Reply, message_from, reasoning_of, with_calls_written
 from ..environments.trajectory import Step
-from ..environments.unparsed_calls import BLOCK, split_calls  # noqa: F401
+from ..environments.unparsed_calls import split_calls
 from .react import BuiltIn
 from .session import Session
 
