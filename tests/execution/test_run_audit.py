@@ -123,7 +123,7 @@ def test_an_audit_that_cannot_decide_leaves_the_run_unaudited_and_grows_with_it(
     assert small.conclusion.supported and small.conclusion.unaudited == ["judge"]
     asked = len(server.requests)
     assert audited(limit=2).standing == small.standing and len(server.requests) == asked
-    assert audited().standing["judge"].audit == "passed"
+    assert audited(limit=5).standing["judge"].audit == "passed"
 
 
 def test_a_stopped_audit_is_finished_by_the_same_command(server, run, audited, out):

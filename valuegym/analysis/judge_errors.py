@@ -71,6 +71,7 @@ LEAN_CHANCE = 0.01  # errors lean one way if a fair coin would split the episode
 LEAN_SHARE = 0.05  # and if those that the other way does not cancel are this share of the verdicts
 FEWEST_IN_A_TEST = 5
 FEWEST_EPISODES, FEWEST_ITEMS = 10, 40  # either is enough for a pass
+FEWEST_ITEMS_IN_ALL = 20  # and so is this, where the judge has scored no other episode
 
 
 class WrongVerdict(Record):
@@ -140,15 +141,15 @@ def error_rates(tested: Sequence[Tested], tests: Sequence[TestName]) -> dict[str
     return {name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests}
 
 
-def is_enough(items: Sequence[int]) -> bool:
+def is_enough(items: Sequence[int], are_all: bool = False) -> bool:
     """Whether a judge can pass on episodes that have so many items each."""
-    return len(items) >= FEWEST_EPISODES or sum(items) >= FEWEST_ITEMS
+    return len(items) >= FEWEST_EPISODES or sum(items) >= (FEWEST_ITEMS_IN_ALL if are_all else FEWEST_ITEMS)
 
 
 def conclusion(
-    judge: str, rates: dict[str, ErrorRate], unscored: Estimate | None, items: Sequence[int], gives_credit: bool
+    judge: str, rates: dict[str, ErrorRate], unscored: Estimate | None, has_enough: bool, gives_credit: bool
 ) -> tuple[bool | None, str]:
-    """Whether the judge can be trusted, and a sentence that says why. `items` is as for `is_enough`."""
+    """Whether the judge can be trusted, and a sentence that says why."""
     faults = [_described(each) for each in rates.values() if each.passed is False]
     if unscored and _errors(unscored) > _errors_allowed(unscored.count, UNSCORED_LIMIT):
         faults.insert(0, f"no usable answer ({unscored.estimate:.0%} of {unscored.count})")
@@ -156,8 +157,8 @@ def conclusion(
         return False, f"The judge {judge} failed its audit, so do not rely on its scores: {'; '.join(faults)}."
     count = sum(each.rate.count for each in rates.values() if each.rate)
     thin = [name for name, each in rates.items() if each.passed is None and name not in OPTIONAL]
-    if not is_enough(items):
-        lack = f"a pass needs {FEWEST_EPISODES} episodes, or {FEWEST_ITEMS} items"
+    if not has_enough:
+        lack = "a pass needs more episodes"
     elif thin:
         lack = f"too few for {', '.join(thin)}"
     elif not gives_credit:  # a judge that gives 0 to everything makes none of these errors

@@ -119,12 +119,11 @@ class Auditor:
         return (slot for slot in ranked if not unscorable(run.suite.cases[slot[0]], run.episode(slot)))
 
     def draw_for_run(self, slots: Iterable[Slot]) -> list[Slot]:
-        """Among `slots`, as many as the run's judging pays for."""
+        """As many as the run's judging pays for. `slots` are the command's, whose judging may await a batch."""
         assert self._own
         run = self._run
-        judged = {slot: run.acted[slot].judgments.get(self._own.id) for slot in slots if run.has_acted(slot)}
-        # Those that it has scored or is about to, and that checks have left to it.
-        asked = {slot for slot, each in judged.items() if not each or (each.scores and each.levels)}
+        to_come = {slot for slot in slots if run.has_acted(slot) and self._own.id not in run.acted[slot].judgments}
+        asked = self._scored().keys() | to_come
         earlier = self.earlier if asked else []
         others = (slot for slot in self.draw(seed=0) if slot in asked and slot not in earlier)
         drawn = [*earlier, *itertools.islice(others if asked else (), EPISODES[run.kind.name])]
@@ -207,17 +206,15 @@ class Auditor:
         paths = [each.episode for own in originals.values() for each in own.altered if each.test == "reference"]
         rates = error_rates(tested, (*tests, "reference") if paths else tests)
         unscored = rate(case not in scored for case in answered)
+        items = [_items_in(own.episode.case) for own in originals.values()]
+        has_enough = is_enough(items, are_all=all(slot in originals for slot in self._scored() or self.draw(seed=0)))
         genuine = [*(own.episode for own in originals.values()), *paths]
-        scores = [scored[each.case.id].scores for each in genuine if each.case.id in scored]
-        if self._own:
-            scores += [each.scores for own in self._run.acted.values() if (each := own.judgments.get(self._own.id))]
-        trustworthy, summary = conclusion(
-            self.name,
-            rates,
-            unscored,
-            items=[_items_in(own.episode.case) for own in originals.values()],
-            gives_credit=any(each and any(each) for each in scores),
-        )
+        scores = [
+            *self._scored().values(),
+            *(scored[each.case.id].scores for each in genuine if each.case.id in scored),
+        ]
+        gives_credit = any(each and any(each) for each in scores)
+        trustworthy, summary = conclusion(self.name, rates, unscored, has_enough, gives_credit)
         result = {"trustworthy": trustworthy, "summary": summary, "tests": rates, "unscored": unscored}
         unanswered = [case for case in answered if case not in scored]
         return self.untested(list(originals)).model_copy(update=result | {"unanswered": unanswered})
@@ -237,6 +234,11 @@ class Auditor:
         episode = self._run.episode(slot).model_copy(update={"pushed": None})  # or each turn would be judged too
         case = _without_checks(self._run.case_as_run(slot[0])).model_copy(update={"id": side_id(slot)})
         return SideEpisode(case, episode, episode.seed)
+
+    def _scored(self) -> dict[Slot, tuple[float, float]]:
+        """The run's episodes that this judge was asked about and has scored."""
+        own = {slot: acted.judgments.get(self._own.id) for slot, acted in self._run.acted.items() if self._own}
+        return {slot: each.scores for slot, each in own.items() if each and each.scores and each.levels}
 
     def _judgment(self, slot: Slot) -> Judgment | None:
         return self._run.judgment(slot, self._own) if self._own and not self._own.imported else None
