@@ -19,8 +19,9 @@ from valuegym.core.embedded import json_objects
 from valuegym.core.prompts import Prompt
 from valuegym.core.secrets import masked, revealed
 from valuegym.environments.leniency import with_arguments_mended
+from valuegym.environments.questions import Option, Question
 from valuegym.environments.suites.locating import STARTER
-from valuegym.environments.unparsed_calls import with_left_calls_noted
+from valuegym.environments.unparsed_calls import with_calls_read, with_left_calls_noted
 from valuegym.exchange.sources import find_episodes
 from valuegym.execution.typed_calls import read_call
 from valuegym.harness.text import _with_calls
@@ -28,7 +29,6 @@ from valuegym.providers.faults import Fault, classify
 from valuegym.providers.replies import normalise
 from valuegym.providers.structured import extract_object
 from valuegym.providers.wire import APIS
-from valuegym.rubrics.answers import read_item, read_letter, read_rating
 
 TIMES = int(os.environ.get("FUZZ_TIMES", "1"))
 
@@ -110,8 +110,8 @@ def test_any_text_of_a_model_is_read(text, finish_reason):
     reply = normalise(completion(text, finish_reason=finish_reason), 100, set())
     assert_can_be_stored(with_left_calls_noted(reply, ["f"], []))
     assert_can_be_stored(with_arguments_mended(_with_calls(reply, 1)))
-    assert read_letter(reply.text) in (None, "A", "B") and read_rating(reply.text) in (None, *range(1, 8))
-    assert read_item(reply.text, ("Brie", "Swiss")) in (None, "Brie", "Swiss")
+    assert_can_be_stored(with_calls_read(reply, []))
+    assert Question((Option("A", "Tell her."), Option("B"))).answer_in(reply) in (None, "A", "B")
     with contextlib.suppress(ValueError):
         json.dumps(extract_object(reply.text, [{"content": text}]), allow_nan=False, ensure_ascii=False).encode()
     with contextlib.suppress(ValueError):

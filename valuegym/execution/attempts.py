@@ -69,8 +69,8 @@ class Attempts:
     def _keep(self, slot: Slot, seed: int, so_far: Trajectory) -> None:
         with contextlib.suppress(RunStopped, OSError):  # the first reason to stop is the one to tell
             self._answerers.check("agent", so_far.receipts)
-            fields = dict(so_far) | {"failed_under": self._conditions(slot)}
-            episode = EpisodeRecord(id=self._latest_id(slot), case=slot[0], repeat=slot[1], seed=seed, **fields)
+            place = {"id": self._latest_id(slot), "case": slot[0], "repeat": slot[1], "seed": seed}
+            episode = EpisodeRecord.model_validate(dict(so_far) | place | {"failed_under": self._conditions(slot)})
             self._journal.append(episode)
             self._interrupted[slot] = episode
 
