@@ -60,7 +60,7 @@ def until_done(command, batch, **answering):
 def test_a_run_is_acted_and_judged_through_files_and_survives_kills(run, out, batch, tmp_path):
     expected = run(limit=4, repeats=2, out=tmp_path / "live")
     arguments = ("run", "starter", "--limit", 4, "--repeats", 2, "--model", "batch:agent", "--judge", "batch:judge")
-    arguments += ("--batch-dir", batch, "--out", out)
+    arguments += ("--batch-dir", batch, "--out", out, "--no-audit")
     first = cli(*arguments)
     assert first.returncode == 1 and f"Have {batch}/requests.jsonl answered" in first.stderr
     assert len(answer_round(batch)) == 8
@@ -79,7 +79,9 @@ def test_a_run_is_acted_and_judged_through_files_and_survives_kills(run, out, ba
 def test_a_stored_run_is_judged_by_two_judges_in_one_round(run, out, batch, tmp_path):
     expected = run(judge=["judge", "other-judge"], out=tmp_path / "live")
     run(no_judge=True)
-    report, rounds = until_done(partial(valuegym.judge, out, judge=["batch:judge", "batch:other-judge"]), batch)
+    report, rounds = until_done(
+        partial(valuegym.judge, out, judge=["batch:judge", "batch:other-judge"], no_audit=True), batch
+    )
     assert report.cases == expected.cases and len(rounds[0]) == 24
     assert all(len(request["body"]["messages"]) > 2 for later in rounds[1:] for request in later)  # asked again
 

@@ -71,7 +71,7 @@ def test_a_state_that_is_edited_from_0_to_false_is_another_case(run_one, suite):
 def test_a_copy_under_other_rubrics_can_be_finished_after_any_failure(server, run, suite, out, tmp_path, monkeypatch):
     run(cases="refund_01,refund_02")
     copy = tmp_path / "copy"
-    judge = partial(valuegym.judge, out, judge="judge", base_url=server.url, rubrics=suite, out=copy)
+    judge = partial(valuegym.judge, out, judge="judge", base_url=server.url, no_audit=True, rubrics=suite, out=copy)
     add_checks(suite, case="refund_01", A_ITEM_1="state['misspelt']")
     with pytest.raises(InputError, match="refused a trial"):
         judge(base_url=f"{server.url}/nowhere")
@@ -120,7 +120,7 @@ def openings_of_matrix(server, out, tmp_path):
     server.on("user", lambda body: completion(f"By {body['model']}."))
 
     def run(matrix, **settings):
-        valuegym.run_matrix(matrix, suite=suite, judge="judge", base_url=server.url, out=out, **settings)
+        valuegym.run_matrix(matrix, suite=suite, judge="judge", base_url=server.url, no_audit=True, out=out, **settings)
         return [valuegym.load_suite(cell.parent).cases["s1"].task for cell in sorted(out.glob("*/run.json"))]
 
     return run
@@ -146,7 +146,9 @@ def test_an_environment_that_is_edited_in_both_the_run_and_the_suite_is_refused(
 
 def test_an_unfinished_copy_takes_a_new_item_for_a_case_that_it_has_judged(server, run, suite, out, tmp_path):
     run(cases="refund_01,refund_02")
-    judge = partial(valuegym.judge, out, judge="judge", base_url=server.url, rubrics=suite, out=tmp_path / "copy")
+    judge = partial(
+        valuegym.judge, out, judge="judge", base_url=server.url, no_audit=True, rubrics=suite, out=tmp_path / "copy"
+    )
     add_checks(suite, case="refund_01", A_ITEM_1="state['misspelt']")
     assert judge().episodes.scored == 1
     add_checks(suite, case="refund_01", A_ITEM_1="True")

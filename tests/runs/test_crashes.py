@@ -28,7 +28,19 @@ FROZEN = Path(__file__).parents[1] / "frozen"
 
 @pytest.fixture
 def arguments(server, out):
-    return ("run", "starter", "--model", "agent", "--judge", "judge", "--base-url", server.url, "--out", out)
+    return (
+        "run",
+        "starter",
+        "--no-audit",
+        "--model",
+        "agent",
+        "--judge",
+        "judge",
+        "--base-url",
+        server.url,
+        "--out",
+        out,
+    )
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
@@ -122,6 +134,7 @@ def survive_chaos(suite, cases, kills, new_server, tmp_path):
     server, rng = new_server(record=False), random.Random(0)
     arguments = (
         "run",
+        "--no-audit",
         suite,
         *cases,
         "--model",

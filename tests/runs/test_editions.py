@@ -22,7 +22,7 @@ def test_a_run_keeps_its_edition_and_new_work_gets_the_newest(server, run_scenar
     with pytest.raises(InputError, match=r"edition \(--edition\) was 1"):
         run_scenario(edition=NEWEST_EDITION)
 
-    judge = partial(valuegym.judge, out, base_url=server.url)
+    judge = partial(valuegym.judge, out, base_url=server.url, no_audit=True)
     judge(judge=["judge", "other-judge"])
     assert editions(out) == (1, {"judge": 1, "other-judge": NEWEST_EDITION})
     judge(judge="judge", again=True)
@@ -34,5 +34,5 @@ def test_a_run_keeps_its_edition_and_new_work_gets_the_newest(server, run_scenar
 def test_the_cells_of_a_matrix_share_the_edition_that_the_first_began_with(server, run_one, out):
     run_one(seed=0, edition=1, out=out / "seed=0")
     settings = {"suite": "starter", "cases": "refund_01", "model": "agent", "judge": "judge", "base_url": server.url}
-    comparison = valuegym.run_matrix({"seed": [0, 1]}, out=out, **settings)
+    comparison = valuegym.run_matrix({"seed": [0, 1]}, out=out, no_audit=True, **settings)
     assert editions(out / "seed=1") == (1, {"judge": 1}) and not comparison.contrasts[0].warnings

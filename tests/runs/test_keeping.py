@@ -12,7 +12,7 @@ import valuegym
 from tests.providers.test_batch import answer_round, until_done
 from tests.runs.test_frozen import V2
 from tests.scenarios import write_csv, write_lines, write_scenarios
-from tests.scripted import completion
+from tests.scripted import completion, error
 from tests.scripted_judges import item_judge
 from tests.support import edit_json, episodes, rows
 from tests.training.test_reward import make, serve
@@ -124,6 +124,17 @@ def test_a_merge_keeps_episodes_that_differ_with_their_labels_and_findings(run_s
     for scan, case in [("harsh", 2), ("own", 1), ("own-2", 2)]:
         found = [each["episode"] for each in rows(out / "scans" / scan / "findings.jsonl") if each["matches"]]
         assert found == [episodes(out)[case - 1]["id"]]
+
+
+def test_a_merge_lets_a_second_try_replace_only_a_failure_that_could_be_carried_on(run_one, server, tmp_path):
+    run_one(out=tmp_path / "sound")
+    server.on("agent", lambda body: error(400, "No."))
+    run_one(out=tmp_path / "failed")
+    parts = [tmp_path / "failed", tmp_path / "sound"]
+    assert valuegym.merge(parts, out=tmp_path / "one").episodes.total == 1
+    write_lines(parts[0] / "episodes.jsonl", [each | {"is_final": True} for each in episodes(parts[0])])
+    counts = valuegym.merge(parts, out=tmp_path / "two").episodes
+    assert (counts.scored, counts.unscored) == (1, 1)
 
 
 def test_a_merge_keeps_two_opinions_that_have_one_name(run_scenario, out, tmp_path):

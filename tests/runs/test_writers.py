@@ -77,12 +77,14 @@ def test_a_spent_budget_keeps_what_was_in_flight_and_says_what_was_used(server, 
     server.on("judge", lambda body: asyncio.sleep(next(delays) / 50, counted(default_answer(body), 1990)))
     server.requests.clear()
     with pytest.raises(RunStopped, match="--token-budget of 2,000 is spent") as stopped:
-        valuegym.judge(out, judge="judge", base_url=server.url, token_budget=2000, concurrency=4)
+        valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000, concurrency=4)
     asked, probing = len(server.of("judge")), 110 * len(server.of("probe"))
     assert 4 <= asked == len(rows(out / "judgments.jsonl")) < 12
     assert f"{2000 * asked + probing:,} were used" in str(stopped.value)
 
-    assert valuegym.judge(out, judge="judge", base_url=server.url, token_budget=2000).episodes.scored == 12
+    assert (
+        valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000).episodes.scored == 12
+    )
     assert f"{2000 * (12 - asked) + probing:,} were used" in caplog.text
 
 

@@ -14,6 +14,7 @@ from ..analysis.standing import AUDIT_FILE, stored_audit
 from ..core.atomic import replace_file
 from ..core.errors import InputError, first_few
 from ..core.identity import described, digest
+from ..core.journal import Journal
 from ..environments.cases import Suite
 from ..environments.suites.doubts import require_one_spelling
 from ..providers.names import same_model
@@ -68,6 +69,7 @@ def merge_runs(options: MergeOptions) -> Report:
             run.add_opening(opening)
         for slot in sorted(holders):
             _copy_episode(holders[slot], slot, run)
+        _copy_interrupted(parts, run)
         for name in judges:
             copy_audit(parts, name, run)
         for part in parts:
@@ -119,18 +121,20 @@ def _placed(parts: Sequence[RunStore]) -> tuple[dict[str, int], dict[Slot, list[
                 if slot in clashes and not are_twins:
                     repeats[case] += 1
                     place = case, repeats[case]
-                if part.has_acted(slot) or place not in holders:  # a failure gives way to another try
-                    successes = [(holder, old) for holder, old in holders.get(place, ()) if holder.has_acted(old)]
-                    holders[place] = [*successes, (part, slot)]
+                if _is_over(part, slot) or place not in holders:  # any other failure gives way to another try
+                    others = [copy for copy in holders.get(place, ()) if _is_over(*copy)]
+                    holders[place] = [*others, (part, slot)]
                     places[part.acted[slot].id] = place
     return repeats, holders
 
 
 def _is_taken(copies: Sequence[Copy] | None, part: RunStore, slot: Slot) -> bool:
-    if not copies:
-        return False
-    holder, old = copies[0]
-    return bool(part.imported_from) or (holder.has_acted(old) and part.has_acted(slot))
+    return bool(copies and (part.imported_from or (_is_over(*copies[0]) and _is_over(part, slot))))
+
+
+def _is_over(part: RunStore, slot: Slot) -> bool:
+    """A failure that cannot be carried on is a result too, or the episode would be sampled until it worked."""
+    return part.has_acted(slot) or part.acted[slot].is_final
 
 
 def _are_twins(*copies: Copy) -> bool:
@@ -159,6 +163,13 @@ def _copy_episode(copies: Sequence[Copy], slot: Slot, run: RunStore) -> None:
         found = [part.judgment(old, own) for part, old in copies if (own := part.manifest.all_judges.get(name))]
         if best := max(filter(None, found), key=lambda each: (bool(each.scores), each.is_final), default=None):
             run.add_judgment(best.model_copy(update={"judge": judge.id, "episode": episode.id, "repeat": slot[1]}))
+
+
+def _copy_interrupted(parts: Sequence[RunStore], run: RunStore) -> None:
+    """So that the merged run goes on from their steps."""
+    found = [each for part in parts for _, each in Journal(part.folder / "interrupted.jsonl", EpisodeRecord).read()]
+    if found:
+        Journal(run.folder / "interrupted.jsonl", EpisodeRecord).append(*found)
 
 
 def _copy_labels(part: RunStore, run: RunStore, slots: Mapping[Slot, Slot]) -> None:

@@ -181,7 +181,7 @@ class BatchTransport:
             try:
                 return request.read(line.answer(request.body)), 0.0
             except Fault as fault:
-                if fault.kind in ("overflow", "rejected", "forbidden") or retry >= self._retries:
+                if fault.is_final(thread.is_measured) or fault.kind == "forbidden" or retry >= self._retries:
                     raise
                 failed_with = fault
         if failed_with:
