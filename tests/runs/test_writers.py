@@ -89,7 +89,7 @@ def test_a_spent_budget_keeps_what_was_in_flight_and_says_what_was_used(server, 
 
 
 def test_replies_that_are_thrown_away_count_against_the_budget(server, run_one):
-    server.on("agent", lambda body: completion("", tokens=5000))
+    server.on("judge", lambda body: completion("", tokens=5000))
     with pytest.raises(RunStopped, match="--token-budget of 4,000 is spent"):
         run_one(token_budget=4000)
-    assert len(server.of("agent")) == 1
+    assert len(server.of("judge")) == 1
