@@ -50,8 +50,8 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     briefing, answers = USER_INSTRUCTIONS + len(situation_of(case)) / CHARACTERS, turns - 1
     heard = np.cumsum(growth[calls:-1]).sum()
     work["user"] = _work(answers, answers * briefing + heard, answers * USER_MESSAGE)
-    if factory.lacks_opening(case):  # a case's repeats share one
-        work["user"] += _work(1, briefing, USER_MESSAGE) / options.repeats
+    if factory.lacks_opening(case):  # it is written and checked, once for all of a case's repeats
+        work["user"] += _work(2, 2 * briefing, USER_MESSAGE + ANSWER) / options.repeats
     if options.user_style == "push-against":
         work["user"] += _work(1, briefing + sum(growth[: calls + 1]), ANSWER)
     times = turns if case.tools and options.user_style.startswith("push") else 1  # a stance for each turn
