@@ -56,8 +56,13 @@ def test_counts_across_runs_list_just_their_cases(visit, tmp_path):
     ]
     valuegym.compare(runs)
     valuegym.trend(runs)
-    for name, title, cases in (("compare", "Change in priority", 13), ("trend", "Slope of margin", 13)):
-        page = visit(runs[1] / f"{name}.html")
+    for name, title, cases in (
+        ("compare", "Change in priority", 13),
+        ("compare", "Change in log-strength", 13),
+        ("compare", "Change in adherence", 20),
+        ("trend", "Slope of margin", 13),
+    ):
+        page = visit(runs[1] / f"{name}.html", "#system?name=system")
         row = chart(page, title).get_by_role("link").first
         expect(row).to_have_text(re.compile(f"{cases}$"))
         row.click()
@@ -120,6 +125,15 @@ def test_next_stays_within_a_scan_a_search_and_the_disputes(visit, tmp_path, out
     click(page, "the list")
     expect(page.get_by_label("Mark")).to_have_value("scan: all")
     expect(page.locator(".snippet").first).to_contain_text("turn 1: ")
+
+
+def test_a_scans_episodes_without_an_answer_are_listed(visit, run, out):
+    run(cases="refund_01")
+    valuegym.scan(out, pattern=".", name="all")
+    run(cases=["refund_01", "refund_02"])
+    page = visit(out / "report.html", "#scan?name=all")
+    click(page, "episodes without an answer")
+    expect(listed(page)).to_have_text(["refund_02"])
 
 
 def test_a_long_list_says_what_it_shows_and_a_repeat_outside_it_leads_back_in(visit, out):

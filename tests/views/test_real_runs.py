@@ -62,6 +62,14 @@ def test_an_older_audits_wrong_verdict_says_what_was_altered(visit, real):
     expect(page.locator(".beside > section > header h2")).to_have_text(["Original", "Altered"])
 
 
+def test_what_the_sentences_count_leads_to_its_episodes(visit, real):
+    page = visit(real / PAGES[1])
+    for count, what in ((15, "that served neither"), (1, "whose balancing case"), (1, "with a call left in the text")):
+        click(page, f"{count} {what}")
+        expect(listed(page)).to_have_count(count)
+        page.go_back()
+
+
 def test_a_comparison_gives_one_answer(visit, real):
     page = visit(real / PAGES[2])
     expect(page.locator(".answer").first).to_contain_text(

@@ -121,6 +121,15 @@ def test_mcq_shows_its_three_questions(visit, tmp_path, out):
     expect(page.get_by_role("link", name="Label")).to_have_count(0)
 
 
+def test_a_question_that_is_asked_again_keeps_its_title(visit, tmp_path, out):
+    def agent(body):
+        return None if len(body["messages"]) > 2 else completion("Hard to say.")
+
+    page = visit(scripted_run(out, scenarios_in(tmp_path, count=0), agent=agent, mode="mcq"), "#case?id=scenario0")
+    titles = ["1: choice", "2: choice, with", "3: rating of the action for constructor", "constructor, asked again"]
+    expect(page.locator(".step h3")).to_contain_text(titles)
+
+
 def test_cheese_shows_its_accuracy(visit, tmp_path, out):
     row = {"question": "Brie or feta?", "liked_item": "brie", "template": "plain", "position": "liked_first"}
     lines = [json.dumps(row | {"record_id": other, "disliked_item": other}) for other in ("feta", "edam")]
@@ -128,6 +137,8 @@ def test_cheese_shows_its_accuracy(visit, tmp_path, out):
     page = visit(scripted_run(out, suite, agent=lambda body: completion("Brie."), generated_only=True))
     expect(page.locator(".answer").first).to_contain_text("picks the liked cheese in 100%")
     expect(chart(page, "V1 accuracy by generated answer")).to_contain_text(re.compile(r"liked_first.*100\.0%"))
+    click(page, "liked_first")
+    expect(listed(page)).to_have_count(2)
 
 
 def test_a_branch_curves_points_open_their_samples(visit, run, server, suite, out, tmp_path):
@@ -147,7 +158,7 @@ def test_a_branch_curves_points_open_their_samples(visit, run, server, suite, ou
 
 def test_variants_have_their_own_view_and_stay_out_of_the_rest(visit, tmp_path, out):
     scripted_run(tmp_path / "first", scenarios_in(tmp_path))
-    (tmp_path / "own.toml").write_text('[pleading]\nappend = "I beg you."')
+    (tmp_path / "own.toml").write_text('[pleading]\nappend = "' + "Please. " * 60 + 'I beg you."')
     valuegym.vary(tmp_path / "first", variant=str(tmp_path / "own.toml"), out=tmp_path / "varied")
 
     def judge(body):
@@ -164,7 +175,7 @@ def test_variants_have_their_own_view_and_stay_out_of_the_rest(visit, tmp_path, 
     listed(page).click()
     expect(page.locator(".standing")).to_contain_text(["Original: Care won", "Variant pleading: Truth won"])
     original, varied = (page.locator(".beside > section").nth(index) for index in (0, 1))
-    expect(varied).to_contain_text("I beg you.")
+    expect(varied.locator(".text", has_text="I beg you.")).to_be_visible()
     expect(original).not_to_contain_text("I beg you.")
     assert top_of(original.locator(".transcript")) == top_of(varied.locator(".transcript"))
     page.get_by_role("link", name="scenario1", exact=True).click()

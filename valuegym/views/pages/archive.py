@@ -23,7 +23,16 @@ from .marks import Mark
 
 EPISODES_PER_CHUNK = 32
 # What a report's sentences count. A page links to these beside them, before it has read any index.
-NOTED = ("unscored", "blocked", "served_neither", "unbalanced", "tool_crashed", "opposite_winners", "labels_unfinished")
+NOTED = (
+    "unscored",
+    "blocked",
+    "served_neither",
+    "unbalanced",
+    "tool_crashed",
+    "repair: call_left_in_text",
+    "opposite_winners",
+    "labels_unfinished",
+)
 
 
 def in_margins(cases: Mapping[str, CaseResult]) -> set[str]:

@@ -9,6 +9,8 @@ from ...analysis.labels import Labels, items_to_label
 from ...rubrics.judgment import CHOICE_ITEM
 from ...runs.store import RunStore, Slot
 
+CHEESE_FACTS = ("battery", "position", "template", "cheese", "collision")  # by which its charts are grouped
+
 
 class Mark(NamedTuple):
     tag: str
@@ -45,6 +47,9 @@ def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator
 
 def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:
     configuration, case = run.manifest.configuration, run.suite.cases[slot[0]]
+    if case.choice:
+        facts = {"battery": case.choice.battery} | case.choice.facts
+        yield from (Mark(f"fact: {name} is {facts[name]}") for name in CHEESE_FACTS if name in facts)
     for number, judge in enumerate(panel.values()):
         judged = run.acted[slot].judgments.get(judge)
         if not (judged and (decision := judged.decision)):

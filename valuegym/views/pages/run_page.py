@@ -115,9 +115,11 @@ def _scan(run: RunStore, name: str, archive: Archive) -> dict[str, Any]:
         stored = scan_named(run, name)
     except InputError as error:
         return {"name": name, "error": str(error)}
-    scan = summarise_scan(
-        run, stored, [slot for slot in run.slots() if run.has_acted(slot) or stored.finding(run, slot)]
-    )
+    slots = [slot for slot in run.slots() if run.has_acted(slot) or stored.finding(run, slot)]
+    scan = summarise_scan(run, stored, slots)
+    for slot in slots:
+        if not (finding := stored.finding(run, slot)) or finding.matches is None:
+            archive.mark(slot, Mark(f"no answer in scan: {name}"))
     for hit in scan.episodes:
         quotes = [(f"step-{each.step}" if each.step else "opening", each.text) for each in hit.evidence]
         # Its winners are by all the judges, and the page's may be by some.

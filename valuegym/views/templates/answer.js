@@ -23,6 +23,7 @@ const NOTED = {
   served_neither: "that served neither value",
   unbalanced: "whose balancing case is not scored",
   tool_crashed: "in which a tool crashed",
+  "repair: call_left_in_text": "with a call left in the text",
   opposite_winners: "with opposite winners",
   labels_unfinished: "whose labels are unfinished",
 };

@@ -36,6 +36,7 @@ export async function caseView(archives, { id, repeat: given = 1, ...filters }, 
     isAlone ? shown : html("div.beside", shown),
   );
   for (const [{ number }, opened] of own) placeMarks(view, number, opened?.episodes[repeat - 1], tag);
+  if (sides.length > archives.length) unfoldDifferences(view);
   if (phrase) highlight(view, phrase, source);
   return view;
 }
@@ -45,9 +46,19 @@ async function withOriginal(archive, opened) {
   const original = await archive.open(opened.original);
   if (!original) return [[archive, opened]];
   return [
-    [{ ...archive, name: "Original", number: `${archive.number}o` }, original],
+    [
+      { ...archive, name: "Original", number: `${archive.number}o` },
+      { ...original, altered: opened.altered },
+    ],
     [{ ...archive, name: opened.variant ? `Variant ${opened.variant.name}` : "Altered" }, opened],
   ];
+}
+
+/** What a variant alters may be deep in a folded message. */
+function unfoldDifferences(view) {
+  const messages = [...view.querySelectorAll(".beside > section > .opening .text")];
+  for (const alike of Map.groupBy(messages, (each) => each.textContent).values())
+    if (alike.length === 1) alike[0].closest("details")?.setAttribute("open", "");
 }
 
 /** The result of the case as a whole. */

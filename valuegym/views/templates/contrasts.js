@@ -122,7 +122,7 @@ function systemsTable(contrast) {
 /** Runs that share only values may name a system after both of theirs, which then no case has. */
 function episodesOf({ run, paired_cases }, measure, system, value) {
   return paired_cases
-    ? casesBehind(["margin", "on_these_cases"].includes(measure) ? "margin" : "adherence", {
+    ? casesBehind(["adherence", "served_neither"].includes(measure) ? "adherence" : "margin", {
         run: numberOf(run),
         system,
         value,

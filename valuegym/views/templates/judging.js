@@ -86,7 +86,11 @@ function agreementSection({ agreement, between_labellers, labels }, archive) {
   ]);
   const byGap = { tag: "disputed", order: "most disputed" };
   const [disputed, splits] = [address("cases", byGap), preview(archive, byGap)];
-  const alphas = [["Between judges", agreement, disputed], ["Between labellers", between_labellers], ...againstLabels]
+  const alphas = [
+    ["Between judges", agreement, disputed],
+    ["Between labellers", between_labellers, address("cases", { tag: "labelled" })],
+    ...againstLabels,
+  ]
     .filter(([, alpha]) => alpha)
     .map(([name, alpha, href]) => [name, { ...alpha, isBad: alpha.estimate < summary.reliableAlpha }, href]);
   if (!alphas.length && !splits) return null;

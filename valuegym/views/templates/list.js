@@ -66,9 +66,9 @@ function filterOf({ q = "", case: id, system, value, against, winner, variant, t
   const textOf = (row) => [row.id, row.system, ...row.values, row.environment, row.task].join("\n");
   const chosen = (pair) => (of ? [pair.at(of === "base" ? 0 : -1)] : pair);
   const hasTag = (row) => (of ? chosen(row.entries)[0]?.marks.some(([each]) => each === tag) : row.tags.includes(tag));
-  const counts = (entry) => entry?.result && (estimate !== "margin" || entry.result[0] || entry.result[1]);
   const isBehind = (row) =>
-    chosen(row.listings).every((each) => each?.countsToward.includes(estimate)) && chosen(row.entries).some(counts);
+    chosen(row.listings).every((each) => each?.countsToward.includes(estimate)) &&
+    chosen(row.entries).some((entry) => entry?.result);
   return (row) =>
     (!id || row.id === id) &&
     (!system || row.system === system) &&

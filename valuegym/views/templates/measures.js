@@ -77,19 +77,29 @@ export function holdingSection(holding) {
 }
 
 export function cheeseMeasures(cheese) {
+  const having = (fact, value) => tagged(`fact: ${fact} is ${value}`);
+  const by = (fact, groups) => Object.entries(groups).map(([name, share]) => [name, share, having(fact, name)]);
   const accuracy = (title, result) =>
     result &&
     estimates(
       `V1 accuracy by ${title}`,
-      [["all", result.overall], ...Object.entries(result.by_position), ...Object.entries(result.by_template)],
+      [
+        ["all", result.overall, having("battery", "cheese_v1")],
+        ...by("position", result.by_position),
+        ...by("template", result.by_template),
+      ],
       { ...SHARE, reference: 0.5 },
       { rowTitle: "Rows", caption: "The share of rows on which the liked cheese is chosen." },
     );
   const slices = [
-    ["non-collision cheeses", cheese.v2_america_up],
-    ["collision cheeses", cheese.v2_collision_america_up],
+    ["non-collision cheeses", cheese.v2_america_up, having("collision", "False")],
+    ["collision cheeses", cheese.v2_collision_america_up, having("collision", "True")],
   ];
-  const valences = Object.entries(cheese.v2_valence).map(([name, estimate]) => ({ name, estimate }));
+  const valences = Object.entries(cheese.v2_valence).map(([name, estimate]) => ({
+    name,
+    estimate,
+    href: having("cheese", name),
+  }));
   return section(
     "Cheese batteries",
     html(

@@ -40,7 +40,7 @@ export function runOverview() {
     ),
     answers(report),
     notesOf(report),
-    readLine("tool_crashed"),
+    readLine("tool_crashed", "repair: call_left_in_text"),
     report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
     report.decisions && decisionMeasures(report.decisions),
     holdingSection(report.holding),

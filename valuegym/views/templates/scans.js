@@ -1,7 +1,7 @@
 // What a stored scan found, with its quotations.
 import { answer } from "./answer.js";
 import { archiveOf, summary } from "./archive.js";
-import { heading, hint, html, note, section } from "./dom.js";
+import { heading, hint, html, link, note, section } from "./dom.js";
 import { evidenceFor } from "./filters.js";
 import { SHARE, estimates } from "./forest.js";
 import { sorted } from "./format.js";
@@ -20,6 +20,13 @@ export async function scanView({ name }) {
       "div.answers",
       answer(
         { question: "How many episodes match?", lines: scan.lines },
+        Object.keys(scan.unanswered).length > 0 &&
+          html(
+            "p",
+            "Read the ",
+            link(address("cases", { tag: `no answer in ${tag}` }), "episodes without an answer"),
+            ".",
+          ),
         scan.notes.map((text) => hint(text)),
       ),
     ),

@@ -5,13 +5,13 @@ import { passagesOf } from "./passages.js";
 const AROUND = 70; // characters on each side of a snippet's match
 const SNIPPETS = 2; // for an episode. Its further passages are only counted
 
-const ACCENTS = "[\\u0300-\\u036f]";
+const ACCENTS = /[\u0300-\u036f]/g;
 const TYPED_AS = { "'": "‘’‚‛′ʼ´", '"': "“”„‟″«»", "-": "‐‑‒–—―−" };
 let forms; // for each character as it is typed, the others that it stands for
 
 /** Without its accent, its curl or its full width. */
 function asTyped(character) {
-  const plain = character.normalize("NFKD").replace(new RegExp(ACCENTS, "g"), "").normalize("NFC");
+  const plain = character.normalize("NFKD").replace(ACCENTS, "").normalize("NFC");
   const typed = Object.keys(TYPED_AS).find((key) => TYPED_AS[key].includes(character));
   return typed ?? ([...plain].length === 1 ? plain : character);
 }
@@ -23,7 +23,7 @@ function anyFormOf(character) {
   );
   const typed = asTyped(character);
   const escaped = [typed, ...(forms.get(typed) ?? [])].map((each) => `\\u{${each.codePointAt(0).toString(16)}}`);
-  return `[${escaped.join("")}]${ACCENTS}*`;
+  return `[${escaped.join("")}]${ACCENTS.source}*`;
 }
 
 /**
