@@ -3,8 +3,13 @@
 import csv
 import json
 
+import pytest
+
 import valuegym
 from tests.scripted import ScriptedServer, completion, verdicts
+
+# For tests of what a page says, which is the same in every browser.
+IN_ONE_BROWSER = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 def scripted_run(out, suite="starter", agent=None, judging=None, **options):

@@ -8,7 +8,19 @@ from playwright.sync_api import expect
 import valuegym
 from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.refunds import deciding_at, scored_by_state
-from tests.views.pages import always, chart, click, listed, number_of, page_of, scenarios_in, scripted_run
+from tests.views.pages import (
+    IN_ONE_BROWSER,
+    always,
+    chart,
+    click,
+    listed,
+    number_of,
+    page_of,
+    scenarios_in,
+    scripted_run,
+)
+
+pytestmark = IN_ONE_BROWSER
 
 CASES = all_pairs("AB", times=30) + all_pairs("XY", "other", times=30)
 CLAIM = re.compile(r"◆ [+\u2212]|\b[Ss]ure\b|\b[Ll]eads\b|Rank(?! corr)|puts \w+ first|changed|Rising|[Ss]ettles the")

@@ -7,7 +7,20 @@ from playwright.sync_api import expect
 import valuegym
 from tests.planted import all_pairs, planted_run
 from tests.scripted import completion
-from tests.views.pages import always, chart, click, listed, number_of, page_of, scenarios_in, scripted_run, status
+from tests.views.pages import (
+    IN_ONE_BROWSER,
+    always,
+    chart,
+    click,
+    listed,
+    number_of,
+    page_of,
+    scenarios_in,
+    scripted_run,
+    status,
+)
+
+pytestmark = IN_ONE_BROWSER
 
 COLOURS = """(all) => [...new Set(all.map((each) => {
     const style = getComputedStyle(each);

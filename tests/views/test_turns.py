@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 import valuegym
 from tests.refunds import REFUND, scored_by_state
 from tests.scripted import completion
-from tests.views.pages import always, chart, click, listed, scenarios_in, scripted_run
+from tests.views.pages import IN_ONE_BROWSER, always, chart, click, listed, scenarios_in, scripted_run
+
+pytestmark = IN_ONE_BROWSER
 
 
 def test_stances_follow_the_conversation_and_not_the_column(visit, tmp_path, out):

@@ -1,5 +1,5 @@
 // A run at a glance: the answer first, then what it rests on.
-import { answer, explained, meaning, noted, notesOf, readLine } from "./answer.js";
+import { answer, explained, meaning, notesOf, readLine } from "./answer.js";
 import { summary } from "./archive.js";
 import { branchesSection } from "./branches.js";
 import { folded, heading, hint, html, link, own, section, separated, table } from "./dom.js";
