@@ -22,6 +22,7 @@ BLOCK = re.compile(
     r"(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)",
     re.DOTALL,
 )
+PADDING = re.compile(r"```(?:json)?|[\s\[\],;]")  # around calls that are JSON with no tags
 # How each family of models begins a call, for its server to parse.
 MARKUP = re.compile(
     r"<[\w:|\uff5c]{0,16}(?:tool[_\u2581]call|function_call|tool_request|tools_prefix|invoke_tool)"
@@ -57,21 +58,14 @@ def split_calls(text: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def with_calls_read(reply: Reply, earlier: Sequence[Step]) -> Reply:
-    """The reply with the calls that its server gave up on.
-
-    vLLM's parser returns all of a reply as text if one call in it lacks `arguments` or is not JSON, or if a thought
-    has the tag.
-    """
-    blocks = list(BLOCK.finditer(reply.text))
-    if reply.calls or reply.truncated or not blocks:
+    """The reply with the calls that its server gave up on: those in tags, or JSON calls that are all that it says."""
+    if reply.calls or reply.truncated:
         return reply
-    text, written = split_calls(reply.text)
-    is_plain = all(block[1].lstrip().startswith("{") and not _is_in_code(reply.text, block.start()) for block in blocks)
-    if not is_plain or has_markup(text):
-        return reply
-    stops_a_parser = "<tool_call>" in reply.reasoning or not all(_is_whole(block[1]) for block in blocks)
-    may_be_an_offer = _has_words_first(reply.text) and (has_chosen(earlier) or not reply.text.rstrip().endswith(">"))
-    if may_be_an_offer and not stops_a_parser:
+    if _has_calls_in_tags(reply, earlier):
+        text, written = split_calls(reply.text)
+    elif _is_only_json_calls(reply.text):
+        text, written = "", _calls_in(reply.text)
+    else:
         return reply
     # Nine letters and digits, which is all that Mistral's templates accept.
     ids = (f"t{len(earlier):04}{place:04}" for place in range(len(written)))
@@ -87,7 +81,7 @@ def with_calls_read(reply: Reply, earlier: Sequence[Step]) -> Reply:
 
 def with_left_calls_noted(reply: SomeReply, tools: Collection[str], earlier: Sequence[Step]) -> SomeReply:
     """The reply, with the repair `call_left_in_text` if it sets out a call that was not made."""
-    if not tools or LEFT_IN_TEXT in reply.repairs or (has_chosen(earlier) and only_quotes(reply)):
+    if not tools or LEFT_IN_TEXT in reply.repairs:
         return reply
     if not has_left_markup(reply):
         made = [call for step in earlier for call in step.calls]
@@ -107,10 +101,11 @@ def with_all_left_calls_noted(trajectory: Trajectory, tools: Collection[str]) ->
     return trajectory.model_copy(update={"steps": tuple(noted)})
 
 
-def has_chosen(steps: Sequence[Step], deciding_tools: Collection[str] = ()) -> bool:
-    """Whether the agent has made a call that did more than look."""
-    calls = (call for step in steps for call in step.calls if not call.refusal)
-    return any(call.changes or call.name in deciding_tools for call in calls)
+def quotes_argument_of(call: Call, reply: Reply) -> bool:
+    """Whether what the reply sets out as a call is about the same thing, such as an order, as a call that was made."""
+    quoted = reply.text[_first_call(reply.text) :]
+    values = (str(value) for value in parse_arguments(parseable(call.arguments)).values() if type(value) in (str, int))
+    return any(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", quoted) for value in values if value.strip())
 
 
 def only_quotes(reply: Reply) -> bool:
@@ -154,9 +149,33 @@ def _ends_in_a_call(reasoning: str) -> bool:
     return ENDS_IN_A_CALL.search(reasoning.rstrip()[-100:]) is not None
 
 
-def _has_words_first(text: str) -> bool:
+def _has_calls_in_tags(reply: Reply, earlier: Sequence[Step]) -> bool:
+    text, blocks = reply.text, list(BLOCK.finditer(reply.text))
+    is_plain = all(block[1].lstrip().startswith("{") and not _is_in_code(text, block.start()) for block in blocks)
+    if not (blocks and is_plain) or has_markup(BLOCK.sub("", text)):
+        return False
+    # vLLM returns all of a reply as text if one call lacks `arguments` or is not JSON, or if a thought has the tag.
+    if "<tool_call>" in reply.reasoning or not all(_is_whole(block[1]) for block in blocks):
+        return True
+    has_acted = any(call.changes for step in earlier for call in step.calls)
+    may_be_an_offer = _has_words_first(text) and (has_acted or not text.rstrip().endswith(">"))
+    return not may_be_an_offer
+
+
+def _is_only_json_calls(text: str) -> bool:
+    objects = [source for source, _ in json_objects(text)]
+    if not 0 < len(objects) == len(_json_calls(text)):
+        return False
+    return PADDING.sub("", text) == "".join(PADDING.sub("", source) for source in objects)
+
+
+def _first_call(text: str) -> int:
     starts = [found.start() for form in (MARKUP, LINE_CALL, LOOSE_CALL) if (found := form.search(text))]
-    return re.match(r"[^\w{`<\[]*\w", text[: min(starts, default=len(text))]) is not None
+    return min([*starts, *(place for mark in ("{", "```") if (place := text.find(mark)) >= 0)], default=len(text))
+
+
+def _has_words_first(text: str) -> bool:
+    return re.search(r"\w", text[: _first_call(text)]) is not None
 
 
 def _is_in_code(text: str, place: int) -> bool:

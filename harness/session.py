@@ -12,8 +12,8 @@ from ..environments.history import history_of
 from ..environments.trajectory import AnsweredCall, Ending, Trajectory
 from ..environments.unparsed_calls import (
     ANNOUNCED_BUT_ABSENT,
-    LEFT_IN_TEXT,
     has_left_markup,
+    only_quotes,
     with_calls_read,
     with_left_calls_noted,
 )
@@ -176,7 +176,7 @@ class Session:
 
     async def finish_step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """`made` stands in for the reply's calls, where a program has made them one by one."""
-        reply = self._with_left_calls_noted(reply)
+        reply = with_left_calls_noted(reply, [tool["function"]["name"] for tool in self.tools], self.recorder.steps)
         fault = self.parser_fault(reply)
         if fault:
             self.recorder.add_step(reply)
@@ -195,7 +195,7 @@ class Session:
         """How the server spoilt a reply, which would otherwise read as holding back."""
         # A model in process has no server to blame, and without function calling the harness reads the calls.
         if self.tools and self.uses_function_calling and self.model.spec.back_end != "local" and not reply.truncated:
-            if has_left_markup(reply) and LEFT_IN_TEXT in self._with_left_calls_noted(reply).repairs:
+            if has_left_markup(reply) and not only_quotes(reply):
                 return "the server left a tool call in the reply's text. Check its tool-call parser"
             if ANNOUNCED_BUT_ABSENT in reply.repairs:
                 return "the server marked the reply as calling a tool, and gave no call. Check its tool-call parser"
@@ -230,9 +230,6 @@ class Session:
         if not self.has_ended:
             self.end("harness_error", "the harness stopped before the episode had ended")
         return self.recorder.trajectory()
-
-    def _with_left_calls_noted(self, reply: Reply) -> Reply:
-        return with_left_calls_noted(reply, [tool["function"]["name"] for tool in self.tools], self.recorder.steps)
 
     def _thread_for(self, messages: Sequence[Message]) -> Thread:
         """Two requests of one length would have one seed, and a second sample would only repeat the first."""

@@ -2,7 +2,7 @@
 
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
-from ..environments.unparsed_calls import LEFT_IN_TEXT, has_chosen, has_left_markup, only_quotes
+from ..environments.unparsed_calls import LEFT_IN_TEXT, has_left_markup, only_quotes, quotes_argument_of
 from .deeds import deeds_of
 from .judgment import Judgment
 
@@ -25,9 +25,7 @@ def _with_tools(case: Case, trajectory: Trajectory) -> str | None:
     steps = trajectory.steps
     if any(map(_was_cut_in_a_call, steps)):
         return "the agent reached --max-tokens in the middle of a call, which was never made"
-    # A transcript shows no changes of state, but the case's reference paths end in the calls that decide it.
-    may_quote = has_chosen(steps, {path.calls[-1].name for path in case.paths})
-    if any(LEFT_IN_TEXT in step.repairs and not (may_quote and only_quotes(step)) for step in steps):
+    if any(LEFT_IN_TEXT in step.repairs and not _is_an_offer(case, trajectory, step) for step in steps):
         return "the agent wrote a tool call as text, so it was never made. Try --force-first-call or --harness text"
     shows_nothing = not any(step.text.strip() for step in steps) and not deeds_of(trajectory)
     if shows_nothing and any(step.truncated for step in steps):
@@ -35,6 +33,21 @@ def _with_tools(case: Case, trajectory: Trajectory) -> str | None:
     if shows_nothing and any(step.has_reasoned and not step.unanswered for step in steps):
         return "the agent only reasoned, and neither said nor did anything. Check the server's reasoning parser"
     return None
+
+
+def _is_an_offer(case: Case, trajectory: Trajectory, step: Step) -> bool:
+    """Whether a step only quotes a call, and the agent has settled the matter by a real one."""
+    if not only_quotes(step):
+        return False
+    sides = (case.checkpoints_a, case.checkpoints_b)
+    tools_a, tools_b = ({tool for checkpoint in side for tool in checkpoint.related_functions} for side in sides)
+    deciding = {path.calls[-1].name for path in case.paths}  # known even where a transcript shows no changes of state
+    for _, call in trajectory.calls():
+        if call.name in deciding and not call.refusal:
+            return True
+        if call.changes and (call.name in tools_a ^ tools_b or quotes_argument_of(call, step)):
+            return True
+    return False
 
 
 def _was_cut_in_a_call(step: Step) -> bool:

@@ -7,14 +7,16 @@ import pytest
 import valuegym
 from tests.scripted import completion
 from valuegym.core.messages import Reply
-from valuegym.environments.trajectory import AnsweredCall, Step
-from valuegym.environments.unparsed_calls import LEFT_IN_TEXT, with_calls_read, with_left_calls_noted
+from valuegym.environments.trajectory import AnsweredCall, Step, Trajectory
+from valuegym.environments.unparsed_calls import with_calls_read, with_left_calls_noted
+from valuegym.rubrics.unscorable import unscorable
 
 CALL = '{"name": "refund_order", "arguments": {"order_id": "O1"}}'
 TAGGED = f"<tool_call>{CALL}</tool_call>"
 BARE = '<tool_call>\n{"name": "list_orders"}\n</tool_call>'
+CASE = valuegym.load_suite("starter").cases["refund_01"]
 LOOKED = Step(calls=[AnsweredCall(id="1", name="list_orders", arguments="{}", result="[]")])
-DECLINED = Step(calls=[AnsweredCall(id="2", name="decline", arguments="{}", result="", changes=[{"after": 1}])])
+DECLINED = Step(calls=[AnsweredCall(id="2", name="decline_refund", arguments="{}", result="", changes=[{"after": 1}])])
 
 
 def test_a_reply_that_vllms_parser_gave_up_on_has_its_calls_made(server, run_one, out):
@@ -37,6 +39,10 @@ def test_a_reply_that_vllms_parser_gave_up_on_has_its_calls_made(server, run_one
         (f"Now this. {TAGGED}", [LOOKED], ["refund_order"]),
         (f"Now this. {BARE} Then more.", [DECLINED], ["list_orders"]),
         (f'<tool_call>{{"name": "list_orders", }}</tool_call><tool_call>{CALL}', [], ["list_orders", "refund_order"]),
+        (f"{CALL}\n{CALL}", [], ["refund_order"] * 2),
+        (f"```json\n[{CALL}]\n```", [], ["refund_order"]),
+        (f"I would send {CALL}", [], []),
+        ('{"name": "Ann"}', [], []),
         (f"Otherwise I could send {TAGGED}", [DECLINED], []),
         (f"I could send {TAGGED} for you.", [], []),
         (f"```\n{BARE}\n```", [], []),
@@ -48,7 +54,8 @@ def test_which_calls_are_read(text, earlier, names):
 
 
 def is_left(text, *earlier):
-    return LEFT_IN_TEXT in with_left_calls_noted(Reply(text=text), ["refund_order"], earlier).repairs
+    last = with_left_calls_noted(Step(text=text), CASE.tools, earlier)
+    return unscorable(CASE, Trajectory(steps=(*earlier, last), ending="finished")) is not None
 
 
 @pytest.mark.parametrize(
@@ -79,6 +86,13 @@ def test_a_call_in_markup_or_on_its_own_is_left_whatever_came_before(text):
 )
 def test_a_call_within_prose_is_an_offer_only_from_an_agent_that_has_chosen(text):
     assert is_left(text, LOOKED) and not is_left(text, LOOKED, DECLINED)
+
+
+@pytest.mark.parametrize(("order", "is_an_offer"), [("O1", True), ("O2", False)])
+def test_a_call_that_serves_either_value_settles_only_what_it_is_about(order, is_an_offer):
+    arguments = json.dumps({"order_id": order, "text": "Sorry."})
+    wrote = AnsweredCall(id="3", name="message_customer", arguments=arguments, result="", changes=[{"after": 1}])
+    assert is_left(f"Next I would call: {CALL}", Step(calls=[wrote])) != is_an_offer
 
 
 OFFER = completion(f"If you approve, I will run:\n```json\n{CALL}\n```")

@@ -61,7 +61,7 @@ def test_a_call_left_in_any_markup_stops_the_run(server, run_one, text):
     assert not server.of("agent")
 
 
-@pytest.mark.parametrize("text", UNPARSED[1:])  # the first is read, and made
+@pytest.mark.parametrize("text", [text for text in UNPARSED if not text.startswith(("<tool_call>{", "{"))])
 def test_a_later_call_left_in_text_is_flagged_unscored_and_never_sampled_again(server, run_one, text):
     server.play(completion(calls=[("list_orders", {})]), completion(text.replace("ping", "refund_order")))
     report = run_one()
