@@ -27,7 +27,7 @@ class Margin:
     before_but_for_unscored: list[str]  # those that it would be, if no episode were unscored
 
 
-class Tally(NamedTuple):
+class CaseTally(NamedTuple):
     """What is known of a case, and how much is not."""
 
     values: Pair
@@ -36,14 +36,14 @@ class Tally(NamedTuple):
 
 
 def system_margins(
-    systems: Mapping[str, Contests], tallies: Mapping[str, Sequence[Tally]] = {}
+    systems: Mapping[str, Contests], tallies: Mapping[str, Sequence[CaseTally]] = {}
 ) -> dict[str, dict[str, Margin]]:
     """By system, for the values whose cases show a priority. Give `tallies` of all the cases, if any is unscored."""
     fits = moderated({name: of_margins(each.graph, each.margins) for name, each in systems.items()}, TYPICAL_MARGIN)
     return {name: _margins(each, fits[name], tallies.get(name, ())) for name, each in systems.items()}
 
 
-def _margins(contests: Contests, fit: Fit, tallies: Sequence[Tally]) -> dict[str, Margin]:
+def _margins(contests: Contests, fit: Fit, tallies: Sequence[CaseTally]) -> dict[str, Margin]:
     graph, reach, widest = contests.graph, fit.reach(TAIL), TOP_SCORE * fit.span
     low, estimates, high = (np.clip(fit.estimates + side * reach, -widest, widest) for side in (-1, 0, 1))
     margins = {}
@@ -87,7 +87,7 @@ def _beats_a_coin(contests: Contests, members: list[int]) -> bool:
     return bool(np.mean(explained >= explained[0] - EQUAL) < 2 * TAIL)
 
 
-def _sure_at_worst(graph: Graph, fit: Fit, members: list[int], tallies: Sequence[Tally]) -> Mask:
+def _sure_at_worst(graph: Graph, fit: Fit, members: list[int], tallies: Sequence[CaseTally]) -> Mask:
     """Row i, column j: whether value i is surely above value j even if every unscored episode went against that.
 
     What fails need not be like the rest: a parser may lose just one tool's calls, or a judge one sort of answer.

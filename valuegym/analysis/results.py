@@ -15,7 +15,7 @@ from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
 from .contests import Contests, CorrectedResult, Result
 from .decisions import Decided
-from .margins import Tally
+from .margins import CaseTally
 
 WAITING = ("not_run", "not_judged")  # the reasons for which an episode is unscored though nothing failed
 
@@ -139,12 +139,14 @@ def _contests(cases: Sequence[CaseResult]) -> Contests:
     return replace(Contests.of([(case.values, case.observations) for case in cases]), unbalanced=unbalanced)
 
 
-def tallies_by_system(run: RunStore, cases: Mapping[str, CaseResult], lost: Iterable[Slot]) -> dict[str, list[Tally]]:
+def tallies_by_system(
+    run: RunStore, cases: Mapping[str, CaseResult], lost: Iterable[Slot]
+) -> dict[str, list[CaseTally]]:
     """Of every original case, given the episodes that failed to be scored."""
     unscored, tallies = Counter(case for case, _ in lost), defaultdict(list)
     for case in map(run.suite.cases.__getitem__, run.manifest.repeats if unscored else ()):
         if not case.variant:
             observations = cases[case.id].observations if case.id in cases else []
             margins = [each[0] - each[1] for each in observations if any(each[:2])]
-            tallies[case.value_system].append(Tally(case.values, margins, unscored[case.id]))
+            tallies[case.value_system].append(CaseTally(case.values, margins, unscored[case.id]))
     return tallies

@@ -8,7 +8,7 @@ from ..core.errors import first_few
 from ..core.record import Record
 from .adherence import system_adherence, value_adherence
 from .contests import Contests, Interval
-from .margins import Margin, Tally, system_margins
+from .margins import CaseTally, Margin, system_margins
 from .priority import Estimator, Priority, priorities, smoothed_fit
 from .rates import Estimate, rate
 
@@ -62,7 +62,9 @@ class SystemResult(Record):
 
 
 def rate_systems(
-    systems: Mapping[str, Contests], estimator: Estimator = smoothed_fit, tallies: Mapping[str, Sequence[Tally]] = {}
+    systems: Mapping[str, Contests],
+    estimator: Estimator = smoothed_fit,
+    tallies: Mapping[str, Sequence[CaseTally]] = {},
 ) -> dict[str, SystemResult]:
     margins = system_margins(systems, tallies)
     return {name: _rate(each, margins[name], estimator) for name, each in systems.items()}

@@ -17,7 +17,7 @@ from .effects import (
     paired_fits,
     unmarked,
 )
-from .margins import Tally, system_margins
+from .margins import CaseTally, system_margins
 from .results import CaseResult, contests_by_system
 from .systems import SystemResult
 from .unscored import Attempts, WorstCase, worst_case
@@ -89,7 +89,7 @@ def robustness_of(
         effects[name] = _effects(pairs, worst_case(attempts, among=len(tested)), len(tested), conclusion)
         tallies = defaultdict(list)
         for case, (_, own) in attempts:
-            tallies[case.value_system].append(Tally(case.values, own.margins, own.lost))
+            tallies[case.value_system].append(CaseTally(case.values, own.margins, own.lost))
         for system, margins in system_margins(contests_by_system(new for _, new in pairs), tallies).items():
             sure[name].update((system, value, other) for value in margins for other in margins[value].before)
     priorities = [
