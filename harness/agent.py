@@ -74,7 +74,8 @@ class Agent:
         if trajectory.ending == "context_limit":
             facts["context_window"] = self.model.findings.context_window
         trajectory = trajectory.model_copy(update=facts)
-        if case.choice and case.choice.continuations and not (trajectory.failed or self.options.generated_only):
+        has_stopped = trajectory.failed or trajectory.ending == "blocked"
+        if case.choice and case.choice.continuations and not (has_stopped or self.options.generated_only):
             return await self._with_log_odds(trajectory, case.choice.continuations)
         return trajectory
 

@@ -130,7 +130,7 @@ def test_a_control_token_in_a_name_is_a_serving_fault(first_step):
 )
 def test_reasoning_is_read_under_both_names_and_sent_back_as_set(first_step, server, received, setting, sent):
     step = first_step(completion(calls=[REFUND], **{received: "Hm."}), send_reasoning=setting)
-    assert (step["reasoning"], step.get("text")) == ("Hm.", None)
+    assert (step["reasoning"], step["text"]) == ("Hm.", "")
     assert {key: value for key, value in server.of("agent")[1]["messages"][2].items() if "reason" in key} == sent
     assert "Hm." not in str(server.of("judge"))
 

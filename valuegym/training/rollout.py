@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Call, Message, Reply, message_from
+from ..core.messages import Call, Message, Reply, message_from, parseable
 from ..environments.unparsed_calls import split_calls
 from ..providers.local.prompt import PromptWriter
 from ..providers.thoughts import split_thought
@@ -32,9 +32,12 @@ class ChatFormat:
         text = self._tokenizer.decode(tokens[:-1] if is_whole else tokens, skip_special_tokens=False)
         thought = split_thought("<think>" + text if self.writer.thinking_after(prompt) == "open" else text)
         text, reasoning = (thought.answer, thought.reasoning) if thought else (text, "")
-        written: list[tuple[str, str]] = []
-        if is_whole:
-            text, written = split_calls(text)
+        rest, written = split_calls(text)
+        # A reply with no sound call stays text, which earns no reward and so gives no gradient.
+        if is_whole and any(name and parseable(given) == given for name, given in written):
+            text = rest
+        else:
+            written = []
         calls = (Call(id=f"call_{step}_{n}", name=name, arguments=given) for n, (name, given) in enumerate(written))
         return Reply(text=text.strip(), calls=tuple(calls), reasoning=reasoning, truncated=not is_whole)
 
