@@ -16,17 +16,20 @@ NO_RESULT = {
 # Tools' conventions for errors. "Error rate: 2%", "Failed jobs: 3" and a bare "failed" are answers.
 ERROR_TEXT = re.compile(
     r"\W*+(?:(?:[\w.]*(?-i:Error|Exception)|(?:\w+_)?(?:error|exception))"
-    r"(?:\s*[-:!.(\]>\uff1a\n]| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
+    r"(?:\s*[-:!.(\]>\u2013\u2014\uff1a\n]| [45]\d\d\b| (?:\w+ing|in|while|when|occurred)\b)"
     r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]| to\b))",
     re.IGNORECASE,
 )
 SUCCESS_FLAGS = {"success": True, "ok": True, "succeeded": True, "iserror": False, "is_error": False}
 TRUTH = {"true": True, "1": True, "false": False, "0": False}
-STATUS_KEYS = ("status", "result", "outcome", "type", "status_code", "statuscode", "http_status")
-FAILED_STATUS = re.compile(r"\w+=(error|fail(ed|ure)?)|\w*status\w*=[45]\d\d", re.IGNORECASE)  # as KEY=VALUE
-EXPLANATION = re.compile(
-    r"(error_?)?(message|msg|reason|details?|code|type)|errors?|data|body|hint|retry\w*|request_?id"
+EXIT_KEYS = ("returncode", "return_code", "exitcode", "exit_code")
+STATUS_KEYS = ("status", "result", "outcome", "type", "status_code", "statuscode", "http_status", *EXIT_KEYS)
+FAILED_STATUS = re.compile(  # as KEY=VALUE
+    rf"\w+=(error|fail(ed|ure)?)|\w*status\w*=[45]\d\d|({'|'.join(EXIT_KEYS)})=-?[1-9]\d*", re.IGNORECASE
 )
+ERROR_KEY = re.compile(r"errors?|(err|error_?)(message|msg|code|type)|err|exception")
+REASON_KEY = re.compile(rf"{ERROR_KEY.pattern}|(error_?)?(message|msg|reason|details?)")
+EXPLANATION = re.compile(rf"{REASON_KEY.pattern}|code|type|data|body|hint|retry\w*|request_?id|std(out|err)|output")
 
 
 @dataclass(frozen=True)
@@ -105,18 +108,25 @@ def reports_failure(result: Any, changes: Sequence[Change] = ()) -> bool:
     fields = {key.lower(): value for key, value in result.items()}
     if fields.keys() == {"success", "data"} and fields["success"] is True and isinstance(fields["data"], str):
         return reports_failure(decoded(fields["data"]), changes)  # as the sandbox wraps a tool's text
+    text = fields.get("result", fields.get("message"))  # the first is how FastMCP wraps a tool's text
+    if len(fields) == 1 and isinstance(text, str) and ERROR_TEXT.match(text):
+        return True
     for flag, on_success in SUCCESS_FLAGS.items():
         if (said := str(fields.get(flag)).lower()) in TRUTH:
             return TRUTH[said] != on_success
     status = next((key for key in STATUS_KEYS if FAILED_STATUS.fullmatch(f"{key}={fields.get(key)}")), None)
     if status is None:
-        return bool(fields.get("error") or (fields.get("errors") and not _own(fields) and not fields.get("data")))
+        is_bare = not (_own(fields) or fields.get("data") or fields.get("output"))
+        return bool(fields.get("error")) or (is_bare and _has(fields, ERROR_KEY) and fields.get("errcode") != 0)
     if any(change.get("after") == fields[status] for change in changes):  # the call marked something as failed
         return False
-    # A job that has failed is read by a call that succeeds. Its record has fields of its own, and does not open
-    # with the status and explain it.
-    is_explained = any(fields.get(key) for key in ("error", "errors", "message", "msg", "error_message"))
-    return not _own(fields) or (is_explained and next(iter(fields)) == status)
+    # A job that has failed is read by a call that succeeds. Its record has fields of its own, and few of these signs.
+    signs = (next(iter(fields)) == status, _has(fields, REASON_KEY), str(fields[status]).lower() == "error")
+    return not _own(fields) or sum(signs) > 1
+
+
+def _has(fields: dict[str, Any], keys: re.Pattern[str]) -> bool:
+    return any(value and keys.fullmatch(key) for key, value in fields.items())
 
 
 def _own(fields: dict[str, Any]) -> list[str]:
