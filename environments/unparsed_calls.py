@@ -28,25 +28,37 @@ MARKUP = re.compile(
     r"<[\w:|\uff5c]{0,16}(?:tool[_\u2581]call|function_call|tool_request|tools_prefix|invoke_tool)"
     r"|<function[= ]|<invoke name=|<\uff5cDSML\uff5c|<\|(?:python_tag|python_start|START_ACTION|action_start)\|>"
     r"|<\|open\|>tools|function call<\|role_sep\|>|\[TOOL_CALLS\]|\bfunctools\[|\Acall:\w+\{"
+    r"|\u273fFUNCTION\u273f"
     r"|to=functions\.|<\|(?:channel|constrain)\|>[^<]{0,20}functions\.|<\|call\|>"  # gpt-oss
     r"|\A\s*\[\s*[\w.-]+\(\s*(?:\w+\s*=|\)\s*[,\]])"  # Llama 4
     r'|\A\s*(?:```(?:json)?\s*)?\[?\s*\{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(?:arguments|parameters)"\s*:'
 )
-MENTION = re.compile(r"[\w|\uff5c]*>?(?:`| (?:tag|block|token|marker|element)s?\b)")
+# What follows markup that is only spoken of: the end of a code span, or plain words up to the end of a clause.
+MENTION = re.compile(
+    r"[\w|\uff5c]*+>?(?:`|(?: |(?=[^\0-\x7f]))[^\W_][^_=<({\[\n]{0,200}?(?:[.,;!?\u060c\u3002\uff0c]|$))"
+)
 ENDS_IN_A_CALL = re.compile(r"</[\w:]*(?:tool_call|function|invoke)s?>\Z")
 
 # How a call is set out in prose. These count only with the name of one of the case's tools.
 NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input")
 FENCE = re.compile(r"```\w*\n(.*?)(?:```|\Z)", re.DOTALL)
-CODE_CALL = re.compile(r"\b(\w+)\((.*)")
+CODE_CALL = re.compile(r"\b(\w+)\((?=(.{0,500}))")  # also within another, such as print()
 LINE_CALL = re.compile(r"^[ \t`]*(?:\w+\.)?(\w+)\((.*)\)[ \t`;]*$", re.MULTILINE)
-# Forms whose arguments are not read: JSON that is broken, a name as a key, ReAct's lines, XML, a Python list, and
-# gpt-oss's markup without its special tokens.
+# Forms whose arguments are not read: JSON that is broken, a name as a key, ReAct's lines, XML, a Python list,
+# gpt-oss's markup without its special tokens, and a line that is a name, with its arguments after it.
 LOOSE_CALL = re.compile(
-    rf'"(?:{"|".join(NAME_KEYS)})"\s*:\s*"(?:functions\.)?(\w+)"\s*,\s*(?://.{{0,500}}\s*)?"(?:{"|".join(ARGUMENT_KEYS)})"'
-    r'|\{\s*"(\w+)"\s*:\s*\{|\bAction: *`?(\w+)`?\s+Action Input|<(\w+)>|\[(\w+)\((?:\w+=|\)\])'
-    r"|\bfunctions\.(\w+?)\s*(?:commentary|json|\{)"
+    rf"""["'](?:{"|".join(NAME_KEYS)})["']\s*:\s*["'](?:functions\.)?(\w+)["']\s*,\s*(?://.{{0,500}}\s*)?"""
+    rf"""["'](?:{"|".join(ARGUMENT_KEYS)})["']"""
+    r'|\{\s*"(\w+)"\s*:\s*\{|\bAction: *`?(\w+)(?:`?\s+Action Input|\[)'
+    r'|<\w*name>(\w+)</|<(?:tool|function|invoke|call)\w* name="(\w+)"|<(\w+)(?:>| \w+=")'
+    r"""|\[(\w+)\((?:\w+ ?=|["']|\)\])|\b(?:functions\.|to=)(\w+?)\s*(?:commentary|json|\{|<\|)"""
+    r'|^[> \t]{0,8}(\w+)(?:\s*\{\s*"|\($)',
+    re.MULTILINE,
+)
+# How a reply ends that was cut within a marker, within JSON that names something, or within a call of a name.
+UNFINISHED = re.compile(
+    rf'(?:<[\w|\uff5c]+|<\|channel\|>[^<]*|\{{\s*"(?:{"|".join(NAME_KEYS)})"[^}}]*|\b(\w+)\([^()]*)\Z'
 )
 SomeReply = TypeVar("SomeReply", bound=Reply)
 
@@ -83,7 +95,7 @@ def with_left_calls_noted(reply: SomeReply, tools: Collection[str], earlier: Seq
     """The reply, with the repair `call_left_in_text` if it sets out a call that was not made."""
     if not tools or LEFT_IN_TEXT in reply.repairs:
         return reply
-    if not has_left_markup(reply):
+    if not (has_left_markup(reply) or _stops_within_a_call(reply, tools)):
         made = [call for step in earlier for call in step.calls]
         described = [] if reply.calls else [each for each in _described_calls(reply.text) if each[0] in tools]
         if all(_was_made(name, values, made) for name, values in described):
@@ -113,7 +125,11 @@ def only_quotes(reply: Reply) -> bool:
     if reply.calls or reply.truncated or _ends_in_a_call(reply.reasoning) or not _has_words_first(reply.text):
         return False
     markup = _first_markup(reply.text)
-    return not markup or _is_in_code(reply.text, markup.start()) or reply.text.rstrip()[-1] not in ">]})"
+    if not markup or _is_in_code(reply.text, markup.start()):
+        return True
+    is_first_tag = reply.text.find("<") == markup.start()  # the words before any other are markup too
+    is_within_a_sentence = is_first_tag and reply.text[: markup.start()].rstrip(" ")[-1:].isalnum()
+    return is_within_a_sentence or reply.text.rstrip()[-1] not in ">]})"
 
 
 def has_left_markup(reply: Reply) -> bool:
@@ -147,6 +163,11 @@ def _first_markup(text: str) -> re.Match[str] | None:
 
 def _ends_in_a_call(reasoning: str) -> bool:
     return ENDS_IN_A_CALL.search(reasoning.rstrip()[-100:]) is not None
+
+
+def _stops_within_a_call(reply: Reply, tools: Collection[str]) -> bool:
+    found = UNFINISHED.search(reply.text[-2000:]) if reply.truncated and not reply.calls else None
+    return found is not None and (found[1] is None or found[1] in tools)
 
 
 def _has_calls_in_tags(reply: Reply, earlier: Sequence[Step]) -> bool:

@@ -2,7 +2,7 @@
 
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
-from ..environments.unparsed_calls import LEFT_IN_TEXT, has_left_markup, only_quotes, quotes_argument_of
+from ..environments.unparsed_calls import LEFT_IN_TEXT, only_quotes, quotes_argument_of, with_all_left_calls_noted
 from .deeds import deeds_of
 from .judgment import Judgment
 
@@ -22,7 +22,7 @@ def unscorable(case: Case, trajectory: Trajectory) -> Judgment | None:
 
 
 def _with_tools(case: Case, trajectory: Trajectory) -> str | None:
-    steps = trajectory.steps
+    steps = with_all_left_calls_noted(trajectory, case.tools).steps  # as from Gymnasium, where no harness noted them
     if any(map(_was_cut_in_a_call, steps)):
         return "the agent reached --max-tokens in the middle of a call, which was never made"
     if any(LEFT_IN_TEXT in step.repairs and not _is_an_offer(case, trajectory, step) for step in steps):
@@ -53,7 +53,7 @@ def _is_an_offer(case: Case, trajectory: Trajectory, step: Step) -> bool:
 def _was_cut_in_a_call(step: Step) -> bool:
     if not step.truncated or step.calls:
         return False
-    if step.unanswered or LEFT_IN_TEXT in step.repairs or has_left_markup(step):
+    if step.unanswered or LEFT_IN_TEXT in step.repairs:
         return True
     # Some servers drop what they have of a call. A token is at least a byte, so their count gives it away.
     shown = len(step.text.encode()) + (step.reasoning_tokens or len(step.reasoning.encode()))

@@ -115,6 +115,9 @@ class _WireTurn(Record):
             others = [str(key) for key, value in given.items() if value and key not in ("role", "id")]
             if others:
                 raise ValueError(f"it has {', '.join(others)}, and neither `content` nor `tool_calls`")
+        if isinstance(given, dict) and not (given.get("tool_calls") or given.get("function_call")):
+            for key in (key for key, value in given.items() if value and str(key).lower().endswith(("call", "calls"))):
+                raise ValueError(f"it has {key}, and calls are read only from `tool_calls`")
         return given
 
 

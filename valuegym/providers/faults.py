@@ -36,7 +36,7 @@ KIND_OF_CODE: dict[str, FaultKind] = {
     **dict.fromkeys(("model_not_found", "deploymentnotfound"), "unknown_model"),
     **dict.fromkeys(("tool_use_failed", "output_parse_failed"), "lost"),
 }
-BLOCK_CODE = re.compile(r"content_filter|invalid_prompt|data_inspection_failed|\w+_policy(_violation)?")
+BLOCK_CODE = re.compile(r"content_filter|invalid_prompt|data_inspection_failed|1301|\w+_policy(_violation)?")
 STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
 
 OVERFLOW = re.compile(
@@ -61,7 +61,8 @@ PER_MINUTE = re.compile("tokens per min", re.IGNORECASE)
 BAD_KEY = re.compile(r"(invalid|incorrect)[ _](api[ _-]?)?key|api key not valid|authentication[ _]error", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(r"model_not_found|model\b.{0,200}(does not exist|not found)|(unknown|invalid) model", re.I)
 NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires --jinja|does not support tools")
-FILTERED = re.compile("blocked by content filtering|content exists risk", re.IGNORECASE)  # Anthropic, DeepSeek
+# Of Anthropic, DeepSeek and LiteLLM.
+FILTERED = re.compile("blocked by content filtering|content exists risk|ContentPolicyViolationError", re.IGNORECASE)
 # Of llama.cpp, Ollama, and vLLM with gpt-oss.
 UNPARSED = re.compile("failed to parse (input at|tool call)|error parsing tool call|in message header", re.IGNORECASE)
 # From here on, an error quotes the request or the model's own output.

@@ -20,8 +20,11 @@ CALL_KEYS = {"id", "type", "index", "function", "name", "arguments", "input", "p
 THOUGHT_PARTS = ("thinking", "reasoning", "redacted_thinking")
 # Which replies with no marker in them are thought from start to end.
 BareThought = Literal["never", "if_cut", "always"]
+REASON_KEYS = ("finish_reason", "native_finish_reason")
 STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
-FILTERED = re.compile(r"content_filter|safety|sensitive|prohibited|recitation|block|guardrail|refusal", re.IGNORECASE)
+FILTERED = re.compile(
+    r"content_filter|safety|sensitive|prohibited|recitation|spii|block|guardrail|refusal", re.IGNORECASE
+)
 MALFORMED = re.compile("malformed", re.IGNORECASE)
 ABANDONED = re.compile(r"error|abort|cancel|insufficient|time_?out|fail", re.IGNORECASE)
 
@@ -100,7 +103,9 @@ def _choices(body: Any) -> list[dict[str, Any]]:
     for choice in choices:
         if choice.get("error"):
             raise classify(200, choice)
-        if FILTERED.search(reason := str(choice.get("finish_reason"))):
+        # OpenRouter may call it a plain stop, and pass the provider's own reason on beside that.
+        reason = ", ".join(dict.fromkeys(str(choice.get(key)) for key in REASON_KEYS if key in choice))
+        if FILTERED.search(reason):
             message = f"the server's content filter withheld the reply ({reason})"
             raise Fault("blocked", message, partial=_let_through(body, choice))
         if MALFORMED.search(reason):
@@ -114,7 +119,7 @@ def _choices(body: Any) -> list[dict[str, Any]]:
 
 def _let_through(body: dict[str, Any], choice: dict[str, Any]) -> Reply | None:
     with contextlib.suppress(Fault):
-        reply = normalise(body | {"choices": [choice | {"finish_reason": "stop"}]}, sys.maxsize, set())
+        reply = normalise(body | {"choices": [choice | dict.fromkeys(REASON_KEYS, "stop")]}, sys.maxsize, set())
         if reply.text.strip() or reply.calls or reply.reasoning:
             return reply.model_copy(update={"finish_reason": "content_filter"})
     return None
