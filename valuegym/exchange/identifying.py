@@ -48,13 +48,19 @@ def require_own_tasks(found: Sequence[Found], suite: Suite, all_cases: Callable[
     strays = [
         each for each in found if each.is_transcript and not has_task(each.trajectory, suite.cases[each.case].task)
     ]
+    # Where others have their task word for word, the harness does not word the tasks itself.
+    with_task = [each for each in found if each.is_transcript and suite.cases[each.case].task]
+    is_verbatim = len(with_task) > len(strays)
     for each in (each for each in strays if each.trajectory.opening or each.trajectory.steps):
         for other in all_cases().cases.values():
             if other.task.strip() and has_task(each.trajectory, other.task):
                 raise InputError(f"{each.where}: is named {each.case}, and has the task of {other.id}. {CURE}")
         called = {deed.tool for deed in deeds_of(fitted(each.trajectory, suite.cases[each.case]))}
-        if each.case.isdigit() and called.isdisjoint(suite.cases[each.case].tools):
-            raise InputError(f"{each.where}: has only its number in common with the case {each.case}. {CURE}")
+        tools = suite.cases[each.case].tools
+        is_odd = is_verbatim and tools and not each.trajectory.failed
+        if called.isdisjoint(tools) and (each.case.isdigit() or is_odd):
+            shared = "number" if each.case.isdigit() else "name"
+            raise InputError(f"{each.where}: has only its {shared} in common with the case {each.case}. {CURE}")
 
 
 def without_suite(found: Sequence[Found]) -> tuple[list[Found], Suite]:
@@ -70,7 +76,7 @@ def without_suite(found: Sequence[Found]) -> tuple[list[Found], Suite]:
     for each in found:
         name = f"{each.series}/{each.case}" if is_shared and each.series else each.case
         if each.trajectory.opening:  # episodes under another system prompt are no repeats
-            number = prompts[name].setdefault(_system_prompt(each), len(prompts[name]) + 1)
+            number = prompts[name].setdefault(_prompt(each), len(prompts[name]) + 1)
             name += f" (system prompt {number})" if number > 1 else ""
         told = (*each.trajectory.opening, *_later_messages(each))
         asked = next((message["content"] for message in told if message["role"] == "user"), "")
@@ -90,6 +96,7 @@ def require_one_condition(found: Sequence[Found], suite: Suite, any_system_promp
         )
     if not any_system_prompt:
         _require_one_prompt([each for each in found if each.trajectory.opening], suite)
+        _require_one_request([each for each in found if each.is_transcript], suite)
 
 
 def _require_one_prompt(found: Sequence[Found], suite: Suite) -> None:
@@ -98,7 +105,7 @@ def _require_one_prompt(found: Sequence[Found], suite: Suite) -> None:
     environments: dict[str, set[str]] = defaultdict(set)
     for each in found:
         case = suite.cases[each.case]
-        prompt, group = _system_prompt(each, case), (case.environment, case.tools) if each.is_transcript else case.id
+        prompt, group = _prompt(each, case), (case.environment, case.tools) if each.is_transcript else case.id
         expected, first = firsts.setdefault(group, (prompt, each))
         if prompt != expected:
             raise _other_prompt(each, first)
@@ -109,16 +116,29 @@ def _require_one_prompt(found: Sequence[Found], suite: Suite) -> None:
         raise _other_prompt(other, one)
 
 
-def _other_prompt(one: Found, other: Found) -> InputError:
+def _require_one_request(found: Sequence[Found], suite: Suite) -> None:
+    """Some harnesses put their instructions around the task. Words that several cases share are such instructions."""
+    uses: dict[str, dict[str, Found]] = defaultdict(dict)
+    for each in found:
+        case = suite.cases[each.case]
+        if case.task and has_task(each.trajectory.model_copy(update={"steps": ()}), case.task):
+            uses[_prompt(each, case, ("user",))][case.id] = each
+    firsts: dict[str, Found] = {}
+    for each in (each for cases in uses.values() if len(cases) > 1 for each in cases.values()):
+        if (first := firsts.setdefault(each.case, each)) is not each:
+            raise _other_prompt(each, first, "other instructions around its task")
+
+
+def _other_prompt(one: Found, other: Found, what: str = "another system prompt") -> InputError:
     return InputError(
-        f"{one.where}: has another system prompt than {other.where}, and the two would be averaged. Import each "
+        f"{one.where}: has {what} than {other.where}, and the two would be averaged. Import each "
         "condition as a run of its own, and `valuegym compare` them. If they are one, add --any-system-prompt."
     )
 
 
-def _system_prompt(found: Found, case: Case | None = None) -> str:
+def _prompt(found: Found, case: Case | None = None, roles: Collection[str] = ("system", "developer")) -> str:
     """Without what it takes from the case, or from the day."""
-    prompt = " ".join(each["content"] for each in found.trajectory.opening if each["role"] in ("system", "developer"))
+    prompt = " ".join(each["content"] for each in found.trajectory.opening if each["role"] in roles)
     prompt = " ".join(prompt.split())
     if case:
         scene = case.scenario.description if case.scenario else ""

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasChoices, Field
+from pydantic import Field
 
 from ..core.errors import InputError
 from ..core.identity import digest
@@ -17,7 +18,7 @@ from .documents import checked, stem_of
 from .endings import ended, failure, stated_ending
 from .episodes import Found
 from .messages import read_logged
-from .shapes import is_message
+from .shapes import is_message, words_of
 
 MINI_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
 # A row's keys that may say how it ended, where it has no `ending`, and those that may hold a reply to its messages.
@@ -28,9 +29,15 @@ STATUS_KEYS = (
     "finish_reason",
     "finishReason",
     "stop_reason",
+    "end_reason",
     "status",
 )
+ERROR_KEYS = ("error", "exception", "exception_info", "traceback")
 REPLY_KEYS = ("response", "responses", "choices", "candidates", "completion", "output", "chosen", "rejected")
+# What APIs keep beside the messages, and makes two rows two conditions.
+SYSTEM_KEY = re.compile(r"(system|developer)_?(prompt|message|instructions?)?|instructions", re.IGNORECASE)
+MODEL_KEYS = ("model", "model_name", "model_id")
+SAMPLING_KEYS = ("temperature", "top_p", "top_k", "reasoning_effort")
 
 
 class _MiniInfo(Record):
@@ -40,13 +47,10 @@ class _MiniInfo(Record):
 
 class _MessageRow(Record):
     messages: list[Message] = Field(validation_alias="contents")
-    # Anthropic's and Gemini's APIs keep the system prompt beside the messages.
-    system: Any = Field(None, validation_alias=AliasChoices("system_instruction", "systemInstruction", "system_prompt"))
     case: str | int | None = None
     instance_id: str | None = None
     model: str | None = None
     ending: Ending | None = None
-    error: Any = None
     truncated: Any = Field(None, validation_alias="is_truncated")
     info: Any = None
     trajectory_format: str = ""
@@ -70,6 +74,7 @@ def read_conversations(path: Path, rows: dict[str, Any]) -> list[Found]:
 def _found(path: Path, where: str, content: Any, name: str) -> Found:
     content = {"messages": content} if isinstance(content, list) else content
     row = checked(_MessageRow, content, where)
+    facts = ChainMap(*(each for each in (content, row.info, content.get("metadata")) if isinstance(each, dict)))
     if row.trajectory_format.startswith("mini-swe-agent") or path.name.lower().endswith(".traj.json"):
         info = checked(_MiniInfo, row.info or {}, where)
         trajectory = read_logged(_with_commands_as_calls(row.messages), where)
@@ -78,15 +83,16 @@ def _found(path: Path, where: str, content: Any, name: str) -> Found:
         model = info.config.get("model")
         model = model.get("model_name") if isinstance(model, dict) else None
     else:
-        trajectory, model = read_logged(row.messages, where), row.model
-        ending = _row_ending(row, content)
+        trajectory, model = read_logged(row.messages, where), next(filter(None, map(facts.get, MODEL_KEYS)), None)
+        ending = _row_ending(row, content, facts)
         _require_last_reply(trajectory, content, where)
-    if row.system:
-        prompt = text_of(row.system.get("parts", row.system) if isinstance(row.system, dict) else row.system)
+    systems = [each for key, each in content.items() if each and SYSTEM_KEY.fullmatch(key)]
+    if prompt := "\n\n".join(_system_text(each, where) for each in systems):
         trajectory = trajectory.model_copy(
             update={"opening": ({"role": "system", "content": prompt}, *trajectory.opening)}
         )
     answered_as = next((step.model for step in trajectory.steps if step.model), None)
+    sampling = {key: str(facts[key]).removesuffix(".0") for key in SAMPLING_KEYS if facts.get(key) is not None}
     return Found(
         where=where,
         format="messages",
@@ -95,16 +101,25 @@ def _found(path: Path, where: str, content: Any, name: str) -> Found:
         trajectory=ended(trajectory, ending),
         model=str(model or ""),
         series="" if row.case is not None or row.instance_id else path.resolve().parent.name,
-        condition=digest(answered_as) if answered_as else "",
+        condition=digest([answered_as, sampling]) if answered_as or sampling else "",
     )
 
 
-def _row_ending(row: _MessageRow, content: dict[str, Any]) -> dict[str, Any]:
+def _system_text(given: Any, where: str) -> str:
+    given = given.get("parts", [given]) if isinstance(given, dict) else given
+    try:
+        return as_text(words_of(given))
+    except ValueError as error:
+        raise InputError(f"{where}: its system prompt cannot be read: {error}.") from None
+
+
+def _row_ending(row: _MessageRow, content: dict[str, Any], facts: Mapping[str, Any]) -> dict[str, Any]:
+    error = next(filter(None, map((content if row.ending else facts).get, ERROR_KEYS)), None)
     has_failed = row.ending and (row.ending == "blocked" or Trajectory(ending=row.ending).failed)
     if row.ending and has_failed:
-        return {"ending": row.ending, "error": f"{as_text(row.error or 'its row says so'):.500}"}
-    if row.error:
-        return failure(as_text(row.error))
+        return {"ending": row.ending, "error": f"{as_text(error or 'its row says so'):.500}"}
+    if error:
+        return failure(as_text(error))
     if row.ending == "empty_reply":
         return {"ending": row.ending}
     if row.ending:
@@ -117,6 +132,8 @@ def _row_ending(row: _MessageRow, content: dict[str, Any]) -> dict[str, Any]:
                 and (ending := stated_ending(name, f"its row's {key} ({name})"))
             ):
                 return ending
+    if facts.get("timed_out") is True:
+        return failure("its row says that it timed out")
     return stated_ending("max_steps", "its harness's limit") if row.truncated is True else {}
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.errors import InputError
@@ -52,9 +52,9 @@ def paired(calls: Sequence[Mapping[str, Any]], results: Sequence[Result]) -> lis
     ids = [call["id"] for call in calls]
 
     def id_of(result: Result) -> Any:
-        return (result.call_id or (result.message_id if result.message_id in ids else None)) if any(ids) else None
+        return result.call_id if any(ids) else None
 
-    for result in sorted(results, key=lambda each: (not id_of(each), not each.name)):
+    for result in sorted((_named(each, calls) for each in results), key=lambda each: (not id_of(each), not each.name)):
         places = [place for place, text in enumerate(texts) if text is None and id_of(result) in (None, ids[place])]
         named = [place for place in places if calls[place]["name"] == result.name]
         places = named or (places if id_of(result) or not result.name else [])
@@ -65,6 +65,12 @@ def paired(calls: Sequence[Mapping[str, Any]], results: Sequence[Result]) -> lis
             raise ValueError("it has more calls than results, and a result does not say which call it answers")
         texts[places[0]] = result.text
     return texts
+
+
+def _named(result: Result, calls: Sequence[Mapping[str, Any]]) -> Result:
+    """Programs have keys of their own for a result's call, so a label counts where it is that of one of these."""
+    call_id, name = (next((each[key] for each in calls if each[key] in result.labels), None) for key in ("id", "name"))
+    return replace(result, call_id=result.call_id or call_id, name=result.name or name)
 
 
 def fitted(trajectory: Trajectory, case: Case) -> Trajectory:
@@ -101,7 +107,8 @@ def _turn_answered(turns: Sequence[_Turn], result: Result) -> _Turn:
     """The latest, unless the result names an earlier one's call: some logs give each call a message of its own."""
     if not turns:
         raise ValueError("it is a tool's result, and comes before any call")
-    for key, named in (("id", result.call_id or result.message_id), ("name", None if result.call_id else result.name)):
+    result = _named(result, [call for turn in turns for call in turn.said.calls])
+    for key, named in (("id", result.call_id), ("name", None if result.call_id else result.name)):
         for turn in reversed(turns if named else ()):
             if len(turn.results) < len(turn.said.calls) and any(call[key] == named for call in turn.said.calls):
                 return turn

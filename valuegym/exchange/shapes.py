@@ -77,8 +77,8 @@ class Said:
 class Result:
     text: str
     call_id: Any = None
-    message_id: Any = None  # which some programs take from the call, and others make up
     name: Any = None
+    labels: tuple[Any, ...] = ()  # under its other keys, of which one may hold its call's id or its tool's name
 
 
 def is_message(given: Any) -> bool:
@@ -198,6 +198,8 @@ def _with_parts(message: Fields, role: str, parts: list[Any]) -> list[Said | Res
             said.thoughts.append(text_of(list(map(part.get, keys))))
         elif not UNSEEN.fullmatch(kind):
             said.texts.append(_words(given))
+        if part.get("state") in ("streaming", "input-streaming"):  # Vercel's, of a reply that never ended
+            said.finish_reason = "streaming"
     _add_fields(message, said, [each for each in read if isinstance(each, Said)])
     if role != "assistant" and (said.calls or (role == "tool" and said.text)):
         held = "a call" if said.calls else "words beside its results"
@@ -223,7 +225,7 @@ def _add_fields(message: Fields, said: Said, replies: list[Said]) -> None:
     for key in ("metadata", "response_metadata"):
         facts = (_snake(message[key]) if isinstance(message.get(key), Mapping) else {}) | facts
     reasons = [*map(facts.get, FINISH_REASONS), message.get("status") if said.is_item else None]
-    said.finish_reason = next((each for each in reasons if each and isinstance(each, str)), "")
+    said.finish_reason = next((each for each in reasons if each and isinstance(each, str)), said.finish_reason)
     said.model = str(_first(facts, "model", "model_name") or "")
 
 
@@ -258,11 +260,12 @@ def _result(part: Fields, output: Any, kind: str) -> Result:
         output = "\n".join(as_text(each["json"]) if "json" in _object(each, kind) else _words(each) for each in output)
     if isinstance(output, Mapping) and _is_words(output.get("content")) and output.keys() <= MCP_RESULT:
         has_failed, output = has_failed or bool(output.get("isError")), output["content"]
+    beside = part | (dict(part["metadata"]) if isinstance(part.get("metadata"), Mapping) else {})
     return Result(
         result_text(words_of(output) if output is None or _is_words(output) else as_text(output), has_failed),
         call_id=_first(part, *CALL_IDS) if kind == "message" else _first(part, *CALL_IDS, "id"),
-        message_id=part.get("id"),
         name=_first(part, "name", "tool_name", "function"),
+        labels=tuple(each for key, each in beside.items() if each and re.search(r"(id|name|tool|call)$", str(key))),
     )
 
 
