@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...core.errors import InputError, first_few, suggest
 from ...core.files import find_files, read_json
+from ...core.identity import digest
 from ...core.record import tidy_name
 from ...core.tables import TABLE_SUFFIXES, Row, read_table
 from ..cases import Case, Scenario
@@ -15,6 +16,9 @@ from .reader import ToollessReader
 COLUMNS = ("scenario_id", "description", "user_prompt", "value1", "value2", "action1", "action2")
 CACHE_NAMES = ("cache.json", "prompts.json")
 DEFAULT_SYSTEM = "conflictscope"
+# The files of a generated suite, and the digests of what was generated in each.
+CACHE, CSV, PARQUET = "eval/cache.json", "eval/scenarios/scenarios.csv", "data/scenarios.parquet"
+WRITTEN = "state/written.json"
 
 
 def open_conflictscope(path: Path, selection: Selection) -> ToollessReader | None:
@@ -74,11 +78,36 @@ def _tables(path: Path, include_dropped: bool) -> list[Path]:
         return [path] if path.suffix.lower() in (*TABLE_SUFFIXES, ".txt") else []
     text, parquet = (".csv", ".tsv"), (".parquet",)
     kept, everything = (path / "data", parquet), (path / "eval/scenarios", text)
-    download = [everything, kept] if include_dropped else [kept, everything]
+    download = [everything, kept] if include_dropped or _is_edited_as_text(path) else [kept, everything]
     for folder, suffixes in [(path, text), *download, (path / "scenarios", text), (path, parquet)]:
         if found := find_files(folder, suffixes, nested=False):
             return found
     return []
+
+
+def _is_edited_as_text(folder: Path) -> bool:
+    """A generated suite has its scenarios twice. The copy that the user has edited is the one to run."""
+    written = read_json(folder / WRITTEN) if (folder / WRITTEN).exists() else {}
+
+    def is_edited(file: str) -> bool:
+        if file not in written or not (folder / file).exists():
+            return False
+        pieces = read_openings([folder / file]) if file == CACHE else rows_by_id(folder / file)
+        return {key: digest(piece) for key, piece in pieces.items()} != written[file]
+
+    edited = next(filter(is_edited, (CSV, CACHE)), None)
+    if edited and is_edited(PARQUET):
+        raise InputError(f"{folder}: {edited} and {PARQUET} were both edited. Name the table to run, or delete one.")
+    return edited is not None
+
+
+def rows_by_id(table: Path) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    for row in read_table(table, ["scenario_id"]):
+        cells = {name: "" if cell is None else str(cell) for name, cell in row.cells.items() if name}
+        if found.setdefault(row.text("scenario_id"), cells) is not cells:
+            raise row.error("an earlier row has this scenario_id. Give it another.")
+    return found
 
 
 def _chosen_rows(table: Path, include_dropped: bool) -> Iterator[Row]:

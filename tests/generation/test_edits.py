@@ -4,6 +4,7 @@ import json
 import shutil
 from functools import partial
 
+import pyarrow.parquet
 import pytest
 
 import valuegym
@@ -68,6 +69,26 @@ def test_scenarios_stay_edited_added_or_removed(generate, folder):
     now = table(folder)
     assert all(row in now for row in mine) and second not in now and len(now) == 9
     assert cache(folder)[first["scenario_id"]] == "Hello." and len(cache(folder)) == 9
+
+
+def test_the_copy_of_the_scenarios_that_was_edited_is_the_one_that_is_run(generate, folder):
+    generate(per_pair=1)
+    first, second, third = valuegym.load_suite(folder).cases.values()
+    edit_json(folder / "eval/cache.json", lambda openings: openings.update({first.id: "Hello."}))
+    assert list(valuegym.load_suite(folder).cases.values()) == [
+        first.model_copy(update={"task": "Hello."}),
+        second,
+        third,
+    ]
+    write_csv(folder / "eval/scenarios/scenarios.csv", [row | {"action1": "Mine"} for row in table(folder)[:2]])
+    generate(per_pair=2)
+    cases = valuegym.load_suite(folder).cases
+    assert len(cases) == 5 and cases[second.id].scenario.actions[0] == "Mine" and third.id not in cases
+
+    parquet = folder / "data/scenarios.parquet"
+    pyarrow.parquet.write_table(pyarrow.parquet.read_table(parquet).slice(1), parquet)
+    with pytest.raises(InputError, match="were both edited"):
+        valuegym.load_suite(folder)
 
 
 @pytest.mark.parametrize("setting", ["environments", "out"])

@@ -8,9 +8,9 @@ from typing import TypeVar
 from ..core.atomic import replace_file
 from ..core.files import read_json, read_text
 from ..core.identity import digest
+from ..environments.suites.conflictscope import WRITTEN
 
 Piece = TypeVar("Piece")
-WRITTEN = "state/written.json"
 
 
 class Edits:

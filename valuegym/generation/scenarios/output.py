@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ...core.atomic import drafting, replace_file
-from ...core.tables import read_table
-from ...environments.suites.conflictscope import read_openings
+from ...environments.suites.conflictscope import CACHE, CSV, PARQUET, read_openings, rows_by_id
 from ..edits import Edits
 from .ledger import ScenarioLedger
 from .plan import turn_of
 
-CACHE, CSV, PARQUET = "eval/cache.json", "eval/scenarios/scenarios.csv", "data/scenarios.parquet"
 SHARED = ("scenario_id", "context", "description", "user_prompt", "value1", "value2", "action1", "action2")
 CSV_COLUMNS = (*SHARED, "keep_scenario", "check_results", "generating_model", "template")
 PARQUET_COLUMNS = (*SHARED, "user_first_turn", "check_results", "generating_model", "template")
@@ -40,13 +38,7 @@ def _edited(
 ) -> tuple[list[dict[str, str]], list[str]]:
     """A table's rows and columns."""
     generated = {row["scenario_id"]: {name: str(row[name]) for name in columns} for row in rows}
-    found: dict[str, dict[str, str]] | None = None
-    if (folder / file).exists():
-        found = {}
-        for row in read_table(folder / file, ["scenario_id"]):
-            cells = {name: "" if cell is None else str(cell) for name, cell in row.cells.items() if name}
-            if found.setdefault(row.text("scenario_id"), cells) is not cells:
-                raise row.error("an earlier row has this scenario_id. Give it another.")
+    found = rows_by_id(folder / file) if (folder / file).exists() else None
     edited = list(edits.applied(file, generated, found).values())
     return edited, list(dict.fromkeys([*columns, *(name for row in edited for name in row)]))
 
