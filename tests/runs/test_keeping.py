@@ -1,5 +1,6 @@
 """No command drops stored work, or takes another's for its own."""
 
+import asyncio
 import contextlib
 import json
 import shutil
@@ -12,14 +13,18 @@ import valuegym
 from tests.providers.test_batch import answer_round, until_done
 from tests.runs.test_frozen import V2
 from tests.scenarios import write_csv, write_lines, write_scenarios
-from tests.scripted import completion, error
+from tests.scripted import completion, error, for_value_a
 from tests.scripted_judges import item_judge
 from tests.support import edit_json, episodes, rows
 from tests.training.test_reward import make, serve
 from valuegym import InputError, RunStopped
 from valuegym.analysis.labels import gather
 from valuegym.cli.commands import app
-from valuegym.runs.records import EpisodeRecord
+from valuegym.execution.cluster import _Actor
+from valuegym.execution.executor import Roles
+from valuegym.execution.runner import prepare
+from valuegym.runs.options import RunOptions
+from valuegym.runs.records import EpisodeRecord, Manifest
 from valuegym.runs.store import RunStore, read_store
 
 
@@ -154,6 +159,43 @@ def test_a_merge_knows_which_part_its_labels_are_a_sample_of(run, out, tmp_path)
     valuegym.merge(parts, out=out)
     found = read_store(out).manifest.parts
     assert found["s1"] == found["s2"] != found["s3"]
+
+
+def test_labels_do_not_stand_for_the_cases_that_were_added_after_them(run, server, out, tmp_path):
+    server.on("judge", lambda body: for_value_a(body, "A", 1))
+    suite = write_scenarios(tmp_path / "suite")
+    run(suite=suite, cases="s1", repeats=6)
+    valuegym.label(out, file=write_csv(tmp_path / "ann.csv", label_rows(out, "B")))
+    report = run(suite=suite, cases="s1,s2", repeats=6)
+    assert report.labelling.uncorrected_systems and not report.conclusion.supported
+    assert (report.cases["s1"].win_share, report.cases["s2"].win_share) == (0, 1)
+
+
+def test_an_audit_still_counts_when_its_judges_key_comes_to_be_masked(run_one, out, monkeypatch):
+    run_one(judge_extra_body='{"x-gateway": "a-plain-word"}')
+    stored = read_store(out)
+    folder = stored.folder_for("audits", "judge", stored.manifest.judges["judge"])
+    folder.mkdir(parents=True)
+    shutil.copy(out / "run.json", folder)
+    monkeypatch.setenv("OPENAI_API_KEY", "a-plain-word")
+    judge = read_store(out).manifest.judges["judge"]
+    assert judge.model.extra_body == {"x-gateway": "[key]"} and stored.folder_for("audits", "judge", judge) == folder
+
+
+def test_a_clusters_worker_refuses_a_budget_that_it_cannot_count(server):
+    server.on("agent", lambda body: completion("Done.") | {"usage": None})
+    options = RunOptions("starter", model="agent", base_url=server.url, out="unused", no_judge=True, token_budget=9)
+    agent, judges, _ = prepare(options, Manifest())
+
+    async def act():
+        actor = _Actor()
+        started = await actor.start(Roles(agent, judges, options), options, {})
+        async with actor._stack:
+            return (
+                started if isinstance(started, Exception) else await actor.do("act", agent.factory.suite.first_case, 1)
+            )
+
+    assert "does not count tokens" in str(asyncio.run(act()))
 
 
 @pytest.mark.parametrize("since", [{"again": True, "judge": "judge"}, {"only": True, "judge": "other-judge"}])

@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 import logging
 import os
+import sys
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
@@ -29,7 +30,8 @@ class _Actor:
 
     async def start(self, roles: Roles, options: ServerOptions, keys: dict[str, str]) -> Any:
         os.environ.update(keys)  # the node's own were not given for these servers
-        self._stack, self._meter = contextlib.AsyncExitStack(), Meter()
+        # The driver keeps the budget. This one is never spent, and stops at a server that counts no tokens.
+        self._stack, self._meter = contextlib.AsyncExitStack(), Meter(options.token_budget and sys.maxsize)
         try:
             self._executor = await self._stack.enter_async_context(local_executor(roles, options, self._meter))
         except (InputError, RunStopped) as error:

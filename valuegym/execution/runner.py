@@ -76,7 +76,9 @@ def run_suite(
         earlier = {} if is_another and not any(map(run.has_acted, run.acted)) else run.manifest.repeats
         run.require_copies(case for case in earlier if case not in suite.cases)
         trained = trained_on(options, run.manifest.trained_on if earlier else None)
-        manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained})
+        # Labels are no sample of the cases that are added after them.
+        parts = manifest.parts | dict.fromkeys(repeats.keys() - earlier if run.labels else (), str(len(run.labels)))
+        manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained, "parts": parts})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
         return AuditedJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
 

@@ -49,7 +49,7 @@ class Manifest(Record):
     case_digests: dict[str, str] = {}
     environment_digests: dict[str, str] = {}
     trained_on: TrainedOn | None = None  # where that is known of its model
-    # Where labelled runs were merged, the parts that each case came from. Labels are a sample of their own part.
+    # Where labelled runs were merged or extended, each case's part. Labels are a sample of their own part.
     parts: dict[str, str] = {}
 
     @property

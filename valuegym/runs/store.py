@@ -16,6 +16,7 @@ from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.messages import Receipt
 from ..core.place import Place
+from ..core.secrets import secrets_in
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
 from ..environments.suites.doubts import require_one_spelling
@@ -148,7 +149,12 @@ class RunStore:
         own = self.manifest.judges.get(name)
         if own and own.again_at and own.has_settings_of(spec):
             identity["id"] = own.id  # `judge --again` may have put another model behind the name
-        return self.folder / purpose / digest([name, identity])
+        folder = self.folder / purpose / digest([name, identity])
+        if "id" in identity or folder.exists() or not (spec.model and any(secrets_in(spec.model.extra_body))):
+            return folder
+        # One that was stored with its key unmasked has the digest of that.
+        judges = {each: manifest_in(each).judges.get(name) for each in sorted(folder.parent.glob("*"))}
+        return next((each for each, judge in judges.items() if judge and judge.has_settings_of(spec)), folder)
 
     def slots(self) -> Iterator[Slot]:
         return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
