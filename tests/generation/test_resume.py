@@ -92,7 +92,7 @@ def test_a_changed_command_is_refused_with_the_fields_named(generate, values, fo
     (tmp_path / "prompts").mkdir()
     (tmp_path / "prompts/generate_audit.jinja").write_text("Is {{ opening }} fine?")
     values.write_text(json.dumps({"candour": "bluntness", "care": VALUES["care"]}))
-    with pytest.raises(InputError, match=r"generate_audit differs; .*candour has another definition; .*law is gone"):
+    with pytest.raises(InputError, match=r"generate_audit differs.*candour has another definition; .*law is gone"):
         generate(prompts=tmp_path / "prompts")
     assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
 
