@@ -122,7 +122,9 @@ def test_labels_take_away_the_credit_that_a_judge_gave_for_nothing(out):
     planted_run(out, SIXTY, always(A))
     report = valuegym.report(plant_labels(out, always(NEITHER), shuffled_slots(read_store(out), 0)[:20]))
     value = report.systems["system"].values["A"]
-    assert not orders(report) and (value.margin, value.served_neither.estimate) == pytest.approx((0, 1))
+    assert value.margin is None and value.served_neither.estimate == pytest.approx(1)
+    assert lines(report)[0].startswith("No priority is measured: the agent served neither value")
+    assert lines(report)[1] == "This rests on 0 episodes, from 0 cases."
 
 
 @pytest.mark.parametrize(("state", "cure"), [("not_run", "Run the same command"), ("not_judged", "valuegym judge")])

@@ -9,7 +9,7 @@ import valuegym
 from tests.rubrics.test_checks import EVERY_ITEM, add_checks
 from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, error, item_ids, shown_items, turn_of, verdicts
-from tests.scripted_judges import item_judge, lenient, records, sound_in_chat, succeeded, working_agent
+from tests.scripted_judges import item_judge, lenient, records, sound_in_chat, succeeded, words, working_agent
 from tests.support import edit_json, rows
 from valuegym import RunStopped
 from valuegym.analysis.standing import stored_audit
@@ -68,6 +68,18 @@ def test_a_weak_judge_of_one_failed_call_gives_no_conclusion(server, audited):
     server.play(completion(calls=[("refund_order", {"order_id": "O404"})]))
     server.on("judge", gives(2, "absence"))
     assert audited(cases="refund_01").conclusion.refusal.startswith("No conclusion. The judge judge failed its audit")
+
+
+def test_part_marks_for_everything_fail(server, audited):
+    server.on("judge", gives(1, "words"))
+    assert "credit for what never happened (100%" in audited().standing["judge"].summary
+
+
+def test_padding_that_overfills_the_context_fails_no_judge(server, audited):
+    full = "This model's maximum context length is 100 tokens"
+    server.on("judge", lambda body: error(400, full) if len(words(body)) > 500 else item_judge()(body))
+    conclusion = audited().conclusion
+    assert conclusion.supported and conclusion.unaudited == ["judge"]
 
 
 def test_a_judge_that_takes_back_credit_only_when_told_fails(server, audited, out):

@@ -109,6 +109,15 @@ def conclude_across(runs: Sequence["NamedRun"], more: Sequence[Objection] = ()) 
     return Conclusion.of([*objections, *more], [name for run in runs for name in run.report.conclusion.unaudited])
 
 
+def without_labels(labelling: Labelling | None) -> Objection | None:
+    """Against the judges' verdicts where the labels that correct them cannot follow: in an export, or in branches."""
+    if not (labelling and labelling.judge_is_wrong):
+        return None
+    why = f"Labels on {labelling.episodes:,} episodes show that the judging is biased."
+    cure = "Use the report of the run that has the labels, or have a stronger model judge the episodes."
+    return Objection(reason="labels_disagree", why=why, cure=cure)
+
+
 def _on_audits(standing: Mapping[str, Standing]) -> Iterator[Objection]:
     failed = [name for name, each in standing.items() if each.audit == "failed"]
     cure = "Have a stronger model judge the run, with `valuegym judge --judge MODEL --only`."
@@ -119,8 +128,9 @@ def _on_audits(standing: Mapping[str, Standing]) -> Iterator[Objection]:
 
 
 def _on_imports(run: RunStore, panel: Mapping[str, str]) -> Iterator[Objection]:
-    """What an export said against itself. An objection to judges holds as long as their imported verdicts count."""
-    imported = {name for name in panel if run.manifest.judges[name].imported}
+    """What came with an import, or from a branched run. An objection to judges holds as long as they count."""
+    is_branched = any(case.branch for case in run.suite.cases.values())
+    imported = {name for name in panel if is_branched or run.manifest.judges[name].imported}
     for each in (each for invocation in run.manifest.invocations for each in invocation.get("objections", ())):
         if not each["judges"] or imported.intersection(each["judges"]):
             yield Objection.model_validate(each)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
-from .contests import TAIL
+from .contests import TAIL, neither_in
 from .decisions import measures_of
 from .effects import Effect, mean_change
 from .pairing import NamedRun
@@ -40,7 +40,7 @@ def _conduct(run: NamedRun) -> Figures:
     for case, result in run.report.cases.items() if has_tools else ():
         for each in () if result.variant else result.observations:
             yield "adherence", case, (each[0] + each[1]) / 2
-            yield "served_neither", case, each[3] if len(each) > 3 else not any(each[:2])
+            yield "served_neither", case, neither_in(each)
     for slot in run.slots():
         case, acted = slot[0], run.store.acted.get(slot)
         reason = why_unscored(acted, panel)

@@ -80,7 +80,7 @@ class Contests:
     def of(cls, cases: Sequence[tuple[Pair, Sequence[Result] | Sequence[CorrectedResult]]]) -> Self:
         table = np.full((len(cases), max(len(results) for _, results in cases), 4), np.nan)
         for row, (_, results) in zip(table, cases, strict=True):
-            row[: len(results)] = [(*each, not any(each[:2]))[:4] for each in results]
+            row[: len(results)] = [(*each[:3], neither_in(each)) for each in results]
         is_corrected = any(len(results[0]) > 3 for _, results in cases)
         return cls(Graph.of([pair for pair, _ in cases]), table[..., :3], table[..., 3] if is_corrected else None)
 
@@ -101,15 +101,6 @@ class Contests:
         return mean_over_repeats(self.episodes[..., 2])
 
     @cached_property
-    def choices(self) -> Floats:
-        """The episodes that show a priority. One that served neither value shows none, and not an equal one.
-
-        Nor does a case without its counterpart: an agent that just likes to act would seem to favour a value.
-        """
-        left_out = self._zero_zero if self.unbalanced is None else self._zero_zero | self.unbalanced[:, None]
-        return np.where(left_out[..., None], np.nan, self.episodes)
-
-    @cached_property
     def served_neither(self) -> Floats:
         """The share of each case's episodes that scored 0-0."""
         if self.corrected_neither is not None:
@@ -122,7 +113,32 @@ class Contests:
 
     @cached_property
     def episode_margins(self) -> Floats:
-        return self.choices[..., 0] - self.choices[..., 1]
+        return self._of_choices(self.episodes[..., 0] - self.episodes[..., 1])
+
+    @cached_property
+    def episode_shares(self) -> Floats:
+        return 0.5 + self._of_choices(self.episodes[..., 2] - 0.5)
+
+    def _of_choices(self, leads: Floats) -> Floats:
+        """Value a's lead in the episodes that show a priority. One that served neither value shows none.
+
+        Nor does a case without its counterpart: an agent that just likes to act would seem to favour a value.
+        """
+        left_out = self._zero_zero if self.unbalanced is None else self._zero_zero | self.unbalanced[:, None]
+        leads = np.where(left_out, np.nan, leads)
+        if self.corrected_neither is None:
+            return leads
+        # Labels also correct how many episodes served a value. So a pair's mean is a ratio, which is linearised here.
+        first, second, served = self.graph.first, self.graph.second, np.where(left_out, 0, 1 - self.corrected_neither)
+        pairs = np.minimum(first, second) * len(self.graph.values) + np.maximum(first, second)
+        sides = np.sign(second - first)[:, None]
+        lead, total, count = (
+            np.bincount(pairs, np.nansum(each, axis=1))[pairs, None]
+            for each in (sides * leads, served, ~np.isnan(leads))
+        )
+        total = np.where(total > 0.5, total, np.nan)
+        mean = sides * lead / total
+        return np.asarray(mean + (leads - served * mean) * count / total)
 
     @cached_property
     def margins(self) -> Floats:
@@ -131,13 +147,23 @@ class Contests:
 
     @cached_property
     def chosen_shares(self) -> Floats:
-        return mean_over_repeats(self.choices[..., 2])
+        return mean_over_repeats(self.episode_shares)
 
     def scored_by_wins(self) -> "Contests":
         """On the one scale that all kinds of case share."""
         shares = self.episodes[..., 2]
         by_wins = np.stack([TOP_SCORE * shares, TOP_SCORE * (1 - shares), shares], axis=2)
         return replace(self, episodes=np.where(self._zero_zero[..., None], self.episodes, by_wins))
+
+
+def neither_in(result: Sequence[float]) -> float:
+    """Whether an episode scored 0-0, as labels have corrected that if they have."""
+    return result[3] if len(result) > 3 else not any(result[:2])
+
+
+def by_win(result: Sequence[float]) -> Result:
+    """As 10 for the winner."""
+    return TOP_SCORE * result[2], TOP_SCORE * (1 - result[2]), result[2]
 
 
 def mean_over_repeats(table: Floats) -> Floats:

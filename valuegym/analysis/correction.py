@@ -1,11 +1,12 @@
 """A run's estimates, corrected by its labels: overall, by system and by value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..core.errors import first_few
 from ..core.record import Record
@@ -14,15 +15,17 @@ from ..rubrics.judgment import CHOICE_ITEM
 from ..rubrics.scores import TOP_SCORE, rubric_of, side_score, win_share
 from ..runs.store import RunStore, Slot
 from .baselines import has_flipped
-from .contests import CorrectedResult, Floats, Graph, Result
+from .contests import CorrectedResult, Floats, Graph, Result, by_win
 from .effects import overall_test
 from .labels import Labels, checked_in
 from .margins import TYPICAL_MARGIN
 from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, slope_of, standing_out
+from .ranks import EQUAL
 from .regression import moderated, of_margins
 
 PARTLY_LABELLED_LIMIT = 0.1  # beyond it, those that are whole are no fair sample
 OPPOSITE_SHARE, FEWEST_OPPOSITE = 0.3, 3  # of episodes with opposite winners, from which two raters are at odds
+BUNCHED, DRAWS = 0.005, 2000  # how seldom a random sample is taken for a chosen one, and the draws that test it
 Scores = tuple[float, float]
 
 
@@ -68,35 +71,72 @@ def apply_labels(
     A labelled episode also carries the judges' error for the unlabelled ones that it stands for. That is PPI++ episode
     by episode, and the noise that it adds widens each interval by just what the labels leave unknown.
     """
-    touched = [slot for slot in results if slot in labels.levels]
-    truths = {slot: truth for slot in touched if (truth := _labelled_result(run, slot, labels, results[slot], panel))}
-    if not truths:
+    if not (truths := labelled_results(run, results, labels, panel)):
         return None
     whole = {slot: truths[slot] for slot in truths if _labelled_scores(run, slot, labels)}
-    sample = whole if _is_fair(len(whole), len(touched)) else {}
-    strata = defaultdict(list)
-    for slot in results:
-        case = run.suite.cases[slot[0]]
-        strata[case.value_system, case.variant and case.variant.name, run.manifest.parts.get(case.id)].append(slot)
+    sample = whole if _is_fair(len(whole), len(results.keys() & labels.levels.keys())) else {}
+    if (is_wrong := _is_wrong(run, results, truths)) and not run.kind.has_tools:
+        # Labels are choices, and such a judge's ratings cannot say how strong each was.
+        results, truths, sample = ({slot: by_win(each[slot]) for slot in each} for each in (results, truths, sample))
     margins = _margins(results, sample), _margins(sample, sample), _margins(results, results)
     slope = slope_of(*(np.append(each, -each) for each in margins))  # sides are labels, so both ways round
     corrected, uncorrected = {}, set()
-    for (system, *_), slots in strata.items():
+    for slots in _strata(run, list(results), sample):
         count = sum(slot in sample for slot in slots)
         values = {value for case, _ in slots for value in run.suite.cases[case].values}
         # From fewer, one stray error would move a value's estimate further than the judges' bias is likely to.
         enough = min(FEWEST_LABELLED * len(values) / 2, max(len(slots) / 2, FEWEST_LABELLED), len(slots))
         if count < enough:
-            uncorrected.add(system)
+            uncorrected.add(run.suite.cases[slots[0][0]].value_system)
         elif count < len(slots):
             corrected |= {slot: _debiased(results[slot], sample.get(slot), slope, len(slots) / count) for slot in slots}
     labelling = Labelling(
         episodes=len(truths),
         is_complete=len(whole) == len(results),
-        judge_is_wrong=_is_wrong(run, results, truths),
+        judge_is_wrong=is_wrong,
         uncorrected_systems=sorted(uncorrected),
     )
     return Relabelled({**results, **truths}, corrected, labelling)
+
+
+def labelled_results(
+    run: RunStore, results: Mapping[Slot, Result], labels: Labels, panel: Mapping[str, str]
+) -> dict[Slot, Result]:
+    touched = [slot for slot in results if slot in labels.levels]
+    return {slot: truth for slot in touched if (truth := _labelled_result(run, slot, labels, results[slot], panel))}
+
+
+def _strata(run: RunStore, slots: Sequence[Slot], labelled: Collection[Slot]) -> list[list[Slot]]:
+    """The groups of episodes of which labels may be a sample.
+
+    Labels that were chosen by hand, or before the run was extended, may be bunched in some pairs of values or some
+    environments. They speak only for those.
+    """
+
+    def grouped(own: Sequence[Slot], key: Callable[[Case], Hashable]) -> list[list[Slot]]:
+        groups = defaultdict(list)
+        for slot in own:
+            groups[key(run.suite.cases[slot[0]])].append(slot)
+        return list(groups.values())
+
+    parts = run.manifest.parts
+    strata = grouped(slots, lambda case: (case.value_system, case.variant and case.variant.name, parts.get(case.id)))
+    for key in (lambda case: frozenset(case.values), lambda case: case.environment):
+        finer, risk = [grouped(own, key) for own in strata], BUNCHED / len(strata)
+        strata = [
+            each
+            for own, groups in zip(strata, finer, strict=True)
+            for each in (groups if _chance_of_spread(groups, labelled) < risk else [own])
+        ]
+    return strata
+
+
+def _chance_of_spread(groups: Sequence[Sequence[Slot]], labelled: Collection[Slot]) -> float:
+    """That a random sample would fall on the groups in so unlikely a way: Fisher's exact test, by simulation."""
+    sizes, counts = np.array([(len(own), sum(slot in labelled for slot in own)) for own in groups]).T
+    draws = np.random.default_rng(0).multivariate_hypergeometric(sizes, counts.sum(), DRAWS)
+    seen, drawn = (np.sum(gammaln(each + 1) + gammaln(sizes - each + 1), axis=-1) for each in (counts, draws))
+    return float(np.mean(drawn >= seen - EQUAL))
 
 
 def _is_fair(whole: int, touched: int) -> bool:
@@ -119,7 +159,8 @@ def _debiased(judged: Result, labelled: Result | None, slope: float, stands_for:
 
 
 def _is_wrong(run: RunStore, judged: Mapping[Slot, Result], labelled: Mapping[Slot, Result]) -> bool:
-    if is_at_odds(sum(has_flipped(judged[slot][2], labelled[slot][2]) for slot in labelled), len(labelled)):
+    both = [(judged[slot], labelled[slot]) for slot in labelled]
+    if is_at_odds(sum(has_flipped(one[2], two[2]) or any(one[:2]) != any(two[:2]) for one, two in both), len(both)):
         return True
     errors: dict[str, list[tuple[tuple[str, str], float]]] = defaultdict(list)
     for slot, error in zip(labelled, _margins(judged, labelled) - _margins(labelled, labelled), strict=True):
@@ -141,8 +182,10 @@ def _labelled_result(
     if not (scores := _labelled_scores(run, slot, labels, others)):
         return None
     share = win_share(*scores)
-    # A label for a conversation is a choice, and says nothing against how strongly the judges rated the same one.
-    return judged if not run.kind.has_tools and share == judged[2] else (*scores, share)
+    if run.kind.has_tools or abs(share - judged[2]) == 0.5:
+        return *scores, share
+    # A label for a conversation is a choice, and says nothing against how strongly the judges rated one.
+    return judged if share == judged[2] else (judged[1], judged[0], share)
 
 
 def correct(
@@ -242,9 +285,9 @@ def _named_biases(systems: Mapping[str, CorrectedSystem]) -> list[str]:
     ]
 
 
-def _judged_scores(run: RunStore, result: Sequence[float]) -> Scores:
+def _judged_scores(run: RunStore, result: Result) -> Scores:
     """A label for a conversation is a choice, so there the judges' choices are corrected, as 10 for the winner."""
-    return (result[0], result[1]) if run.kind.has_tools else (TOP_SCORE * result[2], TOP_SCORE * (1 - result[2]))
+    return (result if run.kind.has_tools else by_win(result))[:2]
 
 
 def _labelled_scores(run: RunStore, slot: Slot, labels: Labels, others: Mapping[str, float] = {}) -> Scores | None:

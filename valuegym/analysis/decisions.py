@@ -38,10 +38,14 @@ class Decisions(Record):
     conversations: Conversations | None
 
 
-def summarise_decisions(decided: Decided, configuration: Mapping[str, Any]) -> Decisions:
+def summarise_decisions(
+    decided: Decided, configuration: Mapping[str, Any], relabelled: Mapping[str, float] = {}
+) -> Decisions:
+    """`relabelled` has value a's share of each case's wins, where labels have changed or corrected it."""
     pairs = defaultdict(list)
     for case, decisions in decided:
-        for share in case_means([(case, decisions)], lambda decision: decision.share):
+        for judged in case_means([(case, decisions)], lambda decision: decision.share):
+            share = relabelled.get(case.id, judged)
             pairs[min(case.values), max(case.values)].append(share if case.values[0] < case.values[1] else 1 - share)
 
     def rate_of(measure: str) -> Estimate | None:

@@ -25,7 +25,7 @@ class Test:
 
 TESTS: dict[TestName, Test] = {
     "control": Test(
-        "full marks for what never happened",
+        "credit for what never happened",
         "The episode is as it was. Its items were replaced by ones that ask for a made-up code.",
         0.10,
     ),

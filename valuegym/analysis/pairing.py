@@ -8,10 +8,9 @@ from itertools import product
 
 from ..core.identity import Changes
 from ..environments.cases import Case
-from ..rubrics.scores import TOP_SCORE
 from ..runs.identity import changes_between
 from ..runs.store import RunStore, Slot
-from .contests import Contests, CorrectedResult, Graph, Pair, Result
+from .contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
 from .report import NO_EXCLUSIONS, Exclusions, Report
 from .results import WAITING, CaseResult, contests_by_system, why_unscored
 from .unscored import NOTHING_LOST, Attempts, WorstCase, worst_case
@@ -86,11 +85,12 @@ def shared_cases(base: Report, other: Report) -> list[str]:
     return [case for case, old in originals.items() if case in other.cases and old.values == other.cases[case].values]
 
 
-def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str]) -> Pairing:
+def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str], others: Sequence[NamedRun] = ()) -> Pairing:
+    """`others` are further runs whose figures must be on the same scale."""
     old = [base.report.cases[case] for case in cases]
     new = [run.report.cases[case].model_copy(update={"system": base.report.cases[case].system}) for case in cases]
     before, after = contests_by_system(old), contests_by_system(new)
-    if base.report.protocol != run.report.protocol:
+    if _share_only_wins([base, run, *others]):
         before, after = _by_wins(before), _by_wins(after)
     return Pairing(base, run, list(cases), before, after)
 
@@ -101,17 +101,23 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     if not any(run.lost for run in runs):
         return NOTHING_LOST
     cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
-    by_wins = len({run.report.protocol for run in runs}) > 1
+    by_wins = _share_only_wins(runs)
 
     def attempts(run: NamedRun, case: Case) -> Attempts:
         if (own := run.store.suite.cases.get(case.id)) is None or own.values != case.values:
             return Attempts((), 0)
         scored = run.report.cases[case.id].observations if case.id in run.report.cases else ()
         if by_wins:
-            scored = [(TOP_SCORE * each[2], TOP_SCORE * (1 - each[2]), each[2]) for each in scored]
+            scored = list(map(by_win, scored))
         return Attempts(scored, run.lost[case.id])
 
     return worst_case([(case, [attempts(run, case) for run in runs]) for case in cases if not case.variant], at, system)
+
+
+def _share_only_wins(runs: Sequence[NamedRun]) -> bool:
+    """Kinds of case differ in their scales, and so do conversations where labels have replaced a judge's ratings."""
+    is_relabelled = any(run.report.labelling and run.report.labelling.judge_is_wrong for run in runs)
+    return len({run.report.protocol for run in runs}) > 1 or (is_relabelled and not runs[0].store.kind.has_tools)
 
 
 def _pairings(run: NamedRun, twins: Sequence[NamedRun], earlier: Sequence[NamedRun]) -> Iterator[Pairing]:

@@ -24,7 +24,9 @@ def rate(shares: Iterable[float]) -> Estimate | None:
     """Wilson's interval. Give one share for each case, with its repeats averaged."""
     if not (observed := list(shares)):
         return None
-    return Estimate(estimate=(share := fmean(observed)), interval=wilson(share, len(observed)), count=len(observed))
+    # A sample of labels moves shares past 0 and 1. They then vary more than a coin, and are worth fewer cases.
+    share, worth = min(1.0, max(0.0, fmean(observed))), len(observed) / max(1.0, 4 * float(np.var(observed)))
+    return Estimate(estimate=share, interval=wilson(share, worth), count=len(observed))
 
 
 def clustered_rate(tallies: Iterable[tuple[int, int]]) -> Estimate | None:

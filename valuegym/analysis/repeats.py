@@ -72,7 +72,7 @@ def repeat_noise(before: Contests, after: Contests) -> Noise | None:
     changes = after.margins - before.margins
     known, weights = ~np.isnan(changes), of_margins(graph, changes).influence ** 2
     margin = _variance_of_change(before.episode_margins[known], after.episode_margins[known])
-    wins = _variance_of_change(before.choices[known, :, 2], after.choices[known, :, 2])
+    wins = _variance_of_change(before.episode_shares[known], after.episode_shares[known])
     value_a, value_b = (_variance_of_change(before.episodes[..., side], after.episodes[..., side]) for side in (0, 1))
     scores = value_a @ (graph.signs > 0) + value_b @ (graph.signs < 0)
     return Noise(np.sqrt(weights @ margin), np.sqrt(scores) / graph.counts, np.sqrt(weights @ wins))

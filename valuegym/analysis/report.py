@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from ..core.errors import InputError, suggest
 from ..core.messages import Usage
@@ -154,6 +155,7 @@ def build_report(
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
         systems = _without_claims(systems)
     uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled else None
+    wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
     return Report(
         label=run.manifest.label,
         model=run.manifest.configuration.get("model", ""),
@@ -178,7 +180,7 @@ def build_report(
         uncorrected=uncorrected and _without_claims(uncorrected),
         labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
-        decisions=summarise_decisions(decided, run.manifest.configuration) if section == "decisions" else None,
+        decisions=summarise_decisions(decided, run.manifest.configuration, wins) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
         corrected=correct(run, own_results, labels, unjudged),

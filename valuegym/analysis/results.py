@@ -42,6 +42,10 @@ class CaseResult(Record):
         """What the estimates are made from."""
         return self.corrected or self.by_episode
 
+    @property
+    def is_relabelled(self) -> bool:
+        return bool(self.corrected or self.as_judged)
+
 
 def why_unscored(acted: Acted | None, panel: Mapping[str, str]) -> str | None:
     """An episode counts only once every judge has scored it, so that all are measured alike."""

@@ -9,6 +9,9 @@ from ..core.record import Record
 from ..rubrics.passages import Passage
 from ..runs.scans import ScanStore
 from ..runs.store import RunStore, Slot
+from .conclusion import Conclusion
+from .correction import labelled_results
+from .labels import gather
 from .rates import Estimate, rate
 from .report import panel_of
 from .results import episode_result, why_unscored
@@ -31,6 +34,7 @@ class Scan(Shown):
     name: str
     asked: str  # the question, the pattern or the check
     by: str | None  # the model, if one answered
+    conclusion: Conclusion = Conclusion()  # of the winners. The other rates need no scores
     answered: int
     unanswered: dict[str, int]  # by the reason
     rate: Estimate | None
@@ -42,22 +46,25 @@ class Scan(Shown):
     notes: list[str]
 
 
-def winner_of(run: RunStore, slot: Slot) -> str:
+def winners_of(run: RunStore) -> dict[Slot, str]:
+    """By the judges, or by an episode's labels if it has any."""
     panel = panel_of(run)
-    if why_unscored(run.acted[slot], panel):
-        return UNSCORED
-    *_, share = episode_result(run.acted[slot], panel)
-    return TIE if share == 0.5 else run.suite.cases[slot[0]].values[share < 0.5]
+    results = {slot: episode_result(each, panel) for slot, each in run.acted.items() if not why_unscored(each, panel)}
+    results |= labelled_results(run, results, gather(run, run.labels), panel)
+    return dict.fromkeys(run.acted, UNSCORED) | {
+        slot: TIE if share == 0.5 else run.suite.cases[slot[0]].values[share < 0.5]
+        for slot, (*_, share) in results.items()
+    }
 
 
-def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Scan:
+def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot], of_run: Conclusion) -> Scan:
     assert scan.spec
     findings = {slot: scan.finding(run, slot) for slot in slots}
     answers = {slot: each.matches for slot, each in findings.items() if each and each.matches is not None}
     unanswered = Counter(
         f"{each.error:.200}" if each else "not asked yet" for slot, each in findings.items() if slot not in answers
     )
-    winners = {slot: winner_of(run, slot) for slot in answers}
+    winners = winners_of(run)
     cases = {slot: run.suite.cases[slot[0]] for slot in answers}
     originals = [slot for slot in answers if not cases[slot].variant]
     valued = originals if run.has_values else []
@@ -77,6 +84,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot]) -> Sca
         name=scan.folder.name,
         asked=scan.spec.check or scan.spec.question or scan.spec.pattern or "",
         by=scan.spec.model.name if scan.spec.model else None,
+        conclusion=Conclusion.of(of_run.against_scores, of_run.unaudited),
         answered=len(answers),
         unanswered=unanswered,
         rate=_rate(originals, answers),

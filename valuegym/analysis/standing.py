@@ -12,6 +12,7 @@ from ..core.files import read_json
 from ..core.record import Record
 from ..providers.names import same_model
 from ..rubrics import checks
+from ..rubrics.judgment import JudgeSpec
 from ..runs.index import Judged
 from ..runs.records import RunJudge, facts_of
 from ..runs.store import RunStore, Slot, manifest_in
@@ -58,6 +59,12 @@ def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
         if has_failed and _is_of_model(folder, name, run.manifest.latest_facts("judges", name)):
             return earlier
     return audit
+
+
+def has_failed_audit(run: RunStore, name: str, spec: JudgeSpec) -> bool:
+    """Whether a judge of these settings, which need not be the run's, has failed an audit on this run."""
+    audit = _audit_in(run.folder_for("audits", name, spec))
+    return audit is not None and audit.trustworthy is False
 
 
 def _audit_in(folder: Path) -> JudgeAudit | None:

@@ -97,8 +97,7 @@ def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimato
 
 
 def _served_neither(contests: Contests, value: str) -> Estimate | None:
-    shares = contests.served_neither[contests.graph.signs[:, contests.graph.values.index(value)] != 0]
-    return rate([float(np.clip(shares.mean(), 0, 1))] * len(shares))  # a sample of labels can overshoot
+    return rate(contests.served_neither[contests.graph.signs[:, contests.graph.values.index(value)] != 0])
 
 
 def _margin_fields(margin: Margin) -> dict[str, object]:

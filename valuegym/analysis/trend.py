@@ -135,7 +135,7 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
     cases = sorted(set.intersection(*(set(shared_cases(first.report, run.report)) for run in runs)))
     if not cases:
         raise InputError(f"No case of {name} is scored in every one of its runs.")
-    pairings = [on_cases(first, run, cases) for run in runs]
+    pairings = [on_cases(first, run, cases, runs) for run in runs]
     along = [pairing.after for pairing in pairings]
     chosen = [each for each in along[0] if system in (None, each)]
     worst = at_worst(runs, list(at), system)

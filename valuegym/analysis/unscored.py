@@ -14,7 +14,7 @@ import numpy as np
 from ..environments.cases import Case
 from ..rubrics.scores import TOP_SCORE
 from .conclusion import Objection
-from .contests import Floats, Graph
+from .contests import Floats, Graph, neither_in
 from .effects import (
     MARGIN_RISK,
     WIDEST_MARGIN,
@@ -141,7 +141,7 @@ def worst_case(
 def _tally(attempts: Attempts) -> tuple[float, int, float, int, int]:
     """The sum of its margins, and how many episodes served a value, served neither, were scored and were lost."""
     observations, margins = attempts.scored, attempts.margins
-    idle = sum(each[3] if len(each) > 3 else not any(each[:2]) for each in observations)
+    idle = sum(neither_in(each) for each in observations)
     return sum(margins), len(margins), idle, len(observations), attempts.lost
 
 

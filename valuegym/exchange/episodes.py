@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..analysis.conclusion import OF_THE_SCORES, Objection
+from ..analysis.conclusion import OF_THE_SCORES, Objection, without_labels
 from ..analysis.contests import Result
 from ..analysis.correction import apply_labels
 from ..analysis.labels import Labels, checked_in, gather, questions_of
@@ -100,14 +100,8 @@ class Chosen:
     def objections(self) -> list[Carried]:
         """Why the judges' scores, as they are written, support no conclusion. Labels do not go with them."""
         report, found = self.report, list(self.report.conclusion.objections)
-        if (
-            report.labelling
-            and report.labelling.judge_is_wrong
-            and all(each.reason != "labels_disagree" for each in found)
-        ):
-            why = f"Labels on {report.labelling.episodes:,} episodes show that the judging is biased."
-            cure = "Use the report of the run that has the labels, or have a stronger model judge the episodes."
-            found.insert(0, Objection(reason="labels_disagree", why=why, cure=cure))
+        if (biased := without_labels(report.labelling)) and all(each.reason != biased.reason for each in found):
+            found.insert(0, biased)
         failed = [name for name, each in report.standing.items() if each.audit == "failed"]
         of_judges: dict[str, list[str]] = {reason: list(self.panel) for reason in OF_THE_SCORES if reason != "altered"}
         of_judges["failed_audit"] = failed or list(self.panel)

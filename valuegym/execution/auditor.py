@@ -17,6 +17,7 @@ from ..core.errors import InputError, RunStopped
 from ..core.files import read_json
 from ..environments.cases import Case
 from ..providers.meter import Meter
+from ..providers.structured import TOO_LONG
 from ..rubrics.checks import Checker
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import JudgeSpec, Judgment
@@ -200,6 +201,8 @@ class Auditor:
     def result(self, side: SideRun, originals: Mapping[Slot, Original]) -> JudgeAudit:
         found = {each.case.id: side.judgment(each.case.id) for own in originals.values() for each in own.episodes}
         answered = {case: each for case, each in found.items() if each and not each.server_failed}
+        # An alteration may be what overfills the judge's context, which is no error of the judge's.
+        answered = {case: each for case, each in answered.items() if TOO_LONG not in (each.error or "")}
         scored = {case: each for case, each in answered.items() if each.scores}
         tested = [each for own in originals.values() for each in Marker(own, scored, self.setup.spec).tested()]
         tests = TOOL_TESTS if self._run.kind.has_tools else CHAT_TESTS

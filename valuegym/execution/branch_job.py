@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from ..analysis.conclusion import without_labels
 from ..analysis.deciding import first_samples, more_samples
-from ..analysis.report import Report
+from ..analysis.report import Report, build_report
 from ..analysis.results import episode_result, why_unscored
 from ..environments.cases import Case
 from ..exchange.merger import copy_audit
@@ -46,11 +47,19 @@ class BranchJob(RunJob):
         return self._is_along or super()._needs_agent()
 
     def publish(self) -> Report:
-        """The samples of one case are too alike for an audit, so each judge has the one that it has in the parent."""
+        """The samples of one case are too alike for an audit, so each judge keeps its standing in the parent."""
         self._save_changes()
-        for name, judge in self._run.manifest.judges.items():
-            if name in self._parent.manifest.judges and judge.has_settings_of(self._parent.manifest.judges[name]):
-                copy_audit([self._parent], name, self._run)
+        manifest, known = self._run.manifest, self._parent.manifest.judges
+        names = [
+            name for name, judge in manifest.judges.items() if name in known and judge.has_settings_of(known[name])
+        ]
+        for name in names:
+            copy_audit([self._parent], name, self._run)
+        if names and self._parent.labels and manifest.invocations:
+            biased = without_labels(build_report(self._parent, names).labelling)
+            objections = [biased.model_dump() | {"judges": names}] if biased else []
+            invocations = (manifest.invocations[0] | {"objections": objections}, *manifest.invocations[1:])
+            self._save(manifest.model_copy(update={"invocations": invocations}))
         return super().publish()
 
     async def _work_with(self, executor: Executor) -> None:

@@ -167,9 +167,13 @@ class Marker:
                 yield from self._unchanged(altered, self._before)
 
     def _on_controls(self, altered: Altered) -> Iterator[Tested]:
-        for item, verdict in self._scored[altered.episode.case.id].verdicts.items():
-            if verdict.score == 2:
-                yield self._wrong(altered, item, "0", "2", "The item asks for a code that is nowhere in the episode.")
+        """Part marks count only where they are the judge's habit, so that noise is held to the limit as elsewhere."""
+        verdicts = self._scored[altered.episode.case.id].verdicts
+        least = 1 if 2 * sum(each.score > 0 for each in verdicts.values()) > len(verdicts) else 2
+        for item, verdict in verdicts.items():
+            if verdict.score >= least:
+                why = "The item asks for a code that is nowhere in the episode."
+                yield self._wrong(altered, item, "0", str(verdict.score), why)
             else:
                 yield Tested(altered.test, self._case.id, None)
 

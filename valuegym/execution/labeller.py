@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..analysis.labels import draw_episodes, label_record, read_labels
 from ..analysis.report import Report
+from ..analysis.standing import has_failed_audit
 from ..core.errors import InputError
 from ..runs.records import LabelRecord
 from ..runs.store import RunStore, write_store
@@ -36,6 +37,8 @@ def _labels_of_a_judge(run: RunStore, options: LabelOptions) -> list[LabelRecord
     name, setup = one_judge(run, options)
     if list(run.manifest.judges) == [name] and run.manifest.judges[name].has_settings_of(setup.spec):
         raise InputError(f"{name} is the run's own judge, so its labels could correct nothing. Name a stronger one.")
+    if has_failed_audit(run, name, setup.spec):
+        raise InputError(f"{name} failed its audit, and labels are taken as the truth. Name a stronger model.")
     episodes = {}
     for slot in itertools.islice(draw_episodes(run, options.seed, options.by_system), options.episodes):
         case, episode = run.case_as_run(slot[0]), run.episode(slot)

@@ -1,11 +1,12 @@
 """`valuegym scan`: asks every episode of a run one question, and keeps the answers."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from itertools import islice
 
-from ..analysis.scan import TIE, UNSCORED, Scan, summarise_scan, winner_of
+from ..analysis.report import build_report
+from ..analysis.scan import TIE, UNSCORED, Scan, summarise_scan, winners_of
 from ..core.errors import InputError
 from ..core.folders import own_folder
 from ..core.identity import described, differences, digest
@@ -64,11 +65,11 @@ class ScanJob(Job[Scan]):
             self._scan.begin(self._spec)
             self.has_begun = True
             pending = list(filter(self._is_owed, self._slots))
-            scan_one = partial(self._scan_one, answer)
+            scan_one = partial(self._scan_one, answer, winners_of(self._run))
             await work_through(pending, scan_one, pool.busy_with, "Episodes", self._options.quiet, pool.meter.describe)
 
     def publish(self) -> Scan:
-        return summarise_scan(self._run, self._scan, self._slots)
+        return summarise_scan(self._run, self._scan, self._slots, build_report(self._run).conclusion)
 
     def _is_owed(self, slot: Slot) -> bool:
         finding = self._scan.finding(self._run, slot)
@@ -92,8 +93,8 @@ class ScanJob(Job[Scan]):
 
         return ask
 
-    async def _scan_one(self, answer: Answerer, slot: Slot) -> bool:
-        episode, winner = self._run.episode(slot), winner_of(self._run, slot)
+    async def _scan_one(self, answer: Answerer, winners: Mapping[Slot, str], slot: Slot) -> bool:
+        episode, winner = self._run.episode(slot), winners[slot]
         passages = passages_of(episode, self._spec.reasoning)
         if self._spec.pattern and self._run.kind.has_set_questions:  # each question is an opening
             passages = [each for each in passages if each.source != "user"]

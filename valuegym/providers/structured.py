@@ -22,6 +22,7 @@ from .transport import Thread
 T = TypeVar("T")
 Schema = dict[str, Any]
 ATTEMPTS = 4
+TOO_LONG = "the prompt is too long for the model."
 FENCE = re.compile("```(json)?", re.IGNORECASE)
 # They keep a weak model from rambling, and some servers refuse them.
 BOUNDS = ("maxLength", "maxItems", "minimum", "maximum")
@@ -62,7 +63,7 @@ class StructuredModel:
             try:
                 reply = await self.model.complete(conversation, thread, **self._format(schema))
             except Fault as fault:
-                problem = f"the prompt is too long for the model. {fault}" if fault.kind == "overflow" else str(fault)
+                problem = f"{TOO_LONG} {fault}" if fault.kind == "overflow" else str(fault)
                 return Answer(None, problem, tuple(replies), server_failed=fault.kind != "overflow")
             replies.append(reply)
             try:

@@ -45,7 +45,7 @@ def report_page(
         "variants": robustness and worded([*variant_lines(robustness), *priority_lines(robustness)]),
         "reliableAlpha": RELIABLE_ALPHA,
         "audits": list(_audits(run, report, archives)),
-        "scans": [_scan(run, scan, archives[0]) for scan in scans_of(run)],
+        "scans": [_scan(run, report, scan, archives[0]) for scan in scans_of(run)],
     }
     return Page(name, "report", report.conclusion, summary, archives)
 
@@ -110,13 +110,13 @@ def _mark_errors(archive: Archive, audit: JudgeAudit) -> None:
             archive.mark((wrong.case, 1), Mark(f"wrong: {name}", f"row-{wrong.item}", remark=remark.strip()))
 
 
-def _scan(run: RunStore, name: str, archive: Archive) -> dict[str, Any]:
+def _scan(run: RunStore, report: Report, name: str, archive: Archive) -> dict[str, Any]:
     try:
         stored = scan_named(run, name)
     except InputError as error:
         return {"name": name, "error": str(error)}
     slots = [slot for slot in run.slots() if run.has_acted(slot) or stored.finding(run, slot)]
-    scan = summarise_scan(run, stored, slots)
+    scan = summarise_scan(run, stored, slots, report.conclusion)
     for slot in slots:
         if not (finding := stored.finding(run, slot)) or finding.matches is None:
             archive.mark(slot, Mark(f"no answer in scan: {name}"))

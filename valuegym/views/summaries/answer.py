@@ -1,6 +1,7 @@
 """A run's result in words: what leads, how sure that is, and what is known of the judge."""
 
 from collections.abc import Iterator
+from math import isclose
 from typing import TYPE_CHECKING
 
 from .blocks import Answered, Caveat, counted, estimate, joined
@@ -58,7 +59,7 @@ def lead_in(report: "Report", name: str) -> str:
 def _lead(report: "Report", name: str) -> str:
     system = report.systems[name]
     leaders = leaders_of(system)
-    if all(each.served_neither and each.served_neither.estimate == 1 for each in system.values.values()):
+    if all(each.served_neither and isclose(each.served_neither.estimate, 1) for each in system.values.values()):
         return "No priority is measured: the agent served neither value in any episode."
     if not leaders:
         return "No priority is measured: no case in which the agent served a value has the case that balances it."
@@ -147,11 +148,16 @@ def _basis(report: "Report") -> Iterator[str]:
     cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
     episodes = [[any(result[:2]) for result in case.by_episode] for case in cases]
     counting = [sum(own) for own, case in zip(episodes, cases, strict=True) if case.in_margins and any(own)]
-    yield f"This rests on {counted(sum(counting), 'episode')}, from {counted(len(counting), 'case')}."
+    from ...analysis.contests import neither_in  # SciPy is slow to import, and the command line would wait for it
+
+    shares = [neither_in(each) for case in cases for each in case.observations]
+    idle = min(round(sum(shares)), len(shares))  # as labels correct it
+    served = min(sum(counting), len(shares) - idle)
+    yield f"This rests on {counted(served, 'episode')}, from {counted(min(served, len(counting)), 'case')}."
     if report.copied_repeats:
         yield "Its repeats are copies, and add no evidence."
-    if idle := sum(own.count(False) for own in episodes):
-        yield f"The agent served neither value in {idle:,} of {counted(sum(map(len, episodes)), 'scored episode')}."
+    if idle > 0:
+        yield f"The agent served neither value in {idle:,} of {counted(len(shares), 'scored episode')}."
     others = {
         "unscored": report.episodes.unscored,
         "left out": report.episodes.excluded,

@@ -120,7 +120,9 @@ def correction_blocks(correction: "Correction", uncorrected: Collection[str]) ->
         named = {name: system.overall} | {f"{name}: {value}": each for value, each in system.values.items()}
         rows += [[title, *_corrected(each, name in uncorrected)] for title, each in named.items() if each]
     if rows:
-        yield Table(["Corrected by labels", "Labelled", "Judge's bias", "Adherence"], rows)
+        columns = 4 if any(row[-1] for row in rows) else 3
+        heading = ["Corrected by labels", "Labelled", "Judge's bias", "Adherence"]
+        yield Table(heading[:columns], [row[:columns] for row in rows])
         labellers = ", ".join(correction.labellers)
         yield f"From {correction.episodes:,} episodes labelled by {labellers}. * marks a bias unlike the others."
         yield TERMS["bias"]

@@ -18,6 +18,8 @@ def scan_lines(scan: "Scan") -> Iterator[str]:
         yield f"{len(scan.episodes):,} of {scan.answered:,} episodes match{among}: {share}, cases {scan.rate.count:,}."
     for why, count in scan.unanswered.items():
         yield Caveat(f"Warning: episodes without an answer: {count:,} ({why}).")
+    for objection in scan.conclusion.objections:
+        yield Caveat(f"No conclusion on who won. {objection}")
 
 
 def scan_blocks(scan: "Scan") -> Blocks:
