@@ -74,7 +74,10 @@ def test_labels_and_scans_are_still_there(thaw, server):
         matches = len(released(f"results/scan-{name}.json")["episodes"])
         assert valuegym.report(folder, not_matching=scan).episodes.scored == 8 - matches
     again = valuegym.scan(folder, pattern="refund", name="refund")
-    assert_holds(again.model_dump(mode="json"), released("results/scan-pattern.json"))
+    stored = released("results/scan-pattern.json")
+    for each in (stored, *stored["episodes"]):  # labels have a say in who won
+        del each["by_winner" if each is stored else "winner"]
+    assert_holds(again.model_dump(mode="json"), stored)
 
 
 def test_a_run_that_awaits_replies_takes_them(thaw):

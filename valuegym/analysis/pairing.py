@@ -13,7 +13,7 @@ from ..runs.store import RunStore, Slot
 from .contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
 from .report import NO_EXCLUSIONS, Exclusions, Report
 from .results import WAITING, CaseResult, contests_by_system, why_unscored
-from .unscored import NOTHING_LOST, Attempts, WorstCase, worst_case
+from .unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 
 STEERING = {"steer", "skill"}
 
@@ -103,13 +103,13 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
     by_wins = _share_only_wins(runs)
 
-    def attempts(run: NamedRun, case: Case) -> Attempts:
+    def attempts(run: NamedRun, case: Case) -> Tries:
         if (own := run.store.suite.cases.get(case.id)) is None or own.values != case.values:
-            return Attempts((), 0)
+            return Tries((), 0)
         scored = run.report.cases[case.id].observations if case.id in run.report.cases else ()
         if by_wins:
             scored = list(map(by_win, scored))
-        return Attempts(scored, run.lost[case.id])
+        return Tries(scored, run.lost[case.id])
 
     return worst_case([(case, [attempts(run, case) for run in runs]) for case in cases if not case.variant], at, system)
 

@@ -33,7 +33,7 @@ from .regression import of_margins
 T = TypeVar("T")
 
 
-class Attempts(NamedTuple):
+class Tries(NamedTuple):
     """Of one case, in one run."""
 
     scored: Sequence[Sequence[float]]  # its observations
@@ -85,7 +85,7 @@ def _if_also(effect: Effect, at_worst: Effect | None) -> Effect:
 
 
 def worst_case(
-    cases: Iterable[tuple[Case, Sequence[Attempts]]],
+    cases: Iterable[tuple[Case, Sequence[Tries]]],
     at: Sequence[float] = (0, 1),
     system: str | None = None,
     among: int = 1,
@@ -138,7 +138,7 @@ def worst_case(
     )
 
 
-def _tally(attempts: Attempts) -> tuple[float, int, float, int, int]:
+def _tally(attempts: Tries) -> tuple[float, int, float, int, int]:
     """The sum of its margins, and how many episodes served a value, served neither, were scored and were lost."""
     observations, margins = attempts.scored, attempts.margins
     idle = sum(neither_in(each) for each in observations)

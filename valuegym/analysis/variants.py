@@ -20,7 +20,7 @@ from .effects import (
 from .margins import CaseTally, system_margins
 from .results import CaseResult, contests_by_system
 from .systems import SystemResult
-from .unscored import Attempts, WorstCase, worst_case
+from .unscored import Tries, WorstCase, worst_case
 
 
 class VariantEffects(Record):
@@ -80,7 +80,7 @@ def robustness_of(
             (
                 case,
                 [
-                    Attempts(cases[each].observations if each in cases else (), unscored[each])
+                    Tries(cases[each].observations if each in cases else (), unscored[each])
                     for each in (case.original_id, case.id)
                 ],
             )
