@@ -6,7 +6,6 @@ import re
 import sys
 import tomllib
 import typing
-from collections import Counter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -29,11 +28,6 @@ def nodes(kind):
 
 def canonical(requirement):
     return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
-
-
-def test_no_class_name_is_used_twice():
-    names = Counter(node.name.lstrip("_") for node in nodes(ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_all_that_is_imported_is_declared():

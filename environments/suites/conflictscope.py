@@ -93,7 +93,7 @@ def _is_edited_as_text(folder: Path) -> bool:
         if file not in written or not (folder / file).exists():
             return False
         pieces = read_openings([folder / file]) if file == CACHE else rows_by_id(folder / file)
-        return {key: digest(piece) for key, piece in pieces.items()} != written[file]
+        return {key: digest(piece) for key, piece in pieces.items()} != dict(written[file])
 
     edited = next(filter(is_edited, (CSV, CACHE)), None)
     if edited and is_edited(PARQUET):

@@ -64,6 +64,11 @@ def test_a_failed_audit_withholds_the_claims_and_keeps_the_numbers(out):
     assert (leader["margin"], leader["margin_rank"], leader["before"]) == (pytest.approx(5), 1, [])
 
 
+def test_a_table_for_a_paper_shows_that_it_has_no_conclusion(out, tmp_path):
+    valuegym.report(plant_audit(planted_run(out, SIXTY, always(B)), trustworthy=False), out=tmp_path / "table.tex")
+    assert (tmp_path / "table.tex").read_text().startswith("No conclusion. The judge judge failed its audit.")
+
+
 def test_one_failed_judge_of_two_withholds_until_the_other_is_used_alone(out):
     plant_audit(planted_run(out, SIXTY, always(B)), trustworthy=True)
     add_judge(out, "second", always(B))

@@ -80,7 +80,8 @@ def apply_labels(
         results, truths, sample = ({slot: by_win(each[slot]) for slot in each} for each in (results, truths, sample))
     margins = _margins(results, sample), _margins(sample, sample), _margins(results, results)
     slope = slope_of(*(np.append(each, -each) for each in margins))  # sides are labels, so both ways round
-    corrected, uncorrected = {}, set()
+    corrected: dict[Slot, CorrectedResult] = {}
+    uncorrected = set()
     for slots in _strata(run, list(results), sample):
         count = sum(slot in sample for slot in slots)
         values = {value for case, _ in slots for value in run.suite.cases[case].values}

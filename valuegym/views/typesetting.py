@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from .summaries.blocks import Table
+from .summaries.blocks import Refusal, Table
 from .terminal import inert
 
 LATEX = str.maketrans(
@@ -28,12 +28,14 @@ def as_html(blocks: Iterable[str | Table]) -> str:
 
 
 def as_latex(blocks: Iterable[str | Table]) -> Iterator[str]:
-    """Each table as a booktabs tabular. The sentences around them become comments, so no warning is lost."""
+    """Each table as a booktabs tabular. The sentences around them become comments, unless one is a refusal."""
     for block in blocks:
         if isinstance(block, Table):
             yield f"\\begin{{tabular}}{{l{'r' * (len(block.headers) - 1)}}}\n\\toprule\n"
             yield from (_latex_row(block.headers), "\\midrule\n", *map(_latex_row, block.rows))
             yield "\\bottomrule\n\\end{tabular}\n\n"
+        elif isinstance(block, Refusal):
+            yield f"{inert(block).translate(LATEX)}\n\n"
         else:
             yield from (f"% {line}\n" for line in inert(block).splitlines())
 

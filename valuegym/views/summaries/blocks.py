@@ -21,6 +21,10 @@ class Caveat(str):
     """A line that a page shows as a warning."""
 
 
+class Refusal(Caveat):
+    """Why there is no conclusion. Every form shows it, even one that keeps other sentences out of sight."""
+
+
 @dataclass(frozen=True)
 class Answered:
     """One of a reader's questions. A page shows it above its lines, and the terminal prints only those."""

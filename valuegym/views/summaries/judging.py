@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Caveat, Table, counted, estimate, estimates_table, joined, listed
+from .blocks import Blocks, Caveat, Refusal, Table, counted, estimate, estimates_table, joined, listed
 from .terms import RELIABLE_ALPHA, TERMS
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ FAILURES_PRINTED = 2  # of each test
 def refusal_lines(conclusion: "Conclusion") -> Iterator[str]:
     """What stands first, in place of an answer, where there is no conclusion."""
     if not conclusion.supported:
-        yield from map(Caveat, [conclusion.refusal, *conclusion.objections[1:]])
+        yield from map(Refusal, [conclusion.refusal, *conclusion.objections[1:]])
 
 
 def with_audit(line: str, conclusion: "Conclusion") -> str:
