@@ -157,7 +157,7 @@ def assert_withheld(command, runs, reason, tmp_path):
     assert '"significant":true' not in stored and '"significant":false' in stored
     rows = list(csv.DictReader(files["csv"].read_text(encoding="utf-8-sig").splitlines()))
     assert all(reason in row["conclusion"] and row["significant"].lower() != "true" for row in rows)
-    assert files["tex"].read_text().startswith("% No conclusion.") and "{*}" not in files["tex"].read_text()
+    assert files["tex"].read_text().startswith("No conclusion.") and "{*}" not in files["tex"].read_text()
     assert "No conclusion." in files["svg"].read_text()
     return result
 
