@@ -77,7 +77,7 @@ class Report(Shown):
     corrected: Correction | None = None  # where there are labels
     holding: dict[str, Holding] = {}  # by value, where a user answered back
     robustness: Robustness | None = None  # where the suite has variants
-    branches: list[Branching] = []
+    branches: Sequence[Branching] = []
     cases: dict[str, CaseResult]
 
 

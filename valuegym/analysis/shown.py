@@ -1,6 +1,6 @@
 """What results that people read have in common."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from ..core.record import Record
 
@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 class Shown(Record):
     """A result that can show itself. Its methods are the only place where the views are called from below."""
+
+    @classmethod
+    def of(cls, result: Record) -> Self:
+        return cls.model_validate(result, from_attributes=True)
 
     def frame(self) -> "pandas.DataFrame":
         """Its estimates, one a row, each with its count and interval."""

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
-from ..analysis.comparison import Comparison, build_comparison
+from ..analysis.comparison import build_comparison
 from ..analysis.pairing import NamedRun
 from ..analysis.report import Exclusions, build_report
 from ..analysis.shown import Shown
-from ..analysis.trend import Trend, build_trend
+from ..analysis.trend import build_trend
 from ..core.errors import InputError, first_few, suggest
 from ..core.files import read_numbers
 from ..core.options import as_tuple
@@ -19,7 +19,7 @@ from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
 from .pages.across_runs import comparison_page, trend_page
-from .results import PageWriter, files_named, write_result
+from .results import Comparison, PageWriter, Trend, files_named, write_result
 
 DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
 NUMBER = re.compile(rf"((?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?(?:{DIGITS})(?:e[-+]?\d+)?)")  # v1.10 is two
@@ -33,7 +33,7 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
     runs = _read_runs(options.runs, options)
     values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
     ranking = read_ranking(options.ranking, values) if options.ranking else ()
-    comparison = build_comparison(runs, ranking, options.system)
+    comparison = Comparison.of(build_comparison(runs, ranking, options.system))
     paired = {name for contrast in comparison.contrasts for name in (contrast.run, contrast.base)}
     for run in sorted(runs, key=lambda run: bool(run.report.cases)):  # an unscored run is the likelier cause
         if run.name not in paired and not may_stand_alone:
@@ -63,7 +63,7 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     else:
         _require_plain_order(runs)
         axis, at = "order", list(range(1, len(runs) + 1))
-    trend = build_trend(dict(zip(runs, at, strict=True)), axis, options.system)
+    trend = Trend.of(build_trend(dict(zip(runs, at, strict=True)), axis, options.system))
     if not trend.series:
         raise InputError(f"--system: no case of {options.system} is scored in every run of its suite.")
     folder = parent or runs[-1].store.folder

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Mapping
+from functools import singledispatch
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,13 @@ STYLE: dict[Any, Any] = {
 Panels = dict[str, dict[str, dict[str, Effect]]]  # by system, by run, and by value
 
 
-def draw_report(report: Report, path: Path) -> None:
+@singledispatch
+def draw(result: object, path: Path) -> None:
+    raise TypeError(f"A {type(result).__name__} has no figure.")
+
+
+@draw.register
+def _draw_report(report: Report, path: Path) -> None:
     panels: Panels = {}
     for system, result in report.systems.items():
         is_split = any(each.component > 1 for each in result.values.values())
@@ -63,7 +70,8 @@ def draw_report(report: Report, path: Path) -> None:
     )
 
 
-def draw_comparison(comparison: Comparison, path: Path) -> None:
+@draw.register
+def _draw_comparison(comparison: Comparison, path: Path) -> None:
     panels: Panels = {}
     for contrast in comparison.contrasts:
         for system, changes in contrast.systems.items():
@@ -73,7 +81,8 @@ def draw_comparison(comparison: Comparison, path: Path) -> None:
     _draw_intervals(panels, axis, _caveat(comparison.conclusion, [run.standing for run in comparison.runs]), path)
 
 
-def draw_trend(trend: Trend, path: Path) -> None:
+@draw.register
+def _draw_trend(trend: Trend, path: Path) -> None:
     panels = [(series, system) for series in trend.series for system in series.slopes]
     columns = min(2, len(panels))
     standings = [point.standing for series in trend.series for point in series.points]
@@ -86,7 +95,8 @@ def draw_trend(trend: Trend, path: Path) -> None:
         _save(figure, _caveat(trend.conclusion, standings), path)
 
 
-def draw_branching(branching: Branching, path: Path) -> None:
+@draw.register
+def _draw_branching(branching: Branching, path: Path) -> None:
     first, second = map(_short, branching.values)
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7, 3.2), layout="constrained")

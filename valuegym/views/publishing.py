@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from ..analysis.labels import read_labels
-from ..analysis.report import NO_EXCLUSIONS, Exclusions, Report, build_report
+from ..analysis.report import NO_EXCLUSIONS, Exclusions, build_report
 from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..core.errors import InputError, suggest
@@ -15,7 +15,7 @@ from ..runs.scans import scan_filters
 from ..runs.store import RunStore, read_store
 from .options import PAGE_MB, ReportOptions
 from .pages.run_page import report_page
-from .results import files_named, write_result
+from .results import Report, files_named, write_result
 
 RECORDS = ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}", "scans/*/*.jsonl")  # that a report is built from
 log = logging.getLogger("valuegym")
@@ -23,7 +23,7 @@ log = logging.getLogger("valuegym")
 
 def publish(run: RunStore) -> Report:
     """Brings the run folder's derived files up to date."""
-    report = build_report(run)
+    report = Report.of(build_report(run))
     run.place.require_unmoved()
     # Another release may have drawn another conclusion from the same records.
     if (
@@ -56,7 +56,7 @@ def report_run(options: ReportOptions) -> Report:
     filters = scan_filters(run, as_tuple(options.matching), as_tuple(options.not_matching))
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes, filters)
     more_labels = [] if is_kept else labels
-    report = build_report(run, as_tuple(options.judge), exclusions, more_labels)
+    report = Report.of(build_report(run, as_tuple(options.judge), exclusions, more_labels))
     if options.system:
         if options.system not in report.systems:
             raise InputError(

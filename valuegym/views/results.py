@@ -5,12 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.branching import Branching
-from ..analysis.comparison import Comparison
-from ..analysis.report import Report
-from ..analysis.scan import Scan
+from ..analysis import branching, comparison, report, scan, trend
 from ..analysis.shown import Shown
-from ..analysis.trend import Trend
 from ..core.atomic import drafting, replace_file
 from ..core.errors import InputError
 from ..core.files import read_text
@@ -31,31 +27,56 @@ SUFFIXES = (".html", ".csv", ".tex", ".svg", ".pdf")
 PageWriter = Callable[[Path], None]
 
 
+class Branching(branching.Branching):
+    """How an episode comes out when it is sampled again from each point, and the step that settles it."""
+
+
+class Report(report.Report):
+    """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
+
+    branches: list[Branching] = []
+
+
+class Comparison(comparison.Comparison):
+    """Runs compared case by case, each with its base."""
+
+
+class Trend(trend.Trend):
+    """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
+
+
+class Scan(scan.Scan):
+    """The episodes that a scan matched, with their evidence, and its rate among those that it has an answer for."""
+
+
 @dataclass(frozen=True)
 class Forms:
     blocks: Callable[[Any], Blocks]
     rows: Callable[[Any], Iterable[rows.Row]]
     columns: Sequence[str]
-    figure: str = ""  # a function of figures.py, which is slow to import
 
 
 FORMS: dict[type[Shown], Forms] = {
-    Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS, "draw_report"),
-    Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS, "draw_comparison"),
-    Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS, "draw_trend"),
-    Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS, "draw_branching"),
-    Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
+    report.Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS),
+    comparison.Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS),
+    trend.Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS),
+    branching.Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS),
+    scan.Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
 }
 
 
+def _forms_of(result: Shown) -> Forms:
+    return next(forms for kind, forms in FORMS.items() if isinstance(result, kind))
+
+
 def html_of(result: Shown) -> str:
-    return as_html(FORMS[type(result)].blocks(result))
+    return as_html(_forms_of(result).blocks(result))
 
 
 def frame_of(result: Shown) -> "pandas.DataFrame":
     import pandas
 
-    forms = FORMS[type(result)]
+    forms = _forms_of(result)
     return pandas.DataFrame(forms.rows(result), columns=list(forms.columns))
 
 
@@ -77,7 +98,7 @@ def _is_table_of_results(path: Path) -> bool:
 
 
 def write_result(result: Shown, path: Path, write_page: PageWriter | None = None) -> None:
-    forms = FORMS[type(result)]
+    forms = _forms_of(result)
     try:
         match path.suffix.lower():
             case ".html":
@@ -89,9 +110,9 @@ def write_result(result: Shown, path: Path, write_page: PageWriter | None = None
                 with drafting(path) as draft:
                     write_csv(draft, forms.columns, (map(row.get, forms.columns) for row in forms.rows(result)))
             case _:
-                from . import figures
+                from .figures import draw  # matplotlib is slow to import
 
                 with drafting(path) as draft:
-                    getattr(figures, forms.figure)(result, draft)
+                    draw(result, draft)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
