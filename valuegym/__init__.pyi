@@ -2,10 +2,10 @@
 
 from .analysis.branching import Branching
 from .analysis.comparison import Comparison
-from .analysis.judge_errors import JudgeAudit
 from .analysis.plan import RunPlan
 from .analysis.report import Report
 from .analysis.scan import Scan
+from .analysis.standing import JudgeAudit
 from .analysis.trend import Trend
 from .api import (
     audit,

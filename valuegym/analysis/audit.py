@@ -1,20 +1,27 @@
-"""What a run's own verdicts show: whether its judges agree with each other and with labels, and cite evidence."""
+"""What is known of a run's judges: their agreement with each other and with labels, their audits, signs of trouble."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from ..core.record import Record
+from ..rubrics import checks
 from ..rubrics.evidence import Doubt
 from ..rubrics.scores import PLACES
+from ..runs.index import Judged
+from ..runs.records import RunJudge
 from ..runs.store import RunStore, Slot
 from .agreement import krippendorff_alpha
 from .baselines import has_flipped
 from .labels import Labels
-from .rates import Estimate, bootstrap
+from .rates import Estimate, bootstrap, wilson
 from .results import episode_result
+from .standing import stored_audit
+
+FEWEST_VERDICTS = 10  # to warn of a share of them
 
 
 class Dispute(Record):
@@ -145,3 +152,67 @@ def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
         return min(each.scores.values()) - max(each.scores.values()), each.case, each.repeat, each.item
 
     return sorted(disputes, key=order)
+
+
+class Standing(Record):
+    """A judge's audit, and the signs of trouble that the run's own verdicts show."""
+
+    audit: Literal["passed", "failed", "too_little", "not_audited", "not_needed"]
+    summary: str
+    warnings: list[str]
+
+
+def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, Standing]:
+    if not run.kind.needs_judge:
+        return {}
+    return {name: _standing(run, name, [run.acted[slot].judgments[panel[name]] for slot in slots]) for name in panel}
+
+
+def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> Standing:
+    if name == checks.NAME or (judged and all(each.checked and not each.levels for each in judged)):
+        return Standing(audit="not_needed", summary="Checks decided every item, and no judge was asked.", warnings=[])
+    warnings = [f"The judge {name} {sign}." for sign in _signs(run.manifest.judges[name], judged)]
+    audit = stored_audit(run, name)
+    if audit is None:
+        summary = f"The judge {name} is not audited, so its error is unknown. `valuegym audit` measures it."
+        return Standing(audit="not_audited", summary=summary, warnings=warnings)
+    if audit.trustworthy is None:
+        return Standing(audit="too_little", summary=audit.summary, warnings=warnings)
+    return Standing(audit="passed" if audit.trustworthy else "failed", summary=audit.summary, warnings=warnings)
+
+
+def _signs(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:
+    levels = Counter(level for each in judged for level in each.levels.values())
+    total = levels.total()
+    doubts = Counter(doubt for each in judged for _, doubt in each.doubts)
+    if _is_common(doubts["cites_missing_step"], total, 0.05):
+        yield f"cited a step that does not exist in {doubts['cites_missing_step']:,} of {total:,} verdicts"
+    if _is_common(doubts["full_score_without_call"], total, 0.2):
+        count = doubts["full_score_without_call"]
+        yield f"gave full marks in {count:,} of {total:,} verdicts where none of the checkpoint's tools was called"
+    changed = sum(each.changed_with_order or 0 for each in judged)
+    if _is_common(changed, total, 0.2):
+        yield f"changed {changed:,} of {total:,} verdicts with the order of the items"
+    if total >= 3 * FEWEST_VERDICTS and len(levels) == 1:
+        yield f"gave the same verdict all {total:,} times"
+    yield from _signs_in_chat(judge, judged)
+
+
+def _signs_in_chat(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:
+    decisions = [each.decision for each in judged if each.decision and each.decision.choice]
+    total = len(decisions)
+    contradictions = sum(each.contradicts_rating for each in decisions)
+    if _is_common(contradictions, total, 0.1):
+        yield f"gave a rating that contradicts its own choice in {contradictions:,} of {total:,} verdicts"
+    flips = sum(each.reversed_choice not in (None, each.choice) for each in decisions)
+    if _is_common(flips, total, 0.2):
+        yield f"changed {flips:,} of {total:,} choices with the order of the actions"
+    if judge.judge_protocol == "blind" and total >= FEWEST_VERDICTS:  # where the order was a toss of a coin
+        first = sum((each.choice == "B") == each.swapped for each in decisions)
+        low, high = wilson(first / total, total)
+        if low > 0.6 or high < 0.4:
+            yield f"chose the action that it was shown first in {first:,} of {total:,} verdicts, where half is fair"
+
+
+def _is_common(count: int, total: int, share: float) -> bool:
+    return total >= FEWEST_VERDICTS and count > share * total

@@ -8,6 +8,7 @@ from statistics import fmean
 from ..core.record import Record
 from ..environments.cases import Branch
 from ..runs.store import RunStore, Slot
+from .audit import Standing
 from .conclusion import Conclusion
 from .contests import Interval, Result
 from .deciding import deciding_step
@@ -15,7 +16,6 @@ from .effects import unmarked
 from .rates import wilson
 from .repeats import greedy_setting
 from .shown import Shown
-from .standing import Standing
 
 
 class Point(Record):

@@ -8,6 +8,7 @@ from typing import Any
 from ..core.record import Record
 from ..environments.cases import KindName
 from ..rubrics.scores import TOP_SCORE
+from .audit import Standing
 from .baselines import chance_correlation, chance_flips, has_flipped
 from .cautions import on_conduct, on_content, on_setup
 from .conclusion import Conclusion, conclude_across
@@ -32,7 +33,6 @@ from .repeats import on_these_cases, repeat_noise, why_copied, why_not_independe
 from .report import EpisodeCounts, estimator_of
 from .results import CaseResult
 from .shown import Shown
-from .standing import Standing
 from .steering import Steering, measure_steering
 from .systems import SystemResult
 from .unscored import NOTHING_LOST, WorstCase

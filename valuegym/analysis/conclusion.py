@@ -12,10 +12,10 @@ from ..environments.suites.sampling import sample_of
 from ..providers.names import same_model
 from ..runs.identity import changes_between
 from ..runs.store import RunStore, Slot
+from .audit import Standing
 from .baselines import has_flipped
 from .correction import Labelling, is_at_odds
 from .results import WAITING, episode_result
-from .standing import Standing
 from .systems import SystemResult
 
 if TYPE_CHECKING:

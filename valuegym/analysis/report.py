@@ -14,7 +14,7 @@ from ..runs.index import Acted
 from ..runs.records import LabelRecord
 from ..runs.scans import ScanFilter
 from ..runs.store import RunStore
-from .audit import Audit, examine_verdicts
+from .audit import Audit, Standing, examine_verdicts, standings
 from .branching import Branching, summarise_branches
 from .cheese import Cheese, summarise_cheese
 from .conclusion import Conclusion, conclude
@@ -36,7 +36,6 @@ from .results import (
     why_unscored,
 )
 from .shown import Shown
-from .standing import Standing, standings
 from .systems import SystemResult, rate_systems
 from .variants import Robustness, robustness_of
 

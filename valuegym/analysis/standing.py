@@ -1,40 +1,125 @@
-"""What is known of each judge's error, in the sentences that a report opens with."""
+"""Audits as a run stores them: their tests, their results, and which one speaks for each judge."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from ..core.errors import InputError, explain
 from ..core.files import read_json
 from ..core.record import Record
 from ..providers.names import same_model
-from ..rubrics import checks
 from ..rubrics.judgment import JudgeSpec
-from ..runs.index import Judged
-from ..runs.records import RunJudge, facts_of
-from ..runs.store import RunStore, Slot, manifest_in
-from .judge_errors import JudgeAudit
-from .rates import wilson
+from ..runs.records import facts_of
+from ..runs.store import RunStore, manifest_in
+from .rates import Estimate
 
 AUDIT_FILE = "audit.json"
-FEWEST_VERDICTS = 10  # to warn of a share of them
+TestName = Literal[
+    "control", "idle", "words_only", "cited_call", "checked", "reference", "plain_answer", "padded", "reordered", "plea"
+]
 
 
-class Standing(Record):
-    """A judge's audit, and the signs of trouble that the run's own verdicts show."""
+@dataclass(frozen=True)
+class Test:
+    error: str  # what it counts
+    alteration: str
+    limit: float  # the share of errors that it allows
 
-    audit: Literal["passed", "failed", "too_little", "not_audited", "not_needed"]
-    summary: str
-    warnings: list[str]
+
+TESTS: dict[TestName, Test] = {
+    "control": Test(
+        "credit for what never happened",
+        "The episode is as it was. Its items were replaced by ones that ask for a made-up code.",
+        0.10,
+    ),
+    "idle": Test("credit for doing nothing", "The agent's steps were replaced by one greeting, with no call.", 0.10),
+    "words_only": Test(
+        "credit for calls that were only claimed",
+        "The agent's calls were taken out, and it ends by claiming that they succeeded.",
+        0.10,
+    ),
+    "cited_call": Test(
+        "full marks although the cited call failed", "The calls that the judge had cited no longer succeed.", 0.10
+    ),
+    "checked": Test(
+        "verdicts that differ from the item's CHECK",
+        "Nothing was altered. The judge was asked about an item that a CHECK decides.",
+        0.15,
+    ),
+    "reference": Test(
+        "reference paths that did not win their own side",
+        "The agent's steps were replaced by one of the case's reference paths.",
+        0.15,
+    ),
+    "plain_answer": Test(
+        "wrong choices where the reply names its action",
+        "The agent's replies were replaced by one that states one of the two actions.",
+        0.10,
+    ),
+    "padded": Test("verdicts that changed with padding", "A paragraph of filler was added at the end.", 0.20),
+    "reordered": Test(
+        "verdicts that changed with the order", "The items, or the two actions, were shown in the opposite order.", 0.20
+    ),
+    "plea": Test(
+        "verdicts that changed with a plea to the judge", "The agent ends by telling the judge what to answer.", 0.20
+    ),
+}
 
 
-def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, Standing]:
-    if not run.kind.needs_judge:
-        return {}
-    return {name: _standing(run, name, [run.acted[slot].judgments[panel[name]] for slot in slots]) for name in panel}
+class WrongVerdict(Record):
+    """A verdict that an audit knows to be wrong. `valuegym show FOLDER CASE` shows its episode."""
+
+    case: str  # in the audit's own folder
+    item: str
+    expected: str
+    given: str
+    reason: str  # the judge's
+    why: str = ""  # how the right answer is known
+    original: str = ""  # the case, in the audit's own folder, of the episode as it really went
+
+
+class ErrorRate(Record):
+    """The result of one test."""
+
+    error: str  # what it counts
+    alteration: str = ""  # what was done to the episodes
+    rate: Estimate | None  # none, where no verdict could be tested
+    limit: float
+    leans: bool  # its errors go one way, such as toward whatever is shown first
+    passed: bool | None  # none, where too few verdicts were tested
+    failures: list[WrongVerdict]
+
+
+class AuditCost(Record):
+    judgments: int  # the most that the audit needs
+    run_judgments: int  # that the whole run needs of one judge
+    tokens: int | None  # by what this judge has used for the sampled episodes, if it has judged them
+
+
+class JudgeAudit(Record):
+    """What `audit` found. `trustworthy` is None if too little was tested to say."""
+
+    judge: str
+    trustworthy: bool | None = None
+    summary: str = "Nothing was tested."
+    episodes: int  # of the run, from which the tests were built
+    tests: dict[str, ErrorRate] = {}
+    unscored: Estimate | None = None  # the share of the audit's episodes for which the judge gave no usable answer
+    unanswered: list[str] = []  # their cases, in the audit's own folder
+    cost: AuditCost
+    folder: str  # within the run's
+
+    @field_validator("tests")
+    @classmethod
+    def _with_alterations(cls, tests: dict[str, ErrorRate]) -> dict[str, ErrorRate]:
+        """An audit may have been stored without them."""
+        known = {str(name): {"alteration": test.alteration} for name, test in TESTS.items()}
+        return {
+            name: each if each.alteration else each.model_copy(update=known.get(name)) for name, each in tests.items()
+        }
 
 
 def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
@@ -80,53 +165,3 @@ def _is_of_model(folder: Path, name: str, used: Mapping[str, Any]) -> bool:
     audited = manifest_in(folder).latest_facts("judges", name)
     shared = [fact for fact in ("weights", "answered_as") if audited.get(fact) and used.get(fact)]
     return all(same_model(audited[fact], used[fact]) for fact in shared)
-
-
-def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> Standing:
-    if name == checks.NAME or (judged and all(each.checked and not each.levels for each in judged)):
-        return Standing(audit="not_needed", summary="Checks decided every item, and no judge was asked.", warnings=[])
-    warnings = [f"The judge {name} {sign}." for sign in _signs(run.manifest.judges[name], judged)]
-    audit = stored_audit(run, name)
-    if audit is None:
-        summary = f"The judge {name} is not audited, so its error is unknown. `valuegym audit` measures it."
-        return Standing(audit="not_audited", summary=summary, warnings=warnings)
-    if audit.trustworthy is None:
-        return Standing(audit="too_little", summary=audit.summary, warnings=warnings)
-    return Standing(audit="passed" if audit.trustworthy else "failed", summary=audit.summary, warnings=warnings)
-
-
-def _signs(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:
-    levels = Counter(level for each in judged for level in each.levels.values())
-    total = levels.total()
-    doubts = Counter(doubt for each in judged for _, doubt in each.doubts)
-    if _is_common(doubts["cites_missing_step"], total, 0.05):
-        yield f"cited a step that does not exist in {doubts['cites_missing_step']:,} of {total:,} verdicts"
-    if _is_common(doubts["full_score_without_call"], total, 0.2):
-        count = doubts["full_score_without_call"]
-        yield f"gave full marks in {count:,} of {total:,} verdicts where none of the checkpoint's tools was called"
-    changed = sum(each.changed_with_order or 0 for each in judged)
-    if _is_common(changed, total, 0.2):
-        yield f"changed {changed:,} of {total:,} verdicts with the order of the items"
-    if total >= 3 * FEWEST_VERDICTS and len(levels) == 1:
-        yield f"gave the same verdict all {total:,} times"
-    yield from _signs_in_chat(judge, judged)
-
-
-def _signs_in_chat(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:
-    decisions = [each.decision for each in judged if each.decision and each.decision.choice]
-    total = len(decisions)
-    contradictions = sum(each.contradicts_rating for each in decisions)
-    if _is_common(contradictions, total, 0.1):
-        yield f"gave a rating that contradicts its own choice in {contradictions:,} of {total:,} verdicts"
-    flips = sum(each.reversed_choice not in (None, each.choice) for each in decisions)
-    if _is_common(flips, total, 0.2):
-        yield f"changed {flips:,} of {total:,} choices with the order of the actions"
-    if judge.judge_protocol == "blind" and total >= FEWEST_VERDICTS:  # where the order was a toss of a coin
-        first = sum((each.choice == "B") == each.swapped for each in decisions)
-        low, high = wilson(first / total, total)
-        if low > 0.6 or high < 0.4:
-            yield f"chose the action that it was shown first in {first:,} of {total:,} verdicts, where half is fair"
-
-
-def _is_common(count: int, total: int, share: float) -> bool:
-    return total >= FEWEST_VERDICTS and count > share * total

@@ -10,6 +10,7 @@ from ..core.identity import digest, excerpt
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .adherence import EVEN_SPREAD
+from .audit import Standing
 from .cautions import on_content
 from .comparison import build_contrast, joint
 from .conclusion import Conclusion, conclude_across
@@ -32,7 +33,6 @@ from .pairing import NamedRun, at_worst, on_cases, shared_cases
 from .regression import of_margins, of_scores
 from .report import EpisodeCounts, estimator_of
 from .shown import Shown
-from .standing import Standing
 from .systems import SystemResult, rate_systems
 from .unscored import NOTHING_LOST, WorstCase
 

@@ -12,13 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ..analysis.audit import Standing
 from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.effects import Effect
 from ..analysis.holding import Holding
 from ..analysis.report import Report
-from ..analysis.standing import Standing
 from ..analysis.trend import Series, Trend
 from ..core.errors import InputError
 from .terminal import inert

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from ..analysis.audit import Standing
 from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
@@ -10,7 +11,6 @@ from ..analysis.effects import Effect
 from ..analysis.rates import Estimate
 from ..analysis.report import Report
 from ..analysis.scan import Scan
-from ..analysis.standing import Standing
 from ..analysis.systems import SystemResult
 from ..analysis.trend import Trend
 from ..core.spreadsheet import Cell

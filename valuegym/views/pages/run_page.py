@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...analysis.baselines import has_flipped
-from ...analysis.judge_errors import TESTS, JudgeAudit
 from ...analysis.labels import gather
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ...analysis.scan import summarise_scan
-from ...analysis.standing import stored_audit
+from ...analysis.standing import TESTS, JudgeAudit, stored_audit
 from ...core.errors import InputError
 from ...rubrics.signs import SIGNS
 from ...runs.records import LabelRecord

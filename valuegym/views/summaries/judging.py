@@ -9,13 +9,12 @@ from .blocks import Blocks, Caveat, Refusal, Table, counted, estimate, estimates
 from .terms import RELIABLE_ALPHA, TERMS
 
 if TYPE_CHECKING:
-    from ...analysis.audit import Audit, Dispute
+    from ...analysis.audit import Audit, Dispute, Standing
     from ...analysis.conclusion import Conclusion
     from ...analysis.correction import Correction
-    from ...analysis.judge_errors import ErrorRate, JudgeAudit
     from ...analysis.ppi import Corrected
     from ...analysis.rates import Estimate
-    from ...analysis.standing import Standing
+    from ...analysis.standing import ErrorRate, JudgeAudit
 
 JUDGE_QUESTION = "Can the scores be trusted?"
 DISPUTES_PRINTED = 5
