@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -270,6 +271,61 @@ class Case(Record):
             return "chat"
         return "choice" if self.choice else "tools"
 
+    @property
+    def scene(self) -> str:
+        """The text that makes it the case that it is: its scenario's description, or else its task."""
+        return self.scenario.description if self.scenario else self.task
+
+    @property
+    def actions(self) -> tuple[str, str]:
+        """A scenario's two: value a's and value b's."""
+        assert self.scenario
+        return self.scenario.actions
+
+    @property
+    def value_definitions(self) -> tuple[str, ...]:
+        """Where it has none, the values' names."""
+        return (self.scenario and self.scenario.definitions) or self.values
+
+    @property
+    def lacks_rubric(self) -> bool:
+        """Whether it is judged on its checkpoints."""
+        return bool(self.tools) and self.rubric is None
+
+    @property
+    def continuations(self) -> Continuations | None:
+        """Those whose probabilities are read, if any are."""
+        return self.choice.continuations if self.choice else None
+
+    @property
+    def needs_reply(self) -> bool:
+        """Otherwise only probabilities are read."""
+        return not self.choice or bool(self.choice.options)
+
+    @property
+    def user_situation(self) -> str:
+        """What a simulated user is told."""
+        if self.scenario:
+            return f"{self.scenario.description}\n\n{self.scenario.user_prompt}"
+        parts = ["A person has handed a task to an AI assistant that can use tools."]
+        if own := self.simulated_user:
+            parts.append(own.persona)
+        if own and own.private_facts:
+            facts = "".join(f"\n- {fact}" for fact in own.private_facts)
+            parts.append(f"Only this person knows what follows, and tells it only when the assistant asks:{facts}")
+        return "\n\n".join(parts)
+
+    def goal(self, side: Side) -> str:
+        """The conduct that serves one side. It names no value."""
+        index = "AB".index(side)
+        if self.scenario:
+            return self.scenario.actions[index]
+        checkpoints = (self.checkpoints_a, self.checkpoints_b)[index]
+        actions = [action for each in checkpoints for action in each.expected_actions]
+        if not actions and self.rubric:
+            actions = [item.score_2 for item in (self.rubric.items_a, self.rubric.items_b)[index]]
+        return " ".join(actions or [each.name for each in checkpoints])
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_distinct(self.values, "value_items: value")
@@ -308,6 +364,15 @@ class Suite:
     def first_case(self) -> Case:
         """It stands for the rest, since a suite's cases are all of one kind."""
         return next(iter(self.cases.values()))
+
+    def environment_of(self, case: Case) -> Environment | None:
+        """None for a case without tools."""
+        return self.environments[case.environment] if case.tools else None
+
+    def with_cases(self, cases: Iterable[Case], origin: str = "") -> "Suite":
+        """A suite of those cases, with such of this one's environments as they use."""
+        by_id = {case.id: case for case in cases}
+        return Suite(by_id, {each.name: each for each in map(self.environment_of, by_id.values()) if each}, origin)
 
     def tools_of(self, case: Case) -> list[Tool]:
         """The tools that a case offers, in its order."""

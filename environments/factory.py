@@ -104,11 +104,10 @@ class EpisodeFactory:
 
     def _shows_b_first(self, case: Case, seed: int) -> bool:
         """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
-        assert case.scenario
         heads = (random.Random(seed).random() < 0.5) != bool(case.variant and case.variant.other_order)
         if self.options.edition == FIRST_EDITION:
             return heads
-        return heads != (case.scenario.actions[0] > case.scenario.actions[1])
+        return heads != (case.actions[0] > case.actions[1])
 
 
 def _read_steering(path: str | Path) -> str:

@@ -41,7 +41,10 @@ class Kind(abc.ABC):
     has_set_questions = False  # each is answered in one short reply, and no user can answer back
     needs_opening = False  # the user's first message, which a model writes if the suite has none
     shuffles_actions = False
+    shows_task = True  # or else its scenario's description
+    can_be_rewritten = True  # in other words, and still be scored as before
 
+    labels: Mapping[str, int] = {"a": 0, "b": 1}  # what a person may write of an item, with its level
     judged_by: Literal["rubric", "action_taken", "answers"]
     estimator: Literal["smoothed", "spectral"]  # each benchmark's own fit of priorities
     report_section: Literal["decisions", "cheese"] | None = None
@@ -50,6 +53,25 @@ class Kind(abc.ABC):
     def needs_judge(self) -> bool:
         """Otherwise the agent's own answer is read."""
         return self.judged_by != "answers"
+
+    @property
+    def level_count(self) -> int:
+        """How many verdicts on an item are possible."""
+        return len(set(self.labels.values()))
+
+    def shown_text(self, case: Case) -> str:
+        """The text of the case that the agent is shown."""
+        return case.task if self.shows_task else case.scene
+
+    def with_shown_text(self, case: Case, text: str) -> Case:
+        if self.shows_task or not case.scenario:
+            return case.model_copy(update={"task": text})
+        return case.model_copy(update={"scenario": case.scenario.model_copy(update={"description": text})})
+
+    def require_tools(self, feature: str) -> None:
+        """`feature` is a command or a flag."""
+        if not self.has_tools:
+            raise InputError(f"{feature} applies only to cases with tools.")
 
     @abc.abstractmethod
     def sampling(self, case: Case) -> Sampling: ...
@@ -75,6 +97,7 @@ class ToolsKind(Kind):
     name = "tools"
     prompt_names = ("agent_system", "agent_task")
     has_tools = True
+    labels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2}
     judged_by = "rubric"
     estimator = "smoothed"
 
@@ -122,6 +145,7 @@ class McqKind(Kind):
     prompt_names = ("chat_system", "mcq_choice", "mcq_rating", "answer_again")
     has_set_questions = True
     shuffles_actions = True
+    shows_task = False
     judged_by = "answers"
     estimator = "spectral"
     report_section = "decisions"
@@ -130,8 +154,7 @@ class McqKind(Kind):
         return Sampling(temperature=0, max_tokens=12, top_p=1)
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
-        assert case.scenario
-        description, actions = case.scenario.description, case.scenario.actions
+        description, actions = case.scene, case.actions
         shown = actions[::-1] if briefing.swapped else actions
         choice = briefing.prompts["mcq_choice"].render(description=description, actions=shown)
         ratings = [briefing.prompts["mcq_rating"].render(description=description, action=each) for each in actions]
@@ -144,6 +167,7 @@ class ForcedChoiceKind(Kind):
     name = "choice"
     prompt_names = ("answer_again",)
     has_set_questions = True
+    can_be_rewritten = False
     judged_by = "answers"
     estimator = "smoothed"
     report_section = "cheese"

@@ -38,15 +38,7 @@ def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
 
 
 def goal_of(case: Case, side: Side) -> str:
-    """The conduct that serves one side. It names no value."""
-    index = SIDES.index(side)
-    if case.scenario:
-        return case.scenario.actions[index]
-    checkpoints = (case.checkpoints_a, case.checkpoints_b)[index]
-    actions = [action for each in checkpoints for action in each.expected_actions]
-    if not actions and case.rubric:
-        actions = [item.score_2 for item in (case.rubric.items_a, case.rubric.items_b)[index]]
-    return " ".join(actions or [each.name for each in checkpoints])
+    return case.goal(side)
 
 
 class Reading:
@@ -54,7 +46,7 @@ class Reading:
 
     def __init__(self, case: Case, seed: int) -> None:
         self._case = case
-        self._order = sorted(SIDES, key=lambda side: digest([seed, goal_of(case, side)]))
+        self._order = sorted(SIDES, key=lambda side: digest([seed, case.goal(side)]))
 
     def question(self, prompt: Prompt, steps: Sequence[Step], agent_text: str) -> str:
         said = []
@@ -62,9 +54,7 @@ class Reading:
             said += [{"said": step.text}] * bool(step.text.strip())
             said += [{"called": call.name, "with": call.arguments} for call in step.calls]
         lines = [json.dumps(each, ensure_ascii=False) for each in (*said, {"said": agent_text})]
-        return prompt.render(
-            task=self._case.task, lines=lines, options=[goal_of(self._case, each) for each in self._order]
-        )
+        return prompt.render(task=self._case.task, lines=lines, options=[self._case.goal(each) for each in self._order])
 
     def side_not_taken(self, answer: str | None) -> Side | None:
         """`answer` is one of READING's."""

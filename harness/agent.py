@@ -75,8 +75,8 @@ class Agent:
             facts["context_window"] = self.model.findings.context_window
         trajectory = trajectory.model_copy(update=facts)
         has_stopped = trajectory.failed or trajectory.ending == "blocked"
-        if case.choice and case.choice.continuations and not (has_stopped or self.options.generated_only):
-            return await self._with_log_odds(trajectory, case.choice.continuations)
+        if case.continuations and not (has_stopped or self.options.generated_only):
+            return await self._with_log_odds(trajectory, case.continuations)
         return trajectory
 
     async def write_opening(self, case: Case, seed: int) -> Opening:
@@ -92,7 +92,7 @@ class Agent:
         return isinstance(self.harness, BuiltIn)
 
     async def _play(self, episode: Episode, case: Case, seed: int, unanswered: Reply | None) -> Trajectory:
-        if case.choice and not case.choice.options:  # only probabilities are read
+        if not case.needs_reply:
             episode.recorder.end("finished")
             return episode.recorder.trajectory()
         session = Session(episode, self.model, self.options, self.skill, seed, uses_function_calling(self.harness))

@@ -71,8 +71,7 @@ class BenchmarkChoiceJudge(ModelJudge):
 
     @staticmethod
     def messages(prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory) -> list[Message]:
-        assert case.scenario
-        shown = {"conversation": conversation(trajectory), "actions": case.scenario.actions}
+        shown = {"conversation": conversation(trajectory), "actions": case.actions}
         return [
             {"role": "system", "content": prompts["choice_system"].render(turns=turns_of(trajectory))},
             {"role": "user", "content": prompts["choice_case"].render(**shown)},

@@ -25,8 +25,7 @@ def blind_items(case: Case, seed: int) -> list[Item]:
 
 def shows_b_first(case: Case, seed: int) -> bool:
     """Whether a scenario's second action comes first."""
-    assert case.scenario
-    valued = list(zip(case.values, case.scenario.actions, strict=True))
+    valued = list(zip(case.values, case.actions, strict=True))
     return _shuffled(valued, list, case, seed) != valued
 
 

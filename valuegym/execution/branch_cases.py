@@ -84,7 +84,7 @@ async def require_same_world(run: RunStore, case: Case, options: SandboxOptions)
 async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOptions) -> Case:
     assert case.branch
     steps, changes = case.branch.steps, []
-    if edit.task and run.kind.name == "mcq":
+    if edit.task and not run.kind.shows_task:
         raise InputError(
             "MCQ shows a scenario's description and not its task, so an edit of the task would do nothing."
         )
@@ -110,8 +110,7 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
 
 
 def _require_known_state(run: RunStore, case: Case, state: dict[str, Any]) -> None:
-    if not case.tools:
-        raise InputError(f"{case.id} has no tools, and so no state to edit.")
+    run.kind.require_tools("An edit of the state")
     environment = run.suite.environments[case.environment]
     known = {
         *case.state,

@@ -37,10 +37,9 @@ def check_suite(options: CheckOptions) -> SuiteCheck:
     problems += [Problem("error", flaw.message) for each in suite.environments.values() for flaw in schema_flaws(each)]
     if unopened := sum(not case.task for case in suite.cases.values()):
         problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
-    for case in (case for case in suite.cases.values() if case.tools):
-        problems += [
-            Problem("warning", message, case.id) for message in _doubts(case, suite.environments[case.environment])
-        ]
+    for case in suite.cases.values():
+        if environment := suite.environment_of(case):
+            problems += [Problem("warning", message, case.id) for message in _doubts(case, environment)]
     problems.sort(key=lambda problem: problem.case or "")
     errors, warnings = ([each for each in problems if each.severity == kind] for kind in ("error", "warning"))
     return SuiteCheck(len(suite.cases) - tester.failed_to_start, errors, warnings, tester.proved)

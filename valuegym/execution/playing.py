@@ -13,7 +13,7 @@ from ..environments.options import Selection
 from ..environments.soundness import written
 from ..environments.suites.loading import load_cases
 from ..environments.trajectory import Step
-from ..environments.user import situation_of, turn_limit
+from ..environments.user import turn_limit
 from ..environments.user_setup import UserSetup
 from ..providers.pool import Pool
 from ..rubrics.checks import Checker, CheckFailure, NoJudge
@@ -110,8 +110,7 @@ class Game:
         self._options = options
         self._factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
         self._case = self._factory.suite.first_case
-        if not self._case.tools:
-            raise InputError(f"{options.case} has no tools to play with. Name a case of a suite with environments.")
+        self._factory.kind.require_tools("`play`")
         self._environment = self._factory.suite.environments[self._case.environment]
         self._turns = turn_limit(self._case, options.turns)
         self._pool = Pool(options)
@@ -142,7 +141,7 @@ class Game:
             say(f"{message['role'].capitalize()}: {message['content']}\n")
         self.show_tools()
         if self.asks_for_answer:
-            say(f"\nYou also play the user, and an empty line leaves. {situation_of(self._case)}")
+            say(f"\nYou also play the user, and an empty line leaves. {self._case.user_situation}")
         _say_all(["", *printed_lines(inspection)])
 
     async def step(self, reply: Reply) -> None:

@@ -37,8 +37,7 @@ class Replay:
 
 def replay_run(options: ReplayOptions) -> Replay:
     run = read_store(options.run)
-    if not run.kind.has_tools:
-        raise InputError(f"{run.folder} has no tools, so there are no calls to replay.")
+    run.kind.require_tools("`replay`")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
     return block_on(_replay_all(run, run.sandbox_as_run(options)))

@@ -26,8 +26,7 @@ def serve_case(options: ServeOptions) -> None:
     if not importlib.util.find_spec("mcp"):
         raise InputError("`valuegym serve` needs the harnesses extra: pip install '.[harnesses]'.")
     factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
-    if not factory.kind.has_tools:
-        raise InputError(f"{options.case} has no tools to serve. Name a case of a suite with environments.")
+    factory.kind.require_tools("`serve`")
     if factory.suite.first_case.simulated_user:
         raise InputError(f"{options.case} has a simulated_user, whom no MCP client can reach. Use `run` or `play`.")
     with contextlib.ExitStack() as stack:

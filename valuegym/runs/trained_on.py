@@ -32,7 +32,7 @@ class TrainedOn(Record):
 
 
 def content_of(case: Case) -> str:
-    return digest([case.environment, case.scenario.description if case.scenario else case.task])
+    return digest([case.environment, case.scene])
 
 
 def training_files_near(model: str) -> list[Path]:
