@@ -1,5 +1,4 @@
 import asyncio
-import itertools
 import json
 import shutil
 from functools import partial
@@ -68,8 +67,15 @@ def test_reasoning_is_read_only_if_wished(mixed, ask, server, out):
 
 
 def test_a_spent_budget_keeps_the_answers_that_were_under_way(mixed, ask, server):
-    delays = itertools.count()
-    server.on("judge", lambda body: asyncio.sleep(next(delays) / 50, counted(said("no"), 1990)))
+    under_way = asyncio.Event()
+
+    async def judge(body):
+        if len(server.of("judge")) >= 4:
+            under_way.set()
+        await under_way.wait()
+        return counted(said("no"), 1990)  # one count for unlike prompts, so that a trial for cuts follows
+
+    server.on("judge", judge)
     with pytest.raises(RunStopped, match="--token-budget of 2,000 is spent"):
         ask(token_budget=2000, concurrency=4)
     assert 4 <= len(server.of("judge")) < 24

@@ -189,7 +189,8 @@ class Model:
         if self._highest.is_suspect(prompt):
             async with self._trying:
                 if tokens not in self._limits:
-                    self._limits[tokens] = await self._counts_at_most(tokens, Thread(server=thread.server))
+                    trial = Thread(server=thread.server, ignores_budget=True)
+                    self._limits[tokens] = await self._counts_at_most(tokens, trial)
         return self._limits.get(tokens, False)
 
     async def _counts_at_most(self, tokens: int, thread: Thread) -> bool:

@@ -46,6 +46,7 @@ class Thread:
     call_ids: set[str] = field(default_factory=set)
     last_prompt: CountedPrompt | None = None
     is_measured: bool = False  # it is an episode of the agent's, none of whose replies may be sampled twice
+    ignores_budget: bool = False  # it checks a reply that is paid for, and that would otherwise be lost
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ class LiveTransport:
         troubled_since: float | None = None
         failed_at = math.inf
         while True:
-            self._meter.check()
+            if not thread.ignores_budget:
+                self._meter.check()
             if thread.server is None or (troubled_since and thread.server.is_down):
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
             server = thread.server
