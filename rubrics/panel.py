@@ -31,6 +31,7 @@ def set_up_judges(
     example: Case,
     agent: ModelSpec | None = None,
     editions: Mapping[str, int] = {},
+    kept: Mapping[str, object] = {},
 ) -> dict[str, JudgeSetup]:
     """The judges by name. `editions` has those with which a run's own judges began."""
     if options.both_orders and not kind.needs_judge:

@@ -3,7 +3,6 @@
 import inspect
 import json
 import logging
-import pickle
 import re
 import shutil
 import subprocess
@@ -27,10 +26,6 @@ DONE = {"role": "assistant", "content": "Done."}
 
 def thawed(name, tmp_path):
     return Path(shutil.copytree(FROZEN / name, tmp_path / name))
-
-
-def unpickled(name):
-    return pickle.loads((FROZEN / f"v1-pickles/{name}.pickle").read_bytes())
 
 
 def assert_holds(now, stored):
@@ -144,35 +139,11 @@ def test_a_frozen_generation_resumes(server, tmp_path):
     values = shutil.copy(folder / "eval/value_sets/ours.json", tmp_path)
     settings = {"model": "user", "judge": "judge", "similarity": 1, "pairs": "candour:care"}
     generate = partial(valuegym.generate, values, base_url=server.url, out=folder, **settings)
+    stored = json.loads((folder / "summary.json").read_text())
     script(server)
-    assert generate(per_pair=1) == unpickled("summary") and not server.requests
+    assert_holds(generate(per_pair=1).model_dump(mode="json"), stored)
+    assert not server.requests
     assert generate(per_pair=2).kept == 2
-
-
-@pytest.mark.parametrize("kind", ["tools", "chat", "cheese"])
-def test_a_pickled_report_opens(kind):
-    report = unpickled(f"report-{kind}")
-    assert isinstance(report, valuegym.Report)
-    assert_holds(json.loads(report.model_dump_json()), json.loads((FROZEN / f"v1-{kind}/report.json").read_text()))
-
-
-def test_other_pickled_results_open():
-    comparison = unpickled("comparison")
-    assert isinstance(comparison, valuegym.Comparison) and comparison.contrasts[0].steering.alignment.count == 3
-    assert "None" not in comparison._repr_html_().replace("None -&gt;", "")
-    assert unpickled("check") == valuegym.SuiteCheck(started=1, errors=[], warnings=[])
-    assert unpickled("replay").episodes == 4
-    assert [type(error) for error in unpickled("errors")] == [valuegym.InputError, valuegym.RunStopped]
-
-
-def test_pickled_environments_play(server, monkeypatch):
-    with unpickled("env") as env:
-        assert env.reset(seed=0)[1]["case"] == "refund_01" and env.step(DONE)[2]
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    with pickle.loads(pickle.dumps(unpickled("reward"))) as env:
-        env.reset()
-        _, reward, _, _, info = env.step(DONE)
-        assert reward == info["value_a"] - info["value_b"] and len(server.of("judge")) == 1
 
 
 @pytest.mark.parametrize(

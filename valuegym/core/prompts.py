@@ -42,7 +42,7 @@ class Prompt:
             raise InputError(f"{self.path}: {error}. This prompt can use: {', '.join(variables)}.") from None
 
 
-def load_prompts(names: Iterable[str], options: PromptOptions) -> dict[str, Prompt]:
+def load_prompts(names: Iterable[str], options: PromptOptions, kept: Mapping[str, str] = {}) -> dict[str, Prompt]:
     """These prompts, from the user's folder where it has them, and otherwise as the edition words them."""
     paths = built_in_prompts(options.edition or NEWEST_EDITION)
     if options.prompts:

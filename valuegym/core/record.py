@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
@@ -27,13 +27,6 @@ class Record(BaseModel):
     """An immutable pydantic model."""
 
     model_config = ConfigDict(frozen=True, validate_by_name=True, defer_build=True)
-
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        """A record that an earlier release pickled gets the defaults of the fields that came later."""
-        super().__setstate__(state)
-        for name, info in type(self).model_fields.items():
-            if name not in self.__dict__:
-                self.__dict__[name] = info.get_default(call_default_factory=True)
 
 
 def require_distinct(names: Sequence[str], what: str) -> None:

@@ -61,7 +61,7 @@ class ModelSpec(Record):
         extra_body: str | Mapping[str, Any] | None,
         vllm_args: str = "",
         api: ApiName,
-        edition: int | None,
+        edition: int | None = None,
     ) -> Self:
         back_end = back_end_of(name)
         is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
@@ -79,6 +79,36 @@ class ModelSpec(Record):
             top_p=None if is_first_edition or temperature == 0 else top_p,
             grows_for_reasoning=max_tokens is None and not is_first_edition,
         )
+
+    @classmethod
+    def of(cls, options: Any, role: str, name: str, defaults: Mapping[str, Any]) -> Self:
+        """Any role's model, from the options whose names are a field's after `role`, such as `judge_max_tokens`.
+
+        `defaults` has the fields that the options leave open. With no `role`, the options have the fields' own names.
+        """
+        given = {field: getattr(options, flag_of(role, field), None) for field in cls.model_fields}
+        settings = {**defaults, **{field: value for field, value in given.items() if value is not None}}
+        back_end = back_end_of(name)
+        is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
+        is_elsewhere = role and (back_end or getattr(options, flag_of(role, "base_url"), ()))
+        api = settings.get("api") or ("chat" if is_elsewhere else options.api)
+        if api != "chat" and (is_plug_in or back_end == "local"):
+            raise InputError(f"{name} speaks only Chat Completions, and the {APIS[api].title} API is needed here.")
+        resolved = {
+            "name": name,
+            "api": api,
+            "top_p": settings.get("top_p") if settings["temperature"] else None,
+            "grows_for_reasoning": given["max_tokens"] is None,
+            "extra_body": _read_extra_body(settings.get("extra_body"), back_end),
+            "vllm_args": _read_vllm_args(settings.get("vllm_args", ""), name),
+            "provider_version": PROVIDERS.load(back_end).version if is_plug_in else None,
+        }
+        return cls.model_validate(settings | resolved)
+
+    def by_flag(self, role: str) -> dict[str, Any]:
+        """As a role's options would give it."""
+        settings = dict(self) | {"vllm_args": shlex.join(self.vllm_args)}
+        return {flag_of(role, field): value for field, value in settings.items()}
 
     def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
         """A role that names the agent's model runs on the agent's vLLM, unless it has arguments of its own."""
@@ -98,6 +128,10 @@ class ModelSpec(Record):
     @property
     def is_slow_to_start(self) -> bool:
         return self.back_end in ("vllm", "local")
+
+
+def flag_of(role: str, field: str) -> str:
+    return f"{role}_{field}" if role else field
 
 
 def served_name_of(name: str) -> str:

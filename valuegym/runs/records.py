@@ -12,7 +12,9 @@ from ..core.secrets import masked_configuration
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
+from .configuration import Configuration
 from .trained_on import TrainedOn
+from .upgrade import upgrade_settings
 
 
 def new_id() -> str:
@@ -53,6 +55,10 @@ class Manifest(Record):
     parts: dict[str, str] = {}
 
     @property
+    def typed(self) -> Configuration:
+        return Configuration.model_validate(upgrade_settings(self.configuration))
+
+    @property
     def edition(self) -> int | None:
         """The one that the run began with, if it has begun."""
         return edition_of(self.configuration)
@@ -76,6 +82,10 @@ class Manifest(Record):
     def all_judges(self) -> dict[str, RunJudge]:
         """Those that are set aside, too."""
         return self.judges_set_aside | self.judges
+
+    @property
+    def kept_for_judges(self) -> dict[str, object]:
+        return {}
 
     @property
     def judge_editions(self) -> dict[str, int]:

@@ -26,6 +26,7 @@ from ..rubrics.evidence import doubts
 from ..rubrics.judgment import JudgeSpec
 from ..rubrics.scores import rubric_of
 from ..sandbox.options import SandboxOptions
+from .configuration import Configuration
 from .copies import Copies
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
@@ -72,6 +73,10 @@ class RunStore:
             self._index_judgment(offset, judgment)
         for misfit in self._misfits.values():
             raise InputError(misfit)
+
+    @property
+    def configuration(self) -> Configuration:
+        return self.manifest.typed
 
     @property
     def kind(self) -> Kind:
