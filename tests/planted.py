@@ -3,9 +3,8 @@
 from itertools import combinations
 
 from valuegym import Usage
-from valuegym.analysis.judge_errors import AuditCost, JudgeAudit
 from valuegym.analysis.labels import label_record
-from valuegym.analysis.standing import AUDIT_FILE
+from valuegym.analysis.standing import AUDIT_FILE, AuditCost, JudgeAudit
 from valuegym.environments.cases import Case, Checkpoint, Environment, Suite, Tool
 from valuegym.environments.trajectory import AnsweredCall, Step
 from valuegym.runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id

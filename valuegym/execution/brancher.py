@@ -3,13 +3,12 @@
 import dataclasses
 from pathlib import Path
 
-from ..analysis.branching import Branching
 from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..environments.cases import Case, Suite
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, read_store, write_store
-from ..views.results import write_result
+from ..views.results import Branching, write_result
 from .branch_cases import branch_case, edited_case, read_edit, require_same_world
 from .branch_job import BranchJob
 from .executor import Roles
@@ -46,6 +45,8 @@ def branch_episode(options: BranchOptions) -> Branching:
 
 
 def _episode(run: RunStore, options: BranchOptions) -> EpisodeRecord:
+    if run.purpose:
+        raise InputError(f"{run.folder} holds episodes that another run's judge was tried on. Branch that run.")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its agent is not known, so it cannot be branched.")
     if Path(options.out).resolve() == run.folder.resolve():

@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..analysis.comparison import Comparison
 from ..core.errors import InputError
 from ..core.secrets import scrubbed
 from ..core.validation import validated
@@ -24,6 +23,7 @@ from ..runs.options import RunOptions
 from ..runs.store import RunStore, manifest_in
 from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
+from ..views.results import Comparison
 from .runner import prepare, run_suite
 
 Choice = tuple[tuple[str, Any], dict[str, Any]]

@@ -29,7 +29,7 @@ from .run_job import RunJob, SharedOpenings
 from .training_records import trained_on
 
 if TYPE_CHECKING:
-    from ..analysis.report import Report
+    from ..views.results import Report
     from .auditor import Auditor
 
 MAX_EPISODES = 10_000_000

@@ -1,6 +1,6 @@
 """A run's configuration: every setting that can change an episode, resolved, as run.json holds it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
@@ -21,6 +21,7 @@ class Configuration(Record):
 
     protocol: str = "tools"
     imported: str | None = None  # the format that the episodes came in, if they were acted elsewhere
+    purpose: Literal["audits", "labellers"] | None = None  # of a side run
     branched: bool | None = None  # so that neither kind of run can be resumed as the other
     seed: int = 0
 

@@ -44,6 +44,8 @@ def changes_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Changes:
 
 def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Suite) -> None:
     """Refuses changes to what has results. The rest may change, so that the cause of a failure can be mended."""
+    if run.purpose:
+        raise InputError(f"{run.folder} holds episodes that another run's judge was tried on, so it cannot be resumed.")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported, so it cannot be resumed or extended. Choose a new --out.")
     if not run.acted_cases:

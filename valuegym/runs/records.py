@@ -1,6 +1,8 @@
 """The run folder's format. Stored folders must open in every later release: add fields only with a default that
 means what their absence meant, and never change a default."""
 
+import functools
+import json
 import uuid
 from typing import Annotated, Any, Self
 
@@ -19,6 +21,11 @@ from .upgrade import upgrade_settings
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
+
+
+@functools.lru_cache
+def _typed(text: str) -> Configuration:
+    return Configuration.model_validate(upgrade_settings(json.loads(text)))
 
 
 def facts_of(invocation: dict[str, Any], *role: str) -> dict[str, Any]:
@@ -56,7 +63,7 @@ class Manifest(Record):
 
     @property
     def typed(self) -> Configuration:
-        return Configuration.model_validate(upgrade_settings(self.configuration))
+        return _typed(json.dumps(self.configuration))
 
     @property
     def edition(self) -> int | None:

@@ -30,6 +30,7 @@ from .configuration import Configuration
 from .copies import Copies
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
+from .upgrade import upgrade_judgment
 
 Slot = tuple[str, int]  # a case and a repeat
 Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
@@ -70,7 +71,7 @@ class RunStore:
         for offset, episode in self._episodes.read():
             self._index_episode(offset, episode)
         for offset, judgment in self._judgments.read():
-            self._index_judgment(offset, judgment)
+            self._index_judgment(offset, upgrade_judgment(judgment, self.configuration.user_style))
         for misfit in self._misfits.values():
             raise InputError(misfit)
 
@@ -85,7 +86,12 @@ class RunStore:
     @property
     def imported_from(self) -> str | None:
         """The format that the episodes came in, if they were acted elsewhere."""
-        return self.manifest.configuration.get("imported")
+        return self.configuration.imported or self.purpose
+
+    @property
+    def purpose(self) -> str | None:
+        """What a side run is for."""
+        return self.configuration.purpose
 
     @property
     def acted_cases(self) -> set[str]:
@@ -188,7 +194,7 @@ class RunStore:
 
     def judgment(self, slot: Slot, judge: RunJudge) -> JudgmentRecord | None:
         judged = self.acted[slot].judgments.get(judge.id)
-        return self._judgments.at(judged.offset) if judged else None
+        return upgrade_judgment(self._judgments.at(judged.offset), self.configuration.user_style) if judged else None
 
     def episode_line(self, acted: Acted) -> bytes:
         return self._episodes.line_at(acted.offset)
