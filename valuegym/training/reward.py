@@ -10,7 +10,6 @@ import gymnasium
 from ..core.blocking import block_on
 from ..core.errors import InputError, first_few
 from ..core.messages import Message, reply_from
-from ..core.options import FIRST_EDITION
 from ..environments.cases import Case
 from ..environments.gym import Info
 from ..environments.trajectory import Trajectory
@@ -32,11 +31,6 @@ class RubricReward(CaseWrapper):
     An episode that cannot be scored raises RuntimeError, since any number in its place would be trained on. With
     `unscored="nan"` it is paid NaN, and its info has the reason as `unscored`.
     """
-
-    # What one has that an earlier release pickled.
-    _target: Target | None = None
-    _unscored = "raise"
-    _judgment: Judgment | None = None  # of the latest episode
 
     def __init__(
         self,
@@ -68,18 +62,15 @@ class RubricReward(CaseWrapper):
         if unscored not in ("raise", "nan"):
             raise InputError(f"unscored is {unscored!r}, and should be 'raise' or 'nan'.")
         self._side, self._unscored = side, unscored
-        if side:
+        self._target = None if side else Target.of(self._cases, value, ranking)
+        if self._target:
+            self._inner.case_ids = tuple(case.id for case in self._cases if self._target.side_in(case))
+        elif side:
             _require_one_side_each(side, self._cases)
-        else:
-            self._target = target = Target.of(self._cases, value, ranking)
-            self._inner.case_ids = tuple(case.id for case in self._cases if target.side_in(case))
-        self._set_up(judge, options, audited_in)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_scoring" not in state:  # the first release pickled its judge in another form
-            options = {name: value for name, value in self._saved_kwargs.items() if name not in ("judge", "side")}
-            self._set_up(self._saved_kwargs["judge"], options | {"edition": FIRST_EDITION})
+        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options, audited_in)
+        self._opening: list[Message] = []
+        self._texts: list[str] = []
+        self._judgment: Judgment | None = None  # of the latest episode
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[list[Message], Info]:
         """Starts an episode. The first one also checks the judge's server."""
@@ -112,11 +103,6 @@ class RubricReward(CaseWrapper):
     @property
     def _cases(self) -> list[Case]:
         return [self._inner._factory.suite.cases[case] for case in self._inner.case_ids]
-
-    def _set_up(self, judge: str | None, options: dict[str, Any], audited_in: Runs = ()) -> None:
-        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options, audited_in)
-        self._opening: list[Message] = []
-        self._texts: list[str] = []
 
     async def _prepare(self, options: Info | None) -> None:
         case = self._inner._factory.suite.cases.get((options or {}).get("case", ""))
