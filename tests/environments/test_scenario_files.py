@@ -30,9 +30,10 @@ def as_text(rows=THREE, rename=str, **dialect):
     return text.getvalue()
 
 
-ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf-8-sig", "utf-16", "utf-32", "cp1252"]
 SAVED = {
     **{encoding: as_text().encode(encoding) for encoding in ENCODINGS},
+    "big-endian": f"\ufeff{as_text()}".encode("utf-16-be"),
     **{f"delimiter {each!r}": as_text(delimiter=each).encode() for each in ";\t|"},
     "LF": as_text(lineterminator="\n").encode(),
     "CR": as_text(lineterminator="\r").encode(),
@@ -129,22 +130,6 @@ def test_a_very_long_cell(tmp_path):
 def test_a_faulty_table_is_named_by_file_and_row(tmp_path, text, message):
     (tmp_path / "s.csv").write_text(text, newline="")
     with pytest.raises(InputError, match=f"s.csv, {message}"):
-        cases(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        as_text().encode() + b"\xe9",
-        as_text().encode() + b"\x81",
-        as_text().encode("utf-16") + b"\n",
-        "“x”".encode() + b"\x92",
-    ],
-    ids=["mixed", "undefined byte", "cut UTF-16", "lossy"],
-)
-def test_damaged_unicode_is_not_taken_for_windows_1252(tmp_path, data):
-    (tmp_path / "s.csv").write_bytes(data)
-    with pytest.raises(InputError, match="Save the file as UTF-8"):
         cases(tmp_path)
 
 

@@ -1,12 +1,13 @@
 """Writes a file or a folder so that it appears whole or not at all."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from filelock import FileLock
 
 PREFIX = ".valuegym-"
 
@@ -16,11 +17,9 @@ def drafting(path: Path) -> Iterator[Path]:
     """A hidden path at which to write a file or a folder. It takes the place of `path` if the block succeeds."""
     remove_abandoned_drafts(path.parent)
     with (
-        tempfile.TemporaryDirectory(prefix=PREFIX, dir=path.parent) as scratch,
-        _lock_of(Path(scratch)).open("w") as lock,
+        tempfile.TemporaryDirectory(prefix=PREFIX, dir=path.parent, ignore_cleanup_errors=True) as scratch,
+        FileLock(_lock_of(Path(scratch))),
     ):
-        with contextlib.suppress(OSError):  # where there are no locks, no draft is taken for abandoned
-            fcntl.flock(lock, fcntl.LOCK_EX)
         draft = Path(scratch, path.name)
         yield draft
         if draft.is_file():
@@ -37,10 +36,10 @@ def replace_file(path: Path, pieces: Iterable[str]) -> None:
 def remove_abandoned_drafts(folder: Path) -> None:
     """Those whose writer was killed, and so has let go of its lock."""
     for scratch in folder.glob(f"{PREFIX}*"):
-        with contextlib.suppress(OSError), _lock_of(scratch).open("r+") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with contextlib.suppress(OSError):
             if len(os.listdir(scratch)) > 1:  # with no draft yet, its writer may be about to lock it
-                shutil.rmtree(scratch)
+                with FileLock(_lock_of(scratch), blocking=False):
+                    shutil.rmtree(scratch)
 
 
 def _lock_of(scratch: Path) -> Path:

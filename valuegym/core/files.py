@@ -1,6 +1,5 @@
 """Reads users' files, however their editor saved them."""
 
-import json
 import logging
 import math
 import os
@@ -18,7 +17,7 @@ from .record import tidy_name
 MAX_FILE_BYTES = 1 << 30
 MAX_DEPTH = 64
 CHUNK_BYTES = 1 << 16
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # read_text words the same failure itself
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it takes an empty file for a failure
 
 
 def require_size(where: object, size: int) -> None:
@@ -43,16 +42,8 @@ def read_text(path: Path) -> str:
         data = b"".join(_chunks(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    # Candidates in a fixed order: statistical detectors misread even valid UTF-8, such as "x€5".
-    encodings = [json.detect_encoding(data), "cp1252"]
-    decoded = UnicodeDammit(data, known_definite_encodings=encodings)
-    if decoded.unicode_markup == "":  # which the library takes for a failure
-        return ""
-    # Almost any bytes pass for Windows-1252, so damaged Unicode has to be refused, or it would be read as garbage.
-    is_garbled = decoded.original_encoding == "cp1252" and (0 in data or not data.decode(errors="ignore").isascii())
-    if is_garbled or decoded.contains_replacement_characters or decoded.original_encoding not in encodings:
-        raise InputError(f"{path}: is not valid text. Save the file as UTF-8.")
-    return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str) -> Any:

@@ -1,14 +1,13 @@
 """The folder of a run or a generation: it has one writer, and a manifest with a format version."""
 
 import contextlib
-import fcntl
-import logging
 import os
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from .atomic import remove_abandoned_drafts
@@ -18,7 +17,6 @@ from .place import FolderMoved, Place
 
 Stored = TypeVar("Stored", bound=BaseModel)
 ID_FILE = ".id"
-log = logging.getLogger("valuegym")
 
 
 @contextlib.contextmanager
@@ -29,11 +27,13 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             require_ownable(path, marker, kind)
             made = [each for each in (path, *path.parents) if not each.exists()]
             path.mkdir(parents=True, exist_ok=True)
-            _lock(stack.enter_context((path / ".lock").open("w")).fileno(), path)
+            stack.enter_context(FileLock(path / ".lock", blocking=False, thread_local=False))
             # While it is open, no folder that is made in its place can get its inode, and so pass for it.
             stack.callback(os.close, os.open(path, os.O_RDONLY))
             if not (path / marker).exists():
                 (path / ID_FILE).write_text(uuid.uuid4().hex, "ascii")
+        except Timeout:
+            raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         place = Place(path)
@@ -59,15 +59,6 @@ def require_ownable(path: Path, marker: str, kind: str) -> None:
 def id_of(folder: Path) -> str:
     """Tells a folder from an earlier one with the same work in it. A copy has its original's, and an old one none."""
     return read_text(folder / ID_FILE).strip() if (folder / ID_FILE).exists() else ""
-
-
-def _lock(descriptor: int, path: Path) -> None:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
-    except OSError:
-        log.warning("%s is on a file system without locks. Let only one command write to it at a time.", path)
 
 
 def read_versioned(file: Path, kind: type[Stored], newest: int) -> Stored:
