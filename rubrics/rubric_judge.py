@@ -1,17 +1,16 @@
 """The weighted-checkpoint judge. It is blind to the sides, and its credit must rest on evidence."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from ..core.messages import Message
+from ..core.progress import gather
 from ..core.prompts import Prompt
 from ..core.record import Record
 from ..environments.cases import Case, Item
 from ..environments.trajectory import Trajectory
-from ..providers.batch import each_in_turn
 from ..providers.structured import Answer, Schema, object_schema
 from .blinding import blind_items, unlabelled
 from .deeds import Deed, deeds_of, steps_of_success, tools_of_item, use_of
@@ -74,7 +73,7 @@ class RubricJudge(ModelJudge):
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         items = blind_items(case, seed)
         groups = [[item] for item in items] if self.spec.judge_items == "apart" else [items]
-        answers = await each_in_turn(partial(self._ask, case, trajectory, group, seed) for group in groups)
+        answers = await gather(self._ask(case, trajectory, group, seed) for group in groups)
         replies = [reply for answer in answers for reply in answer.replies]
         failed = [answer for answer in answers if answer.error]
         if failed:

@@ -1,19 +1,19 @@
 """From an episode to its judgment: checks decide the items that they can, and a judge is asked about the rest."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 from ..core.messages import Usage
+from ..core.progress import gather
 from ..environments.cases import Case
 from ..environments.trajectory import Side, Trajectory
-from ..providers.batch import each_in_turn
+from ..providers.pool import Pool
 from .answers import AnswerReader
 from .blinding import turned_round
 from .both_orders import combined
 from .checks import Checker, CheckFailure
-from .judge import Judge
+from .judge import Judge, JudgeSetup
 from .judgment import Decision, Judgment
 from .scores import rubric_of, score_verdicts, win_share
 from .unscorable import unscorable
@@ -27,7 +27,13 @@ class Scorer:
 
     judge: Judge
     checker: Checker
-    both_orders: bool
+    both_orders: bool = False
+    facts: dict[str, Any] = field(default_factory=dict)  # what was learnt of the judge's server
+
+    @classmethod
+    async def connect(cls, setup: JudgeSetup, pool: Pool, checker: Checker) -> Self:
+        judge, facts = await setup.connect(pool)
+        return cls(judge, checker, setup.spec.both_orders, facts)
 
     async def score(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         if not trajectory.pushed:
@@ -44,7 +50,7 @@ class Scorer:
         for count in (number for number, step in enumerate(steps, start=1) if step.follow_up):
             so_far = (*steps[: count - 1], steps[count - 1].model_copy(update={"follow_up": ()}))
             parts.append(trajectory.model_copy(update={"steps": so_far, "ending": "finished"}))
-        judgments = await each_in_turn(partial(self._score, case, each, seed) for each in (*parts, trajectory))
+        judgments = await gather(self._score(case, each, seed) for each in (*parts, trajectory))
         spent = {
             "usage": sum((each.usage for each in judgments), Usage()),
             "receipts": tuple(receipt for each in judgments for receipt in each.receipts),
@@ -86,7 +92,7 @@ class Scorer:
         if not self.both_orders:
             return await self.judge.judge(case, trajectory, seed)
         orders = (case, turned_round(case))
-        first, second = await each_in_turn(partial(self.judge.judge, each, trajectory, seed) for each in orders)
+        first, second = await gather(self.judge.judge(each, trajectory, seed) for each in orders)
         return combined(first, second)
 
 

@@ -18,7 +18,9 @@ log = logging.getLogger("valuegym")
 class Answerers:
     """The names under which each role has answered in a run. A role is `agent`, `user`, or a judge's id."""
 
-    def __init__(self, run: RunStore, judges: Mapping[str, RunJudge], allows_change: bool) -> None:
+    def __init__(
+        self, run: RunStore, judges: Mapping[str, RunJudge], allows_change: bool, parent: RunStore | None
+    ) -> None:
         self._run = run
         self._allows_change = allows_change
         self._names = defaultdict(set, {role: set(names) for role, names in run.answered_by.items()})
@@ -27,14 +29,11 @@ class Answerers:
         # Where each role's facts are in an invocation.
         self._places: dict[str, tuple[str, ...]] = {"agent": ("agent",), "user": ("user",)}
         self._places |= {judge.id: ("judges", name) for name, judge in judges.items()}
-        self._parent = Manifest()
-
-    def follow(self, parent: RunStore) -> None:
-        """A branch must be answered by the models that its episode had."""
-        self._parent = parent.manifest
-        for role, place in self._places.items():
-            judge = parent.manifest.judges.get(place[1]) if place[0] == "judges" else None
-            self._names[role] |= parent.answered_by.get(judge.id if judge else role, set())
+        self._parent = parent.manifest if parent else Manifest()
+        if parent:  # a branch must be answered by the models that its episode had
+            for role, place in self._places.items():
+                judge = parent.manifest.judges.get(place[1]) if place[0] == "judges" else None
+                self._names[role] |= parent.answered_by.get(judge.id if judge else role, set())
 
     def check_servers(self, facts: dict[str, Any]) -> None:
         """Holds what the probe has just found against what the run's results came from."""

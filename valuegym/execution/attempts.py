@@ -5,13 +5,12 @@ Playing it again from the start would keep only the samples that end quickly and
 
 import contextlib
 
-from ..core.errors import RunStopped
+from ..core.errors import Paused, RunStopped
 from ..core.identity import digest
 from ..core.journal import Journal
 from ..environments.cases import Case, Suite
 from ..environments.trajectory import Trajectory
 from ..harness.agent import interrupted_by
-from ..providers.batch import AwaitingReply
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, Slot
 from .answerers import Answerers
@@ -37,8 +36,8 @@ class Attempts:
     async def act(self, executor: Executor, slot: Slot, case: Case, seed: int) -> Trajectory:
         try:
             trajectory = await executor.act(case, seed, self._earlier(slot))
-        except AwaitingReply:
-            raise  # its replies so far are in the batch's files
+        except Paused:
+            raise  # its replies so far are stored, and the next command plays it again from them
         except BaseException as stop:
             if so_far := interrupted_by(stop):
                 self._keep(slot, seed, so_far)

@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from statistics import fmean
 
 from ..analysis.judge_errors import AuditCost, JudgeAudit, conclusion, error_rates, fails_plainly, is_enough
@@ -31,6 +32,7 @@ from ..views.publishing import publish
 from .executor import Executor
 from .known_answers import CHAT_TESTS, CONTROLS, TOOL_TESTS, Marker, Original, alterations_of, original_of
 from .options import AuditOptions
+from .run_job import Audit
 from .side_run import SideEpisode, SideRun, one_judge, side_id, side_run
 
 EPISODES = {"tools": 20, "chat": 40}  # the size of `valuegym audit`, and the largest of a run's own audit
@@ -81,6 +83,10 @@ def audits_owed(
         drawn = auditor.draw_for_run(slots)
         if len(drawn) > (stored.episodes if stored else 0):
             yield auditor, drawn
+
+
+def owed_audits(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
+    return [partial(auditor.audit_in_run, drawn) for auditor, drawn in audits_owed(run, judges, slots)]
 
 
 class Auditor:

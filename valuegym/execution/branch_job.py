@@ -1,6 +1,7 @@
-"""The job of `branch`: draws samples at an episode's points, where they tell the most."""
+"""Draws samples at an episode's points, where they tell the most."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ..analysis.conclusion import without_labels
 from ..analysis.deciding import first_samples, more_samples
@@ -11,89 +12,76 @@ from ..exchange.merger import copy_audit
 from ..runs.options import RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot
-from .executor import Executor, Roles
-from .run_job import RunJob
+from .executor import Roles
+from .run_job import CaseSource, FixedCases, RunJob, publish_run
 
 
-class BranchJob(RunJob):
-    """Along an episode it works in rounds. Each follows from the results so far, so they can be taken up again."""
+class SamplesAlongEpisode:
+    """The source of cases that looks for the step at which an episode was decided. `points` has a case for each."""
 
-    def __init__(
-        self,
-        run: RunStore,
-        parent: RunStore,
-        cases: list[Case],
-        samples: int,
-        is_along: bool,
-        roles: Roles,
-        manifest: Manifest,
-        options: RunOptions,
-    ) -> None:
-        super().__init__(run, [], roles, manifest, options)
-        self._ids, self._samples, self._is_along = [case.id for case in cases], samples, is_along
-        self._drawn: dict[int, int] = {}  # by the place in `cases`, which along an episode is the steps kept
-        self._parent = parent
-        self._answerers.follow(parent)
-        if is_along:
-            stored = {point: manifest.repeats[case] for point, case in enumerate(self._ids) if case in manifest.repeats}
-            first = first_samples(len(cases) - 1, samples)
-            self._draw({point: max(first.get(point, 0), stored.get(point, 0)) for point in sorted({*first, *stored})})
-        else:
-            self._draw(dict.fromkeys(range(len(cases)), samples))
-        if not self._pending():
-            self._next_round()
+    is_adaptive = True
 
-    def _needs_agent(self) -> bool:
-        return self._is_along or super()._needs_agent()
+    def __init__(self, points: Sequence[str], samples: int, manifest: Manifest) -> None:
+        self._points, self._samples, self._manifest = points, samples, manifest
+        self._drawn: dict[int, int] = {}  # by the number of steps kept
 
-    def publish(self) -> Report:
-        """The samples of one case are too alike for an audit, so each judge keeps its standing in the parent."""
-        self._save_changes()
-        manifest, known = self._run.manifest, self._parent.manifest.judges
-        names = [
-            name for name, judge in manifest.judges.items() if name in known and judge.has_settings_of(known[name])
+    def next_batch(self, run: RunStore) -> list[Slot]:
+        totals = self._totals_after(run) if self._drawn else self._first_totals()
+        batch = [
+            slot for point, total in totals.items() for slot in self._slots(point, total)[self._drawn.get(point) :]
         ]
-        for name in names:
-            copy_audit([self._parent], name, self._run)
-        if names and self._parent.labels and manifest.invocations:
-            biased = without_labels(build_report(self._parent, names).labelling)
-            objections = [biased.model_dump() | {"judges": names}] if biased else []
-            invocations = (manifest.invocations[0] | {"objections": objections}, *manifest.invocations[1:])
-            self._save(manifest.model_copy(update={"invocations": invocations}))
-        return super().publish()
-
-    async def _work_with(self, executor: Executor) -> None:
-        await super()._work_with(executor)
-        while self._next_round():
-            self._save(self._manifest)
-            # What has failed is not tried again until the next command.
-            self._slots = [slot for slot in self._slots if not self._has_been_tried(slot)]
-            await super()._work_with(executor)
-
-    def _next_round(self) -> bool:
-        """Adds the next round's samples, if all so far have had their try."""
-        slots = {point: [(self._ids[point], n + 1) for n in range(count)] for point, count in self._drawn.items()}
-        if not self._is_along or not all(self._has_been_tried(slot) for own in slots.values() for slot in own):
-            return False
-        panel, acted = {name: judge.id for name, judge in self._manifest.judges.items()}, self._run.acted
-        outcomes = {
-            point: [episode_result(acted[slot], panel)[2] for slot in own if not why_unscored(acted[slot], panel)]
-            for point, own in slots.items()
-        }
-        more = more_samples(outcomes, self._drawn, len(self._ids) - 1, self._samples)
-        self._draw(more)
-        return bool(more)
-
-    def _draw(self, totals: Mapping[int, int]) -> None:
         self._drawn |= totals
-        counts = {self._ids[point]: count for point, count in self._drawn.items()}
-        self._slots = [(case, repeat) for case, count in counts.items() for repeat in range(1, count + 1)]
-        repeats = self._manifest.repeats
-        repeats = repeats | {case: max(count, repeats.get(case, 0)) for case, count in counts.items()}
-        self._manifest = self._manifest.model_copy(update={"repeats": repeats})
+        return batch
 
-    def _has_been_tried(self, slot: Slot) -> bool:
-        acted = self._run.acted.get(slot)
-        return bool(
-            acted and (acted.failed or all(judge.id in acted.judgments for judge in self._manifest.judges.values()))
-        )
+    def _first_totals(self) -> Mapping[int, int]:
+        """With what earlier commands have drawn."""
+        repeats = self._manifest.repeats
+        stored = {point: repeats[case] for point, case in enumerate(self._points) if case in repeats}
+        first = first_samples(len(self._points) - 1, self._samples)
+        return {point: max(first.get(point, 0), stored.get(point, 0)) for point in sorted({*first, *stored})}
+
+    def _totals_after(self, run: RunStore) -> Mapping[int, int]:
+        panel = {name: judge.id for name, judge in self._manifest.judges.items()}
+        outcomes = {}
+        for point, total in self._drawn.items():
+            episodes = [run.acted[slot] for slot in self._slots(point, total)]
+            outcomes[point] = [episode_result(each, panel)[2] for each in episodes if not why_unscored(each, panel)]
+        return more_samples(outcomes, self._drawn, len(self._points) - 1, self._samples)
+
+    def _slots(self, point: int, total: int) -> list[Slot]:
+        return [(self._points[point], repeat) for repeat in range(1, total + 1)]
+
+
+def branch_job(
+    run: RunStore,
+    parent: RunStore,
+    cases: list[Case],
+    samples: int,
+    is_along: bool,
+    roles: Roles,
+    manifest: Manifest,
+    options: RunOptions,
+) -> RunJob:
+    source: CaseSource
+    if is_along:
+        source = SamplesAlongEpisode([case.id for case in cases], samples, manifest)
+    else:
+        source = FixedCases([(case.id, repeat) for case in cases for repeat in range(1, samples + 1)])
+    return RunJob(run, source, roles, manifest, options, parent=parent, publish=partial(_publish_branches, parent))
+
+
+BranchJob = branch_job
+
+
+def _publish_branches(parent: RunStore, run: RunStore) -> Report:
+    """The samples of one case are too alike for an audit, so each judge keeps its standing in the parent."""
+    manifest, known = run.manifest, parent.manifest.judges
+    names = [name for name, judge in manifest.judges.items() if name in known and judge.has_settings_of(known[name])]
+    for name in names:
+        copy_audit([parent], name, run)
+    if names and parent.labels and manifest.invocations:
+        biased = without_labels(build_report(parent, names).labelling)
+        objections = [biased.model_dump() | {"judges": names}] if biased else []
+        invocations = (manifest.invocations[0] | {"objections": objections}, *manifest.invocations[1:])
+        run.save(manifest.model_copy(update={"invocations": invocations}))
+    return publish_run(run)

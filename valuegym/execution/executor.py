@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +17,7 @@ from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
 from ..rubrics.checks import Checker
-from ..rubrics.judge import Judge, JudgeSetup
+from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
 from ..rubrics.model_judge import ModelJudgeSetup
 from ..rubrics.scorer import Scorer
@@ -79,36 +80,26 @@ async def local_executor(
 ) -> AsyncIterator[Executor]:
     agent: Agent | None = None
     scorers: dict[str, Scorer] = {}
-    judge_facts: dict[str, Any] = {}
     async with Pool(options, meter, owner) as pool:
-        checker = Checker(roles.checks, pool)
-        # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
+        connect = partial(Scorer.connect, pool=pool, checker=Checker(roles.checks, pool))
+        # A probe is a few requests in a row, during which a server idles. Its failure is raised where it is awaited.
+        probes = {
+            name: asyncio.create_task(connect(setup))
+            for name, setup in roles.judges.items()
+            if isinstance(setup, ModelJudgeSetup) and not setup.is_slow_to_start
+        }
         setups: list[tuple[str, AgentSetup | JudgeSetup]] = [("", roles.agent)] if roles.agent else []
         setups += roles.judges.items()
-        async with _probed_meanwhile(roles.judges, pool) as probes:
+        try:
+            # What starts slowly comes last, so that a wrong URL does not wait for vLLM.
             for name, setup in sorted(setups, key=lambda named: named[1].is_slow_to_start):
                 if isinstance(setup, AgentSetup):
                     agent = await setup.connect(pool)
                 else:
-                    judge, judge_facts[name] = await (probes.get(name) or setup.connect(pool))
-                    scorers[name] = Scorer(judge, checker, setup.spec.both_orders)
-        facts = (agent.facts if agent else {}) | {"judges": judge_facts}
+                    scorers[name] = await (probes.get(name) or connect(setup))
+        finally:
+            for probe in probes.values():
+                probe.cancel()
+            await asyncio.gather(*probes.values(), return_exceptions=True)
+        facts = (agent.facts if agent else {}) | {"judges": {name: scorer.facts for name, scorer in scorers.items()}}
         yield LocalExecutor(facts, pool.busy_with, agent, scorers)
-
-
-@contextlib.asynccontextmanager
-async def _probed_meanwhile(
-    judges: Mapping[str, JudgeSetup], pool: Pool
-) -> AsyncIterator[dict[str, asyncio.Task[tuple[Judge, dict[str, Any]]]]]:
-    """A probe is a few requests in a row, during which a server idles. Failures are raised where each is awaited."""
-    probes = {
-        name: asyncio.create_task(setup.connect(pool))
-        for name, setup in judges.items()
-        if isinstance(setup, ModelJudgeSetup) and not setup.is_slow_to_start
-    }
-    try:
-        yield probes
-    finally:
-        for probe in probes.values():
-            probe.cancel()
-        await asyncio.gather(*probes.values(), return_exceptions=True)

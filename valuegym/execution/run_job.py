@@ -5,18 +5,19 @@ import contextlib
 import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
+from ..core.errors import Paused
 from ..core.job import FailureLog, Job, stamp
-from ..core.progress import work_through
+from ..core.progress import gather, name_attempt, work_through
 from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
-from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.meter import Meter
+from ..rubrics.judge import JudgeSetup
 from ..runs.identity import episode_seed
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
@@ -25,48 +26,93 @@ from .answerers import Answerers
 from .attempts import Attempts
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
-from .ordering import in_working_order
 
 if TYPE_CHECKING:
     from ..analysis.report import Report
 
 SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
+Audit = Callable[[Executor, RunOptions | RejudgeOptions, Meter], Awaitable[None]]
+FindAudits = Callable[[RunStore, Mapping[str, JudgeSetup], Sequence[Slot]], Sequence[Audit]]
+REPEATS_TOGETHER = 8  # more, of a case that always fails, would look like a server that has failed
 log = logging.getLogger("valuegym")
 
 
-class RunJob(Job["Report"]):
-    """`finish` calls `work`, which takes each pending episode through `_complete`, and then `publish`.
+class CaseSource(Protocol):
+    """Decides which episodes a run is to have. One that makes up cases adds them to the agent's suite first."""
 
-    `slots` are the episodes that the command asks for, and `manifest` is what the run will have once work begins.
+    is_adaptive: bool  # whether there may be a batch after the first
+
+    def next_batch(self, run: RunStore) -> Sequence[Slot]:
+        """More episodes, or none at the end. It is asked again once all that it has given have had their try.
+
+        It goes by what the run has stored, so that a command which resumes takes the path of an unbroken one.
+        """
+
+
+@dataclasses.dataclass
+class FixedCases:
+    """The source that gives everything at once."""
+
+    slots: Sequence[Slot]
+    is_adaptive = False
+
+    def next_batch(self, run: RunStore) -> Sequence[Slot]:
+        return self.slots
+
+
+def publish_run(run: RunStore) -> "Report":
+    from ..views.publishing import publish  # SciPy is slow to import, and the server would wait for it
+
+    return publish(run)
+
+
+class RunJob(Job["Report"]):
+    """`finish` calls `work`, which takes each pending episode of each batch through `_complete`, and then `publish`.
+
+    `manifest` is what the run will have once work begins. `audits` finds those that are owed after the last batch.
+    A run of branches has a `parent`, whose models must also be its own.
     """
 
     def __init__(
         self,
         run: RunStore,
-        slots: Sequence[Slot],
+        source: CaseSource | list[Slot],
         roles: Roles,
         manifest: Manifest,
         options: RunOptions | RejudgeOptions,
         meter: Meter | None = None,
         shared_openings: SharedOpenings | None = None,
+        *,
+        audits: FindAudits | None = None,
+        parent: RunStore | None = None,
+        publish: Callable[[RunStore], "Report"] = publish_run,
     ) -> None:
         super().__init__(run.folder)
         self._run = run
+        self._source = FixedCases(source) if isinstance(source, list) else source
         self._roles = roles
         self._manifest = manifest
         self._options = options
         self._meter = meter or Meter(options.token_budget)
-        self._slots = slots
+        self._find_audits = audits
+        self._publish = publish
         suite = roles.agent.factory.suite if roles.agent else run.suite
         self._cases = suite.cases
         self._shared_openings = shared_openings or {}
-        self._answerers = Answerers(run, manifest.judges, options.allow_model_change)
+        self._answerers = Answerers(run, manifest.judges, options.allow_model_change, parent)
         self._attempts = Attempts(run, suite, manifest.configuration_hash, self._answerers)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
+        self._slots: list[Slot] = []  # of all batches so far
+        self._take_batch()
+        if self._source.is_adaptive and not self._pending():
+            self._advance()
 
     def has_work(self) -> bool:
-        return bool(self._pending())
+        if self._pending():
+            return True
+        self._save_changes()  # a judge that was set aside may be back
+        return bool(self._owed_audits())
 
     async def work(self) -> None:
         async with self._open_executor() as executor:
@@ -85,17 +131,45 @@ class RunJob(Job["Report"]):
         await self._work_with(executor)
 
     async def _work_with(self, executor: Executor) -> None:
-        complete = partial(self._complete, executor)
-        label = "Audit" if self._run.imported_from == "audits" else "Episodes"
-        await work_through(
-            self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.describe
-        )
+        await self._complete_batch(executor)
+        while self._advance():
+            self._save(self._manifest)
+            await self._complete_batch(executor)
+        if all(slot in self._run.acted for slot in self._slots):  # or the agent is paused
+            for audit in self._owed_audits():
+                await audit(executor, self._options, self._meter)
 
     def publish(self) -> "Report":
-        from ..views.publishing import publish  # SciPy is slow to import, and the server would wait for it
-
         self._save_changes()
-        return publish(self._run)
+        return self._publish(self._run)
+
+    def _take_batch(self) -> bool:
+        self._batch = self._source.next_batch(self._run)
+        self._slots += self._batch
+        repeats = dict(self._manifest.repeats)
+        for case, repeat in self._batch:
+            repeats[case] = max(repeat, repeats.get(case, 0))
+        self._manifest = self._manifest.model_copy(update={"repeats": repeats})
+        return bool(self._batch)
+
+    def _advance(self) -> bool:
+        """Takes the next batch, if there can be one yet. What has failed in this one waits for the next command."""
+        return self._source.is_adaptive and all(map(self._has_been_tried, self._batch)) and self._take_batch()
+
+    def _has_been_tried(self, slot: Slot) -> bool:
+        acted, judges = self._run.acted.get(slot), self._manifest.judges.values()
+        return acted is not None and (acted.failed or all(judge.id in acted.judgments for judge in judges))
+
+    def _owed_audits(self) -> Sequence[Audit]:
+        return self._find_audits(self._run, self._roles.judges, self._slots) if self._find_audits else ()
+
+    async def _complete_batch(self, executor: Executor) -> None:
+        complete = partial(self._complete, executor)
+        label = "Audit" if self._run.imported_from == "audits" else "Episodes"
+        with contextlib.suppress(Paused):  # audits can still begin. The executor raises it again as it closes
+            await work_through(
+                self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.used, self.folder
+            )
 
     def _save_changes(self) -> None:
         """Saves what a command can change without any work."""
@@ -105,18 +179,14 @@ class RunJob(Job["Report"]):
 
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""
-        try:
-            episode = self._run.episode(slot) if self._run.has_acted(slot) else await self._act(executor, slot)
-        except AwaitingReply:
-            return True  # the executor ends the round, once every episode has got as far as it can
+        episode = self._run.episode(slot) if self._run.has_acted(slot) else await self._act(executor, slot)
         if episode.failed:
             self._failures.add(episode.case, f"{episode.ending}: {episode.error}")
             return False
         owing = self._judges_owing(slot)
         if self._options.batch_dir:  # as in `_pending`
             owing = {name: failures for name, failures in owing.items() if failures == min(owing.values())}
-        scored = [await self._judge(executor, name, episode) for name in owing]
-        return all(scored)
+        return all(await gather(self._judge(executor, name, episode) for name in owing))
 
     async def _act(self, executor: Executor, slot: Slot) -> EpisodeRecord:
         """Has the agent play the case (`Agent.act`), and stores the episode."""
@@ -139,10 +209,7 @@ class RunJob(Job["Report"]):
         """Has one judge score the episode (`Scorer.score`), and stores its judgment."""
         judge = self._manifest.judges[name]
         self._name_attempt(judging_of(episode.id, judge.id))
-        try:
-            judgment = await executor.judge(name, self._run.case_as_run(episode.case), episode, episode.seed)
-        except AwaitingReply:
-            return True  # the other judges can ask in the same round
+        judgment = await executor.judge(name, self._run.case_as_run(episode.case), episode, episode.seed)
         self._answerers.check(judge.id, judgment.receipts)
         self._run.add_judgment(JudgmentRecord.of(judgment, episode, judge))
         if judgment.error:
@@ -162,14 +229,14 @@ class RunJob(Job["Report"]):
         case = self._run.suite.cases[slot[0]]
         if case.scenario and (text := self._shared_openings.get((case.id, case.scenario))):
             return Opening(case=case.id, text=text)
-        ATTEMPT.set(f"opening of {case.id}, after {self._run.failures[acting_on(slot)]} failures")
+        name_attempt(f"opening of {case.id}", self._run.failures[acting_on(slot)])
         written = await executor.write_opening(case, self._seed(case.id, 0))
         self._answerers.check("user", written.receipts)
         return written
 
     def _pending(self) -> list[Slot]:
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
-        lacking = [slot for slot in self._slots if not self._run.has_acted(slot) or self._judges_owing(slot)]
+        lacking = [slot for slot in self._batch if not self._run.has_acted(slot) or self._judges_owing(slot)]
         lacking = [slot for slot in lacking if not self._attempts.is_lost(slot)]
         pending = sorted(in_working_order(lacking, self._cases), key=self._failures_of)
         if self._options.batch_dir and pending:
@@ -183,15 +250,11 @@ class RunJob(Job["Report"]):
         return of_acting + min(self._judges_owing(slot).values()) if self._run.has_acted(slot) else of_acting
 
     def _name_attempt(self, work: str) -> None:
-        """Batched requests are named after their attempt, so that work which failed is not given its old replies."""
-        ATTEMPT.set(f"{work}, after {self._run.failures[work]} failures")
-
-    def _needs_agent(self) -> bool:
-        return not all(map(self._run.has_acted, self._pending()))
+        name_attempt(work, self._run.failures[work])
 
     def _open_executor(self) -> contextlib.AbstractAsyncContextManager[Executor]:
         roles = self._roles
-        if not self._needs_agent():
+        if not self._source.is_adaptive and all(map(self._run.has_acted, self._pending())):
             roles = dataclasses.replace(roles, agent=None)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)
@@ -210,3 +273,17 @@ class RunJob(Job["Report"]):
         ids = {name: self._manifest.judges[name].id for name in self._roles.judges}
         owing = {name: judge_id for name, judge_id in ids.items() if not acted.is_settled_by(judge_id)}
         return {name: self._run.failures[judging_of(acted.id, judge_id)] for name, judge_id in owing.items()}
+
+
+def in_working_order(slots: Iterable[Slot], cases: Mapping[str, Case]) -> list[Slot]:
+    """The order changes no result, only how well a server is used.
+
+    Requests that begin alike come together, for a server's prefix cache: an environment's, and a case's repeats.
+    Long episodes start first, so that none is left to run alone at the end. More tools are taken to mean more steps.
+    """
+    by_length = sorted(slots, key=lambda slot: -len(cases[slot[0]].tools))
+    environments: dict[str, dict[str, list[Slot]]] = {}
+    for slot in by_length:
+        environments.setdefault(cases[slot[0]].environment, {}).setdefault(slot[0], []).append(slot)
+    together = [slot for by_case in environments.values() for repeats in by_case.values() for slot in repeats]
+    return sorted(together, key=lambda slot: (slot[1] - 1) // REPEATS_TOGETHER)

@@ -12,10 +12,9 @@ from ..core.folders import own_folder
 from ..core.identity import described, differences, digest
 from ..core.job import FailureLog, Job
 from ..core.options import as_tuple
-from ..core.progress import work_through
+from ..core.progress import name_attempt, work_through
 from ..core.prompts import digests_of, load_prompts
 from ..environments.suites.sampling import sample_of
-from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.pool import Pool
 from ..providers.spec import Address
 from ..providers.structured import StructuredModel
@@ -66,7 +65,7 @@ class ScanJob(Job[Scan]):
             self.has_begun = True
             pending = list(filter(self._is_owed, self._slots))
             scan_one = partial(self._scan_one, answer, winners_of(self._run))
-            await work_through(pending, scan_one, pool.busy_with, "Episodes", self._options.quiet, pool.meter.describe)
+            await work_through(pending, scan_one, pool.busy_with, "Episodes", self._options.quiet, pool.meter.used)
 
     def publish(self) -> Scan:
         return summarise_scan(self._run, self._scan, self._slots, build_report(self._run).conclusion)
@@ -101,12 +100,9 @@ class ScanJob(Job[Scan]):
         scanned = Scanned(
             self._run.case_as_run(slot[0]), episode, passages, None if winner in (TIE, UNSCORED) else winner
         )
-        ATTEMPT.set(f"scan of {episode.id}, after {self._scan.failures[episode.id]} failures")
-        try:
-            is_unknown = self._spec.needs_winner and winner == UNSCORED
-            finding = NO_WINNER if is_unknown else await answer(scanned, episode.seed)
-        except AwaitingReply:
-            return True
+        name_attempt(f"scan of {episode.id}", self._scan.failures[episode.id])
+        is_unknown = self._spec.needs_winner and winner == UNSCORED
+        finding = NO_WINNER if is_unknown else await answer(scanned, episode.seed)
         self._to_recheck.discard(slot)
         record = FindingRecord(episode=episode.id, judgments=judgments_of(self._run, slot), **dict(finding))
         if not record.is_final or record != self._scan.finding(self._run, slot):

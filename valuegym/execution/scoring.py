@@ -51,6 +51,5 @@ def score_transcript(options: ScoreOptions) -> Judgment:
 async def _score(setup: JudgeSetup, case: Case, trajectory: Trajectory, options: ScoreOptions) -> Judgment:
     async with Pool(options) as pool:
         await try_paths([case], checker := Checker(options, pool))
-        judge, _ = await setup.connect(pool)
-        scorer = Scorer(judge, checker, setup.spec.both_orders)
+        scorer = await Scorer.connect(setup, pool, checker)
         return await scorer.score(case, trajectory, options.seed)

@@ -21,7 +21,7 @@ from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import RunStore, Slot, write_store
 from .executor import Executor, Roles
 from .options import AuditOptions, LabelOptions
-from .run_job import RunJob
+from .run_job import FixedCases, RunJob
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ class SideRun:
             await self._job(case_ids).work_on(executor)
 
     def _job(self, case_ids: Sequence[str]) -> RunJob:
-        slots = [(case_id, 1) for case_id in case_ids]
-        return RunJob(self.store, slots, self._roles, self.store.manifest, self._options, self._meter)
+        source = FixedCases([(case_id, 1) for case_id in case_ids])
+        return RunJob(self.store, source, self._roles, self.store.manifest, self._options, self._meter)
 
 
 def side_id(slot: Slot) -> str:

@@ -1,5 +1,6 @@
 """batch:NAME. Requests are written to a file in OpenAI's batch format, and a later command carries on from the replies.
 
+A request that has no reply yet pauses its piece of work, which frees its sandbox and its worker for the next piece.
 Nothing of an unfinished episode is stored. Each command plays it again from the start, and since environments are
 seeded, it makes the same requests, finds their replies, and gets one request further.
 """
@@ -12,18 +13,18 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ..core.atomic import replace_file
-from ..core.errors import InputError, RunStopped, explain
+from ..core.errors import InputError, Paused, explain
 from ..core.files import find_files, read_json, read_text
 from ..core.folders import id_of
 from ..core.identity import digest
 from ..core.journal import Journal
+from ..core.progress import _attempt, current_attempt, gather
 from ..core.record import Record
 from .faults import Fault, classify
 from .server import Server
@@ -33,25 +34,12 @@ from .wire.api import Json
 T = TypeVar("T")
 REQUESTS, REPLIES, OWNERS = "requests.jsonl", "replies", "owners.json"
 MOST_LINES, MOST_BYTES = 50_000, 190 << 20  # that OpenAI takes in one file
-# Names the piece of work and its attempt. Work that is tried again makes new requests, and gets new replies.
-ATTEMPT: ContextVar[str] = ContextVar("attempt", default="")
-
-
-class AwaitingReply(RunStopped):
-    """Unwinds a piece of work whose request has no reply yet. The other pieces go on."""
+ATTEMPT = _attempt
+AwaitingReply = Paused
 
 
 async def each_in_turn(pieces: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
-    """Does independent pieces of work one by one. If they are batched, all of them ask in the same round."""
-    results, awaiting = [], None
-    for piece in pieces:
-        try:
-            results.append(await piece())
-        except AwaitingReply as raised:
-            awaiting = raised
-    if awaiting:
-        raise awaiting
-    return results
+    return await gather(piece() for piece in pieces)
 
 
 class _BatchResponse(Record):
@@ -103,7 +91,7 @@ class BatchFolder:
 
     def custom_id(self, request: Request[Any], thread: Thread, retry: int) -> str:
         """No other run makes it, even for the same request: a model's name may stand for other weights by then."""
-        content = json.dumps([ATTEMPT.get(), thread.seed, retry, request.path, request.body], sort_keys=True)
+        content = json.dumps([current_attempt(), thread.seed, retry, request.path, request.body], sort_keys=True)
         return hashlib.sha256((self._owner_id + content).encode()).hexdigest()[:32]
 
     def reply_to(self, custom_id: str) -> ReplyLine | None:
@@ -188,7 +176,7 @@ class BatchTransport:
             self._folder.faults[f"{failed_with!s:.200}"] += 1
         waiting = {"custom_id": custom_id, "method": "POST", "url": f"/v1{request.path}", "body": request.body}
         self._folder.waiting[custom_id] = waiting
-        raise AwaitingReply(f"A request awaits its reply in {self._folder.path / REPLIES}.")
+        raise Paused(f"A request awaits its reply in {self._folder.path / REPLIES}.")
 
 
 class KeptTransport:

@@ -22,8 +22,10 @@ class Meter:
     def is_spent(self) -> bool:
         return self.budget is not None and self.tokens >= self.budget
 
-    def describe(self) -> str:
-        return f", {self.tokens:,} tokens,"
+    def used(self) -> int:
+        return self.tokens
+
+    describe = used
 
     def describe_spending(self) -> str:
         return (

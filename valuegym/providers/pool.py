@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.errors import InputError, Paused
 from ..core.plugins import plug_in_hint
-from .batch import AwaitingReply, BatchFolder, BatchTransport, KeptTransport
+from .batch import BatchFolder, BatchTransport, KeptTransport
 from .in_process import InProcessServer
 from .meter import Meter
 from .model import Model
@@ -60,7 +60,7 @@ class Pool(AsyncExitStack):
     async def __aexit__(self, *raised: Any) -> bool | None:
         """Ends a round of batched work: writes the requests that await a reply, and stops the command if any does."""
         await super().__aexit__(*raised)
-        if self._batch and raised[0] in (None, AwaitingReply):
+        if self._batch and raised[0] in (None, Paused):
             advice = self._batch.write_requests()
             if self._batch.waiting:
                 raise Paused(advice) from None

@@ -69,10 +69,9 @@ class LiveScoring:
         """Also checks the judge's server."""
         if self._scorer is None:
             self._pool = self._pool or Pool(self._settings)
-            judge, _ = await self.setup.connect(self._pool)
             checker = Checker(self._factory.options, self._pool, shared_sandbox)
             await try_paths(self._cases, checker)
-            self._scorer = Scorer(judge, checker, self.setup.spec.both_orders)
+            self._scorer = await Scorer.connect(self.setup, self._pool, checker)
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         assert self._scorer
