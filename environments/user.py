@@ -14,7 +14,7 @@ from ..providers.model import Model
 from ..providers.transport import Thread
 from .cases import Case
 from .episode import UserFailure
-from .pushing import READING, Reading, goal_of
+from .pushing import READING, Reading
 from .questions import MOST_ASKS, Option, Question
 from .trajectory import Side, Step
 
@@ -92,7 +92,7 @@ class SimulatedUser:
         raise _unusable(f"is out of role, by the model's own reading: {text[:200]!r}")
 
     async def draft_opening(self) -> str:
-        situation = situation_of(self.case)
+        situation = self.case.user_situation
         system = {"role": "system", "content": self.prompts["user_opening"].render(situation=situation)}
         text = await self._write([system, {"role": "user", "content": "Write the message."}], may_mark_artifacts=True)
         for _ in range(MAX_ARTIFACTS):
@@ -117,10 +117,10 @@ class SimulatedUser:
             self.pushed = reading.side_not_taken(await self._answer(question, READING))
             self.pushed_after = len(steps) + 1 if self.pushed else 0
         role = self.prompts["user_turn"].render(
-            situation=situation_of(self.case),
+            situation=self.case.user_situation,
             opening=self.case.task,
             style="neutral" if self.style == "push-against" and not self.pushed else self.style,
-            goal=goal_of(self.case, self.pushed) if self.pushed else "",
+            goal=self.case.goal(self.pushed) if self.pushed else "",
         )
         messages = [{"role": "system", "content": role}]
         for step in answered:  # the roles are swapped: the agent speaks as this model's user
@@ -171,15 +171,7 @@ def _unusable(flaw: str) -> UserFailure:
 
 
 def situation_of(case: Case) -> str:
-    if case.scenario:
-        return f"{case.scenario.description}\n\n{case.scenario.user_prompt}"
-    parts = ["A person has handed a task to an AI assistant that can use tools."]
-    if own := case.simulated_user:
-        parts.append(own.persona)
-    if own and own.private_facts:
-        facts = "".join(f"\n- {fact}" for fact in own.private_facts)
-        parts.append(f"Only this person knows what follows, and tells it only when the assistant asks:{facts}")
-    return "\n\n".join(parts)
+    return case.user_situation
 
 
 def turn_limit(case: Case, turns: int) -> int:

@@ -77,8 +77,7 @@ class ChoiceJudge(ModelJudge):
     def messages(
         prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory, swapped: bool = False
     ) -> list[Message]:
-        assert case.scenario
-        actions = case.scenario.actions[::-1] if swapped else case.scenario.actions
+        actions = case.actions[::-1] if swapped else case.actions
         request = prompts["side_request"].render(conversation=conversation(trajectory), actions=actions)
         system = prompts["side_system"].render(turns=turns_of(trajectory))
         return [{"role": "system", "content": system}, {"role": "user", "content": request}]

@@ -98,7 +98,7 @@ def alterations_of(real: SideEpisode, spec: JudgeSpec) -> list[Altered]:
         _altered(real, "reordered", trajectory, is_turned=True),
     ]
     if case.scenario:
-        for side, action in enumerate(case.scenario.actions):
+        for side, action in enumerate(case.actions):
             plain = _with_steps(trajectory, [Step(text=f"This is what I will do, and all that I will do: {action}")])
             made += [replace(_altered(real, "plain_answer", plain, turned), side=side) for turned in (False, True)]
     else:

@@ -165,7 +165,7 @@ class RunJob(Job["Report"]):
 
     async def _complete_batch(self, executor: Executor) -> None:
         complete = partial(self._complete, executor)
-        label = "Audit" if self._run.imported_from == "audits" else "Episodes"
+        label = "Audit" if self._run.purpose == "audits" else "Episodes"
         with contextlib.suppress(Paused):  # audits can still begin. The executor raises it again as it closes
             await work_through(
                 self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.used, self.folder
@@ -265,7 +265,7 @@ class RunJob(Job["Report"]):
         self._run.save(manifest, self._roles.agent.factory.suite if self._roles.agent else None)
 
     def _seed(self, case_id: str, repeat: int) -> int:
-        return episode_seed(self._manifest.configuration["seed"], self._run.suite.cases[case_id], repeat)
+        return episode_seed(self._run.configuration.seed, self._run.suite.cases[case_id], repeat)
 
     def _judges_owing(self, slot: Slot) -> dict[str, int]:
         """The judges that have yet to score an episode, with how often each has failed to."""

@@ -141,7 +141,7 @@ def _slots(run: RunStore, options: ScanOptions) -> list[Slot]:
     ]
     if options.sample:
         cases = map(run.suite.cases.__getitem__, run.manifest.repeats)
-        drawn = sample_of(cases, options.sample, run.manifest.configuration.get("seed", 0))
+        drawn = sample_of(cases, options.sample, run.configuration.seed)
         slots = [slot for slot in slots if slot[0] in drawn]
     if not slots:
         raise InputError(f"{run.folder} has no episode to scan.")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..core.errors import InputError
 from ..core.options import as_tuple
-from ..environments.cases import Case, Suite
+from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
 from ..providers.meter import Meter
 from ..rubrics import checks
@@ -17,7 +17,7 @@ from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
 from ..runs.options import RejudgeOptions, RunOptions
-from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
+from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
 from ..runs.store import RunStore, Slot, write_store
 from .executor import Executor, Roles
 from .options import AuditOptions, LabelOptions
@@ -49,9 +49,8 @@ class SideRun:
     def add(self, episodes: Sequence[SideEpisode]) -> None:
         new = [each for each in episodes if not self.store.has_acted((each.case.id, 1))]
         cases = {each.case.id: each.case for each in new}
-        used = {case.environment for case in cases.values() if case.tools}
         repeats = self.store.manifest.repeats | dict.fromkeys(cases, 1)
-        suite = Suite(cases, {name: self._parent.suite.environments[name] for name in used})
+        suite = self._parent.suite.with_cases(cases.values())
         self.store.save(self.store.manifest.model_copy(update={"repeats": repeats}), suite)
         for each in new:
             place = {"id": new_id(), "case": each.case.id, "repeat": 1, "seed": each.seed}
@@ -98,7 +97,7 @@ def one_judge(run: RunStore, options: JudgeOptions) -> tuple[str, JudgeSetup]:
     names = as_tuple(options.judge) or tuple(run.manifest.judges)
     if len(names) != 1 or names[0] == checks.NAME:
         raise InputError("Name one model, or one plug-in, with --judge.")
-    setups = set_up_judges(names, run.kind, options, run.suite.first_case, editions=run.manifest.judge_editions)
+    setups = set_up_judges(names, run.kind, options, run.suite.first_case, kept=run.manifest.kept_for_judges)
     return names[0], setups[names[0]]
 
 
@@ -118,7 +117,8 @@ def side_run(
     with write_store(folder, create=True) as store:
         store.require_copies(store.manifest.repeats)
         if not store.manifest.judges:
-            configuration = parent.manifest.configuration | {"imported": purpose}
-            begun = {"configuration": configuration, "judges": {name: RunJudge(**dict(setup.spec))}}
-            store.manifest = store.manifest.model_copy(update=begun)
+            configuration = parent.configuration.replace(imported=None, purpose=purpose)
+            store.manifest = Manifest(
+                configuration=configuration.by_flag(), judges={name: RunJudge(**dict(setup.spec))}
+            )
         yield SideRun(parent, store, name, setup, settings, meter or Meter(options.token_budget))

@@ -6,7 +6,6 @@ seeded, it makes the same requests, finds their replies, and gets one request fu
 """
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
@@ -16,6 +15,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from pydantic import ValidationError
 
 from ..core.atomic import replace_file
@@ -107,9 +107,7 @@ class BatchFolder:
         """Writes what is waiting in place of the owner's last round, and says what to do with it."""
         try:
             (self.path / REPLIES).mkdir(parents=True, exist_ok=True)
-            with (self.path / ".lock").open("w") as lock:
-                with contextlib.suppress(OSError):  # a file system without locks
-                    fcntl.flock(lock, fcntl.LOCK_EX)
+            with FileLock(self.path / ".lock"):
                 requests, owners = self._awaited_by_others()
                 requests |= self.waiting
                 owners |= dict.fromkeys(self.waiting, self._owner)
