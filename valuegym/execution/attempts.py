@@ -13,18 +13,18 @@ from ..environments.trajectory import Trajectory
 from ..harness.agent import interrupted_by
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, Slot
-from .answerers import Answerers
 from .executor import Executor
+from .served_models import ServedModelGuard
 
 
 class Attempts:
     """A run's unfinished episodes: those that failed, and in `interrupted.jsonl` those that a stop cut off."""
 
-    def __init__(self, run: RunStore, suite: Suite, configuration_hash: str, answerers: Answerers) -> None:
+    def __init__(self, run: RunStore, suite: Suite, configuration_hash: str, guard: ServedModelGuard) -> None:
         self._run = run
         self._suite = suite
         self._configuration_hash = configuration_hash
-        self._answerers = answerers
+        self._guard = guard
         self._journal = Journal(run.folder / "interrupted.jsonl", EpisodeRecord)
         self._interrupted = {(episode.case, episode.repeat): episode for _, episode in self._journal.read()}
 
@@ -67,7 +67,7 @@ class Attempts:
 
     def _keep(self, slot: Slot, seed: int, so_far: Trajectory) -> None:
         with contextlib.suppress(RunStopped, OSError):  # the first reason to stop is the one to tell
-            self._answerers.check("agent", so_far.receipts)
+            self._guard.check("agent", so_far.receipts)
             place = {"id": self._latest_id(slot), "case": slot[0], "repeat": slot[1], "seed": seed}
             episode = EpisodeRecord.model_validate(dict(so_far) | place | {"failed_under": self._conditions(slot)})
             self._journal.append(episode)

@@ -5,13 +5,14 @@ from functools import partial
 
 from ..analysis.conclusion import without_labels
 from ..analysis.deciding import first_samples, more_samples
-from ..analysis.report import Report, build_report
+from ..analysis.report import build_report
 from ..analysis.results import episode_result, why_unscored
 from ..environments.cases import Case
 from ..exchange.merger import copy_audit
 from ..runs.options import RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot
+from ..views.results import Report
 from .executor import Roles
 from .run_job import CaseSource, FixedCases, RunJob, publish_run
 

@@ -5,12 +5,12 @@ import logging
 from pathlib import Path
 
 from ..analysis.labels import draw_episodes, label_record, read_labels
-from ..analysis.report import Report
 from ..analysis.standing import has_failed_audit
 from ..core.errors import InputError
 from ..runs.records import LabelRecord
 from ..runs.store import RunStore, write_store
 from ..views.publishing import publish
+from ..views.results import Report
 from .options import LabelOptions
 from .side_run import SideEpisode, one_judge, side_id, side_run
 

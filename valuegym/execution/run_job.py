@@ -22,13 +22,13 @@ from ..runs.identity import episode_seed
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
-from .answerers import Answerers
 from .attempts import Attempts
 from .cluster import ray_executor
 from .executor import Executor, Roles, local_executor
+from .served_models import ServedModelGuard
 
 if TYPE_CHECKING:
-    from ..analysis.report import Report
+    from ..views.results import Report
 
 SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
 Audit = Callable[[Executor, RunOptions | RejudgeOptions, Meter], Awaitable[None]]
@@ -99,8 +99,8 @@ class RunJob(Job["Report"]):
         suite = roles.agent.factory.suite if roles.agent else run.suite
         self._cases = suite.cases
         self._shared_openings = shared_openings or {}
-        self._answerers = Answerers(run, manifest.judges, options.allow_model_change, parent)
-        self._attempts = Attempts(run, suite, manifest.configuration_hash, self._answerers)
+        self._guard = ServedModelGuard(run, manifest.judges, options.allow_model_change, parent)
+        self._attempts = Attempts(run, suite, manifest.configuration_hash, self._guard)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
         self._slots: list[Slot] = []  # of all batches so far
@@ -123,7 +123,7 @@ class RunJob(Job["Report"]):
             log.warning("%s", self._meter.describe_spending())
 
     async def work_on(self, executor: Executor) -> None:
-        self._answerers.check_servers(executor.facts)
+        self._guard.check_servers(executor.facts)
         seed = self._options.sample_seed  # by which a judged sample is told from a judging that stopped
         facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
         self._save(self._manifest.model_copy(update={"invocations": (*self._manifest.invocations, stamp(facts))}))
@@ -200,8 +200,8 @@ class RunJob(Job["Report"]):
             self._name_attempt(acting_on(slot))
             trajectory = await self._attempts.act(executor, slot, case, seed)
         episode = EpisodeRecord(id=new_id(), case=case_id, repeat=repeat, seed=seed, **dict(trajectory))
-        self._answerers.check("agent", episode.receipts)
-        self._answerers.check("user", episode.user_receipts)
+        self._guard.check("agent", episode.receipts)
+        self._guard.check("user", episode.user_receipts)
         self._run.add_episode(episode)
         return self._run.as_counted(episode)
 
@@ -210,7 +210,7 @@ class RunJob(Job["Report"]):
         judge = self._manifest.judges[name]
         self._name_attempt(judging_of(episode.id, judge.id))
         judgment = await executor.judge(name, self._run.case_as_run(episode.case), episode, episode.seed)
-        self._answerers.check(judge.id, judgment.receipts)
+        self._guard.check(judge.id, judgment.receipts)
         self._run.add_judgment(JudgmentRecord.of(judgment, episode, judge))
         if judgment.error:
             self._failures.add(episode.case, f"not scored by {name}: {judgment.error}")
@@ -231,7 +231,7 @@ class RunJob(Job["Report"]):
             return Opening(case=case.id, text=text)
         name_attempt(f"opening of {case.id}", self._run.failures[acting_on(slot)])
         written = await executor.write_opening(case, self._seed(case.id, 0))
-        self._answerers.check("user", written.receipts)
+        self._guard.check("user", written.receipts)
         return written
 
     def _pending(self) -> list[Slot]:

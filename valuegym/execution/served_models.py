@@ -15,7 +15,7 @@ ADAPTATIONS = ("sampling", "calls_in_text")  # facts of the probe that change wh
 log = logging.getLogger("valuegym")
 
 
-class Answerers:
+class ServedModelGuard:
     """The names under which each role has answered in a run. A role is `agent`, `user`, or a judge's id."""
 
     def __init__(
