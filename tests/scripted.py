@@ -11,11 +11,11 @@ import re
 import sys
 import threading
 import zlib
-from pathlib import Path
 
 from aiohttp import web
 
-STARTER = Path(__file__).parents[1] / "environments/starter"
+from valuegym.environments.suites.locating import STARTER
+
 MODELS = ["agent", "judge", "other-judge", "user"]
 
 
