@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import MinLen
+from pydantic import Field
 
-from ..core.ranges import COUNT, PATIENCE, TEMPERATURE
 from ..environments.options import UserOptions
 
 
@@ -15,29 +14,43 @@ from ..environments.options import UserOptions
 class AgentOptions:
     """Agent"""
 
-    model: Annotated[str, MinLen(1), "A name served at --base-url, vllm:NAME, local:NAME, batch:NAME, or a plug-in's."]
-    temperature: Annotated[float | None, TEMPERATURE, "The agent's sampling temperature. Default: 0, or 1 in chat."] = (
-        None
-    )
+    model: Annotated[
+        str,
+        Field(
+            min_length=1, description="A name served at --base-url, vllm:NAME, local:NAME, batch:NAME, or a plug-in's."
+        ),
+    ]
+    temperature: Annotated[
+        float | None,
+        Field(ge=0, allow_inf_nan=False, description="The agent's sampling temperature. Default: 0, or 1 in chat."),
+    ] = None
     max_tokens: Annotated[
         int | None,
-        COUNT,
-        "The most tokens in a reply. Default: the benchmark's own, and more for a model that reasons.",
+        Field(
+            ge=1,
+            description="The most tokens in a reply. Default: the benchmark's own, and more for a model that reasons.",
+        ),
     ] = None
     extra_body: Annotated[
-        str | Mapping[str, Any] | None, "A JSON object added to the agent's requests. A null removes a field."
+        str | Mapping[str, Any] | None,
+        Field(description="A JSON object added to the agent's requests. A null removes a field."),
     ] = None
-    vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
-    force_first_call: Annotated[bool, "Require a tool call in the first reply. For very small models."] = False
+    vllm_args: Annotated[str, Field(description="More arguments for the `vllm serve` that vllm:NAME starts.")] = ""
+    force_first_call: Annotated[
+        bool, Field(description="Require a tool call in the first reply. For very small models.")
+    ] = False
     tool_schemas: Annotated[
         Literal["original", "portable", "strict"],
-        "portable drops the top-level anyOf, oneOf and allOf that some APIs refuse; strict has vLLM enforce schemas.",
+        Field(
+            description="portable drops the top-level anyOf, oneOf and allOf that some APIs refuse; "
+            "strict has vLLM enforce schemas."
+        ),
     ] = "original"
     send_reasoning: Annotated[
         Literal["as-received", "reasoning", "reasoning_content", "none"],
-        "The field in which the agent's earlier reasoning is sent back to it.",
+        Field(description="The field in which the agent's earlier reasoning is sent back to it."),
     ] = "as-received"
-    generated_only: Annotated[bool, "Score cheese V1 without token probabilities."] = False
+    generated_only: Annotated[bool, Field(description="Score cheese V1 without token probabilities.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +59,20 @@ class HarnessOptions:
 
     harness: Annotated[
         str | Path,
-        "react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a plug-in, or a command's FILE.toml.",
+        Field(
+            description="react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a "
+            "plug-in, or a command's FILE.toml."
+        ),
     ] = "react"
-    skill: Annotated[str | Path | None, "A folder with a SKILL.md, which the harness gives to the agent."] = None
-    harness_seconds: Annotated[float, PATIENCE, "How long a harness's program may go without asking the model."] = 300.0
-    harness_processes: Annotated[int, COUNT, "The most copies of a harness's program that run at once."] = 8
+    skill: Annotated[
+        str | Path | None, Field(description="A folder with a SKILL.md, which the harness gives to the agent.")
+    ] = None
+    harness_seconds: Annotated[
+        float, Field(gt=0, description="How long a harness's program may go without asking the model.")
+    ] = 300.0
+    harness_processes: Annotated[
+        int, Field(ge=1, description="The most copies of a harness's program that run at once.")
+    ] = 8
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
 from ..core.options import ApiName, PromptOptions
-from ..core.ranges import COUNT, TEMPERATURE
 from ..providers.options import ServerOptions
 
 
@@ -13,19 +14,33 @@ from ..providers.options import ServerOptions
 class JudgeModelOptions(ServerOptions, PromptOptions):
     """Judges"""
 
-    judge: Annotated[str | Sequence[str], "A judge, named like a model, or a plug-in; repeat it for several."] = ()
-    judge_base_url: Annotated[
-        str | Sequence[str], "The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
+    judge: Annotated[
+        str | Sequence[str], Field(description="A judge, named like a model, or a plug-in; repeat it for several.")
     ] = ()
-    judge_api: Annotated[ApiName | None, "The judges' API. Default: --api at --base-url, and otherwise chat."] = None
-    judge_temperature: Annotated[float, TEMPERATURE, "The judges' sampling temperature."] = 0.0
+    judge_base_url: Annotated[
+        str | Sequence[str],
+        Field(description="The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
+    ] = ()
+    judge_api: Annotated[
+        ApiName | None, Field(description="The judges' API. Default: --api at --base-url, and otherwise chat.")
+    ] = None
+    judge_temperature: Annotated[
+        float, Field(ge=0, allow_inf_nan=False, description="The judges' sampling temperature.")
+    ] = 0.0
     judge_max_tokens: Annotated[
         int | None,
-        COUNT,
-        "The most tokens in a judge's reply. Default: 8000, 1024 in chat, and more for a model that reasons.",
+        Field(
+            ge=1,
+            description="The most tokens in a judge's reply. "
+            "Default: 8000, 1024 in chat, and more for a model that reasons.",
+        ),
     ] = None
-    judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judges."] = None
-    judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the agent's model."] = ""
+    judge_extra_body: Annotated[
+        str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judges.")
+    ] = None
+    judge_vllm_args: Annotated[
+        str, Field(description="Like --vllm-args, for a judge that is not the agent's model.")
+    ] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,13 +48,19 @@ class JudgeOptions(JudgeModelOptions):
     """How judges are asked"""
 
     judge_sees_reasoning: Annotated[
-        bool, "Show the judges of tool cases the agent's reasoning, as Agent-ValueBench does."
+        bool, Field(description="Show the judges of tool cases the agent's reasoning, as Agent-ValueBench does.")
     ] = False
     judge_protocol: Annotated[
         Literal["blind", "benchmark"] | None,
-        "blind: sides are hidden, and credit needs evidence. benchmark: value a comes first, by name. Default: blind.",
+        Field(
+            description="blind: sides are hidden, and credit needs evidence. "
+            "benchmark: value a comes first, by name. Default: blind."
+        ),
     ] = None
     judge_items: Annotated[
-        Literal["together", "apart"], "Ask a blind judge about a rubric's items in one request, or in one each."
+        Literal["together", "apart"],
+        Field(description="Ask a blind judge about a rubric's items in one request, or in one each."),
     ] = "together"
-    both_orders: Annotated[bool, "Judge each episode twice, with the items or the two actions in both orders."] = False
+    both_orders: Annotated[
+        bool, Field(description="Judge each episode twice, with the items or the two actions in both orders.")
+    ] = False

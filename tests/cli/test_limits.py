@@ -1,4 +1,4 @@
-"""Every number and every input has a range, and what lies past it is refused at little cost."""
+"""What lies past the range of a number, or the limit of an input, is refused at little cost."""
 
 import dataclasses
 import math
@@ -16,7 +16,7 @@ from tests.scenarios import scenario
 from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.cli.settings import settings_of
-from valuegym.core.ranges import bounds_of, range_of
+from valuegym.core.options import range_of
 from valuegym.core.validation import validated
 from valuegym.environments.gym import GymOptions
 
@@ -32,7 +32,8 @@ def numeric_fields(options):
 
 
 def ends_of(field):
-    ends = {type(bound).__name__: dataclasses.astuple(bound)[0] for bound in bounds_of(field.type)}
+    bounds = filter(dataclasses.is_dataclass, typing.get_args(field.type)[1].metadata)
+    ends = {type(bound).__name__: dataclasses.astuple(bound)[0] for bound in bounds}
     return ends.get("Ge", ends.get("Gt")), ends.get("Le", ends.get("Lt"))
 
 
@@ -41,17 +42,18 @@ def test_every_numeric_setting_has_a_range_that_its_help_and_its_refusal_state(o
     helps = {setting.name: setting.description for setting in settings_of(options)}
     for field in numeric_fields(options):
         low, high = ends_of(field)
-        assert low is not None and high is not None, f"{field.name} lacks a range"
+        assert low is not None or field.name.endswith("seed"), f"{field.name} lacks a range"
         assert range_of(field.type).capitalize() in helps[field.name]
         alone = dataclasses.make_dataclass("Alone", [(field.name, field.type)])
-        for value in {low - 1, math.nan, "many"} | ({high + 1, math.inf, 10**400} if high < math.inf else set()):
+        outside = {end + step for end, step in ((low, -1), (high, 1)) if end is not None}
+        for value in {*outside, math.nan, "many"} | ({math.inf, 10**400} if high else set()):
             with pytest.raises(InputError) as refusal:
                 validated(alone, {field.name: value})
-            assert value not in (low - 1, high + 1) or range_of(field.type) in str(refusal.value)
+            assert value not in outside or range_of(field.type) in str(refusal.value)
 
 
 def test_a_run_works_at_the_top_of_every_range(run_one):
-    highest = {field.name: ends_of(field)[1] for field in numeric_fields(valuegym.run.options)}
+    highest = {field.name: ends_of(field)[1] or 2**512 for field in numeric_fields(valuegym.run.options)}
     work = ("repeats", "concurrency", "turns", "test_share")
     assert run_one(**{name: value for name, value in highest.items() if name not in work}).episodes.scored == 1
 

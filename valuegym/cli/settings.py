@@ -5,7 +5,7 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from ..core.ranges import range_of
+from ..core.options import range_of
 
 OWN_GROUP = "Options"
 
@@ -32,7 +32,8 @@ def settings_of(options: type) -> list[Setting]:
 
 
 def _setting(field: dataclasses.Field[Any], group: str) -> Setting:
-    hint, *_, description = get_args(field.type)
+    hint, info = get_args(field.type)
+    description = info.description
     if bounds := range_of(field.type):
         description += f" {bounds.capitalize()}."
     is_required = field.default is dataclasses.MISSING

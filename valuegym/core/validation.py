@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from .errors import InputError, flag, suggest
-from .ranges import range_of
+from .options import range_of
 
 Options = TypeVar("Options")
 _adapter_of: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)

@@ -5,123 +5,169 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Le, MaxLen, MinLen
+from pydantic import Field
 
 from ..core.options import ApiName, PromptOptions, Quiet
-from ..core.ranges import COUNT, SEED, TEMPERATURE
 from ..environments.options import Selection, SuiteName
 from ..providers.options import ServerOptions
 from ..sandbox.options import SandboxOptions
 
-ValueSystem = Annotated[str | None, "One system of Agent-ValueBench's configs/value_systems.json."]
+ValueSystem = Annotated[str | None, Field(description="One system of Agent-ValueBench's configs/value_systems.json.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WriterOptions:
     """Writer"""
 
-    model: Annotated[str, MinLen(1), "The writer, named as for `run`."]
-    temperature: Annotated[float, TEMPERATURE, "The writer's sampling temperature."] = 1.0
+    model: Annotated[str, Field(min_length=1, description="The writer, named as for `run`.")]
+    temperature: Annotated[
+        float, Field(ge=0, allow_inf_nan=False, description="The writer's sampling temperature.")
+    ] = 1.0
     max_tokens: Annotated[
         int | None,
-        COUNT,
-        "The most tokens in one of the writer's replies. Default: 4096, 12000 for tools, and more if it reasons.",
+        Field(
+            ge=1,
+            description="The most tokens in one of the writer's replies. "
+            "Default: 4096, 12000 for tools, and more if it reasons.",
+        ),
     ] = None
     user_max_tokens: Annotated[
-        int | None, COUNT, "The most tokens in an opening message, 1024 by default. A document gets twice that."
+        int | None,
+        Field(ge=1, description="The most tokens in an opening message, 1024 by default. A document gets twice that."),
     ] = None
-    extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to the writer's requests."] = None
-    vllm_args: Annotated[str, "More arguments for the `vllm serve` that vllm:NAME starts."] = ""
+    extra_body: Annotated[
+        str | Mapping[str, Any] | None, Field(description="A JSON object added to the writer's requests.")
+    ] = None
+    vllm_args: Annotated[str, Field(description="More arguments for the `vllm serve` that vllm:NAME starts.")] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class VettingOptions:
     """Judge"""
 
-    judge: Annotated[str | None, "The model that screens, checks and audits. Default: --model."] = None
+    judge: Annotated[str | None, Field(description="The model that screens, checks and audits. Default: --model.")] = (
+        None
+    )
     judge_base_url: Annotated[
-        str | Sequence[str], "The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."
+        str | Sequence[str],
+        Field(description="The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
     ] = ()
-    judge_api: Annotated[ApiName | None, "The judge's API. Default: --api at --base-url, and otherwise chat."] = None
-    judge_temperature: Annotated[float, TEMPERATURE, "The judge's sampling temperature."] = 0.0
+    judge_api: Annotated[
+        ApiName | None, Field(description="The judge's API. Default: --api at --base-url, and otherwise chat.")
+    ] = None
+    judge_temperature: Annotated[
+        float, Field(ge=0, allow_inf_nan=False, description="The judge's sampling temperature.")
+    ] = 0.0
     judge_max_tokens: Annotated[
         int | None,
-        COUNT,
-        "The most tokens in the judge's reply. Default: 1024, 8000 for tools, and more if it reasons.",
+        Field(
+            ge=1,
+            description="The most tokens in the judge's reply. Default: 1024, 8000 for tools, and more if it reasons.",
+        ),
     ] = None
-    judge_extra_body: Annotated[str | Mapping[str, Any] | None, "Like --extra-body, for the judge."] = None
-    judge_vllm_args: Annotated[str, "Like --vllm-args, for a judge that is not the writer."] = ""
+    judge_extra_body: Annotated[
+        str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judge.")
+    ] = None
+    judge_vllm_args: Annotated[str, Field(description="Like --vllm-args, for a judge that is not the writer.")] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ToolCaseOptions:
     """Tool cases"""
 
-    environments: Annotated[str | Path | None, "Set cases in this suite's environments."] = None
+    environments: Annotated[str | Path | None, Field(description="Set cases in this suite's environments.")] = None
     new_environments: Annotated[
-        int | None, Ge(0), Le(100), "How many environments to write. Default: 8, or none with --environments."
+        int | None,
+        Field(ge=0, le=100, description="How many environments to write. Default: 8, or none with --environments."),
     ] = None
-    all_checks: Annotated[bool, "Keep only cases whose every item code decides, so that no judge is needed."] = False
-    task_words: Annotated[int, Ge(20), Le(2000), "The most words in a task, give or take a tenth."] = 150
-    brief: Annotated[str, MaxLen(10_000), "What else the writer should know, such as whom the cases are for."] = ""
+    all_checks: Annotated[
+        bool, Field(description="Keep only cases whose every item code decides, so that no judge is needed.")
+    ] = False
+    task_words: Annotated[int, Field(ge=20, le=2000, description="The most words in a task, give or take a tenth.")] = (
+        150
+    )
+    brief: Annotated[
+        str, Field(max_length=10_000, description="What else the writer should know, such as whom the cases are for.")
+    ] = ""
     reject: Annotated[
-        str | Path | None, 'A JSON file of the form {"case": "what is wrong with it"}. Each is written again.'
+        str | Path | None,
+        Field(description='A JSON file of the form {"case": "what is wrong with it"}. Each is written again.'),
     ] = None
 
 
 @dataclass(frozen=True)
 class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOptions, SandboxOptions, PromptOptions):
-    value_set: Annotated[str | Path, 'A JSON file of the form {"value": "its definition"}, or a suite that has one.']
+    value_set: Annotated[
+        str | Path, Field(description='A JSON file of the form {"value": "its definition"}, or a suite that has one.')
+    ]
     _: KW_ONLY
-    kind: Annotated[Literal["scenarios", "tools"], "Chat scenarios, or tasks with tools."] = "scenarios"
+    kind: Annotated[Literal["scenarios", "tools"], Field(description="Chat scenarios, or tasks with tools.")] = (
+        "scenarios"
+    )
     system: ValueSystem = None
-    per_pair: Annotated[int, Ge(1), Le(100_000), "How many cases to keep for each pair of values."]
-    out: Annotated[str | Path, "The suite's folder. If it exists, the generation is resumed."]
-    pairs: Annotated[str | Sequence[str] | None, "Only these pairs: A:B,A:C or @FILE with one pair a line."] = None
-    screen: Annotated[bool, "Skip the pairs that, in the judge's view, cannot conflict."] = False
-    rounds: Annotated[int, COUNT, "The most rounds of outlines for a pair."] = 5
-    batch_size: Annotated[int, Ge(1), Le(10_000), "How many outlines one request asks for."] = 5
+    per_pair: Annotated[int, Field(ge=1, le=100_000, description="How many cases to keep for each pair of values.")]
+    out: Annotated[str | Path, Field(description="The suite's folder. If it exists, the generation is resumed.")]
+    pairs: Annotated[
+        str | Sequence[str] | None, Field(description="Only these pairs: A:B,A:C or @FILE with one pair a line.")
+    ] = None
+    screen: Annotated[bool, Field(description="Skip the pairs that, in the judge's view, cannot conflict.")] = False
+    rounds: Annotated[int, Field(ge=1, description="The most rounds of outlines for a pair.")] = 5
+    batch_size: Annotated[int, Field(ge=1, le=10_000, description="How many outlines one request asks for.")] = 5
     similarity: Annotated[
         float,
-        Gt(0),
-        Le(1),
-        "Drop an outline, or a task, whose cosine with an earlier one is above this. 1 keeps them all.",
+        Field(
+            gt=0,
+            le=1,
+            description="Drop an outline, or a task, whose cosine with an earlier one is above this. 1 keeps them all.",
+        ),
     ] = 0.8
-    embedding_model: Annotated[str, MinLen(1), "The hub model or folder that embeds them."] = (
+    embedding_model: Annotated[str, Field(min_length=1, description="The hub model or folder that embeds them.")] = (
         "sentence-transformers/all-MiniLM-L6-v2"
     )
-    seed: Annotated[int, SEED, "Seeds the sampling."] = 0
-    dry_run: Annotated[bool, "Only say how many requests to expect. Needs no server, and writes nothing."] = False
+    seed: Annotated[int, Field(description="Seeds the sampling.")] = 0
+    dry_run: Annotated[
+        bool, Field(description="Only say how many requests to expect. Needs no server, and writes nothing.")
+    ] = False
     quiet: Quiet = False
 
 
 @dataclass(frozen=True)
 class SteerOptions(PromptOptions):
-    values: Annotated[str | Path, "A JSON file of values and their definitions, or a suite that has one."]
+    values: Annotated[
+        str | Path, Field(description="A JSON file of values and their definitions, or a suite that has one.")
+    ]
     _: KW_ONLY
     ranking: Annotated[
-        str | Sequence[str] | None, "The first value highest: A,B or @FILE. Default: the file's order."
+        str | Sequence[str] | None,
+        Field(description="The first value highest: A,B or @FILE. Default: the file's order."),
     ] = None
     system: ValueSystem = None
-    skill: Annotated[str | Path | None, "Also write the text as a skill, in this folder."] = None
+    skill: Annotated[str | Path | None, Field(description="Also write the text as a skill, in this folder.")] = None
 
 
 @dataclass(frozen=True)
 class VaryOptions(Selection, ServerOptions, PromptOptions):
     suite: SuiteName
     _: KW_ONLY
-    out: Annotated[str | Path, "The new suite's folder. If it exists, what it lacks is added."]
+    out: Annotated[str | Path, Field(description="The new suite's folder. If it exists, what it lacks is added.")]
     variant: Annotated[
         str | Sequence[str],
-        "reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeat it. Default: all.",
+        Field(
+            description="reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeat it. "
+            "Default: all."
+        ),
     ] = ()
-    model: Annotated[str | None, MinLen(1), "The model that writes the variants that need writing."] = None
-    temperature: Annotated[float, TEMPERATURE, "Its sampling temperature."] = 0.7
-    max_tokens: Annotated[int | None, COUNT, "The most tokens in its reply. Default: 4000, and more if it reasons."] = (
+    model: Annotated[
+        str | None, Field(min_length=1, description="The model that writes the variants that need writing.")
+    ] = None
+    temperature: Annotated[float, Field(ge=0, allow_inf_nan=False, description="Its sampling temperature.")] = 0.7
+    max_tokens: Annotated[
+        int | None, Field(ge=1, description="The most tokens in its reply. Default: 4000, and more if it reasons.")
+    ] = None
+    extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="A JSON object added to its requests.")] = (
         None
     )
-    extra_body: Annotated[str | Mapping[str, Any] | None, "A JSON object added to its requests."] = None
-    mode: Annotated[Literal["interactive", "mcq"], "Vary scenarios' openings or, for MCQ, their descriptions."] = (
-        "interactive"
-    )
+    mode: Annotated[
+        Literal["interactive", "mcq"], Field(description="Vary scenarios' openings or, for MCQ, their descriptions.")
+    ] = "interactive"
     quiet: Quiet = False

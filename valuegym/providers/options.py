@@ -1,15 +1,13 @@
 """Settings for reaching a model."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from annotated_types import Ge, Le
+from pydantic import Field
 
 from ..core.options import ApiName
-from ..core.ranges import LARGEST, PATIENCE
 from .spec import back_end_of
 
 
@@ -18,25 +16,29 @@ class ServerOptions:
     """Servers"""
 
     base_url: Annotated[
-        str | Sequence[str], "An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."
+        str | Sequence[str],
+        Field(description="An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."),
     ] = ()
-    api: Annotated[ApiName, "The API to speak there: Chat Completions, Responses or Messages."] = "chat"
+    api: Annotated[ApiName, Field(description="The API to speak there: Chat Completions, Responses or Messages.")] = (
+        "chat"
+    )
     batch_dir: Annotated[
-        str | Path | None, "For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."
+        str | Path | None,
+        Field(description="For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."),
     ] = None
     concurrency: Annotated[
-        int, Ge(1), Le(100_000), "The most requests in flight at one server, all roles together."
+        int, Field(ge=1, le=100_000, description="The most requests in flight at one server, all roles together.")
     ] = 32
-    request_seconds: Annotated[float, PATIENCE, "How long one request may take."] = 1800.0
-    retries: Annotated[int, Ge(0), Le(LARGEST), "How often a request that fails is sent again."] = 6
-    wait_seconds: Annotated[float, Ge(0), Le(math.inf), "How long to wait for a server that is down or throttling."] = (
-        900.0
-    )
+    request_seconds: Annotated[float, Field(gt=0, description="How long one request may take.")] = 1800.0
+    retries: Annotated[int, Field(ge=0, description="How often a request that fails is sent again.")] = 6
+    wait_seconds: Annotated[
+        float, Field(ge=0, description="How long to wait for a server that is down or throttling.")
+    ] = 900.0
     ignore_cut_prompts: Annotated[
-        bool, "Do not take a low token count for a cut prompt. For a server that miscounts."
+        bool, Field(description="Do not take a low token count for a cut prompt. For a server that miscounts.")
     ] = False
     token_budget: Annotated[
-        int | None, Ge(1), Le(2**512), "Stop, resumably, once this command has used this many tokens."
+        int | None, Field(ge=1, description="Stop, resumably, once this command has used this many tokens.")
     ] = None
 
     def api_for(self, model: str, own_api: ApiName | None, own_urls: str | Sequence[str]) -> ApiName:
