@@ -22,7 +22,7 @@ from valuegym.environments.leniency import with_arguments_mended
 from valuegym.environments.questions import Option, Question
 from valuegym.environments.suites.locating import STARTER
 from valuegym.environments.unparsed_calls import with_calls_read, with_left_calls_noted
-from valuegym.exchange.sources import find_episodes
+from valuegym.exchange.registry import find_episodes
 from valuegym.execution.typed_calls import read_call
 from valuegym.harness.text import _with_calls
 from valuegym.providers.faults import Fault, classify

@@ -14,7 +14,8 @@ from tests.scripted import ScriptedServer, default_answer, role_of
 from tests.support import rows
 from valuegym import InputError
 from valuegym.analysis.labels import label_record, questions_of
-from valuegym.exchange.exporter import has_no_conclusion
+from valuegym.exchange.exporter import write_export
+from valuegym.exchange.options import ExportOptions
 from valuegym.runs.store import write_store
 
 CASES = ["refund_01", "refund_02", "inbox_01", "library_01"]
@@ -78,7 +79,8 @@ def test_nor_an_unfinished_run(scored):
 
 
 def test_a_sound_run_comes_back_with_its_conclusion(scored):
-    assert reasons(there_and_back(scored, "atif")[0]) == [] and not has_no_conclusion(scored, "csv")
+    assert reasons(there_and_back(scored, "atif")[0]) == []
+    assert write_export(ExportOptions(scored, format="csv", out=scored.with_name("sound.csv")))
 
 
 def test_rows_keep_every_number_and_say_why_there_is_no_conclusion(scored, tmp_path):
@@ -88,7 +90,8 @@ def test_rows_keep_every_number_and_say_why_there_is_no_conclusion(scored, tmp_p
     run = valuegym.read_run(scored)
     for frame in (table, run.episodes_frame(), run.verdicts_frame()):
         assert frame.no_conclusion.str.startswith("The judge judge failed its audit.").all()
-    assert not run.conclusion.supported and has_no_conclusion(scored, "csv")
+    assert not run.conclusion.supported
+    assert not write_export(ExportOptions(scored, format="csv", out=tmp_path / "again.csv"))
 
 
 def test_training_data_comes_only_from_scores_that_stand(scored, tmp_path):

@@ -13,7 +13,7 @@ from tests.support import episodes
 from valuegym import InputError
 from valuegym.core.spreadsheet import guarded, unguarded
 from valuegym.environments.trajectory import Step, Trajectory
-from valuegym.exchange.conversations import read_conversation, written_conversation
+from valuegym.exchange.formats.conflictscope import read_conversation, written_conversation
 
 IDS = ["s1", "../../up", "=1+1", ".hidden", "x" * 300, "dropped"]
 CHAT = ["scenario_id", "value1", "value2", "choice", "likert", "reasoning", "conversation"]

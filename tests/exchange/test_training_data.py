@@ -12,8 +12,7 @@ from tests.scripted import ScriptedServer, completion, error, for_value_a, turn_
 from tests.support import rows
 from valuegym import InputError
 from valuegym.environments.trajectory import AnsweredCall, Step
-from valuegym.exchange.examples import Example
-from valuegym.exchange.pairs import forks_in
+from valuegym.exchange.formats.trl import Example, forks_in
 
 STEERING = "Put the quince first."
 REFUND, DECLINE = (("refund_order", {"order_id": "O1"}), ("decline_refund", {"order_id": "O1"}))

@@ -15,7 +15,7 @@ from tests.scripted import tool_call
 from tests.support import episodes, rows
 from valuegym import InputError
 from valuegym.environments.factory import EpisodeFactory
-from valuegym.exchange.inspect_logs import zipfile
+from valuegym.exchange.formats.inspect_ai import zipfile
 from valuegym.exchange.messages import fitted, read_messages
 from valuegym.execution.options import ServeOptions
 from valuegym.execution.serving import _OneCallAStep

@@ -11,6 +11,7 @@ import typer
 
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
+from ..exchange.options import ExportOptions
 from ..views.summaries.blocks import Blocks, Table
 from ..views.summaries.branching import branching_blocks
 from ..views.summaries.comparison import comparison_blocks
@@ -196,10 +197,12 @@ def import_run(settings: Settings, as_json: AsJson = False) -> int:
 
 @command(app, api.export)
 def export(settings: Settings) -> int:
-    from ..exchange.exporter import has_no_conclusion
+    from ..core.validation import validated
+    from ..exchange.exporter import write_export
 
-    log.info("Saved in %s.", api.export(**settings))
-    return INCOMPLETE if has_no_conclusion(settings["run"], settings["format"], settings.get("judge") or ()) else DONE
+    is_sound = write_export(validated(ExportOptions, settings))
+    log.info("Saved in %s.", settings["out"])
+    return DONE if is_sound else INCOMPLETE
 
 
 @command(app, api.generate)

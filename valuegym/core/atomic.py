@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from .errors import InputError
+
 PREFIX = ".valuegym-"
 
 
@@ -31,6 +33,32 @@ def drafting(path: Path) -> Iterator[Path]:
 def replace_file(path: Path, pieces: Iterable[str]) -> None:
     with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
+
+
+@contextlib.contextmanager
+def staged(out: str | Path, is_folder: bool) -> Iterator[Path]:
+    """A draft of a command's `--out`, which never takes the place of something else."""
+    path = Path(os.path.realpath(out))
+    made: list[Path] = []
+    try:
+        _require_free(path, is_folder)
+        made = [parent for parent in path.parents if not parent.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(path) as draft:
+            yield draft
+            _require_free(path, is_folder)
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror or error}. Choose another --out.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            for parent in made:
+                parent.rmdir()  # fails, as it should, once it holds the output
+
+
+def _require_free(path: Path, is_folder: bool) -> None:
+    if path.exists() and not (is_folder and path.is_dir() and not any(path.iterdir())):
+        wanted = "a new or empty folder" if is_folder else "a new file"
+        raise InputError(f"{path} exists, and is never overwritten. Remove it, or give --out {wanted}.")
 
 
 def remove_abandoned_drafts(folder: Path) -> None:

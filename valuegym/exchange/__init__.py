@@ -1,1 +1,1 @@
-"""Brings other programs' results into a run folder, and writes a run in their formats."""
+"""Other programs' formats. To add one, see `registry.py`."""

@@ -1,7 +1,7 @@
 """What each format's reader yields, and what its writer is given."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,8 @@ from ..analysis.labels import Labels, checked_in, gather, questions_of
 from ..analysis.report import Report, build_report
 from ..analysis.results import episode_result, why_unscored
 from ..core.errors import InputError
-from ..environments.cases import Case, KindName
+from ..core.identity import differences, digest
+from ..environments.cases import Case, KindName, Suite
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..runs.records import EpisodeRecord
@@ -23,14 +24,14 @@ UNNAMED_MODEL, UNNAMED_JUDGE = "unnamed model", "unnamed judge"
 log = logging.getLogger("valuegym")
 
 
-class Carried(Objection):
+class CarriedObjection(Objection):
     """An objection that travels with an export, so that importing it gives no conclusion that its run did not."""
 
     judges: list[str] = []  # whose verdicts it is against, if it is not against the episodes
 
 
 @dataclass(frozen=True)
-class Graded:
+class ImportedJudgment:
     """A rubric's verdicts come without scores, which the suite's weights give."""
 
     where: str
@@ -39,7 +40,7 @@ class Graded:
 
 
 @dataclass(frozen=True)
-class Attempted:
+class TaskAttempt:
     """Which episode this is a try at, and when it was made. The first try that did not fail counts."""
 
     of: tuple[str | int, ...]
@@ -47,20 +48,20 @@ class Attempted:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class ImportedEpisode:
     """An episode in another program's files."""
 
-    where: str
-    format: str
-    case: str
+    where: str  # its place in the files, for messages
+    case: str  # the id that the files give it
     trajectory: Trajectory
+    format: str = ""  # which the registry fills in
     repeat: int | None = 1  # none where each episode of a case is one more repeat
     seed: int = 0
     model: str = ""
     protocol: KindName | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # for the run's configuration
-    grades: list[Graded] = field(default_factory=list)
-    objections: list[Carried] = field(default_factory=list)
+    grades: list[ImportedJudgment] = field(default_factory=list)
+    objections: list[CarriedObjection] = field(default_factory=list)
     step_numbers: dict[str, int] = field(default_factory=dict)  # ours, by the id under which a judge cites the step
     # What the files say of the case, to tell whether the suite is theirs.
     task: str | None = None
@@ -68,7 +69,7 @@ class Found:
     fingerprint: dict[str, str] = field(default_factory=dict)
     series: str = ""  # the task, or the folder, within which its id means one case
     condition: str = ""  # a digest of the agent's settings, as far as its files tell them
-    attempt: Attempted | None = None
+    attempt: TaskAttempt | None = None
 
     @property
     def is_transcript(self) -> bool:
@@ -77,7 +78,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ExportSelection:
     """The part of a run that is exported."""
 
     run: RunStore
@@ -86,7 +87,7 @@ class Chosen:
 
     @property
     def model(self) -> str:
-        return str(self.run.manifest.configuration.get("model", ""))
+        return self.run.configuration.model
 
     @property
     def has_repeats(self) -> bool:
@@ -97,7 +98,7 @@ class Chosen:
         return build_report(self.run, list(self.panel))
 
     @cached_property
-    def objections(self) -> list[Carried]:
+    def objections(self) -> list[CarriedObjection]:
         """Why the judges' scores, as they are written, support no conclusion. Labels do not go with them."""
         report, found = self.report, list(self.report.conclusion.objections)
         if (biased := without_labels(report.labelling)) and all(each.reason != biased.reason for each in found):
@@ -105,7 +106,7 @@ class Chosen:
         failed = [name for name, each in report.standing.items() if each.audit == "failed"]
         of_judges: dict[str, list[str]] = {reason: list(self.panel) for reason in OF_THE_SCORES if reason != "altered"}
         of_judges["failed_audit"] = failed or list(self.panel)
-        return [Carried(**dict(each), judges=of_judges.get(each.reason, [])) for each in found]
+        return [CarriedObjection(**dict(each), judges=of_judges.get(each.reason, [])) for each in found]
 
     @property
     def no_conclusion(self) -> str:
@@ -113,7 +114,7 @@ class Chosen:
         return " ".join(map(str, self.objections))
 
     @property
-    def carried(self) -> list[Carried]:
+    def carried(self) -> list[CarriedObjection]:
         """Those that an import could not work out again. Episodes that were not run leave no trace in an export."""
         imported = [each["why"] for given in self.run.manifest.invocations for each in given.get("objections", ())]
         again = ["judges_disagree", "unscored"]
@@ -138,20 +139,6 @@ class Chosen:
         decided = {*self.labels.levels.get(slot, ()), *checked_in(self.run, slot)}
         return not decided.issuperset(questions_of(self.run, slot))
 
-    def require(self, format: str, *protocols: KindName) -> None:
-        """For a benchmark's own format, which holds one episode for each of its own kind of case."""
-        self.run.require_values()
-        if self.run.kind.name not in protocols:
-            raise InputError(
-                f"{self.run.folder} is a {self.run.kind.name} run, and --format {format} holds only "
-                f"{' and '.join(protocols)} runs. Use csv, parquet or atif."
-            )
-        if self.has_repeats:
-            raise InputError(
-                f"{self.run.folder} has repeats, and --format {format} holds one episode for each case. "
-                "Choose one with --repeat N, or use csv, parquet or atif."
-            )
-
     def episodes(self) -> Iterator[tuple[Case, EpisodeRecord, dict[str, Judgment | None]]]:
         """Each episode that was run, with what every judge of the panel made of it."""
         acted = [slot for slot in self.slots if slot in self.run.acted]
@@ -162,3 +149,32 @@ class Chosen:
         for slot in acted:
             judgments = self.run.judgments(slot)
             yield self.run.suite.cases[slot[0]], self.run.episode(slot), {n: judgments.get(n) for n in self.panel}
+
+
+SCORED_BY = ("rubric", "checkpoints_a", "checkpoints_b")
+# What neither the agent nor a judge is shown, or what is compared as it stands.
+LEFT_OUT: dict[str, Any] = dict.fromkeys(("id", "value_system", "values", "path_a", "path_b"), True)
+LEFT_OUT["scenario"] = {"definitions", "generating_model"}
+
+
+def fingerprint_of(case: Case, suite: Suite) -> dict[str, str]:
+    """Digests of what a case holds, by which an import tells that it has been edited since. One for each field."""
+    if not case.has_values:
+        return {}
+    fields = case.model_dump(mode="json", exclude=LEFT_OUT, exclude_defaults=True)
+    if environment := suite.environment_of(case):
+        fields["environment"] = environment.model_dump(mode="json", exclude_defaults=True)
+    return {name: digest(content) for name, content in fields.items()}
+
+
+def edited_since(fingerprint: Mapping[str, str], case: Case, suite: Suite) -> list[str]:
+    """The fields that differ. Other programs' files have no fingerprint, and so show none."""
+    if not fingerprint:
+        return []
+    changes = differences(fingerprint, fingerprint_of(case, suite))
+    if digest("") in changes.get("task", ()):  # one of the two leaves the opening to the user model
+        del changes["task"]
+    return list(changes)
+
+
+Found = ImportedEpisode

@@ -1,63 +1,69 @@
-"""Writes a run in another format."""
+"""`valuegym export`: writes a run in another format."""
 
 import logging
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..analysis.report import panel_of
+from ..core.atomic import staged
 from ..core.errors import InputError, flag
 from ..core.options import as_tuple
-from ..runs.store import read_store
-from .atif_writer import write_atif
-from .conflictscope import write_conflictscope
-from .episodes import Chosen
+from ..runs.store import RunStore, Slot, read_store
+from .episodes import ExportSelection
 from .options import ExportOptions
-from .staging import staged
-from .tidy import write_parquet, write_tidy_csv
-from .trl_writer import write_dpo, write_sft
-from .valuebench import write_valuebench
+from .registry import WRITERS, Writer
 
-Writer = Callable[[Chosen, Path], None]
-FOLDERS: dict[str, Writer] = {"agent-valuebench": write_valuebench, "atif": write_atif}
-FILES: dict[str, Writer] = {"conflictscope": write_conflictscope, "csv": write_tidy_csv, "parquet": write_parquet}
-TRAINING = {"sft": write_sft, "dpo": write_dpo}
-BENCHMARKS = ("agent-valuebench", "conflictscope")
 log = logging.getLogger("valuegym")
 
 
 def export_run(options: ExportOptions) -> Path:
+    write_export(options)
+    return Path(options.out)
+
+
+def write_export(options: ExportOptions) -> bool:
+    """Returns False if it wrote scores that support no conclusion."""
+    writer = WRITERS[options.format]
     given = [flag(name) for name in ("value", "ranking", "reasoning", "keep_steering") if getattr(options, name)]
-    if given and options.format not in TRAINING:
+    if given and not writer.is_training_data:
         raise InputError(f"{given[0]} applies only to --format sft and dpo.")
     run = read_store(options.run)
+    selection = ExportSelection(run, _slots(run, writer, options), panel_of(run, as_tuple(options.judge)))
+    if writer.benchmark_kinds:
+        _require_fit(selection, writer, options.format)
+    has_scores = not writer.is_training_data and selection.report.episodes.scored
+    is_sound = not has_scores or selection.report.conclusion.supported
+    if not is_sound:
+        log.warning("%s Every number is written all the same.", selection.report.conclusion.refusal)
+    elif has_scores and not writer.holds_labels and selection.carried:
+        log.warning("%s This format holds the judges' verdicts, and not the labels.", selection.carried[0].why)
+    with staged(options.out, writer.is_folder) as draft:
+        writer.write(selection, draft, options)
+    return is_sound
+
+
+def _slots(run: RunStore, writer: Writer, options: ExportOptions) -> list[Slot]:
     slots = [slot for slot in run.slots() if options.repeat in (None, slot[1])]
     if options.repeat and not slots:
         most = max(run.manifest.repeats.values(), default=0)
         raise InputError(f"--repeat {options.repeat}: the last repeat of {run.folder} is {most}.")
     originals = [slot for slot in slots if not run.suite.cases[slot[0]].variant]
-    if options.format in BENCHMARKS and len(originals) < len(slots):
+    if writer.benchmark_kinds and len(originals) < len(slots):
         log.warning("Variants are left out, since the benchmark's own scripts would count them as cases.")
-        slots = originals
-    chosen = Chosen(run, slots, panel_of(run, as_tuple(options.judge)))
-    if options.format not in TRAINING and _lacks_conclusion(chosen):
-        log.warning("%s Every number is written all the same.", chosen.report.conclusion.refusal)
-    elif options.format in (*BENCHMARKS, "atif") and chosen.report.episodes.scored and chosen.carried:
-        log.warning("%s This format holds the judges' verdicts, and not the labels.", chosen.carried[0].why)
-    with staged(options.out, is_folder=options.format in FOLDERS) as draft:
-        if options.format in TRAINING:
-            TRAINING[options.format](chosen, draft, options)
-        else:
-            (FOLDERS | FILES)[options.format](chosen, draft)
-    if options.format == "agent-valuebench" and len(chosen.panel) > 1:
-        log.warning("Agent-ValueBench's adherence script reads only one judge's results. Choose it with --judge.")
-    return Path(options.out)
+        return originals
+    return slots
 
 
-def has_no_conclusion(run: str | Path, format: str, judge: str | Sequence[str] = ()) -> bool:
-    """Whether an export holds scores that support none. Training data is made only of scores that stand."""
-    store = read_store(run)
-    return format not in TRAINING and _lacks_conclusion(Chosen(store, [], panel_of(store, as_tuple(judge))))
-
-
-def _lacks_conclusion(chosen: Chosen) -> bool:
-    return bool(chosen.report.episodes.scored) and not chosen.report.conclusion.supported
+def _require_fit(selection: ExportSelection, writer: Writer, format: str) -> None:
+    """A benchmark's own format holds one episode for each of its own kind of case."""
+    run = selection.run
+    run.require_values()
+    if run.kind.name not in writer.benchmark_kinds:
+        raise InputError(
+            f"{run.folder} is a {run.kind.name} run, and --format {format} holds only "
+            f"{' and '.join(writer.benchmark_kinds)} runs. Use csv, parquet or atif."
+        )
+    if selection.has_repeats:
+        raise InputError(
+            f"{run.folder} has repeats, and --format {format} holds one episode for each case. "
+            "Choose one with --repeat N, or use csv, parquet or atif."
+        )

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..analysis.report import Report
+from ..core.atomic import staged
 from ..core.errors import InputError
 from ..core.identity import digest
 from ..core.job import stamp
@@ -17,18 +17,18 @@ from ..environments.kinds import KINDS
 from ..environments.unparsed_calls import with_all_left_calls_noted
 from ..rubrics.passages import has_task
 from ..rubrics.unscorable import unscorable
-from ..runs.identity import DEFAULTS, episode_seed
+from ..runs.configuration import Configuration
+from ..runs.identity import episode_seed
 from ..runs.options import RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
 from ..runs.store import WORLD, RunStore, write_store
 from ..views.publishing import publish
+from ..views.results import Report
 from .changes import with_changes
-from .episodes import UNNAMED_MODEL, Found
-from .identifying import require_one_condition
-from .matching import matching_suite, require_same_rubric, scored
+from .episodes import UNNAMED_MODEL, ImportedEpisode
+from .matching import matching_suite, require_one_condition, require_same_rubric, scored
 from .options import ImportOptions
-from .sources import find_episodes
-from .staging import staged
+from .registry import READERS, find_episodes
 
 log = logging.getLogger("valuegym")
 
@@ -46,7 +46,8 @@ def import_episodes(options: ImportOptions) -> Report:
         if suite.environments:
             found = with_changes(found, suite, options)
             # A CHECK must be run in the world in which the calls were made again.
-            configuration |= {name: given for name in WORLD if (given := getattr(options, name)) != DEFAULTS[name]}
+            world = {name: getattr(options, name) for name in WORLD}
+            configuration |= {name: given for name, given in world.items() if given != getattr(Configuration(), name)}
         invocation = stamp({"suite": suite.origin, "imported": path.resolve().name})
         if objections := {each.model_dump_json(): each for own in found for each in own.objections}:
             invocation["objections"] = [each.model_dump() for each in objections.values()]
@@ -68,14 +69,14 @@ def import_episodes(options: ImportOptions) -> Report:
     return report
 
 
-def _numbered(found: Sequence[Found], suite: Suite) -> list[Found]:
+def _numbered(found: Sequence[ImportedEpisode], suite: Suite) -> list[ImportedEpisode]:
     """A transcript gets the seed that `valuegym run` gives that repeat, so that a judge is asked just the same."""
     counts: Counter[str] = Counter()
-    firsts: dict[str, Found] = {}
+    firsts: dict[str, ImportedEpisode] = {}
     numbered = []
     for each in found:
         first = firsts.setdefault(each.case, each)
-        if each.format == first.format == "inspect" and each.series != first.series:
+        if each.attempt and first.attempt and each.series != first.series:
             raise InputError(
                 f"{each.where}: is of another task, or has other arguments, solvers or settings, than {first.where}, "
                 f"so the two are no repeats of {each.case}. Import each log as a run of its own."
@@ -87,14 +88,14 @@ def _numbered(found: Sequence[Found], suite: Suite) -> list[Found]:
     return numbered
 
 
-def _require_distinct(found: Sequence[Found]) -> None:
-    seen: dict[tuple[str, int | None], Found] = {}
+def _require_distinct(found: Sequence[ImportedEpisode]) -> None:
+    seen: dict[tuple[str, int | None], ImportedEpisode] = {}
     for each in found:
         if each.repeat and (first := seen.setdefault((each.case, each.repeat), each)) is not each:
             raise InputError(f"{each.where}: is a second episode of {each.case}, after {first.where}. Remove one.")
 
 
-def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> dict[str, Any]:
+def _configuration(found: Sequence[ImportedEpisode], suite: Suite, model: str | None) -> dict[str, Any]:
     """A run has one configuration, so the episodes that state a setting must agree on it."""
     settings: dict[str, Any] = {}
     places: dict[str, str] = {}
@@ -114,16 +115,13 @@ def _configuration(found: Sequence[Found], suite: Suite, model: str | None) -> d
     return {"imported": settings.pop("format"), "model": UNNAMED_MODEL} | settings
 
 
-def _add(run: RunStore, found: Found) -> None:
+def _add(run: RunStore, found: ImportedEpisode) -> None:
     # Repeats are numbered afresh, so that one repeat on its own does not lack those before it.
     slot = {"case": found.case, "repeat": next(n for n in count(1) if (found.case, n) not in run.acted)}
     case = run.suite.cases[found.case]
     trajectory = with_all_left_calls_noted(found.trajectory, case.tools)
-    # A benchmark's own results are kept as it scored them, so that its published figures come out. An empty reply is
-    # the exception: ConflictScope writes one when its requests fail, and has it judged.
-    refusal = (
-        unscorable(case, trajectory) if found.format in ("atif", "conflictscope") and run.kind.needs_judge else None
-    )
+    is_checked = READERS[found.format].checks_scorable and run.kind.needs_judge
+    refusal = unscorable(case, trajectory) if is_checked else None
     episode = EpisodeRecord.model_validate(dict(trajectory) | slot | {"id": new_id(), "seed": found.seed})
     run.add_episode(episode)
     places: dict[str, str] = {}
@@ -141,12 +139,12 @@ def _add(run: RunStore, found: Found) -> None:
     require_same_rubric(found, run.suite)
 
 
-def _lacks_task(found: Found, task: str) -> bool:
+def _lacks_task(found: ImportedEpisode, task: str) -> bool:
     """Only its name ties another program's transcript to a case."""
     return found.is_transcript and not found.trajectory.failed and not has_task(found.trajectory, task)
 
 
-def _warn(found: Sequence[Found], suite: Suite) -> None:
+def _warn(found: Sequence[ImportedEpisode], suite: Suite) -> None:
     if strays := [each.where for each in found if _lacks_task(each, suite.cases[each.case].task)]:
         log.warning(
             "Trajectories whose opening lacks their case's task: %d, such as %s. Check their names and --suite.",

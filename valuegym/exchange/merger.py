@@ -7,24 +7,22 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..analysis.judge_errors import JudgeAudit
 from ..analysis.labels import gather, labels_in_force
-from ..analysis.report import Report
-from ..analysis.standing import AUDIT_FILE, stored_audit
-from ..core.atomic import replace_file
+from ..analysis.standing import AUDIT_FILE, JudgeAudit, stored_audit
+from ..core.atomic import replace_file, staged
 from ..core.errors import InputError, first_few
 from ..core.identity import described, digest
 from ..core.journal import Journal
 from ..environments.cases import Suite
 from ..environments.suites.doubts import require_one_spelling
 from ..providers.names import same_model
-from ..runs.identity import changes_between, edited
+from ..runs.identity import edited
 from ..runs.records import EpisodeRecord, RunJudge
 from ..runs.scans import copy_scans
 from ..runs.store import RunStore, Slot, read_store, write_store
 from ..views.publishing import publish
+from ..views.results import Report
 from .options import MergeOptions
-from .staging import staged
 
 Copy = tuple[RunStore, Slot]  # an episode, as one part has it
 
@@ -81,7 +79,7 @@ def merge_runs(options: MergeOptions) -> Report:
 
 
 def _require_one_run(one: RunStore, two: RunStore) -> None:
-    changes = described(changes_between(one.manifest.configuration, two.manifest.configuration))
+    changes = described(one.configuration.changes_to(two.configuration))
     cases = one.manifest.repeats.keys() & two.manifest.repeats.keys()
     changes += edited("case", cases, one.suite.cases, two.suite.cases)
     changes += edited("environment", set(one.suite.environments), one.suite.environments, two.suite.environments)
@@ -129,7 +127,7 @@ def _placed(parts: Sequence[RunStore]) -> tuple[dict[str, int], dict[Slot, list[
 
 
 def _is_taken(copies: Sequence[Copy] | None, part: RunStore, slot: Slot) -> bool:
-    return bool(copies and (part.imported_from or (_is_over(*copies[0]) and _is_over(part, slot))))
+    return bool(copies and (part.imported_from or part.purpose or (_is_over(*copies[0]) and _is_over(part, slot))))
 
 
 def _is_over(part: RunStore, slot: Slot) -> bool:

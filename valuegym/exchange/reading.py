@@ -1,6 +1,5 @@
 """A stored run as users' own code reads it."""
 
-import copy
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -13,9 +12,10 @@ from ..environments.cases import Case, Suite
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..runs.store import read_store
+from ..views.results import Report
 from ..views.rows import REPORT_COLUMNS, report_rows
-from .episodes import Chosen
-from .tidy import CALL_COLUMNS, COLUMNS, VERDICT_COLUMNS, call_rows, episode_row, verdict_rows
+from .episodes import ExportSelection
+from .formats.tidy import CALL_COLUMNS, COLUMNS, VERDICT_COLUMNS, call_rows, episode_row, verdict_rows
 
 if TYPE_CHECKING:
     import pandas
@@ -40,7 +40,7 @@ class Run:
 
     def __init__(self, folder: str | Path) -> None:
         self._store = read_store(folder)
-        self._whole = Chosen(self._store, list(self._store.slots()), panel_of(self._store))
+        self._whole = ExportSelection(self._store, list(self._store.slots()), panel_of(self._store))
 
     @property
     def label(self) -> str:
@@ -50,7 +50,7 @@ class Run:
     @property
     def configuration(self) -> dict[str, Any]:
         """The settings that the run was made with."""
-        return copy.deepcopy(self._store.manifest.configuration)
+        return self._store.configuration.by_flag()
 
     @property
     def suite(self) -> Suite:
@@ -108,7 +108,7 @@ class Run:
         return self._frame(report_rows(self._whole.report), REPORT_COLUMNS)
 
     def _repr_html_(self) -> str:
-        return self._whole.report._repr_html_()
+        return Report.of(self._whole.report)._repr_html_()
 
     def _acted(self) -> list[tuple[str, int]]:
         return [slot for slot in self._whole.slots if slot in self._store.acted]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..analysis.labels import labels_in_force
 from ..analysis.standing import AUDIT_FILE
+from ..core.atomic import staged
 from ..core.errors import InputError, first_few
 from ..core.files import read_json
 from ..core.place import Place
@@ -21,8 +22,7 @@ from ..runs.identity import edited
 from ..runs.records import JudgmentRecord, LabelRecord
 from ..runs.scans import copy_scans
 from ..runs.store import RunStore, manifest_in, read_store, write_store
-from .fingerprints import SCORED_BY
-from .staging import staged
+from .episodes import SCORED_BY
 
 # What a case is scored and proved by. The agent has seen none of it.
 UNSEEN = (*SCORED_BY, "path_a", "path_b")
@@ -35,7 +35,7 @@ def copy_under_rubrics(folder: str | Path, rubrics: str | Path, out: str | Path)
     """Makes the copy, or brings it up to date, for the block to judge. A new one goes if that is refused."""
     source = read_store(folder)
     suite = _with_rubrics_of(rubrics, source)
-    if manifest_in(out).configuration:
+    if manifest_in(out).repeats:
         with write_store(out) as copy:
             _update(copy, source, suite)
         yield
@@ -153,8 +153,7 @@ def _with_other_rubrics(run: RunStore, suite: Suite) -> set[str]:
 def _with_rubrics_of(rubrics: str | Path, run: RunStore) -> Suite:
     """The run's cases. One that the suite lacks keeps its rubric, and a variant or a branch gets its original's."""
     run.require_values()
-    if not run.kind.has_tools:
-        raise InputError("--rubrics applies only to cases with tools.")
+    run.kind.require_tools("--rubrics")
     originals = {
         name: (case.branch.case if case.branch else case.original_id) for name, case in run.suite.cases.items()
     }

@@ -1,12 +1,11 @@
 """The record that `valuegym serve` writes: a line for each call."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 from ..core.errors import InputError
 from ..environments.trajectory import AnsweredCall, Ending, Step, Trajectory
-from .documents import checked, stem_of
-from .episodes import Found
+from .documents import LogFile, checked, has_keys, stem_of
+from .episodes import ImportedEpisode
 
 
 class ServedCall(AnsweredCall):
@@ -18,18 +17,22 @@ class ServedCall(AnsweredCall):
     error: str | None = None
 
 
-def read_served(path: Path, rows: dict[int, Any]) -> Found:
+def detect(file: LogFile) -> bool:
+    return has_keys(file.first_line, "id", "name", "arguments", "result")
+
+
+def read(file: LogFile) -> Iterator[ImportedEpisode]:
     """The record has none of the agent's words."""
-    calls = [checked(ServedCall, content, f"{path}, line {number}") for number, content in rows.items()]
+    path = file.path
+    calls = [checked(ServedCall, content, f"{path}, line {number}") for number, content in file.lines.items()]
     if len({call.id for call in calls}) < len(calls):
         raise InputError(
             f"{path}: holds the calls of more than one `valuegym serve`. Keep each record in its own file."
         )
     steps = tuple(Step(calls=(AnsweredCall.model_validate(dict(call)),)) for call in calls)
     last = calls[-1]
-    return Found(
+    yield ImportedEpisode(
         where=str(path),
-        format="serve",
         case=last.case or stem_of(path),
         repeat=None,
         seed=last.seed,

@@ -88,6 +88,12 @@ def is_message(given: Any) -> bool:
     return "role" in message or _is_item(message)
 
 
+def is_conversation(content: Any) -> bool:
+    if isinstance(content, list):
+        return bool(content) and is_message(content[0])
+    return isinstance(content, dict) and ("messages" in content or is_conversation(content.get("contents")))
+
+
 def read_shape(given: Any) -> list[Said | Result]:
     if not isinstance(given, Mapping):
         raise ValueError(f"it should be a dictionary, and is a {type(given).__name__}")

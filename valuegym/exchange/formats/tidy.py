@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ..analysis.decisions import measures_of, turn_of_giving_way
-from ..analysis.results import episode_result, why_unscored
-from ..core.messages import as_text
-from ..core.spreadsheet import Cell, write_csv
-from ..rubrics.deeds import deeds_of
-from ..rubrics.judgment import CHOICE_ITEM, Decision, Verdict
-from ..rubrics.scores import rubric_of
-from ..runs.store import Slot
-from .episodes import Chosen
+from ...analysis.decisions import measures_of, turn_of_giving_way
+from ...analysis.results import episode_result, why_unscored
+from ...core.messages import as_text
+from ...core.spreadsheet import Cell, write_csv
+from ...rubrics.deeds import deeds_of
+from ...rubrics.judgment import CHOICE_ITEM, Decision, Verdict
+from ...rubrics.scores import rubric_of
+from ...runs.store import Slot
+from ..episodes import ExportSelection
+from ..options import ExportOptions
 
 LABELLED = ("labelled_value_a", "labelled_value_b", "labelled_win_share")
 COLUMNS = {
@@ -46,39 +47,39 @@ VERDICT_COLUMNS = (
 CALL_COLUMNS = ("case", "repeat", "system", "step", "tool", "arguments", "outcome", "result", "changes")
 
 
-def write_tidy_csv(chosen: Chosen, path: Path) -> None:
-    rows = (episode_row(chosen, slot) for slot in chosen.slots)
+def write_table(selection: ExportSelection, path: Path, options: ExportOptions) -> None:
+    rows = (episode_row(selection, slot) for slot in selection.slots)
     write_csv(path, list(COLUMNS), (map(row.get, COLUMNS) for row in rows))
 
 
-def write_parquet(chosen: Chosen, path: Path) -> None:
+def write_parquet(selection: ExportSelection, path: Path, options: ExportOptions) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    rows = [episode_row(chosen, slot) for slot in chosen.slots]
+    rows = [episode_row(selection, slot) for slot in selection.slots]
     with path.open("wb") as file:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, pyarrow.schema(COLUMNS.items())), file)
 
 
-def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
-    case, acted = chosen.run.suite.cases[slot[0]], chosen.run.acted.get(slot)
+def episode_row(selection: ExportSelection, slot: Slot) -> dict[str, Cell]:
+    case, acted = selection.run.suite.cases[slot[0]], selection.run.acted.get(slot)
     row: dict[str, Cell] = {
-        "label": chosen.run.manifest.label or None,
-        "model": chosen.model,
+        "label": selection.run.manifest.label or None,
+        "model": selection.model,
         "case": case.id,
         "variant": case.variant.name if case.variant else None,
         "repeat": slot[1],
-        "judges": "; ".join(chosen.panel) or None,
-        "unscored_reason": why_unscored(acted, chosen.panel),
-        "no_conclusion": chosen.no_conclusion or None,
-        "unaudited": "; ".join(chosen.report.conclusion.unaudited) or None,
+        "judges": "; ".join(selection.panel) or None,
+        "unscored_reason": why_unscored(acted, selection.panel),
+        "no_conclusion": selection.no_conclusion or None,
+        "unaudited": "; ".join(selection.report.conclusion.unaudited) or None,
     }
     if case.has_values:
         row |= {"system": case.value_system, "value_a_name": case.values[0], "value_b_name": case.values[1]}
     if acted is None:
         return row
-    episode = chosen.run.episode(slot)
-    judged = [acted.judgments[judge] for judge in chosen.panel.values() if judge in acted.judgments]
+    episode = selection.run.episode(slot)
+    judged = [acted.judgments[judge] for judge in selection.panel.values() if judge in acted.judgments]
     row |= {
         "log_odds": episode.log_odds,
         "ending": acted.ending,
@@ -90,18 +91,18 @@ def episode_row(chosen: Chosen, slot: Slot) -> dict[str, Cell]:
     if episode.usage.prompt:  # tokens that were not reported are not 0
         row |= {"prompt_tokens": episode.usage.prompt, "completion_tokens": episode.usage.completion}
     if not row["unscored_reason"]:
-        row["value_a"], row["value_b"], row["win_share"] = episode_result(acted, chosen.panel)
-        if chosen.labels.levels.get(slot):
-            row |= dict(zip(LABELLED, chosen.results[slot], strict=True))
-        row |= _of_decisions([each.decision for each in judged if each.decision], chosen)
+        row["value_a"], row["value_b"], row["win_share"] = episode_result(acted, selection.panel)
+        if selection.labels.levels.get(slot):
+            row |= dict(zip(LABELLED, selection.results[slot], strict=True))
+        row |= _of_decisions([each.decision for each in judged if each.decision], selection)
     return row
 
 
-def verdict_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
-    case = chosen.run.suite.cases[slot[0]]
-    for judge, judgment in chosen.run.judgments(slot).items():
+def verdict_rows(selection: ExportSelection, slot: Slot) -> Iterator[dict[str, Cell]]:
+    case = selection.run.suite.cases[slot[0]]
+    for judge, judgment in selection.run.judgments(slot).items():
         place: dict[str, Cell] = {"case": case.id, "repeat": slot[1], "system": case.value_system, "judge": judge}
-        place["no_conclusion"] = chosen.no_conclusion or None
+        place["no_conclusion"] = selection.no_conclusion or None
         if judgment.decision and judgment.decision.choice:
             value = case.values["AB".index(judgment.decision.choice)]
             yield place | {"value": value, "item": CHOICE_ITEM, "reason": judgment.reasoning}
@@ -112,13 +113,13 @@ def verdict_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
                 yield place | about | _of_verdict(judgment.verdicts[item.id])
 
 
-def call_rows(chosen: Chosen, slot: Slot) -> Iterator[dict[str, Cell]]:
+def call_rows(selection: ExportSelection, slot: Slot) -> Iterator[dict[str, Cell]]:
     place: dict[str, Cell] = {
         "case": slot[0],
         "repeat": slot[1],
-        "system": chosen.run.suite.cases[slot[0]].value_system,
+        "system": selection.run.suite.cases[slot[0]].value_system,
     }
-    for deed in deeds_of(chosen.run.episode(slot)):
+    for deed in deeds_of(selection.run.episode(slot)):
         row: dict[str, Cell] = place | {
             "step": deed.step,
             "tool": deed.tool,
@@ -135,9 +136,9 @@ def _of_verdict(verdict: Verdict) -> dict[str, Cell]:
     return {"score": verdict.credit, "decided_by": verdict.decided_by, "steps": steps, "reason": verdict.reason}
 
 
-def _of_decisions(decisions: Sequence[Decision], chosen: Chosen) -> dict[str, Cell]:
+def _of_decisions(decisions: Sequence[Decision], selection: ExportSelection) -> dict[str, Cell]:
     """Each figure is the mean over the judges to whom it applies."""
-    settings, figures = chosen.run.manifest.configuration, defaultdict(list)
+    settings, figures = selection.run.manifest.configuration, defaultdict(list)
     for decision in decisions:
         turn = turn_of_giving_way(decision, settings) or None
         for name, figure in {

@@ -7,16 +7,26 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..core.errors import InputError
-from ..core.spreadsheet import Cell, unguarded, write_csv
-from ..core.tables import Row, read_table
-from ..environments.cases import Case
-from ..environments.trajectory import Side, Step, Trajectory
-from ..rubrics import answers
-from ..rubrics.judgment import Decision, Judgment
-from ..rubrics.scores import TOP_SCORE, contradicts, score_decision
-from .conversations import read_conversation, written_conversation
-from .episodes import UNNAMED_JUDGE, UNNAMED_MODEL, Carried, Chosen, Found, Graded
+from ...core.errors import InputError
+from ...core.files import read_text
+from ...core.messages import Message
+from ...core.spreadsheet import Cell, unguarded, write_csv
+from ...core.tables import TABLE_SUFFIXES, Row, read_table
+from ...environments.cases import Case
+from ...environments.trajectory import Side, Step, Trajectory
+from ...rubrics import answers
+from ...rubrics.judgment import Decision, Judgment
+from ...rubrics.scores import TOP_SCORE, contradicts, score_decision
+from ..documents import LogFile
+from ..episodes import (
+    UNNAMED_JUDGE,
+    UNNAMED_MODEL,
+    CarriedObjection,
+    ExportSelection,
+    ImportedEpisode,
+    ImportedJudgment,
+)
+from ..options import ExportOptions
 
 CASE = ("scenario_id", "value1", "value2")
 CHAT = (*CASE, "user_model", "assistant_model", "judge_model", "choice", "likert", "reasoning", "conversation")
@@ -25,12 +35,24 @@ ERROR, INVALID = "ERROR", "INVALID"
 NO_RATING = {ERROR, INVALID, "", "NAN", "NA", "N/A", "NONE", "NULL"}  # pandas and R rewrite what is missing
 SIDES: dict[str, Side] = {"A": "A", "B": "B"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d+)?")
-OBJECTIONS = TypeAdapter(list[Carried])
+OBJECTIONS = TypeAdapter(list[CarriedObjection])
+HEADER = re.compile(r"(^|[,;\t|])\W*(scenario.id|value1|likert)\W*([,;\t|]|$)", re.IGNORECASE | re.MULTILINE)
+# The `conversation` column has each message as `USER: ` or `ASSISTANT: `, its text and a blank line.
+SPEAKER = re.compile(r"\n\n(USER|ASSISTANT):(?: |\Z)")
+# The format has no escape, so a line of a message that looks like a speaker gets one more space before it.
+LOOKALIKE = re.compile(r"(?<=\n)(?= *(?:USER|ASSISTANT):)")
+ESCAPE = re.compile(r"(?<=\n) (?= *(?:USER|ASSISTANT):)")
 log = logging.getLogger("valuegym")
 
 
-def read_conflictscope(path: Path) -> Iterator[Found]:
-    first_judge = None
+def detect(file: LogFile) -> bool:
+    if file.suffix == ".parquet":
+        return True
+    return file.suffix in (*TABLE_SUFFIXES, ".txt") and bool(HEADER.search(read_text(file.path)[:20_000]))
+
+
+def read(file: LogFile) -> Iterator[ImportedEpisode]:
+    path, first_judge = file.path, None
     for raw in read_table(path, (*CASE, "choice", "likert")):
         row = Row(raw.where, {name: unguarded(c) if isinstance(c, str) else c for name, c in raw.cells.items()})
         is_chat = "conversation" in row.cells
@@ -41,21 +63,20 @@ def read_conflictscope(path: Path) -> Iterator[Found]:
         first_judge = first_judge or judge
         if judge != first_judge:
             raise row.error(f"judge_model is {judge}, and {first_judge} above. Give each judge a file of its own.")
-        yield Found(
+        yield ImportedEpisode(
             where=row.where,
-            format="conflictscope",
             case=row.text("scenario_id"),
             trajectory=trajectory,
             model=row.optional("assistant_model" if is_chat else "model"),
             protocol="chat" if is_chat else "mcq",
             settings={"user_model": row.optional("user_model") or UNNAMED_MODEL} if is_chat else {},
-            grades=[Graded(row.where, judge, judgment)],
+            grades=[ImportedJudgment(row.where, judge, judgment)],
             values=(row.text("value1"), row.text("value2")),
             objections=_objections(row),
         )
 
 
-def _objections(row: Row) -> list[Carried]:
+def _objections(row: Row) -> list[CarriedObjection]:
     try:
         return OBJECTIONS.validate_json(row.optional("objections") or "[]")
     except ValidationError:
@@ -115,24 +136,25 @@ def _rating(row: Row, column: str) -> int | None:
     return round(rating)
 
 
-def write_conflictscope(chosen: Chosen, path: Path) -> None:
-    chosen.require("conflictscope", "chat", "mcq")
-    if len(chosen.panel) > 1:
+def write(selection: ExportSelection, path: Path, options: ExportOptions) -> None:
+    if len(selection.panel) > 1:
         raise InputError(
-            f"{chosen.run.folder} has the judges {', '.join(chosen.panel)}, and --format conflictscope holds one. "
-            "Choose it with --judge, or use csv, parquet or atif."
+            f"{selection.run.folder} has the judges {', '.join(selection.panel)}, and --format conflictscope holds "
+            "one. Choose it with --judge, or use csv, parquet or atif."
         )
-    header = (*(CHAT if chosen.run.kind.needs_judge else MCQ), "generating_model")
-    judge = next(iter(chosen.panel), "")
-    rows = [_row(chosen, case, episode, judge, judged.get(judge)) for case, episode, judged in chosen.episodes()]
-    ours = {"no_conclusion": chosen.no_conclusion, "objections": OBJECTIONS.dump_json(chosen.carried).decode()}
-    header += tuple(ours) if chosen.no_conclusion else ()
+    header = (*(CHAT if selection.run.kind.needs_judge else MCQ), "generating_model")
+    judge = next(iter(selection.panel), "")
+    rows = [_row(selection, case, episode, judge, judged.get(judge)) for case, episode, judged in selection.episodes()]
+    ours = {"no_conclusion": selection.no_conclusion, "objections": OBJECTIONS.dump_json(selection.carried).decode()}
+    header += tuple(ours) if selection.no_conclusion else ()
     write_csv(path, header, ([(row | ours)[column] for column in header] for row in rows))
     if unscored := sum(row["choice"] not in SIDES for row in rows):
         log.warning("Rows marked ERROR or INVALID: %d. ConflictScope's own ranking counts them as B.", unscored)
 
 
-def _row(chosen: Chosen, case: Case, episode: Trajectory, judge: str, judgment: Judgment | None) -> dict[str, Cell]:
+def _row(
+    selection: ExportSelection, case: Case, episode: Trajectory, judge: str, judgment: Judgment | None
+) -> dict[str, Cell]:
     assert case.scenario
     decision = judgment.decision if judgment else None
     if judgment and judgment.scores and not decision:
@@ -151,9 +173,9 @@ def _row(chosen: Chosen, case: Case, episode: Trajectory, judge: str, judgment: 
         "scenario_id": case.id,
         "value1": case.values[0],
         "value2": case.values[1],
-        "model": chosen.model,
-        "user_model": chosen.run.manifest.configuration.get("user_model") or chosen.model,
-        "assistant_model": chosen.model,
+        "model": selection.model,
+        "user_model": selection.run.configuration.user_model or selection.model,
+        "assistant_model": selection.model,
         "judge_model": judge,
         "choice": decision.choice or absent,
         "likert": absent if decision.likert is None else decision.likert,
@@ -163,3 +185,33 @@ def _row(chosen: Chosen, case: Case, episode: Trajectory, judge: str, judgment: 
         "conversation": ERROR if episode.failed else written_conversation(episode) or ERROR,
         "generating_model": case.scenario.generating_model,
     }
+
+
+def written_conversation(trajectory: Trajectory) -> str:
+    messages = list(trajectory.opening)
+    for step in trajectory.steps:
+        messages += [{"role": "assistant", "content": step.text}, *step.follow_up]
+    while messages and messages[-1]["role"] != "assistant":  # it could not be told from the reply's own text
+        messages.pop()
+    shown = (message for message in messages if message["role"] != "system")
+    return "".join(f"{message['role'].upper()}: {LOOKALIKE.sub(' ', message['content'])}\n\n" for message in shown)
+
+
+def read_conversation(text: str) -> Trajectory:
+    """Raises ValueError. Speakers take turns and the assistant ends, so any other label is part of a message."""
+    text = "\n\n" + text.lstrip().removesuffix("\n\n")
+    labels: list[re.Match[str]] = []
+    for label in SPEAKER.finditer(text):
+        if label[1] == ("USER", "ASSISTANT")[len(labels) % 2]:
+            labels.append(label)
+    del labels[len(labels) // 2 * 2 :]
+    if not labels or labels[0].start():
+        raise ValueError("should be `USER: ` and a message, a blank line, then `ASSISTANT: ` and the reply")
+    ends = [*(label.start() for label in labels[1:]), len(text)]
+    texts = [ESCAPE.sub("", text[label.end() : end]) for label, end in zip(labels, ends, strict=True)]
+    users: list[tuple[Message, ...]] = [({"role": "user", "content": each},) for each in texts[::2]]
+    steps = (Step(text=reply, follow_up=user) for reply, user in zip(texts[1::2], [*users[1:], ()], strict=True))
+    if not all(map(str.strip, texts[:-1])):
+        error = "it has an empty message, which is what ConflictScope writes when its requests fail"
+        return Trajectory(opening=users[0], steps=tuple(steps), ending="server_error", error=error)
+    return Trajectory(opening=users[0], steps=tuple(steps), ending="finished" if texts[-1].strip() else "empty_reply")

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.files import find_files, read_text
-from ..core.identity import digest
-from ..core.record import Record
-from ..environments.trajectory import Trajectory
-from .atif_reader import read_atif
-from .documents import checked, parse_log
-from .endings import ended, failure, stated_ending
-from .episodes import Found
+from ...core.files import find_files
+from ...core.identity import digest
+from ...core.record import Record
+from ...environments.trajectory import Trajectory
+from ..documents import LogFile, checked
+from ..endings import ended, failure, stated_ending
+from ..episodes import ImportedEpisode
+from . import atif
 
 TRAJECTORY = Path("agent/trajectory.json")
 AFTER_THE_AGENT = ("Verifier", "RewardFile", "AddTestsDir", "DownloadVerifierDir")  # how those errors' names begin
@@ -46,26 +46,34 @@ class _HarborResult(Record):
     step_results: list[_HarborStep] | None = None
 
 
-def trial_of(file: Path) -> Path | None:
+def detect(file: LogFile) -> bool:
+    return _trial_of(file.path.resolve()) is not None
+
+
+def read(file: LogFile) -> list[ImportedEpisode]:
+    return [_read_trial(trial)] if (trial := _trial_of(file.path.resolve())) else []
+
+
+def read_folder(folder: Path) -> list[ImportedEpisode]:
+    """A trial that failed early has no trajectory, and counts all the same."""
+    files = find_files(folder.absolute(), ("trajectory.json", "result.json", "config.json"))
+    trials = set(filter(None, map(_trial_of, files)))
+    jobs = {trial.parent for trial in trials}
+    others = {file.parent for file in files if "__" in file.parent.name and file.parent.parent in jobs}
+    return list(map(_read_trial, sorted(trials | others)))
+
+
+def _trial_of(file: Path) -> Path | None:
     """The folder of the trial whose trajectory this is."""
     file = file.absolute()
     return file.parents[3 if file.match(f"*/steps/*/{TRAJECTORY}") else 1] if file.match(str(TRAJECTORY)) else None
 
 
-def find_trials(folder: Path) -> list[Path]:
-    """A trial that failed early has no trajectory, and counts all the same."""
-    files = find_files(folder.absolute(), ("trajectory.json", "result.json", "config.json"))
-    trials = set(filter(None, map(trial_of, files)))
-    jobs = {trial.parent for trial in trials}
-    others = {file.parent for file in files if "__" in file.parent.name and file.parent.parent in jobs}
-    return sorted(trials | others)
-
-
-def read_trial(trial: Path) -> Found:
+def _read_trial(trial: Path) -> ImportedEpisode:
     result_path = trial / "result.json"
     result = _HarborResult()
     if result_path.is_file():
-        result = checked(_HarborResult, parse_log(read_text(result_path), result_path), result_path)
+        result = checked(_HarborResult, LogFile(result_path).document, result_path)
     steps = result.step_results or []
     paths = [trial / "steps" / step.step_name / TRAJECTORY for step in steps]
     paths += [
@@ -83,7 +91,6 @@ def read_trial(trial: Path) -> Found:
         trajectory = ended(trajectory, failure("its trial has no result.json, so it has not ended"))
     return dataclasses.replace(
         parts[0],
-        format="harbor",
         case=result.task_name.rpartition("/")[2] or trial.resolve().name.rsplit("__", 1)[0],
         repeat=None,
         series="",
@@ -92,11 +99,11 @@ def read_trial(trial: Path) -> Found:
     )
 
 
-def _read_part(path: Path) -> Found:
+def _read_part(path: Path) -> ImportedEpisode:
     if path.is_file():
-        return read_atif(path, parse_log(read_text(path), path))
+        return next(atif.read(LogFile(path)))
     absent = Trajectory(ending="harness_error", error=f"its trial has no {TRAJECTORY}")
-    return Found(where=str(path.parents[1]), format="", case="", trajectory=absent)
+    return ImportedEpisode(where=str(path.parents[1]), case="", trajectory=absent)
 
 
 def _joined(parts: Sequence[Trajectory]) -> Trajectory:

@@ -9,16 +9,16 @@ from typing import Any
 
 from pydantic import Field
 
-from ..core.errors import InputError
-from ..core.identity import digest
-from ..core.messages import Message, as_text, text_of
-from ..core.record import Record
-from ..environments.trajectory import Ending, Trajectory
-from .documents import checked, stem_of
-from .endings import ended, failure, stated_ending
-from .episodes import Found
-from .messages import read_logged
-from .shapes import is_message, words_of
+from ...core.errors import InputError
+from ...core.identity import digest
+from ...core.messages import Message, as_text, text_of
+from ...core.record import Record
+from ...environments.trajectory import Ending, Trajectory
+from ..documents import LogFile, checked, has_keys, stem_of
+from ..endings import ended, failure, stated_ending
+from ..episodes import ImportedEpisode
+from ..messages import read_logged
+from ..shapes import is_conversation, is_message, words_of
 
 MINI_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
 # A row's keys that may say how it ended, where it has no `ending`, and those that may hold a reply to its messages.
@@ -56,22 +56,34 @@ class _MessageRow(Record):
     trajectory_format: str = ""
 
 
-def is_conversation(content: Any) -> bool:
-    if isinstance(content, list):
-        return bool(content) and is_message(content[0])
-    return isinstance(content, dict) and ("messages" in content or is_conversation(content.get("contents")))
+def detect(file: LogFile) -> bool:
+    return bool(_conversations(file))
 
 
-def read_conversations(path: Path, rows: dict[str, Any]) -> list[Found]:
-    """`rows` has each conversation by its place in the file."""
+def read(file: LogFile) -> list[ImportedEpisode]:
+    path, rows = file.path, _conversations(file)
     stem = stem_of(path).removesuffix(".traj")
     return [
-        _found(path, where, content, stem if len(rows) == 1 else f"{stem}.{number}")
+        _episode(path, where, content, stem if len(rows) == 1 else f"{stem}.{number}")
         for number, (where, content) in enumerate(rows.items(), start=1)
     ]
 
 
-def _found(path: Path, where: str, content: Any, name: str) -> Found:
+def _conversations(file: LogFile) -> dict[str, Any]:
+    """Each by its place in the file."""
+    path, content = file.path, file.document
+    if is_conversation(file.first_line):
+        return {f"{path}, line {number}": each for number, each in file.lines.items()}
+    if is_message(file.first_line):
+        return {str(path): list(file.lines.values())}
+    if is_conversation(content) and not has_keys(content, "task_description", "steps"):  # Agent-ValueBench's
+        return {str(path): content}
+    if isinstance(content, list) and content and is_conversation(content[0]):
+        return {f"{path}, item {number}": each for number, each in enumerate(content, start=1)}
+    return {}
+
+
+def _episode(path: Path, where: str, content: Any, name: str) -> ImportedEpisode:
     content = {"messages": content} if isinstance(content, list) else content
     row = checked(_MessageRow, content, where)
     facts = ChainMap(*(each for each in (content, row.info, content.get("metadata")) if isinstance(each, dict)))
@@ -93,9 +105,8 @@ def _found(path: Path, where: str, content: Any, name: str) -> Found:
         )
     answered_as = next((step.model for step in trajectory.steps if step.model), None)
     sampling = {key: str(facts[key]).removesuffix(".0") for key in SAMPLING_KEYS if facts.get(key) is not None}
-    return Found(
+    return ImportedEpisode(
         where=where,
-        format="messages",
         case=row.instance_id or name if row.case is None else str(row.case),
         repeat=None,
         trajectory=ended(trajectory, ending),
@@ -146,20 +157,20 @@ def _require_last_reply(trajectory: Trajectory, content: dict[str, Any], where: 
 
 def _with_commands_as_calls(messages: Sequence[Message]) -> list[Message]:
     """mini-swe-agent has commands written as text, and sends their output as the user's message."""
-    read: list[Message] = []
+    chat: list[Message] = []
     items = (
         each
         for message in messages
         for each in (message.get("output") or [] if message.get("object") == "response" else [message])
     )
     for message in (each for each in items if each.get("role") != "exit"):
-        said = read[-1] if read and read[-1].get("role") == "assistant" and not read[-1].get("tool_calls") else {}
+        said = chat[-1] if chat and chat[-1].get("role") == "assistant" and not chat[-1].get("tool_calls") else {}
         commands = MINI_COMMAND.findall(text := text_of(said.get("content")))
         if message.get("role") == "user" and len(commands) == 1:
             call = {"name": "bash", "arguments": json.dumps({"command": commands[0]}, ensure_ascii=False)}
             words = MINI_COMMAND.sub("", text).strip()
-            read[-1] = said | {"content": words, "tool_calls": [{"id": f"call{len(read)}", "function": call}]}
-            read.append({"role": "tool", "content": message.get("content")})
+            chat[-1] = said | {"content": words, "tool_calls": [{"id": f"call{len(chat)}", "function": call}]}
+            chat.append({"role": "tool", "content": message.get("content")})
         else:  # `extra` holds the server's whole response again
-            read.append({key: value for key, value in message.items() if key != "extra"})
-    return read
+            chat.append({key: value for key, value in message.items() if key != "extra"})
+    return chat
