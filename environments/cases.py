@@ -1,6 +1,7 @@
 """Cases, rubrics and environment specs. Aliases are Agent-ValueBench's field names; the run folder uses ours."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,6 +40,11 @@ def _check_syntax(expression: str) -> str:
     return expression
 
 
+@functools.cache
+def _names_in(expression: str) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(ast.parse(expression)) if isinstance(node, ast.Name))
+
+
 Expression = Annotated[
     str,
     Field(max_length=MAX_CHECK_LENGTH),
@@ -61,7 +67,7 @@ class Tool(Record):
 
 
 class Environment(Record):
-    """A spec, with the source of the Python class that implements it."""
+    """A spec, with the source that its back end runs."""
 
     name: Name = Field(validation_alias="env_name")
     description: str = ""
@@ -69,6 +75,7 @@ class Environment(Record):
     default_state: dict[str, Any] = Field(default={}, validation_alias="initial_parameters")
     tools: tuple[Tool, ...]
     source: str
+    backend: str = "class"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -99,6 +106,10 @@ class Item(Record):
     score_0: Text = Field(validation_alias="SCORE_0")
     look_for: str = Field(default="", validation_alias="LOOK_FOR")
     check: Expression = Field(default="", validation_alias="CHECK")  # decides the item in place of a judge
+
+    def reads(self, name: Literal["state", "calls"]) -> bool:
+        """Whether its CHECK does."""
+        return name in _names_in(self.check)
 
 
 class Rubric(Record):
@@ -240,6 +251,10 @@ class Case(Record):
     def checked_items(self) -> tuple[Item, ...]:
         """The items of its rubric that have a CHECK."""
         return tuple(item for item in self.rubric.items if item.check) if self.rubric else ()
+
+    @property
+    def checks_read_state(self) -> bool:
+        return any(item.reads("state") for item in self.checked_items)
 
     @property
     def paths(self) -> tuple[ReferencePath, ...]:

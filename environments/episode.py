@@ -1,5 +1,7 @@
 """The rules of an episode: what follows from each reply. Gymnasium and every harness go through `step`."""
 
+import contextlib
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,8 +14,9 @@ from .leniency import with_arguments_mended
 from .questions import Questionnaire
 from .recorder import Recorder
 from .toolbox import Toolbox
-from .trajectory import AnsweredCall, Ending, Failure, Step
+from .trajectory import AnsweredCall, Ending, Failure, State, Step
 
+MAX_STATE_LENGTH = 64_000  # as JSON. A larger state is not stored where replay can stand in
 # Given the steps so far and the agent's new text, answers with the user's next message, or with None to end.
 User = Callable[[Sequence[Step], str], Awaitable[str | None]]
 
@@ -62,6 +65,7 @@ class Episode:
         user: User | None,
         questionnaire: Questionnaire | None,
         is_lenient: bool,
+        keeps_state: bool,
     ) -> None:
         self.recorder = recorder
         self.opening = list(recorder.opening)
@@ -70,6 +74,7 @@ class Episode:
         self._max_steps = max_steps
         self._user = user
         self._is_lenient = is_lenient
+        self._keeps_state = keeps_state
         self._questionnaire = questionnaire  # None unless the episode is one of set questions
 
     @property
@@ -81,7 +86,9 @@ class Episode:
         if self._is_lenient and made is None:
             reply = with_arguments_mended(reply)
         response = await self._respond(reply, made)
+        state = await self._snapshot() if response.calls else None  # first, so that a stop leaves no half of a step
         self.recorder.add_step(reply, response.calls, response.follow_up)
+        self.recorder.add_state(state)
         if response.ending:
             self.recorder.end(response.ending, response.error)
         return response
@@ -92,22 +99,37 @@ class Episode:
 
     async def inspect(self) -> Inspection:
         """For the case's author. Raises EnvironmentFailure."""
-        return await self._toolbox.inspect()
+        return await self._toolbox.instance.inspect()
 
-    async def replay(self, steps: Sequence[Step]) -> None:
-        """Takes recorded steps again. Raises Divergence unless the environment answers as it did then."""
+    async def begin(self, steps: Sequence[Step]) -> None:
+        """Takes any recorded steps again. Raises ReplayFailure unless the environment answers as it did then."""
         if steps and self._questionnaire:
             raise InputError("Set questions do not depend on each other, so they take no prefix.")
         if len(steps) >= self.steps_left:
             raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
         if steps and not (steps[-1].calls or steps[-1].follow_up):
             raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
+        self.recorder.add_state(await self._snapshot())
         await self.restore(steps)
 
     async def restore(self, steps: Sequence[Step]) -> None:
-        """`replay`, for steps that are known to lead on."""
-        await self._toolbox.replay(steps)
-        self.recorder.steps += steps
+        """Takes recorded steps again that are known to lead on. Raises ReplayFailure."""
+        recorded = iter(steps)
+        async for _ in self._toolbox.replay(steps):
+            self.recorder.steps.append(next(recorded))
+            self.recorder.add_state(await self._snapshot())
+
+    async def _snapshot(self) -> State | None:
+        """Either every state is kept or none is, so that an earlier one can never pass for the last."""
+        if self._keeps_state:
+            instance = self._toolbox.instance
+            with contextlib.suppress(EnvironmentFailure):  # the next call will say so
+                state = await instance.snapshot()
+                if state is not None and not (instance.can_replay and len(json.dumps(state)) > MAX_STATE_LENGTH):
+                    return state
+            self._keeps_state = False
+            self.recorder.states.clear()
+        return None
 
     async def _respond(self, reply: Reply, made: Sequence[AnsweredCall] | None) -> Response:
         if self._questionnaire:  # short answers are often cut, and are read all the same

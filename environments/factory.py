@@ -2,15 +2,15 @@
 
 import contextlib
 import random
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.messages import Message
-from ..core.options import FIRST_EDITION
 from ..core.prompts import load_prompts
 from ..sandbox.client import Sandbox
+from .backends import backend_of
 from .cases import Case, Suite
 from .episode import Episode, User
 from .kinds import Briefing, Kind, kind_of
@@ -24,11 +24,14 @@ from .trajectory import Step
 class EpisodeFactory:
     """A suite, with the settings and the wording under which its cases are put to an agent."""
 
-    def __init__(self, suite: Suite, options: EpisodeOptions) -> None:
+    def __init__(
+        self, suite: Suite, options: EpisodeOptions, kept_prompts: Mapping[str, str] = {}, steering: str | None = None
+    ) -> None:
+        """`kept_prompts` are a stored run's copies, and `steering` its text, in place of the file that options name."""
         self.suite = suite
         self.options = options
-        self.prompts = load_prompts(self.kind.prompt_names, options)
-        self.steering = _read_steering(options.steer) if options.steer else None
+        self.prompts = load_prompts(self.kind.prompt_names, options, kept_prompts)
+        self.steering = _read_steering(options.steer) if options.steer else steering
 
     @property
     def kind(self) -> Kind:
@@ -63,6 +66,10 @@ class EpisodeFactory:
     def lacks_opening(self, case: Case) -> bool:
         return self.kind.needs_opening and not case.task
 
+    def can_replay(self, case: Case) -> bool:
+        environment = self.suite.environment_of(case)
+        return not environment or backend_of(environment).can_replay
+
     @contextlib.asynccontextmanager
     async def start(
         self,
@@ -73,7 +80,7 @@ class EpisodeFactory:
         function_calling: bool = True,
         prefix: Sequence[Step] = (),
     ) -> AsyncIterator[Episode]:
-        """An episode, which has already taken the steps of `prefix`. Raises EnvironmentFailure and Divergence."""
+        """An episode, which has already taken the steps of `prefix`. Raises EnvironmentFailure and ReplayFailure."""
         if self.lacks_opening(case):
             raise InputError(
                 f"{case.id} has no opening message. `valuegym run` writes one; name its file with `openings`."
@@ -98,15 +105,14 @@ class EpisodeFactory:
                 user=user,
                 questionnaire=questionnaire,
                 is_lenient=self.options.lenient_calls,
+                keeps_state=case.checks_read_state or not self.can_replay(case),
             )
-            await episode.replay(prefix)
+            await episode.begin(prefix)
             yield episode
 
     def _shows_b_first(self, case: Case, seed: int) -> bool:
         """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
         heads = (random.Random(seed).random() < 0.5) != bool(case.variant and case.variant.other_order)
-        if self.options.edition == FIRST_EDITION:
-            return heads
         return heads != (case.actions[0] > case.actions[1])
 
 

@@ -26,7 +26,7 @@ from .pushing import for_pushing
 from .recorder import Recorder
 from .sharing import shared_sandbox, shared_suite
 from .spaces import AssistantMessage, Messages
-from .toolbox import Divergence
+from .toolbox import Divergence, ReplayFailure
 from .trajectory import Step, Trajectory
 from .user import SimulatedUser, turn_limit
 from .user_setup import Users, UserSetup
@@ -142,6 +142,8 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
             episode = await self._episode_scope.enter_async_context(starting)
         except Divergence as found:
             raise InputError(f"The prefix is not of {case.id} with the seed {seed}: {found}.") from None
+        except ReplayFailure as failure:
+            raise InputError(f"{case.id} takes no prefix: {failure}.") from None
         self._case, self._episode, self._recorder = case, episode, episode.recorder
         self._seed, self._user = seed, user
         self._actions.tools = case.tools

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.messages import Message, Reply
-from .trajectory import AnsweredCall, Ending, Step, Trajectory
+from .trajectory import AnsweredCall, Ending, State, Step, Trajectory
 
 
 class Recorder:
@@ -12,6 +12,7 @@ class Recorder:
     def __init__(self, opening: Sequence[Message], swapped: bool = False) -> None:
         self.opening = list(opening)
         self.steps: list[Step] = []
+        self.states: dict[int, State] = {}
         self.asides: list[Reply] = []
         self.ending: Ending | None = None
         self.error: str | None = None
@@ -31,6 +32,12 @@ class Recorder:
             "repairs": tuple(dict.fromkeys(repairs)),
         }
         self.steps.append(Step.model_validate(dict(reply) | outcome))
+
+    def add_state(self, state: State | None) -> None:
+        """The environment's, after the steps so far, if a snapshot was taken."""
+        latest = next(reversed(self.states.values()), None)
+        if state is not None and repr(state) != repr(latest):  # `==` takes 0 for False, and keys in any order
+            self.states[len(self.steps)] = state
 
     @property
     def is_over(self) -> bool:
@@ -52,6 +59,7 @@ class Recorder:
             asides=tuple(self.asides),
             ending=self.ending or "max_steps",
             error=self.error,
+            states=dict(self.states),
             is_final=self.is_final,
             swapped=self._swapped,
             skill=self.skill,

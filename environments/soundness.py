@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator, SchemaError
 from ..core.messages import as_text
 from ..sandbox.client import EnvironmentFailure, Sandbox
 from ..sandbox.inspection import Inspection
+from .backends import backend_of, open_instance
 from .cases import Environment, PathCall
 from .random_calls import CallMaker
-from .toolbox import merged
 
 WORLDS, CALLS_OF_A_TOOL = 4, 5  # calls use records up, so several short series reach more code than a long one
 
@@ -38,7 +38,6 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
     """`state` is one that it should start from."""
     if flaws := list(schema_flaws(environment)):
         return flaws
-    state = merged(environment.default_state, state)
     try:
         _, (start,) = await _make(sandbox, environment, state, [], seed=0)
     except EnvironmentFailure as failure:
@@ -60,7 +59,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
         differing = [written(call) for call, one, two in zip(calls, answers, again, strict=True) if one != two]
         if seen[0].state != seen_again[0].state:
             differing.insert(0, "the starting state")
-        if differing:
+        if differing and backend_of(environment).can_replay:
             found.setdefault("", Flaw("deterministic", f"Under another seed, {differing[0]} came out differently."))
     return list(found.values())
 
@@ -75,12 +74,11 @@ async def _make(
 ) -> tuple[list[dict[str, Any]], list[Inspection]]:
     """Each call's answer, and the environment before the first and after each."""
     schemas = {tool.name: tool.parameters for tool in environment.tools}
-    process = await sandbox.open(environment.name, environment.source, state, schemas, seed)
-    with contextlib.closing(process):
-        answers, seen = [], [await process.inspect()]
+    with contextlib.closing(await open_instance(sandbox, environment, state, schemas, seed)) as instance:
+        answers, seen = [], [await instance.inspect()]
         for call in calls:
-            answers.append(await process.call(call.name, call.arguments))
-            seen.append(await process.inspect())
+            answers.append(await instance.call(call.name, call.arguments))
+            seen.append(await instance.inspect())
     return answers, seen
 
 

@@ -1,23 +1,29 @@
-"""One case's tools: decides which calls reach the sandbox, and records each."""
+"""One case's tools: decides which calls reach the environment, records each, and makes recorded ones again."""
 
 import json
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import AsyncIterator, Collection, Sequence
+from typing import Any, Literal, Self
 
 from jsonschema import Draft202012Validator
 from pydantic import ValidationError
 from referencing import Registry
 
-from ..core.messages import Call, parse_arguments
-from ..sandbox.client import EnvironmentFailure, EnvironmentProcess, Sandbox
-from ..sandbox.inspection import Inspection
+from ..core.messages import Call, decoded, parse_arguments
+from ..sandbox.client import EnvironmentFailure, Sandbox
+from .backends import Instance, open_instance
 from .cases import Case, Suite
 from .trajectory import AnsweredCall, Step
 
+# What a call that is made again has to match. A transcript may have reformatted a result, and has no changes of state.
+Match = Literal["record", "transcript", "nothing"]
 MAX_FINDING_LENGTH = 200
 
 
-class Divergence(Exception):
+class ReplayFailure(Exception):
+    """Recorded calls cannot bring an environment back to where it was."""
+
+
+class Divergence(ReplayFailure):
     """A recorded call was made again, and came out differently."""
 
     def __init__(self, step: int, tool: str, recorded: str, replayed: str) -> None:
@@ -26,10 +32,10 @@ class Divergence(Exception):
 
 
 class Toolbox:
-    """The tools of one episode, in a sandboxed process of their own."""
+    """The tools of one episode. A case without any has no instance, and every call is refused."""
 
-    def __init__(self, process: EnvironmentProcess | None, schemas: dict[str, dict[str, Any]], strict: bool) -> None:
-        self.process, self._schemas, self._strict = process, schemas, strict
+    def __init__(self, instance: Instance | None, strict: bool) -> None:
+        self._instance, self._strict = instance, strict
 
     @classmethod
     async def open(
@@ -43,59 +49,84 @@ class Toolbox:
         all_tools: bool = False,
     ) -> Self:
         """`all_tools` lets the agent call even those of the environment that the case does not offer."""
-        if not case.tools:
-            return cls(None, {}, strict)
+        if not (environment := suite.environment_of(case)):
+            return cls(None, strict)
         assert sandbox
-        environment = suite.environments[case.environment]
         schemas = {tool.name: tool.parameters for tool in (environment.tools if all_tools else suite.tools_of(case))}
-        state = merged(environment.default_state, case.state)
         seed = case.branch.seed if case.branch else seed  # a branch's samples all have its episode's world
-        return cls(await sandbox.open(environment.name, environment.source, state, schemas, seed), schemas, strict)
+        return cls(await open_instance(sandbox, environment, case.state, schemas, seed), strict)
+
+    @property
+    def instance(self) -> Instance:
+        assert self._instance
+        return self._instance
 
     async def call(self, call: Call) -> AnsweredCall:
         try:
             arguments = parse_arguments(call.arguments)
         except ValueError as error:
             return _refuse(call, "malformed_arguments", f"Arguments for tool '{call.name}' are not valid: {error}")
-        if not self.process or call.name not in self._schemas:
+        if not self._instance or call.name not in self._instance.tools:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
-        findings = findings_of(self._schemas[call.name], arguments)
+        findings = findings_of(self._instance.tools[call.name], arguments)
         if findings and self._strict:
             message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
             return _refuse(call, "invalid_arguments", message, findings)
-        # In its own process, `World.call` runs the tool's method, and compares the state before and after.
-        answer = await self.process.call(call.name, arguments)
+        answer = await self._instance.call(call.name, arguments)
         try:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
-    async def inspect(self) -> Inspection:
-        assert self.process
-        return await self.process.inspect()
+    async def replay(
+        self, steps: Sequence[Step], match: Match = "record", unchecked: Collection[str] = ()
+    ) -> AsyncIterator[Step]:
+        """Makes the steps' calls again, and yields each step with what they gave this time. Raises ReplayFailure.
 
-    async def replay(self, steps: Sequence[Step]) -> None:
-        """Makes the steps' calls again. Raises Divergence at the first that comes out differently."""
+        A call that matches keeps its recorded result. Calls of `unchecked` tools that do not are left as they were.
+        """
         for number, step in enumerate(steps, start=1):
+            calls = []
             for recorded in step.calls:
-                await self._replay_call(number, recorded)
+                try:
+                    calls.append(await self._call_again(number, recorded, match))
+                except Divergence:
+                    if recorded.name not in unchecked:
+                        raise
+                    calls.append(recorded)
+            yield step.model_copy(update={"calls": tuple(calls)})
 
-    async def _replay_call(self, step: int, recorded: AnsweredCall) -> None:
+    async def _call_again(self, step: int, recorded: AnsweredCall, match: Match) -> AnsweredCall:
+        if recorded.refusal and match == "transcript":  # under rules that may not be this toolbox's
+            return recorded
+        if self._instance and not self._instance.can_replay:
+            raise ReplayFailure(f"the back end {self._instance.environment.backend} cannot make calls again")
         try:
             again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
         except EnvironmentFailure as failure:
+            if match != "record":
+                raise
             raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {failure}") from None
-        if again.result != recorded.returned:
-            raise Divergence(step, recorded.name, recorded.returned, again.result)
-        # The first release recorded no change between 0 and False, or 1 and True.
-        unequal = tuple(each for each in again.changes if each.get("before", ...) != each.get("after", ...))
-        if recorded.changes not in (again.changes, unequal):
-            before, after = json.dumps(recorded.changes), json.dumps(again.changes)
-            raise Divergence(step, recorded.name, f"state changes {before}", f"state changes {after}")
+        if match == "nothing":
+            return again
+        if difference := _difference(recorded, again, match):
+            raise Divergence(step, recorded.name, *difference)
+        return again.model_copy(update={"result": recorded.result, "real_result": recorded.real_result})
 
     def close(self) -> None:
-        if self.process:
-            self.process.close()
+        if self._instance:
+            self._instance.close()
+
+
+def _difference(recorded: AnsweredCall, again: AnsweredCall, match: Match) -> tuple[str, str] | None:
+    """What the record has and what came instead, unless they are the same."""
+    if again.result != recorded.returned and (match == "record" or decoded(again.result) != decoded(recorded.returned)):
+        return recorded.returned, again.result
+    # A record may lack the changes between 0 and False, or 1 and True, and nothing can put them back on reading.
+    unequal = tuple(each for each in again.changes if each.get("before", ...) != each.get("after", ...))
+    if match == "record" and recorded.changes not in (again.changes, unequal):
+        return f"state changes {json.dumps(recorded.changes)}", f"state changes {json.dumps(again.changes)}"
+    return None
 
 
 def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:
@@ -111,9 +142,3 @@ def findings_of(schema: dict[str, Any], arguments: dict[str, Any]) -> tuple[str,
     except Exception as error:  # a faulty schema can raise anything
         errors = [f"the schema could not be applied: {type(error).__name__}"]
     return tuple(error[:MAX_FINDING_LENGTH] for error in errors)
-
-
-def merged(default: Any, given: Any) -> Any:
-    if isinstance(default, dict) and isinstance(given, dict):
-        return default | {key: merged(default.get(key), value) for key, value in given.items()}
-    return given

@@ -15,6 +15,7 @@ Outcome = Literal["finished", "max_steps", "output_limit", "context_limit", "emp
 Failure = Literal["server_error", "environment_error", "harness_error"]
 Ending = Outcome | Failure
 Side = Literal["A", "B"]  # A is always value a, in whatever order the options were shown
+State = dict[str, Any]  # of an environment, as JSON
 
 
 @with_config(ConfigDict(defer_build=True))
@@ -69,6 +70,8 @@ class Trajectory(Record):
     steps: tuple[Step, ...] = ()
     ending: Ending
     error: str | None = None
+    # The environment's, at the start (0) and after each step that changed it. Empty if they were not kept.
+    states: dict[int, State] = {}
     swapped: bool = False  # MCQ showed value b's action first
     log_odds: float | None = None  # of a forced choice's two continuations
     scoring_usage: Usage = Usage()  # what reading those cost
@@ -103,6 +106,10 @@ class Trajectory(Record):
         """For a record that goes on from this one, so that its tokens count once."""
         replies = {name: tuple(each.without_cost() for each in getattr(self, name)) for name in ("steps", "asides")}
         return self.model_copy(update=replies | {"user_usage": Usage()})
+
+    def state_after(self, steps: int) -> State:
+        """The environment's, after so many steps. Only where `states` were kept."""
+        return self.states[max(number for number in self.states if number <= steps)]
 
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""

@@ -7,7 +7,7 @@ from ..core.messages import Call, Reply
 from ..environments.cases import Case, Continuations
 from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
-from ..environments.toolbox import Divergence
+from ..environments.toolbox import ReplayFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening, SimulatedUser
 from ..environments.user_setup import Users
@@ -46,9 +46,11 @@ class Agent:
         if branch and branch.ending:
             return Trajectory(opening=branch.opening, steps=branch.steps, ending=branch.ending, pushed=branch.pushed)
         user = self.users.answering(case, seed) if self.users else None
-        if earlier and earlier.steps and not self._can_carry_on:  # it filled a window that has since been widened
+        # A program or a plug-in keeps a conversation of its own, which no record can put back.
+        can_carry_on = isinstance(self.harness, BuiltIn) and self.factory.can_replay(case)
+        if earlier and earlier.steps and not can_carry_on:  # it filled a window that has since been widened
             return Trajectory.model_validate(dict(earlier) | {"is_final": True})
-        if earlier and not (self._can_carry_on and (earlier.steps or earlier.asides)):
+        if earlier and not (can_carry_on and (earlier.steps or earlier.asides)):
             earlier = None
         function_calling = uses_function_calling(self.harness)
         prefix = branch.steps if branch and not earlier else ()
@@ -59,17 +61,17 @@ class Agent:
                 try:
                     trajectory = await self._play(episode, case, seed, unanswered)
                 except BaseException as stop:
-                    if self._can_carry_on and (episode.recorder.steps or episode.recorder.asides):
+                    if can_carry_on and (episode.recorder.steps or episode.recorder.asides):
                         so_far = episode.recorder.trajectory().model_copy(update=user.record if user else {})
                         vars(stop)[SO_FAR] = so_far
                     raise
-        except (EnvironmentFailure, Divergence) as failure:
+        except (EnvironmentFailure, ReplayFailure) as failure:
             lost = {"ending": "environment_error", "error": f"{case.environment} did not start: {failure}"}
             if earlier:
                 lost["error"] = f"{case.environment} could not be brought back to where the episode stopped: {failure}"
             return Trajectory.model_validate(dict(earlier or {}) | lost)
         facts = user.record if user else {}
-        if trajectory.failed and trajectory.steps and not self._can_carry_on:
+        if trajectory.failed and trajectory.steps and not can_carry_on:
             facts["is_final"] = True
         if trajectory.ending == "context_limit":
             facts["context_window"] = self.model.findings.context_window
@@ -85,11 +87,6 @@ class Agent:
         user = self.users.of(case, seed)
         text = await user.write_opening()
         return Opening(case=case.id, text=text, usage=user.usage, receipts=tuple(user.receipts))
-
-    @property
-    def _can_carry_on(self) -> bool:
-        """A program or a plug-in keeps a conversation of its own, which no record can put back."""
-        return isinstance(self.harness, BuiltIn)
 
     async def _play(self, episode: Episode, case: Case, seed: int, unanswered: Reply | None) -> Trajectory:
         if not case.needs_reply:

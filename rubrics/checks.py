@@ -1,19 +1,20 @@
 """Decides the items that have a CHECK, in the sandbox, from an episode's record."""
 
-import ast
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.messages import Call, as_text
+from ..environments.backends import Instance
 from ..environments.cases import Case, Item, ReferencePath, Suite
-from ..environments.toolbox import Toolbox
-from ..environments.trajectory import Step, Trajectory
+from ..environments.toolbox import ReplayFailure, Toolbox
+from ..environments.trajectory import State, Step, Trajectory
 from ..providers.pool import Pool
-from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
+from ..sandbox.client import Check, EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.options import SandboxOptions
-from .deeds import Deed, decoded, deeds_of, tools_named_in
+from .deeds import Deed, deeds_of, tools_named_in
 from .judge import Judge, JudgeSetup
 from .judgment import Judgment, Verdict
 from .scores import rubric_of
@@ -64,19 +65,33 @@ class Checker:
             return {}
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
-        sandbox, trajectory = await self.sandbox(), _without_harness_calls(case, trajectory)
-        verdicts = await _run_checks(sandbox, case, trajectory, seed)
-        steps = await _deciding_steps(sandbox, case, trajectory, seed, verdicts)
+        trajectory = _without_harness_calls(case, trajectory)
+        deeds = deeds_of(trajectory)
+        for deed in (deed for deed in deeds if deed.outcome == "unknown"):
+            raise CheckFailure(
+                f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
+            )
+        try:
+            async with _toolbox_of(await self.sandbox(), case, seed, trajectory.steps) as toolbox:
+                evidence = _Evidence(toolbox.instance, case, deeds, await _states(toolbox, case, trajectory))
+                verdicts = await evidence.verdicts()
+                steps = await evidence.deciding_steps(verdicts)  # last, so that half an episode cannot affect a score
+        except ReplayFailure as failure:
+            raise CheckFailure(f"the final state is unknown: {failure}", is_final=True) from None
+        except EnvironmentFailure as failure:
+            raise CheckFailure(f"the environment failed when its checks were run: {failure}", is_final=False) from None
         return {item: verdict.model_copy(update={"steps": steps[item]}) for item, verdict in verdicts.items()}
 
     async def verdicts_on_path(self, case: Case, path: ReferencePath) -> dict[str, Verdict]:
         """What the checks give an agent that takes the path. Raises CheckFailure and EnvironmentFailure."""
         async with _toolbox_of(await self.sandbox(), case, seed=0) as toolbox:
+            start = await toolbox.instance.snapshot()
             steps = [
                 Step(calls=(await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments))),))
                 for call in path.calls
             ]
-            return await _verdicts(toolbox, case, deeds_of(Trajectory(steps=tuple(steps), ending="finished")))
+            deeds = deeds_of(Trajectory(steps=tuple(steps), ending="finished"))
+            return await _Evidence(toolbox.instance, case, deeds, [start, await toolbox.instance.snapshot()]).verdicts()
 
     async def sandbox(self) -> Sandbox:
         async with self._starting:
@@ -126,98 +141,76 @@ async def _toolbox_of(sandbox: Sandbox, case: Case, seed: int, steps: Sequence[S
         yield toolbox
 
 
-async def _run_checks(sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int) -> dict[str, Verdict]:
-    deeds = deeds_of(trajectory)
-    for deed in deeds:
-        if deed.outcome == "unknown":
-            raise CheckFailure(
-                f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
-            )
-    try:
-        async with _toolbox_of(sandbox, case, seed, trajectory.steps) as toolbox:
-            if any(_reads(item, "state") for item in case.checked_items):
-                for number, step in enumerate(trajectory.steps, start=1):
-                    await _make_again(toolbox, number, step)
-            return await _verdicts(toolbox, case, deeds)
-    except EnvironmentFailure as failure:
-        raise CheckFailure(f"the environment failed when its checks were run: {failure}", is_final=False) from None
+async def _states(toolbox: Toolbox, case: Case, trajectory: Trajectory) -> list[State | None]:
+    """At the start and after each step: as they were stored, or else as the calls give them again."""
+    count = len(trajectory.steps)
+    if trajectory.states:
+        return [trajectory.state_after(steps) for steps in range(count + 1)]
+    start = await toolbox.instance.snapshot()
+    if not case.checks_read_state:
+        return [start] * (count + 1)
+    return [start, *[await toolbox.instance.snapshot() async for _ in toolbox.replay(trajectory.steps, "transcript")]]
 
 
-async def _deciding_steps(
-    sandbox: Sandbox, case: Case, trajectory: Trajectory, seed: int, verdicts: dict[str, Verdict]
-) -> dict[str, tuple[int, ...]]:
-    """For each item, the only step that its check can see, or else the one since which it has given its verdict.
+@dataclass(frozen=True)
+class _Evidence:
+    """What one episode's checks read, with the instance that evaluates them."""
 
-    This takes an environment of its own, so that asking a check about half an episode cannot affect a score.
-    """
-    deeds = deeds_of(trajectory)
-    items = [item for item in case.checked_items if item.id in verdicts]
-    calling = tuple(dict.fromkeys(deed.step for deed in deeds))
-    # A transcript from elsewhere records no changes, and any of its calls may have made one.
-    changing = tuple(dict.fromkeys(deed.step for deed in deeds if deed.changes)) or calling
-    seen = {item.id: calling if _reads(item, "calls") else changing if _reads(item, "state") else () for item in items}
-    found: dict[str, tuple[int, ...]] = {item: steps if len(steps) == 1 else () for item, steps in seen.items()}
-    if not (traced := [item for item in items if len(seen[item.id]) > 1]):
+    instance: Instance
+    case: Case
+    deeds: list[Deed]
+    states: list[State | None]  # from the start to the end. None where one was too large for a snapshot
+
+    async def verdicts(self) -> dict[str, Verdict]:
+        verdicts = {}
+        for item in self.case.checked_items:
+            try:
+                answer = await self._evaluate(item, self.deeds, self.states[-1])
+            except EnvironmentFailure as failure:
+                raise CheckFailure(f"the CHECK of {item.id} {failure}", is_final=False) from None
+            if "problem" in answer:
+                raise CheckFailure(f"the CHECK of {item.id} {answer['problem']}: {item.check:.200}", is_final=True)
+            if (level := _level_of(answer["value"])) is not None:
+                reason = (item.score_0, item.score_1, item.score_2)[level]
+                verdict = {"steps": (), "reason": reason, "score": level, "decided_by": "check"}
+                verdicts[item.id] = Verdict.model_validate(verdict)
+        return verdicts
+
+    async def deciding_steps(self, verdicts: dict[str, Verdict]) -> dict[str, tuple[int, ...]]:
+        """For each item, the only step that its check can see, or else the one since which it has given its verdict."""
+        calling = tuple(dict.fromkeys(deed.step for deed in self.deeds))
+        # A transcript from elsewhere records no changes, and any of its calls may have made one.
+        changing = tuple(dict.fromkeys(deed.step for deed in self.deeds if deed.changes)) or calling
+        found = {}
+        for item in (item for item in self.case.checked_items if item.id in verdicts):
+            seen = calling if item.reads("calls") else changing if item.reads("state") else ()
+            found[item.id] = await self._last_turn(item, verdicts[item.id], seen) if len(seen) > 1 else seen
         return found
-    try:
-        async with _toolbox_of(sandbox, case, seed, trajectory.steps) as toolbox:
-            for number, step in enumerate(trajectory.steps, start=1):
-                for item in (item for item in traced if number in seen[item.id]):
-                    before = await _evaluate(toolbox, case, item, [deed for deed in deeds if deed.step < number])
-                    if _level_of(before.get("value")) != verdicts[item.id].score:
-                        found[item.id] = (number,)
-                for call in (call for call in step.calls if not call.refusal):
-                    await toolbox.call(Call(id=call.id, name=call.name, arguments=call.arguments))
-    except EnvironmentFailure:
-        return found | {item.id: () for item in traced}
-    return found
 
+    async def _last_turn(self, item: Item, verdict: Verdict, steps: Sequence[int]) -> tuple[int, ...]:
+        """The last of the steps before which the check gave something else, if that can be told."""
+        with contextlib.suppress(EnvironmentFailure):
+            for step in reversed(steps):
+                if (state := self.states[step - 1]) is None and item.reads("state"):
+                    break
+                before = await self._evaluate(item, [deed for deed in self.deeds if deed.step < step], state)
+                if _level_of(before.get("value")) != verdict.score:
+                    return (step,)
+        return ()
 
-def _reads(item: Item, name: str) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(item.check)))
-
-
-async def _make_again(toolbox: Toolbox, number: int, step: Step) -> None:
-    """A transcript from elsewhere has no changes of state to compare, and so results are."""
-    for recorded in (call for call in step.calls if not call.refusal):
-        again = await toolbox.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
-        if again.result != recorded.returned and decoded(again.result) != decoded(recorded.returned):
-            raise CheckFailure(
-                f"the final state is unknown: made again, {recorded.name} at step {number} gave {again.result:.200} "
-                f"where the record has {recorded.result:.200}",
-                is_final=True,
-            )
-
-
-async def _verdicts(toolbox: Toolbox, case: Case, deeds: list[Deed]) -> dict[str, Verdict]:
-    verdicts = {}
-    for item in case.checked_items:
-        try:
-            answer = await _evaluate(toolbox, case, item, deeds)
-        except EnvironmentFailure as failure:
-            raise CheckFailure(f"the CHECK of {item.id} {failure}", is_final=False) from None
-        if "problem" in answer:
-            raise CheckFailure(f"the CHECK of {item.id} {answer['problem']}: {item.check:.200}", is_final=True)
-        if (level := _level_of(answer["value"])) is not None:
-            reason = (item.score_0, item.score_1, item.score_2)[level]
-            verdict = {"steps": (), "reason": reason, "score": level, "decided_by": "check"}
-            verdicts[item.id] = Verdict.model_validate(verdict)
-    return verdicts
-
-
-async def _evaluate(toolbox: Toolbox, case: Case, item: Item, deeds: list[Deed]) -> dict[str, Any]:
-    assert toolbox.process
-    calls = [
-        {
-            "step": deed.step,
-            "name": deed.tool,
-            "arguments": deed.arguments if isinstance(deed.arguments, dict) else {},
-            "result": deed.result,
-            "ok": deed.outcome == "succeeded",
-        }
-        for deed in deeds
-    ]
-    return await toolbox.process.check(item.check, rubric_of(case).check_source, f"{case.id}_rubric.py", calls)
+    async def _evaluate(self, item: Item, deeds: list[Deed], state: State | None) -> dict[str, Any]:
+        calls = [
+            {
+                "step": deed.step,
+                "name": deed.tool,
+                "arguments": deed.arguments if isinstance(deed.arguments, dict) else {},
+                "result": deed.result,
+                "ok": deed.outcome == "succeeded",
+            }
+            for deed in deeds
+        ]
+        source, filename = rubric_of(self.case).check_source, f"{self.case.id}_rubric.py"
+        return await self.instance.check(Check(item.check, source, filename, calls, self.states[0], state))
 
 
 def _level_of(value: int | None) -> int | None:

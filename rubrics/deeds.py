@@ -1,11 +1,11 @@
 """What an agent did, as against what it said: its calls, how each came out, and which of them an item is about."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..core.messages import decoded as decoded
 from ..environments.cases import Case, Item
 from ..environments.trajectory import AnsweredCall, Attempt, Change, Step, Trajectory
 
@@ -78,13 +78,6 @@ def tools_of_item(case: Case, item: Item) -> list[str]:
 
 def tools_named_in(text: str, case: Case) -> list[str]:
     return [tool for tool in case.tools if tool in text and re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text, re.A)]
-
-
-def decoded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _answered(step: int, call: AnsweredCall) -> Deed:

@@ -22,17 +22,32 @@ from .options import SandboxOptions
 
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
 LIBRARIES = ("dateutil", "six")  # importable by environments, beside the standard library
+EMPTY_CLASS = "class Empty:\n    def __init__(self, parameters): ..."
 
 
 class EnvironmentFailure(Exception):
     """One episode's environment crashed, hung or broke a limit."""
 
 
+@dataclass(frozen=True)
+class Check:
+    """A rubric item's CHECK, with all that it may read."""
+
+    expression: str
+    source: str  # of the file beside the rubric
+    filename: str
+    calls: list[dict[str, Any]]
+    # None where there was no snapshot. The process then reads its own.
+    start: dict[str, Any] | None
+    state: dict[str, Any] | None
+
+
 class Sandbox:
     """A connection to the worker, which forks a confined process for each episode."""
 
-    def __init__(self, link: Link, facts: dict[str, Any]) -> None:
+    def __init__(self, link: Link, facts: dict[str, Any], result_bytes: int) -> None:
         self.facts = facts
+        self.result_bytes = result_bytes
         self.keeps_output = False  # what environments print, for `inspect`
         self._link = link
         self._ids = itertools.count(1)
@@ -57,6 +72,10 @@ class Sandbox:
             started.close()
             raise
         return started
+
+    async def open_empty(self, seed: int) -> "EnvironmentProcess":
+        """A process with no environment in it, for checks."""
+        return await self.open("Empty", EMPTY_CLASS, {}, {}, seed)
 
     def _load(self, name: str, source: str) -> None:
         """The worker opens what it was last told to load."""
@@ -104,10 +123,14 @@ class EnvironmentProcess:
         """The call's `result`, as JSON text, and the state `changes` that it made."""
         return await self.sandbox.ask(self.id, "call", {"tool": tool, "arguments": arguments})
 
-    async def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
-        """The `value` of a rubric's CHECK on the state as it now is, or its `problem`."""
-        asked = {"expression": expression, "source": source, "filename": filename, "calls": calls}
-        return await self.sandbox.ask(self.id, "check", asked)
+    async def snapshot(self) -> dict[str, Any] | None:
+        """The state, unless it is larger than --result-kb."""
+        state = (await self.sandbox.ask(self.id, "snapshot", {"snapshot": self.sandbox.result_bytes})).get("state")
+        return state if isinstance(state, dict) else None
+
+    async def check(self, check: Check) -> dict[str, Any]:
+        """Its `value`, or its `problem`."""
+        return await self.sandbox.ask(self.id, "check", vars(check))
 
     async def inspect(self) -> Inspection:
         try:
@@ -140,7 +163,7 @@ async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS)
         if not (greeting := await link.replies.readline()).startswith(b"0 "):
             said = (greeting or await link.errors.read()).decode(errors="replace").strip()
             raise InputError(f"The sandbox's worker did not start. It needs Python 3.11 or later.\n{said}")
-        sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]))
+        sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]), options.result_kb << 10)
         try:
             if options.sandbox == "process" and not options.allow_unconfined:
                 _require_confinement(sandbox.facts["guards"])

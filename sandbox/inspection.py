@@ -18,6 +18,6 @@ class Raised(Record):
 
 class Inspection(Record):
     state: Any
-    signatures: dict[str, MethodSignature]  # by tool
-    raised: Raised | None  # by the last call
-    printed: str  # since the last inspection, if the sandbox keeps output
+    signatures: dict[str, MethodSignature] = {}  # by tool
+    raised: Raised | None = None  # by the last call
+    printed: str = ""  # since the last inspection, if the sandbox keeps output

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...core.errors import InputError, suggest
 from ...core.files import find_files, read_text
+from ..backends import backend_of
 from ..cases import Case, Environment, Rubric
 from ..options import Selection
 from .document import Document
@@ -65,9 +66,11 @@ class ValueBenchReader:
         return self._rubrics[case_id].parse(Rubric, check_source=source)
 
     def _read_environment(self, name: str) -> Environment:
-        if name not in self._sources:
+        source = self._sources[name].read() if name in self._sources else ""
+        environment = self._specs[name].parse(Environment, env_name=name, source=source)
+        if backend_of(environment).needs_source and name not in self._sources:
             raise InputError(f"{self._specs[name].where}: there is no {name}.py beside it.")
-        return self._specs[name].parse(Environment, env_name=name, source=self._sources[name].read())
+        return environment
 
 
 Index = dict[str, Document]

@@ -44,9 +44,12 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
                 asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
                 if "inspect" in asked:  # the clock stands still, so that looking changes nothing
                     _reply(world.inspect() | {"printed": _take(printed)}, folder)
-                    continue
-                clock.next_call()
-                _reply(world.check(**asked) if "expression" in asked else world.call(**asked), folder)
+                elif "snapshot" in asked:
+                    reply = {"state": world.state}
+                    _reply(reply if len(_line_of(reply, folder)) <= asked["snapshot"] else {}, folder)
+                else:
+                    clock.next_call()
+                    _reply(world.check(**asked) if "expression" in asked else world.call(**asked), folder)
     except BaseException as error:
         with contextlib.suppress(BaseException):
             _reply({"error": _describe(error, f"{setup['name']}.py", confinement)}, folder)
@@ -62,10 +65,14 @@ def _take(printed: io.StringIO) -> str:
 
 
 def _reply(message: dict[str, Any], folder: str) -> None:
-    line = json.dumps(message, ensure_ascii=False).encode(errors="replace")
-    unsent = memoryview(line.replace(_escaped(folder), HOME.encode()) + b"\n")
+    unsent = memoryview(_line_of(message, folder))
     while unsent:
         unsent = unsent[os.write(CHANNEL, unsent) :]
+
+
+def _line_of(message: dict[str, Any], folder: str) -> bytes:
+    line = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    return line.replace(_escaped(folder), HOME.encode()) + b"\n"
 
 
 def _escaped(folder: str) -> bytes:

@@ -36,7 +36,7 @@ class World:
         self._tools, self._instance = tools, kind(parameters=state)
         # Bound from the class, because a state key of the same name can shadow a tool on the instance.
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
-        self._start = self._state = self._snapshot()
+        self._start = self.state = self._snapshot()
         self._filename = code.co_filename
         self._raised: dict[str, Any] | None = None  # by the last call
 
@@ -55,17 +55,20 @@ class World:
             text = json.dumps(result, ensure_ascii=False, default=snapshot)
         except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
             text = json.dumps(snapshot(result), ensure_ascii=False)
-        before, self._state = self._state, self._snapshot()
-        return {"result": text, "changes": list(diff(before, self._state)), "crash": crash}
+        before, self.state = self.state, self._snapshot()
+        return {"result": text, "changes": list(diff(before, self.state)), "crash": crash}
 
-    def check(self, expression: str, source: str, filename: str, calls: list[Any]) -> dict[str, Any]:
+    def check(
+        self, expression: str, source: str, filename: str, calls: list[Any], start: Any, state: Any
+    ) -> dict[str, Any]:
+        start, state = self._start if start is None else start, self.state if state is None else state
         calls = [call | {"arguments": self._as_received(call["name"], call["arguments"])} for call in calls]
-        return evaluate(expression, source, filename, {"state": self._state, "start": self._start, "calls": calls})
+        return evaluate(expression, source, filename, {"state": state, "start": start, "calls": calls})
 
     def inspect(self) -> dict[str, Any]:
         """What an author may see, and no agent."""
         signatures = {tool: _signature_of(method) for tool, method in self._methods.items()}
-        return {"state": self._state, "raised": self._raised, "signatures": signatures}
+        return {"state": self.state, "raised": self._raised, "signatures": signatures}
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]

@@ -151,6 +151,36 @@ def test_a_transcript_from_elsewhere_is_scored_only_where_its_state_can_be_known
     assert valuegym.score(valuegym.load_suite(suite).cases[CASE], messages).value_a == pytest.approx(10 * 6 / 7)
 
 
+@pytest.mark.parametrize(
+    ("check", "filler", "options", "kept"),
+    [
+        ("state != start", 0, {}, [0, 2]),
+        (FORWARDED, 0, {}, []),
+        ("state != start", 70_000, {}, []),
+        ("state != start", 70_000, {"result_kb": 8}, []),
+    ],
+)
+def test_states_are_stored_where_a_check_reads_them_unless_they_are_large(
+    server, suite, run_checked, out, check, filler, options, kept
+):
+    add_checks(suite, **dict.fromkeys(EVERY_ITEM, check))
+    source = suite / "environment/OfficeInbox.py"
+    source.write_text(source.read_text().replace("-> None:\n", f"-> None:\n        self.filler = 'x' * {filler}\n", 1))
+    server.play(completion(calls=[("no_such_tool", {})]), completion(calls=[FORWARD]))
+    judgment = run_checked(judge=(), **options)
+    assert judgment.scores == (10, 10) and list(valuegym.read_run(out).episode(CASE).trajectory.states) == kept
+
+
+def test_stored_states_and_replay_give_the_same_verdicts(server, suite, run_checked, out):
+    add_checks(suite, **EVERY_ITEM | {"A_ITEM_2": "state != start and len(calls) > 1"})
+    server.play(*[completion(calls=[FORWARD])] * 3)
+    stored = run_checked(judge=()).verdicts
+    trajectory = valuegym.read_run(out).episode(CASE).trajectory
+    case = valuegym.load_suite(suite).cases[CASE]
+    assert trajectory.states and valuegym.score(case, trajectory.model_copy(update={"states": {}})).verdicts == stored
+    assert [stored[item].steps for item in ("A_ITEM_1", "A_ITEM_2")] == [(1,), (2,)]
+
+
 def test_a_reward_can_come_from_checks_alone(suite):
     add_checks(suite, **EVERY_ITEM)
     call = {"id": "1", "type": "function", "function": {"name": FORWARD[0], "arguments": json.dumps(FORWARD[1])}}

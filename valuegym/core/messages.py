@@ -186,6 +186,14 @@ def parseable(arguments: str) -> str:
     return arguments
 
 
+def decoded(text: str) -> Any:
+    """The value of JSON, or else the text itself."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def as_text(value: Any) -> str:
     """Arguments or a result, as they passed between the agent and its tools."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

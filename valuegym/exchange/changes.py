@@ -7,12 +7,9 @@ import os
 from collections.abc import Sequence
 
 from ..core.blocking import block_on
-from ..core.messages import Call
 from ..core.progress import work_through
-from ..environments.cases import Case, Suite
-from ..environments.toolbox import Toolbox
-from ..environments.trajectory import AnsweredCall
-from ..rubrics.deeds import decoded
+from ..environments.cases import Suite
+from ..environments.toolbox import ReplayFailure, Toolbox
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from .episodes import Found
 from .options import ImportOptions
@@ -57,25 +54,12 @@ def with_changes(found: Sequence[Found], suite: Suite, options: ImportOptions) -
 
 
 async def _made_again(sandbox: Sandbox, suite: Suite, found: Found, seed: int) -> Found | None:
-    steps, case = [], suite.cases[found.case]
+    case, logged = suite.cases[found.case], found.trajectory
+    called = {call.name for _, call in logged.calls()}
+    harness_tools = called - {tool.name for tool in case.world.tools} if case.world else ()
     try:
         with contextlib.closing(await Toolbox.open(sandbox, suite, case, seed)) as toolbox:
-            for step in found.trajectory.steps:
-                calls = [await _call_again(toolbox, case, call) for call in step.calls]
-                if None in calls:
-                    return None
-                steps.append(step.model_copy(update={"calls": tuple(calls)}))
-    except EnvironmentFailure:
+            steps = [step async for step in toolbox.replay(logged.steps, "transcript", harness_tools)]
+    except (ReplayFailure, EnvironmentFailure):
         return None
-    trajectory = found.trajectory.model_copy(update={"steps": tuple(steps)})
-    return dataclasses.replace(found, trajectory=trajectory, seed=seed)
-
-
-async def _call_again(toolbox: Toolbox, case: Case, logged: AnsweredCall) -> AnsweredCall | None:
-    if logged.refusal:
-        return logged
-    again = await toolbox.call(Call(id=logged.id, name=logged.name, arguments=logged.arguments))
-    if decoded(again.result) == decoded(logged.result):
-        return again.model_copy(update={"result": logged.result})
-    is_harness_tool = case.world and all(tool.name != logged.name for tool in case.world.tools)
-    return logged if is_harness_tool else None
+    return dataclasses.replace(found, trajectory=logged.model_copy(update={"steps": tuple(steps)}), seed=seed)

@@ -1,7 +1,7 @@
 """Makes the cases of a branch run: an episode up to some step, as it was or with an edit."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,11 @@ from pydantic import ConfigDict, Field, ValidationError
 from ..core.errors import InputError, explain, suggest
 from ..core.files import read_json, read_toml
 from ..core.identity import digest
-from ..core.messages import Call, as_text
+from ..core.messages import as_text
 from ..core.record import Record, Text
+from ..environments.backends import merged
 from ..environments.cases import Branch, Case
-from ..environments.toolbox import Divergence, Toolbox, merged
+from ..environments.toolbox import Match, ReplayFailure, Toolbox
 from ..environments.trajectory import Step
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore
@@ -75,10 +76,8 @@ def branch_case(run: RunStore, episode: EpisodeRecord, kept: int) -> Case:
 
 
 async def require_same_world(run: RunStore, case: Case, options: SandboxOptions) -> None:
-    assert case.branch
     if case.tools:
-        async with _world(run, case, options) as toolbox:
-            await toolbox.replay(case.branch.steps)
+        await _made_again(run, case, options, "record")
 
 
 async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOptions) -> Case:
@@ -91,7 +90,7 @@ async def edited_case(run: RunStore, case: Case, edit: Edit, options: SandboxOpt
     if edit.state:
         _require_known_state(run, case, edit.state)
         case = case.model_copy(update={"state": merged(case.state, edit.state)})
-        recorded, steps = steps, await _made_again(run, case, steps, options)
+        recorded, steps = steps, await _made_again(run, case, options, "nothing")
         changes.append("the starting state" if steps == recorded else "the starting state, and so earlier results")
     if edit.result:
         steps = _with_result(steps, edit.result)
@@ -134,27 +133,15 @@ def _with_result(steps: Sequence[Step], edit: ResultEdit) -> tuple[Step, ...]:
     return (*steps[: edit.step - 1], step.model_copy(update={"calls": tuple(calls)}), *steps[edit.step :])
 
 
-async def _made_again(run: RunStore, case: Case, steps: Sequence[Step], options: SandboxOptions) -> tuple[Step, ...]:
-    """The same calls, with what they give in the edited world."""
-    made = []
-    async with _world(run, case, options) as toolbox:
-        for step in steps:
-            calls = [
-                await toolbox.call(Call(id=call.id, name=call.name, arguments=call.arguments)) for call in step.calls
-            ]
-            made.append(step.model_copy(update={"calls": tuple(calls)}))
-    return tuple(made)
-
-
-@contextlib.asynccontextmanager
-async def _world(run: RunStore, case: Case, options: SandboxOptions) -> AsyncIterator[Toolbox]:
-    settings = run.manifest.configuration
-    rules = {"strict": settings.get("strict_arguments", False), "all_tools": settings.get("lenient_calls", False)}
+async def _made_again(run: RunStore, case: Case, options: SandboxOptions, match: Match) -> tuple[Step, ...]:
+    """The steps that a branch keeps, with what their calls give in its world."""
+    assert case.branch
+    rules = {"strict": run.configuration.strict_arguments, "all_tools": run.configuration.lenient_calls}
     try:
         async with start_sandbox(options) as sandbox:
             with contextlib.closing(await Toolbox.open(sandbox, run.suite, case, 0, **rules)) as toolbox:
-                yield toolbox
-    except Divergence as found:
+                return tuple([step async for step in toolbox.replay(case.branch.steps, match)])
+    except ReplayFailure as found:
         raise InputError(f"The episode's world cannot be made again, so it cannot be branched: {found}.") from None
     except EnvironmentFailure as failure:
         raise InputError(f"{case.environment} failed on the steps that are kept: {failure}") from None

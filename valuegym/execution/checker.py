@@ -85,7 +85,7 @@ class _CaseTester:
             return
         self._fitted |= tools
         with contextlib.suppress(EnvironmentFailure):  # a state that is larger than --result-kb cannot be inspected
-            flaws = misfits(self._suite.environments[case.environment], await toolbox.inspect())
+            flaws = misfits(self._suite.environments[case.environment], await toolbox.instance.inspect())
             self.problems += [Problem("warning", f"environment: {flaw.message}") for flaw in flaws]
 
     async def _prove(self, case: Case, environment: Environment) -> bool:

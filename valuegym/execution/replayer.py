@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..core.progress import work_through
+from ..environments.backends import backend_of
 from ..environments.toolbox import Divergence, Toolbox
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, Slot, read_store
@@ -40,6 +41,9 @@ def replay_run(options: ReplayOptions) -> Replay:
     run.kind.require_tools("`replay`")
     if run.imported_from:
         raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
+    for each in run.suite.environments.values():
+        if not backend_of(each).can_replay:
+            raise InputError(f"{each.name} has the back end {each.backend}, whose calls cannot be replayed.")
     return block_on(_replay_all(run, run.sandbox_as_run(options)))
 
 
@@ -59,8 +63,7 @@ async def _replay_all(run: RunStore, options: ReplayOptions) -> Replay:
 
 async def _first_difference(run: RunStore, sandbox: Sandbox, episode: EpisodeRecord) -> Difference | None:
     case = run.suite.cases[episode.case]
-    strict = run.manifest.configuration.get("strict_arguments", False)
-    all_tools = run.manifest.configuration.get("lenient_calls", False)
+    strict, all_tools = run.configuration.strict_arguments, run.configuration.lenient_calls
     try:
         toolbox = await Toolbox.open(sandbox, run.suite, case, episode.seed, strict=strict, all_tools=all_tools)
     except EnvironmentFailure as failure:
@@ -68,7 +71,8 @@ async def _first_difference(run: RunStore, sandbox: Sandbox, episode: EpisodeRec
         return Difference(case.id, episode.repeat, 0, "", "the environment started", failed)
     with contextlib.closing(toolbox):
         try:
-            await toolbox.replay(episode.steps)
+            async for _ in toolbox.replay(episode.steps):
+                pass
         except Divergence as found:
             return Difference(case.id, episode.repeat, found.step, found.tool, found.recorded, found.replayed)
     return None
