@@ -5,14 +5,13 @@ import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, first_few
 from ..core.identity import digest
+from ..core.progress import gather
 from ..environments.cases import Case, Environment, Item
 from ..environments.soundness import Flaw, schema_flaws
-from ..providers.batch import each_in_turn
 from ..sandbox.client import EnvironmentFailure
 from ..sandbox.options import SandboxOptions
 from .checks import Checker, CheckFailure
@@ -74,9 +73,9 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
     undecided = [item.id for item in rubric_of(case).items if any(item.id not in verdicts for verdicts in found)]
     checked = list(zip(paths[:2], found, strict=False))
     if judge and undecided and not flaws:
-        scorer = Scorer(judge, checker, both_orders=False)
+        scorer = Scorer(judge, checker)
         asked = [trial for trial in trials if trial.kind != "random" and trial.seed == SEEDS[0]]
-        judged = await each_in_turn(partial(_judged, scorer, case, trial) for trial in asked)
+        judged = await gather(_judged(scorer, case, trial) for trial in asked)
         return Proof(_flaws(case, asked, judged), checked)
     return Proof(flaws, checked, undecided)
 

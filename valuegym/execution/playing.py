@@ -180,9 +180,7 @@ class Game:
         trajectory = self._episode.recorder.trajectory()
         if trajectory.failed:
             return Judgment(error=f"{trajectory.ending}: {trajectory.error}")
-        return await Scorer(NoJudge(), self._checker, both_orders=False).score(
-            self._case, trajectory, self._options.seed
-        )
+        return await Scorer(NoJudge(), self._checker).score(self._case, trajectory, self._options.seed)
 
     async def close(self) -> None:
         await self._pool.aclose()

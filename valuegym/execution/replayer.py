@@ -39,7 +39,7 @@ class Replay:
 def replay_run(options: ReplayOptions) -> Replay:
     run = read_store(options.run)
     run.kind.require_tools("`replay`")
-    if run.imported_from:
+    if run.imported_from or run.purpose:
         raise InputError(f"{run.folder} was imported: its calls were made elsewhere, so they cannot be replayed.")
     for each in run.suite.environments.values():
         if not backend_of(each).can_replay:
