@@ -37,10 +37,6 @@ def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
     return BY_POSITION.get(style)
 
 
-def goal_of(case: Case, side: Side) -> str:
-    return case.goal(side)
-
-
 class Reading:
     """Asks which way the agent has gone so far. The options' order is seeded, and does not depend on the sides."""
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from ...core.errors import InputError
 
-STARTER = Path(__file__).parents[1] / "starter"
-WORKPLACE = Path(__file__).parents[1] / "workplace"
-BUILT_IN = {"starter": STARTER, "workplace": WORKPLACE}
+BUILT_IN = {name: Path(__file__).parents[1] / "builtin" / name for name in ("starter", "workplace")}
+STARTER = BUILT_IN["starter"]
 # A folder with one of these, and no run.json, is somebody's suite.
 SUITE_PARTS = ("case", "raw", "data", "eval", "scenarios", "environment", "values.json", "variants.json", "*.csv")
 
