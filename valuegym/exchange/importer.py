@@ -1,4 +1,4 @@
-"""Makes a run folder of episodes that were acted elsewhere."""
+"""`valuegym import`: makes a run folder of episodes that were acted elsewhere."""
 
 import dataclasses
 import logging
@@ -36,7 +36,7 @@ log = logging.getLogger("valuegym")
 def import_episodes(options: ImportOptions) -> Report:
     path = Path(options.path)
     with staged(options.out, is_folder=True) as draft:
-        found = find_episodes(path)
+        found = find_episodes(path, options.format)
         _require_distinct(found)
         found, suite = matching_suite(found, options)
         configuration = _configuration(found, suite, options.model)

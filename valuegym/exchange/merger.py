@@ -1,4 +1,4 @@
-"""Joins partial runs of one configuration, such as those of several machines, into one."""
+"""`valuegym merge`: joins partial runs of one configuration, such as those of several machines, into one."""
 
 import functools
 import itertools

@@ -1,4 +1,4 @@
-"""A stored run as users' own code reads it."""
+"""`read_run`: a stored run as users' own code reads it. Its frames and its conclusion need the report."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..analysis.conclusion import Conclusion
 from ..analysis.report import panel_of
-from ..core.record import Record
-from ..environments.cases import Case, Suite
-from ..environments.trajectory import Trajectory
-from ..rubrics.judgment import Judgment
+from ..environments.cases import Suite
 from ..runs.store import read_store
+from ..runs.stored_episode import StoredEpisode as StoredEpisode
+from ..runs.stored_episode import read_episode
 from ..views.results import Report
 from ..views.rows import REPORT_COLUMNS, report_rows
 from .episodes import ExportSelection
@@ -19,16 +18,6 @@ from .formats.tidy import CALL_COLUMNS, COLUMNS, VERDICT_COLUMNS, call_rows, epi
 
 if TYPE_CHECKING:
     import pandas
-
-
-class StoredEpisode(Record):
-    """One episode of a run: its case, what the agent did, and what each judge made of it, by the judge's name."""
-
-    case: Case
-    repeat: int
-    seed: int
-    trajectory: Trajectory
-    judgments: dict[str, Judgment]
 
 
 class Run:
@@ -79,16 +68,7 @@ class Run:
 
     def episode(self, case: str, repeat: int = 1) -> StoredEpisode:
         """One episode, by its case's id. Repeats count from 1."""
-        self._store.require_episode(case, repeat)
-        record = self._store.episode((case, repeat))
-        judgments = self._store.judgments((case, repeat))
-        return StoredEpisode(
-            case=self._store.case_as_run(case),
-            repeat=repeat,
-            seed=record.seed,
-            trajectory=Trajectory.model_validate(dict(record)),
-            judgments={name: Judgment.model_validate(dict(judgment)) for name, judgment in judgments.items()},
-        )
+        return read_episode(self._store, case, repeat)
 
     def episodes_frame(self) -> "pandas.DataFrame":
         """A row for each episode, scored or not, with the columns of `export --format csv`."""

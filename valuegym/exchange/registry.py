@@ -1,6 +1,6 @@
 """The table of formats, and the search for episodes under a path.
 
-To add a format, write its module in `formats/`, give it a row here, and name it in `--format` in `options.py`.
+To add a format, write its module in `formats/`, give it a row here, and name it in `--format` in `valuegym/options.py`.
 """
 
 import dataclasses

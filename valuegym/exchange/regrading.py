@@ -1,4 +1,4 @@
-"""Copies a run under edited rubrics. No verdict or label comes along that answers another question."""
+"""`valuegym judge --rubrics`: copies a run under edited rubrics, without what answers another question."""
 
 import contextlib
 import logging

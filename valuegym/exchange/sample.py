@@ -1,4 +1,4 @@
-"""Writes a sample of episodes for people to label."""
+"""`valuegym sample`: writes a sample of episodes for people to label."""
 
 import itertools
 from collections.abc import Iterator
