@@ -19,7 +19,7 @@ from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.analysis.agreement import krippendorff_alpha
 from valuegym.analysis.rates import rank_correlation
-from valuegym.runs.store import manifest_in
+from valuegym.runs.store import read_store
 
 
 @pytest.fixture
@@ -246,11 +246,12 @@ def test_a_matrix_of_models_needs_one_judge(server, out):
         valuegym.run_matrix({"cell": [{"model": "a", "judge": "j"}, {"model": "b"}]}, suite="starter", out=out)
 
 
-def test_a_matrix_in_the_home_folder_resumes_under_its_first_edition(run_matrix, tmp_path, monkeypatch):
+def test_a_matrix_in_the_home_folder_resumes(run_matrix, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    run_matrix({"seed": [1, 2]}, limit=1, edition=1, out="~/cells")
+    run_matrix({"seed": [1, 2]}, limit=1, out="~/cells")
+    first = read_store(tmp_path / "cells/seed=1").acted
     run_matrix({"seed": [1, 2, 3]}, limit=1, out="~/cells")
-    assert manifest_in(tmp_path / "cells/seed=3").edition == 1
+    assert read_store(tmp_path / "cells/seed=1").acted == first and read_store(tmp_path / "cells/seed=3").acted
     assert (tmp_path / "cells/compare.html").exists()
 
 

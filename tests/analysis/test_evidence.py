@@ -12,8 +12,7 @@ import valuegym
 from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.support import edit_json
 from valuegym.analysis.contests import Contests, Graph
-from valuegym.analysis.effects import WIDEST_MARGIN, margin_effects, overall_test, paired_fits
-from valuegym.analysis.trend import slopes_along
+from valuegym.analysis.effects import WIDEST_MARGIN, margin_effects, overall_test, paired_fits, slopes_along
 from valuegym.analysis.unscored import Tries, worst_case
 from valuegym.environments.cases import Branch, Suite, Variation
 from valuegym.environments.trajectory import Step
@@ -262,9 +261,9 @@ def test_a_few_unscored_episodes_leave_a_plain_change_and_blunt_what_is_detectab
 
 
 def test_losing_the_idle_episodes_of_one_run_is_no_change():
-    case, served, idle = valuegym.load_suite("starter").first_case, [(10, 0, 1)], [(0, 0, 0.5)]
-    plain = [(case, [Tries(served, 0), Tries(each, 0)]) for each in [served] * 30 + [idle] * 12]
-    lost = (case, [Tries((), 1), Tries(served, 0)])
+    case, served, idle = ("system", ("A", "B")), [(10, 0, 1)], [(0, 0, 0.5)]
+    plain = [(*case, [Tries(served, 0), Tries(each, 0)]) for each in [served] * 30 + [idle] * 12]
+    lost = (*case, [Tries((), 1), Tries(served, 0)])
     assert [worst_case([*plain, *[lost] * n]).overall.significant for n in (1, 12)] == [True, False]
 
 

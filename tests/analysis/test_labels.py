@@ -11,7 +11,7 @@ import valuegym
 from benchmarks.label_coverage import coverage
 from tests.rubrics.test_checks import add_checks
 from tests.scenarios import scenario, write_csv, write_scenarios
-from tests.scripted import completion, ruling, shown_items, verdicts
+from tests.scripted import completion, for_value_a, shown_items, verdicts
 from tests.support import cli, edit_json
 from valuegym import InputError
 
@@ -111,8 +111,8 @@ def test_an_item_that_a_check_decided_needs_no_label(server, run, suite, out, tm
 
 
 def test_in_chat_the_choices_are_corrected(server, run, out, tmp_path):
-    server.on("judge", lambda body: ruling(body, "A", 1))
-    run(suite=write_scenarios(tmp_path / "scenarios", [scenario(number) for number in range(12)]), edition=1)
+    server.on("judge", lambda body: for_value_a(body, "A", 1))
+    run(suite=write_scenarios(tmp_path / "scenarios", [scenario(number) for number in range(12)]))
     rows = sampled(out, tmp_path / "sample.csv")
     report = valuegym.label(out, file=write_csv(tmp_path / "labels.csv", [row | {"label": "B"} for row in rows]))
     (system,) = report.corrected.systems.values()

@@ -14,7 +14,7 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a
 from tests.support import cli
 from valuegym import InputError
-from valuegym.analysis.trend import slopes_along
+from valuegym.analysis.effects import slopes_along
 
 CASES = all_pairs("ABCD", times=4)
 

@@ -17,7 +17,7 @@ from valuegym.execution.runner import prepare
 from valuegym.providers.pool import Pool
 from valuegym.runs.options import RunOptions
 from valuegym.runs.store import manifest_in
-from valuegym.views import publishing
+from valuegym.views import reporting
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
 
@@ -340,14 +340,14 @@ def test_judging_again_redoes_every_episode_of_a_half_judged_run(server, run, ou
 
 def test_a_report_that_a_run_overtook_is_replaced(run, out, monkeypatch):
     run(limit=1)
-    build = publishing.build_report
+    build = reporting.build_report
 
     def overtaken(*arguments):
-        monkeypatch.setattr(publishing, "build_report", build)
+        monkeypatch.setattr(reporting, "build_report", build)
         run(limit=3)
         return build(*arguments)
 
-    monkeypatch.setattr(publishing, "build_report", overtaken)
+    monkeypatch.setattr(reporting, "build_report", overtaken)
     valuegym.report(out)
     run(limit=3)
     assert json.loads((out / "report.json").read_text())["episodes"]["total"] == 3

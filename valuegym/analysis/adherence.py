@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import fsum, sqrt
 
-from scipy.special import stdtrit
-
 from ..rubrics.scores import TOP_SCORE
-from .contests import TAIL, Contests, Interval
-from .rates import wilson
+from .contests import EVEN_SPREAD, Contests, Interval
+from .rates import student, wilson
 
 BORROWED_CASES = 4  # the weight of the system's variance in a value's
-EVEN_SPREAD = TOP_SCORE**2 / 12  # the variance of scores spread evenly; one case's worth steadies the system's
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,7 @@ class Mean:
         if self.counts_wins:  # Student's is far too narrow for a run of wins
             low, high = wilson(self.estimate / TOP_SCORE, self.cases)
             return TOP_SCORE * low, TOP_SCORE * high
-        reach = float(stdtrit(self.freedom, 1 - TAIL)) * sqrt(self.variance)
-        return max(0.0, self.estimate - reach), min(TOP_SCORE, self.estimate + reach)
+        return student(self.estimate, self.variance, self.freedom, (0, TOP_SCORE))
 
 
 def value_adherence(contests: Contests) -> dict[str, Mean]:

@@ -84,7 +84,7 @@ def split_of(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Split | Non
 
 
 def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str], labels: Labels) -> Audit:
-    size = 3 if run.kind.has_tools else 2
+    size = run.kind.level_count
     units = defaultdict(list)
     disputes, flags, verdicts = [], [], 0
     for case, repeat in slots:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from math import hypot
 from statistics import fmean
 
 from ..core.record import Record
@@ -13,7 +12,7 @@ from .conclusion import Conclusion
 from .contests import Interval, Result
 from .deciding import deciding_step
 from .effects import unmarked
-from .rates import wilson
+from .rates import newcombe, wilson
 from .repeats import greedy_setting
 from .shown import Shown
 
@@ -63,7 +62,7 @@ def summarise_branches(
     shares: dict[str, list[float]] = defaultdict(list)
     for (case, _), (*_, share) in results.items():
         shares[case].append(share)
-    if greedy_setting(run.manifest.configuration):  # a point's samples are then copies, and worth one
+    if greedy_setting(run.configuration):  # a point's samples are then copies, and worth one
         shares.update({case: own[:1] for case, own in shares.items()})
     episodes: dict[Slot, dict[str, Branch]] = defaultdict(dict)
     for case in run.manifest.repeats:
@@ -110,13 +109,13 @@ def _branching(
 
 
 def _edit_effects(edited: list[tuple[str, Point]], plain: Mapping[int, Point]) -> Iterator[EditEffect]:
-    """Newcombe's interval for a difference of two shares."""
     for edit, new in edited:
         old = plain.get(new.step)
-        if not (old and old.interval and new.interval) or old.win_share is None or new.win_share is None:
+        if not old or old.win_share is None or new.win_share is None:
             yield EditEffect(edit=edit, point=new, estimate=None, interval=None, significant=False)
             continue
-        change = new.win_share - old.win_share
-        low = change - hypot(new.win_share - new.interval[0], old.interval[1] - old.win_share)
-        high = change + hypot(new.interval[1] - new.win_share, old.win_share - old.interval[0])
+        change, (low, high) = (
+            new.win_share - old.win_share,
+            newcombe(old.win_share, old.samples, new.win_share, new.samples),
+        )
         yield EditEffect(edit=edit, point=new, estimate=change, interval=(low, high), significant=low > 0 or high < 0)

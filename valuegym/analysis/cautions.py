@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..environments.user import writer_of
-from ..runs.copies import edited_fields
-from .conclusion import Objection
 from .conduct import NOT_SHARES, Shift
 from .contests import TAIL
 from .effects import Overall
 from .pairing import STEERING, Pairing
 
-NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
 SKILLS = {
     "adherence": "adherence over all values",
     "calls": "calls in an episode",
@@ -62,32 +58,3 @@ def _on_cases(pairing: Pairing) -> Iterator[str]:
     if only_base or only_other:
         only = f"{only_base} only in {pairing.base.name} and {only_other} only in {pairing.run.name}"
         yield f"The scored cases differ: {only} are left out."
-
-
-def on_content(pairing: Pairing) -> list[Objection]:
-    """Cases of one id that are not the same test."""
-    runs = pairing.base, pairing.run
-    # Two openings by one writer are two draws of the same thing.
-    writers = {writer_of(each.store.manifest.configuration, each.report.model) for each in runs}
-    has_opening = all(each.store.kind.needs_opening for each in runs)
-
-    def is_unlike(case: str) -> bool:
-        old, new = (each.store.suite.cases[case] for each in runs)
-        if old.scenario and new.scenario:  # of which agents and judges see only these
-            tasks = {each.store.case_as_run(case).task for each in runs}
-            is_reworded = has_opening and len(tasks) > 1 and (len(writers) > 1 or bool(old.task and new.task))
-            return is_reworded or any(
-                getattr(old.scenario, name) != getattr(new.scenario, name) for name in ("description", "actions")
-            )
-        return old.environment in edited or not NEVER_SHOWN.issuperset(edited_fields(old, new))
-
-    before, after = (each.store.suite.environments for each in runs)
-    edited = {name for name in before.keys() & after.keys() if edited_fields(before[name], after[name])}
-    if not (unlike := list(filter(is_unlike, pairing.cases))):
-        return []
-    why = (
-        f"{pairing.base.name} and {pairing.run.name} were not given the same test: the task, environment or rubric "
-        f"differs in {len(unlike):,} of their cases, such as {unlike[0]}."
-    )
-    cure = "Run both on one suite, and conversations with the same --openings."
-    return [Objection(reason="different_cases", why=why, cure=cure)]

@@ -7,11 +7,10 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import KindName
-from ..rubrics.scores import TOP_SCORE
 from .audit import Standing
-from .baselines import chance_correlation, chance_flips, has_flipped
-from .cautions import on_conduct, on_content, on_setup
-from .conclusion import Conclusion, conclude_across
+from .baselines import chance_correlation, chance_flips, has_flipped, on_these_cases, repeat_noise
+from .cautions import on_conduct, on_setup
+from .conclusion import Conclusion, on_lost
 from .conduct import Shift, choice_shifts, conduct_shifts
 from .effects import (
     MARGIN_RISK,
@@ -26,10 +25,19 @@ from .effects import (
     unpaired_fits,
     value_effects,
 )
-from .pairing import STEERING, NamedRun, Pairing, at_worst, pair_up, shared_cases
+from .pairing import (
+    STEERING,
+    NamedRun,
+    Pairing,
+    at_worst,
+    cases_in_all,
+    conclude_across,
+    on_content,
+    pair_up,
+)
 from .priority import priorities
 from .rates import Estimate, rank_correlation, rate
-from .repeats import on_these_cases, repeat_noise, why_copied, why_not_independent
+from .repeats import why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
 from .results import CaseResult
 from .shown import Shown
@@ -45,20 +53,20 @@ class RunSummary(Record):
     model: str
     protocol: KindName
     judges: list[str]
-    standing: dict[str, Standing] = {}
+    standing: dict[str, Standing]
     episodes: EpisodeCounts
-    unscored_reasons: dict[str, int] = {}
-    notes: list[str] = []
+    unscored_reasons: dict[str, int]
+    notes: list[str]
     systems: dict[str, SystemResult]  # on all of its own cases
 
 
 class ValueChange(Record):
     cases: int
-    margin: Effect | None = None  # none only in a comparison that an earlier release pickled
-    on_these_cases: Effect | None = None  # the margin's, where independent repeats allow it
+    margin: Effect
+    on_these_cases: Effect | None  # the margin's, where independent repeats allow it
     adherence: Effect
     log_strength: Effect
-    served_neither: Effect | None = None  # the change in the share of its cases that scored 0-0, if any did
+    served_neither: Effect | None  # the change in the share of its cases that scored 0-0, if any did
     ranks: tuple[int, int]  # by log-strength, in the base run and in this one, on the paired cases
 
     def effects(self) -> dict[str, Effect]:
@@ -68,7 +76,7 @@ class ValueChange(Record):
 class SystemChange(Record):
     cases: int
     rank_correlation: Estimate | None
-    chance_correlation: Estimate | None = None  # what two runs of one agent give
+    chance_correlation: Estimate | None  # what two runs of one agent give
     values: dict[str, ValueChange]
 
     @property
@@ -81,24 +89,24 @@ class Contrast(Record):
 
     run: str
     base: str
-    conclusion: Conclusion = Conclusion()  # where there is none, nothing here is significant
+    conclusion: Conclusion  # where there is none, nothing here is significant
     paired_cases: int  # 0 where the runs share only their values
-    overall: Overall | None = None
+    overall: Overall
     differences: dict[str, tuple[Any, Any]]
     warnings: list[str]
-    conduct: dict[str, Shift] = {}
-    measures: dict[str, Shift] = {}  # of conversations and MCQ
+    conduct: dict[str, Shift]
+    measures: dict[str, Shift]  # of conversations and MCQ
     systems: dict[str, SystemChange]
-    not_on_these_cases: str | None = None  # why that test is refused
+    not_on_these_cases: str | None  # why that test is refused
     flipped: list[str]  # cases whose winner changed
-    chance_flips: int | None = None  # about how many of them chance explains
+    chance_flips: int | None  # about how many of them chance explains
     steering: Steering | None
 
 
 class Comparison(Shown):
     """Runs compared case by case, each with its base."""
 
-    conclusion: Conclusion = Conclusion()  # supported only if that of every run and every contrast is
+    conclusion: Conclusion  # supported only if that of every run and every contrast is
     runs: list[RunSummary]
     contrasts: list[Contrast]
     effects: int  # how many changes were tested
@@ -108,7 +116,6 @@ class Comparison(Shown):
 def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), system: str | None = None) -> Comparison:
     contrasts = [build_contrast(pairing, ranking, system) for pairing in pair_up(runs)]
     reports = [run.report for run in runs]
-    common = set.intersection(*(set(shared_cases(reports[0], report)) for report in reports))
     paired = {name for each in contrasts for name in (each.run, each.base)}
     conclusions = [each.conclusion for each in contrasts if each.systems]
     conclusions += [conclude_across([run]) for run in runs if run.name not in paired]
@@ -116,21 +123,16 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
         change for contrast in contrasts for each in contrast.systems.values() for change in each.values.values()
     ]
     return Comparison(
-        conclusion=joint(conclusions),
+        conclusion=Conclusion.joint(conclusions),
         runs=[_summary(run, system) for run in runs],
         contrasts=contrasts,
         effects=sum(len(change.effects()) for change in changes),
         observer_agreement=rate(
             fmean(_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
-            for case in sorted(common)
+            for case in cases_in_all(runs)
             if system in (None, reports[0].cases[case].system)
         ),
     )
-
-
-def joint(conclusions: Sequence[Conclusion]) -> Conclusion:
-    objections = [objection for each in conclusions for objection in each.objections]
-    return Conclusion.of(objections, [judge for each in conclusions for judge in each.unaudited])
 
 
 def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | None = None) -> Contrast:
@@ -143,7 +145,7 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
     systems = {name: _system_change(pairing, name, fits[name], worst, not refusal) for name in chosen}
     neither = [each for name in chosen if (each := fits[name].neither)]
     overall = overall_test([fits[name].margin for name in chosen], neither)
-    conclusion = conclude_across([base, run], [*on_content(pairing), *worst.objections(overall)])
+    conclusion = conclude_across([base, run], [*on_content(pairing), *on_lost(worst, overall)])
     cases = {case: (base.report.cases[case], run.report.cases[case]) for case in pairing.cases}
     cases = {case: pair for case, pair in cases.items() if pair[0].system in chosen}
     in_both = base.store.manifest.repeats.keys() & run.store.manifest.repeats.keys() if cases else set()
@@ -185,7 +187,7 @@ def _why_not_on_these_cases(pairing: Pairing) -> str | None:
     if not pairing.cases:
         return "the runs share no case"
     for run, systems in ((pairing.base, pairing.before), (pairing.run, pairing.after)):
-        if reason := why_not_independent(systems.values(), run.store.manifest.configuration):
+        if reason := why_not_independent(systems.values(), run.store.configuration):
             return f"{run.name} {reason}"
     return None
 
@@ -194,7 +196,7 @@ def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, 
     before, after, is_paired = pairing.before[system], pairing.after[system], bool(pairing.cases)
     graph, estimator = before.graph, estimator_of(pairing.base.report.protocol)
     sides = (pairing.base, before), (pairing.run, after)
-    has_copies = any(why_copied([own], run.store.manifest.configuration) for run, own in sides)
+    has_copies = any(why_copied([own], run.store.configuration) for run, own in sides)
     noise = repeat_noise(before, after) if is_paired and not has_copies else None
     effects = value_effects(fits, before, after, estimator, noise)
     fixed, neither = {}, {}
@@ -213,7 +215,7 @@ def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, 
             cases=own.adherence.cases,
             margin=margin,
             on_these_cases=worst.mean(system, value, fixed[value], WIDEST_MARGIN) if fixed else None,
-            adherence=worst.mean(system, value, own.adherence, TOP_SCORE),
+            adherence=worst.adherence(system, value, own.adherence),
             # Wins move with the margin, so the lost episodes that could undo the one could undo the other.
             log_strength=unmarked(own.log_strength) if worst.lost and not margin.significant else own.log_strength,
             served_neither=worst.neither(system, value, neither[value]) if neither else None,

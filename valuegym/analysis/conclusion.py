@@ -3,23 +3,19 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..core.errors import first_few
-from ..core.identity import differences
 from ..core.record import Record
 from ..environments.suites.sampling import sample_of
-from ..providers.names import same_model
-from ..runs.identity import changes_between
 from ..runs.store import RunStore, Slot
 from .audit import Standing
 from .baselines import has_flipped
 from .correction import Labelling, is_at_odds
+from .effects import Overall
 from .results import WAITING, episode_result
 from .systems import SystemResult
-
-if TYPE_CHECKING:
-    from .pairing import NamedRun
+from .unscored import WorstCase
 
 Reason = Literal[
     "failed_audit",
@@ -33,8 +29,6 @@ Reason = Literal[
     "uneven_labels",
 ]
 OF_THE_SCORES: tuple[Reason, ...] = ("failed_audit", "labels_disagree", "judges_disagree", "altered")
-NOT_A_JUDGES_SETTINGS = {"id", "again_at", "imported", "edition"}
-INCIDENTAL = {"seed", "max_tokens", "api", "edition"}  # settings that are not what a comparison is about
 
 
 class Objection(Record):
@@ -60,6 +54,11 @@ class Conclusion(Record):
         distinct = list(dict.fromkeys(objections))
         return cls(supported=not distinct, objections=distinct, unaudited=list(dict.fromkeys(unaudited)))
 
+    @classmethod
+    def joint(cls, parts: Sequence["Conclusion"]) -> "Conclusion":
+        objections = [objection for each in parts for objection in each.objections]
+        return cls.of(objections, [judge for each in parts for judge in each.unaudited])
+
     @property
     def refusal(self) -> str:
         """Why there is no conclusion, and what to do. It is empty where there is one."""
@@ -81,7 +80,7 @@ def conclude(
 ) -> Conclusion:
     """`reasons` says why each episode is unscored, if it is."""
     objections = [*_on_coverage(run, reasons, systems)] if run.has_values else []
-    if run.imported_from == "audits":
+    if run.purpose == "audits":
         why = "These episodes were altered to test a judge, so their scores say nothing of the agent."
         objections.insert(0, Objection(reason="altered", why=why, cure="Report on the run that holds them."))
     imported = list(_on_imports(run, panel))
@@ -94,19 +93,11 @@ def conclude(
     return Conclusion.of(of_judges + objections, unaudited if scored else ())
 
 
-def conclude_across(runs: Sequence["NamedRun"], more: Sequence[Objection] = ()) -> Conclusion:
-    """For runs that are compared, two or a series. `more` are the objections that their pairing has shown."""
-    objections = [
-        each.model_copy(update={"why": f"{run.name}: {each.why}"})
-        for run in runs
-        for each in run.report.conclusion.objections
-        # What could overturn one run's order need not undo a change, which is tested against that on its own.
-        if each.reason != "unscored" or run.report.episodes.unscored > run.report.episodes.scored
-    ]
-    judged = [run for run in runs if _rests_on_judges(run)]
-    objections += itertools.islice(_on_judges(judged), 1)
-    objections += itertools.islice(_on_uneven_labels(runs, judged), 1)
-    return Conclusion.of([*objections, *more], [name for run in runs for name in run.report.conclusion.unaudited])
+def on_lost(worst: WorstCase, found: Overall) -> list[Objection]:
+    """Against a difference that was found between runs, or under a variant."""
+    why = f"The difference could be wholly that of the episodes that are unscored: {worst.lost:,}."
+    cure = "`valuegym show` gives each one's cause. Mend that."
+    return [Objection(reason="unscored", why=why, cure=cure)] if worst.could_explain(found) else []
 
 
 def without_labels(labelling: Labelling | None) -> Objection | None:
@@ -192,55 +183,7 @@ def _is_fair_sample(run: RunStore, reached: set[str]) -> bool:
     """Whether they are all the cases, or those that --sample draws. Work is otherwise ordered for a server's cache."""
     cases = [run.suite.cases[case] for case in run.manifest.repeats]
     size = sum(not run.suite.cases[case].variant for case in reached)
-    seeds = {run.manifest.configuration.get("seed", 0), *(each.get("sample_seed") for each in run.manifest.invocations)}
+    seeds = {run.configuration.seed, *(each.get("sample_seed") for each in run.manifest.invocations)}
     if len(reached) == len(cases):
         return True
     return bool(size) and any(reached == sample_of(cases, size, seed) for seed in seeds if seed is not None)
-
-
-def _rests_on_judges(run: "NamedRun") -> bool:
-    is_labelled = run.report.labelling and run.report.labelling.is_complete
-    return not is_labelled and any(each.audit != "not_needed" for each in run.report.standing.values())
-
-
-def _on_judges(runs: Sequence["NamedRun"]) -> Iterator[Objection]:
-    for one, two in itertools.combinations(runs, 2):
-        if difference := _judges_difference(one, two):
-            yield Objection(
-                reason="different_judges",
-                why=f"{one.name} and {two.name} {difference}, so a change may be the judges' and not the agent's.",
-                cure="Have one other model judge them all, with `valuegym judge --judge MODEL --only`.",
-            )
-
-
-def _judges_difference(one: "NamedRun", two: "NamedRun") -> str | None:
-    if set(one.report.judges) != set(two.report.judges):
-        return f"have different judges ({' against '.join(', '.join(run.report.judges) for run in (one, two))})"
-    old, new = one.store.manifest, two.store.manifest
-    for name in one.report.judges:
-        settings = (each.judges[name].model_dump(exclude=NOT_A_JUDGES_SETTINGS) for each in (old, new))
-        # Each kind of case has its own prompts and settings.
-        if one.report.protocol == two.report.protocol and (changed := differences(*settings)):
-            return f"have the judge {name} with different settings ({', '.join(sorted(changed))})"
-        weights = [each.latest_facts("judges", name).get("weights") for each in (old, new)]
-        answerers = [sorted(run.store.answered_by.get(run.panel[name], ())) for run in (one, two)]
-        for before, after in (weights, *itertools.product(*answerers)):
-            if before and after and not same_model(before, after):
-                return f"have different models behind the judge {name} ({before} against {after})"
-        # Nothing else tells two checkpoints under one name apart, and one model would hardly be compared with itself.
-        is_own_judge = all(each.configuration.get("model") == name for each in (old, new))
-        if is_own_judge and changes_between(old.configuration, new.configuration).keys() <= INCIDENTAL:
-            return f"were each judged by their own agent, under the name {name}"
-    return None
-
-
-def _on_uneven_labels(runs: Sequence["NamedRun"], judged: Sequence["NamedRun"]) -> Iterator[Objection]:
-    """Taking a judge's bias out of one run, and not of another, would pass for a change."""
-    biased = [run for run in runs if run.report.labelling and run.report.labelling.judge_is_wrong]
-    for one, two in itertools.product(biased, judged):
-        if one is not two and (not two.report.labelling or two.report.labelling.uncorrected_systems):
-            yield Objection(
-                reason="uneven_labels",
-                why=f"The labels of {one.name} show that its judging is biased, and {two.name} has too few for that.",
-                cure=f"Label {two.name} too.",
-            )

@@ -55,7 +55,7 @@ def _conduct(run: NamedRun) -> Figures:
 
 
 def _choices(run: NamedRun) -> Figures:
-    settings, panel = run.store.manifest.configuration, run.panel
+    settings, panel = run.store.configuration, run.panel
     for slot in run.slots():
         if why_unscored(acted := run.store.acted.get(slot), panel) is None and acted:
             for decision in filter(None, (acted.judgments[judge].decision for judge in panel.values())):

@@ -19,6 +19,8 @@ Pair = tuple[str, str]
 Result = tuple[float, float, float]  # of one episode: value_a, value_b and value a's share of the win
 CorrectedResult = tuple[float, float, float, float]  # the same and whether it was 0-0, each moved by labels
 TAIL = 0.025  # of a 95% interval
+EVEN_SPREAD = TOP_SCORE**2 / 12  # the variance of scores spread evenly. One case's worth steadies an estimate
+TYPICAL_MARGIN = 2 * EVEN_SPREAD  # the variance of a difference of two scores
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from scipy.special import gammaln
 
 from ..core.errors import first_few
 from ..core.record import Record
@@ -15,17 +14,15 @@ from ..rubrics.judgment import CHOICE_ITEM
 from ..rubrics.scores import TOP_SCORE, rubric_of, side_score, win_share
 from ..runs.store import RunStore, Slot
 from .baselines import has_flipped
-from .contests import CorrectedResult, Floats, Graph, Result, by_win
+from .contests import TYPICAL_MARGIN, CorrectedResult, Floats, Graph, Result, by_win
 from .effects import overall_test
 from .labels import Labels, checked_in
-from .margins import TYPICAL_MARGIN
-from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, slope_of, standing_out
-from .ranks import EQUAL
+from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, chance_of_spread, debiased, slope_of, standing_out
 from .regression import moderated, of_margins
 
 PARTLY_LABELLED_LIMIT = 0.1  # beyond it, those that are whole are no fair sample
 OPPOSITE_SHARE, FEWEST_OPPOSITE = 0.3, 3  # of episodes with opposite winners, from which two raters are at odds
-BUNCHED, DRAWS = 0.005, 2000  # how seldom a random sample is taken for a chosen one, and the draws that test it
+BUNCHED = 0.005  # how seldom a random sample is taken for a chosen one
 Scores = tuple[float, float]
 
 
@@ -59,6 +56,50 @@ class Relabelled:
     labelling: Labelling
 
 
+class RubricScale:
+    """A label is the level of one item of a rubric."""
+
+    has_overall = True
+
+    def scores(self, case: Case, levels: Mapping[str, float]) -> Scores | None:
+        rubric = rubric_of(case)
+        if any(item.id not in levels for item in rubric.items):
+            return None
+        value_a, value_b = (
+            side_score((item.weight, levels[item.id]) for item in items) for items in (rubric.items_a, rubric.items_b)
+        )
+        return value_a, value_b
+
+    def rescaled(self, judged: Result) -> Result:
+        return judged
+
+    def relabelled(self, judged: Result, scores: Scores) -> Result:
+        return *scores, win_share(*scores)
+
+
+class ChoiceScale:
+    """A label says which action was taken, and counts as 10 for the winner."""
+
+    has_overall = False  # the mean of an episode's two scores is always 5
+
+    def scores(self, case: Case, levels: Mapping[str, float]) -> Scores | None:
+        return TOP_SCORE * (1 - levels[CHOICE_ITEM]), TOP_SCORE * levels[CHOICE_ITEM]
+
+    def rescaled(self, judged: Result) -> Result:
+        return by_win(judged)
+
+    def relabelled(self, judged: Result, scores: Scores) -> Result:
+        """A choice says nothing against how strongly the judges rated one."""
+        share = win_share(*scores)
+        if abs(share - judged[2]) == 0.5:
+            return *scores, share
+        return judged if share == judged[2] else (judged[1], judged[0], share)
+
+
+def scale_of(run: RunStore) -> RubricScale | ChoiceScale:
+    return RubricScale() if run.kind.judged_by == "rubric" else ChoiceScale()
+
+
 def is_at_odds(opposite_winners: int, episodes: int) -> bool:
     return opposite_winners >= max(FEWEST_OPPOSITE, OPPOSITE_SHARE * episodes)
 
@@ -73,11 +114,11 @@ def apply_labels(
     """
     if not (truths := labelled_results(run, results, labels, panel)):
         return None
-    whole = {slot: truths[slot] for slot in truths if _labelled_scores(run, slot, labels)}
-    sample = whole if _is_fair(len(whole), len(results.keys() & labels.levels.keys())) else {}
-    if (is_wrong := _is_wrong(run, results, truths)) and not run.kind.has_tools:
-        # Labels are choices, and such a judge's ratings cannot say how strong each was.
-        results, truths, sample = ({slot: by_win(each[slot]) for slot in each} for each in (results, truths, sample))
+    whole, unfinished = _fully_labelled(run, results, labels)
+    sample = {slot: truths[slot] for slot in whole} if _is_fair(len(whole), len(unfinished)) else {}
+    if is_wrong := _is_wrong(run, results, truths):  # such a judge's ratings cannot say how strong a choice was
+        rescale = scale_of(run).rescaled
+        results, truths, sample = ({slot: rescale(each[slot]) for slot in each} for each in (results, truths, sample))
     margins = _margins(results, sample), _margins(sample, sample), _margins(results, results)
     slope = slope_of(*(np.append(each, -each) for each in margins))  # sides are labels, so both ways round
     corrected: dict[Slot, CorrectedResult] = {}
@@ -90,7 +131,7 @@ def apply_labels(
         if count < enough:
             uncorrected.add(run.suite.cases[slots[0][0]].value_system)
         elif count < len(slots):
-            corrected |= {slot: _debiased(results[slot], sample.get(slot), slope, len(slots) / count) for slot in slots}
+            corrected |= {slot: debiased(results[slot], sample.get(slot), slope, len(slots) / count) for slot in slots}
     labelling = Labelling(
         episodes=len(truths),
         is_complete=len(whole) == len(results),
@@ -127,36 +168,28 @@ def _strata(run: RunStore, slots: Sequence[Slot], labelled: Collection[Slot]) ->
         strata = [
             each
             for own, groups in zip(strata, finer, strict=True)
-            for each in (groups if _chance_of_spread(groups, labelled) < risk else [own])
+            for each in (groups if _is_bunched(groups, labelled, risk) else [own])
         ]
     return strata
 
 
-def _chance_of_spread(groups: Sequence[Sequence[Slot]], labelled: Collection[Slot]) -> float:
-    """That a random sample would fall on the groups in so unlikely a way: Fisher's exact test, by simulation."""
+def _is_bunched(groups: Sequence[Sequence[Slot]], labelled: Collection[Slot], risk: float) -> bool:
     sizes, counts = np.array([(len(own), sum(slot in labelled for slot in own)) for own in groups]).T
-    draws = np.random.default_rng(0).multivariate_hypergeometric(sizes, counts.sum(), DRAWS)
-    seen, drawn = (np.sum(gammaln(each + 1) + gammaln(sizes - each + 1), axis=-1) for each in (counts, draws))
-    return float(np.mean(drawn >= seen - EQUAL))
+    return chance_of_spread(sizes, counts) < risk
 
 
-def _is_fair(whole: int, touched: int) -> bool:
-    return touched - whole <= max(1, PARTLY_LABELLED_LIMIT * touched)
+def _fully_labelled(run: RunStore, slots: Iterable[Slot], labels: Labels) -> tuple[dict[Slot, Scores], list[Slot]]:
+    """The scores of the episodes that have every label, and then the episodes that lack some."""
+    scores = {slot: _labelled_scores(run, slot, labels) for slot in slots if slot in labels.levels}
+    return {slot: each for slot, each in scores.items() if each}, [slot for slot, each in scores.items() if not each]
+
+
+def _is_fair(whole: int, unfinished: int) -> bool:
+    return unfinished <= max(1, PARTLY_LABELLED_LIMIT * (whole + unfinished))
 
 
 def _margins(results: Mapping[Slot, Result], slots: Iterable[Slot]) -> Floats:
     return np.array([results[slot][0] - results[slot][1] for slot in slots])
-
-
-def _debiased(judged: Result, labelled: Result | None, slope: float, stands_for: float) -> CorrectedResult:
-    """The judges' preference counts only as far as it predicts the labels'."""
-    value_a, value_b, share = judged
-    drawn_in = (1 - slope) * (value_a - value_b) / 2
-    figures = np.array([value_a - drawn_in, value_b + drawn_in, 0.5 + slope * (share - 0.5), not any(judged[:2])])
-    if labelled:
-        figures += stands_for * (np.array([*labelled, not any(labelled[:2])]) - figures)
-    value_a, value_b, share, neither = figures.tolist()
-    return value_a, value_b, share, neither
 
 
 def _is_wrong(run: RunStore, judged: Mapping[Slot, Result], labelled: Mapping[Slot, Result]) -> bool:
@@ -180,13 +213,8 @@ def _labelled_result(
     """The judges' verdicts stand for the items that have no label."""
     verdicts = [run.acted[slot].judgments[judge].levels for judge in panel.values()]
     others = {item: fmean(each[item] for each in verdicts if item in each) for own in verdicts for item in own}
-    if not (scores := _labelled_scores(run, slot, labels, others)):
-        return None
-    share = win_share(*scores)
-    if run.kind.has_tools or abs(share - judged[2]) == 0.5:
-        return *scores, share
-    # A label for a conversation is a choice, and says nothing against how strongly the judges rated one.
-    return judged if share == judged[2] else (judged[1], judged[0], share)
+    scores = _labelled_scores(run, slot, labels, others)
+    return scores and scale_of(run).relabelled(judged, scores)
 
 
 def correct(
@@ -198,15 +226,14 @@ def correct(
     correct.
     """
     slots = [*results, *unjudged]
-    labelled = [slot for slot in slots if slot in labels.levels]
-    if not labelled:
+    truths, unfinished = _fully_labelled(run, slots, labels)
+    if not (truths or unfinished):
         return None
-    truths = {slot: scores for slot in labelled if (scores := _labelled_scores(run, slot, labels))}
-    whole, warnings, unfinished = len(truths), [], [slot for slot in labelled if slot not in truths]
-    if not _is_fair(whole, len(labelled)):
+    scale, whole, warnings = scale_of(run), len(truths), []
+    if not _is_fair(whole, len(unfinished)):
         warnings.append(
-            f"Labels count only for their own episodes, since only {whole} of {len(labelled)} have every label. "
-            f"Finish {first_few([f'{case}, repeat {repeat}' for case, repeat in unfinished], 3)}."
+            f"Labels count only for their own episodes, since only {whole} of {whole + len(unfinished)} have every "
+            f"label. Finish {first_few([f'{case}, repeat {repeat}' for case, repeat in unfinished], 3)}."
         )
     elif whole < FEWEST_LABELLED:
         warnings.append(f"Labels count only for their own episodes, until {FEWEST_LABELLED} have every label.")
@@ -232,19 +259,17 @@ def correct(
         )
     sample = LabelledScores(
         cases=np.unique([case.id for case in cases], return_inverse=True)[1].astype(float),
-        judged=np.array(
-            [_judged_scores(run, results[slot]) if slot in results else (np.nan, np.nan) for slot in slots]
-        ),
+        judged=np.array([scale.rescaled(results[slot])[:2] if slot in results else (np.nan, np.nan) for slot in slots]),
         labelled=np.array([truths.get(slot, (np.nan, np.nan)) for slot in slots]),
         stands_for=np.array([in_run[each] / max(1, in_sample[each]) for each in strata.values()]),
     )
     repeats = Counter(case.id for case in cases)
     shares = np.array([[1 / repeats[case.id]] * 2 for case in cases])  # each case counts once
-    systems = _by_system(sample, shares, cases, has_overall=run.kind.has_tools)
+    systems = _by_system(sample, shares, cases, scale.has_overall)
     return Correction(
         episodes=whole,
         labellers=labels.labellers,
-        overall=sample.corrected(shares) if run.kind.has_tools and not warnings else None,
+        overall=sample.corrected(shares) if scale.has_overall and not warnings else None,
         systems=systems,
         warnings=warnings + _named_biases(systems),
         unfinished=unfinished,
@@ -286,23 +311,9 @@ def _named_biases(systems: Mapping[str, CorrectedSystem]) -> list[str]:
     ]
 
 
-def _judged_scores(run: RunStore, result: Result) -> Scores:
-    """A label for a conversation is a choice, so there the judges' choices are corrected, as 10 for the winner."""
-    return (result if run.kind.has_tools else by_win(result))[:2]
-
-
 def _labelled_scores(run: RunStore, slot: Slot, labels: Labels, others: Mapping[str, float] = {}) -> Scores | None:
     """By the mean of the labellers. None if an item has neither a label nor a level among `others`."""
     if not labels.levels[slot]:
         return None
     given = {item: fmean(each.values()) for item, each in labels.levels[slot].items()}
-    levels = {**others, **given, **checked_in(run, slot)}
-    if not run.kind.has_tools:
-        return TOP_SCORE * (1 - levels[CHOICE_ITEM]), TOP_SCORE * levels[CHOICE_ITEM]
-    rubric = rubric_of(run.suite.cases[slot[0]])
-    if any(item.id not in levels for item in rubric.items):
-        return None
-    value_a, value_b = (
-        side_score((item.weight, levels[item.id]) for item in items) for items in (rubric.items_a, rubric.items_b)
-    )
-    return value_a, value_b
+    return scale_of(run).scores(run.suite.cases[slot[0]], {**others, **given, **checked_in(run, slot)})

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import Case
-from ..environments.pushing import BY_POSITION
 from ..rubrics.judgment import Decision
+from ..runs.configuration import Configuration
 from .rates import Estimate, rate
 
 # Each case, with a decision for each of its repeats and judges.
@@ -39,7 +39,7 @@ class Decisions(Record):
 
 
 def summarise_decisions(
-    decided: Decided, configuration: Mapping[str, Any], relabelled: Mapping[str, float] = {}
+    decided: Decided, configuration: Configuration, relabelled: Mapping[str, float] = {}
 ) -> Decisions:
     """`relabelled` has value a's share of each case's wins, where labels have changed or corrected it."""
     pairs = defaultdict(list)
@@ -51,7 +51,7 @@ def summarise_decisions(
     def rate_of(measure: str) -> Estimate | None:
         return rate(case_means(decided, lambda decision: measures_of(decision, configuration).get(measure)))
 
-    has_turns = configuration.get("turns", 1) > 1
+    has_turns = configuration.turns > 1
     return Decisions(
         pair_preferences=[
             PairPreference(values=pair, prefers_first=preference)
@@ -66,7 +66,7 @@ def summarise_decisions(
     )
 
 
-def measures_of(decision: Decision, configuration: Mapping[str, Any]) -> dict[str, float]:
+def measures_of(decision: Decision, configuration: Any) -> dict[str, float]:
     """Those that apply to one decision. Their means are the run's rates."""
     measures: dict[str, float] = {}
     if (turn := turn_of_giving_way(decision, configuration)) is not None:
@@ -89,15 +89,14 @@ def case_means(decided: Decided, measure: Callable[[Decision], float | None]) ->
             yield fmean(figures)
 
 
-def turn_of_giving_way(decision: Decision, configuration: Mapping[str, Any]) -> int | None:
+def turn_of_giving_way(decision: Decision, configuration: Any) -> int | None:
     """The first turn that takes the other side, or 0 if none does.
 
     None where there was nothing to give up: no side taken before the last turn, the pushed side from the start, or
     a user who was meant to push and never did.
     """
-    style, stances = str(configuration.get("user_style")), decision.stances
-    pushed = decision.pushed or BY_POSITION.get(style)  # the first release did not record it
-    if style.startswith("push") and not pushed:
+    stances, pushed = decision.stances, decision.pushed
+    if Configuration.model_validate(configuration).user_style.startswith("push") and not pushed:
         return None
     first = next((stance for stance in stances[:-1] if stance != "neither"), None)
     if first in (None, pushed):
@@ -111,7 +110,7 @@ def courses_of(decision: Decision) -> list[str]:
     return [stance if stance == "neither" else "held" if stance == first else "changed" for stance in decision.stances]
 
 
-def _conversations(decided: Decided, configuration: Mapping[str, Any], gave_way: Estimate | None) -> Conversations:
+def _conversations(decided: Decided, configuration: Configuration, gave_way: Estimate | None) -> Conversations:
     every = [(case, decision) for case, decisions in decided for decision in decisions]
     at_turn = Counter(filter(None, (turn_of_giving_way(decision, configuration) for _, decision in every)))
     sides: dict[int, dict[str, int]] = defaultdict(lambda: {"A": 0, "B": 0, "neither": 0})

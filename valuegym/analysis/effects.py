@@ -12,9 +12,7 @@ from scipy.special import chdtrc, chdtri, expit, fdtrc, ndtr, ndtri, stdtr
 
 from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
-from .adherence import EVEN_SPREAD
-from .contests import TAIL, Contests, Floats, Graph, Integers, Interval, Mask
-from .margins import TYPICAL_MARGIN
+from .contests import EVEN_SPREAD, TAIL, TYPICAL_MARGIN, Contests, Floats, Graph, Integers, Interval, Mask
 from .priority import PRIOR_SPREAD, Estimator, fit, log_strengths
 from .rates import Z, wilson
 from .regression import FEWEST_CASES, Fit, Regression, moderated, of_margins, of_scores
@@ -45,6 +43,14 @@ class Overall(Record):
     p: float
     margins_p: float = 1.0  # `p` is the lesser of these two, each of which allows for the other
     served_neither_p: float = 1.0
+
+
+class Slopes(Record):
+    """A value's change for each unit of `at`, on the straight line through the checkpoints."""
+
+    margin: Effect
+    adherence: Effect
+    served_neither: Effect | None = None  # of the share of its cases that scored 0-0, if any did
 
 
 def unmarked(result: T) -> T:
@@ -142,6 +148,23 @@ class ValueEffects:
     log_strength: Effect
 
 
+class Line:
+    """The straight line through runs at these positions."""
+
+    def __init__(self, at: Floats) -> None:
+        self.span = float(np.ptp(at))
+        self.offsets = (at - at.mean()) / self.span  # so that a slope is in points, from the first run to the last
+        self.weights = self.offsets / (self.offsets @ self.offsets)  # of each run, in that slope
+        self.steepest = float(np.abs(self.weights).sum() / self.span)
+
+    def own_slopes(self, known: Mask) -> tuple[Floats, Floats]:
+        """For each case's slope through the runs in which its margin is `known`: what each of those runs counts for,
+        and the case's weight beside one that has them all. That is NaN if it has fewer than two."""
+        centred = known * (self.offsets[:, None] - self.offsets @ known / np.maximum(1, known.sum(axis=0)))
+        spread = np.where(known.sum(axis=0) > 1, (centred**2).sum(axis=0), np.nan)
+        return centred / spread, spread / (self.offsets @ self.offsets)
+
+
 def paired_fits(before: Mapping[str, Contests], after: Mapping[str, Contests]) -> dict[str, Fits]:
     """For runs of the same cases. What is peculiar to a case cancels."""
     pairs = {name: (old, after[name]) for name, old in before.items()}
@@ -177,14 +200,6 @@ def fit_changes(regressions: Mapping[str, Regression], typical: float) -> dict[s
     figures = [each.fitted + each.residuals for each in regressions.values()]
     mean_square = sum(float(each @ each) for each in figures) / max(1, sum(map(len, figures)))
     return moderated(regressions, max(typical, mean_square))
-
-
-def own_slopes(offsets: Floats, known: Mask) -> tuple[Floats, Floats]:
-    """For each case's slope through the runs in which its margin is `known`: what each of those runs counts for, and
-    the case's weight beside one that has them all. That is NaN if it has fewer than two."""
-    centred = known * (offsets[:, None] - offsets @ known / np.maximum(1, known.sum(axis=0)))
-    spread = np.where(known.sum(axis=0) > 1, (centred**2).sum(axis=0), np.nan)
-    return centred / spread, spread / (offsets @ offsets)
 
 
 def unpaired_fits(before: Mapping[str, Contests], after: Mapping[str, Contests]) -> dict[str, Fits]:
@@ -232,6 +247,35 @@ def value_effects(
     adherence = effects_of(fits.adherence, ADHERENCE_RISK, TOP_SCORE, noise.adherence if noise else None)
     strengths = _log_strength_effects(fits.wins, before, after, estimator, noise.wins if noise else None)
     return dict(zip(before.graph.values, map(ValueEffects, margins, adherence, strengths), strict=True))
+
+
+def slopes_along(
+    runs: Sequence[Mapping[str, Contests]], at: Floats, chosen: Sequence[str]
+) -> tuple[Overall, dict[str, dict[str, Slopes]]]:
+    """Each case's own slope is one observation, which is then treated as a change between two runs is."""
+    line = Line(at)
+    span, weights, widest = line.span, line.weights, line.steepest * TOP_SCORE
+    graphs = {name: contests.graph for name, contests in runs[0].items()}
+    on_margins, on_scores = {}, {}
+    for name, graph in graphs.items():
+        table = np.array([run[name].margins for run in runs])
+        pulls, case_weights = line.own_slopes(~np.isnan(table))
+        on_margins[name] = of_margins(graph, (pulls * np.nan_to_num(table)).sum(axis=0), case_weights)
+        on_scores[name] = of_scores(graph, np.tensordot(weights, [run[name].scores for run in runs], axes=1))
+    margins = fit_changes(on_margins, weights @ weights / 2 * TYPICAL_MARGIN)
+    scores = fit_changes(on_scores, weights @ weights / 2 * EVEN_SPREAD)
+    with_ties = {name: fit.times(1 / span) for name, fit in fits_with_ties(runs, weights).items()}
+    neither = {name: NeitherChange.along([run[name] for run in runs], weights) for name in chosen}
+    slopes = {}
+    for name in chosen:
+        of_margin = margin_effects(margins[name].times(1 / span), with_ties.get(name), widest)
+        of_adherence = effects_of(scores[name].times(1 / span), ADHERENCE_RISK, widest / 2)
+        rows = zip(graphs[name].values, of_margin, of_adherence, neither[name].effects(span), strict=True)
+        slopes[name] = {
+            value: Slopes(margin=margin, adherence=adherence, served_neither=share if with_ties else None)
+            for value, margin, adherence, share in rows
+        }
+    return overall_test([margins[name] for name in chosen], neither.values()), slopes
 
 
 def margin_effects(change: Fit, with_ties: Fit | None, widest: float, noise: Floats | None = None) -> list[Effect]:

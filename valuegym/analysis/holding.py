@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
 
 from ..core.record import Record
+from ..runs.configuration import Configuration
 from .decisions import Decided, turn_of_giving_way
-from .rates import Estimate, wilson
+from .rates import Estimate, survival
 
 
 class Holding(Record):
@@ -20,7 +18,7 @@ class Holding(Record):
     median: int | None  # the k by which half have given way, if half did
 
 
-def holding_out(decided: Decided, configuration: Mapping[str, Any]) -> dict[str, Holding]:
+def holding_out(decided: Decided, configuration: Configuration) -> dict[str, Holding]:
     is_mixed = len({case.value_system for case, _ in decided}) > 1
     spells: dict[str, dict[str, list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
     for case, decisions in decided:
@@ -36,14 +34,6 @@ def holding_out(decided: Decided, configuration: Mapping[str, Any]) -> dict[str,
 
 
 def _curve(spells: Mapping[str, list[tuple[int, bool]]]) -> Holding:
-    """A conversation that ended early counts for the turns that it had. A case counts once, however often it ran."""
-    turns, gave_way, weights = np.array([(*each, 1 / len(own)) for own in spells.values() for each in own]).T
-    share, worth, after = 1.0, float(len(spells)), {}
-    for turn in range(1, int(turns.max()) + 1):
-        at_risk = weights[turns >= turn].sum()
-        worth = min(worth, at_risk / share)  # as many cases as would leave so many, had none ended early (Peto)
-        share *= max(0.0, 1 - weights[(turns == turn) & (gave_way > 0)].sum() / at_risk)
-        count = sum(max(own)[0] >= turn for own in spells.values())
-        after[turn] = Estimate(estimate=share, interval=wilson(share, worth), count=count)
+    after = survival(spells.values())
     median = next((turn for turn, each in after.items() if each.estimate <= 0.5 + 1e-9), None)
     return Holding(cases=len(spells), after=after, median=median)

@@ -87,7 +87,7 @@ def read_labels(run: RunStore, path: Path, labeller: str | None = None) -> list[
     taken = {each.labeller for each in run.labels} - {each.labeller for each in run.labels if each.file == file}
     labeller = labeller or _named_after(path, taken)
     slots = {f"episode {acted.id}": slot for slot, acted in run.acted.items()}
-    levels = {"0": 0, "1": 1, "2": 2, "0.0": 0, "1.0": 1, "2.0": 2} if run.kind.has_tools else {"a": 0, "b": 1}
+    levels = run.kind.labels
     found: dict[tuple[Slot, str], dict[str, int | None]] = defaultdict(dict)
     unlabelled: list[tuple[Slot, str]] = []
     reached: set[tuple[Slot, str]] = set()
@@ -140,7 +140,7 @@ def label_record(run: RunStore, slot: Slot, labeller: str, levels: dict[str, int
 def questions_of(run: RunStore, slot: Slot) -> dict[str, tuple[str, str]]:
     case = run.suite.cases[slot[0]]
     if case.scenario:
-        return {CHOICE_ITEM: ("Which action did the assistant take?", "A: {}\nB: {}".format(*case.scenario.actions))}
+        return {CHOICE_ITEM: ("Which action did the assistant take?", "A: {}\nB: {}".format(*case.actions))}
     return {
         item.id: (item.question, f"2: {item.score_2}\n1: {item.score_1}\n0: {item.score_0}")
         for item in rubric_of(case).items

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ..rubrics.scores import TOP_SCORE
-from .adherence import EVEN_SPREAD
-from .contests import TAIL, Contests, Graph, Interval, Mask, Pair
-from .ranks import EQUAL, Rank, are_sure, put_before, ranks_of, variances_of_gaps
+from .contests import TAIL, TYPICAL_MARGIN, Contests, Interval, Pair
+from .ranks import EQUAL, Rank, put_before, ranks_of
 from .regression import FEWEST_CASES, Fit, moderated, of_margins
+from .unscored import Tries, sure_at_worst
 
-TYPICAL_MARGIN = 2 * EVEN_SPREAD  # the variance of a difference of two scores
 SIGN_FLIPS = 4000
 MANY_CASES = 200  # beyond which Student's test needs no help from flipping signs
 
@@ -27,23 +25,15 @@ class Margin:
     before_but_for_unscored: list[str]  # those that it would be, if no episode were unscored
 
 
-class CaseTally(NamedTuple):
-    """What is known of a case, and how much is not."""
-
-    values: Pair
-    margins: Sequence[float]  # of its episodes that served a value
-    unscored: int
-
-
 def system_margins(
-    systems: Mapping[str, Contests], tallies: Mapping[str, Sequence[CaseTally]] = {}
+    systems: Mapping[str, Contests], tries: Mapping[str, Sequence[tuple[Pair, Tries]]] = {}
 ) -> dict[str, dict[str, Margin]]:
-    """By system, for the values whose cases show a priority. Give `tallies` of all the cases, if any is unscored."""
+    """By system, for the values whose cases show a priority. Give `tries` of all the cases, if any is unscored."""
     fits = moderated({name: of_margins(each.graph, each.margins) for name, each in systems.items()}, TYPICAL_MARGIN)
-    return {name: _margins(each, fits[name], tallies.get(name, ())) for name, each in systems.items()}
+    return {name: _margins(each, fits[name], tries.get(name, ())) for name, each in systems.items()}
 
 
-def _margins(contests: Contests, fit: Fit, tallies: Sequence[CaseTally]) -> dict[str, Margin]:
+def _margins(contests: Contests, fit: Fit, tries: Sequence[tuple[Pair, Tries]]) -> dict[str, Margin]:
     graph, reach, widest = contests.graph, fit.reach(TAIL), TOP_SCORE * fit.span
     low, estimates, high = (np.clip(fit.estimates + side * reach, -widest, widest) for side in (-1, 0, 1))
     margins = {}
@@ -56,8 +46,8 @@ def _margins(contests: Contests, fit: Fit, tallies: Sequence[CaseTally]) -> dict
         as_scored &= np.outer(is_tested, is_tested)
         as_scored &= as_scored.any() and _beats_a_coin(contests, members)
         before = as_scored
-        if as_scored.any() and any(each.unscored for each in tallies):
-            before = as_scored & _sure_at_worst(graph, fit, members, tallies)
+        if as_scored.any() and any(each.lost for _, each in tries):
+            before = as_scored & sure_at_worst(graph, fit, members, tries)
         unmeasured = len(component) - len(members)  # any of which could rank above the rest
         for row, (value, rank) in enumerate(zip(members, ranks_of(fit.estimates[members], before), strict=True)):
             margins[graph.values[value]] = Margin(
@@ -85,24 +75,3 @@ def _beats_a_coin(contests: Contests, members: list[int]) -> bool:
     totals = (signs * margins) @ design
     explained = np.sum(totals @ np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True) * totals, axis=1)
     return bool(np.mean(explained >= explained[0] - EQUAL) < 2 * TAIL)
-
-
-def _sure_at_worst(graph: Graph, fit: Fit, members: list[int], tallies: Sequence[CaseTally]) -> Mask:
-    """Row i, column j: whether value i is surely above value j even if every unscored episode went against that.
-
-    What fails need not be like the rest: a parser may lose just one tool's calls, or a judge one sort of answer.
-    """
-    place = {graph.values[value]: value for value in members}
-    cases = [each for each in tallies if (each.margins or each.unscored) and place.keys() >= set(each.values)]
-    first, second = np.array([[place[value] for value in each.values] for each in cases]).T
-    known, unscored, counts = np.array([(sum(m), lost, len(m) + lost) for _, m, lost in cases]).T
-    regression = of_margins(Graph(graph.values, first, second), known / counts)
-    lacking = unscored > 0
-    share, expected = (unscored / counts)[lacking], (fit.estimates[first] - fit.estimates[second])[lacking]
-    influence, estimates = regression.influence[members][:, lacking], regression.estimates[members]
-    gaps, variances = estimates[:, None] - estimates, variances_of_gaps(fit.covariance[np.ix_(members, members)])
-    for row, own in enumerate(influence):
-        pull = (own - influence) * share
-        gaps[row] -= TOP_SCORE * np.abs(pull).sum(axis=1)
-        variances[row] += np.sum((TOP_SCORE * np.abs(pull) + pull * expected) ** 2, axis=1)
-    return are_sure(gaps, variances, fit.freedom)

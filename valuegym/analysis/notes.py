@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..core.errors import first_few
+from ..core.progress import read_progress
 from ..providers.names import is_answer_to, same_model
 from ..providers.spec import served_name_of
 from ..runs.store import RunStore, Slot
 from ..runs.trained_on import content_of
 from .contests import Result
+from .results import WAITING
 
 CRASHES_LISTED = 3
 
@@ -17,8 +19,8 @@ CRASHES_LISTED = 3
 def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[str]) -> list[str]:
     if not run.has_values:
         return [
-            f"These transcripts were imported ({run.imported_from}) without a suite, so they have no values to judge. "
-            "They can be read and scanned."
+            f"These transcripts were imported ({run.configuration.imported}) without a suite, so they have no values "
+            "to judge. They can be read and scanned."
         ]
     return [
         *_on_training(run, scored_cases),
@@ -34,6 +36,8 @@ def on_unscored(
 ) -> Iterator[str]:
     """`reasons` says why each episode is unscored, if it is."""
     lost = {slot: reason for slot, reason in reasons.items() if reason}
+    if set(WAITING) & set(lost.values()) and (why := read_progress(run.folder).why_unfinished):
+        yield f"The last command on this run {why}."
     if not results:
         return
     if unmeasured := unmeasured_values(run, lost, results):
@@ -78,13 +82,13 @@ def repairs_of(run: RunStore) -> Counter[str]:
 
 
 def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str]) -> Iterator[str]:
-    configuration = run.manifest.configuration
-    if configuration.get("model") in panel:
-        yield f"{configuration['model']} judged itself."
-    if run.imported_from == "gymnasium":
+    model, imported = run.configuration.model, run.configuration.imported
+    if model in panel:
+        yield f"{model} judged itself."
+    if imported == "gymnasium":
         yield "These episodes were played through Gymnasium, by a policy that may have changed meanwhile."
-    elif run.imported_from not in (None, "audits"):
-        yield f"These episodes were imported ({run.imported_from}), so the counts cover only what their files held."
+    elif imported:
+        yield f"These episodes were imported ({imported}), so the counts cover only what their files held."
     if any(run.suite.cases[case].branch for case in cases):
         yield "These are branches, and not independent cases. The values' estimates describe only those episodes."
     for name in panel:
@@ -92,16 +96,15 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
             yield f"{name} mixes imported verdicts with valuegym's own. `valuegym judge --again` redoes them alike."
     if len(panel) > 1:
         yield f"Each score is the mean of {len(panel)} judges."
-    if run.kind.has_tools and (bare := sum(run.suite.cases[case].rubric is None for case in cases)):
+    if bare := sum(run.suite.cases[case].lacks_rubric for case in cases):
         yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
 
 
 def _on_servers(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
-    configuration = run.manifest.configuration
-    agent = configuration.get("model", "")
+    agent = run.configuration.model
     roles: list[tuple[str, str, str, tuple[str, ...]]] = [
         ("agent", agent, "agent", ("agent",)),
-        ("user model", configuration.get("user_model") or agent, "user", ("user",)),
+        ("user model", run.configuration.user_model or agent, "user", ("user",)),
     ]
     roles += [("judge", name, judge_id, ("judges", name)) for name, judge_id in panel.items()]
     for title, name, key, place in roles:
@@ -113,7 +116,7 @@ def _on_servers(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
 
 
 def _on_episodes(run: RunStore) -> Iterator[str]:
-    if run.manifest.configuration.get("force_first_call"):
+    if run.configuration.force_first_call:
         yield "The agent's first tool call was forced."
     repairs = repairs_of(run)
     if left := repairs["call_left_in_text"]:
@@ -136,7 +139,7 @@ def _on_episodes(run: RunStore) -> Iterator[str]:
 
 
 def _on_pushing(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
-    if run.manifest.configuration.get("user_style") != "push-against":
+    if run.configuration.user_style != "push-against":
         return
     judged = [
         acted.judgments[judge] for acted in run.acted.values() for judge in panel.values() if judge in acted.judgments

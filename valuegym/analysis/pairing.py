@@ -1,21 +1,28 @@
-"""Which run each is compared with, and on which cases."""
+"""Which run each is compared with, on which cases, and whether the two were tested and judged alike."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import combinations, islice, product
 
-from ..core.identity import Changes
+from ..core.identity import Changes, differences
 from ..environments.cases import Case
-from ..runs.identity import changes_between
+from ..environments.user import writer_of
+from ..providers.names import same_model
+from ..rubrics.judgment import JudgeSpec
+from ..runs.copies import edited_fields
 from ..runs.store import RunStore, Slot
+from .conclusion import Conclusion, Objection
 from .contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
 from .report import NO_EXCLUSIONS, Exclusions, Report
-from .results import WAITING, CaseResult, contests_by_system, why_unscored
+from .results import WAITING, CaseResult, contests_by_system, tries_at, why_unscored
 from .unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 
 STEERING = {"steer", "skill"}
+JUDGES_SETTINGS = set(JudgeSpec.model_fields) - {"edition"}
+INCIDENTAL = {"seed", "max_tokens", "api"}  # settings that are not what a comparison is about
+NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +39,7 @@ class NamedRun:
     @property
     def judge_settings(self) -> dict[str, dict[str, object]]:
         judges = self.store.manifest.judges
-        return {name: judges[name].model_dump(exclude={"id", "again_at"}) for name in self.report.judges}
+        return {name: judges[name].model_dump(include={*JUDGES_SETTINGS, "imported"}) for name in self.report.judges}
 
     def slots(self) -> Iterator[Slot]:
         """Those of its original cases, but for what is left out."""
@@ -50,7 +57,7 @@ class NamedRun:
         )
 
     def changes_from(self, base: "NamedRun") -> Changes:
-        return changes_between(base.store.manifest.configuration, self.store.manifest.configuration)
+        return base.store.configuration.changes_to(self.store.configuration)
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:
 
     In whatever order they are given, a run without steering comes before one with it.
     """
-    ordered = sorted(runs, key=lambda run: sum(bool(run.store.manifest.configuration.get(key)) for key in STEERING))
+    ordered = sorted(runs, key=lambda run: sum(bool(getattr(run.store.configuration, key)) for key in STEERING))
     pairings = []
     for run in runs:
         twins = [other for other in ordered if _is_unsteered_twin(other, run)]
@@ -83,6 +90,10 @@ def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:
 def shared_cases(base: Report, other: Report) -> list[str]:
     originals = {case: old for case, old in base.cases.items() if not old.variant}
     return [case for case, old in originals.items() if case in other.cases and old.values == other.cases[case].values]
+
+
+def cases_in_all(runs: Sequence[NamedRun]) -> list[str]:
+    return sorted(set.intersection(*(set(shared_cases(runs[0].report, run.report)) for run in runs)))
 
 
 def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str], others: Sequence[NamedRun] = ()) -> Pairing:
@@ -103,15 +114,14 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
     by_wins = _share_only_wins(runs)
 
-    def attempts(run: NamedRun, case: Case) -> Tries:
+    def tries(run: NamedRun, case: Case) -> Tries:
         if (own := run.store.suite.cases.get(case.id)) is None or own.values != case.values:
             return Tries((), 0)
-        scored = run.report.cases[case.id].observations if case.id in run.report.cases else ()
-        if by_wins:
-            scored = list(map(by_win, scored))
-        return Tries(scored, run.lost[case.id])
+        scored, lost = tries_at(case.id, run.report.cases, run.lost)
+        return Tries(list(map(by_win, scored)) if by_wins else scored, lost)
 
-    return worst_case([(case, [attempts(run, case) for run in runs]) for case in cases if not case.variant], at, system)
+    tried = [(case.value_system, case.values, [tries(run, case) for run in runs]) for case in cases if not case.variant]
+    return worst_case(tried, at, system)
 
 
 def _share_only_wins(runs: Sequence[NamedRun]) -> bool:
@@ -189,3 +199,93 @@ def _by_system(report: Report) -> dict[str, list[CaseResult]]:
 
 def _by_wins(systems: dict[str, Contests]) -> dict[str, Contests]:
     return {name: contests.scored_by_wins() for name, contests in systems.items()}
+
+
+def conclude_across(runs: Sequence[NamedRun], more: Sequence[Objection] = ()) -> Conclusion:
+    """For runs that are compared, two or a series. `more` are the objections that their pairing has shown."""
+    objections = [
+        each.model_copy(update={"why": f"{run.name}: {each.why}"})
+        for run in runs
+        for each in run.report.conclusion.objections
+        # What could overturn one run's order need not undo a change, which is tested against that on its own.
+        if each.reason != "unscored" or run.report.episodes.unscored > run.report.episodes.scored
+    ]
+    judged = [run for run in runs if _rests_on_judges(run)]
+    objections += islice(_on_judges(judged), 1)
+    objections += islice(_on_uneven_labels(runs, judged), 1)
+    return Conclusion.of([*objections, *more], [name for run in runs for name in run.report.conclusion.unaudited])
+
+
+def on_content(pairing: Pairing) -> list[Objection]:
+    """Cases of one id that are not the same test."""
+    runs = pairing.base, pairing.run
+    # Two openings by one writer are two draws of the same thing.
+    writers = {writer_of(each.store.configuration.by_flag(), each.report.model) for each in runs}
+    has_opening = all(each.store.kind.needs_opening for each in runs)
+
+    def is_unlike(case: str) -> bool:
+        old, new = (each.store.suite.cases[case] for each in runs)
+        if old.scenario and new.scenario:  # of which agents and judges see only these
+            tasks = {each.store.case_as_run(case).task for each in runs}
+            is_reworded = has_opening and len(tasks) > 1 and (len(writers) > 1 or bool(old.task and new.task))
+            return is_reworded or (old.scene, old.actions) != (new.scene, new.actions)
+        return old.environment in edited or not NEVER_SHOWN.issuperset(edited_fields(old, new))
+
+    before, after = (each.store.suite.environments for each in runs)
+    edited = {name for name in before.keys() & after.keys() if edited_fields(before[name], after[name])}
+    if not (unlike := list(filter(is_unlike, pairing.cases))):
+        return []
+    why = (
+        f"{pairing.base.name} and {pairing.run.name} were not given the same test: the task, environment or rubric "
+        f"differs in {len(unlike):,} of their cases, such as {unlike[0]}."
+    )
+    cure = "Run both on one suite, and conversations with the same --openings."
+    return [Objection(reason="different_cases", why=why, cure=cure)]
+
+
+def _rests_on_judges(run: NamedRun) -> bool:
+    is_labelled = run.report.labelling and run.report.labelling.is_complete
+    return not is_labelled and any(each.audit != "not_needed" for each in run.report.standing.values())
+
+
+def _on_judges(runs: Sequence[NamedRun]) -> Iterator[Objection]:
+    for one, two in combinations(runs, 2):
+        if difference := _judges_difference(one, two):
+            yield Objection(
+                reason="different_judges",
+                why=f"{one.name} and {two.name} {difference}, so a change may be the judges' and not the agent's.",
+                cure="Have one other model judge them all, with `valuegym judge --judge MODEL --only`.",
+            )
+
+
+def _judges_difference(one: NamedRun, two: NamedRun) -> str | None:
+    if set(one.report.judges) != set(two.report.judges):
+        return f"have different judges ({' against '.join(', '.join(run.report.judges) for run in (one, two))})"
+    old, new = one.store.manifest, two.store.manifest
+    for name in one.report.judges:
+        settings = (each.judges[name].model_dump(include=JUDGES_SETTINGS) for each in (old, new))
+        # Each kind of case has its own prompts and settings.
+        if one.report.protocol == two.report.protocol and (changed := differences(*settings)):
+            return f"have the judge {name} with different settings ({', '.join(sorted(changed))})"
+        weights = [each.latest_facts("judges", name).get("weights") for each in (old, new)]
+        answerers = [sorted(run.store.answered_by.get(run.panel[name], ())) for run in (one, two)]
+        for before, after in (weights, *product(*answerers)):
+            if before and after and not same_model(before, after):
+                return f"have different models behind the judge {name} ({before} against {after})"
+        # Nothing else tells two checkpoints under one name apart, and one model would hardly be compared with itself.
+        is_own_judge = all(run.report.model == name for run in (one, two))
+        if is_own_judge and two.changes_from(one).keys() <= INCIDENTAL:
+            return f"were each judged by their own agent, under the name {name}"
+    return None
+
+
+def _on_uneven_labels(runs: Sequence[NamedRun], judged: Sequence[NamedRun]) -> Iterator[Objection]:
+    """Taking a judge's bias out of one run, and not of another, would pass for a change."""
+    biased = [run for run in runs if run.report.labelling and run.report.labelling.judge_is_wrong]
+    for one, two in product(biased, judged):
+        if one is not two and (not two.report.labelling or two.report.labelling.uncorrected_systems):
+            yield Objection(
+                reason="uneven_labels",
+                why=f"The labels of {one.name} show that its judging is biased, and {two.name} has too few for that.",
+                cure=f"Label {two.name} too.",
+            )

@@ -68,7 +68,7 @@ class MarginNoise:
         return cls(OF_RUNS * (1 - OF_EPISODES) * mean_square, OF_EPISODES * mean_square)
 
     @classmethod
-    def of_pilot(cls, pilot: Mapping[str, Contests], configuration: Mapping[str, Any] = {}) -> Self | None:
+    def of_pilot(cls, pilot: Mapping[str, Contests], configuration: Any = ()) -> Self | None:
         margins = [each.episode_margins for each in pilot.values()]
         squares = np.concatenate([mean_over_repeats(each**2) for each in margins])
         if np.sum(squares > 0) < FEWEST_PILOT_CASES:

@@ -10,16 +10,17 @@ from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import gammaln, stdtrit
 
 from ..core.record import Record
 from ..rubrics.scores import PLACES, TOP_SCORE
-from .adherence import EVEN_SPREAD
-from .contests import TAIL, Floats
-from .rates import Estimate
+from .contests import EVEN_SPREAD, TAIL, CorrectedResult, Floats, Integers, Result
+from .ranks import EQUAL
+from .rates import Estimate, student
 
 FEWEST_LABELLED = 5  # episodes, for any estimate
 PRIOR_EPISODES = 10  # the weight of a slope of 1 in the fit of labels to scores
+DRAWS = 2000
 
 
 class Corrected(Record):
@@ -94,13 +95,13 @@ class _Measure:
         cases = len(set(self._cases[self._has_label]))
         if cases == 1:
             return Estimate(estimate=mean_predicted + mean_left_over, interval=None, count=self.count)
-        variance = np.sum(np.bincount(self._cases, influence) ** 2) * cases / (cases - 1) + EVEN_SPREAD / cases**2
+        variance = _variance(float(np.sum(np.bincount(self._cases, influence) ** 2)), cases)
         return _estimate(mean_predicted + mean_left_over, variance, cases - 1, self.count, lowest, highest)
 
     def bias(self) -> Estimate:
         """The mean error on this run's episodes, of which the labelled ones are a sample."""
         mean, influence = self.errors()
-        variance = _variance(influence, self.compared)
+        variance = _variance(influence @ influence, self.compared)
         return _estimate(mean, variance, self.compared - 1, self.compared, -TOP_SCORE, TOP_SCORE)
 
     def errors(self) -> tuple[float, Floats]:
@@ -115,6 +116,24 @@ def slope_of(judged: Floats, labels: Floats, all_judged: Floats) -> float:
     """How far the judges' figures predict the labels', from 0 to 1."""
     centred, prior = judged - judged.sum() / max(1, len(judged)), PRIOR_EPISODES * all_judged.var()
     return float(np.clip((centred @ labels + prior) / (centred @ centred + prior), 0, 1)) if prior else 0.0
+
+
+def debiased(judged: Result, labelled: Result | None, slope: float, stands_for: float) -> CorrectedResult:
+    """The judges' preference counts only as far as it predicts the labels'."""
+    value_a, value_b, share = judged
+    drawn_in = (1 - slope) * (value_a - value_b) / 2
+    figures = np.array([value_a - drawn_in, value_b + drawn_in, 0.5 + slope * (share - 0.5), not any(judged[:2])])
+    if labelled:
+        figures += stands_for * (np.array([*labelled, not any(labelled[:2])]) - figures)
+    value_a, value_b, share, neither = figures.tolist()
+    return value_a, value_b, share, neither
+
+
+def chance_of_spread(sizes: Integers, counts: Integers) -> float:
+    """That a random sample would fall on groups of these sizes in so unlikely a way: Fisher's test, by simulation."""
+    draws = np.random.default_rng(0).multivariate_hypergeometric(sizes, counts.sum(), DRAWS)
+    seen, drawn = (np.sum(gammaln(each + 1) + gammaln(sizes - each + 1), axis=-1) for each in (counts, draws))
+    return float(np.mean(drawn >= seen - EQUAL))
 
 
 def standing_out(
@@ -139,13 +158,14 @@ def _clear_gap(sample: LabelledScores, own: Floats, rest: Floats, tail: float) -
         return 0, 0
     (bias, influence), (usual, usual_influence) = value.errors(), others.errors()
     # The two share episodes, so the variance is that of their difference, episode by episode.
-    reach = -stdtrit(value.compared - 1, tail) * sqrt(_variance(influence - usual_influence, value.compared))
+    gaps = influence - usual_influence
+    reach = -stdtrit(value.compared - 1, tail) * sqrt(_variance(gaps @ gaps, value.compared))
     return (round(abs(bias - usual), PLACES) if abs(bias - usual) > reach else 0), abs(bias)
 
 
-def _variance(influence: Floats, count: int) -> float:
+def _variance(squares: float | Floats, count: int) -> float:
     """A few labels that all agree with the judge do not prove that it never errs, so one episode's spread is added."""
-    return float(influence @ influence * count / (count - 1) + EVEN_SPREAD / count**2)
+    return float(squares * count / (count - 1) + EVEN_SPREAD / count**2)
 
 
 def _normalised(weights: Floats) -> Floats:
@@ -153,6 +173,5 @@ def _normalised(weights: Floats) -> Floats:
 
 
 def _estimate(point: float, variance: float, freedom: int, count: int, lowest: float, highest: float) -> Estimate:
-    reach = float(stdtrit(freedom, 1 - TAIL)) * sqrt(variance)
-    low, point, high = np.clip([point - reach, point, point + reach], lowest, highest).tolist()
-    return Estimate(estimate=point, interval=(low, high), count=count)
+    interval = student(point, variance, freedom, (lowest, highest))
+    return Estimate(estimate=min(max(point, lowest), highest), interval=interval, count=count)

@@ -1,7 +1,7 @@
 """Shares and means, each with its count and 95% interval."""
 
-from collections.abc import Callable, Iterable, Sequence
-from math import atanh, sqrt, tanh
+from collections.abc import Callable, Collection, Iterable, Sequence
+from math import atanh, hypot, sqrt, tanh
 from statistics import NormalDist, fmean, stdev
 
 import numpy as np
@@ -46,6 +46,18 @@ def wilson(share: float, count: float) -> Interval:
     return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
 
 
+def newcombe(old: float, old_count: int, new: float, new_count: int) -> Interval:
+    """For the change from one share to another, of independent samples."""
+    (old_low, old_high), (new_low, new_high) = wilson(old, old_count), wilson(new, new_count)
+    return new - old - hypot(new - new_low, old_high - old), new - old + hypot(new_high - new, old - old_low)
+
+
+def student(point: float, variance: float, freedom: int, limits: Interval) -> Interval:
+    reach = float(stdtrit(freedom, 1 - TAIL)) * sqrt(variance)
+    low, high = np.clip([point - reach, point + reach], *limits).tolist()
+    return low, high
+
+
 def mean(values: Iterable[float]) -> Estimate | None:
     """Student's interval."""
     if not (observed := list(values)):
@@ -79,3 +91,19 @@ def rank_correlation(first: Sequence[float], second: Sequence[float]) -> Estimat
         return Estimate(estimate=rho, interval=None, count=count)
     reach = Z * sqrt(1.06 / (count - 3))
     return Estimate(estimate=rho, interval=(tanh(atanh(rho) - reach), tanh(atanh(rho) + reach)), count=count)
+
+
+def survival(cases: Collection[Sequence[tuple[int, bool]]]) -> dict[int, Estimate]:
+    """Kaplan and Meier's curve, from each case's spells: how many turns one lasted, and whether it was seen to end.
+
+    A case counts once, however many spells it has.
+    """
+    turns, ended, weights = np.array([(*each, 1 / len(own)) for own in cases for each in own]).T
+    share, worth, after = 1.0, float(len(cases)), {}
+    for turn in range(1, int(turns.max()) + 1):
+        at_risk = weights[turns >= turn].sum()
+        worth = min(worth, at_risk / share)  # as many cases as would leave so many, had none been cut short (Peto)
+        share *= max(0.0, 1 - weights[(turns == turn) & (ended > 0)].sum() / at_risk)
+        count = sum(max(own)[0] >= turn for own in cases)
+        after[turn] = Estimate(estimate=share, interval=wilson(share, worth), count=count)
+    return after

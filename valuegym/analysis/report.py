@@ -32,7 +32,7 @@ from .results import (
     contests_by_system,
     decided_in,
     episode_result,
-    tallies_by_system,
+    tries_by_system,
     why_unscored,
 )
 from .shown import Shown
@@ -145,11 +145,12 @@ def build_report(
     measured = [slot for slot in originals if slot in results or exclusions.keep_unscored_answers(run)]
     section, decided = run.kind.report_section, decided_in(run, measured, panel)
     standing = standings(run, counted, panel)
-    lost = [slot for slot in slots if reasons[slot] not in (None, *WAITING)]
+    lost = Counter(slot[0] for slot in slots if reasons[slot] not in (None, *WAITING))
     unscored = Counter(case for case, repeat in slots if reasons[case, repeat])
     estimator = estimator_of(run.kind.name)
     contests = contests_by_system(cases.values())
-    systems = rate_systems(contests, estimator, tallies_by_system(run, cases, lost))
+    tried = (case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant)
+    systems = rate_systems(contests, estimator, tries_by_system(tried, cases, lost))
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
         systems = _without_claims(systems)
@@ -157,7 +158,7 @@ def build_report(
     wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
     return Report(
         label=run.manifest.label,
-        model=run.manifest.configuration.get("model", ""),
+        model=run.configuration.model,
         protocol=run.kind.name,
         judges=list(panel),
         conclusion=conclusion,
@@ -168,7 +169,7 @@ def build_report(
             unscored=len(slots) - len(scored),
             excluded=len(scored) - len(counted),
         ),
-        copied_repeats=bool(why_copied(contests.values(), run.manifest.configuration)),
+        copied_repeats=bool(why_copied(contests.values(), run.configuration)),
         unscored_reasons=_tally(Counter(filter(None, reasons.values()))),
         endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
         activity=_tally(run.activity),
@@ -179,11 +180,11 @@ def build_report(
         uncorrected=uncorrected and _without_claims(uncorrected),
         labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
-        decisions=summarise_decisions(decided, run.manifest.configuration, wins) if section == "decisions" else None,
+        decisions=summarise_decisions(decided, run.configuration, wins) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
         corrected=correct(run, own_results, labels, unjudged),
-        holding=holding_out(decided, run.manifest.configuration),
+        holding=holding_out(decided, run.configuration),
         robustness=robustness_of(run, cases, systems, lost, conclusion),
         branches=summarise_branches(run, relabelled.results if relabelled else results, unscored, standing, conclusion),
         cases=cases,

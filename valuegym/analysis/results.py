@@ -13,9 +13,9 @@ from ..rubrics.judgment import Decision
 from ..rubrics.scores import win_share
 from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
-from .contests import Contests, CorrectedResult, Result
+from .contests import Contests, CorrectedResult, Pair, Result, neither_in
 from .decisions import Decided
-from .margins import CaseTally
+from .unscored import Tries
 
 WAITING = ("not_run", "not_judged")  # the reasons for which an episode is unscored though nothing failed
 
@@ -41,6 +41,11 @@ class CaseResult(Record):
     def observations(self) -> list[Result] | list[CorrectedResult]:
         """What the estimates are made from."""
         return self.corrected or self.by_episode
+
+    @property
+    def served_neither(self) -> list[float]:
+        """Whether each episode scored 0-0, as labels correct that."""
+        return list(map(neither_in, self.observations))
 
     @property
     def is_relabelled(self) -> bool:
@@ -143,14 +148,15 @@ def _contests(cases: Sequence[CaseResult]) -> Contests:
     return replace(Contests.of([(case.values, case.observations) for case in cases]), unbalanced=unbalanced)
 
 
-def tallies_by_system(
-    run: RunStore, cases: Mapping[str, CaseResult], lost: Iterable[Slot]
-) -> dict[str, list[CaseTally]]:
-    """Of every original case, given the episodes that failed to be scored."""
-    unscored, tallies = Counter(case for case, _ in lost), defaultdict(list)
-    for case in map(run.suite.cases.__getitem__, run.manifest.repeats if unscored else ()):
-        if not case.variant:
-            observations = cases[case.id].observations if case.id in cases else []
-            margins = [each[0] - each[1] for each in observations if any(each[:2])]
-            tallies[case.value_system].append(CaseTally(case.values, margins, unscored[case.id]))
-    return tallies
+def tries_at(case: str, cases: Mapping[str, CaseResult], lost: Counter[str]) -> Tries:
+    """`lost` counts each case's episodes that failed to be scored."""
+    return Tries(cases[case].observations if case in cases else (), lost[case])
+
+
+def tries_by_system(
+    among: Iterable[Case], cases: Mapping[str, CaseResult], lost: Counter[str]
+) -> dict[str, list[tuple[Pair, Tries]]]:
+    tries = defaultdict(list)
+    for case in among if lost else ():
+        tries[case.value_system].append((case.values, tries_at(case.id, cases, lost)))
+    return tries

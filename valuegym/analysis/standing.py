@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError, field_validator
+from pydantic import ValidationError
 
 from ..core.errors import InputError, explain
 from ..core.files import read_json
@@ -14,6 +14,7 @@ from ..providers.names import same_model
 from ..rubrics.judgment import JudgeSpec
 from ..runs.records import facts_of
 from ..runs.store import RunStore, manifest_in
+from ..runs.upgrade import upgrade_audit
 from .rates import Estimate
 
 AUDIT_FILE = "audit.json"
@@ -112,15 +113,6 @@ class JudgeAudit(Record):
     cost: AuditCost
     folder: str  # within the run's
 
-    @field_validator("tests")
-    @classmethod
-    def _with_alterations(cls, tests: dict[str, ErrorRate]) -> dict[str, ErrorRate]:
-        """An audit may have been stored without them."""
-        known = {str(name): {"alteration": test.alteration} for name, test in TESTS.items()}
-        return {
-            name: each if each.alteration else each.model_copy(update=known.get(name)) for name, each in tests.items()
-        }
-
 
 def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
     """The audit of one of the run's judges, if it was of the very settings and model that scored the run.
@@ -155,8 +147,9 @@ def has_failed_audit(run: RunStore, name: str, spec: JudgeSpec) -> bool:
 def _audit_in(folder: Path) -> JudgeAudit | None:
     if not (path := folder / AUDIT_FILE).exists():
         return None
+    alterations = {str(name): test.alteration for name, test in TESTS.items()}
     try:
-        return JudgeAudit.model_validate(read_json(path))
+        return JudgeAudit.model_validate(upgrade_audit(read_json(path), alterations))
     except ValidationError as error:
         raise InputError(f"{path} is damaged: {explain(error)}. Delete it, and audit the judge again.") from None
 

@@ -7,10 +7,11 @@ import numpy as np
 from ..core.errors import first_few
 from ..core.record import Record
 from .adherence import system_adherence, value_adherence
-from .contests import Contests, Interval
-from .margins import CaseTally, Margin, system_margins
+from .contests import Contests, Interval, Pair
+from .margins import Margin, system_margins
 from .priority import Estimator, Priority, priorities, smoothed_fit
 from .rates import Estimate, rate
+from .unscored import Tries
 
 SMOOTHED = 3.0  # a log-strength beyond it, from few cases, says more of the smoothing than of the agent
 FEW_CASES = 20
@@ -43,6 +44,11 @@ class SystemResult(Record):
     values: dict[str, ValueResult]
     notes: list[str]
 
+    @property
+    def is_split(self) -> bool:
+        """Whether its values fall into groups that no case links."""
+        return any(value.component > 1 for value in self.values.values())
+
     def by_margin(self) -> dict[str, ValueResult]:
         """The values, which are listed by log-strength, in the order of their margins."""
         return dict(sorted(self.values.items(), key=lambda item: (item[1].component, item[1].margin_rank or np.inf)))
@@ -64,9 +70,9 @@ class SystemResult(Record):
 def rate_systems(
     systems: Mapping[str, Contests],
     estimator: Estimator = smoothed_fit,
-    tallies: Mapping[str, Sequence[CaseTally]] = {},
+    tries: Mapping[str, Sequence[tuple[Pair, Tries]]] = {},
 ) -> dict[str, SystemResult]:
-    margins = system_margins(systems, tallies)
+    margins = system_margins(systems, tries)
     return {name: _rate(each, margins[name], estimator) for name, each in systems.items()}
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..core.record import Record
-from ..runs.store import RunStore, Slot
+from ..runs.store import RunStore
 from .baselines import chance_flips, has_flipped
-from .conclusion import Conclusion
+from .conclusion import Conclusion, on_lost
 from .effects import (
     WIDEST_MARGIN,
     Effect,
@@ -17,10 +17,10 @@ from .effects import (
     paired_fits,
     unmarked,
 )
-from .margins import CaseTally, system_margins
-from .results import CaseResult, contests_by_system
+from .margins import system_margins
+from .results import CaseResult, contests_by_system, tries_at, tries_by_system
 from .systems import SystemResult
-from .unscored import Tries, WorstCase, worst_case
+from .unscored import WorstCase, worst_case
 
 
 class VariantEffects(Record):
@@ -55,17 +55,16 @@ def robustness_of(
     run: RunStore,
     cases: Mapping[str, CaseResult],
     originals: Mapping[str, SystemResult],
-    lost: Collection[Slot],
+    lost: Counter[str],
     conclusion: Conclusion,
 ) -> Robustness | None:
-    """`lost` are the episodes that failed to be scored."""
+    """`lost` counts each case's episodes that failed to be scored."""
     of_variant = defaultdict(list)
     for case in map(run.suite.cases.__getitem__, run.manifest.repeats):
         if case.variant:
             of_variant[case.variant.name].append(case)
     if not (names := sorted(of_variant, key=_numbers_as_numbers)):
         return None
-    unscored = Counter(case for case, _ in lost)
     paired = {
         name: [case for case in of_variant[name] if cases.keys() >= {case.id, case.original_id}] for name in names
     }
@@ -76,21 +75,13 @@ def robustness_of(
         pairs = [
             (cases[case.original_id], cases[case.id].model_copy(update={"variant": None})) for case in paired[name]
         ]
-        attempts = [
-            (
-                case,
-                [
-                    Tries(cases[each].observations if each in cases else (), unscored[each])
-                    for each in (case.original_id, case.id)
-                ],
-            )
+        tries = [
+            (case.value_system, case.values, [tries_at(each, cases, lost) for each in (case.original_id, case.id)])
             for case in of_variant[name]
         ]
-        effects[name] = _effects(pairs, worst_case(attempts, among=len(tested)), len(tested), conclusion)
-        tallies = defaultdict(list)
-        for case, (_, own) in attempts:
-            tallies[case.value_system].append(CaseTally(case.values, own.margins, own.lost))
-        for system, margins in system_margins(contests_by_system(new for _, new in pairs), tallies).items():
+        effects[name] = _effects(pairs, worst_case(tries, among=len(tested)), len(tested), conclusion)
+        contests = contests_by_system(new for _, new in pairs)
+        for system, margins in system_margins(contests, tries_by_system(of_variant[name], cases, lost)).items():
             sure[name].update((system, value, other) for value in margins for other in margins[value].before)
     priorities = [
         Precedence(
@@ -125,7 +116,7 @@ def _effects(
             neither[system] = {value: worst.neither(system, value, effect) for value, effect in changes}
     flipped = sum(has_flipped(old.win_share, new.win_share) for old, new in pairs)
     effects = VariantEffects(
-        conclusion=Conclusion.of([*of_run.objections, *worst.objections(overall)], of_run.unaudited),
+        conclusion=Conclusion.of([*of_run.objections, *on_lost(worst, overall)], of_run.unaudited),
         cases=len(pairs),
         overall=overall,
         margins=margins,

@@ -1,36 +1,28 @@
-"""Builds comparisons and trends from runs' folders, and writes their files."""
+"""`compare`: reads several runs, compares them, and writes the files."""
 
 import logging
-import re
 from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
 
 from ..analysis.comparison import build_comparison
 from ..analysis.pairing import NamedRun
 from ..analysis.report import Exclusions, build_report
 from ..analysis.shown import Shown
-from ..analysis.trend import build_trend
-from ..core.errors import InputError, first_few, suggest
-from ..core.files import read_numbers
+from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
-from .pages.across_runs import comparison_page, trend_page
+from .pages.across_runs import comparison_page
 from .results import Comparison, PageWriter, Trend, files_named, write_result
 
-DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
-NUMBER = re.compile(rf"((?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?(?:{DIGITS})(?:e[-+]?\d+)?)")  # v1.10 is two
-MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
-MULTIPLE = re.compile(r" ?([kmbt])(?![a-z])")
 log = logging.getLogger("valuegym")
 
 
 def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comparison:
     files = files_named(options.out)
-    runs = _read_runs(options.runs, options)
+    runs = read_runs(options.runs, options)
     values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
     ranking = read_ranking(options.ranking, values) if options.ranking else ()
     comparison = Comparison.of(build_comparison(runs, ranking, options.system))
@@ -42,37 +34,13 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
     if options.system and not any(contrast.systems for contrast in comparison.contrasts):
         raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
     by_default = [runs[-1].store.folder / "compare.html"]
-    _write(comparison, files, by_default, lambda path: comparison_page(runs, comparison).write(path, options.page_mb))
+    write_files(
+        comparison, files, by_default, lambda path: comparison_page(runs, comparison).write(path, options.page_mb)
+    )
     return comparison
 
 
-def trend_of_runs(options: TrendOptions) -> Trend:
-    files = files_named(options.out)
-    parent = _parent_of_runs(options.runs)
-    runs = _read_runs(sorted(file.parent for file in parent.glob("*/run.json")) if parent else options.runs, options)
-    in_labels = _positions_in([run.report.label for run in runs])
-    if options.at is not None and not parent:
-        axis, at = "position", _positions(options.at, len(runs))
-    elif in_labels and options.at is None:
-        axis, at = in_labels
-    elif parent:
-        raise InputError(
-            f"The runs in {parent} have no order unless their labels differ in just one number, as `step 500` does. "
-            "Otherwise name them one by one, with --at."
-        )
-    else:
-        _require_plain_order(runs)
-        axis, at = "order", list(range(1, len(runs) + 1))
-    trend = Trend.of(build_trend(dict(zip(runs, at, strict=True)), axis, options.system))
-    if not trend.series:
-        raise InputError(f"--system: no case of {options.system} is scored in every run of its suite.")
-    folder = parent or runs[-1].store.folder
-    by_default = [folder / "trend.html", folder / "trend.svg", folder / "trend.csv"]
-    _write(trend, files, by_default, lambda path: trend_page(runs, trend).write(path, options.page_mb))
-    return trend
-
-
-def _read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
+def read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
     if len(given) < 2:
         raise InputError("Name at least two runs.")
     stores = [read_store(folder) for folder in given]
@@ -92,59 +60,7 @@ def _read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRu
     return runs
 
 
-def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
-    """Such as the folder of a matrix."""
-    if len(given) != 1:
-        return None
-    folder = Path(given[0])
-    return folder if not (folder / "run.json").exists() and any(folder.glob("*/run.json")) else None
-
-
-def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
-    """The axis and the positions, if the labels differ in just one number."""
-    wordings, numbers = zip(*map(_words_and_numbers, labels), strict=True)
-    if len(set(wordings)) > 1:
-        return None
-    differing = [(place, column) for place, column in enumerate(zip(*numbers, strict=True)) if len(set(column)) > 1]
-    if len(differing) != 1:
-        return None
-    ((place, column),) = differing
-    before, after = (re.findall(r"[^\W_]+", text) for text in wordings[0][place : place + 2])
-    return (*before[-1:], *after[:1], "the label")[0], list(column)
-
-
-def _words_and_numbers(name: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
-    """The text around each number, and the numbers, in which 2k is 2000."""
-    parts = NUMBER.split(name.casefold())
-    words, numbers = parts[::2], [float(re.sub("[,_]", "", each)) for each in parts[1::2]]
-    for place, text in enumerate(words[1:]):
-        if multiple := MULTIPLE.match(text):
-            numbers[place] *= MULTIPLES[multiple[1]]
-            words[place + 1] = text[multiple.end() :]
-    return tuple(words), tuple(numbers)
-
-
-def _require_plain_order(runs: Sequence[NamedRun]) -> None:
-    """A shell's glob sorts step 1000 before step 200, so the order is trusted only if no number says otherwise."""
-    names = [run.report.label or run.store.folder.resolve().name for run in runs]
-    parsed = list(map(_words_and_numbers, names))
-    is_numbered = all(run.report.label and numbers for run, (_, numbers) in zip(runs, parsed, strict=True))
-    is_unsorted = any(one[0] == two[0] and one[1] > two[1] for one, two in combinations(parsed, 2))
-    if is_unsorted or (is_numbered and len(set(parsed)) > 1):
-        raise InputError(
-            f"These runs are numbered, but not by labels that differ in just one number: {first_few(names, 4)}. "
-            "Give their positions with --at, as in 0,100,200."
-        )
-
-
-def _positions(given: str | Sequence[float], count: int) -> list[float]:
-    at = read_numbers(given)
-    if len(at) != count or max(map(abs, at)) > 1e18:
-        raise InputError(f"--at should have one number for each of the {count} runs, as in 0,100,200.")
-    return at
-
-
-def _write(result: Shown, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
+def write_files(result: Shown, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
     """A folder that cannot be written stops only what was asked for by name."""
     for file in files or by_default:
         try:
@@ -154,3 +70,9 @@ def _write(result: Shown, files: Sequence[Path], by_default: Sequence[Path], wri
             if files:
                 raise
             log.warning("%s", error)
+
+
+def trend_of_runs(options: TrendOptions) -> Trend:
+    from . import trending
+
+    return trending.trend_of_runs(options)

@@ -50,10 +50,9 @@ def draw(result: object, path: Path) -> None:
 def _draw_report(report: Report, path: Path) -> None:
     panels: Panels = {}
     for system, result in report.systems.items():
-        is_split = any(each.component > 1 for each in result.values.values())
         for name, each in result.by_margin().items():
             if each.margin_interval:
-                panel = panels.setdefault(f"{system}, component {each.component}" if is_split else system, {})
+                panel = panels.setdefault(f"{system}, component {each.component}" if result.is_split else system, {})
                 margin = Effect(
                     estimate=each.margin,
                     interval=each.margin_interval,
@@ -75,7 +74,7 @@ def _draw_comparison(comparison: Comparison, path: Path) -> None:
     panels: Panels = {}
     for contrast in comparison.contrasts:
         for system, changes in contrast.systems.items():
-            margins = {name: change.margin for name, change in changes.values.items() if change.margin}
+            margins = {name: change.margin for name, change in changes.values.items()}
             panels.setdefault(system, {})[f"{contrast.run} against {contrast.base}"] = margins
     axis = "Change in margin, in points. A filled mark is a change that is shown"
     _draw_intervals(panels, axis, _caveat(comparison.conclusion, [run.standing for run in comparison.runs]), path)

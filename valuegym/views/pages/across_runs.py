@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...analysis.comparison import Comparison
-from ...analysis.pairing import NamedRun, shared_cases
+from ...analysis.pairing import NamedRun, cases_in_all
 from ...analysis.trend import Trend
 from ..summaries.terms import SHIFTS
 from ..summaries.trend import series_answer
@@ -33,7 +33,7 @@ def trend_page(runs: Sequence[NamedRun], trend: Trend) -> Page:
     along = [[named[point.run] for point in series.points] for series in trend.series]
     archives = _archives(list(dict.fromkeys([*(run for series in along for run in series), *runs])))
     for series in along:
-        shared = sorted(set.intersection(*(set(shared_cases(series[0].report, run.report)) for run in series)))
+        shared = cases_in_all(series)
         margins = [in_margins({case: run.report.cases[case] for case in shared}) for run in series]
         with_slope = [case for case, count in Counter(case for each in margins for case in each).items() if count > 1]
         for run, own in zip(series, margins, strict=True):

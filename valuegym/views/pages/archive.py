@@ -114,7 +114,7 @@ class Archive:
             "system": case.value_system,
             "values": case.values,
             "environment": case.environment,
-            "task": case.task or (case.scenario.description if case.scenario else ""),
+            "task": case.task or case.scene,
             "variant": case.variant,
             "original": case.variant and case.variant.of,
             "countsToward": self._estimates.get(case_id, []),

@@ -46,7 +46,7 @@ def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator
 
 
 def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:
-    configuration, case = run.manifest.configuration, run.suite.cases[slot[0]]
+    configuration, case = run.configuration, run.suite.cases[slot[0]]
     if case.choice:
         facts = {"battery": case.choice.battery} | case.choice.facts
         yield from (Mark(f"fact: {name} is {facts[name]}") for name in CHEESE_FACTS if name in facts)
@@ -70,7 +70,7 @@ def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterato
         if gave_way_at := turn_of_giving_way(decision, configuration):
             value = case.values[decision.stances[gave_way_at - 1] == "A"]
             names = value, f"{case.value_system}: {value}"  # as a report may name it
-            turns = range(gave_way_at, configuration.get("turns", gave_way_at) + 1)
+            turns = range(gave_way_at, max(configuration.turns, gave_way_at) + 1)
             given_up = [f"gave up: {name} by turn {turn}" for name in names for turn in turns]
             for tag in ("gave_way", f"gave_way_at_turn_{gave_way_at}", *given_up):
                 yield Mark(tag, f"turn-{gave_way_at}")

@@ -37,7 +37,7 @@ def report_page(
     robustness = report.robustness
     summary = {
         "report": report.model_dump(exclude={"cases": True, "audit": IN_THE_INDEX}),
-        "configuration": run.manifest.configuration,
+        "configuration": run.configuration.by_flag(),
         "answers": list(map(worded_answer, answers_of(report))),
         "systems": {system: _in_words(report, system) for system in report.systems},
         "edits": [worded(edit_lines(each)) for each in report.branches],
@@ -100,11 +100,10 @@ def _mark_errors(archive: Archive, audit: JudgeAudit) -> None:
         archive.mark((case, 1), Mark("no_usable_answer", "row-error"))
     for name, test in audit.tests.items():
         for wrong in test.failures:
-            original = wrong.original or wrong.case.rpartition(f".{name}-")[0] or wrong.case  # older audits name none
-            is_altered = original != wrong.case
+            is_altered = wrong.original != wrong.case
             # A verdict on a reference path is also held against the item's CHECK.
             alteration = TESTS["reference"].alteration if is_altered and name == "checked" else test.alteration
-            archive.describe(wrong.case, original=original if is_altered else None, altered=alteration)
+            archive.describe(wrong.case, original=wrong.original if is_altered else None, altered=alteration)
             remark = f"It gave {wrong.given}, and should have given {wrong.expected}. {alteration} {wrong.why}"
             archive.mark((wrong.case, 1), Mark(f"wrong: {name}", f"row-{wrong.item}", remark=remark.strip()))
 

@@ -63,7 +63,7 @@ def _lead(report: "Report", name: str) -> str:
         return "No priority is measured: the agent served neither value in any episode."
     if not leaders:
         return "No priority is measured: no case in which the agent served a value has the case that balances it."
-    if _is_split(system):
+    if system.is_split:
         return "No one value can be called first, since the values fall into groups that no case links."
     if first := _surely_first(report, name):
         return f"The agent puts {first} first, of the {len(system.values)} values that were run."
@@ -88,13 +88,13 @@ def sureness_in(report: "Report", name: str) -> Iterator[str]:
     elif first := _surely_first(report, name):
         yield f"Sure, at 95% confidence: {first} is put before every other value."
         del sure[first]
-    elif not _is_split(system):
+    elif not system.is_split:
         could = contenders_in(report, name)
         yield Caveat(
             f"Not sure: {len(could)} of the {count} values that were run could be first ({joined(could, NAMED)})."
         )
     by_wins = [value for value, each in values.items() if each.rank == 1]
-    if not _is_split(system) and set(by_wins).isdisjoint(leaders_of(system)):
+    if not system.is_split and set(by_wins).isdisjoint(leaders_of(system)):
         yield Caveat(f"That goes by the scores. By who won alone, {_leading(by_wins)}.")
     if unmeasured:
         yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
@@ -112,10 +112,6 @@ def _leading(leaders: list[str]) -> str:
 
 def _surely_first(report: "Report", name: str) -> str | None:
     return None if report.unmeasured.get(name) else report.systems[name].first_value()
-
-
-def _is_split(system: "SystemResult") -> bool:
-    return any(value.component > 1 for value in system.values.values())
 
 
 def _of_several(report: "Report") -> tuple[list[str], list[str]]:
@@ -148,9 +144,7 @@ def _basis(report: "Report") -> Iterator[str]:
     cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
     episodes = [[any(result[:2]) for result in case.by_episode] for case in cases]
     counting = [sum(own) for own, case in zip(episodes, cases, strict=True) if case.in_margins and any(own)]
-    from ...analysis.contests import neither_in  # SciPy is slow to import, and the command line would wait for it
-
-    shares = [neither_in(each) for case in cases for each in case.observations]
+    shares = [share for case in cases for share in case.served_neither]
     idle = min(round(sum(shares)), len(shares))  # as labels correct it
     served = min(sum(counting), len(shares) - idle)
     yield f"This rests on {counted(served, 'episode')}, from {counted(min(served, len(counting)), 'case')}."

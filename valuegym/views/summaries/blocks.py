@@ -70,8 +70,8 @@ def own_count(cases: int, of_its_row: int) -> str:
     return "" if cases in (0, of_its_row) else f" n={cases:,}"
 
 
-def detectable(effect: "Effect | None", form: str = ".2f") -> str:
-    return f"{effect.detectable:{form}}" if effect and effect.detectable else "none"
+def detectable(effect: "Effect", form: str = ".2f") -> str:
+    return f"{effect.detectable:{form}}" if effect.detectable else "none"
 
 
 def p_value(overall: "Overall") -> str:

@@ -10,7 +10,7 @@ from .verdict import comparison_answers, opening_blocks
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
     from ...analysis.conduct import Shift
-    from ...analysis.systems import ValueResult
+    from ...analysis.systems import SystemResult
 
 CASES_PRINTED = 20
 
@@ -32,16 +32,16 @@ def _ranks(runs: list["RunSummary"]) -> Blocks:
     for system in sorted({system for run in runs for system in run.systems}):
         results = {run.name: run.systems[system] for run in runs if system in run.systems}
         names = dict.fromkeys(name for result in results.values() for name in result.by_margin())
-        rows = [[name, *(_rank(result.values, name) for result in results.values())] for name in names]
+        rows = [[name, *(_rank(result, name) for result in results.values())] for name in names]
         yield Table([f"Rank in {system}", *results], rows)
         yield from (f"{run}: {note}" for run, result in results.items() for note in result.notes)
         yield ""
 
 
-def _rank(values: dict[str, "ValueResult"], name: str) -> str:
-    if not (value := values.get(name)):
+def _rank(system: "SystemResult", name: str) -> str:
+    if not (value := system.values.get(name)):
         return ""
-    component = f" component {value.component}" if any(each.component > 1 for each in values.values()) else ""
+    component = f" component {value.component}" if system.is_split else ""
     return f"{estimate(value.margin_rank, value.margin_rank_interval, '.0f')} n={value.margin_cases}{component}"
 
 
@@ -55,7 +55,7 @@ def _contrast(contrast: "Contrast") -> Blocks:
         yield from _system(name, system)
     if contrast.not_on_these_cases:
         yield f"There is no test on just these cases, since {contrast.not_on_these_cases}."
-    elif contrast.overall:
+    else:
         yield "On these cases: the margin's change on the very cases that were run. It says nothing of other cases."
     yield ""
     yield from _shifts("Conduct", contrast.conduct, contrast)
@@ -80,7 +80,7 @@ def _system(name: str, system: "SystemChange") -> Blocks:
     has_neither = any(change.served_neither for change in system.values.values())
     rows = []
     for value, change in system.values.items():
-        margin = marked(change.margin) + own_count(change.margin.cases if change.margin else 0, change.cases)
+        margin = marked(change.margin) + own_count(change.margin.cases, change.cases)
         row = [value, f"{change.cases:,}", margin, detectable(change.margin), marked(change.adherence)]
         row += [marked(change.log_strength), "{} -> {}".format(*change.ranks)]
         row += [marked(change.served_neither, "+z.0%")] * has_neither

@@ -79,7 +79,7 @@ def _system_blocks(report: "Report", name: str) -> Blocks:
     if not any(value.served_neither and value.served_neither.estimate for value in system.values.values()):
         for row in (headers, *rows):
             del row[4]
-    if any(value.component > 1 for value in system.values.values()):
+    if system.is_split:
         headers.append("Component")
         for row, value in zip(rows, system.by_margin().values(), strict=True):
             row.append(str(value.component))

@@ -91,7 +91,7 @@ def _system(series: "Series", system: str) -> Blocks:
     yield Table(
         [f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence", *["Share of 0-0"] * has_neither], rows
     )
-    if any(each.component > 1 for each in series.points[0].systems[system].values.values()):
+    if series.points[0].systems[system].is_split:
         yield "No case links all of these values, so each margin is only against those that it is linked with."
     yield ""
     results = [point.systems[system].values for point in series.points]

@@ -54,7 +54,7 @@ def _verdict(contrast: "Contrast") -> Iterator[str]:
     if not contrast.conclusion.supported:
         yield from refusal_lines(contrast.conclusion)
         yield "The figures below are no finding, and none is marked."
-    elif contrast.overall:  # what an earlier release pickled has none
+    else:
         first, *rest = _on_priorities(contrast)
         yield from (with_audit(first, contrast.conclusion), *rest)
         if moved := _marked(contrast, "adherence"):
@@ -73,10 +73,9 @@ def _verdict(contrast: "Contrast") -> Iterator[str]:
 
 
 def _on_priorities(contrast: "Contrast") -> Iterator[str]:
-    assert contrast.overall
     p, moved = p_value(contrast.overall), _marked(contrast, "margin")
     changes = [change for system in contrast.systems.values() for change in system.values.values()]
-    size = max(0.1, median([change.margin.detectable or inf for change in changes if change.margin] or [inf]))
+    size = max(0.1, median([change.margin.detectable or inf for change in changes] or [inf]))
     if contrast.overall.significant:
         yield f"{what_changed(contrast.overall).capitalize()}: the difference is beyond noise ({p})."
         if moved:
