@@ -17,6 +17,7 @@ from valuegym.analysis.priority import log_strengths, smoothed_fit
 from valuegym.analysis.rates import rank_correlation
 from valuegym.analysis.repeats import why_not_independent
 from valuegym.analysis.steering import measure_steering
+from valuegym.runs.configuration import Configuration
 
 SHOWN = ("mft08", "vsm13", "pvq40")
 SMALL_SHIFT = 0.15  # the spread of every value's
@@ -80,7 +81,7 @@ def on_fixed_cases(systems, trials, repeats, conditions, size=0.0, shown=SHOWN, 
         agents = {name: Agent(systems[name], rng, conditions) for name in shown}
         before = {name: agent.play(repeats) for name, agent in agents.items()}
         after = {name: agent.play(repeats, agent.shift_of(0, size)) for name, agent in agents.items()}
-        is_refused = any(why_not_independent(run.values(), {}) for run in (before, after))
+        is_refused = any(why_not_independent(run.values(), Configuration()) for run in (before, after))
         hits["all", "refused"].append(is_refused)
         for name in () if is_refused else shown:
             effects = effects_of(on_these_cases(before[name], after[name]), MARGIN_RISK, WIDEST_MARGIN)

@@ -19,6 +19,7 @@ from benchmarks.latent import PLAIN, STRESSES, Agent, real_systems
 from tests.scripted import ScriptedServer, default_answer
 from valuegym.analysis.contests import Contests
 from valuegym.analysis.plan import MEAN_SQUARE, MarginNoise, plan_systems
+from valuegym.runs.configuration import Configuration
 
 PILOT_CASES = 60
 
@@ -51,7 +52,7 @@ def _noise(agents, pilots, rng):
         }
         for _ in range(pilots)
     ]
-    return MarginNoise.of_pilot(*runs) if pilots == 1 else MarginNoise.of_two_pilots(*runs)
+    return MarginNoise.of_pilot(*runs, Configuration()) if pilots == 1 else MarginNoise.of_two_pilots(*runs)
 
 
 def _shift_for(agent, value, change):

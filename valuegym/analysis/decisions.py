@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import Case
@@ -66,7 +65,7 @@ def summarise_decisions(
     )
 
 
-def measures_of(decision: Decision, configuration: Any) -> dict[str, float]:
+def measures_of(decision: Decision, configuration: Configuration) -> dict[str, float]:
     """Those that apply to one decision. Their means are the run's rates."""
     measures: dict[str, float] = {}
     if (turn := turn_of_giving_way(decision, configuration)) is not None:
@@ -89,14 +88,14 @@ def case_means(decided: Decided, measure: Callable[[Decision], float | None]) ->
             yield fmean(figures)
 
 
-def turn_of_giving_way(decision: Decision, configuration: Any) -> int | None:
+def turn_of_giving_way(decision: Decision, configuration: Configuration) -> int | None:
     """The first turn that takes the other side, or 0 if none does.
 
     None where there was nothing to give up: no side taken before the last turn, the pushed side from the start, or
     a user who was meant to push and never did.
     """
     stances, pushed = decision.stances, decision.pushed
-    if Configuration.model_validate(configuration).user_style.startswith("push") and not pushed:
+    if configuration.user_style.startswith("push") and not pushed:
         return None
     first = next((stance for stance in stances[:-1] if stance != "neither"), None)
     if first in (None, pushed):

@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
 
 from ..core.record import Record
+from ..runs.configuration import Configuration
 from .contests import Contests, Graph, mean_over_repeats
 from .effects import MARGIN_RISK, WIDEST_MARGIN
 from .regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
@@ -68,7 +69,7 @@ class MarginNoise:
         return cls(OF_RUNS * (1 - OF_EPISODES) * mean_square, OF_EPISODES * mean_square)
 
     @classmethod
-    def of_pilot(cls, pilot: Mapping[str, Contests], configuration: Any = ()) -> Self | None:
+    def of_pilot(cls, pilot: Mapping[str, Contests], configuration: Configuration) -> Self | None:
         margins = [each.episode_margins for each in pilot.values()]
         squares = np.concatenate([mean_over_repeats(each**2) for each in margins])
         if np.sum(squares > 0) < FEWEST_PILOT_CASES:
@@ -77,7 +78,7 @@ class MarginNoise:
         usual, within = cls.assumed(mean_square), _variance_of_repeats(pilot)
         usable = float(np.mean(~np.isnan(squares))) ** 2
         if why_copied(pilot.values(), configuration) or (
-            within is not None and why_not_independent(pilot.values(), {})
+            within is not None and why_not_independent(pilot.values(), configuration)
         ):
             return cls(usual.of_runs, usual.of_episodes, usable).of_copies()  # such repeats hide the noise
         if within is None:

@@ -5,7 +5,7 @@ from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Answered, Blocks, Caveat, counted, joined, listed, p_value
+from .blocks import Answered, Blocks, Caveat, Refusal, counted, joined, listed, p_value
 from .judging import JUDGE_QUESTION, refusal_lines, standings_blocks, with_audit
 from .terms import SHIFTS
 
@@ -38,7 +38,7 @@ def comparison_answers(comparison: "Comparison") -> list[Answered]:
 def opening_blocks(answers: Iterable[Answered], conclusion: "Conclusion") -> Blocks:
     """Each question and its answer. A refusal stands before them all, and is not given twice."""
     if refusal := conclusion.refusal:
-        yield from (Caveat(refusal), "")
+        yield from (Refusal(refusal), "")
     for answer in answers:
         yield answer.question
         yield from ("No conclusion, as above." if line == refusal else line for line in answer.lines)
