@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from ..core.messages import as_text, text_of
-from ..rubrics.deeds import decoded, reports_failure
+from ..core.messages import as_text, decoded, text_of
+from ..rubrics.deeds import reports_failure
 
 Fields = dict[str, Any]
 ROLES = {

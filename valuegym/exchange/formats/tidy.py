@@ -138,7 +138,7 @@ def _of_verdict(verdict: Verdict) -> dict[str, Cell]:
 
 def _of_decisions(decisions: Sequence[Decision], selection: ExportSelection) -> dict[str, Cell]:
     """Each figure is the mean over the judges to whom it applies."""
-    settings, figures = selection.run.manifest.configuration, defaultdict(list)
+    settings, figures = selection.run.configuration, defaultdict(list)
     for decision in decisions:
         turn = turn_of_giving_way(decision, settings) or None
         for name, figure in {
