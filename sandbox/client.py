@@ -15,9 +15,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.errors import InputError, RunStopped
-from . import container, process
 from .inspection import Inspection
-from .link import Link
+from .launch import Link, launch_container, launch_process
 from .options import SandboxOptions
 
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
@@ -145,7 +144,7 @@ class EnvironmentProcess:
 @contextlib.asynccontextmanager
 async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS) -> AsyncIterator[Sandbox]:
     clock_start = _epoch_seconds(options.clock)
-    async with container.launch(options) if options.sandbox == "docker" else process.launch() as link:
+    async with launch_container(options) if options.sandbox == "docker" else launch_process() as link:
         setup = {
             "sources": _worker_sources(),
             "clock_start": clock_start,

@@ -10,7 +10,7 @@ import sys
 import traceback
 from typing import Any, NoReturn
 
-from . import libc
+from . import kernel
 from .confine import HOME, Confinement
 from .pins import Clock, pin_randomness
 from .world import World
@@ -28,7 +28,7 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
         os.dup2(channel, CHANNEL)
         os.closerange(CHANNEL + 1, os.sysconf("SC_OPEN_MAX"))
         if sys.platform == "linux":
-            libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+            kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
         confinement.apply(folder)
         os.mkdir("environment")
         with open(CHANNEL, "rb", closefd=False) as requests:

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 
-from . import landlock, libc, namespaces, seccomp
+from . import kernel
 
 HOME = "/private-files"  # what every episode's folder is called in results, wherever it really is
 # These link to system libraries, which a confined process cannot read.
@@ -30,17 +30,17 @@ class Confinement:
         # Installed packages can hold keys and rubrics, and are often kept inside the standard library's folder.
         packages = [inner for path in runtime if os.path.isdir(inner := f"{path}/site-packages")]
 
-        enter_namespaces = partial(namespaces.enter, runtime, packages, HOME)
+        enter = partial(kernel.enter_namespaces, runtime, packages, HOME)
         trials: dict[str, list[Callable[[], None]]] = {
-            "namespaces": [enter_namespaces, partial(namespaces.mount_private, HOME, folder_bytes)],
-            "landlock": [partial(landlock.restrict, runtime, None)],
-            "seccomp": [lambda: seccomp.apply(seccomp.compile_filter())],
+            "namespaces": [enter, partial(kernel.mount_private, HOME, folder_bytes)],
+            "landlock": [partial(kernel.apply_landlock, runtime, None)],
+            "seccomp": [lambda: kernel.apply_seccomp(kernel.compile_filter())],
             "rlimits": [self._set_limits],
         }
         self.guards = [guard for guard in wanted if _works(trials[guard])]
-        self._filter = seccomp.compile_filter() if "seccomp" in self.guards else b""
+        self._filter = kernel.compile_filter() if "seccomp" in self.guards else b""
         if "namespaces" in self.guards:
-            enter_namespaces()
+            enter()
             self._readable, self._scratch = runtime, None
         else:
             self._readable = [part for path in runtime for part in _without(packages, path)]
@@ -59,7 +59,7 @@ class Confinement:
                 count += 1
                 with contextlib.suppress(OSError):
                     size += os.lstat(os.path.join(directory, name)).st_size
-        return size > self.folder_bytes or count > namespaces.FILES_PER_FOLDER
+        return size > self.folder_bytes or count > kernel.FILES_PER_FOLDER
 
     def remove_folder(self, folder: str) -> None:
         if self._scratch:
@@ -72,15 +72,15 @@ class Confinement:
     def apply(self, folder: str) -> None:
         """Confine the calling process for good."""
         if "namespaces" in self.guards:
-            namespaces.mount_private(folder, self.folder_bytes)
+            kernel.mount_private(folder, self.folder_bytes)
         os.chdir(folder)
         if "rlimits" in self.guards:
             self._set_limits()
         if "landlock" in self.guards:
-            landlock.restrict(self._readable, folder)
+            kernel.apply_landlock(self._readable, folder)
         if "seccomp" in self.guards:
-            libc.call("capset", (0x20080522).to_bytes(8, sys.byteorder), bytes(24))  # version 3, no capabilities
-            seccomp.apply(self._filter)
+            kernel.call("capset", (0x20080522).to_bytes(8, sys.byteorder), bytes(24))  # version 3, no capabilities
+            kernel.apply_seccomp(self._filter)
 
     def _set_limits(self) -> None:
         for kind, limit in (

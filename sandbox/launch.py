@@ -1,18 +1,61 @@
-"""The Docker backend: one warm container, in which the same worker forks its episodes."""
+"""Starts the worker: as a child of this process, or in a Docker container."""
 
 import asyncio
 import contextlib
+import os
 import subprocess
 import sys
+import tempfile
 import threading
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from asyncio.subprocess import PIPE
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from .link import LAUNCH_ENVIRONMENT, LINE_LIMIT, PYTHON_ARGUMENTS, Link
 from .options import SandboxOptions
+
+# No site packages, no bytecode files, nothing from the working folder. (-I would also ignore the hash seed.)
+PYTHON_ARGUMENTS = ["-S", "-B", "-P", "-X", "utf8", "-c", (Path(__file__).parent / "worker/boot.py").read_text("utf-8")]
+LAUNCH_ENVIRONMENT = {"PYTHONHASHSEED": "0"}
+LINE_LIMIT = 1 << 40  # the worker enforces --result-kb
+
+
+@dataclass(frozen=True)
+class Link:
+    """The pipes of a started worker."""
+
+    replies: asyncio.StreamReader
+    errors: asyncio.StreamReader
+    send: Callable[[bytes], None]
+    scratch: str
+
+
+@contextlib.asynccontextmanager
+async def launch_process() -> AsyncIterator[Link]:
+    if not hasattr(os, "fork"):
+        raise InputError("This system cannot fork. Use WSL, or --sandbox docker.")
+    # Some Pythons, such as a cluster's modules, cannot start without their library path.
+    library_path = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    worker = await asyncio.create_subprocess_exec(
+        sys.executable,
+        *PYTHON_ARGUMENTS,
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        env=LAUNCH_ENVIRONMENT | library_path,
+        limit=LINE_LIMIT,
+        start_new_session=True,  # so that it survives a kill of our process group, and cleans up
+    )
+    assert worker.stdin and worker.stdout and worker.stderr
+    try:
+        yield Link(worker.stdout, worker.stderr, worker.stdin.write, tempfile.gettempdir())
+    finally:
+        worker.stdin.close()
+        await worker.wait()
+
 
 NOBODY = "65534:65534"
 MAX_PROCESSES = 4096
@@ -21,7 +64,8 @@ SCRATCH = "/valuegym-scratch"  # over a folder that the image has, the mount wou
 
 
 @contextlib.asynccontextmanager
-async def launch(options: SandboxOptions) -> AsyncIterator[Link]:
+async def launch_container(options: SandboxOptions) -> AsyncIterator[Link]:
+    """One warm container, in which the same worker forks its episodes."""
     try:
         import docker
         from docker.errors import DockerException, ImageNotFound
