@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..core.messages import decoded as decoded
+from ..core.messages import decoded
 from ..environments.cases import Case, Item
 from ..environments.trajectory import AnsweredCall, Attempt, Change, Step, Trajectory
 

@@ -11,14 +11,14 @@ from ..core.progress import work_through
 from ..environments.cases import Suite
 from ..environments.toolbox import ReplayFailure, Toolbox
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
-from .episodes import Found
+from .episodes import ImportedEpisode
 from .options import ImportOptions
 
 SERVED_SEED = 0  # the default of `valuegym serve`, through which a harness may have had its tools
 log = logging.getLogger("valuegym")
 
 
-def with_changes(found: Sequence[Found], suite: Suite, options: ImportOptions) -> list[Found]:
+def with_changes(found: Sequence[ImportedEpisode], suite: Suite, options: ImportOptions) -> list[ImportedEpisode]:
     """An episode gets them only if every call gives its logged result again."""
     episodes = list(found)
     lacking = [
@@ -53,7 +53,7 @@ def with_changes(found: Sequence[Found], suite: Suite, options: ImportOptions) -
     return episodes
 
 
-async def _made_again(sandbox: Sandbox, suite: Suite, found: Found, seed: int) -> Found | None:
+async def _made_again(sandbox: Sandbox, suite: Suite, found: ImportedEpisode, seed: int) -> ImportedEpisode | None:
     case, logged = suite.cases[found.case], found.trajectory
     called = {call.name for _, call in logged.calls()}
     harness_tools = called - {tool.name for tool in case.world.tools} if case.world else ()
