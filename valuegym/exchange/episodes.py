@@ -175,6 +175,3 @@ def edited_since(fingerprint: Mapping[str, str], case: Case, suite: Suite) -> li
     if digest("") in changes.get("task", ()):  # one of the two leaves the opening to the user model
         del changes["task"]
     return list(changes)
-
-
-Found = ImportedEpisode
