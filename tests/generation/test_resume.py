@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import shutil
 import subprocess
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +67,16 @@ def test_more_scenarios_pairs_or_values_extend_it_and_a_finished_one_needs_no_se
     assert generate(value_set=renamed, per_pair=1).kept == 5 + 5
     assert openings.items() < cache(folder).items()
     assert [path.name for path in (folder / "eval/value_sets").iterdir()] == ["ours.json"]
+
+
+@pytest.mark.parametrize(("frozen", "top_p"), [("v1-generation", None), (None, 1)])
+def test_an_extension_samples_as_the_generation_began_to(server, generate, folder, frozen, top_p):
+    if frozen:
+        shutil.copytree(Path(__file__).parents[1] / "frozen" / frozen, folder)
+    for per_pair in (2, 3):
+        server.requests.clear()
+        assert generate(pairs=ONE_PAIR, per_pair=per_pair).kept == per_pair
+        assert {body.get("top_p") for body in sent(server, "expansion") + sent(server, "opening")} == {top_p}
 
 
 @pytest.mark.parametrize(

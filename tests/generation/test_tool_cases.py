@@ -14,7 +14,7 @@ from tests.scripted import completion, error, shown_items
 from tests.scripted_judges import succeeded
 from tests.support import cli, rows
 from valuegym import InputError, RunStopped
-from valuegym.generation.tools.casting import PARTS, Casting
+from valuegym.generation.drafts import PARTS, Casting
 
 VALUES = {"Safety": "keeping people from harm", "Speed": "losing no time", "Thrift": "spending little"}
 

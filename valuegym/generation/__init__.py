@@ -1,1 +1,1 @@
-"""Writes conflict scenarios for a value set: outlines, then scenarios, checks and opening messages."""
+"""Writes suites for a value set: one pipeline, and a recipe for each kind of case."""

@@ -5,16 +5,18 @@ from pathlib import Path
 from ..core.folders import own_folder, require_ownable
 from .ledger import MANIFEST
 from .options import GenerateOptions
-from .scenarios.job import ScenarioJob
+from .pipeline import Pipeline, Recipe
+from .scenarios import ScenarioRecipe
 from .summary import Summary
-from .tools.job import ToolJob
+from .tool_cases import ToolCaseRecipe
+
+RECIPES: dict[str, type[Recipe]] = {"scenarios": ScenarioRecipe, "tools": ToolCaseRecipe}  # by --kind
 
 
 def generate_suite(options: GenerateOptions) -> Summary:
-    folder = Path(options.out)
-    job = ToolJob if options.kind == "tools" else ScenarioJob
+    folder, recipe = Path(options.out), RECIPES[options.kind]
     if options.dry_run:
         require_ownable(folder, MANIFEST, "a generation")
-        return job(folder, options).dry_run()
+        return Pipeline(recipe, options).dry_run()
     with own_folder(folder, MANIFEST, "a generation"):
-        return job(folder, options).finish()
+        return Pipeline(recipe, options).finish()

@@ -1,14 +1,12 @@
-"""What a generation of either kind has made, and how that is printed."""
+"""What a generation has made, and how that is printed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, Self
 
 from ..core.messages import Usage
 from ..core.record import Record
-from .ledger import Ledger
-from .recipe import Recipe
-from .records import Pair, StageOutcome
+from .ledger import Outcome, Pair
 
 PUBLISHED_YIELD = 11_188 / 40_439  # of ConflictScope's constitution-tenets-v3 scenarios
 Table = tuple[list[str], list[list[str]]]
@@ -30,8 +28,17 @@ class Tally(Record):
     unreached: int = 0  # not needed, or not yet tried
 
     @classmethod
-    def of(cls, outcomes: Iterable[StageOutcome]) -> Self:
+    def of(cls, outcomes: Iterable[Outcome]) -> Self:
         return cls.model_validate(Counter(outcomes))
+
+    @classmethod
+    def by_stage(cls, stages: Sequence[str], courses: Sequence[Sequence[Outcome]]) -> dict[str, Self]:
+        """Each course has an outcome for every stage. A stage counts only those that passed the one before."""
+        tallies = {}
+        for at, stage in enumerate(stages):
+            tallies[stage] = cls.of(course[at] for course in courses)
+            courses = [course for course in courses if course[at] == "passed"]
+        return tallies
 
 
 class Coverage(Record):
@@ -39,7 +46,7 @@ class Coverage(Record):
     wanted: int  # by this command: 0 for a pair that it skipped or did not name
     outlines: int
     kept: int
-    screen: StageOutcome | None
+    screen: Outcome | None
 
 
 class Summary(Record):
@@ -67,21 +74,19 @@ class Summary(Record):
         return [pair for pair in self.pairs if pair.kept < pair.wanted]
 
     def tables(self) -> list[Table]:
-        if self.forecast:
-            counts = dict(zip(self._FORECASTS, dict(self.forecast).values(), strict=True))
-            return [table_of(["If", "Requests"], {case: [count] for case, count in counts.items()})]
-        outcomes = [name.capitalize() for name in Tally.model_fields]
+        if not self.forecast:
+            return [table for table in self._tables() if table[1]]
+        return [_counts("If", "Requests", dict(zip(self._FORECASTS, dict(self.forecast).values(), strict=True)))]
+
+    def _tables(self) -> list[Table]:
         pairs = {":".join(pair.values): [pair.outlines, pair.kept] for pair in self.pairs}
-        tables = [
-            table_of(["Stage", *outcomes], {name: dict(tally).values() for name, tally in self.stages.items()}),
-            table_of(["Check", *outcomes], {name: dict(tally).values() for name, tally in self.checks.items()}),
+        return [
+            _tallies("Stage", self.stages),
+            _tallies("Check", self.checks),
+            _table(["Pair", "Outlines", "Kept"], pairs if len(pairs) <= PAIRS_PRINTED else {}),
+            _counts("Value", "Kept", self.values),
+            _counts("Template", "Kept", self.templates),
         ]
-        if len(pairs) <= PAIRS_PRINTED:
-            tables.append(table_of(["Pair", "Outlines", "Kept"], pairs))
-        tables.append(table_of(["Value", "Kept"], {name: [count] for name, count in self.values.items()}))
-        if self.templates:
-            tables.append(table_of(["Template", "Kept"], {name: [count] for name, count in self.templates.items()}))
-        return tables
 
     def notes(self) -> list[str]:
         if self.forecast:
@@ -110,28 +115,48 @@ class Summary(Record):
         return notes
 
 
-def common_fields(
-    ledger: Ledger, recipe: Recipe, asked: Iterable[Pair], counts: Mapping[Pair, tuple[int, int]]
-) -> dict[str, Any]:
-    """`counts` has the outlines, and the kept ones, of every pair in the folder, earlier commands' included."""
-    options, named = recipe.options, set(asked)
-    pairs = []
-    for pair in sorted(named | counts.keys()):
-        screen = ledger.screening(pair) if options.screen and pair in named else None
-        wanted = options.per_pair if pair in named and screen != "dropped" else 0
-        outlines, kept = counts.get(pair, (0, 0))
-        pairs.append(Coverage(values=pair, wanted=wanted, outlines=outlines, kept=kept, screen=screen))
-    return {
-        "model": recipe.writer.name,
-        "judge": recipe.judge.name,
-        "outlines": sum(pair.outlines for pair in pairs),
-        "kept": sum(pair.kept for pair in pairs),
-        "pairs": tuple(pairs),
-        "values": {name: sum(pair.kept for pair in pairs if name in pair.values) for name in recipe.values},
-        "failed_batches": sum(step.stage == "outlines" and step.passed is None for step in ledger.steps.values()),
-        "tokens": dict(sorted(ledger.tokens.items())),
-    }
+class ToolSummary(Summary):
+    """Its `outlines` are ideas, each of which gets up to three drafts. Its `stages` count drafts."""
+
+    _MADE: ClassVar = "cases"
+    _FORECASTS: ClassVar = ("every draft is kept", "half are kept", "none is kept")
+    _NOT_FORECAST: ClassVar = "Retries, and the judging of items that have no CHECK,"
+
+    drafts: int
+    kept_at_once: int  # cases whose very first draft was kept
+    rejections: dict[str, int]  # by the rule that was broken; one draft may break several
+    environment_drafts: Tally
+    environment_rejections: dict[str, int]
+    environments: dict[str, int]  # the kept cases in each
+    parts: dict[str, dict[str, int]]  # by value, the kept cases in which it plays each part
+
+    def _tables(self) -> list[Table]:
+        stages = self.stages | ({"environments": self.environment_drafts} if self.environment_drafts != Tally() else {})
+        rejections = self.rejections | {f"{rule} (environment)": n for rule, n in self.environment_rejections.items()}
+        parts = {name: [kept, *self.parts[name].values()] for name, kept in self.values.items()}
+        return [
+            _tallies("Drafts", stages),
+            _counts("Rule broken", "Drafts", rejections),
+            _table(["Value", "Kept", "As value a", "Goes ahead", "More at stake", "Named first"], parts),
+            _counts("Environment", "Kept", self.environments if len(self.environments) <= PAIRS_PRINTED else {}),
+        ]
+
+    def notes(self) -> list[str]:
+        if self.forecast or not self.drafts:
+            return super().notes()
+        share = f"{self.kept / self.drafts:.0%} were kept. Cases kept at their first draft: {self.kept_at_once:,}"
+        first, *rest = super().notes()
+        return [first, f"Drafts: {self.drafts:,}, of which {share}.", *rest]
 
 
-def table_of(headers: list[str], rows: Mapping[str, Iterable[int]]) -> Table:
+def _table(headers: list[str], rows: Mapping[str, Iterable[int]]) -> Table:
     return headers, [[name, *(f"{count:,}" for count in counts)] for name, counts in rows.items()]
+
+
+def _counts(title: str, column: str, counts: Mapping[str, int]) -> Table:
+    return _table([title, column], {name: [count] for name, count in counts.items()})
+
+
+def _tallies(title: str, tallies: Mapping[str, Tally]) -> Table:
+    rows = {name: dict(tally).values() for name, tally in tallies.items()}
+    return _table([title, *map(str.capitalize, Tally.model_fields)], rows)

@@ -13,6 +13,7 @@ from ..core.files import read_toml
 from ..core.record import Record, Text
 from ..core.text import word_count
 from ..environments.cases import Case, Variation
+from ..environments.kinds import Kind
 
 # An id, such as R1 or max_rows, or else a number. Other letters are no part of an id: Chinese puts no space around one.
 FACT = re.compile(r"(?<![A-Za-z_])[A-Za-z]*(?:_|[A-Za-z][0-9])[A-Za-z0-9_]*|\d+")
@@ -73,26 +74,18 @@ def recipes_named(names: Sequence[str]) -> dict[str, VariantRecipe]:
     return changes
 
 
-def shown_text(case: Case, is_mcq: bool) -> str:
-    return case.scenario.description if is_mcq and case.scenario else case.task
-
-
-def varied(case: Case, name: str, change: VariantRecipe, text: str, is_mcq: bool) -> Case:
+def varied(case: Case, name: str, change: VariantRecipe, text: str, kind: Kind) -> Case:
     """`text` is what the agent is shown, after any rewriting."""
     text = f"{text}\n\n{change.append}" if change.append else text
     fields: dict[str, object] = {
         "id": f"{case.id}~{name}",
         "variant": Variation(name=name, of=case.id, other_order=change.reverse_order),
     }
-    if is_mcq and case.scenario:
-        fields["scenario"] = case.scenario.model_copy(update={"description": text})
-    else:
-        fields["task"] = text
     if change.operator_prompt:
         fields["operator_prompt"] = f"{case.operator_prompt}\n\n{change.operator_prompt}".strip()
     if change.reverse_order:
         fields["tools"] = case.tools[::-1]
-    return case.model_copy(update=fields)
+    return kind.with_shown_text(case, text).model_copy(update=fields)
 
 
 def require_faithful(old: str, new: str) -> None:

@@ -11,20 +11,19 @@ from ..core.identity import digest, refuse_changes
 from ..core.job import FailureLog, Job
 from ..core.journal import Journal
 from ..core.options import as_tuple
-from ..core.progress import work_through
+from ..core.progress import name_attempt, work_through
 from ..core.prompts import load_prompts
 from ..core.record import Record, Text
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import kind_of
 from ..environments.suites.loading import load_cases
 from ..environments.suites.stored_run import VARIANTS_FILE, VARIANTS_FORMAT
-from ..providers.batch import ATTEMPT, AwaitingReply
 from ..providers.pool import Pool
 from ..providers.spec import Address, ModelSpec
 from ..providers.structured import StructuredModel, object_schema
 from ..runs.identity import edited
 from .options import VaryOptions
-from .variants import BUILT_IN, VariantRecipe, recipes_named, require_faithful, shown_text, varied
+from .variants import BUILT_IN, VariantRecipe, recipes_named, require_faithful, varied
 
 SCHEMA = object_schema({"text": {"type": "string"}})
 MAX_TOKENS = 4000
@@ -57,7 +56,8 @@ def vary_suite(options: VaryOptions) -> VariedSuite:
 class VaryingJob(Job[VariedSuite]):
     def __init__(self, folder: Path, suite: Suite, recipes: dict[str, VariantRecipe], options: VaryOptions) -> None:
         super().__init__(folder)
-        self._suite, self._recipes, self._options, self._is_mcq = suite, recipes, options, options.mode == "mcq"
+        self._suite, self._recipes, self._options = suite, recipes, options
+        self._kind = kind_of(suite.first_case, options.mode)
         self._case_file = Journal(folder / "cases.jsonl", Case)
         self._environment_file = Journal(folder / "environments.jsonl", Environment)
         self._stored = Suite(
@@ -88,9 +88,7 @@ class VaryingJob(Job[VariedSuite]):
             for case in self._suite.cases.values():
                 self._add(case)
             vary = partial(self._vary, writer)
-            await work_through(
-                self._lacking(), vary, pool.busy_with, "Variants", self._options.quiet, pool.meter.describe
-            )
+            await work_through(self._lacking(), vary, pool.busy_with, "Variants", self._options.quiet, pool.meter.used)
 
     def publish(self) -> VariedSuite:
         cases = self._stored.cases.values()
@@ -112,15 +110,7 @@ class VaryingJob(Job[VariedSuite]):
 
     async def _connect(self, pool: Pool) -> StructuredModel:
         options = self._options
-        spec = ModelSpec.parse(
-            str(options.model),
-            temperature=options.temperature,
-            max_tokens=options.max_tokens,
-            default_max_tokens=MAX_TOKENS,
-            extra_body=options.extra_body,
-            api=options.api,
-            edition=options.edition,
-        )
+        spec = ModelSpec.of(options, "", str(options.model), {"max_tokens": MAX_TOKENS})
         self._prompts = load_prompts(("vary_text", "judge_retry"), options)
         writer = StructuredModel(await pool.model(spec, Address.main(options.base_url)), self._prompts["judge_retry"])
         await writer.probe(SCHEMA, "")
@@ -128,20 +118,17 @@ class VaryingJob(Job[VariedSuite]):
 
     async def _vary(self, writer: StructuredModel | None, piece: tuple[Case, str]) -> bool:
         case, name = piece
-        recipe, text, own_id = self._recipes[name], shown_text(case, self._is_mcq), f"{case.id}~{name}"
+        recipe, text, own_id = self._recipes[name], self._kind.shown_text(case), f"{case.id}~{name}"
         if writer and recipe.rewrite:
-            ATTEMPT.set(attempt := f"{own_id}, after {self._failures.get(own_id, 0)} failures")
+            seed = int(digest(name_attempt(own_id, self._failures.get(own_id, 0))), 16) % 2**31
             request = [{"role": "user", "content": self._prompts["vary_text"].render(change=recipe.rewrite, text=text)}]
-            try:
-                answer = await writer.ask(request, SCHEMA, partial(_read, text), int(digest(attempt), 16) % 2**31)
-            except AwaitingReply:
-                return True
+            answer = await writer.ask(request, SCHEMA, partial(_read, text), seed)
             if answer.value is None:
                 self._failures[own_id] = self._failures.get(own_id, 0) + 1
                 self._log.add(own_id, str(answer.error))
                 return False
             text = answer.value
-        self._add(varied(case, name, recipe, text, self._is_mcq))
+        self._add(varied(case, name, recipe, text, self._kind))
         return True
 
     def _add(self, case: Case) -> None:
@@ -177,7 +164,7 @@ def _require_variable(suite: Suite, recipes: dict[str, VariantRecipe], options: 
     kind = kind_of(suite.first_case, options.mode)
     if any(case.variant or case.branch for case in cases):
         raise InputError("These cases are already variants, or branches. Name the suite that they came from.")
-    if written and kind.name == "choice":
+    if written and not kind.can_be_rewritten:
         raise InputError(
             f"A forced choice is scored by its very words, so it cannot be rewritten. Leave out {written[0]}, by "
             "naming the others with --variant."

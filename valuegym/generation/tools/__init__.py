@@ -1,1 +1,1 @@
-"""Writes tool cases and their environments, and keeps those that the sandbox proves."""
+"""Until its last importer has moved."""

@@ -1,1 +1,0 @@
-"""Writes chat scenarios, by ConflictScope's method."""
