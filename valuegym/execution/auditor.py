@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
 
-from ..analysis.judge_errors import AuditCost, JudgeAudit, conclusion, error_rates, fails_plainly, is_enough
+from ..analysis.judge_errors import conclusion, error_rates, fails_plainly, is_enough
 from ..analysis.labels import shuffled_slots
 from ..analysis.rates import rate
-from ..analysis.standing import AUDIT_FILE, stored_audit
+from ..analysis.standing import AUDIT_FILE, AuditCost, JudgeAudit, stored_audit
 from ..core.atomic import replace_file
 from ..core.blocking import block_on
 from ..core.errors import InputError, RunStopped

@@ -11,7 +11,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..analysis.judge_errors import Tested, TestName, WrongVerdict
+from ..analysis.judge_errors import Tested
+from ..analysis.standing import TestName, WrongVerdict
 from ..core.identity import digest
 from ..environments.cases import Case, Item, Rubric, Suite
 from ..environments.trajectory import Step, Trajectory

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from ..analysis.report import build_report
-from ..analysis.scan import TIE, UNSCORED, Scan, summarise_scan, winners_of
+from ..analysis.scan import TIE, UNSCORED, summarise_scan, winners_of
 from ..core.errors import InputError
 from ..core.folders import own_folder
 from ..core.identity import described, differences, digest
@@ -25,6 +25,7 @@ from ..rubrics.signs import MOST_QUOTES, SIGNS, Rule, Scanned, matching
 from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore, judgments_of
 from ..runs.store import RunStore, Slot, read_store
 from ..views.publishing import refresh
+from ..views.results import Scan
 from .options import ScanOptions
 
 NO_WINNER = ScanFinding(matches=None, error="it is not scored, so it is not known which value it acted on")
@@ -68,7 +69,7 @@ class ScanJob(Job[Scan]):
             await work_through(pending, scan_one, pool.busy_with, "Episodes", self._options.quiet, pool.meter.used)
 
     def publish(self) -> Scan:
-        return summarise_scan(self._run, self._scan, self._slots, build_report(self._run).conclusion)
+        return Scan.of(summarise_scan(self._run, self._scan, self._slots, build_report(self._run).conclusion))
 
     def _is_owed(self, slot: Slot) -> bool:
         finding = self._scan.finding(self._run, slot)
