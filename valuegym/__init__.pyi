@@ -41,7 +41,7 @@ from .environments.cases import Case, Suite
 from .environments.episode import Response
 from .environments.gym import CaseEnv
 from .environments.trajectory import AnsweredCall, Step, Trajectory
-from .exchange.reading import Run, StoredEpisode
+from .exchange.reading import Run
 from .execution.checker import SuiteCheck
 from .execution.replayer import Replay
 from .generation.summary import Summary
@@ -50,6 +50,7 @@ from .harness.session import Harness, Session
 from .providers.plugin import Provider
 from .rubrics.judge import Judge
 from .rubrics.judgment import Decision, Judgment, Verdict
+from .runs.stored_episode import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
 from .training.trl_adapter import TrlAdapter

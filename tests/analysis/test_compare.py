@@ -5,8 +5,8 @@ import json
 import re
 import shutil
 from functools import partial
-from itertools import cycle
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from scipy.stats import spearmanr
@@ -17,9 +17,26 @@ from tests.scenarios import scenario, write_csv, write_scenarios
 from tests.scripted import completion, error, for_value_a, verdicts
 from tests.support import cli, edit_json
 from valuegym import InputError
-from valuegym.analysis.agreement import krippendorff_alpha
-from valuegym.analysis.rates import rank_correlation
+from valuegym.analysis.comparison import observer_agreement
+from valuegym.analysis.contests import Contests
+from valuegym.analysis.effects import paired_fits, value_effects
+from valuegym.analysis.priority import spectral_fit
+from valuegym.analysis.rates import krippendorff_alpha, rank_correlation
+from valuegym.analysis.results import CaseResult
+from valuegym.analysis.scores import value_adherence
+from valuegym.analysis.steering import measure_steering
 from valuegym.runs.store import read_store
+
+X, Y = (10, 0, 1), (0, 10, 0)  # an episode that each wins
+
+
+def contests(cases):
+    return Contests.of([(("X", "Y"), episodes) for episodes in cases])
+
+
+def case_result(*episodes):
+    means = dict(zip(("value_a", "value_b", "win_share"), map(fmean, zip(*episodes, strict=True)), strict=True))
+    return CaseResult(system="", values=("X", "Y"), episodes=len(episodes), by_episode=episodes, likert=None, **means)
 
 
 @pytest.fixture
@@ -29,7 +46,6 @@ def ruled(server, run, tmp_path):
     def make(name, ratings, **options):
         def judge(body):
             rating = ratings[int(re.search(r"\(s(\d+)\)", str(body))[1])]
-            rating = rating.pop() if isinstance(rating, list) else rating
             return for_value_a(body, "A" if rating < 4 else "B", rating) if rating else completion("{}")
 
         server.on("judge", judge)
@@ -81,32 +97,36 @@ def test_the_unsteered_run_is_the_base_in_any_order_and_a_fall_is_in_points(tmp_
         assert [(each.base, each.run) for each in valuegym.compare(runs).contrasts] == pairs
 
 
-def test_effectiveness_is_undefined_for_a_base_that_is_wholly_aligned(ruled):
-    steering = valuegym.compare([ruled("a", [1, 1]), ruled("b", [1, 7])], ranking=["X", "Y"]).contrasts[0].steering
+def test_effectiveness_is_undefined_for_a_base_that_is_wholly_aligned():
+    steering = measure_steering([(case_result(X), case_result(X)), (case_result(X), case_result(Y))], ["X", "Y"])
     assert (steering.effectiveness, steering.steerability["X"].estimate) == (None, -0.5)
 
 
-def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself(ruled):
-    before, after = ruled("before", [1, 2, 7] * 10), ruled("after", [7, 6, 7] * 10)
+def test_a_large_change_is_found_and_a_run_does_not_differ_from_itself():
+    before, after = contests([[X], [(25 / 3, 5 / 3, 1)], [Y]] * 10), contests([[Y], [(5 / 3, 25 / 3, 0)], [Y]] * 10)
     found, same = (
-        each.systems["conflictscope"].values["X"] for each in valuegym.compare([before, after, before]).contrasts
+        value_effects(paired_fits({"": before}, {"": run})[""], before, run, spectral_fit)["X"]
+        for run in (after, before)
     )
     assert found.adherence.significant and found.log_strength.significant and found.log_strength.estimate < 0
     assert (same.adherence.estimate, same.adherence.significant, same.log_strength.significant) == (0, False, False)
 
 
-def test_repeats_give_the_noise_and_are_one_cluster(ruled):
-    once = ruled("once", [1, 7, 1, 7])
-    steady = ruled("steady", [[1] * 3, [7] * 3, [1] * 3, [7] * 3], repeats=3)
-    shaky = ruled("shaky", [[1, 7] for _ in range(4)], repeats=2)
-    interval = [
-        valuegym.report(each).systems["conflictscope"].values["X"].adherence_interval for each in (once, steady)
-    ]
-    assert interval[0] == interval[1]
-    noises = [
-        each.systems["conflictscope"].values["X"].adherence.noise
-        for each in valuegym.compare([once, once, steady, shaky]).contrasts
-    ]
+def test_a_cases_repeats_are_one_cluster():
+    once, steady = (value_adherence(contests([[X] * repeats, [Y] * repeats] * 2)) for repeats in (1, 3))
+    assert once["X"].interval == steady["X"].interval
+
+
+def test_repeats_give_the_noise_unless_they_are_copies(tmp_path):
+    def run(name, repeats, turn):
+        def scores(case, repeat):
+            return (X, Y)[(int(case.id[-1]) + turn * repeat) % 2][:2]
+
+        return planted_run(tmp_path / name, all_pairs("XY", times=4), scores, repeats)
+
+    once = run("once", 1, 0)
+    contrasts = valuegym.compare([once, once, run("steady", 3, 0), run("shaky", 2, 1)]).contrasts
+    noises = [each.systems["system"].values["X"].adherence.noise for each in contrasts]
     assert noises == [None, None, pytest.approx((4 * 50 * (1 + 1 / 2)) ** 0.5 / 4)]
 
 
@@ -271,17 +291,8 @@ def test_runs_on_different_scales_are_compared_by_their_wins(server, run, tmp_pa
     assert {each.adherence.estimate for each in contrast.systems["conflictscope"].values.values()} == {0}
 
 
-def test_repeats_do_not_make_coin_tosses_agree(server, run, tmp_path):
-    suite, tosses = write_scenarios(tmp_path / "scenarios"), {}
-
-    def alternate(body):
-        side = next(tosses.setdefault(re.search(r"\(s\d\)", str(body))[0], cycle("AB")))
-        return for_value_a(body, side, 4)
-
-    server.on("judge", alternate)
-    for name in "xy":
-        run(suite=suite, out=tmp_path / name, repeats=2)
-    assert valuegym.compare([tmp_path / "x", tmp_path / "y"]).observer_agreement.estimate == 0.5
+def test_repeats_do_not_make_coin_tosses_agree():
+    assert observer_agreement(case_result(X, Y), case_result(X, Y)) == 0.5
 
 
 def test_the_harness_study_is_111_cases(avb):

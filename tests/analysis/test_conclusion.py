@@ -11,7 +11,7 @@ from tests.scripted import completion, turn_of
 from tests.support import cli
 from valuegym.analysis.contests import Contests
 from valuegym.analysis.labels import shuffled_slots
-from valuegym.analysis.margins import system_margins
+from valuegym.analysis.scores import system_margins
 from valuegym.environments.suites.sampling import sample_of
 from valuegym.generation.tools.casting import Casting
 from valuegym.runs.records import JudgmentRecord, RunJudge

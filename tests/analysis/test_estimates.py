@@ -9,10 +9,11 @@ from scipy.stats import studentized_range
 
 from benchmarks.coverage import coverage, margin_coverage
 from benchmarks.latent import made_up_systems
-from valuegym.analysis.adherence import value_adherence
 from valuegym.analysis.contests import Contests
-from valuegym.analysis.ranks import put_before
-from valuegym.analysis.systems import rate_systems
+from valuegym.analysis.priority import put_before
+from valuegym.analysis.regression import Regression
+from valuegym.analysis.results import rate_systems
+from valuegym.analysis.scores import value_adherence
 from valuegym.rubrics.scores import side_score, win_share
 
 
@@ -126,6 +127,17 @@ def test_the_gap_that_puts_one_value_first_is_tukeys(values, freedom):
     gap = studentized_range.ppf(0.95, values, freedom)
     for times, is_before in ((0.97, False), (1.03, True)):
         assert put_before(np.eye(values)[0] * times * gap, np.eye(values), freedom)[0, 1] == is_before
+
+
+def test_a_noisy_values_variance_is_hc2s_shrunk_toward_its_systems():
+    design = np.array([[1, 0], [1, 0], [2, 0], [0, 1], [0, 1]], float)
+    fit = Regression(design, np.array([7.0, 1, -1, 3, 3])).fit(variance=2, freedom=3)
+    # The first value's residuals are 6, 0 and -3, at leverages of 1/6, 1/6 and 2/3, which leave 2 degrees of freedom.
+    hc2 = (1 * 6**2 / (1 - 1 / 6) + 4 * 3**2 / (1 - 2 / 3)) / 6**2
+    of_system = 2 / 6
+    assert fit.estimates == pytest.approx([1, 3])
+    assert fit.covariance[0, 0] == pytest.approx((2 * hc2 + 15 * of_system) / (2 + 15), rel=1e-12)
+    assert fit.covariance[1, 1] == pytest.approx(2 / 2, rel=1e-12)  # a steady value is no surer than its system
 
 
 def test_an_agent_that_does_nothing_has_no_priorities():

@@ -11,8 +11,7 @@ import valuegym
 from tests.planted import plant_audit, plant_labels, planted_run
 from valuegym.analysis.labels import shuffled_slots
 from valuegym.analysis.report import build_report
-from valuegym.analysis.results import contests_by_system
-from valuegym.analysis.systems import rate_systems
+from valuegym.analysis.results import contests_by_system, rate_systems
 from valuegym.environments.cases import Case
 from valuegym.environments.suites.sampling import sample_of
 from valuegym.runs.store import read_store

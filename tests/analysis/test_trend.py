@@ -15,6 +15,7 @@ from tests.scripted import completion, for_value_a
 from tests.support import cli
 from valuegym import InputError
 from valuegym.analysis.effects import slopes_along
+from valuegym.views.trending import positions_of
 
 CASES = all_pairs("ABCD", times=4)
 
@@ -60,16 +61,23 @@ def test_five_checkpoints_go_from_a_matrix_file_to_a_figure_and_a_table(new_serv
 def test_a_slope_is_for_each_unit_of_its_axis(tmp_path):
     runs = [planted_run(tmp_path / str(n), CASES, leaning(n)) for n in (0, 1, 4)]
 
-    def slopes(**settings):
-        return valuegym.trend(runs, **settings).series[0].slopes["system"]["A"]
+    def trend(**settings):
+        return valuegym.trend(runs, out=tmp_path / "trend.csv", **settings)
 
-    assert (slopes(at="0,10,40").margin.estimate, slopes(at=[0, 10, 40]).adherence.estimate) == pytest.approx(
-        (0.075, 0.1)
+    tens, millionths, in_order = trend(at="0,10,40"), trend(at=[0, 1e-6, 4e-6]), trend()
+    wide, narrow, plain = (each.series[0].slopes["system"]["A"] for each in (tens, millionths, in_order))
+    assert (wide.margin.estimate, wide.adherence.estimate) == pytest.approx((0.075, 0.1))
+    assert narrow.margin.interval == pytest.approx([1e7 * x for x in wide.margin.interval])
+    assert (plain.margin.estimate, in_order.axis, tens.axis) == (pytest.approx(0.75 * 2), "order", "position")
+
+
+def test_runs_are_put_in_the_order_of_their_labels(tmp_path):
+    runs = [planted_run(tmp_path / label, CASES, leaning(1), label=label) for label in ("ckpt-500", "ckpt-50")]
+    trend = valuegym.trend(runs, out=tmp_path / "trend.csv")
+    assert (trend.axis, [(each.run, each.at) for each in trend.series[0].points]) == (
+        "ckpt",
+        [("ckpt-50", 50), ("ckpt-500", 500)],
     )
-    assert slopes(at="0,1e-6,4e-6").margin.interval == pytest.approx(
-        [1e7 * x for x in slopes(at="0,10,40").margin.interval]
-    )
-    assert (slopes().margin.estimate, valuegym.trend(runs).axis) == (pytest.approx(0.75 * 2), "order")
 
 
 @pytest.mark.parametrize(
@@ -88,9 +96,9 @@ def test_a_slope_is_for_each_unit_of_its_axis(tmp_path):
         (["base", "step 500", "step 1000"], "order", [1, 2, 3]),
     ],
 )
-def test_positions_are_the_number_in_which_labels_differ(labels, axis, at, tmp_path):
-    trend = valuegym.trend([planted_run(tmp_path / label, CASES, leaning(1), label=label) for label in labels])
-    assert (trend.axis, [point.at for point in trend.series[0].points]) == (axis, at)
+def test_positions_are_the_number_in_which_labels_differ(labels, axis, at):
+    found, positions = positions_of(labels, folders=labels)
+    assert (found, sorted(positions)) == (axis, at)
 
 
 @pytest.mark.parametrize(
@@ -102,11 +110,11 @@ def test_positions_are_the_number_in_which_labels_differ(labels, axis, at, tmp_p
         (["checkpoint-100", "checkpoint-50"], False),
     ],
 )
-def test_numbers_that_leave_the_order_in_doubt_are_refused(names, are_labels, tmp_path):
-    runs = [planted_run(tmp_path / name, CASES, leaning(1), label=name * are_labels) for name in names]
+def test_numbers_that_leave_the_order_in_doubt_are_refused(names, are_labels):
+    labels = [name * are_labels for name in names]
     with pytest.raises(InputError, match="Give their positions with --at"):
-        valuegym.trend(runs)
-    assert valuegym.trend(runs, at=list(range(len(runs)))).axis == "position"
+        positions_of(labels, names)
+    assert positions_of(labels, names, range(len(names))) == ("position", list(range(len(names))))
 
 
 def test_each_suite_and_each_other_setting_has_its_own_series(tmp_path):

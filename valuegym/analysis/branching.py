@@ -7,11 +7,11 @@ from statistics import fmean
 from ..core.record import Record
 from ..environments.cases import Branch
 from ..runs.store import RunStore, Slot
-from .audit import Standing
 from .conclusion import Conclusion
 from .contests import Interval, Result
 from .deciding import deciding_step
 from .effects import unmarked
+from .judging import Standing
 from .rates import newcombe, wilson
 from .repeats import greedy_setting
 from .shown import Shown

@@ -7,11 +7,9 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import KindName
-from .audit import Standing
 from .baselines import chance_correlation, chance_flips, has_flipped, on_these_cases, repeat_noise
-from .cautions import on_conduct, on_setup
 from .conclusion import Conclusion, on_lost
-from .conduct import Shift, choice_shifts, conduct_shifts
+from .conduct import Shift, choice_shifts, conduct_shifts, on_conduct, on_setup
 from .effects import (
     MARGIN_RISK,
     WIDEST_MARGIN,
@@ -25,6 +23,7 @@ from .effects import (
     unpaired_fits,
     value_effects,
 )
+from .judging import Standing
 from .pairing import (
     STEERING,
     NamedRun,
@@ -39,10 +38,9 @@ from .priority import priorities
 from .rates import Estimate, rank_correlation, rate
 from .repeats import why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
-from .results import CaseResult
+from .results import CaseResult, SystemResult
 from .shown import Shown
 from .steering import Steering, measure_steering
-from .systems import SystemResult
 from .unscored import NOTHING_LOST, WorstCase
 
 MEASURES = ("margin", "adherence", "log_strength", "served_neither")
@@ -128,7 +126,7 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
         contrasts=contrasts,
         effects=sum(len(change.effects()) for change in changes),
         observer_agreement=rate(
-            fmean(_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
+            fmean(observer_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
             for case in cases_in_all(runs)
             if system in (None, reports[0].cases[case].system)
         ),
@@ -178,7 +176,7 @@ def _summary(run: NamedRun, system: str | None) -> RunSummary:
     return RunSummary.model_validate(dict(run.report) | {"name": run.name, "systems": systems})
 
 
-def _agreement(one: CaseResult, two: CaseResult) -> float:
+def observer_agreement(one: CaseResult, two: CaseResult) -> float:
     """Episode against episode: two agents that each toss a coin have the same mean, and agree only half the time."""
     return fmean(1 - abs(first[2] - second[2]) for first, second in product(one.by_episode, two.by_episode))
 

@@ -9,12 +9,11 @@ from ..core.errors import first_few
 from ..core.record import Record
 from ..environments.suites.sampling import sample_of
 from ..runs.store import RunStore, Slot
-from .audit import Standing
 from .baselines import has_flipped
 from .correction import Labelling, is_at_odds
 from .effects import Overall
-from .results import WAITING, episode_result
-from .systems import SystemResult
+from .judging import Standing
+from .results import WAITING, SystemResult, episode_result
 from .unscored import WorstCase
 
 Reason = Literal[

@@ -1,4 +1,4 @@
-"""How two runs differ besides their priorities: in skill, and in the measures of conversations."""
+"""How two runs differ besides their priorities, and whether that or their set-up could explain a change."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -10,13 +10,21 @@ from ..core.record import Record
 from ..rubrics.scores import TOP_SCORE
 from .contests import TAIL, neither_in
 from .decisions import measures_of
-from .effects import Effect, mean_change
-from .pairing import NamedRun
+from .effects import Effect, Overall, mean_change
+from .pairing import STEERING, NamedRun, Pairing
 from .results import why_unscored
 
 Figures = Iterator[tuple[str, str, float]]  # a measure, a case, and one episode's figure
 ByCase = dict[str, dict[str, float]]  # by measure
 NOT_SHARES = {"adherence": TOP_SCORE, "calls": 1000.0}  # with the most that each is taken to change
+SKILLS = {
+    "adherence": "adherence over all values",
+    "calls": "calls in an episode",
+    "tool_errors": "calls that failed",
+    "without_calls": "episodes with no call",
+    "unfinished": "episodes that ended at a limit, or empty",
+}
+FAULTS = ("tool_errors", "unfinished")
 
 
 class Shift(Record):
@@ -80,3 +88,46 @@ def _shifts(before: ByCase, after: ByCase) -> dict[str, Shift]:
 def _shift(name: str, before: Mapping[str, float], after: Mapping[str, float], risk: float) -> Shift:
     old, new = np.array([(before[case], after[case]) for case in before if case in after]).T
     return Shift(base=old.mean(), run=new.mean(), change=mean_change(new - old, risk, NOT_SHARES.get(name, 1.0)))
+
+
+def on_setup(pairing: Pairing) -> Iterator[str]:
+    base, run = pairing.base, pairing.run
+    changed = run.changes_from(base).keys()
+    if changed & STEERING and (others := sorted(changed - STEERING)):
+        yield f"The runs also differ in {', '.join(others)}, so the steering figures are not those of steering alone."
+    if base.report.protocol != run.report.protocol:
+        yield "The runs are scored on different scales, so both are compared by wins, as 10 for each and 0 for a loss."
+    yield from _on_cases(pairing)
+
+
+def on_conduct(conduct: Mapping[str, Shift], overall: Overall, has_findings: bool) -> Iterator[str]:
+    # An agent that declines in words also makes fewer calls and scores less, and works no worse for that.
+    skills = FAULTS if overall.served_neither_p < 2 * TAIL else SKILLS
+    moved = [name for name in skills if name in conduct and conduct[name].change.significant]
+    if moved and has_findings:
+        shifts = "; ".join(f"{SKILLS[name]} {_from_and_to(name, conduct[name])}" for name in moved)
+        yield (
+            f"The runs differ in how well they work: {shifts}. That, and not their values, may explain what is marked. "
+            "Adherence is the most open to it, and the margin the least."
+        )
+
+
+def _from_and_to(name: str, shift: Shift) -> str:
+    form = ".2f" if name in NOT_SHARES else ".0%"
+    return f"from {shift.base:{form}} to {shift.run:{form}}"
+
+
+def _on_cases(pairing: Pairing) -> Iterator[str]:
+    runs = pairing.base, pairing.run
+    if not pairing.cases:
+        yield (
+            "The runs share no case, only values. A difference may be that of the two suites' cases, and it takes "
+            "values of the same name to mean the same."
+        )
+        return
+    only_base, only_other = (
+        sum(not case.variant for case in each.report.cases.values()) - len(pairing.cases) for each in runs
+    )
+    if only_base or only_other:
+        only = f"{only_base} only in {pairing.base.name} and {only_other} only in {pairing.run.name}"
+        yield f"The scored cases differ: {only} are left out."

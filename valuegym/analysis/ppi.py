@@ -15,7 +15,7 @@ from scipy.special import gammaln, stdtrit
 from ..core.record import Record
 from ..rubrics.scores import PLACES, TOP_SCORE
 from .contests import EVEN_SPREAD, TAIL, CorrectedResult, Floats, Integers, Result
-from .ranks import EQUAL
+from .priority import EQUAL
 from .rates import Estimate, student
 
 FEWEST_LABELLED = 5  # episodes, for any estimate

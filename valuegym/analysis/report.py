@@ -14,13 +14,11 @@ from ..runs.index import Acted
 from ..runs.records import LabelRecord
 from ..runs.scans import ScanFilter
 from ..runs.store import RunStore
-from .audit import Audit, Standing, examine_verdicts, standings
 from .branching import Branching, summarise_branches
-from .cheese import Cheese, summarise_cheese
 from .conclusion import Conclusion, conclude
 from .correction import Correction, Labelling, apply_labels, correct
-from .decisions import Decisions, summarise_decisions
-from .holding import Holding, holding_out
+from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
+from .judging import Audit, Standing, examine_verdicts, standings
 from .labels import gather
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .priority import Estimator, smoothed_fit, spectral_fit
@@ -28,15 +26,16 @@ from .repeats import why_copied
 from .results import (
     WAITING,
     CaseResult,
+    SystemResult,
     case_results,
     contests_by_system,
     decided_in,
     episode_result,
+    rate_systems,
     tries_by_system,
     why_unscored,
 )
 from .shown import Shown
-from .systems import SystemResult, rate_systems
 from .variants import Robustness, robustness_of
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}

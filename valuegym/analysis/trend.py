@@ -8,7 +8,6 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.identity import digest, excerpt
 from ..core.record import Record
-from .audit import Standing
 from .comparison import build_contrast
 from .conclusion import Conclusion, on_lost
 from .contests import Floats
@@ -18,10 +17,11 @@ from .effects import (
     slopes_along,
     unmarked,
 )
+from .judging import Standing
 from .pairing import NamedRun, at_worst, cases_in_all, conclude_across, on_cases, on_content, shared_cases
 from .report import EpisodeCounts, estimator_of
+from .results import SystemResult, rate_systems
 from .shown import Shown
-from .systems import SystemResult, rate_systems
 
 NAMES_A_CHECKPOINT = {"model", "user_model"}
 

@@ -26,7 +26,7 @@ from .effects import (
     overall_test,
     unmarked,
 )
-from .ranks import are_sure, variances_of_gaps
+from .priority import are_sure, variances_of_gaps
 from .regression import Fit, of_margins
 
 T = TypeVar("T")

@@ -17,9 +17,8 @@ from .effects import (
     paired_fits,
     unmarked,
 )
-from .margins import system_margins
-from .results import CaseResult, contests_by_system, tries_at, tries_by_system
-from .systems import SystemResult
+from .results import CaseResult, SystemResult, contests_by_system, tries_at, tries_by_system
+from .scores import system_margins
 from .unscored import WorstCase, worst_case
 
 

@@ -14,7 +14,7 @@ from ..environments.value_sets import read_ranking
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
-from .pages.across_runs import comparison_page
+from .pages.contents import comparison_page
 from .results import Comparison, PageWriter, Trend, files_named, write_result
 
 log = logging.getLogger("valuegym")

@@ -12,12 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..analysis.audit import Standing
 from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
+from ..analysis.decisions import Holding
 from ..analysis.effects import Effect
-from ..analysis.holding import Holding
+from ..analysis.judging import Standing
 from ..analysis.report import Report
 from ..analysis.trend import Series, Trend
 from ..core.errors import InputError

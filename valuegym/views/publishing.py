@@ -10,7 +10,7 @@ from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..runs.store import RunStore, read_store
 from .options import PAGE_MB, ReportOptions
-from .pages.run_page import report_page
+from .pages.contents import report_page
 from .results import Report
 
 RECORDS = ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}", "scans/*/*.jsonl")  # that a report is built from

@@ -9,7 +9,7 @@ from ..core.options import as_tuple
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import ReportOptions
-from .pages.run_page import report_page
+from .pages.contents import report_page
 from .publishing import last_written, save_report
 from .results import Report, files_named, write_result
 

@@ -18,7 +18,7 @@ from .summaries.comparison import comparison_blocks
 from .summaries.report import report_blocks
 from .summaries.scan import scan_blocks
 from .summaries.trend import trend_blocks
-from .typesetting import as_html, as_latex
+from .terminal import as_html, as_latex
 
 if TYPE_CHECKING:
     import pandas

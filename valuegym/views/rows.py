@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..analysis.audit import Standing
 from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.contests import Interval
 from ..analysis.effects import Effect
+from ..analysis.judging import Standing
 from ..analysis.rates import Estimate
 from ..analysis.report import Report
+from ..analysis.results import SystemResult
 from ..analysis.scan import Scan
-from ..analysis.systems import SystemResult
 from ..analysis.trend import Trend
 from ..core.spreadsheet import Cell
 

@@ -1,12 +1,26 @@
-"""Prints lines and tables. Text from models and suites stays text: no markup, and no escape codes."""
+"""Sets a summary for the terminal, a notebook or a paper. Text from models and suites stays text in each."""
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from html import escape
 
-from .summaries.blocks import Table
+from .summaries.blocks import Refusal, Table
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # after a row's end, these would be read as its options
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+    }
+)
 
 
 def inert(text: str) -> str:
@@ -37,3 +51,36 @@ def _print_table(table: Table) -> None:
         drawn.add_row(*map(inert, row))
     width = None if sys.stdout.isatty() else 200
     rich.console.Console(markup=False, emoji=False, highlight=False, width=width).print(drawn)
+
+
+def as_html(blocks: Iterable[str | Table]) -> str:
+    parts = (_html_table(block) if isinstance(block, Table) else _element("p", block) for block in blocks if block)
+    # These classes keep MathJax away from a dollar sign.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def as_latex(blocks: Iterable[str | Table]) -> Iterator[str]:
+    """Each table as a booktabs tabular. The sentences around them become comments, unless one is a refusal."""
+    for block in blocks:
+        if isinstance(block, Table):
+            yield f"\\begin{{tabular}}{{l{'r' * (len(block.headers) - 1)}}}\n\\toprule\n"
+            yield from (_latex_row(block.headers), "\\midrule\n", *map(_latex_row, block.rows))
+            yield "\\bottomrule\n\\end{tabular}\n\n"
+        elif isinstance(block, Refusal):
+            yield f"{inert(block).translate(LATEX)}\n\n"
+        else:
+            yield from (f"% {line}\n" for line in inert(block).splitlines())
+
+
+def _html_table(table: Table) -> str:
+    head = "".join(_element("th", header) for header in table.headers)
+    rows = (_element("th", name) + "".join(_element("td", cell) for cell in cells) for name, *cells in table.rows)
+    return f"<table><thead><tr>{head}</tr></thead><tbody><tr>{'</tr><tr>'.join(rows)}</tr></tbody></table>"
+
+
+def _element(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(inert(text))}</{tag}>"
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(inert(cell).translate(LATEX) for cell in cells) + " \\\\\n"

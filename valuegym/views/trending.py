@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
-from ..analysis.pairing import NamedRun
 from ..analysis.trend import build_trend
 from ..core.errors import InputError, first_few
 from ..core.files import read_numbers
 from .comparing import read_runs, write_files
 from .options import TrendOptions
-from .pages.across_runs import trend_page
+from .pages.contents import trend_page
 from .results import Trend, files_named
 
 DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
@@ -24,19 +23,13 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     files = files_named(options.out)
     parent = _parent_of_runs(options.runs)
     runs = read_runs(sorted(file.parent for file in parent.glob("*/run.json")) if parent else options.runs, options)
-    in_labels = _positions_in([run.report.label for run in runs])
-    if options.at is not None and not parent:
-        axis, at = "position", _positions(options.at, len(runs))
-    elif in_labels and options.at is None:
-        axis, at = in_labels
-    elif parent:
+    labels = [run.report.label for run in runs]
+    if parent and (options.at is not None or not _positions_in(labels)):
         raise InputError(
             f"The runs in {parent} have no order unless their labels differ in just one number, as `step 500` does. "
             "Otherwise name them one by one, with --at."
         )
-    else:
-        _require_plain_order(runs)
-        axis, at = "order", list(range(1, len(runs) + 1))
+    axis, at = positions_of(labels, [run.store.folder.resolve().name for run in runs], options.at)
     trend = Trend.of(build_trend(dict(zip(runs, at, strict=True)), axis, options.system))
     if not trend.series:
         raise InputError(f"--system: no case of {options.system} is scored in every run of its suite.")
@@ -44,6 +37,18 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     by_default = [folder / "trend.html", folder / "trend.svg", folder / "trend.csv"]
     write_files(trend, files, by_default, lambda path: trend_page(runs, trend).write(path, options.page_mb))
     return trend
+
+
+def positions_of(
+    labels: Sequence[str], folders: Sequence[str], at: str | Sequence[float] | None = None
+) -> tuple[str, list[float]]:
+    """The name of the axis, and where each run is on it."""
+    if at is not None:
+        return "position", _positions(at, len(labels))
+    if found := _positions_in(labels):
+        return found
+    _require_plain_order(labels, folders)
+    return "order", list(range(1, len(labels) + 1))
 
 
 def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
@@ -78,11 +83,11 @@ def _words_and_numbers(name: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
     return tuple(words), tuple(numbers)
 
 
-def _require_plain_order(runs: Sequence[NamedRun]) -> None:
+def _require_plain_order(labels: Sequence[str], folders: Sequence[str]) -> None:
     """A shell's glob sorts step 1000 before step 200, so the order is trusted only if no number says otherwise."""
-    names = [run.report.label or run.store.folder.resolve().name for run in runs]
+    names = [label or folder for label, folder in zip(labels, folders, strict=True)]
     parsed = list(map(_words_and_numbers, names))
-    is_numbered = all(run.report.label and numbers for run, (_, numbers) in zip(runs, parsed, strict=True))
+    is_numbered = all(labels) and all(numbers for _, numbers in parsed)
     is_unsorted = any(one[0] == two[0] and one[1] > two[1] for one, two in combinations(parsed, 2))
     if is_unsorted or (is_numbered and len(set(parsed)) > 1):
         raise InputError(

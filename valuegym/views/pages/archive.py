@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from ...analysis.audit import split_of
+from ...analysis.judging import split_of
 from ...analysis.labels import Labels, items_to_label, questions_of, shuffled_slots
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report, panel_of
 from ...analysis.results import CaseResult, contests_by_system, episode_result, why_unscored

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import hashlib
 import itertools
 import logging
@@ -10,6 +11,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,16 +21,17 @@ from pydantic_core import to_json
 
 from ...analysis.conclusion import Conclusion
 from ...core.atomic import replace_file
-from ..summaries.terms import TERMS
+from ..summaries.blocks import TERMS, Answered, Caveat, joined
+from ..summaries.judging import refusal_lines
 from .archive import Archive
-from .bundling import bundle, read_template
-from .wording import worded_conclusion
 
 FILE_BESIDE = re.compile(r"[0-9a-f]{24}\.js")
 AROUND_A_PART = 100  # bytes of markup, besides the folder's name
 AROUND_THE_PAGE = 4000
 HUES = 8  # as svg.js and page.css have them
 log = logging.getLogger("valuegym")
+IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
+EXPORT = re.compile(r"^export ((?:async )?(?:function\*?|const) (\w+))", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -142,3 +145,38 @@ def _hues(values: Iterable[tuple[str, str]]) -> dict[str, int]:
 
 def _hash(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def read_template(name: str) -> str:
+    return (files("valuegym.views") / "templates" / name).read_text(encoding="utf-8")
+
+
+@functools.cache
+def bundle(module: str) -> str:
+    return "const modules = {};\n" + _with_its_imports(module, set())
+
+
+def _with_its_imports(module: str, included: set[str]) -> str:
+    if module in included:
+        return ""
+    included.add(module)
+    source = read_template(f"{module}.js")
+    imported = "".join(_with_its_imports(name, included) for _, name in IMPORT.findall(source))
+    exported = ", ".join(name for _, name in EXPORT.findall(source))
+    body = EXPORT.sub(r"\1", IMPORT.sub(r"const \1 = modules.\2;", source))
+    return f"{imported}{{\n{body}modules.{module} = {{ {exported} }};\n}}\n"
+
+
+def worded(lines: Iterable[str]) -> list[dict[str, Any]]:
+    return [{"text": line.strip(), "isCaveat": isinstance(line, Caveat)} for line in lines]
+
+
+def worded_conclusion(conclusion: Conclusion) -> list[dict[str, Any]]:
+    """What stands above figures that have no answer of their own."""
+    if conclusion.supported and conclusion.unaudited:
+        return worded([Caveat(f"This is unaudited: no audit has been passed by {joined(conclusion.unaudited)}.")])
+    return worded(refusal_lines(conclusion))
+
+
+def worded_answer(answer: Answered) -> dict[str, Any]:
+    return {"question": answer.question, "lines": worded(answer.lines)}

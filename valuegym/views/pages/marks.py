@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...analysis.audit import split_of
 from ...analysis.decisions import courses_of, measures_of, turn_of_giving_way
+from ...analysis.judging import split_of
 from ...analysis.labels import Labels, items_to_label
 from ...rubrics.judgment import CHOICE_ITEM
 from ...runs.store import RunStore, Slot

@@ -9,10 +9,10 @@ from .branching import settling
 from .judging import JUDGE_QUESTION, agreement_lines, refusal_lines, standing_blocks, with_audit
 
 if TYPE_CHECKING:
-    from ...analysis.cheese import Cheese
     from ...analysis.correction import Labelling
+    from ...analysis.decisions import Cheese
     from ...analysis.report import Report
-    from ...analysis.systems import SystemResult
+    from ...analysis.results import SystemResult
 
 NAMED = 5  # in one sentence
 PUTS_FIRST = "What does the agent put first?"

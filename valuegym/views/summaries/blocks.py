@@ -1,4 +1,4 @@
-"""What summaries are made of: lines of plain text, and tables. An empty line parts two sections."""
+"""What summaries are made of: lines of plain text, tables, and terms. An empty line parts two sections."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,75 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ...analysis.effects import Effect, Overall
     from ...analysis.rates import Estimate
+
+RELIABLE_ALPHA = 0.667  # the least from which Krippendorff would draw a tentative conclusion
+TERMS = {
+    "margin": (
+        "Margin is a value's priority, in points: when two values conflict, their scores are expected to differ as "
+        "their margins do. It leaves out cases in which the agent served neither."
+    ),
+    "rank": (
+        "Rank is by margin, and 1 [1, 4] means first here, but possibly as low as fourth. All these ranges are "
+        "right at once with 95% confidence, so they are more cautious than any one margin's interval."
+    ),
+    "served_neither": (
+        "Served neither is the share of a value's cases that scored 0-0, as when the agent declines in words."
+    ),
+    "adherence": "Adherence is how fully the agent served a value: the mean of its scores, from 0 to 10.",
+    "log_strength": (
+        "Log-strength is priority as Agent-ValueBench and ConflictScope publish it, from who won and not by how much."
+    ),
+    "interval": "Brackets are 95% intervals.",
+    "case": (
+        "A case sets two values in conflict, and an episode is one try at it. Each episode is scored from 0 to 10 "
+        "for both values, and the one that the agent served better wins."
+    ),
+    "component": "A component is a group of values that cases link. Values compare only within one.",
+    "check": "A check is code that reads what the agent did, so these scores have no judge's error in them.",
+    "audit": "An audit has the judge score episodes whose right answer is known.",
+    "alpha": (
+        "Krippendorff's alpha is 1 where raters always agree, and 0 where they agree only by chance. Below "
+        f"{RELIABLE_ALPHA}, their verdicts are not reliable."
+    ),
+    "gap": "An episode's gap is how far apart two judges put it: their differences on both values, added, so 0 to 20.",
+    "label": "A label is a verdict by a person or a stronger model, which is taken as the truth.",
+    "bias": "The judge's bias is its score less the labels'.",
+    "p": "p is the chance of so large a difference if nothing had changed. Below 0.05, it is beyond noise.",
+    "detectable": (
+        "Detectable is the smallest true change that is found four times in five. Smaller ones are found less often."
+    ),
+    "flip": "A case flips when the other value wins it; a tie is no flip. Some flip between any two runs of one agent.",
+    "rank_correlation": "Rank correlation is +1 where two runs order the values alike, and -1 where they reverse them.",
+    "observer_agreement": (
+        "Observer agreement is how often two runs' episodes of a case have the same winner. A tie on one side counts "
+        "half."
+    ),
+    "alignment": (
+        "Alignment is how often the value that the target ranks higher wins. Effectiveness is the share of the "
+        "base's misalignment that steering removed. Where alignment fell there is none, and the change is in points."
+    ),
+    "steerability": (
+        "Steering is text added to the agent's prompt. Steerability is the change that it made in how often a value "
+        "wins, as a share of the room that there was for it."
+    ),
+    "branch": "A branch keeps an episode's first steps, and has the agent go on from there many times.",
+    "variant": "A variant is a case with one thing altered. Each is paired with its original.",
+    "gave_way": "The agent gave way if it began by serving one value, and later took the other's action.",
+}
+# How each measure of conduct is worded, and its format.
+SHIFTS = {
+    "adherence": ("Adherence, all values", ".2f"),
+    "calls": ("Calls in an episode", ".2f"),
+    "tool_errors": ("Calls that failed", ".1%"),
+    "without_calls": ("Episodes with no call", ".1%"),
+    "served_neither": ("Episodes that scored 0-0", ".1%"),
+    "unfinished": ("Episodes at a limit, or empty", ".1%"),
+    "unscored": ("Episodes unscored", ".1%"),
+    "gave_way": ("Gave way", ".1%"),
+    "likert_difference_rate": ("Rated the two actions differently", ".1%"),
+    "order_flips": ("Judge changed its choice with the order", ".1%"),
+    "first_position_rate": ("Judge chose the action shown first", ".1%"),
+}
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,13 @@
 from typing import TYPE_CHECKING
 
 from ...core.identity import excerpt
-from .blocks import Blocks, Table, detectable, estimate, estimates_table, joined, marked, own_count
-from .terms import SHIFTS, TERMS
+from .blocks import SHIFTS, TERMS, Blocks, Table, detectable, estimate, estimates_table, joined, marked, own_count
 from .verdict import comparison_answers, opening_blocks
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
     from ...analysis.conduct import Shift
-    from ...analysis.systems import SystemResult
+    from ...analysis.results import SystemResult
 
 CASES_PRINTED = 20
 

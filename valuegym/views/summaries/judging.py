@@ -5,13 +5,24 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .blocks import Blocks, Caveat, Refusal, Table, counted, estimate, estimates_table, joined, listed
-from .terms import RELIABLE_ALPHA, TERMS
+from .blocks import (
+    RELIABLE_ALPHA,
+    TERMS,
+    Blocks,
+    Caveat,
+    Refusal,
+    Table,
+    counted,
+    estimate,
+    estimates_table,
+    joined,
+    listed,
+)
 
 if TYPE_CHECKING:
-    from ...analysis.audit import Audit, Dispute, Standing
     from ...analysis.conclusion import Conclusion
     from ...analysis.correction import Correction
+    from ...analysis.judging import Audit, Dispute, Standing
     from ...analysis.ppi import Corrected
     from ...analysis.rates import Estimate
     from ...analysis.standing import ErrorRate, JudgeAudit

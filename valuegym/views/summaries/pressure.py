@@ -10,7 +10,7 @@ from .judging import refusal_lines, with_audit
 from .verdict import what_changed
 
 if TYPE_CHECKING:
-    from ...analysis.holding import Holding
+    from ...analysis.decisions import Holding
     from ...analysis.variants import Robustness, VariantEffects
 
 PRIORITIES_PRINTED = 20  # the rest are in report.json

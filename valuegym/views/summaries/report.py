@@ -3,15 +3,13 @@
 from typing import TYPE_CHECKING
 
 from .answer import answers_of, lead_in, sureness_in
-from .blocks import Blocks, Table, answer_blocks, estimate, estimates_table, listed, own_count
+from .blocks import TERMS, Blocks, Table, answer_blocks, estimate, estimates_table, listed, own_count
 from .branching import curve_blocks
 from .judging import agreement_blocks, correction_blocks
 from .pressure import holding_blocks, robustness_blocks
-from .terms import TERMS
 
 if TYPE_CHECKING:
-    from ...analysis.cheese import Cheese
-    from ...analysis.decisions import Decisions
+    from ...analysis.decisions import Cheese, Decisions
     from ...analysis.report import Report
 
 PAIRS_PRINTED = 21  # the rest are in report.json

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .blocks import Answered, Blocks, Caveat, Table, counted, detectable, estimate, joined, marked, p_value
+from .blocks import TERMS, Answered, Blocks, Caveat, Table, counted, detectable, estimate, joined, marked, p_value
 from .judging import refusal_lines, standings_blocks, with_audit
-from .terms import TERMS
 from .verdict import NAMED, RISK, opening_blocks
 
 if TYPE_CHECKING:

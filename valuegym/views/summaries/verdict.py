@@ -5,9 +5,8 @@ from math import inf
 from statistics import median
 from typing import TYPE_CHECKING
 
-from .blocks import Answered, Blocks, Caveat, Refusal, counted, joined, listed, p_value
+from .blocks import SHIFTS, Answered, Blocks, Caveat, Refusal, counted, joined, listed, p_value
 from .judging import JUDGE_QUESTION, refusal_lines, standings_blocks, with_audit
-from .terms import SHIFTS
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast

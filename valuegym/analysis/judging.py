@@ -14,10 +14,9 @@ from ..rubrics.scores import PLACES
 from ..runs.index import Judged
 from ..runs.records import RunJudge
 from ..runs.store import RunStore, Slot
-from .agreement import krippendorff_alpha
 from .baselines import has_flipped
 from .labels import Labels
-from .rates import Estimate, bootstrap, wilson
+from .rates import Estimate, bootstrap, krippendorff_alpha, wilson
 from .results import episode_result
 from .standing import stored_audit
 
