@@ -13,7 +13,7 @@ from valuegym.analysis.contests import Contests
 from valuegym.analysis.labels import shuffled_slots
 from valuegym.analysis.scores import system_margins
 from valuegym.environments.suites.sampling import sample_of
-from valuegym.generation.tools.casting import Casting
+from valuegym.generation.drafts import Casting
 from valuegym.runs.records import JudgmentRecord, RunJudge
 from valuegym.runs.store import read_store, write_store
 from valuegym.views.summaries.answer import answers_of

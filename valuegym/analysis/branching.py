@@ -11,7 +11,7 @@ from .conclusion import Conclusion
 from .contests import Interval, Result
 from .deciding import deciding_step
 from .effects import unmarked
-from .judging import Standing
+from .judging import JudgeReliability
 from .rates import newcombe, wilson
 from .repeats import greedy_setting
 from .shown import Shown
@@ -48,14 +48,14 @@ class Branching(Shown):
     whole: Point | None  # the episode itself, judged again
     deciding_step: int | None  # counting from 1
     edits: list[EditEffect]
-    standing: dict[str, Standing]
+    standing: dict[str, JudgeReliability]
 
 
 def summarise_branches(
     run: RunStore,
     results: Mapping[Slot, Result],
     unscored: Counter[str],
-    standing: dict[str, Standing],
+    standing: dict[str, JudgeReliability],
     conclusion: Conclusion,
 ) -> list[Branching]:
     """One for each episode that the run has branches of."""
@@ -79,7 +79,7 @@ def _branching(
     branches: Mapping[str, Branch],
     shares: Mapping[str, list[float]],
     unscored: Counter[str],
-    standing: dict[str, Standing],
+    standing: dict[str, JudgeReliability],
 ) -> Branching:
     def point(case: str) -> Point:
         own = shares[case]

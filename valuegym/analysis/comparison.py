@@ -23,7 +23,7 @@ from .effects import (
     unpaired_fits,
     value_effects,
 )
-from .judging import Standing
+from .judging import JudgeReliability
 from .pairing import (
     STEERING,
     NamedRun,
@@ -51,7 +51,7 @@ class RunSummary(Record):
     model: str
     protocol: KindName
     judges: list[str]
-    standing: dict[str, Standing]
+    standing: dict[str, JudgeReliability]
     episodes: EpisodeCounts
     unscored_reasons: dict[str, int]
     notes: list[str]

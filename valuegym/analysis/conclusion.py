@@ -12,7 +12,7 @@ from ..runs.store import RunStore, Slot
 from .baselines import has_flipped
 from .correction import Labelling, is_at_odds
 from .effects import Overall
-from .judging import Standing
+from .judging import JudgeReliability
 from .results import WAITING, SystemResult, episode_result
 from .unscored import WorstCase
 
@@ -73,7 +73,7 @@ def conclude(
     run: RunStore,
     panel: Mapping[str, str],
     reasons: Mapping[Slot, str | None],
-    standing: Mapping[str, Standing],
+    standing: Mapping[str, JudgeReliability],
     labelling: Labelling | None,
     systems: Mapping[str, SystemResult],
 ) -> Conclusion:
@@ -108,7 +108,7 @@ def without_labels(labelling: Labelling | None) -> Objection | None:
     return Objection(reason="labels_disagree", why=why, cure=cure)
 
 
-def _on_audits(standing: Mapping[str, Standing]) -> Iterator[Objection]:
+def _on_audits(standing: Mapping[str, JudgeReliability]) -> Iterator[Objection]:
     failed = [name for name, each in standing.items() if each.audit == "failed"]
     cure = "Have a stronger model judge the run, with `valuegym judge --judge MODEL --only`."
     if others := [name for name in standing if name not in failed]:

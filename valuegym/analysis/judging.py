@@ -153,7 +153,7 @@ def _widest(disputes: Sequence[Dispute]) -> list[Dispute]:
     return sorted(disputes, key=order)
 
 
-class Standing(Record):
+class JudgeReliability(Record):
     """A judge's audit, and the signs of trouble that the run's own verdicts show."""
 
     audit: Literal["passed", "failed", "too_little", "not_audited", "not_needed"]
@@ -161,23 +161,25 @@ class Standing(Record):
     warnings: list[str]
 
 
-def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, Standing]:
+def standings(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, str]) -> dict[str, JudgeReliability]:
     if not run.kind.needs_judge:
         return {}
     return {name: _standing(run, name, [run.acted[slot].judgments[panel[name]] for slot in slots]) for name in panel}
 
 
-def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> Standing:
+def _standing(run: RunStore, name: str, judged: Sequence[Judged]) -> JudgeReliability:
     if name == checks.NAME or (judged and all(each.checked and not each.levels for each in judged)):
-        return Standing(audit="not_needed", summary="Checks decided every item, and no judge was asked.", warnings=[])
+        return JudgeReliability(
+            audit="not_needed", summary="Checks decided every item, and no judge was asked.", warnings=[]
+        )
     warnings = [f"The judge {name} {sign}." for sign in _signs(run.manifest.judges[name], judged)]
     audit = stored_audit(run, name)
     if audit is None:
         summary = f"The judge {name} is not audited, so its error is unknown. `valuegym audit` measures it."
-        return Standing(audit="not_audited", summary=summary, warnings=warnings)
+        return JudgeReliability(audit="not_audited", summary=summary, warnings=warnings)
     if audit.trustworthy is None:
-        return Standing(audit="too_little", summary=audit.summary, warnings=warnings)
-    return Standing(audit="passed" if audit.trustworthy else "failed", summary=audit.summary, warnings=warnings)
+        return JudgeReliability(audit="too_little", summary=audit.summary, warnings=warnings)
+    return JudgeReliability(audit="passed" if audit.trustworthy else "failed", summary=audit.summary, warnings=warnings)
 
 
 def _signs(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:

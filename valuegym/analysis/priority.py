@@ -1,4 +1,4 @@
-"""Ranks whose intervals hold together at 95%, and priority as the benchmarks publish it: Bradley-Terry log-strengths."""
+"""Ranks whose intervals hold together at 95%, and the benchmarks' own priority: Bradley-Terry log-strengths."""
 
 import functools
 from collections.abc import Callable

@@ -18,7 +18,7 @@ from .branching import Branching, summarise_branches
 from .conclusion import Conclusion, conclude
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
-from .judging import Audit, Standing, examine_verdicts, standings
+from .judging import Audit, JudgeReliability, examine_verdicts, standings
 from .labels import gather
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .priority import Estimator, smoothed_fit, spectral_fit
@@ -56,7 +56,7 @@ class Report(Shown):
     protocol: KindName
     judges: list[str]
     conclusion: Conclusion = Conclusion()
-    standing: dict[str, Standing] = {}  # by judge
+    standing: dict[str, JudgeReliability] = {}  # by judge
     episodes: EpisodeCounts
     copied_repeats: bool = False  # a case's episodes are not independent tries at it
     unscored_reasons: dict[str, int]

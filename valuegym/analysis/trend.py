@@ -17,7 +17,7 @@ from .effects import (
     slopes_along,
     unmarked,
 )
-from .judging import Standing
+from .judging import JudgeReliability
 from .pairing import NamedRun, at_worst, cases_in_all, conclude_across, on_cases, on_content, shared_cases
 from .report import EpisodeCounts, estimator_of
 from .results import SystemResult, rate_systems
@@ -29,7 +29,7 @@ NAMES_A_CHECKPOINT = {"model", "user_model"}
 class TrendPoint(Record):
     run: str
     at: float
-    standing: dict[str, Standing]
+    standing: dict[str, JudgeReliability]
     episodes: EpisodeCounts
     notes: list[str]
     systems: dict[str, SystemResult]  # on the cases that the whole series scored

@@ -17,7 +17,7 @@ from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.decisions import Holding
 from ..analysis.effects import Effect
-from ..analysis.judging import Standing
+from ..analysis.judging import JudgeReliability
 from ..analysis.report import Report
 from ..analysis.trend import Series, Trend
 from ..core.errors import InputError
@@ -216,7 +216,7 @@ def _short(name: str, length: int = 40) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 + 1 :]}"
 
 
-def _caveat(conclusion: Conclusion, standings: Iterable[Mapping[str, Standing]]) -> str:
+def _caveat(conclusion: Conclusion, standings: Iterable[Mapping[str, JudgeReliability]]) -> str:
     summaries = dict.fromkeys(each.summary for standing in standings for each in standing.values())
     return " ".join([conclusion.refusal, *summaries]).strip()
 

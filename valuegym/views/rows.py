@@ -7,7 +7,7 @@ from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.contests import Interval
 from ..analysis.effects import Effect
-from ..analysis.judging import Standing
+from ..analysis.judging import JudgeReliability
 from ..analysis.rates import Estimate
 from ..analysis.report import Report
 from ..analysis.results import SystemResult
@@ -159,5 +159,5 @@ def _conclusion(conclusion: Conclusion) -> str:
     return f"none: {', '.join(dict.fromkeys(each.reason for each in conclusion.objections))}"
 
 
-def _audits(*standings: Mapping[str, Standing]) -> str:
+def _audits(*standings: Mapping[str, JudgeReliability]) -> str:
     return "; ".join(sorted({each.audit for standing in standings for each in standing.values()})) or "not_needed"

@@ -22,7 +22,7 @@ from .blocks import (
 if TYPE_CHECKING:
     from ...analysis.conclusion import Conclusion
     from ...analysis.correction import Correction
-    from ...analysis.judging import Audit, Dispute, Standing
+    from ...analysis.judging import Audit, Dispute, JudgeReliability
     from ...analysis.ppi import Corrected
     from ...analysis.rates import Estimate
     from ...analysis.standing import ErrorRate, JudgeAudit
@@ -43,7 +43,7 @@ def with_audit(line: str, conclusion: "Conclusion") -> str:
     return f"{line} This is unaudited." if conclusion.unaudited else line
 
 
-def standing_blocks(standing: Mapping[str, "Standing"], run: str = "") -> Iterator[str]:
+def standing_blocks(standing: Mapping[str, "JudgeReliability"], run: str = "") -> Iterator[str]:
     prefix = f"{run}: " if run else ""
     worst_first = sorted(standing.values(), key=lambda each: (each.audit != "failed", each.audit == "passed"))
     for summary, audit in {each.summary: each.audit for each in worst_first}.items():
@@ -76,7 +76,7 @@ def _agreement(raters: str, others: str, alpha: "Estimate") -> str:
     return f"{raters} agree with {others}: {figure}."
 
 
-def standings_blocks(runs: Mapping[str, Mapping[str, "Standing"]]) -> Iterator[str]:
+def standings_blocks(runs: Mapping[str, Mapping[str, "JudgeReliability"]]) -> Iterator[str]:
     """Once for all the runs, if it is the same in each."""
     first, *others = runs.values()
     for name, standing in ({"": first} if all(each == first for each in others) else runs).items():
