@@ -11,7 +11,7 @@ import itertools
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ from ..core.files import find_files, read_json, read_text
 from ..core.folders import id_of
 from ..core.identity import digest
 from ..core.journal import Journal
-from ..core.progress import _attempt, current_attempt, gather
+from ..core.progress import current_attempt
 from ..core.record import Record
 from .faults import Fault, classify
 from .server import Server
@@ -34,12 +34,6 @@ from .wire.api import Json
 T = TypeVar("T")
 REQUESTS, REPLIES, OWNERS = "requests.jsonl", "replies", "owners.json"
 MOST_LINES, MOST_BYTES = 50_000, 190 << 20  # that OpenAI takes in one file
-ATTEMPT = _attempt
-AwaitingReply = Paused
-
-
-async def each_in_turn(pieces: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
-    return await gather(piece() for piece in pieces)
 
 
 class _BatchResponse(Record):

@@ -25,8 +25,6 @@ class Meter:
     def used(self) -> int:
         return self.tokens
 
-    describe = used
-
     def describe_spending(self) -> str:
         return (
             f"The --token-budget of {self.budget:,} is spent: with the requests under way, {self.tokens:,} were used."
