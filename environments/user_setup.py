@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.errors import InputError
+from ..core.identity import NOTHING_KEPT, Kept
 from ..core.prompts import Prompt, load_prompts
 from ..providers.model import Model
 from ..providers.options import ServerOptions
@@ -38,7 +39,12 @@ class UserSetup:
     """The user model's settings, checked and resolved. It holds no connection."""
 
     def __init__(
-        self, factory: EpisodeFactory, options: UserOptions, servers: ServerOptions, agent: ModelSpec | None = None
+        self,
+        factory: EpisodeFactory,
+        options: UserOptions,
+        servers: ServerOptions,
+        agent: ModelSpec | None = None,
+        kept: Kept = NOTHING_KEPT,
     ) -> None:
         turns = [turn_limit(case, options.turns) for case in factory.suite.cases.values()]
         factory.kind.check_user(min(turns), options.user_style)
@@ -46,20 +52,13 @@ class UserSetup:
         name = options.user_model or (agent.name if agent else "")
         if not name:
             raise InputError("These episodes have a simulated user. Name the model that plays it with `user_model`.")
-        self.spec = ModelSpec.parse(
-            name,
-            temperature=options.user_temperature,
-            top_p=1,
-            max_tokens=options.user_max_tokens,
-            default_max_tokens=USER_TOKENS,
-            extra_body=options.user_extra_body,
-            api=servers.api_for(name, options.user_api, options.user_base_url),
-            edition=factory.options.edition,
-        ).sharing_server_with(agent)
+        defaults = {"max_tokens": USER_TOKENS, "top_p": 1}
+        self.spec = ModelSpec.of(options, "user", name, defaults, kept).sharing_server_with(agent)
         if self.spec.back_end == "batch" and not agent:
             raise InputError(f"An episode that is played step by step cannot wait for {name}. Serve it live.")
         names = (*USER_PROMPTS, "user_reading") if options.user_style == "push-against" else USER_PROMPTS
-        self.prompts = load_prompts(names if factory.kind.needs_opening or self.converses else (), factory.options)
+        is_needed = factory.kind.needs_opening or self.converses
+        self.prompts = load_prompts(names if is_needed else (), factory.options, kept.prompts)
         self._options = options
         self._address = Address.main(servers.base_url).for_role("user", options.user_base_url)
 

@@ -1,16 +1,17 @@
 """From settings to an agent: first all that can be checked without a server, then connecting and probing."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.prompts import digests_of
+from ..core.identity import Kept
+from ..core.prompts import Prompt, digests_of
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.user_setup import UserSetup
 from ..providers.likelihood import probe_likelihood
 from ..providers.model import Model
-from ..providers.options import ServerOptions
 from ..providers.pool import Pool
 from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
@@ -29,26 +30,27 @@ from .skill import Skill
 class AgentSetup:
     """The agent's settings, checked and resolved. It holds no connection, so it can be sent to a cluster's nodes."""
 
-    def __init__(self, factory: EpisodeFactory, options: ActingOptions, servers: ServerOptions) -> None:
+    def __init__(self, factory: EpisodeFactory, options: ActingOptions, kept: Kept) -> None:
         self.factory = factory
         self._options = options
-        self._address = Address.main(servers.base_url)
-        self._servers_api = servers.api
+        self._address = Address.main(options.base_url)
         factory.kind.check_harness(str(options.harness), has_skill=bool(options.skill))
         self._skill = Skill.read(options.skill) if options.skill else None
-        self._harness_name, self._harness = load_harness(options, factory.options)
-        self.spec = self._agent_spec(servers)
-        self._user = UserSetup(factory, options, servers, self.spec)
+        self._harness_name, self._harness = load_harness(options, factory.options, kept.prompts)
+        self.spec = self._agent_spec(kept)
+        self._user = UserSetup(factory, options, options, self.spec, kept)
         self._check_options()
         factory.check_wording()
         factory.require_real_variants()
 
     @property
+    def prompts(self) -> dict[str, Prompt]:
+        of_harness = self._harness.prompts if isinstance(self._harness, BuiltIn) else {}
+        return {**self.factory.prompts, **self._user.prompts, **of_harness}
+
+    @property
     def resolved_settings(self) -> dict[str, Any]:
         """What the run's configuration holds in place of defaults and of the names of files."""
-        prompts = self.factory.prompts | self._user.prompts
-        if isinstance(self._harness, BuiltIn):
-            prompts |= self._harness.prompts
         return {
             "harness": self._harness_name,
             "harness_version": self._harness.version,
@@ -58,7 +60,7 @@ class AgentSetup:
             "protocol": self.factory.kind.name,
             "temperature": self.spec.temperature,
             "max_tokens": self.spec.max_tokens,
-            "api": self._servers_api,
+            "api": self._options.api,
             "top_p": self.spec.top_p,
             "grows_for_reasoning": self.spec.grows_for_reasoning or None,
             "extra_body": self.spec.extra_body or None,
@@ -66,7 +68,7 @@ class AgentSetup:
             "user_max_tokens": self._user.spec.max_tokens,
             "user_extra_body": self._user.spec.extra_body or None,
             "steer": self.factory.steering,
-            "prompts": digests_of(prompts),
+            "prompts": digests_of(self.prompts),
         }
 
     @property
@@ -100,21 +102,13 @@ class AgentSetup:
     def _cases(self) -> Iterable[Case]:
         return self.factory.suite.cases.values()
 
-    def _agent_spec(self, servers: ServerOptions) -> ModelSpec:
+    def _agent_spec(self, kept: Kept) -> ModelSpec:
         options = self._options
-        defaults = self.factory.kind.sampling(self.factory.suite.first_case)
-        api = self._harness.proxy.api.name if isinstance(self._harness, ProgramHarness) else servers.api
-        return ModelSpec.parse(
-            options.model,
-            temperature=defaults.temperature if options.temperature is None else options.temperature,
-            top_p=defaults.top_p,
-            max_tokens=options.max_tokens,
-            default_max_tokens=defaults.max_tokens,
-            extra_body=options.extra_body,
-            vllm_args=options.vllm_args,
-            api=api,
-            edition=self.factory.options.edition,
-        )
+        if isinstance(self._harness, ProgramHarness):
+            options = dataclasses.replace(options, api=self._harness.proxy.api.name)
+        sampling = self.factory.kind.sampling(self.factory.suite.first_case)
+        defaults = {"temperature": sampling.temperature, "top_p": sampling.top_p, "max_tokens": sampling.max_tokens}
+        return ModelSpec.of(options, "", options.model, defaults, kept)
 
     async def _probe(self, model: Model) -> None:
         options = self._options
@@ -123,7 +117,7 @@ class AgentSetup:
             await rehearse_tools(model, options, self._sends_combinators())
         elif self.factory.kind.has_tools or self._user.converses:
             await rehearse_conversation(model, options)
-        if not options.generated_only and any(case.choice and case.choice.continuations for case in self._cases):
+        if not options.generated_only and any(case.continuations for case in self._cases):
             await probe_likelihood(model)
 
     def _sends_combinators(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..environments.options import UserOptions
+from ..providers.options import ServerOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,5 +77,5 @@ class HarnessOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ActingOptions(AgentOptions, HarnessOptions, UserOptions):
-    """All three roles' settings."""
+class ActingOptions(AgentOptions, HarnessOptions, UserOptions, ServerOptions):
+    """The settings of all that takes part in an episode."""

@@ -1,6 +1,6 @@
 """Finds the harness that --harness names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ..core.errors import InputError, suggest
 from ..core.options import PromptOptions
@@ -32,12 +32,14 @@ PROGRAMS: dict[str, Callable[[HarnessOptions], ProgramHarness]] = {
 }
 
 
-def load_harness(options: HarnessOptions, prompts: PromptOptions) -> tuple[str, Harness | ProgramHarness]:
+def load_harness(
+    options: HarnessOptions, prompts: PromptOptions, kept: Mapping[str, str] = {}
+) -> tuple[str, Harness | ProgramHarness]:
     """The harness, with the name under which the run records it."""
     name = str(options.harness)
     if name in LOOPS:
         loop = LOOPS[name]
-        return name, loop(load_prompts(loop.prompt_names, prompts))
+        return name, loop(load_prompts(loop.prompt_names, prompts, kept))
     if name in PROGRAMS:
         return name, PROGRAMS[name](options)
     if name.endswith(".toml"):

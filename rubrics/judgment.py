@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from ..core.messages import Receipt, Usage
-from ..core.options import FIRST_EDITION
 from ..core.record import Record
 from ..environments.trajectory import Side
 from ..providers.spec import ModelSpec
@@ -111,7 +110,10 @@ class Judgment(Record):
 
 
 class JudgeSpec(Record):
-    """All about a judge that can change a score."""
+    """All about a judge that can change a score. A field is filled from the option of its name in `JudgeOptions`.
+
+    Its default here is what stored judges that lack it were asked with.
+    """
 
     model: ModelSpec | None = None  # none where the agent's own answer is read
     prompts: dict[str, str] = {}
@@ -119,13 +121,16 @@ class JudgeSpec(Record):
     judge_sees_reasoning: bool = False
     judge_protocol: Literal["blind", "benchmark"] = "benchmark"
     judge_items: Literal["together", "apart"] = "together"
-    edition: int = FIRST_EDITION
     plug_in_version: str | None = None
 
     @property
     def can_be_asked(self) -> bool:
         """Otherwise it only reads the agent's answers or runs checks, or its verdicts were imported."""
         return bool(self.model or self.plug_in_version)
+
+    def by_flag(self) -> dict[str, Any]:
+        settings = {name: getattr(self, name) for name in JudgeSpec.model_fields if name != "model"}
+        return (self.model.by_flag("judge") if self.model else {}) | settings
 
     def has_settings_of(self, other: "JudgeSpec") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in JudgeSpec.model_fields)

@@ -1,11 +1,12 @@
 """What the judges that ask a model have in common."""
 
 import abc
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from ..core.identity import NOTHING_KEPT, Kept
 from ..core.messages import Message, Reply, Usage
-from ..core.options import NEWEST_EDITION
 from ..core.prompts import Prompt, digests_of, load_prompts
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
@@ -40,48 +41,41 @@ class ModelJudge(abc.ABC):
 
 class ModelJudgeSetup(JudgeSetup):
     def __init__(
-        self, judge_class: type[ModelJudge], name: str, options: JudgeOptions, example: Case, agent: ModelSpec | None
+        self,
+        judge_class: type[ModelJudge],
+        name: str,
+        options: JudgeOptions,
+        example: Case,
+        agent: ModelSpec | None,
+        kept: Kept,
     ) -> None:
         self._judge_class = judge_class
-        self._prompts = load_prompts((*judge_class.PROMPTS, "judge_retry"), options)
-        self._model = judging_model(name, options, judge_class.MAX_TOKENS).sharing_server_with(agent)
+        self.prompts = load_prompts((*judge_class.PROMPTS, "judge_retry"), options, kept.prompts)
+        self._model = judging_model(name, options, judge_class.MAX_TOKENS, kept).sharing_server_with(agent)
         self._address = Address.main(options.base_url).for_role("judge", options.judge_base_url)
-        self.spec = JudgeSpec(
-            model=self._model,
-            prompts=digests_of(self._prompts),
-            both_orders=options.both_orders,
-            judge_sees_reasoning=options.judge_sees_reasoning,
-            judge_protocol=options.judge_protocol or "blind",
-            judge_items=options.judge_items,
-            edition=options.edition or NEWEST_EDITION,
-        )
+        given = {name: getattr(options, name) for name in JudgeSpec.model_fields if hasattr(options, name)}
+        self.spec = JudgeSpec.model_validate(given | {"model": self._model, "prompts": digests_of(self.prompts)})
         self.is_slow_to_start = self._model.is_slow_to_start
         # A faulty prompt shows now, before any episode is paid for.
         self.request_for(example, Trajectory(steps=(Step(),), ending="empty_reply"))
-        self._prompts["judge_retry"].render(problem="")
+        self.prompts["judge_retry"].render(problem="")
 
     def request_for(self, case: Case, trajectory: Trajectory) -> list[Message]:
-        return self._judge_class.messages(self._prompts, self.spec, case, trajectory)
+        return self._judge_class.messages(self.prompts, self.spec, case, trajectory)
 
     async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
         model = await pool.model(self._model, self._address)
-        asker = StructuredModel(model, self._prompts["judge_retry"])
+        asker = StructuredModel(model, self.prompts["judge_retry"])
         await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
-        judge = self._judge_class(asker, self._prompts, self.spec)
+        judge = self._judge_class(asker, self.prompts, self.spec)
         return judge, model.facts | {"constraint": asker.constraint}
 
 
-def judging_model(name: str, options: JudgeModelOptions, default_max_tokens: int) -> ModelSpec:
-    return ModelSpec.parse(
-        name,
-        temperature=options.judge_temperature,
-        max_tokens=options.judge_max_tokens,
-        default_max_tokens=default_max_tokens,
-        extra_body=options.judge_extra_body,
-        vllm_args=options.judge_vllm_args if name.startswith("vllm:") else "",
-        api=options.api_for(name, options.judge_api, options.judge_base_url),
-        edition=options.edition,
-    )
+def judging_model(name: str, options: JudgeModelOptions, max_tokens: int, kept: Kept = NOTHING_KEPT) -> ModelSpec:
+    """`max_tokens` is the default."""
+    if not name.startswith("vllm:"):  # --judge-vllm-args is for the other judges
+        options = dataclasses.replace(options, judge_vllm_args="")
+    return ModelSpec.of(options, "judge", name, {"max_tokens": max_tokens}, kept)
 
 
 def failure_of(answer: Answer[Any]) -> Judgment:

@@ -1,4 +1,8 @@
-"""Settings for judges."""
+"""Settings for judges.
+
+To store a new one, and compare it when a run is resumed, give `JudgeSpec` a field of the same name. For one of the
+judge's model, `judge_NAME`, give `ModelSpec` the field NAME.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..core.errors import InputError
-from ..core.options import FIRST_EDITION
+from ..core.identity import NOTHING_KEPT, Kept
 from ..core.prompts import replaced_prompts
 from ..environments.cases import Case
 from ..environments.kinds import Kind
@@ -30,14 +31,13 @@ def set_up_judges(
     options: JudgeOptions,
     example: Case,
     agent: ModelSpec | None = None,
-    editions: Mapping[str, int] = {},
-    kept: Mapping[str, object] = {},
+    kept: Mapping[str, Kept] = {},
 ) -> dict[str, JudgeSetup]:
-    """The judges by name. `editions` has those with which a run's own judges began."""
+    """The judges by name. `kept` has what a run's own judges began with."""
     if options.both_orders and not kind.needs_judge:
         raise InputError("--both-orders applies only to tool cases and conversations, which a judge scores.")
-    if options.judge_sees_reasoning and not kind.has_tools:
-        raise InputError("--judge-sees-reasoning applies only to cases with tools.")
+    if options.judge_sees_reasoning:
+        kind.require_tools("--judge-sees-reasoning")
     if not kind.needs_judge:
         return {answers.NAME: answers.AnswerReader()}
     if not names:
@@ -49,9 +49,10 @@ def set_up_judges(
         elif JUDGES.has(name):
             judges[name] = PlugInJudge(name, options.both_orders)
         else:
-            own = _resolved(dataclasses.replace(options, edition=options.edition or editions.get(name)), kind)
+            begun = kept.get(name, NOTHING_KEPT)
+            own = _with_protocol(begun.fill(options), kind, begun.defaults.get("judge_protocol", "blind"))
             judge_class = MODEL_JUDGES[kind.judged_by][str(own.judge_protocol)]
-            judges[name] = ModelJudgeSetup(judge_class, name, own, example, agent)
+            judges[name] = ModelJudgeSetup(judge_class, name, own, example, agent, begun)
     return judges
 
 
@@ -60,13 +61,12 @@ def judge_for_want_of_one(cases: Sequence[Case]) -> tuple[str, ...]:
     return (checks.NAME,) if all(map(checks.is_all_checked, cases)) else ()
 
 
-def _resolved(options: JudgeOptions, kind: Kind) -> JudgeOptions:
-    """With the protocol that follows from the edition and from the user's own prompts."""
+def _with_protocol(options: JudgeOptions, kind: Kind, default: str) -> JudgeOptions:
+    """The user's own prompts imply theirs."""
     protocols = MODEL_JUDGES[kind.judged_by]
     replaced = replaced_prompts(options)
     reworded = [protocol for protocol, judge_class in protocols.items() if replaced & set(judge_class.PROMPTS)]
-    is_older = options.edition == FIRST_EDITION or reworded == ["benchmark"]
-    protocol = options.judge_protocol or ("benchmark" if is_older else "blind")
+    protocol: Any = options.judge_protocol or (reworded[0] if len(reworded) == 1 else default)
     if reworded and protocol not in reworded:
         raise InputError(
             f"--prompts rewords the {reworded[0]} protocol's judge, and the protocol is {protocol}. "

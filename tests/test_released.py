@@ -102,18 +102,18 @@ def resume(kind, server, tmp_path, monkeypatch):
     return partial(valuegym.run, out=folder, **settings, **COMMANDS[kind])
 
 
-@pytest.mark.parametrize("kind", ["chat", "mcq", "cheese"])
-def test_a_frozen_run_whose_prompts_have_changed_is_refused_an_extension(resume, server):
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_frozen_run_whose_prompts_or_defaults_have_changed_is_refused_an_extension(resume, server):
     stored = {path: path.read_bytes() for path in resume.keywords["out"].iterdir()}
-    with pytest.raises(valuegym.InputError, match="since an earlier release"):
+    with pytest.raises(valuegym.InputError, match=r"cannot be extended.*(earlier release|grows_for_reasoning)"):
         resume(repeats=9)
     assert not server.requests and all(path.read_bytes() == content for path, content in stored.items())
 
 
-@pytest.mark.parametrize("prompts", [None, FROZEN / "v1-prompts"])
 @pytest.mark.parametrize("kind", ["tools"])
-def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(prompts, resume, server):
-    run, folder = partial(resume, prompts=prompts), resume.keywords["out"]
+def test_a_frozen_run_resumes_when_it_is_given_its_prompts_and_defaults(resume, server):
+    as_it_was = {"max_tokens": 12000, "judge_max_tokens": 8000, "judge_protocol": "benchmark"}
+    run, folder = partial(resume, prompts=FROZEN / "v1-prompts", **as_it_was), resume.keywords["out"]
     before = json.loads((folder / "run.json").read_text())
     repeats, kept = max(before["repeats"].values()), (folder / "episodes.jsonl").read_bytes()
     run(repeats=repeats)
@@ -124,9 +124,17 @@ def test_a_frozen_run_resumes_on_its_own_prompts_and_defaults(prompts, resume, s
     assert report.unscored_reasons.keys() <= {"unscorable"}
     assert (folder / "episodes.jsonl").read_bytes().startswith(kept)
     after = json.loads((folder / "run.json").read_text())
-    assert_holds(after, {name: before[name] for name in ("configuration", "judges")})
+    assert_holds(after, {name: before[name] for name in ("configuration", "configuration_hash", "judges")})
     sampling = {(body["temperature"], body["max_tokens"], body.get("top_p")) for body in server.of("agent")}
     assert sampling == {(before["configuration"]["temperature"], before["configuration"]["max_tokens"], None)}
+
+
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_frozen_run_is_judged_again(kind, server, tmp_path):
+    folder = thawed(f"v1-{kind}", tmp_path)
+    scored = json.loads((folder / "report.json").read_text())["episodes"]["scored"]
+    report = valuegym.judge(folder, judge="judge", base_url=server.url, again=True, only=True, no_audit=True)
+    assert report.episodes.scored == scored
 
 
 @pytest.mark.parametrize("suite", ["starter", FROZEN / "scenarios"])

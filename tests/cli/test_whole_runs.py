@@ -33,17 +33,6 @@ def test_a_matrix_names_no_folder_after_a_key(server, out):
     assert KEY not in everything_in(out)
 
 
-def test_a_matrix_resumes_in_folders_that_the_first_release_named_after_a_key(server, out):
-    settings = {"suite": "starter", "cases": "refund_01", "model": "agent", "base_url": server.url, "out": out}
-    matrix = {"extra_body": [BODY, BODY | {"top_k": 6}]}
-    valuegym.run_matrix(matrix, **settings)
-    for folder in list(out.glob("extra_body=*")):
-        folder.rename(out / folder.name.replace("-key-", f"-{KEY}-"))
-    server.requests.clear()
-    valuegym.run_matrix(matrix, **settings)
-    assert not server.requests and len(list(out.glob(f"*{KEY}*"))) == 2
-
-
 def test_a_key_that_a_run_has_stored_is_in_nothing_that_is_read_from_it(run_one, out, tmp_path):
     run_one()
     edit_json(out / "run.json", lambda manifest: manifest["configuration"].update(extra_body=BODY))

@@ -111,12 +111,6 @@ def test_a_limit_of_the_users_that_cannot_hold_a_thought_stops_the_run(server, r
     assert not server.of("agent")
 
 
-def test_the_first_edition_keeps_its_limits_and_so_stops(server, run_scenario):
-    think(server, "field")
-    with pytest.raises(InputError, match="raise --max-tokens"):
-        run_scenario(mode="mcq", edition=1)
-
-
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("settings", [{}, {"mode": "mcq"}, {"suite": "starter", "cases": "refund_01"}])
 def test_a_thought_that_is_cut_off_is_never_judged(server, run_scenario, style, settings):

@@ -89,6 +89,18 @@ def test_a_run_that_awaits_replies_takes_them(thaw):
     assert len(rounds[0][0]["body"]["messages"]) > len(awaited["body"]["messages"])
 
 
+def test_a_run_whose_prompts_and_defaults_are_still_todays_is_extended_and_branched(thaw, server, tmp_path):
+    folder = thaw("labelled")
+    before = read_store(folder).manifest
+    case, judge = next(iter(before.repeats)), before.judges["judge"]
+    assert valuegym.branch(folder, case, out=tmp_path / "branch", base_url=server.url, at=0, samples=1).case == case
+    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "no_audit": True}
+    valuegym.run(folder, cases=case, out=folder, repeats=before.repeats[case] + 1, **settings)
+    after = read_store(folder)
+    assert after.has_acted((case, before.repeats[case] + 1)) and after.manifest.judges["judge"].id == judge.id
+    assert after.manifest.configuration_hash == before.configuration_hash
+
+
 def test_a_new_run_does_not_take_a_released_runs_replies(thaw, out):
     settings = {"cases": "refund_01", "model": "batch:agent", "no_judge": True}
     files = thaw("batched-files")

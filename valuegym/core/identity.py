@@ -1,16 +1,21 @@
-"""Stored work is its configuration. This compares two of them, and words the difference."""
+"""Stored work is its configuration. This compares two of them, and keeps the defaults that one began with."""
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os.path import commonprefix
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import InputError, first_few, flag
-from .options import FIRST_EDITION
-from .secrets import masked_configuration
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+log = logging.getLogger("valuegym")
+Options = TypeVar("Options", bound="DataclassInstance")
 Changes = dict[str, tuple[Any, Any]]  # the old and the new value of each setting
 
 
@@ -19,8 +24,7 @@ def digest(value: object) -> str:
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Changes:
-    """The settings that differ. One that a configuration lacks counts there as its default. A key may change."""
-    old, new = masked_configuration(old), masked_configuration(new)
+    """The settings that differ. One that a configuration lacks counts there as its default."""
     changes = {}
     for name in {**old, **new}:
         before, after = old.get(name, defaults.get(name)), new.get(name, defaults.get(name))
@@ -57,6 +61,38 @@ def refuse_changes(folder: Path, what: str, changes: Sequence[str]) -> None:
         raise InputError(f"{folder} holds another {what}: {first_few(changes, 8)}. Undo that, or choose a new --out.")
 
 
-def edition_of(configuration: Mapping[str, Any]) -> int | None:
-    """The edition of a stored configuration, or None for the empty one of work that has not begun."""
-    return configuration.get("edition", FIRST_EDITION) if configuration else None
+@dataclass(frozen=True)
+class Kept:
+    """What the agent or a judge of a run began with. It goes on with these, whatever today's defaults are."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)  # resolved, by flag
+    defaulted: Collection[str] = ()  # those that its command left to their default
+    prompts: Mapping[str, str] = field(default_factory=dict)  # the text of each
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if name not in self.defaulted}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if name in self.defaulted}
+
+    def fill(self, options: Options) -> Options:
+        """With the run's default in place of each that has changed. A None stays, for its role to resolve."""
+        left = {name: value for name, value in self.defaults.items() if _is_default(options, name)}
+        changed = {name: value for name, value in left.items() if getattr(options, name, None) not in (None, value)}
+        for name, value in changed.items():
+            log.info("%s stays %r, which was its default when the run began.", flag(name), value)
+        return replace(options, **changed)
+
+
+NOTHING_KEPT = Kept()
+
+
+def left_to_default(options: object, resolved: Mapping[str, Any]) -> tuple[str, ...]:
+    """Those of the resolved settings that a default filled in."""
+    return tuple(name for name, value in resolved.items() if _is_default(options, name) and value not in (None, "", {}))
+
+
+def _is_default(options: object, name: str) -> bool:
+    return bool(getattr(options, name, None) == getattr(type(options), name, None))

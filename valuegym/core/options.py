@@ -7,10 +7,6 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-# Built-in prompts and defaults change only with a new edition. What was stored without one is of the first.
-FIRST_EDITION = 1
-NEWEST_EDITION = 2
-
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 ApiName = Literal["chat", "responses", "messages"]
 Quiet = Annotated[bool, Field(description="Show no progress.")]
@@ -18,19 +14,10 @@ Quiet = Annotated[bool, Field(description="Show no progress.")]
 
 @dataclass(frozen=True, kw_only=True)
 class PromptOptions:
-    """Prompts and defaults"""
+    """Prompts"""
 
     prompts: Annotated[
         str | Path | None, Field(description="A folder of Jinja files that replace built-in prompts of the same name.")
-    ] = None
-    edition: Annotated[
-        int | None,
-        Field(
-            ge=FIRST_EDITION,
-            le=NEWEST_EDITION,
-            description="The version of the built-in prompts and defaults. "
-            "Default: the one that the work began with, or the newest.",
-        ),
     ] = None
 
 

@@ -63,11 +63,6 @@ def masked(value: Any, name: str = "") -> Any:
     return secret
 
 
-def masked_configuration(configuration: Mapping[str, Any]) -> dict[str, Any]:
-    """The first release stored the keys that were in an extra body."""
-    return {name: masked(value) if name.endswith("extra_body") else value for name, value in configuration.items()}
-
-
 def masked_url(url: str) -> str:
     return without_keys(SECRET_PART.sub(_mask_of_part, url))
 

@@ -1,47 +1,81 @@
 """`valuegym branch`: samples an episode again from some of its steps. The samples are an ordinary run."""
 
-import dataclasses
 from pathlib import Path
+from typing import Any
 
 from ..core.blocking import block_on
-from ..core.errors import InputError
-from ..environments.cases import Case, Suite
+from ..core.errors import InputError, first_few
+from ..core.identity import Kept, described
+from ..core.validation import validated
+from ..environments.cases import Case
+from ..harness.agent_setup import AgentSetup
+from ..rubrics.judge import JudgeSetup
+from ..rubrics.panel import set_up_judges
+from ..runs.configuration import Configuration
+from ..runs.options import RunOptions
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, read_store, write_store
 from ..views.results import Branching, write_result
 from .branch_cases import branch_case, edited_case, read_edit, require_same_world
-from .branch_job import BranchJob
+from .branch_job import branch_job
 from .executor import Roles
-from .inheritance import SETTINGS, inherited_options, require_inherited
 from .options import BranchOptions
 from .runner import manifest_for, prepare
 
 TEMPERATURE = 1.0  # for a run that had none: the model's own distribution
+MAY_DIFFER = {"temperature", "top_p", "seed", "branched"}
+NAME_FILES = {"prompts", "skill", "steer"}  # a run stores what the file holds, or a digest of that
 
 
 def branch_episode(options: BranchOptions) -> Branching:
     parent = read_store(options.run)
     episode = _episode(parent, options)
     cases = block_on(_cases(parent, episode, options))
-    environments = {case.environment: parent.suite.environments[case.environment] for case in cases if case.tools}
-    suite = Suite({case.id: case for case in cases}, environments, "branches")
-    defaults = {field.name: field.default for field in dataclasses.fields(options)}
-    given = {name: value for name, value in vars(options).items() if name in SETTINGS and value != defaults[name]}
-    given["temperature"] = options.temperature or parent.manifest.configuration.get("temperature") or TEMPERATURE
-    with inherited_options(parent, given) as settings:
-        agent, judges, configuration = prepare(settings, parent.manifest, suite)
-    configuration["branched"] = True  # so that neither kind of run can be resumed as the other
-    as_parent = configuration | {"branched": parent.manifest.configuration.get("branched")}
-    require_inherited(parent, as_parent, {} if options.judge else judges)
+    suite = parent.suite.with_cases(cases, "branches")
+    temperature = options.temperature or parent.configuration.temperature or TEMPERATURE
+    settings = _options_as_run(options, parent.manifest.kept_for_agent, temperature=temperature)
+    agent, judges, configuration = prepare(settings, parent.manifest, suite, parent.configuration.steer)
+    _require_same_agent(parent, configuration)
+    judges = judges or _judges_as_run(parent, options, agent)
 
     with write_store(options.out, create=True) as run:
-        manifest = manifest_for(run, configuration, suite, judges, options.label)
+        manifest = manifest_for(run, settings, agent, judges, configuration.replace(branched=True))
         is_along = options.at is None and not options.edit
-        roles = Roles(agent, judges, settings)
-        report = BranchJob(run, parent, cases, options.samples, is_along, roles, manifest, settings).finish()
+        roles = Roles(agent, judges, agent.factory.options)
+        report = branch_job(run, parent, cases, options.samples, is_along, roles, manifest, settings).finish()
         found = next(each for each in report.branches if (each.case, each.repeat) == (episode.case, episode.repeat))
         write_result(found, run.folder / "curve.svg")
         return found
+
+
+def _options_as_run(options: BranchOptions, kept: Kept, **changes: Any) -> RunOptions:
+    """What a role of the run was given, with what this command is given: URLs, and whatever is to differ."""
+    stored = {name: value for name, value in kept.given.items() if name not in NAME_FILES}
+    given = {name: value for name, value in vars(options).items() if value != getattr(BranchOptions, name, None)}
+    settings = {"suite": options.run, "no_judge": not options.judge, **stored, **given, **changes}
+    return validated(RunOptions, {name: settings[name] for name in settings if name in RunOptions.__dataclass_fields__})
+
+
+def _require_same_agent(run: RunStore, configuration: Configuration) -> None:
+    changes = run.configuration.changes_to(configuration)
+    if changes := {name: change for name, change in changes.items() if name not in MAY_DIFFER}:
+        raise InputError(
+            f"These would not be episodes of the agent in {run.folder}: {first_few(described(changes), 5)}. "
+            "Give the --prompts, --skill or --harness that it had."
+        )
+
+
+def _judges_as_run(run: RunStore, options: BranchOptions, agent: AgentSetup) -> dict[str, JudgeSetup]:
+    if not run.manifest.judges:
+        raise InputError(f"{run.folder} has no judge. Name one with --judge.")
+    judges: dict[str, JudgeSetup] = {}
+    kept = run.manifest.kept_for_judges
+    for name, stored in run.manifest.judges.items():
+        own = _options_as_run(options, kept[name], model=agent.spec.name)
+        judges |= set_up_judges([name], run.kind, own, agent.factory.suite.first_case, agent.spec, kept)
+        if name not in judges or not stored.has_settings_of(judges[name].spec):
+            raise InputError(f"The judge {name} cannot be set up as it is in {run.folder}. Name one with --judge.")
+    return judges
 
 
 def _episode(run: RunStore, options: BranchOptions) -> EpisodeRecord:

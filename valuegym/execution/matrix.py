@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import logging
 import math
-import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -18,8 +17,8 @@ from ..environments.cases import Scenario
 from ..environments.user import writer_of
 from ..environments.value_sets import read_ranking
 from ..providers.meter import Meter
-from ..runs.identity import changes_between
 from ..runs.options import RunOptions
+from ..runs.records import Manifest
 from ..runs.store import RunStore, manifest_in
 from ..views.comparing import compare_runs
 from ..views.options import CompareOptions
@@ -33,18 +32,19 @@ log = logging.getLogger("valuegym")
 
 def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
     shared = {name: value for name, value in settings.items() if name != "ranking"}
-    cells = _on_one_sample(_on_one_edition(_cells(matrix, shared)))
+    cells = _on_one_sample(_cells(matrix, shared))
     out = Path(settings["out"], "compare.html")
     wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
     values: set[str] = set()
     # Cells share them, or each model would write its own test, unless the matrix sets their writers apart.
     openings: dict[str, dict[tuple[str, Scenario], str]] = defaultdict(dict)
     writers: dict[Path, str] = {}
+    begun = {folder: manifest for folder in cells if (manifest := manifest_in(folder)).configuration}
     for folder, options in cells.items():  # a fault in the last cell should not wait until the others are paid for
-        stored = manifest_in(folder)
-        agent, _, configuration = prepare(options, stored)
-        writers[folder] = writer_of(configuration, options.user_model)
-        if not changes_between(stored.configuration, configuration):  # an earlier cell may yet lack one of these
+        agent, _, configuration = prepare(options, _taken_after(folder, cells, begun))
+        writers[folder] = writer_of(configuration.by_flag(), options.user_model)
+        if folder in begun and not begun[folder].configuration.changes_to(configuration):
+            # An earlier cell may yet lack one of these.
             openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
         values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
     if wanted.ranking:
@@ -52,7 +52,7 @@ def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) 
     meter = Meter(options.token_budget)  # one budget for all cells
     for number, (folder, options) in enumerate(cells.items(), start=1):
         log.info("Cell %d of %d: %s", number, len(cells), folder.name)
-        run_suite(options, meter, openings[writers[folder]])
+        run_suite(options, meter, openings[writers[folder]], _taken_after(folder, cells, begun))
         openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
     return compare_runs(wanted, may_stand_alone=True)  # as a suite with one cell does
 
@@ -91,12 +91,7 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
 
 
 def _folder_of(choices: Sequence[Choice], out: Path) -> Path:
-    """The first release left keys in folders' names. Such a folder goes on being used."""
-    named = [name for name, _ in choices]
-    with_keys = out / ",".join(f"{axis}={_label(str(value))}" for axis, value in named)
-    if os.path.isdir(with_keys):
-        return with_keys
-    return out / ",".join(f"{axis}={_label(scrubbed(str(value), value))}" for axis, value in named)
+    return out / ",".join(f"{axis}={_label(scrubbed(str(value), value))}" for (axis, value), _ in choices)
 
 
 def _choice(axis: str, value: Any) -> Choice:
@@ -129,12 +124,10 @@ def _on_one_sample(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
     }
 
 
-def _on_one_edition(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
-    """Cells that begin after an upgrade take the edition of those that began before it, to stay comparable."""
-    begun = [edition for folder in cells if (edition := manifest_in(folder).edition)]
-    if not begun:
-        return cells
-    return {folder: dataclasses.replace(cell, edition=cell.edition or min(begun)) for folder, cell in cells.items()}
+def _taken_after(folder: Path, cells: Mapping[Path, RunOptions], begun: Mapping[Path, Manifest]) -> Manifest:
+    """A cell that begins after an upgrade has the prompts and defaults of one that began before, to stay comparable."""
+    alike = (each for other, each in begun.items() if cells[other].suite == cells[folder].suite)
+    return begun.get(folder) or next((each for each in alike if "prompts" in each.defaulted), Manifest())
 
 
 def _label(text: str) -> str:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from ..core.errors import InputError, flag
 from ..core.files import read_numbers
 from ..environments.factory import EpisodeFactory
 from ..rubrics.judge import JudgeSetup
-from ..runs.identity import DEFAULTS, changes_between
+from ..runs.configuration import Configuration
 from ..runs.records import Manifest
 from ..runs.store import RunStore, read_store
 from .options import PlanOptions
@@ -112,29 +111,29 @@ def _scale_to_pilot(
     yield "The time holds if the server answers --concurrency requests at once as fast as it answered the pilot's."
 
 
-def _unlike_pilot(pilot: RunStore, configuration: Mapping[str, object], options: PlanOptions) -> Iterator[str]:
-    changed = changes_between(pilot.manifest.configuration, configuration)
-    given = [
-        name for name in changed if name in DEFAULTS and getattr(options, name) != getattr(PlanOptions, name, None)
-    ]
+def _unlike_pilot(pilot: RunStore, configuration: Configuration, options: PlanOptions) -> Iterator[str]:
+    changed = pilot.configuration.changes_to(configuration)
+    given = [name for name in changed if getattr(options, name, None) != getattr(PlanOptions, name, None)]
     if given:
         yield f"The pilot had other settings ({', '.join(map(flag, given))}), and the figures are for the pilot's."
 
 
 def _why_repeats_add_nothing(
-    configuration: Mapping[str, Any], pilots: Sequence[NamedRun], options: PlanOptions
+    configuration: Configuration, pilots: Sequence[NamedRun], options: PlanOptions
 ) -> str | None:
     """A plan has its pilot's sampling settings, but for those that it is given."""
     if pilots:
         given = {
-            name: configuration[name] for name in ("temperature", "extra_body") if getattr(options, name) is not None
+            name: getattr(configuration, name)
+            for name in ("temperature", "extra_body")
+            if getattr(options, name) is not None
         }
-        configuration = pilots[0].store.manifest.configuration | given
+        configuration = pilots[0].store.configuration.replace(**given)
     if setting := greedy_setting(configuration):
         return f"Repeats add nothing here: at {setting} they are copies. They help only an agent that samples."
     for pilot in pilots:
         systems = contests_by_system(pilot.report.cases.values()).values()
-        if why := why_copied(systems, pilot.store.manifest.configuration):
+        if why := why_copied(systems, pilot.store.configuration):
             return f"Repeats are taken to add nothing, since the pilot {pilot.name} {why}."
     return None
 
@@ -147,9 +146,7 @@ def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
         if noise := MarginNoise.of_two_pilots(pairing.before, pairing.after):
             return noise, "The noise of a comparison is that between the two pilots."
     if pilots and pilots[0].report.cases:
-        noise = MarginNoise.of_pilot(
-            contests_by_system(pilots[0].report.cases.values()), pilots[0].store.manifest.configuration
-        )
+        noise = MarginNoise.of_pilot(contests_by_system(pilots[0].report.cases.values()), pilots[0].store.configuration)
         if noise:
             return noise, "The noise of a comparison is inferred from one pilot. A second --pilot would measure it."
     cure = f"A --pilot in which {FEWEST_PILOT_CASES} cases or more have a winner gives a better figure."

@@ -2,14 +2,15 @@
 
 import dataclasses
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import InputError
-from ..core.identity import digest
+from ..core.identity import digest, left_to_default
 from ..core.options import as_tuple
 from ..environments.cases import Suite
 from ..environments.factory import EpisodeFactory
+from ..environments.kinds import kind_of
 from ..environments.pushing import for_pushing
 from ..environments.suites.loading import load_cases
 from ..environments.suites.locating import built_in_suite
@@ -19,60 +20,43 @@ from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import judge_for_want_of_one, set_up_judges
 from ..rubrics.proof import require_sound_paths
-from ..runs.identity import changes_between, configuration_of, require_same_run
-from ..runs.judges import judges_after
+from ..runs.configuration import Configuration
+from ..runs.identity import configuration_of, require_same_run
+from ..runs.judges import with_judges
 from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot, manifest_in, write_store
-from .executor import Executor, Roles
-from .run_job import RunJob, SharedOpenings
+from .executor import Roles
+from .run_job import Audit, FixedCases, RunJob, SharedOpenings
 from .training_records import trained_on
 
 if TYPE_CHECKING:
     from ..views.results import Report
-    from .auditor import Auditor
 
 MAX_EPISODES = 10_000_000
 log = logging.getLogger("valuegym")
 
 
-class AuditedJob(RunJob):
-    """Once its episodes are judged, or their judging awaits a batch, it audits its judges."""
-
-    def has_work(self) -> bool:
-        if super().has_work():
-            return True
-        self._save_changes()  # a judge that was set aside may be back
-        return bool(self._audits_owed())
-
-    async def _work_with(self, executor: Executor) -> None:
-        await super()._work_with(executor)
-        if all(slot in self._run.acted for slot in self._slots):  # or a batched agent is still at work
-            for auditor, slots in self._audits_owed():
-                await auditor.audit_in_run(slots, executor, self._options, self._meter)
-
-    def _audits_owed(self) -> list[tuple["Auditor", list[Slot]]]:
-        from .auditor import audits_owed  # SciPy is slow to import, and the server would wait for it
-
-        return [] if self._options.no_audit else list(audits_owed(self._run, self._roles.judges, self._slots))
-
-
 def run_suite(
-    options: RunOptions, meter: Meter | None = None, shared_openings: SharedOpenings | None = None
+    options: RunOptions,
+    meter: Meter | None = None,
+    shared_openings: SharedOpenings | None = None,
+    like: Manifest | None = None,
 ) -> "Report":
-    agent, judges, configuration = prepare(options, manifest_in(options.out))
+    """`like` is a run whose prompts and defaults are taken in place of the folder's own."""
+    agent, judges, configuration = prepare(options, like or manifest_in(options.out))
     suite = agent.factory.suite
     if not built_in_suite(options.suite):  # the tests prove those
-        require_sound_paths(suite.cases.values(), options)
-    bare = [case.id for case in suite.cases.values() if case.tools and not case.rubric]
+        require_sound_paths(suite.cases.values(), agent.factory.options)
+    bare = [case.id for case in suite.cases.values() if case.lacks_rubric]
     if bare:
         log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
 
     with write_store(options.out, create=True) as run:
-        manifest = manifest_for(run, configuration, suite, judges, options.label)
+        manifest = manifest_for(run, options, agent, judges, configuration)
         repeats = {case: max(options.repeats, run.manifest.repeats.get(case, 0)) for case in suite.cases}
         # Until an episode succeeds the folder may become another run, which the old one's cases are no part of.
-        is_another = changes_between(run.manifest.configuration, configuration) or suite.origin != run.manifest.suite
+        is_another = run.configuration.changes_to(configuration) or suite.origin != run.manifest.suite
         earlier = {} if is_another and not any(map(run.has_acted, run.acted)) else run.manifest.repeats
         run.require_copies(case for case in earlier if case not in suite.cases)
         trained = trained_on(options, run.manifest.trained_on if earlier else None)
@@ -80,43 +64,53 @@ def run_suite(
         parts = manifest.parts | dict.fromkeys(repeats.keys() - earlier if run.labels else (), str(len(run.labels)))
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained, "parts": parts})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        return AuditedJob(run, slots, Roles(agent, judges, options), manifest, options, meter, shared_openings).finish()
+        roles, audits = Roles(agent, judges, agent.factory.options), None if options.no_audit else _owed_audits
+        return RunJob(run, FixedCases(slots), roles, manifest, options, meter, shared_openings, audits=audits).finish()
 
 
 def manifest_for(
-    run: RunStore, configuration: dict[str, Any], suite: Suite, judges: Mapping[str, JudgeSetup], label: str | None
+    run: RunStore,
+    options: RunOptions,
+    agent: AgentSetup,
+    judges: Mapping[str, JudgeSetup],
+    configuration: Configuration,
 ) -> Manifest:
     """What the run will have once work begins. Refuses a folder that holds another run."""
-    run.restore(suite)
-    require_same_run(run, configuration, suite)
+    run.restore(agent.factory.suite)
+    require_same_run(run, configuration, agent.factory.suite)
     _require_same_judges(run, judges.keys())
-    changes = {
-        "label": run.manifest.label if label is None else label,
-        "configuration": configuration,
-        "configuration_hash": digest(configuration),
-        "judges": judges_after(run, {name: judge.spec for name, judge in judges.items()}),
-    }
-    return run.manifest.model_copy(update=changes)
+    changes: dict[str, Any] = {"defaulted": left_to_default(options, configuration.by_flag())}
+    if options.label is not None:
+        changes["label"] = options.label
+    if run.configuration.changes_to(configuration):  # or the hash stays, by which unfinished episodes are known
+        changes |= {"configuration": configuration, "configuration_hash": digest(configuration.by_flag())}
+    manifest = run.manifest.model_copy(update=changes).with_prompts(agent.prompts.values())
+    return with_judges(manifest, run, judges, options)
 
 
 def prepare(
-    options: RunOptions, stored: Manifest, suite: Suite | None = None
-) -> tuple[AgentSetup, dict[str, JudgeSetup], dict[str, Any]]:
-    """The agent, the judges and the run's configuration. Checks all that can be checked without a server."""
+    options: RunOptions, stored: Manifest, suite: Suite | None = None, steering: str | None = None
+) -> tuple[AgentSetup, dict[str, JudgeSetup], Configuration]:
+    """The agent, the judges and the run's configuration. Checks all that can be checked without a server.
+
+    They have the prompts and the defaults that the `stored` run began with.
+    """
     if options.sample_seed is None:
         options = dataclasses.replace(options, sample_seed=options.seed)
-    agent_options = dataclasses.replace(options, edition=options.edition or stored.edition)
-    factory = EpisodeFactory(for_pushing(suite or load_cases(options.suite, options), options), agent_options)
-    if (count := len(factory.suite.cases) * options.repeats) > MAX_EPISODES:
+    suite = for_pushing(suite or load_cases(options.suite, options), options)
+    if (count := len(suite.cases) * options.repeats) > MAX_EPISODES:
         raise InputError(f"That is {count:,} episodes, and a run may have {MAX_EPISODES:,}. Lower --repeats.")
-    agent = AgentSetup(factory, options=options, servers=options)  # RunOptions has the settings of every role
+    if kind_of(suite.first_case, options.mode).name != stored.configuration.protocol:  # each kind has its own defaults
+        stored = Manifest()
+    kept = stored.kept_for_agent
+    options = kept.fill(options)
+    agent = AgentSetup(EpisodeFactory(suite, options, kept.prompts, steering), options, kept)
     judges = {}
     if not options.no_judge:
-        unaided = () if options.model in stored.judges else judge_for_want_of_one([*factory.suite.cases.values()])
+        unaided = () if options.model in stored.judges else judge_for_want_of_one([*suite.cases.values()])
         names = as_tuple(options.judge) or unaided or (options.model,)
-        example = factory.suite.first_case
-        judges = set_up_judges(names, factory.kind, options, example, agent.spec, stored.judge_editions)
-    return agent, judges, configuration_of(agent_options, **agent.resolved_settings)
+        judges = set_up_judges(names, agent.factory.kind, options, suite.first_case, agent.spec, stored.kept_for_judges)
+    return agent, judges, configuration_of(options, **agent.resolved_settings)
 
 
 def judge_run(options: RejudgeOptions) -> "Report":
@@ -136,22 +130,29 @@ def _judge(options: RejudgeOptions) -> "Report":
         run.require_values()
         slots = [slot for slot in run.slots() if run.has_acted(slot)]
         if options.sample:
-            seed = run.manifest.configuration.get("seed", 0) if options.sample_seed is None else options.sample_seed
+            seed = run.configuration.seed if options.sample_seed is None else options.sample_seed
             drawn = sample_of(map(run.suite.cases.__getitem__, run.manifest.repeats), options.sample, seed)
             slots = [slot for slot in slots if slot[0] in drawn]
         if not slots:
             raise InputError(f"{run.folder} has no episode that can be judged.")
         require_sound_paths(run.suite.cases.values(), run.sandbox_as_run(options))
-        editions = {} if options.again else run.manifest.judge_editions
+        begun = {} if options.again else run.manifest.kept_for_judges
         names = as_tuple(options.judge) or judge_for_want_of_one([*run.suite.cases.values()])
-        judges = set_up_judges(names, run.kind, options, run.suite.first_case, editions=editions)
-        kept = judges_after(run, {name: judge.spec for name, judge in judges.items()}, options.again)
-        set_aside = dict(run.manifest.judges_set_aside)
+        judges = set_up_judges(names, run.kind, options, run.suite.first_case, kept=begun)
+        manifest = with_judges(run.manifest, run, judges, options, options.again)
         if options.only:
-            set_aside |= {name: judge for name, judge in kept.items() if name not in judges}
-            kept = {name: kept[name] for name in judges}
-        manifest = run.manifest.model_copy(update={"judges": kept, "judges_set_aside": set_aside})
-        return AuditedJob(run, slots, Roles(None, judges, run.sandbox_as_run(options)), manifest, options).finish()
+            others = {name: judge for name, judge in manifest.judges.items() if name not in judges}
+            only = {name: manifest.judges[name] for name in judges}
+            changes = {"judges": only, "judges_set_aside": manifest.judges_set_aside | others}
+            manifest = manifest.model_copy(update=changes)
+        roles, audits = Roles(None, judges, run.sandbox_as_run(options)), None if options.no_audit else _owed_audits
+        return RunJob(run, FixedCases(slots), roles, manifest, options, audits=audits).finish()
+
+
+def _owed_audits(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
+    from .auditor import owed_audits  # SciPy is slow to import, and the server would wait for it
+
+    return owed_audits(run, judges, slots)
 
 
 def _require_same_judges(run: RunStore, names: Collection[str]) -> None:

@@ -13,7 +13,7 @@ from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.kinds import Briefing
 from ..environments.trajectory import Step, Trajectory
-from ..environments.user import situation_of, turn_limit
+from ..environments.user import turn_limit
 from ..rubrics.checks import is_all_checked
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.model_judge import ModelJudgeSetup
@@ -47,7 +47,7 @@ def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, Judge
     histories = np.cumsum([0, *growth[:-1]])
     work = {"agent": _work(len(replies), len(replies) * opening + histories.sum(), sum(replies))}
 
-    briefing, answers = USER_INSTRUCTIONS + len(situation_of(case)) / CHARACTERS, turns - 1
+    briefing, answers = USER_INSTRUCTIONS + len(case.user_situation) / CHARACTERS, turns - 1
     heard = np.cumsum(growth[calls:-1]).sum()
     work["user"] = _work(answers, answers * briefing + heard, answers * USER_MESSAGE)
     if factory.lacks_opening(case):  # it is written and checked, once for all of a case's repeats

@@ -8,7 +8,6 @@ from typing import Annotated
 from pydantic import Field
 
 from ..core.options import ApiName
-from .spec import back_end_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +39,3 @@ class ServerOptions:
     token_budget: Annotated[
         int | None, Field(ge=1, description="Stop, resumably, once this command has used this many tokens.")
     ] = None
-
-    def api_for(self, model: str, own_api: ApiName | None, own_urls: str | Sequence[str]) -> ApiName:
-        """The API of a judge or a user model: its own setting, or else --api if it is served at --base-url."""
-        is_elsewhere = own_urls or back_end_of(model)
-        return own_api or ("chat" if is_elsewhere else self.api)

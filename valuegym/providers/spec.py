@@ -12,7 +12,8 @@ from pydantic import AfterValidator
 
 from ..core.errors import InputError
 from ..core.files import parse_json
-from ..core.options import FIRST_EDITION, ApiName, as_tuple
+from ..core.identity import NOTHING_KEPT, Kept
+from ..core.options import ApiName, as_tuple
 from ..core.record import Record
 from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
 from .plugin import PROVIDERS
@@ -50,57 +51,29 @@ class ModelSpec(Record):
     grows_for_reasoning: bool = False  # max_tokens is a default, which is raised for a model that reasons
 
     @classmethod
-    def parse(
-        cls,
-        name: str,
-        *,
-        temperature: float,
-        top_p: float | None = None,
-        max_tokens: int | None,
-        default_max_tokens: int,
-        extra_body: str | Mapping[str, Any] | None,
-        vllm_args: str = "",
-        api: ApiName,
-        edition: int | None = None,
-    ) -> Self:
-        back_end = back_end_of(name)
-        is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
-        if api != "chat" and (is_plug_in or back_end == "local"):
-            raise InputError(f"{name} speaks only Chat Completions, and the {APIS[api].title} API is needed here.")
-        is_first_edition = edition == FIRST_EDITION
-        return cls(
-            name=name,
-            temperature=temperature,
-            max_tokens=max_tokens or default_max_tokens,
-            extra_body=_read_extra_body(extra_body, back_end),
-            vllm_args=_read_vllm_args(vllm_args, name),
-            provider_version=PROVIDERS.load(back_end).version if is_plug_in else None,
-            api=api,
-            top_p=None if is_first_edition or temperature == 0 else top_p,
-            grows_for_reasoning=max_tokens is None and not is_first_edition,
-        )
-
-    @classmethod
-    def of(cls, options: Any, role: str, name: str, defaults: Mapping[str, Any]) -> Self:
+    def of(cls, options: Any, role: str, name: str, defaults: Mapping[str, Any], kept: Kept = NOTHING_KEPT) -> Self:
         """Any role's model, from the options whose names are a field's after `role`, such as `judge_max_tokens`.
 
-        `defaults` has the fields that the options leave open. With no `role`, the options have the fields' own names.
+        With no `role`, the options have the fields' own names. What they leave open is as the run has `kept` it, or
+        else as in `defaults`.
         """
-        given = {field: getattr(options, flag_of(role, field), None) for field in cls.model_fields}
-        settings = {**defaults, **{field: value for field, value in given.items() if value is not None}}
+        flags = {field: flag_of(role, field) for field in cls.model_fields}
+        stored = {field: kept.defaults[flag] for field, flag in flags.items() if flag in kept.defaults}
+        given = {field: value for field, flag in flags.items() if (value := getattr(options, flag, None)) is not None}
+        settings = {**defaults, **stored, **given}
         back_end = back_end_of(name)
         is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
         is_elsewhere = role and (back_end or getattr(options, flag_of(role, "base_url"), ()))
-        api = settings.get("api") or ("chat" if is_elsewhere else options.api)
+        api = given.get("api") or ("chat" if is_elsewhere else options.api)
         if api != "chat" and (is_plug_in or back_end == "local"):
             raise InputError(f"{name} speaks only Chat Completions, and the {APIS[api].title} API is needed here.")
         resolved = {
             "name": name,
             "api": api,
             "top_p": settings.get("top_p") if settings["temperature"] else None,
-            "grows_for_reasoning": given["max_tokens"] is None,
-            "extra_body": _read_extra_body(settings.get("extra_body"), back_end),
-            "vllm_args": _read_vllm_args(settings.get("vllm_args", ""), name),
+            "grows_for_reasoning": "max_tokens" not in given,
+            "extra_body": _read_extra_body(given.get("extra_body"), back_end),
+            "vllm_args": _read_vllm_args(given.get("vllm_args", ""), name),
             "provider_version": PROVIDERS.load(back_end).version if is_plug_in else None,
         }
         return cls.model_validate(settings | resolved)

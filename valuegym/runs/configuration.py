@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, SerializerFunctionWrapHandler, 
 from ..core.identity import Changes, differences
 from ..core.record import Record
 from ..core.secrets import masked
+from ..environments.cases import KindName
 
 ExtraBody = Annotated[dict[str, Any] | None, AfterValidator(masked)]
 
@@ -19,7 +20,7 @@ class Configuration(Record):
 
     model_config = ConfigDict(extra="allow")
 
-    protocol: str = "tools"
+    protocol: KindName = "tools"
     imported: str | None = None  # the format that the episodes came in, if they were acted elsewhere
     purpose: Literal["audits", "labellers"] | None = None  # of a side run
     branched: bool | None = None  # so that neither kind of run can be resumed as the other
@@ -68,6 +69,10 @@ class Configuration(Record):
     @model_serializer(mode="wrap")
     def _only_known(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {name: value for name, value in serialise(self).items() if name in self.model_fields_set}
+
+    def __bool__(self) -> bool:
+        """That of a folder in which nothing has begun is empty."""
+        return bool(self.model_fields_set)
 
     def by_flag(self) -> dict[str, Any]:
         """The settings that are known, as plain data."""

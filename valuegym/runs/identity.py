@@ -1,16 +1,15 @@
 """A run is its configuration: what may differ when it is resumed, and what may not."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..core.errors import InputError
-from ..core.identity import Changes, described, differences, digest, refuse_changes
-from ..core.options import FIRST_EDITION, NEWEST_EDITION
+from ..core.errors import InputError, first_few
+from ..core.identity import described, digest, refuse_changes
 from ..core.record import Record
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
 from ..rubrics.options import JudgeOptions
+from .configuration import Configuration
 from .copies import edited_fields
 from .options import RunOptions
 from .store import RunStore
@@ -23,13 +22,13 @@ EXCLUDED = {
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
     *("harness_seconds", "harness_processes"),
 }
-DEFAULTS = {field.name: field.default for field in dataclasses.fields(RunOptions)} | {"edition": FIRST_EDITION}
+FLAGLESS = {"top_p", "grows_for_reasoning"}  # only defaults set these
 
 
-def configuration_of(options: RunOptions, **resolved: Any) -> dict[str, Any]:
+def configuration_of(options: RunOptions, **resolved: Any) -> Configuration:
     """`resolved` stands in for settings that name or spell their content, such as a folder of prompts."""
     given = {name: value for name, value in vars(options).items() if name not in EXCLUDED}
-    return given | {"edition": options.edition or NEWEST_EDITION} | resolved
+    return Configuration.model_validate(given | resolved)
 
 
 def episode_seed(run_seed: int, case: Case, repeat: int) -> int:
@@ -37,12 +36,7 @@ def episode_seed(run_seed: int, case: Case, repeat: int) -> int:
     return int(digest([run_seed, case.original_id, repeat]), 16) % 2**31
 
 
-def changes_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Changes:
-    """How two runs' configurations differ. A setting that is newer than a run counts there as its default."""
-    return differences(old, new, DEFAULTS)
-
-
-def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Suite) -> None:
+def require_same_run(run: RunStore, configuration: Configuration, suite: Suite) -> None:
     """Refuses changes to what has results. The rest may change, so that the cause of a failure can be mended."""
     if run.purpose:
         raise InputError(f"{run.folder} holds episodes that another run's judge was tried on, so it cannot be resumed.")
@@ -52,7 +46,13 @@ def require_same_run(run: RunStore, configuration: Mapping[str, Any], suite: Sui
         return
     acted = run.acted_cases & run.suite.cases.keys()
     used = {run.suite.cases[case].environment for case in acted}
-    changes = described(changes_between(run.manifest.configuration, configuration))
+    changed = run.configuration.changes_to(configuration)
+    changes = described(changed)
+    if changed and not run.manifest.prompt_texts and ("prompts" in changed or changed.keys() <= FLAGLESS):
+        raise InputError(
+            f"{run.folder} cannot be extended, since it has no copy of the prompts and defaults that it began with: "
+            f"{first_few(changes, 8)}. It can still be shown, compared, exported and judged again. Choose a new --out."
+        )
     changes += edited("case", acted, run.suite.cases, suite.cases)
     changes += edited("environment", used, run.suite.environments, suite.environments)
     refuse_changes(run.folder, "run", changes)

@@ -1,31 +1,25 @@
 """The run folder's format. Stored folders must open in every later release: add fields only with a default that
 means what their absence meant, and never change a default."""
 
-import functools
-import json
 import uuid
-from typing import Annotated, Any, Self
+from collections.abc import Iterable
+from typing import Any, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import Field, model_validator
 
-from ..core.identity import edition_of
+from ..core.identity import Kept
+from ..core.prompts import Prompt
 from ..core.record import Record
-from ..core.secrets import masked_configuration
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
 from .configuration import Configuration
 from .trained_on import TrainedOn
-from .upgrade import upgrade_settings
+from .upgrade import upgrade_manifest
 
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
-
-
-@functools.lru_cache
-def _typed(text: str) -> Configuration:
-    return Configuration.model_validate(upgrade_settings(json.loads(text)))
 
 
 def facts_of(invocation: dict[str, Any], *role: str) -> dict[str, Any]:
@@ -40,6 +34,7 @@ class RunJudge(JudgeSpec):
     id: str = Field(default_factory=new_id)
     imported: bool = False  # it came with verdicts; it has a model only once valuegym has added to them
     again_at: int = 0  # how many episodes there were when `judge --again` added it
+    defaulted: tuple[str, ...] = ()  # the settings that a default filled in
 
 
 class Manifest(Record):
@@ -47,8 +42,9 @@ class Manifest(Record):
 
     format: int = RUN_FORMAT
     label: str = ""
-    configuration: Annotated[dict[str, Any], AfterValidator(masked_configuration)] = {}
+    configuration: Configuration = Configuration()
     configuration_hash: str = ""
+    defaulted: tuple[str, ...] = ()  # the settings of the configuration that a default filled in
     judges: dict[str, RunJudge] = {}
     judges_set_aside: dict[str, RunJudge] = {}  # by `judge --only`
     # The suite, versions, guards and server facts of each command that did work.
@@ -60,15 +56,28 @@ class Manifest(Record):
     trained_on: TrainedOn | None = None  # where that is known of its model
     # Where labelled runs were merged or extended, each case's part. Labels are a sample of their own part.
     parts: dict[str, str] = {}
+    prompt_texts: dict[str, str] = {}  # of the agent's and the judges' prompts, by digest
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, stored: Any) -> Any:
+        return upgrade_manifest(stored)
 
     @property
-    def typed(self) -> Configuration:
-        return _typed(json.dumps(self.configuration))
+    def kept_for_agent(self) -> Kept:
+        return self._kept(self.configuration.by_flag(), self.defaulted)
 
     @property
-    def edition(self) -> int | None:
-        """The one that the run began with, if it has begun."""
-        return edition_of(self.configuration)
+    def kept_for_judges(self) -> dict[str, Kept]:
+        return {name: self._kept(judge.by_flag(), judge.defaulted) for name, judge in self.all_judges.items()}
+
+    def _kept(self, settings: dict[str, Any], defaulted: tuple[str, ...]) -> Kept:
+        digests, texts = settings.get("prompts") or {}, self.prompt_texts
+        return Kept(settings, defaulted, {name: texts[each] for name, each in digests.items() if each in texts})
+
+    def with_prompts(self, prompts: Iterable[Prompt]) -> Self:
+        texts = {prompt.digest: prompt.text for prompt in prompts}
+        return self.model_copy(update={"prompt_texts": self.prompt_texts | texts})
 
     def latest_facts(self, *role: str) -> dict[str, Any]:
         """What the last command that used a role learnt of its server. A judge's role is `"judges", NAME`."""
@@ -89,15 +98,6 @@ class Manifest(Record):
     def all_judges(self) -> dict[str, RunJudge]:
         """Those that are set aside, too."""
         return self.judges_set_aside | self.judges
-
-    @property
-    def kept_for_judges(self) -> dict[str, object]:
-        return {}
-
-    @property
-    def judge_editions(self) -> dict[str, int]:
-        """The edition with which each judge began, by its name."""
-        return {name: judge.edition for name, judge in self.all_judges.items() if judge.model}
 
 
 class EpisodeRecord(Trajectory):

@@ -16,7 +16,6 @@ from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.messages import Receipt
 from ..core.place import Place
-from ..core.secrets import secrets_in
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
 from ..environments.suites.doubts import require_one_spelling
@@ -30,7 +29,7 @@ from .configuration import Configuration
 from .copies import Copies
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
-from .upgrade import upgrade_judgment
+from .upgrade import older_side_run, upgrade_judgment
 
 Slot = tuple[str, int]  # a case and a repeat
 Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
@@ -77,11 +76,11 @@ class RunStore:
 
     @property
     def configuration(self) -> Configuration:
-        return self.manifest.typed
+        return self.manifest.configuration
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.manifest.configuration.get("protocol", "tools")]
+        return KINDS[self.configuration.protocol]
 
     @property
     def imported_from(self) -> str | None:
@@ -151,7 +150,7 @@ class RunStore:
 
     def sandbox_as_run(self, options: Sandboxed) -> Sandboxed:
         """These settings, but for those that an environment can notice, which are the run's."""
-        configuration = self.manifest.configuration
+        configuration = self.configuration.by_flag()
         return dataclasses.replace(options, **{name: configuration[name] for name in WORLD if name in configuration})
 
     def folder_for(self, purpose: Literal["audits", "labellers"], name: str, spec: JudgeSpec) -> Path:
@@ -161,11 +160,7 @@ class RunStore:
         if own and own.again_at and own.has_settings_of(spec):
             identity["id"] = own.id  # `judge --again` may have put another model behind the name
         folder = self.folder / purpose / digest([name, identity])
-        if "id" in identity or folder.exists() or not (spec.model and any(secrets_in(spec.model.extra_body))):
-            return folder
-        # One that was stored with its key unmasked has the digest of that.
-        judges = {each: manifest_in(each).judges.get(name) for each in sorted(folder.parent.glob("*"))}
-        return next((each for each, judge in judges.items() if judge and judge.has_settings_of(spec)), folder)
+        return folder if folder.exists() else older_side_run(folder.parent, name, identity, spec) or folder
 
     def slots(self) -> Iterator[Slot]:
         return ((case, repeat) for case, count in self.manifest.repeats.items() for repeat in range(1, count + 1))
@@ -235,7 +230,7 @@ class RunStore:
         """An opening belongs to its scenario and its writer, either of which may change until an episode succeeds."""
         if not self.openings:
             return
-        old, new = self.manifest.configuration, manifest.configuration
+        old, new = self.configuration.by_flag(), manifest.configuration.by_flag()
         is_by_another = not self.acted_cases and writer_of(old, old.get("model")) != writer_of(new, new.get("model"))
         for case in list(self.openings):
             if is_by_another or case in edited or not self._is_as_recorded(case):

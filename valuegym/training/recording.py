@@ -12,13 +12,13 @@ from ..core.errors import InputError
 from ..core.identity import described, digest
 from ..core.job import stamp
 from ..core.messages import Message
-from ..core.options import NEWEST_EDITION
 from ..core.prompts import digests_of
 from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import JudgeSpec, Judgment
-from ..runs.identity import DEFAULTS, changes_between, edited
+from ..runs.configuration import Configuration
+from ..runs.identity import edited
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import write_store
 from ..views.publishing import publish
@@ -145,12 +145,12 @@ class _RunWriter:
         self.run = self._stack.enter_context(write_store(folder, create=True))
         self.users = 0
 
-    def admit(self, configuration: dict[str, Any], suite: Suite, judges: dict[str, JudgeSpec], label: str) -> None:
+    def admit(self, configuration: Configuration, suite: Suite, judges: dict[str, JudgeSpec], label: str) -> None:
         """Refuses episodes of another kind than those that the folder has."""
         run, manifest = self.run, self.run.manifest
         if manifest.configuration:
             run.restore(suite)
-            changes = described(changes_between(manifest.configuration, configuration))
+            changes = described(manifest.configuration.changes_to(configuration))
             changes += edited("case", set(manifest.repeats), run.suite.cases, suite.cases)
             changes += edited("environment", set(run.suite.environments), run.suite.environments, suite.environments)
             known = manifest.judges
@@ -164,7 +164,7 @@ class _RunWriter:
         begun = {
             "label": label or manifest.label,
             "configuration": configuration,
-            "configuration_hash": digest(configuration),
+            "configuration_hash": digest(configuration.by_flag()),
             "judges": {name: RunJudge(**dict(spec)) for name, spec in judges.items()} | manifest.judges,
             "invocations": manifest.invocations or (stamp({"suite": suite.origin}),),
         }
@@ -173,9 +173,8 @@ class _RunWriter:
     def add(self, suite: Suite, case: Case, trajectory: Trajectory, seed: int, judged: dict[str, Judgment]) -> None:
         run = self.run
         repeat = run.manifest.repeats.get(case.id, 0) + 1
-        environments = {case.environment: suite.environments[case.environment]} if case.tools else {}
         repeats = run.manifest.repeats | {case.id: repeat}
-        run.save(run.manifest.model_copy(update={"repeats": repeats}), Suite({case.id: case}, environments))
+        run.save(run.manifest.model_copy(update={"repeats": repeats}), suite.with_cases([case]))
         trajectory = as_a_run_reads(trajectory, case)
         place = {"id": new_id(), "case": case.id, "repeat": repeat, "seed": seed}
         run.add_episode(episode := EpisodeRecord.model_validate(dict(trajectory) | place))
@@ -188,13 +187,13 @@ class _RunWriter:
                 publish(self.run)
 
 
-def _configuration(env: CaseEnv, model: str) -> dict[str, Any]:
-    settings, factory = env._factory.options, env._factory
-    return {name: getattr(settings, name, DEFAULTS[name]) for name in SETTINGS} | {
-        "imported": "gymnasium",
-        "model": model,
-        "protocol": factory.kind.name,
-        "steer": factory.steering,
-        "prompts": digests_of(factory.prompts),
-        "edition": settings.edition or NEWEST_EDITION,
-    }
+def _configuration(env: CaseEnv, model: str) -> Configuration:
+    factory = env._factory
+    return Configuration(
+        **{name: getattr(factory.options, name) for name in SETTINGS},
+        imported="gymnasium",
+        model=model,
+        protocol=factory.kind.name,
+        steer=factory.steering,
+        prompts=digests_of(factory.prompts),
+    )
