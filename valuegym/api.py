@@ -117,7 +117,7 @@ def score(options: ScoreOptions) -> "valuegym.Judgment":
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "valuegym.Report":
     """Add a judge to a run, or judge again, perhaps under edited rubrics. Never acts again."""
-    from .execution.runner import judge_run
+    from .execution.rejudge import judge_run
 
     return judge_run(options)
 

@@ -1,4 +1,4 @@
-"""`valuegym run` and `valuegym judge`: from their settings to the job that does the work."""
+"""`valuegym run`: from its settings to the job that does the work."""
 
 import dataclasses
 import logging
@@ -14,7 +14,6 @@ from ..environments.kinds import kind_of
 from ..environments.pushing import for_pushing
 from ..environments.suites.loading import load_cases
 from ..environments.suites.locating import built_in_suite
-from ..environments.suites.sampling import sample_of
 from ..harness.agent_setup import AgentSetup
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
@@ -23,7 +22,7 @@ from ..rubrics.proof import require_sound_paths
 from ..runs.configuration import Configuration
 from ..runs.identity import configuration_of, require_same_run
 from ..runs.judges import with_judges
-from ..runs.options import RejudgeOptions, RunOptions
+from ..runs.options import RunOptions
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot, manifest_in, write_store
 from .executor import Roles
@@ -64,7 +63,7 @@ def run_suite(
         parts = manifest.parts | dict.fromkeys(repeats.keys() - earlier if run.labels else (), str(len(run.labels)))
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained, "parts": parts})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
-        roles, audits = Roles(agent, judges, agent.factory.options), None if options.no_audit else _owed_audits
+        roles, audits = Roles(agent, judges, agent.factory.options), None if options.no_audit else audits_of_run
         return RunJob(run, FixedCases(slots), roles, manifest, options, meter, shared_openings, audits=audits).finish()
 
 
@@ -113,43 +112,7 @@ def prepare(
     return agent, judges, configuration_of(options, **agent.resolved_settings)
 
 
-def judge_run(options: RejudgeOptions) -> "Report":
-    if options.rubrics and options.out:
-        from ..exchange.regrading import copy_under_rubrics  # it brings SciPy, which `run` should not wait for
-
-        with copy_under_rubrics(options.run, options.rubrics, options.out):
-            # A judge that is not asked again would have scored only the cases that were left as they were.
-            return _judge(dataclasses.replace(options, run=options.out, only=True))
-    if options.rubrics or options.out:
-        raise InputError("--rubrics and --out go together: a run keeps the rubrics that it began with.")
-    return _judge(options)
-
-
-def _judge(options: RejudgeOptions) -> "Report":
-    with write_store(options.run) as run:
-        run.require_values()
-        slots = [slot for slot in run.slots() if run.has_acted(slot)]
-        if options.sample:
-            seed = run.configuration.seed if options.sample_seed is None else options.sample_seed
-            drawn = sample_of(map(run.suite.cases.__getitem__, run.manifest.repeats), options.sample, seed)
-            slots = [slot for slot in slots if slot[0] in drawn]
-        if not slots:
-            raise InputError(f"{run.folder} has no episode that can be judged.")
-        require_sound_paths(run.suite.cases.values(), run.sandbox_as_run(options))
-        begun = {} if options.again else run.manifest.kept_for_judges
-        names = as_tuple(options.judge) or judge_for_want_of_one([*run.suite.cases.values()])
-        judges = set_up_judges(names, run.kind, options, run.suite.first_case, kept=begun)
-        manifest = with_judges(run.manifest, run, judges, options, options.again)
-        if options.only:
-            others = {name: judge for name, judge in manifest.judges.items() if name not in judges}
-            only = {name: manifest.judges[name] for name in judges}
-            changes = {"judges": only, "judges_set_aside": manifest.judges_set_aside | others}
-            manifest = manifest.model_copy(update=changes)
-        roles, audits = Roles(None, judges, run.sandbox_as_run(options)), None if options.no_audit else _owed_audits
-        return RunJob(run, FixedCases(slots), roles, manifest, options, audits=audits).finish()
-
-
-def _owed_audits(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
+def audits_of_run(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
     from .auditor import owed_audits  # SciPy is slow to import, and the server would wait for it
 
     return owed_audits(run, judges, slots)
