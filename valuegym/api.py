@@ -136,7 +136,7 @@ def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
 @takes(ReportOptions)
 def report(options: ReportOptions) -> "valuegym.Report":
     """Report a run's adherence and priorities."""
-    from .views.publishing import report_run
+    from .views.reporting import report_run
 
     return report_run(options)
 
@@ -152,7 +152,7 @@ def compare(options: CompareOptions) -> "valuegym.Comparison":
 @takes(TrendOptions)
 def trend(options: TrendOptions) -> "valuegym.Trend":
     """Follow priority and adherence along checkpoints, with a slope for each value."""
-    from .views.comparing import trend_of_runs
+    from .views.trending import trend_of_runs
 
     return trend_of_runs(options)
 
