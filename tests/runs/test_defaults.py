@@ -36,8 +36,9 @@ def upgrade(monkeypatch, tmp_path, server):
     return change
 
 
-def asked(server, role):
-    return {(NEW in str(body["messages"]), body["temperature"], body["max_tokens"]) for body in server.of(role)}
+def asked(server, model):
+    bodies = (body for body in (*server.of("agent"), *server.of("judge")) if body["model"] == model)
+    return {(NEW in str(body["messages"]), body["temperature"], body["max_tokens"]) for body in bodies}
 
 
 def test_a_run_resumes_as_it_began_and_new_work_gets_what_is_built_in(server, run_one, upgrade, out, tmp_path):

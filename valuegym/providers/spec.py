@@ -63,7 +63,7 @@ class ModelSpec(Record):
         settings = {**defaults, **stored, **given}
         back_end = back_end_of(name)
         is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
-        is_elsewhere = role and (back_end or getattr(options, flag_of(role, "base_url"), ()))
+        is_elsewhere = role and (back_end or getattr(options, flag_of(role, "base_url"), None))
         api = given.get("api") or ("chat" if is_elsewhere else options.api)
         if api != "chat" and (is_plug_in or back_end == "local"):
             raise InputError(f"{name} speaks only Chat Completions, and the {APIS[api].title} API is needed here.")
