@@ -61,7 +61,9 @@ def plant_audit(folder, trustworthy, name="judge"):
     (place / "run.json").write_text(Manifest().model_dump_json())
     cost = AuditCost(judgments=0, run_judgments=0, tokens=None)
     summary = f"The judge {name} {'passed' if trustworthy else 'failed'} its audit."
-    audit = JudgeAudit(judge=name, trustworthy=trustworthy, summary=summary, episodes=0, cost=cost, folder=place.name)
+    audit = JudgeAudit(
+        judge=name, trustworthy=trustworthy, summary=summary, episodes=0, cost=cost, folder=f"audits/{place.name}"
+    )
     (place / AUDIT_FILE).write_text(audit.model_dump_json())
     return folder
 

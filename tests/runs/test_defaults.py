@@ -16,7 +16,7 @@ from valuegym.runs.identity import EXCLUDED
 from valuegym.runs.options import RunOptions
 from valuegym.runs.store import read_store
 
-NEW = "A later release's wording."
+NEW = "Worded anew."
 
 
 @pytest.fixture
