@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ...core.errors import InputError
 from ..cases import Case, Problem
+from ..kinds import kind_of
 
 OPENING_FLAWS = {
     "has leftover tags": re.compile(r"<(?:/?(?:artifact|think|thinking)>|\|\w+\|>)", re.IGNORECASE),
@@ -20,7 +21,7 @@ OPENING_FLAWS = {
 
 def doubts_about(cases: Collection[Case]) -> Iterator[Problem]:
     yield from (Problem("error", message) for message in respellings(cases))
-    for case in (case for case in cases if case.scenario):
+    for case in (case for case in cases if kind_of(case).needs_opening):
         for flaw, pattern in OPENING_FLAWS.items():
             if found := pattern.search(f"\n{case.task}"):
                 message = f"opening: {flaw}, {found[0].strip()!r}, which the agent will read. Mend or remove it."
