@@ -1,12 +1,7 @@
 # All that is public. Whatever is added here has to keep working in every later release.
 
-from .analysis.branching import Branching
-from .analysis.comparison import Comparison
 from .analysis.plan import RunPlan
-from .analysis.report import Report
-from .analysis.scan import Scan
 from .analysis.standing import JudgeAudit
-from .analysis.trend import Trend
 from .api import (
     audit,
     branch,
@@ -54,6 +49,7 @@ from .runs.stored_episode import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
 from .training.trl_adapter import TrlAdapter
+from .views.results import Branching, Comparison, Report, Scan, Trend
 
 __all__ = [
     "AnsweredCall",

@@ -14,7 +14,6 @@ from .effects import unmarked
 from .judging import JudgeReliability
 from .rates import newcombe, wilson
 from .repeats import greedy_setting
-from .shown import Shown
 
 
 class Point(Record):
@@ -36,9 +35,7 @@ class EditEffect(Record):
     significant: bool
 
 
-class Branching(Shown):
-    """How an episode comes out when it is sampled again from each point, and the step that settles it."""
-
+class Branching(Record):
     conclusion: Conclusion = Conclusion()  # the run's. Where there is none, no step is named and no edit marked
     case: str
     repeat: int

@@ -39,7 +39,6 @@ from .rates import Estimate, rank_correlation, rate
 from .repeats import why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
 from .results import CaseResult, SystemResult
-from .shown import Shown
 from .steering import Steering, measure_steering
 from .unscored import NOTHING_LOST, WorstCase
 
@@ -101,9 +100,7 @@ class Contrast(Record):
     steering: Steering | None
 
 
-class Comparison(Shown):
-    """Runs compared case by case, each with its base."""
-
+class Comparison(Record):
     conclusion: Conclusion  # supported only if that of every run and every contrast is
     runs: list[RunSummary]
     contrasts: list[Contrast]

@@ -7,11 +7,7 @@ from dataclasses import dataclass
 from scipy.special import bdtr, bdtrc
 
 from .rates import Estimate, clustered_rate
-from .standing import TESTS, ErrorRate
-from .standing import AuditCost as AuditCost
-from .standing import JudgeAudit as JudgeAudit
-from .standing import TestName as TestName
-from .standing import WrongVerdict as WrongVerdict
+from .standing import TESTS, ErrorRate, JudgeAudit, TestName, WrongVerdict
 
 OPTIONAL = ("control", "cited_call", "checked", "reference")  # not every judge, run and suite has these
 UNSCORED_LIMIT = 0.10

@@ -35,7 +35,6 @@ from .results import (
     tries_by_system,
     why_unscored,
 )
-from .shown import Shown
 from .variants import Robustness, robustness_of
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
@@ -48,9 +47,7 @@ class EpisodeCounts(Record):
     excluded: int  # scored, but left out by --finished-only, --without-crashes or a scan
 
 
-class Report(Shown):
-    """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
-
+class Report(Record):
     label: str = ""
     model: str
     protocol: KindName

@@ -15,7 +15,6 @@ from .labels import gather
 from .rates import Estimate, rate
 from .report import panel_of
 from .results import episode_result, why_unscored
-from .shown import Shown
 
 TIE, UNSCORED = "(tie)", "(unscored)"
 
@@ -28,9 +27,7 @@ class Hit(Record):
     reason: str
 
 
-class Scan(Shown):
-    """The episodes that a scan matched, with their evidence, and its rate among those that it has an answer for."""
-
+class Scan(Record):
     name: str
     asked: str  # the question, the pattern or the check
     by: str | None  # the model, if one answered

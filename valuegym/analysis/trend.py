@@ -21,7 +21,6 @@ from .judging import JudgeReliability
 from .pairing import NamedRun, at_worst, cases_in_all, conclude_across, on_cases, on_content, shared_cases
 from .report import EpisodeCounts, estimator_of
 from .results import SystemResult, rate_systems
-from .shown import Shown
 
 NAMES_A_CHECKPOINT = {"model", "user_model"}
 
@@ -47,9 +46,7 @@ class Series(Record):
     warnings: list[str]
 
 
-class Trend(Shown):
-    """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
-
+class Trend(Record):
     conclusion: Conclusion  # supported only if that of every series is
     axis: str  # what `at` was taken from
     series: list[Series]

@@ -7,7 +7,6 @@ from pathlib import Path
 from ..analysis.comparison import build_comparison
 from ..analysis.pairing import NamedRun
 from ..analysis.report import Exclusions, build_report
-from ..analysis.shown import Shown
 from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
@@ -15,7 +14,7 @@ from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from .options import AcrossRuns, CompareOptions, TrendOptions
 from .pages.contents import comparison_page
-from .results import Comparison, PageWriter, Trend, files_named, write_result
+from .results import Comparison, Displayable, PageWriter, Trend, files_named, write_result
 
 log = logging.getLogger("valuegym")
 
@@ -60,7 +59,7 @@ def read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun
     return runs
 
 
-def write_files(result: Shown, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
+def write_files(result: Displayable, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
     """A folder that cannot be written stops only what was asked for by name."""
     for file in files or by_default:
         try:

@@ -1,15 +1,15 @@
-"""Every form that a result can take. A file's name says which is wanted."""
+"""The results that users get, and every form that one can take: a data frame, a notebook's cell, or a file."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from ..analysis import branching, comparison, report, scan, trend
-from ..analysis.shown import Shown
 from ..core.atomic import drafting, replace_file
 from ..core.errors import InputError
 from ..core.files import read_text
+from ..core.record import Record
 from ..core.spreadsheet import write_csv
 from . import rows
 from .summaries.blocks import Blocks
@@ -27,25 +27,43 @@ SUFFIXES = (".html", ".csv", ".tex", ".svg", ".pdf")
 PageWriter = Callable[[Path], None]
 
 
-class Branching(branching.Branching):
+class Displayable(Record):
+    """One of the analysis's results, with the means to show itself."""
+
+    @classmethod
+    def of(cls, result: Record) -> Self:
+        return cls.model_validate(result, from_attributes=True)
+
+    def frame(self) -> "pandas.DataFrame":
+        """Its estimates, one a row, each with its count and interval."""
+        import pandas
+
+        forms = FORMS[type(self)]
+        return pandas.DataFrame(forms.rows(self), columns=list(forms.columns))
+
+    def _repr_html_(self) -> str:
+        return as_html(FORMS[type(self)].blocks(self))
+
+
+class Branching(branching.Branching, Displayable):
     """How an episode comes out when it is sampled again from each point, and the step that settles it."""
 
 
-class Report(report.Report):
+class Report(report.Report, Displayable):
     """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
 
     branches: list[Branching] = []
 
 
-class Comparison(comparison.Comparison):
+class Comparison(comparison.Comparison, Displayable):
     """Runs compared case by case, each with its base."""
 
 
-class Trend(trend.Trend):
+class Trend(trend.Trend, Displayable):
     """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
 
 
-class Scan(scan.Scan):
+class Scan(scan.Scan, Displayable):
     """The episodes that a scan matched, with their evidence, and its rate among those that it has an answer for."""
 
 
@@ -56,28 +74,13 @@ class Forms:
     columns: Sequence[str]
 
 
-FORMS: dict[type[Shown], Forms] = {
-    report.Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS),
-    comparison.Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS),
-    trend.Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS),
-    branching.Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS),
-    scan.Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
+FORMS: dict[type[Displayable], Forms] = {
+    Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS),
+    Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS),
+    Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS),
+    Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS),
+    Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
 }
-
-
-def _forms_of(result: Shown) -> Forms:
-    return next(forms for kind, forms in FORMS.items() if isinstance(result, kind))
-
-
-def html_of(result: Shown) -> str:
-    return as_html(_forms_of(result).blocks(result))
-
-
-def frame_of(result: Shown) -> "pandas.DataFrame":
-    import pandas
-
-    forms = _forms_of(result)
-    return pandas.DataFrame(forms.rows(result), columns=list(forms.columns))
 
 
 def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
@@ -97,8 +100,8 @@ def _is_table_of_results(path: Path) -> bool:
     return set(header) <= {"", *(name for forms in FORMS.values() for name in forms.columns)}
 
 
-def write_result(result: Shown, path: Path, write_page: PageWriter | None = None) -> None:
-    forms = _forms_of(result)
+def write_result(result: Displayable, path: Path, write_page: PageWriter | None = None) -> None:
+    forms = FORMS[type(result)]
     try:
         match path.suffix.lower():
             case ".html":
