@@ -20,7 +20,7 @@ from .results import WAITING, CaseResult, contests_by_system, tries_at, why_unsc
 from .unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 
 STEERING = {"steer", "skill"}
-JUDGES_SETTINGS = set(JudgeSpec.model_fields) - {"edition"}
+JUDGES_SETTINGS = set(JudgeSpec.model_fields)
 INCIDENTAL = {"seed", "max_tokens", "api"}  # settings that are not what a comparison is about
 NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
 

@@ -121,7 +121,7 @@ def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
     """
     judge = run.manifest.all_judges[name]
     own = run.folder_for("audits", name, judge)
-    audit = _audit_in(own)
+    audit = read_audit(own)
     if audit and not _is_of_model(own, name, run.manifest.latest_facts("judges", name)):
         # The model changed in mid-run. Its failure still holds for the verdicts that it gave.
         used = [facts for each in run.manifest.invocations if (facts := facts_of(each, "judges", name))]
@@ -131,7 +131,7 @@ def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
         return audit
     for folder in sorted(set(own.parent.glob("*")) - {own}):
         audited = manifest_in(folder).judges.get(name)
-        earlier = _audit_in(folder) if audited and audited.has_settings_of(judge) else None
+        earlier = read_audit(folder) if audited and audited.has_settings_of(judge) else None
         has_failed = earlier and earlier.trustworthy is False
         if has_failed and _is_of_model(folder, name, run.manifest.latest_facts("judges", name)):
             return earlier
@@ -140,11 +140,11 @@ def stored_audit(run: RunStore, name: str) -> JudgeAudit | None:
 
 def has_failed_audit(run: RunStore, name: str, spec: JudgeSpec) -> bool:
     """Whether a judge of these settings, which need not be the run's, has failed an audit on this run."""
-    audit = _audit_in(run.folder_for("audits", name, spec))
+    audit = read_audit(run.folder_for("audits", name, spec))
     return audit is not None and audit.trustworthy is False
 
 
-def _audit_in(folder: Path) -> JudgeAudit | None:
+def read_audit(folder: Path) -> JudgeAudit | None:
     if not (path := folder / AUDIT_FILE).exists():
         return None
     alterations = {str(name): test.alteration for name, test in TESTS.items()}

@@ -12,9 +12,9 @@ from ..core.options import as_tuple
 from ..environments.value_sets import read_ranking
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
-from .options import AcrossRuns, CompareOptions, TrendOptions
+from .options import AcrossRuns, CompareOptions
 from .pages.contents import comparison_page
-from .results import Comparison, Displayable, PageWriter, Trend, files_named, write_result
+from .results import Comparison, Displayable, PageWriter, files_named, write_result
 
 log = logging.getLogger("valuegym")
 
@@ -69,9 +69,3 @@ def write_files(result: Displayable, files: Sequence[Path], by_default: Sequence
             if files:
                 raise
             log.warning("%s", error)
-
-
-def trend_of_runs(options: TrendOptions) -> Trend:
-    from . import trending
-
-    return trending.trend_of_runs(options)

@@ -9,7 +9,7 @@ from ..analysis.report import build_report
 from ..analysis.standing import AUDIT_FILE
 from ..core.atomic import replace_file
 from ..runs.store import RunStore, read_store
-from .options import PAGE_MB, ReportOptions
+from .options import PAGE_MB
 from .pages.contents import report_page
 from .results import Report
 
@@ -69,9 +69,3 @@ def _write_report(run: RunStore, report: Report, page_mb: float) -> None:
     run.place.require_unmoved()
     replace_file(run.folder / "report.json", [_as_json(report)])
     report_page(run, report).write(run.folder / "report.html", page_mb)
-
-
-def report_run(options: ReportOptions) -> Report:
-    from . import reporting
-
-    return reporting.report_run(options)
