@@ -20,7 +20,7 @@ WAYS = {
 
 
 def series_answer(series: "Series") -> Answered:
-    return Answered(f"Do priorities move, on {series.name}?", list(_verdict(series)))
+    return Answered(f"Do priorities move, on {series.name}?", list(_series_verdict(series)))
 
 
 def _slopes(series: "Series", measure: str) -> dict[str, "Effect"]:
@@ -48,7 +48,7 @@ def _findings(series: "Series") -> Iterator[str]:
         yield "Too few of these cases show a choice for a trend of any size to be seen."
 
 
-def _verdict(series: "Series") -> Iterator[str]:
+def _series_verdict(series: "Series") -> Iterator[str]:
     if series.conclusion.supported:
         first, *rest = _findings(series)
         yield from (with_audit(first, series.conclusion), *rest)
@@ -66,14 +66,14 @@ def trend_blocks(trend: "Trend") -> Blocks:
         if notes := [f"Note: {point.run}: {note}" for point in series.points for note in point.notes]:
             yield from [*notes, ""]
         for system in series.slopes:
-            yield from _system(series, system)
+            yield from _slope_blocks(series, system)
     yield f"Slopes are in points for each unit of {trend.axis}, and hold for these checkpoints."
     yield "A system's slopes hold together at 95%, and * marks one that is shown."
     yield "Detectable is the smallest true slope of the margin that is found in four trends of five."
     yield TERMS["margin"]
 
 
-def _system(series: "Series", system: str) -> Blocks:
+def _slope_blocks(series: "Series", system: str) -> Blocks:
     slopes = series.slopes[system]
     has_neither = any(each.served_neither for each in slopes.values())
     rows = [
