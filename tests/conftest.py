@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from functools import partial
@@ -12,6 +13,12 @@ from valuegym.environments.suites.locating import STARTER
 from valuegym.providers import transport
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # TRL reports each trainer that is made
+
+
+def pytest_collection_finish():
+    """PyTorch and the other modules are lasting objects, which the collector would scan again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)  # as the command line does
 
 
 @pytest.fixture(autouse=True)

@@ -1,19 +1,38 @@
+import atexit
 import contextlib
+import functools
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
+
+FIRST_ENVIRONMENT = dict(os.environ)  # before any test has changed it
 
 
 def command(*arguments):
     return [sys.executable, "-P", "-m", "valuegym", *map(str, arguments)]
 
 
+@functools.cache
+def warm_command():
+    """Like `command()`, with the imports done. Not for a test of signals, terminals or how Python starts."""
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    program = [str(Path(__file__).with_name("warm.py")), f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = stack.enter_context(subprocess.Popen([sys.executable, "-P", *program], env=FIRST_ENVIRONMENT, **pipes))
+    stack.callback(server.kill)
+    assert server.stdout.readline() == b"ready\n"
+    return [sys.executable, "-P", "-S", *program]
+
+
 def cli(*arguments, env=None, **options):
-    environment = os.environ | (env or {})
-    return subprocess.run(command(*arguments), capture_output=True, text=True, env=environment, check=False, **options)
+    """With `env`, Python starts afresh, since it and its libraries read some variables only then."""
+    program = command(*arguments) if env or not arguments else [*warm_command(), *map(str, arguments)]
+    return subprocess.run(program, capture_output=True, text=True, env=os.environ | (env or {}), check=False, **options)
 
 
 @contextlib.contextmanager

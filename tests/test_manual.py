@@ -21,7 +21,7 @@ from tests.scripted import completion
 from tests.scripted_apis import add_api
 from tests.scripted_generation import script
 from tests.scripted_judges import sound_judge
-from tests.support import command
+from tests.support import warm_command
 from valuegym.environments.suites.locating import STARTER
 
 ROOT = Path(__file__).parents[1]
@@ -72,7 +72,7 @@ def leave_earlier_results(page, folder, server):
 def shell(lines, folder):
     """A batch that awaits its replies, a report with an unscored episode and a failed audit exit with 1."""
     may_fail = "batch:|smollm3-run|examples/workplace|my-copy|audit"
-    prelude = f'set -e; valuegym() {{ {shlex.join(command())} "$@" || [[ "$*" =~ {may_fail} ]]; }}\n'
+    prelude = f'set -e; valuegym() {{ {shlex.join(warm_command())} "$@" || [[ "$*" =~ {may_fail} ]]; }}\n'
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([".", os.environ.get("PYTHONPATH", "")])}
     lines = lines.replace("PYTHONPATH=. ", "")
     result = subprocess.run(

@@ -1,0 +1,88 @@
+"""Runs the command line in a fork of a Python that has done its imports, which are most of a short command's time.
+
+`warm.py SOCKET` serves, one command at a time, until its stdin closes. `warm.py SOCKET ARGUMENTS...` stands for
+`valuegym ARGUMENTS...`: the fork gets its streams, folder and environment, and gives it the exit status.
+"""
+
+import gc
+import marshal
+import os
+import socket
+import sys
+
+STREAMS = [0, 1, 2]
+# These need an extra that is slow to import, or are scripts for another process.
+NOT_IMPORTED = ("local", "training", "external", "worker", "__main__")
+
+
+def ask(address, arguments):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        socket.send_fds(connection, [b"."], STREAMS)
+        connection.sendall(marshal.dumps((arguments, os.getcwd(), dict(os.environ))))
+        return int(connection.recv(8))
+
+
+def import_modules():
+    import importlib
+    import pkgutil
+
+    def import_all(package):
+        for module in pkgutil.iter_modules(package.__path__):
+            if module.name not in NOT_IMPORTED:
+                imported = importlib.import_module(f"{package.__name__}.{module.name}")
+                if module.ispkg:
+                    import_all(imported)
+
+    gc.disable()
+    import_all(importlib.import_module("valuegym"))
+    gc.freeze()  # or a collection in a fork would copy every page
+    gc.enable()
+
+
+def serve(address):
+    import select
+
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        import_modules()
+        print("ready", flush=True)
+        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+            with listener.accept()[0] as connection, connection.makefile("rb") as request:
+                streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
+                if (pid := os.fork()) == 0:
+                    become_command(streams, *marshal.load(request))
+                for stream in streams:
+                    os.close(stream)
+                connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+
+def become_command(streams, arguments, folder, environment):
+    import atexit
+    import traceback
+
+    from valuegym.cli import main
+
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.path[:0] = map(os.path.abspath, filter(None, environment.get("PYTHONPATH", "").split(os.pathsep)))
+    sys.argv[1:] = arguments
+    status = 1
+    try:
+        main()
+    except SystemExit as stop:
+        status = stop.code or 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)  # taking every module apart would take longer than the command
+
+
+if __name__ == "__main__":
+    sys.exit(ask(sys.argv[1], sys.argv[2:]) if sys.argv[2:] else serve(sys.argv[1]))
