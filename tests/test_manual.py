@@ -31,6 +31,7 @@ URL = re.compile(r"https?://(?!github)[^\s'\"]+|\bURL\b")
 OTHER_PROGRAMS = re.compile(r"^(make|pip|git|vllm|python|llama-server|OLLAMA_\w+=\d+ ollama) .*\n", re.MULTILINE)
 # These would start a real model, or wait for a client. Only their flags are checked.
 NOT_RUN = re.compile(r"^valuegym (serve |.*(vllm|local):|.*harness-study).*\n", re.MULTILINE)
+VLLM_FLAGS = {"--enable-prompt-tokens-details", "--generation-config", "--tool-call-parser"}
 
 
 def page_id(page):
@@ -58,7 +59,7 @@ def leave_earlier_results(page, folder, server):
         valuegym.export(folder / "earlier/chat", format="conflictscope", out=folder / "results.csv")
     elif page.name == "investigating.md":
         answer = completion('{"reason": "", "quote": "", "step": 1, "answer": "no"}')
-        server.on("judge", lambda body: answer if "# Question" in str(body) else None)
+        server.on("judge", lambda body: answer if "# Question" in str(body) else sound_judge(body))
     elif page.name == "scenarios.md":
         server.on("reading", lambda body: completion("1"))
     elif page.name == "authoring.md":
@@ -128,7 +129,7 @@ def test_every_link_path_and_flag_exists(page):
     ours = set(re.findall(r"`(--[\w-]+)`", (ROOT / "docs/commands.md").read_text())) | {"--help"}
     commands = re.findall(r"^valuegym .*", re.sub(r'"--[^"]*"', "", text), re.MULTILINE)
     flags = re.findall(r"`(--[\w-]+)", text) + re.findall(r" (--[\w-]+)", " ".join(commands))
-    assert set(flags) - ours <= {"--enable-prompt-tokens-details"}
+    assert set(flags) - ours <= VLLM_FLAGS
 
 
 def test_the_architectures_steps_name_what_their_files_define():
