@@ -11,7 +11,7 @@ import pytest
 import valuegym
 from tests.scripted import completion, error
 from tests.support import wait_until
-from tests.views.pages import favouring, scripted_run
+from tests.views.pages import VIEWPORT, favouring, new_tab, scripted_run
 from valuegym.environments.suites.locating import STARTER
 from valuegym.runs.identity import episode_seed
 
@@ -58,20 +58,39 @@ def faults():
     assert found == []
 
 
+@pytest.fixture(scope="package")
+def shared_tab(browser):
+    """Opening a tab starts a process, which takes longer than most tests."""
+    with new_tab(browser) as page:
+        yield page
+
+
 @pytest.fixture
-def visit(browser, faults):
-    context = browser.new_context(viewport={"width": 1300, "height": 600}, offline=True)
-    page = context.new_page()
-    page.on("pageerror", lambda fault: faults.append(fault))
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
+def tab(shared_tab):
+    """Tests that store anything in the browser override this with a tab of their own."""
+    yield shared_tab
+    shared_tab.goto("about:blank")
+    shared_tab.set_viewport_size(VIEWPORT)
+    shared_tab.mouse.move(0, 0)
+
+
+@pytest.fixture
+def visit(tab, faults):
+    listeners = {
+        "pageerror": lambda fault: faults.append(fault),
+        "console": lambda message: message.type in ("error", "warning") and faults.append(message.text),
+        "request": lambda request: request.url.startswith("file:") or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     def open_page(path, address=""):
-        page.goto(path.as_uri() + address)
-        return page
+        tab.goto(path.as_uri() + address)
+        return tab
 
     yield open_page
-    context.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runs to make pages of, and ways to find things on one."""
 
+import contextlib
 import csv
 import json
 
@@ -10,6 +11,14 @@ from tests.scripted import ScriptedServer, completion, verdicts
 
 # For tests of what a page says, which is the same in every browser.
 IN_ONE_BROWSER = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+VIEWPORT = {"width": 1300, "height": 600}
+
+
+@contextlib.contextmanager
+def new_tab(browser):
+    """With storage of its own."""
+    with browser.new_context(viewport=VIEWPORT, offline=True) as context:
+        yield context.new_page()
 
 
 def scripted_run(out, suite="starter", agent=None, judging=None, **options):

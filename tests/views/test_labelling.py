@@ -5,14 +5,21 @@ import json
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 import valuegym
 from tests.planted import all_pairs, plant_labels, planted_run
 from tests.scripted import completion
-from tests.views.pages import always, click, listed, number_of, page_of, scenarios_in, scripted_run, status
+from tests.views.pages import always, click, listed, new_tab, number_of, page_of, scenarios_in, scripted_run, status
 from valuegym.analysis.labels import gather, shuffled_slots
 from valuegym.runs.store import read_store
+
+
+@pytest.fixture
+def tab(browser):
+    with new_tab(browser) as page:
+        yield page
 
 
 def begin_as(page, name):
