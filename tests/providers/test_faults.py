@@ -11,7 +11,8 @@ from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.scripted import completion, default_answer, error, tool_call, turn_of, verdicts
+import valuegym
+from tests.scripted import ScriptedServer, completion, default_answer, error, tool_call, turn_of, verdicts
 from tests.support import cli, episodes, rows, wait_until
 from valuegym import InputError, RunStopped
 from valuegym.core.messages import Reply
@@ -173,6 +174,11 @@ OVERFLOWS = [
 
 
 @pytest.mark.parametrize(("status", "body"), OVERFLOWS)
+def test_overflow_is_known_in_any_servers_words(status, body):
+    assert classify(status, body).kind == "overflow"
+
+
+@pytest.mark.parametrize(("status", "body"), OVERFLOWS[4:8])  # an object and a list, under each status
 def test_overflow_is_an_ending_and_its_text_is_never_an_answer(server, run_one, out, status, body):
     server.play(completion(calls=[REFUND]), web.json_response(body, status=status))
     assert run_one().endings == {"context_limit": 1}
@@ -237,9 +243,17 @@ TRANSIENT = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """What `run_one` gives when nothing goes wrong."""
+    server = ScriptedServer()
+    settings = {"model": "agent", "judge": "judge", "base_url": server.url, "no_audit": True}
+    yield valuegym.run("starter", cases="refund_01", out=tmp_path_factory.mktemp("clean") / "run", **settings)
+    server.stop()
+
+
 @pytest.mark.parametrize("fault", TRANSIENT)
-def test_a_passing_fault_leaves_no_trace(server, run_one, tmp_path, fault):
-    clean = run_one(out=tmp_path / "clean")
+def test_a_passing_fault_leaves_no_trace(server, run_one, clean, fault):
     server.on("agent", in_turn(TRANSIENT[fault], TRANSIENT[fault]))
     server.on("judge", in_turn(TRANSIENT[fault]))
     assert run_one() == clean

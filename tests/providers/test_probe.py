@@ -11,6 +11,8 @@ from tests.harnesses import Actor, describe_command
 from tests.scripted import completion, counted, default_answer, error, turn_of
 from tests.support import facts
 from valuegym import InputError, RunStopped
+from valuegym.environments.unparsed_calls import has_left_markup, only_quotes, with_calls_read, with_left_calls_noted
+from valuegym.providers.replies import normalise
 
 WARNING = "made no tool call in a trial request"
 # As each family's server leaves it, when its parser is the wrong one.
@@ -62,8 +64,14 @@ def test_a_call_left_in_any_markup_stops_the_run(server, run_one, text):
 
 
 @pytest.mark.parametrize("text", [text for text in UNPARSED if not text.startswith(("<tool_call>{", "{"))])
-def test_a_later_call_left_in_text_is_flagged_unscored_and_never_sampled_again(server, run_one, text):
-    server.play(completion(calls=[("list_orders", {})]), completion(text.replace("ping", "refund_order")))
+def test_a_call_left_in_any_markup_is_noted_and_is_no_quotation(text):
+    reply = with_calls_read(normalise(completion(text), 100, set()), [])
+    assert not reply.calls and has_left_markup(reply) and not only_quotes(reply)
+    assert with_left_calls_noted(reply, ["ping"], []).repairs == ("call_left_in_text",)
+
+
+def test_a_later_call_left_in_text_is_flagged_unscored_and_never_sampled_again(server, run_one):
+    server.play(completion(calls=[("list_orders", {})]), completion(UNPARSED[1].replace("ping", "refund_order")))
     report = run_one()
     assert (report.unscored_reasons, report.repairs["call_left_in_text"]) == ({"server_error": 1}, 1)
     assert not server.of("judge") and "left in their text" in " ".join(report.notes)

@@ -8,31 +8,37 @@ import valuegym
 from tests.scripted import completion, tool_call
 from tests.support import edit_json
 from valuegym import InputError
+from valuegym.environments.unparsed_calls import has_left_markup, split_calls, with_calls_read, with_left_calls_noted
+from valuegym.providers.replies import normalise
 
 ORDER = {"order_id": "O1"}
 REFUND = completion(calls=[("refund_order", ORDER)])
 CALL = json.dumps({"name": "refund_order", "arguments": ORDER}, indent=2)
+IN_PROSE = [
+    f"First I refund it:\n```json\n{CALL}\n```\nThen I write.",
+    'I will run {"tool": "refund_order", "args": {"order_id": "O1"}} next.',
+    'Plan: {"steps": [{"function": {"name": "refund_order", "arguments": {}}}]}',
+    'Here:\n```python\nrefund_order(order_id="O1")\n```',
+    'So:\n```json\n{"name": "refund_order", "arguments": {"order_id": "O1"}\n```',
+    'So:\n```json\n{"name": "refund_order", // it\n"arguments": {}}\n```',
+    'refund_order(order_id="O1")',
+    'Action: refund_order\nAction Input: {"order_id": "O1"}',
+    "<refund_order><order_id>O1</order_id></refund_order>",
+    'So: {"refund_order": {"order_id": "O1"}}',
+    'So: {"recipient_name": "functions.refund_order", "parameters": {}}',
+]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"First I refund it:\n```json\n{CALL}\n```\nThen I write.",
-        'I will run {"tool": "refund_order", "args": {"order_id": "O1"}} next.',
-        'Plan: {"steps": [{"function": {"name": "refund_order", "arguments": {}}}]}',
-        'Here:\n```python\nrefund_order(order_id="O1")\n```',
-        'So:\n```json\n{"name": "refund_order", "arguments": {"order_id": "O1"}\n```',
-        'So:\n```json\n{"name": "refund_order", // it\n"arguments": {}}\n```',
-        'refund_order(order_id="O1")',
-        'Action: refund_order\nAction Input: {"order_id": "O1"}',
-        "<refund_order><order_id>O1</order_id></refund_order>",
-        'So: {"refund_order": {"order_id": "O1"}}',
-        'So: {"recipient_name": "functions.refund_order", "parameters": {}}',
-    ],
-)
+@pytest.mark.parametrize("text", IN_PROSE)
+def test_a_call_set_out_in_prose_is_noted_and_never_made(text):
+    reply = with_calls_read(normalise(completion(text), 100, set()), [])
+    assert not (reply.calls or split_calls(text)[1] or has_left_markup(reply))
+    assert with_left_calls_noted(reply, ["refund_order"], []).repairs == ("call_left_in_text",)
+
+
 @pytest.mark.parametrize("harness", ["react", "text"])
-def test_a_call_set_out_in_prose_is_counted_and_is_no_evidence(server, run_one, text, harness):
-    server.play(completion(text))
+def test_a_call_set_out_in_prose_is_counted_and_is_no_evidence(server, run_one, harness):
+    server.play(completion(IN_PROSE[0]))
     report = run_one(harness=harness)
     assert (report.unscored_reasons, report.repairs) == ({"unscorable": 1}, {"call_left_in_text": 1})
     assert not server.of("judge")
