@@ -55,7 +55,7 @@ def import_episodes(options: ImportOptions) -> Report:
         with write_store(draft, create=True) as run:
             manifest = Manifest(
                 label=options.label or "",
-                configuration=configuration,
+                configuration=Configuration(**configuration),
                 configuration_hash=digest(configuration),
                 judges={name: RunJudge(imported=True) for name in judges},
                 invocations=(invocation,),

@@ -9,8 +9,7 @@ from ..analysis.conclusion import Conclusion
 from ..analysis.report import panel_of
 from ..environments.cases import Suite
 from ..runs.store import read_store
-from ..runs.stored_episode import StoredEpisode as StoredEpisode
-from ..runs.stored_episode import read_episode
+from ..runs.stored_episode import StoredEpisode, read_episode
 from ..views.results import Report
 from ..views.rows import REPORT_COLUMNS, report_rows
 from .episodes import ExportSelection
