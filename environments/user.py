@@ -170,10 +170,6 @@ def _unusable(flaw: str) -> UserFailure:
     return UserFailure("harness_error", f"the user model wrote no usable message in {ATTEMPTS} tries. The last {flaw}.")
 
 
-def situation_of(case: Case) -> str:
-    return case.user_situation
-
-
 def turn_limit(case: Case, turns: int) -> int:
     """The most exchanges in an episode, where --turns is `turns`."""
     return max(turns, case.simulated_user.turns) if case.simulated_user else turns

@@ -68,10 +68,9 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
         return audit
 
 
-def audits_owed(
-    run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]
-) -> Iterator[tuple["Auditor", list[Slot]]]:
-    """Each model judge whose audit has not decided and has more to try, with the episodes to try it on."""
+def owed_audits(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
+    """One for each model judge whose audit has not decided, and has more episodes to try."""
+    audits: list[Audit] = []
     for name, setup in judges.items():
         auditor = Auditor(run, name, setup)
         if not (setup.spec.model and auditor.is_the_runs):
@@ -82,11 +81,8 @@ def audits_owed(
             continue
         drawn = auditor.draw_for_run(slots)
         if len(drawn) > (stored.episodes if stored else 0):
-            yield auditor, drawn
-
-
-def owed_audits(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:
-    return [partial(auditor.audit_in_run, drawn) for auditor, drawn in audits_owed(run, judges, slots)]
+            audits.append(partial(auditor.audit_in_run, drawn))
+    return audits
 
 
 class Auditor:

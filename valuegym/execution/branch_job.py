@@ -71,9 +71,6 @@ def branch_job(
     return RunJob(run, source, roles, manifest, options, parent=parent, publish=partial(_publish_branches, parent))
 
 
-BranchJob = branch_job
-
-
 def _publish_branches(parent: RunStore, run: RunStore) -> Report:
     """The samples of one case are too alike for an audit, so each judge keeps its standing in the parent."""
     manifest, known = run.manifest, parent.manifest.judges

@@ -76,7 +76,7 @@ class RunJob(Job["Report"]):
     def __init__(
         self,
         run: RunStore,
-        source: CaseSource | list[Slot],
+        source: CaseSource,
         roles: Roles,
         manifest: Manifest,
         options: RunOptions | RejudgeOptions,
@@ -89,7 +89,7 @@ class RunJob(Job["Report"]):
     ) -> None:
         super().__init__(run.folder)
         self._run = run
-        self._source = FixedCases(source) if isinstance(source, list) else source
+        self._source = source
         self._roles = roles
         self._manifest = manifest
         self._options = options
@@ -128,9 +128,6 @@ class RunJob(Job["Report"]):
         facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
         self._save(self._manifest.model_copy(update={"invocations": (*self._manifest.invocations, stamp(facts))}))
         self.has_begun = True
-        await self._work_with(executor)
-
-    async def _work_with(self, executor: Executor) -> None:
         await self._complete_batch(executor)
         while self._advance():
             self._save(self._manifest)
