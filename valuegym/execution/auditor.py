@@ -11,11 +11,10 @@ from statistics import fmean
 from ..analysis.judge_errors import conclusion, error_rates, fails_plainly, is_enough
 from ..analysis.labels import shuffled_slots
 from ..analysis.rates import rate
-from ..analysis.standing import AUDIT_FILE, AuditCost, JudgeAudit, stored_audit
+from ..analysis.standing import AUDIT_FILE, AuditCost, JudgeAudit, read_audit, stored_audit
 from ..core.atomic import replace_file
 from ..core.blocking import block_on
 from ..core.errors import InputError, RunStopped
-from ..core.files import read_json
 from ..environments.cases import Case
 from ..providers.meter import Meter
 from ..providers.structured import TOO_LONG
@@ -226,12 +225,10 @@ class Auditor:
 
     def keep(self, audit: JudgeAudit) -> JudgeAudit:
         """Stores the result, unless it would replace a failure by something better."""
-        path = self._folder / AUDIT_FILE
-        if audit.trustworthy is not False and path.exists():
-            earlier = JudgeAudit.model_validate(read_json(path))
-            if earlier.trustworthy is False:
-                return earlier
-        replace_file(path, [audit.model_dump_json(indent=2), "\n"])
+        earlier = read_audit(self._folder) if audit.trustworthy is not False else None
+        if earlier and earlier.trustworthy is False:
+            return earlier
+        replace_file(self._folder / AUDIT_FILE, [audit.model_dump_json(indent=2), "\n"])
         return audit
 
     def _real(self, slot: Slot) -> SideEpisode:

@@ -118,7 +118,5 @@ def side_run(
         store.require_copies(store.manifest.repeats)
         if not store.manifest.judges:
             configuration = parent.configuration.replace(imported=None, purpose=purpose)
-            store.manifest = Manifest(
-                configuration=configuration.by_flag(), judges={name: RunJudge(**dict(setup.spec))}
-            )
+            store.manifest = Manifest(configuration=configuration, judges={name: RunJudge(**dict(setup.spec))})
         yield SideRun(parent, store, name, setup, settings, meter or Meter(options.token_budget))
