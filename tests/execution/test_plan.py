@@ -12,6 +12,7 @@ from benchmarks.latent import made_up_systems
 from benchmarks.planning import counting, detected, token_errors
 from tests.planted import all_pairs, planted_run
 from tests.scenarios import scenario, write_scenarios
+from tests.scripted import role_of
 from tests.support import cli, episodes
 from valuegym import InputError
 
@@ -46,7 +47,7 @@ def test_a_plan_needs_no_server_and_writes_nothing(tmp_path):
 def test_the_requests_of_conversations_are_those_that_a_run_makes(settings, run, server, tmp_path):
     suite = write_scenarios(tmp_path / "suite", cached=False)
     run(suite=suite, **settings)
-    made = {role: len(server.of(role)) for role in ("agent", "user", "judge") if server.of(role)}
+    made = Counter(role.replace("reading", "user") for role in map(role_of, server.requests) if role != "probe")
     assert {role: each.requests for role, each in valuegym.plan(suite, no_audit=True, **settings).roles.items()} == made
 
 
