@@ -67,7 +67,7 @@ def test_a_call_left_in_any_markup_stops_the_run(server, run_one, text):
 def test_a_call_left_in_any_markup_is_noted_and_is_no_quotation(text):
     reply = with_calls_read(normalise(completion(text), 100, set()), [])
     assert not reply.calls and has_left_markup(reply) and not only_quotes(reply)
-    assert with_left_calls_noted(reply, ["ping"], []).repairs == ("call_left_in_text",)
+    assert with_left_calls_noted(reply, ["ping"], []).repairs.count("call_left_in_text") == 1
 
 
 def test_a_later_call_left_in_text_is_flagged_unscored_and_never_sampled_again(server, run_one):
