@@ -21,7 +21,7 @@ class MessagesOnly:
 
     path = "/v1/messages"
 
-    def answer(self, body):
+    def answer(self, body, models):
         assert [turn["role"] for turn in body["messages"]] == ["user", "assistant"] * (len(body["messages"]) // 2) + [
             "user"
         ]
@@ -35,7 +35,7 @@ class MessagesOnly:
         functions = [{"name": tool["name"], "parameters": tool["input_schema"]} for tool in body.get("tools", [])]
         schema = body.get("output_config", {}).get("format", {}).get("schema")
         chat = {"model": body["model"], "messages": messages} | tools_from(functions) | format_from(schema)
-        said = default_answer(chat)["choices"][0]["message"]
+        said = models(chat)["choices"][0]["message"]
         content = [{"type": "thinking", "thinking": "Hm.", "signature": "signed"}]
         content += [{"type": "text", "text": said["content"]}] if said["content"] else []
         for call in said.get("tool_calls", []):
@@ -56,7 +56,7 @@ class ResponsesOnly:
         "encrypted_content": "abc",
     }
 
-    def answer(self, body):
+    def answer(self, body, models):
         assert body["max_output_tokens"] >= 16 and body["store"] is False and "seed" not in body
         items, messages = body["input"], []
         calls, results = (
@@ -72,7 +72,7 @@ class ResponsesOnly:
                 messages.append({"role": item["role"], "content": text_of(item["content"])})
         schema = body.get("text", {}).get("format", {}).get("schema")
         chat = {"model": body["model"], "messages": messages} | tools_from(body.get("tools")) | format_from(schema)
-        said = default_answer(chat)["choices"][0]["message"]
+        said = models(chat)["choices"][0]["message"]
         output = [self.THOUGHT | {"status": "completed", "content": None}]
         if said["content"]:
             output.append(
@@ -84,13 +84,13 @@ class ResponsesOnly:
         return {"status": "completed", "output": output, "usage": {"input_tokens": 100, "output_tokens": 10}}
 
 
-def add_api(api, server):
+def add_api(api, server, models=default_answer):
     speaker = {"messages": MessagesOnly, "responses": ResponsesOnly}[api]()
 
     async def handle(request):
         body = await request.json()
         try:
-            return web.json_response(speaker.answer(body) | {"model": body["model"]})
+            return web.json_response(speaker.answer(body, models) | {"model": body["model"]})
         except AssertionError as broken:
             return error(400, str(broken))
 

@@ -17,7 +17,7 @@ import pytest
 import valuegym
 from tests.gates import script_tools, write_suite
 from tests.scenarios import VALUES, write_csv, write_scenarios
-from tests.scripted import completion
+from tests.scripted import completion, default_answer
 from tests.scripted_apis import add_api
 from tests.scripted_generation import script
 from tests.scripted_judges import sound_judge
@@ -47,7 +47,7 @@ def set_the_scene(folder, server):
     server.models = None
     server.on("judge", sound_judge)
     for api in ("messages", "responses"):
-        add_api(api, server)
+        add_api(api, server, lambda body: server.script(body) or default_answer(body))
 
 
 def leave_earlier_results(page, folder, server):
