@@ -35,6 +35,7 @@ def test_all_that_is_imported_is_declared():
     imported |= {node.module for node in nodes(ast.ImportFrom) if not node.level}
     outside = {name.partition(".")[0] for name in imported} - set(sys.stdlib_module_names) - {"valuegym", "worker"}
     outside -= {"compression"}  # in the standard library from Python 3.14, and imported only there
+    outside -= {"_typeshed"}  # the type checker's own
     extras = [
         each for name, extra in PROJECT["project"]["optional-dependencies"].items() if name != "dev" for each in extra
     ]
