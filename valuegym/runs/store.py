@@ -85,7 +85,7 @@ class RunStore:
     @property
     def imported_from(self) -> str | None:
         """The format that the episodes came in, if they were acted elsewhere."""
-        return self.configuration.imported or self.purpose
+        return self.configuration.imported
 
     @property
     def purpose(self) -> str | None:
