@@ -1,5 +1,0 @@
-"""Until its last importer has moved."""
-
-from ..drafts import Casting
-
-__all__ = ["Casting"]
