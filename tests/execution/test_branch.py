@@ -165,9 +165,10 @@ def test_another_world_agent_or_folder_is_refused(parent, branch, server, out, t
     (tmp_path / "prompts").mkdir()
     (tmp_path / "prompts/agent_system.jinja").write_text("Work.")
     parent(obeys, prompts=tmp_path / "prompts")
+    (tmp_path / "prompts/agent_system.jinja").write_text("Rest.")
     with pytest.raises(InputError, match="Give the --prompts"):
-        branch()
-    branch = partial(branch, prompts=tmp_path / "prompts", at=1, samples=1)
+        branch(prompts=tmp_path / "prompts")
+    branch = partial(branch, at=1, samples=1)  # on the run's copy of its prompts
     with pytest.raises(InputError, match="a run of their own"):
         branch(out=out)
     server.on("agent", lambda body: completion("Done.") | {"model": "another"})
