@@ -30,8 +30,9 @@ def warm_command():
 
 
 def cli(*arguments, env=None, **options):
-    """With `env`, Python starts afresh, since it and its libraries read some variables only then."""
-    program = command(*arguments) if env or not arguments else [*warm_command(), *map(str, arguments)]
+    """Python starts afresh for what a fork would miss, such as a process's limits or variables read at start-up."""
+    is_plain = arguments and not env and options.keys() <= {"cwd", "input"}
+    program = [*warm_command(), *map(str, arguments)] if is_plain else command(*arguments)
     return subprocess.run(program, capture_output=True, text=True, env=os.environ | (env or {}), check=False, **options)
 
 
