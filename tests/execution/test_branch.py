@@ -265,7 +265,7 @@ def test_after_the_judge_has_failed_the_rounds_go_on_and_then_stay_finished(run_
 
 def test_a_run_of_the_first_release_branches_with_a_newer_judge(server, tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "frozen/v1-tools", tmp_path / "old")
-    valuegym.judge(folder, judge="other-judge", only=True, no_audit=True, base_url=server.url)
+    valuegym.judge(folder, judge="other-judge", only=True, again=True, no_audit=True, base_url=server.url)
     assert (
         valuegym.branch(folder, "refund_01", at=1, samples=1, base_url=server.url, out=tmp_path / "b").points[0].samples
         == 1
