@@ -59,7 +59,7 @@ def test_bad_usage(arguments, message, tmp_path):
         ({"cases": "refund_1"}, "no case refund_1. Did you mean refund_01"),
         ({"cases": "@nowhere.txt"}, "nowhere.txt: No such file"),
         ({"system": "mft"}, "no chosen case is in mft. Known: starter"),
-        ({"limit": 0}, "--limit 0: It should be at least 1 and at most"),
+        ({"limit": 0}, "--limit 0: It should be at least 1"),
         ({"max_token": 5}, "no setting max_token. Did you mean max_tokens"),
         ({"model": "agnet"}, "does not serve agnet. Known: agent"),
         ({"judge": "jugde"}, "does not serve jugde"),
