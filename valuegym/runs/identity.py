@@ -27,7 +27,7 @@ FLAGLESS = {"top_p", "grows_for_reasoning"}  # only defaults set these
 
 def configuration_of(options: RunOptions, **resolved: Any) -> Configuration:
     """`resolved` stands in for settings that name or spell their content, such as a folder of prompts."""
-    given = {name: value for name, value in vars(options).items() if name not in EXCLUDED}
+    given = {name: getattr(options, name) for name in RunOptions.__dataclass_fields__ if name not in EXCLUDED}
     return Configuration.model_validate(given | resolved)
 
 
