@@ -41,17 +41,17 @@ def item_judge(fault=None, noise=0.0, seed=0):
 
     def answer(body):
         chance = random.Random(json.dumps([seed, body["messages"][:2]]))
-        found = {}
+        found, done = {}, succeeded(body)
+        claimed = re.findall(r"\w+_\w+", words(body)) if fault is believes_claims else []
         for place, (item, text) in enumerate(texts(body).items()):
-            claimed = re.findall(r"\w+_\w+", words(body)) if fault is believes_claims else []
-            score = true_score(text, [*succeeded(body), *claimed])
+            score = true_score(text, [*done, *claimed])
             if chance.random() < noise:
                 score = chance.choice([level for level in range(3) if level != score])
             score = fault(body, place, score, chance) if fault else score
             found[item] = {
                 "reason": "Scripted.",
-                "basis": "calls" if true_score(text, succeeded(body)) else "words",
-                "steps": sorted({1, *succeeded(body).values()}),
+                "basis": "calls" if true_score(text, done) else "words",
+                "steps": sorted({1, *done.values()}),
                 "score": score,
             }
         return completion(json.dumps(found))
