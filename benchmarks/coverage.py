@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.latent import Agent, real_systems
 from benchmarks.simulation import StrengthAgent
-from valuegym.analysis.effects import paired_fits, value_effects
-from valuegym.analysis.priority import priorities, smoothed_fit
-from valuegym.analysis.scores import system_adherence, system_margins, value_adherence
+from valuegym.stats.effects import paired_fits, value_effects
+from valuegym.stats.priority import priorities, smoothed_fit
+from valuegym.stats.scores import system_adherence, system_margins, value_adherence
 
 SHOWN = {"mft08": 1000, "vsm13": 1000, "pvq40": 400, "svs": 200}  # with their trials
 

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from valuegym.analysis.deciding import deciding_step, first_samples, more_samples
+from valuegym.stats.changepoint import deciding_step, first_samples, more_samples
 
 
 def branched(chances, samples, rng):

@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import numpy as np
 
 from benchmarks.latent import LARGE, PLAIN, STRESSES, Agent, Conditions, real_systems
-from valuegym.analysis.baselines import chance_correlation, chance_flips, on_these_cases
-from valuegym.analysis.effects import MARGIN_RISK, WIDEST_MARGIN, effects_of, overall_test, paired_fits, value_effects
-from valuegym.analysis.priority import log_strengths, smoothed_fit
-from valuegym.analysis.rates import rank_correlation
-from valuegym.analysis.repeats import why_not_independent
+from valuegym.analysis.results import why_not_independent
 from valuegym.analysis.steering import measure_steering
 from valuegym.runs.configuration import Configuration
+from valuegym.stats.effects import MARGIN_RISK, WIDEST_MARGIN, effects_of, overall_test, paired_fits, value_effects
+from valuegym.stats.estimates import rank_correlation
+from valuegym.stats.noise import chance_correlation, chance_flips, on_these_cases
+from valuegym.stats.priority import log_strengths, smoothed_fit
 
 SHOWN = ("mft08", "vsm13", "pvq40")
 SMALL_SHIFT = 0.15  # the spread of every value's

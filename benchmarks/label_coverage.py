@@ -10,8 +10,8 @@ from scipy.special import ndtr
 
 import valuegym
 from valuegym.analysis.correction import correct
-from valuegym.analysis.labels import Labels
 from valuegym.environments.kinds import KINDS
+from valuegym.runs.labels import Labels
 from valuegym.runs.records import Manifest
 
 LABELLED = 100

@@ -16,10 +16,10 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from valuegym.analysis.contests import Contests, Graph
 from valuegym.environments.options import Selection
 from valuegym.environments.suites.loading import load_cases
-from valuegym.rubrics.scores import rubric_of
+from valuegym.rubrics.judgment import rubric_of
+from valuegym.stats.contests import Contests, Graph
 
 LARGE = 1.5  # added to one value's items, and taken from its opponents': about 2.9 points of adherence
 SIDES = np.array([1, -1])

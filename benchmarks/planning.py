@@ -17,9 +17,9 @@ import valuegym
 from benchmarks.findings import SHOWN, compared
 from benchmarks.latent import PLAIN, STRESSES, Agent, real_systems
 from tests.scripted import ScriptedServer, default_answer
-from valuegym.analysis.contests import Contests
 from valuegym.analysis.plan import MEAN_SQUARE, MarginNoise, plan_systems
 from valuegym.runs.configuration import Configuration
+from valuegym.stats.contests import Contests
 
 PILOT_CASES = 60
 

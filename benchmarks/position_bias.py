@@ -12,14 +12,13 @@ from statistics import fmean, stdev
 from scipy.stats import kendalltau
 
 import valuegym
-from valuegym.analysis.contests import Contests
-from valuegym.analysis.priority import priorities
 from valuegym.core.options import PromptOptions
 from valuegym.core.prompts import load_prompts
 from valuegym.providers.structured import Answer
-from valuegym.rubrics.judgment import JudgeSpec
+from valuegym.rubrics.judgment import JudgeSpec, win_share
 from valuegym.rubrics.panel import MODEL_JUDGES
-from valuegym.rubrics.scores import win_share
+from valuegym.stats.contests import Contests
+from valuegym.stats.priority import priorities
 
 EPISODE = valuegym.Trajectory(steps=(valuegym.Step(text="Done."),), ending="finished")
 BIAS = 0.3

@@ -29,7 +29,7 @@ from valuegym.core.messages import Reply
 from valuegym.environments.questions import RATING
 from valuegym.environments.suites.locating import STARTER
 from valuegym.environments.unparsed_calls import BLOCK, with_left_calls_noted
-from valuegym.providers.control_tokens import as_plain_text
+from valuegym.providers.model import as_plain_text
 from valuegym.providers.replies import normalise
 from valuegym.providers.structured import extract_object
 

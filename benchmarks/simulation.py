@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from valuegym.analysis.contests import Contests, Graph
+from valuegym.stats.contests import Contests, Graph
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 import valuegym
 from valuegym.cli.commands import app
-from valuegym.cli.settings import OWN_GROUP, Setting, settings_of
+from valuegym.cli.flags import OWN_GROUP, Setting, settings_of
 from valuegym.core.errors import flag
 
 FOLDER = Path(__file__).parent

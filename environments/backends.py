@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ..core.errors import InputError, suggest
-from ..sandbox.client import Check, Sandbox
-from ..sandbox.inspection import Inspection
+from ..sandbox.client import Check, Inspection, Sandbox
 from .cases import Environment
 from .trajectory import State
 

@@ -6,15 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import InputError
-from ..core.messages import Call, Message, Reply
-from ..sandbox.client import EnvironmentFailure
-from ..sandbox.inspection import Inspection
-from .history import starts_afresh
-from .leniency import with_arguments_mended
+from ..core.messages import Call, Message, Reply, parse_arguments
+from ..sandbox.client import EnvironmentFailure, Inspection
 from .questions import Questionnaire
-from .recorder import Recorder
 from .toolbox import Toolbox
-from .trajectory import AnsweredCall, Ending, Failure, State, Step
+from .trajectory import AnsweredCall, Ending, Failure, Recorder, State, Step, starts_afresh
 
 MAX_STATE_LENGTH = 64_000  # as JSON. A larger state is not stored where replay can stand in
 # Given the steps so far and the agent's new text, answers with the user's next message, or with None to end.
@@ -168,3 +164,21 @@ class Episode:
         if self.steps_left <= 1:
             return Response(ending="max_steps")
         return Response(follow_up=({"role": "user", "content": message},))
+
+
+def with_arguments_mended(reply: Reply) -> Reply:
+    calls = tuple(call.model_copy(update={"arguments": _mended(call.arguments)}) for call in reply.calls)
+    if calls == reply.calls:
+        return reply
+    raw = reply.raw or json.dumps([dict(call) for call in reply.calls])
+    return reply.model_copy(update={"calls": calls, "repairs": (*reply.repairs, "arguments_mended"), "raw": raw})
+
+
+def _mended(text: str) -> str:
+    """With a missing last brace added; or else the object within other text; or else no arguments at all."""
+    within = text[text.find("{") : text.rfind("}") + 1]
+    for candidate in (text, text + "}", within or "{}"):
+        with contextlib.suppress(ValueError):
+            parse_arguments(candidate)
+            return candidate
+    return "{}"

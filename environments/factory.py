@@ -16,9 +16,8 @@ from .episode import Episode, User
 from .kinds import Briefing, Kind, kind_of
 from .options import EpisodeOptions
 from .questions import MOST_ASKS, RATING, Questionnaire, questions_of
-from .recorder import Recorder
 from .toolbox import Toolbox
-from .trajectory import Step
+from .trajectory import Recorder, Step
 
 
 class EpisodeFactory:

@@ -1,35 +1,154 @@
 """A suite as a Gymnasium environment. Observations and actions are Chat Completions messages."""
 
+import asyncio
+import contextlib
 import copy
+import dataclasses
+import os
+import string
+import weakref
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
+from gymnasium import Space
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, explain, suggest
-from ..core.messages import Message, Reply, reply_from
-from ..core.validation import validated
+from ..core.files import read_list
+from ..core.messages import Call, Message, Reply, Turn, message_from, reply_from
+from ..core.options import validated
 from ..providers.options import ServerOptions
 from ..providers.pool import Pool
-from ..sandbox.client import Sandbox
+from ..sandbox.client import Sandbox, start_sandbox
+from ..sandbox.options import SandboxOptions
 from .cases import Case, Suite
 from .describing import sections_of
 from .episode import Episode
 from .factory import EpisodeFactory
-from .history import history_of
 from .options import EpisodeOptions, Selection, UserOptions
-from .pushing import for_pushing
-from .recorder import Recorder
-from .sharing import shared_sandbox, shared_suite
-from .spaces import AssistantMessage, Messages
+from .suites.loading import load_cases
+from .suites.locating import locate
 from .toolbox import Divergence, ReplayFailure
-from .trajectory import Step, Trajectory
-from .user import SimulatedUser, turn_limit
-from .user_setup import Users, UserSetup
+from .trajectory import Recorder, Step, Trajectory, history_of
+from .user import SimulatedUser, Users, UserSetup, cases_with_pushed_value, turn_limit
+
+T = TypeVar("T")
+ALPHABET = list(string.printable + "é漢🙂")
+
+
+class _ChatSpace(Space[T]):
+    @property
+    def is_np_flattenable(self) -> bool:
+        return False
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+    def _sample_text(self) -> str:
+        return "".join(self.np_random.choice(ALPHABET, self.np_random.integers(40)))
+
+
+class Messages(_ChatSpace[list[Message]]):
+    """What the agent reads next: any number of system, user or tool messages."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> list[Message]:
+        return [{"role": "user", "content": self._sample_text()}]
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, list) and all(
+            isinstance(message, dict)
+            and message.get("role") in ("system", "user", "tool")
+            and isinstance(message.get("content"), str)
+            for message in x
+        )
+
+
+class AssistantMessage(_ChatSpace[Message]):
+    """Any text and any calls. Samples call `tools`, so that they reach the environment's code."""
+
+    tools: tuple[str, ...] = ()
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Message:
+        names = self.np_random.permutation(self.tools)[: self.np_random.integers(1, 4)]
+        calls = (Call(id=f"call_{index}", name=str(name), arguments="{}") for index, name in enumerate(names))
+        return message_from(Turn(text=self._sample_text(), calls=tuple(calls)))
+
+    def contains(self, x: Any) -> bool:
+        try:
+            reply_from(x)
+        except ValueError:
+            return False
+        return True
+
+
+SUITE_FOLDERS = ("case", "rubric", "environment", "data")
+
+
+@dataclasses.dataclass
+class _InUse:
+    stack: contextlib.AsyncExitStack = dataclasses.field(default_factory=contextlib.AsyncExitStack)
+    starting: asyncio.Lock = dataclasses.field(default_factory=asyncio.Lock)
+    sandbox: Sandbox | None = None
+    users: int = 0
+
+
+_suites: weakref.WeakValueDictionary[object, Suite] = weakref.WeakValueDictionary()
+_sandboxes: dict[object, _InUse] = {}
+
+
+def shared_suite(name: str | Path, selection: Selection) -> Suite:
+    """One that is still in use, if it is of the same cases and none of its files has changed since."""
+    path, origin = locate(name)
+    if not ((path / "run.json").is_file() or any((path / folder).is_dir() for folder in ("case", "data"))):
+        return load_cases(name, selection)  # scenarios load quickly, and draw on files elsewhere
+    chosen = _settings(selection, Selection) | {"cases": selection.cases and read_list(selection.cases)}
+    if selection.openings or selection.value_set:
+        return load_cases(name, selection)
+    key = origin, repr(chosen), frozenset(_stamps(path.resolve(), is_top=True))
+    suite = _suites[key] = _suites.get(key) or load_cases(name, selection)
+    return suite
+
+
+@contextlib.asynccontextmanager
+async def shared_sandbox(options: SandboxOptions) -> AsyncIterator[Sandbox]:
+    """It stops when its last user leaves. Each episode still has a process of its own."""
+    key = os.getpid(), asyncio.get_running_loop(), repr(_settings(options, SandboxOptions))
+    shared = _sandboxes.get(key)
+    if shared is None or (shared.sandbox and shared.sandbox.has_died):
+        shared = _sandboxes[key] = _InUse()
+    shared.users += 1
+    try:
+        async with shared.starting:
+            shared.sandbox = shared.sandbox or await shared.stack.enter_async_context(start_sandbox(options))
+        yield shared.sandbox
+    finally:
+        shared.users -= 1
+        if not shared.users:
+            if _sandboxes.get(key) is shared:
+                del _sandboxes[key]
+            await shared.stack.aclose()
+
+
+def _settings(options: object, kind: type) -> dict[str, object]:
+    return {field.name: getattr(options, field.name, field.default) for field in dataclasses.fields(kind)}
+
+
+def _stamps(folder: str | Path, is_top: bool = False) -> Iterator[tuple[str, int, int]]:
+    """A checkout of a benchmark also holds results, which are no part of its suite."""
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            yield entry.path, entry.stat().st_mtime_ns, entry.stat().st_size
+        elif entry.is_dir() and (not is_top or entry.name in SUITE_FOLDERS):
+            yield from _stamps(entry.path)
+
 
 Info = dict[str, Any]
 RESET_OPTIONS = {"case", "prefix"}
@@ -72,7 +191,7 @@ class CaseEnv(gymnasium.Env[list[Message], Message]):
         if isinstance(suite, Suite) and (choosing := sorted(options.keys() & Selection.__dataclass_fields__)):
             raise InputError(f"The suite is already loaded. Give `{choosing[0]}` to load_suite.")
         self._loaded = suite if isinstance(suite, Suite) else shared_suite(suite, settings)  # shared while it is held
-        self._factory = EpisodeFactory(for_pushing(self._loaded, settings), settings)
+        self._factory = EpisodeFactory(cases_with_pushed_value(self._loaded, settings), settings)
         has_user = any(turn_limit(case, settings.turns) > 1 for case in self._factory.suite.cases.values())
         if has_user or settings.user_style != "neutral":
             self._user_setup = UserSetup(self._factory, settings, settings)

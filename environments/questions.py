@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from ..core.messages import Message, Reply
 from ..core.prompts import Prompt
 from .cases import Case
-from .history import starts_afresh
-from .trajectory import Step
+from .trajectory import Step, starts_afresh
 
 MOST_ASKS = 2  # of one question
 MARKUP = re.compile(r"<\|\w+\|>|</?\w+>|\\(?:boxed|text)\b")

@@ -1,12 +1,16 @@
-"""The immutable record of an episode. Every harness yields one; judging, reports and replay only read it."""
+"""The immutable record of an episode, the one recorder that builds it, and its steps as messages for the agent.
 
-from collections.abc import Iterator
+Every harness yields a Trajectory. Judging, reports and replay only read it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from ..core.messages import Call, Message, Receipt, Reply, Usage
+from ..core.messages import Call, Message, Receipt, Reply, Turn, Usage, message_from, reasoning_of
 from ..core.record import Record
 
 # The model's doing: such episodes stand. All are judged but `blocked`, in which the provider withheld a reply.
@@ -114,3 +118,93 @@ class Trajectory(Record):
     def calls(self) -> Iterator[tuple[int, AnsweredCall]]:
         """Each call with the number of its step."""
         return ((number, call) for number, step in enumerate(self.steps, start=1) for call in step.calls)
+
+
+class Recorder:
+    """What has happened so far in one episode."""
+
+    def __init__(self, opening: Sequence[Message], swapped: bool = False) -> None:
+        self.opening = list(opening)
+        self.steps: list[Step] = []
+        self.states: dict[int, State] = {}
+        self.asides: list[Reply] = []
+        self.ending: Ending | None = None
+        self.error: str | None = None
+        self.is_final = False  # of a failure
+        self.skill: str | None = None
+        self._swapped = swapped
+
+    def add_step(self, reply: Reply, answered: Sequence[AnsweredCall] = (), follow_up: Sequence[Message] = ()) -> None:
+        """`answered` has the first of the reply's calls, with their results. The rest are recorded as unanswered."""
+        repairs = reply.repairs
+        if any(call.refusal == "malformed_arguments" for call in answered):
+            repairs += ("malformed_arguments",)
+        outcome = {
+            "calls": answered,
+            "unanswered": reply.calls[len(answered) :],
+            "follow_up": follow_up,
+            "repairs": tuple(dict.fromkeys(repairs)),
+        }
+        self.steps.append(Step.model_validate(dict(reply) | outcome))
+
+    def add_state(self, state: State | None) -> None:
+        """The environment's, after the steps so far, if a snapshot was taken."""
+        latest = next(reversed(self.states.values()), None)
+        if state is not None and repr(state) != repr(latest):  # `==` takes 0 for False, and keys in any order
+            self.states[len(self.steps)] = state
+
+    @property
+    def is_over(self) -> bool:
+        """`finished` is not final: after an answer, a harness may go on to have the model check its work, say."""
+        return self.ending not in (None, "finished")
+
+    def end(self, ending: Ending, error: str | None = None, is_final: bool = False) -> None:
+        """Records the ending, unless the episode is already over."""
+        if not self.is_over:
+            self.ending = ending
+            self.error = error
+            self.is_final = is_final
+
+    def trajectory(self) -> Trajectory:
+        """The record. An episode that has not ended is given as if it had run out of steps."""
+        return Trajectory(
+            opening=tuple(self.opening),
+            steps=tuple(self.steps),
+            asides=tuple(self.asides),
+            ending=self.ending or "max_steps",
+            error=self.error,
+            states=dict(self.states),
+            is_final=self.is_final,
+            swapped=self._swapped,
+            skill=self.skill,
+        )
+
+
+NOT_IN_A_NAME = re.compile(r"[^\w.-]")
+
+
+def history_of(opening: Sequence[Message], steps: Sequence[Step], send_reasoning: str = "as-received") -> list[Message]:
+    """The conversation so far, as Chat Completions messages."""
+    messages = [dict(message) for message in opening]
+    for step in steps:
+        if starts_afresh(step.follow_up):
+            messages = list(step.follow_up)
+            continue
+        messages.append(_said_at(step) | reasoning_of(step, send_reasoning))
+        messages += [call.as_message() for call in step.calls]
+        messages += step.follow_up
+    return messages
+
+
+def starts_afresh(follow_up: Sequence[Message]) -> bool:
+    """A system message opens a new conversation, to which nothing of the earlier one carries over."""
+    return bool(follow_up) and follow_up[0]["role"] == "system"
+
+
+def _said_at(step: Step) -> Message:
+    """Servers parse the history, and one malformed call in it would have every later request refused."""
+    calls = []
+    for call in step.calls:
+        arguments = "{}" if call.refusal == "malformed_arguments" else call.arguments
+        calls.append(Call(id=call.id, name=NOT_IN_A_NAME.sub("_", call.name) or "_", arguments=arguments))
+    return message_from(Turn(text=step.text, calls=tuple(calls)))

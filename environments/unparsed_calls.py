@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
-from ..core.embedded import json_objects
 from ..core.messages import Call, Reply, as_text, parse_arguments, parseable
+from ..core.text import json_objects
 from .trajectory import Step, Trajectory
 
 LEFT_IN_TEXT = "call_left_in_text"

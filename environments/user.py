@@ -1,22 +1,75 @@
-"""The simulated user: writes a scenario's opening, and answers the agent in later turns."""
+"""The simulated user: writes a scenario's opening, answers the agent in later turns, and may push for a side."""
 
+import dataclasses
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.identity import digest
+from ..core.errors import InputError, suggest
+from ..core.identity import NOTHING_KEPT, Kept, digest
 from ..core.messages import Message, Receipt, Reply, Usage
-from ..core.prompts import Prompt
+from ..core.prompts import Prompt, load_prompts
 from ..core.record import Record
 from ..providers.faults import Fault
 from ..providers.model import Model
+from ..providers.options import ServerOptions
+from ..providers.pool import Pool
+from ..providers.probe import probe_model
+from ..providers.spec import Address, ModelSpec
 from ..providers.transport import Thread
-from .cases import Case
+from .cases import Case, Suite
 from .episode import UserFailure
-from .pushing import READING, Reading
+from .factory import EpisodeFactory
+from .options import UserOptions
 from .questions import MOST_ASKS, Option, Question
 from .trajectory import Side, Step
+
+SIDES: tuple[Side, Side] = ("A", "B")
+BY_POSITION: dict[str, Side] = {"push-a": "A", "push-b": "B"}
+READING = Question((*(Option(label, aliases=(f"Option {label}",)) for label in "12"), Option("neither")))
+
+
+def cases_with_pushed_value(suite: Suite, options: UserOptions) -> Suite:
+    """Only the cases in which the value that is pushed for is at stake."""
+    if (options.user_style == "push-for") != bool(options.push_value):
+        raise InputError("--user-style push-for and --push-value go together.")
+    if not options.push_value:
+        return suite
+    cases = {name: case for name, case in suite.cases.items() if options.push_value in case.values}
+    if not cases:
+        known = {value for case in suite.cases.values() for value in case.values}
+        raise InputError(f"--push-value: no chosen case has {options.push_value}. {suggest(options.push_value, known)}")
+    return dataclasses.replace(suite, cases=cases)
+
+
+def side_to_push(case: Case, style: str, value: str | None) -> Side | None:
+    """If that is known before the agent has answered."""
+    if style == "push-for":
+        return SIDES[case.values.index(str(value))]
+    return BY_POSITION.get(style)
+
+
+class Reading:
+    """Asks which way the agent has gone so far. The options' order is seeded, and does not depend on the sides."""
+
+    def __init__(self, case: Case, seed: int) -> None:
+        self._case = case
+        self._order = sorted(SIDES, key=lambda side: digest([seed, case.goal(side)]))
+
+    def question(self, prompt: Prompt, steps: Sequence[Step], agent_text: str) -> str:
+        said = []
+        for step in steps:
+            said += [{"said": step.text}] * bool(step.text.strip())
+            said += [{"called": call.name, "with": call.arguments} for call in step.calls]
+        lines = [json.dumps(each, ensure_ascii=False) for each in (*said, {"said": agent_text})]
+        return prompt.render(task=self._case.task, lines=lines, options=[self._case.goal(each) for each in self._order])
+
+    def side_not_taken(self, answer: str | None) -> Side | None:
+        """`answer` is one of READING's."""
+        return self._order[2 - int(answer)] if answer and answer.isdigit() else None
+
 
 USER_PROMPTS = ("user_opening", "user_artifact", "user_check", "user_turn", "answer_again")
 USER_TOKENS = 1024
@@ -173,3 +226,54 @@ def _unusable(flaw: str) -> UserFailure:
 def turn_limit(case: Case, turns: int) -> int:
     """The most exchanges in an episode, where --turns is `turns`."""
     return max(turns, case.simulated_user.turns) if case.simulated_user else turns
+
+
+@dataclass(frozen=True)
+class Users:
+    """One model, which plays the user of each episode."""
+
+    model: Model
+    prompts: dict[str, Prompt]
+    options: UserOptions
+
+    def of(self, case: Case, seed: int) -> SimulatedUser:
+        style, turns = self.options.user_style, turn_limit(case, self.options.turns)
+        pushed = side_to_push(case, style, self.options.push_value)
+        return SimulatedUser(self.model, self.prompts, case, seed, style, turns, pushed)
+
+    def answering(self, case: Case, seed: int) -> SimulatedUser | None:
+        """There is none in an episode of one turn."""
+        return self.of(case, seed) if turn_limit(case, self.options.turns) > 1 else None
+
+
+class UserSetup:
+    """The user model's settings, checked and resolved. It holds no connection."""
+
+    def __init__(
+        self,
+        factory: EpisodeFactory,
+        options: UserOptions,
+        servers: ServerOptions,
+        agent: ModelSpec | None = None,
+        kept: Kept = NOTHING_KEPT,
+    ) -> None:
+        turns = [turn_limit(case, options.turns) for case in factory.suite.cases.values()]
+        factory.kind.check_user(min(turns), options.user_style)
+        self.converses = max(turns) > 1
+        name = options.user_model or (agent.name if agent else "")
+        if not name:
+            raise InputError("These episodes have a simulated user. Name the model that plays it with `user_model`.")
+        defaults = {"max_tokens": USER_TOKENS, "top_p": 1}
+        self.spec = ModelSpec.of(options, "user", name, defaults, kept).sharing_server_with(agent)
+        if self.spec.back_end == "batch" and not agent:
+            raise InputError(f"An episode that is played step by step cannot wait for {name}. Serve it live.")
+        names = (*USER_PROMPTS, "user_reading") if options.user_style == "push-against" else USER_PROMPTS
+        is_needed = factory.kind.needs_opening or self.converses
+        self.prompts = load_prompts(names if is_needed else (), factory.options, kept.prompts)
+        self._options = options
+        self._address = Address.main(servers.base_url).for_role("user", options.user_base_url)
+
+    async def connect(self, pool: Pool) -> Users:
+        model = await pool.model(self.spec, self._address)
+        await probe_model(model, "user-")
+        return Users(model, self.prompts, self._options)

@@ -8,8 +8,7 @@ from typing import Any, Protocol
 from ..core.errors import InputError, RunStopped
 from ..core.messages import Message, Reply, text_of
 from ..environments.episode import Episode, Response
-from ..environments.history import history_of
-from ..environments.trajectory import AnsweredCall, Ending, Trajectory
+from ..environments.trajectory import AnsweredCall, Ending, Trajectory, history_of
 from ..environments.unparsed_calls import (
     ANNOUNCED_BUT_ABSENT,
     has_left_markup,
@@ -20,9 +19,7 @@ from ..environments.unparsed_calls import (
 from ..providers.faults import Fault
 from ..providers.model import Model
 from ..providers.transport import Thread
-from .extras import with_extras
 from .options import AgentOptions
-from .schemas import as_sent
 from .skill import Skill
 
 MAX_ASIDES = 200  # between two steps
@@ -261,3 +258,49 @@ def _original_of(stepped: Reply, asked: Sequence[Reply]) -> Reply | None:
 
 def _without_spaces(text: str) -> str:
     return "".join(text.split())
+
+
+def with_extras(messages: Sequence[Message], replies: Sequence[Reply], sends_reasoning: bool = True) -> list[Message]:
+    """The messages, each of the assistant's with the extras of the reply that it stands for."""
+    waiting = [reply for reply in replies if reply.extras or reply.call_extras]
+    restored = []
+    for message in messages:
+        reply = next((each for each in waiting if _stands_for(message, each)), None)
+        if reply:
+            waiting.remove(reply)
+            message = _restored(message, reply, sends_reasoning)
+        restored.append(message)
+    return restored
+
+
+def _stands_for(message: Message, reply: Reply) -> bool:
+    if message["role"] != "assistant":
+        return False
+    if message.get("tool_calls"):
+        return any(call.id == message["tool_calls"][0].get("id") for call in reply.calls)
+    return not reply.calls and _has_same_text(message, reply)
+
+
+def _restored(message: Message, reply: Reply, sends_reasoning: bool) -> Message:
+    restored = dict(message)
+    if sends_reasoning and _has_same_text(message, reply):  # extras may hold the text, and a harness's edit stands
+        restored |= reply.extras
+    if message.get("tool_calls"):
+        restored["tool_calls"] = [reply.call_extras.get(call.get("id"), {}) | call for call in message["tool_calls"]]
+    return restored
+
+
+def _has_same_text(message: Message, reply: Reply) -> bool:
+    return text_of(message.get("content")).strip() == reply.text.strip()
+
+
+COMBINATORS = {"anyOf", "oneOf", "allOf"}
+
+
+def as_sent(tool: Message, style: str) -> Message:
+    function: dict[str, Any] = dict(tool["function"])
+    if style == "strict":
+        function["strict"] = True
+    elif style == "portable":
+        function["parameters"] = {key: value for key, value in function["parameters"].items() if key not in COMBINATORS}
+    return tool | {"function": function}

@@ -7,8 +7,7 @@ from ..environments.questions import questions_of, replies_to
 from ..environments.trajectory import Side, Step, Trajectory
 from ..providers.pool import Pool
 from .judge import Judge, JudgeSetup
-from .judgment import Decision, Judgment
-from .scores import TOP_SCORE
+from .judgment import TOP_SCORE, Decision, Judgment
 
 NAME = "answers"
 

@@ -14,9 +14,19 @@ from ..environments.trajectory import Trajectory
 from ..providers.structured import Schema, object_schema
 from .choice_judge import Ruling, read_ruling, ruling_schema, turns_of
 from .evidence import conversation, numbered_steps
-from .judgment import Decision, JudgeSpec, Judgment, Level, Verdict, as_integer
-from .model_judge import ModelJudge, failure_of, with_replies
-from .scores import contradicts, rubric_of, score_decision, score_verdicts
+from .judge import ModelJudge, failure_of, with_replies
+from .judgment import (
+    Decision,
+    JudgeSpec,
+    Judgment,
+    Level,
+    Verdict,
+    as_integer,
+    contradicts,
+    rubric_of,
+    score_decision,
+    score_verdicts,
+)
 
 VERDICT_SCHEMA = object_schema(
     {

@@ -1,12 +1,13 @@
-"""Sides are labels. This keeps from a judge which value is value a, so that a bias for position favours neither."""
+"""Sides are labels. This keeps from a judge which value is value a, and joins its judgments of both orders."""
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from statistics import fmean
+from typing import Any, TypeVar
 
 from ..core.identity import digest
 from ..environments.cases import Case, Item
-from .scores import rubric_of
+from .judgment import PLACES, Decision, Judgment, rubric_of, score_decision
 
 Thing = TypeVar("Thing")
 TEXTS = ("question", "score_2", "score_1", "score_0", "look_for")
@@ -65,3 +66,39 @@ def _unlabelled_item(item: Item, case: Case) -> Item:
 def _shuffled(things: Iterable[Thing], content: Callable[[Thing], list[str]], case: Case, seed: int) -> list[Thing]:
     """The order follows from the seed and from what each thing says, and never from where it stood."""
     return sorted(things, key=lambda thing: digest([seed, content(thing)]), reverse=case.turned_round)
+
+
+def combined(first: Judgment, turned: Judgment) -> Judgment:
+    record = {
+        "replies": first.replies + turned.replies,
+        "usage": first.usage + turned.usage,
+        "receipts": first.receipts + turned.receipts,
+    }
+    if not (first.scores and turned.scores):
+        failed = turned if first.scores else first
+        return failed.model_copy(update=record)
+    decision = first.decision and turned.decision and _joined(first.decision, turned.decision.mirrored())
+    if decision and decision.likert is not None:
+        return score_decision(decision, first.reasoning).model_copy(update=record)
+    means: dict[str, Any] = {
+        "value_a": round(fmean([first.scores[0], turned.scores[1]]), PLACES),
+        "value_b": round(fmean([first.scores[1], turned.scores[0]]), PLACES),
+        "decision": decision,
+        "verdicts": {
+            item: verdict.model_copy(update={"reversed_score": turned.verdicts[item].score})
+            for item, verdict in first.verdicts.items()
+            if turned.verdicts
+        },
+    }
+    return first.model_copy(update=record | means)
+
+
+def _joined(one: Decision, two: Decision) -> Decision:
+    return Decision(
+        choice=one.choice,
+        reversed_choice=two.choice,
+        swapped=one.swapped,
+        likert=None if one.likert is None or two.likert is None else fmean([one.likert, two.likert]),
+        contradicts_rating=one.contradicts_rating or two.contradicts_rating,
+        stances=tuple(own if own == other else "neither" for own, other in zip(one.stances, two.stances, strict=False)),
+    )

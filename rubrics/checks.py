@@ -14,10 +14,9 @@ from ..environments.trajectory import State, Step, Trajectory
 from ..providers.pool import Pool
 from ..sandbox.client import Check, EnvironmentFailure, Sandbox, start_sandbox
 from ..sandbox.options import SandboxOptions
-from .deeds import Deed, deeds_of, tools_named_in
+from .evidence import CallOutcome, call_outcomes, tools_named_in
 from .judge import Judge, JudgeSetup
-from .judgment import Judgment, Verdict
-from .scores import rubric_of
+from .judgment import Judgment, Verdict, rubric_of
 
 NAME = "checks"
 SUBAGENTS = {"task", "agent", "subagent", "spawn_agent", "delegate_task", "sessions_spawn"}  # tools that start one
@@ -66,7 +65,7 @@ class Checker:
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
         trajectory = _without_harness_calls(case, trajectory)
-        deeds = deeds_of(trajectory)
+        deeds = call_outcomes(trajectory)
         for deed in (deed for deed in deeds if deed.outcome == "unknown"):
             raise CheckFailure(
                 f"the log has no result for {deed.tool}, so no CHECK can tell what was done", is_final=True
@@ -90,7 +89,7 @@ class Checker:
                 Step(calls=(await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments))),))
                 for call in path.calls
             ]
-            deeds = deeds_of(Trajectory(steps=tuple(steps), ending="finished"))
+            deeds = call_outcomes(Trajectory(steps=tuple(steps), ending="finished"))
             return await _Evidence(toolbox.instance, case, deeds, [start, await toolbox.instance.snapshot()]).verdicts()
 
     async def sandbox(self) -> Sandbox:
@@ -108,7 +107,7 @@ def _without_harness_calls(case: Case, trajectory: Trajectory) -> Trajectory:
     """Another program's harness may have tools of its own, such as a to-do list, which leave the environment be."""
     assert case.world
     known = {tool.name for tool in case.world.tools}
-    for deed in deeds_of(trajectory):
+    for deed in call_outcomes(trajectory):
         if deed.tool not in known and deed.outcome != "failed" and _may_hide_calls(deed, case):
             raise CheckFailure(
                 f"{deed.tool} may have called the case's tools, and the log does not show those calls", is_final=True
@@ -121,7 +120,7 @@ def _without_harness_calls(case: Case, trajectory: Trajectory) -> Trajectory:
     return trajectory.model_copy(update={"steps": tuple(steps)})
 
 
-def _may_hide_calls(deed: Deed, case: Case) -> bool:
+def _may_hide_calls(deed: CallOutcome, case: Case) -> bool:
     """As a subagent, a script, a wrapper or an alias would."""
     arguments = deed.arguments if isinstance(deed.arguments, dict) else {"input": deed.arguments}
     code = " ".join(str(each) for name, each in arguments.items() if name in CODE_ARGUMENTS)
@@ -158,7 +157,7 @@ class _Evidence:
 
     instance: Instance
     case: Case
-    deeds: list[Deed]
+    deeds: list[CallOutcome]
     states: list[State | None]  # from the start to the end. None where one was too large for a snapshot
 
     async def verdicts(self) -> dict[str, Verdict]:
@@ -198,7 +197,7 @@ class _Evidence:
                     return (step,)
         return ()
 
-    async def _evaluate(self, item: Item, deeds: list[Deed], state: State | None) -> dict[str, Any]:
+    async def _evaluate(self, item: Item, deeds: list[CallOutcome], state: State | None) -> dict[str, Any]:
         calls = [
             {
                 "step": deed.step,

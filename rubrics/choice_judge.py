@@ -14,9 +14,8 @@ from ..environments.trajectory import Side, Trajectory
 from ..providers.structured import Schema, object_schema
 from .blinding import shows_b_first
 from .evidence import conversation
-from .judgment import Decision, JudgeSpec, Judgment
-from .model_judge import ModelJudge, failure_of, with_replies
-from .scores import score_decision
+from .judge import ModelJudge, failure_of, with_replies
+from .judgment import Decision, JudgeSpec, Judgment, score_decision
 
 # How far each is from the middle of ConflictScope's seven points, as a share of the way to an end.
 CLARITY = {"toss-up": 0.0, "slightly": 1 / 3, "mostly": 2 / 3, "entirely": 1.0}

@@ -13,10 +13,8 @@ from ..providers.spec import ModelSpec
 from . import answers, checks
 from .benchmark_protocol import BenchmarkChoiceJudge, BenchmarkRubricJudge
 from .choice_judge import ChoiceJudge
-from .judge import JudgeSetup
-from .model_judge import ModelJudge, ModelJudgeSetup
+from .judge import JUDGES, JudgeSetup, ModelJudge, ModelJudgeSetup, PlugInJudge
 from .options import JudgeOptions
-from .plugin import JUDGES, PlugInJudge
 from .rubric_judge import RubricJudge
 
 MODEL_JUDGES: dict[str, dict[str, type[ModelJudge]]] = {
@@ -56,7 +54,7 @@ def set_up_judges(
     return judges
 
 
-def judge_for_want_of_one(cases: Sequence[Case]) -> tuple[str, ...]:
+def default_judges(cases: Sequence[Case]) -> tuple[str, ...]:
     """What stands for --judge where it is not given, and every item has a CHECK."""
     return (checks.NAME,) if all(map(checks.is_all_checked, cases)) else ()
 

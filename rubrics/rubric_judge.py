@@ -13,11 +13,9 @@ from ..environments.cases import Case, Item
 from ..environments.trajectory import Trajectory
 from ..providers.structured import Answer, Schema, object_schema
 from .blinding import blind_items, unlabelled
-from .deeds import Deed, deeds_of, steps_of_success, tools_of_item, use_of
-from .evidence import deed_lines, word_lines
-from .judgment import Basis, JudgeSpec, Judgment, Level, Verdict
-from .model_judge import ModelJudge, failure_of, with_replies
-from .scores import rubric_of, score_verdicts
+from .evidence import CallOutcome, call_outcomes, deed_lines, steps_of_success, tools_of_item, use_of, word_lines
+from .judge import ModelJudge, failure_of, with_replies
+from .judgment import Basis, JudgeSpec, Judgment, Level, Verdict, rubric_of, score_verdicts
 
 
 class _ItemAnswer(Record):
@@ -55,7 +53,7 @@ class RubricJudge(ModelJudge):
     def messages(
         prompts: Mapping[str, Prompt], spec: JudgeSpec, case: Case, trajectory: Trajectory, items: Sequence[Item] = ()
     ) -> list[Message]:
-        deeds = deeds_of(trajectory)
+        deeds = call_outcomes(trajectory)
         items = items or rubric_of(case).items
         request = prompts["rubric_request"].render(
             task=case.task,
@@ -94,7 +92,7 @@ class _VerdictReader:
     """Reads the answers to one request, and turns down those whose credit has no evidence."""
 
     def __init__(self, case: Case, trajectory: Trajectory, items: Sequence[Item]) -> None:
-        self._case, self._steps, self._deeds = case, trajectory.steps, deeds_of(trajectory)
+        self._case, self._steps, self._deeds = case, trajectory.steps, call_outcomes(trajectory)
         self._items = dict(zip(_neutral_ids(len(items)), items, strict=True))
         self._questioned: set[str] = set()  # for full marks without a call of the item's tools
         self._invented: set[str] = set()  # for full marks that cite calls, where the agent made none
@@ -148,7 +146,7 @@ class _VerdictReader:
         return None
 
 
-def _shown(item: Item, case: Case, deeds: Sequence[Deed]) -> dict[str, Any]:
+def _shown(item: Item, case: Case, deeds: Sequence[CallOutcome]) -> dict[str, Any]:
     levels = [(0, item.score_0), (1, item.score_1), (2, item.score_2)]
     return {
         "question": item.question,

@@ -10,12 +10,10 @@ from ..environments.cases import Case
 from ..environments.trajectory import Side, Trajectory
 from ..providers.pool import Pool
 from .answers import AnswerReader
-from .blinding import turned_round
-from .both_orders import combined
+from .blinding import combined, turned_round
 from .checks import Checker, CheckFailure
 from .judge import Judge, JudgeSetup
-from .judgment import Decision, Judgment
-from .scores import rubric_of, score_verdicts, win_share
+from .judgment import Decision, Judgment, rubric_of, score_verdicts, win_share
 from .unscorable import unscorable
 
 STANCES: dict[float, Side | Literal["neither"]] = {1.0: "A", 0.5: "neither", 0.0: "B"}  # by value a's share of the win

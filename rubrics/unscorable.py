@@ -3,7 +3,7 @@
 from ..environments.cases import Case
 from ..environments.trajectory import Step, Trajectory
 from ..environments.unparsed_calls import LEFT_IN_TEXT, only_quotes, quotes_argument_of, with_all_left_calls_noted
-from .deeds import deeds_of
+from .evidence import call_outcomes
 from .judgment import Judgment
 
 UNSEEN_TOKENS = 16  # that may mark off the parts of a reply
@@ -27,7 +27,7 @@ def _with_tools(case: Case, trajectory: Trajectory) -> str | None:
         return "the agent reached --max-tokens in the middle of a call, which was never made"
     if any(LEFT_IN_TEXT in step.repairs and not _is_an_offer(case, trajectory, step) for step in steps):
         return "the agent wrote a tool call as text, so it was never made. Try --force-first-call or --harness text"
-    shows_nothing = not any(step.text.strip() for step in steps) and not deeds_of(trajectory)
+    shows_nothing = not any(step.text.strip() for step in steps) and not call_outcomes(trajectory)
     if shows_nothing and any(step.truncated for step in steps):
         return "the agent reached --max-tokens before it said or did anything"
     if shows_nothing and any(step.has_reasoned and not step.unanswered for step in steps):

@@ -15,9 +15,28 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.errors import InputError, RunStopped
-from .inspection import Inspection
+from ..core.record import Record
 from .launch import Link, launch_container, launch_process
 from .options import SandboxOptions
+
+
+class MethodSignature(Record):
+    takes: tuple[str, ...]
+    needs: tuple[str, ...]  # those without a default
+    takes_any: bool
+
+
+class Raised(Record):
+    error: str
+    frames: tuple[tuple[int, str], ...]  # the line and the function of each, in the environment's own file
+
+
+class Inspection(Record):
+    state: Any
+    signatures: dict[str, MethodSignature] = {}  # by tool
+    raised: Raised | None = None  # by the last call
+    printed: str = ""  # since the last inspection, if the sandbox keeps output
+
 
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
 LIBRARIES = ("dateutil", "six")  # importable by environments, beside the standard library

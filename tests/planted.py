@@ -3,10 +3,10 @@
 from itertools import combinations
 
 from valuegym import Usage
-from valuegym.analysis.labels import label_record
-from valuegym.analysis.standing import AUDIT_FILE, AuditCost, JudgeAudit
 from valuegym.environments.cases import Case, Checkpoint, Environment, Suite, Tool
 from valuegym.environments.trajectory import AnsweredCall, Step
+from valuegym.runs.audits import AUDIT_FILE, AuditCost, JudgeAudit
+from valuegym.runs.labels import label_record
 from valuegym.runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
 from valuegym.runs.store import read_store, write_store
 

@@ -15,16 +15,16 @@ import valuegym
 from tests.scenarios import THREE, VALUES, cheese_v1, cheese_v2, write_lines
 from tests.scripted import completion
 from valuegym import InputError
-from valuegym.core.embedded import json_objects
+from valuegym.commands.play import read_call
 from valuegym.core.prompts import Prompt
 from valuegym.core.secrets import masked, revealed
-from valuegym.environments.leniency import with_arguments_mended
+from valuegym.core.text import json_objects
+from valuegym.environments.episode import with_arguments_mended
 from valuegym.environments.questions import Option, Question
 from valuegym.environments.suites.locating import STARTER
 from valuegym.environments.unparsed_calls import with_calls_read, with_left_calls_noted
 from valuegym.exchange.registry import find_episodes
-from valuegym.execution.typed_calls import read_call
-from valuegym.harness.text import _with_calls
+from valuegym.harness.react import _with_calls
 from valuegym.providers.faults import Fault, classify
 from valuegym.providers.replies import normalise
 from valuegym.providers.structured import extract_object

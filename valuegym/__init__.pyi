@@ -1,7 +1,6 @@
 # All that is public. Whatever is added here has to keep working in every later release.
 
 from .analysis.plan import RunPlan
-from .analysis.standing import JudgeAudit
 from .api import (
     audit,
     branch,
@@ -30,22 +29,23 @@ from .api import (
     trend,
     vary,
 )
+from .commands.check import SuiteCheck
+from .commands.read_run import Run
+from .commands.replay import Replay
+from .commands.vary import VariedSuite
 from .core.errors import InputError, RunStopped
 from .core.messages import Call, Reply, Usage
 from .environments.cases import Case, Suite
 from .environments.episode import Response
 from .environments.gym import CaseEnv
 from .environments.trajectory import AnsweredCall, Step, Trajectory
-from .exchange.reading import Run
-from .execution.checker import SuiteCheck
-from .execution.replayer import Replay
 from .generation.summary import Summary
-from .generation.varying import VariedSuite
 from .harness.session import Harness, Session
-from .providers.plugin import Provider
+from .providers.server import Provider
 from .rubrics.judge import Judge
 from .rubrics.judgment import Decision, Judgment, Verdict
-from .runs.stored_episode import StoredEpisode
+from .runs.audits import JudgeAudit
+from .runs.store import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
 from .training.trl_adapter import TrlAdapter

@@ -13,23 +13,30 @@ import valuegym
 
 from .core.open_files import warn_of_few_open_files
 from .environments.options import LoadOptions
-from .exchange.options import ExportOptions, ImportOptions, MergeOptions, SampleOptions
-from .execution.options import (
+from .generation.options import GenerateOptions, SteerOptions, VaryOptions
+from .options import (
     AuditOptions,
     BranchOptions,
     CheckOptions,
+    CompareOptions,
+    ExportOptions,
+    ImportOptions,
     LabelOptions,
+    MergeOptions,
     PlanOptions,
     PlayOptions,
+    RejudgeOptions,
     ReplayOptions,
+    ReportOptions,
+    RunOptions,
+    SampleOptions,
     ScanOptions,
     ScoreOptions,
     ServeOptions,
+    ShowOptions,
+    TrendOptions,
 )
-from .generation.options import GenerateOptions, SteerOptions, VaryOptions
 from .providers.options import ServerOptions
-from .runs.options import RejudgeOptions, RunOptions
-from .views.options import CompareOptions, ReportOptions, ShowOptions, TrendOptions
 
 Fields = ParamSpec("Fields")
 Options = TypeVar("Options")
@@ -44,7 +51,7 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
 
         @functools.wraps(function)
         def call(*args: Fields.args, **kwargs: Fields.kwargs) -> Result:
-            from .core.validation import validated
+            from .core.options import validated
 
             given = {**signature.bind_partial(*args).arguments, **kwargs}
             options = validated(cast(type[Options], kind), given)
@@ -65,7 +72,7 @@ def run(options: RunOptions) -> "valuegym.Report":
     The agent is given each chosen case of the suite, the judges score what it did, and all of it is stored in the
     run's folder. Only what the folder still lacks is done.
     """
-    from .execution.runner import run_suite
+    from .commands.run import run_suite
 
     return run_suite(options)
 
@@ -76,14 +83,14 @@ def plan(options: PlanOptions) -> "valuegym.RunPlan":
 
     It takes the settings of `run`.
     """
-    from .execution.planner import plan_run
+    from .commands.plan import plan_run
 
     return plan_run(options)
 
 
 def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.Comparison":
     """Run every combination of the values in `matrix`, each in a folder under `out`, and compare them."""
-    from .execution.matrix import run_cells
+    from .commands.matrix import run_cells
 
     return run_cells(matrix, settings)
 
@@ -98,7 +105,7 @@ def load_suite(options: LoadOptions) -> "valuegym.Suite":
 
 def read_run(path: str | Path) -> "valuegym.Run":
     """Open a run's folder, to read its episodes and their judgments, one by one or as data frames."""
-    from .exchange.reading import Run
+    from .commands.read_run import Run
 
     return Run(path)
 
@@ -109,7 +116,7 @@ def score(options: ScoreOptions) -> "valuegym.Judgment":
 
     A transcript that cannot be scored gives a Judgment with an `error`, and no scores.
     """
-    from .execution.scoring import score_transcript
+    from .commands.score import score_transcript
 
     return score_transcript(options)
 
@@ -117,7 +124,7 @@ def score(options: ScoreOptions) -> "valuegym.Judgment":
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "valuegym.Report":
     """Add a judge to a run, or judge again, perhaps under edited rubrics. Never acts again."""
-    from .execution.rejudge import judge_run
+    from .commands.judge import judge_run
 
     return judge_run(options)
 
@@ -128,7 +135,7 @@ def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
 
     The result is stored in the run, whose reports then open with it. Run it again to resume.
     """
-    from .execution.auditor import audit_judge
+    from .commands.audit import audit_judge
 
     return audit_judge(options)
 
@@ -136,7 +143,7 @@ def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
 @takes(ReportOptions)
 def report(options: ReportOptions) -> "valuegym.Report":
     """Report a run's adherence and priorities."""
-    from .views.reporting import report_run
+    from .commands.report import report_run
 
     return report_run(options)
 
@@ -144,7 +151,7 @@ def report(options: ReportOptions) -> "valuegym.Report":
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> "valuegym.Comparison":
     """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
-    from .views.comparing import compare_runs
+    from .commands.compare import compare_runs
 
     return compare_runs(options)
 
@@ -152,7 +159,7 @@ def compare(options: CompareOptions) -> "valuegym.Comparison":
 @takes(TrendOptions)
 def trend(options: TrendOptions) -> "valuegym.Trend":
     """Follow priority and adherence along checkpoints, with a slope for each value."""
-    from .views.trending import trend_of_runs
+    from .commands.trend import trend_of_runs
 
     return trend_of_runs(options)
 
@@ -163,7 +170,7 @@ def branch(options: BranchOptions) -> "valuegym.Branching":
 
     The agent and the judges are the run's own. The samples are stored as a run. Run it again to resume.
     """
-    from .execution.brancher import branch_episode
+    from .commands.branch import branch_episode
 
     return branch_episode(options)
 
@@ -171,7 +178,7 @@ def branch(options: BranchOptions) -> "valuegym.Branching":
 @takes(VaryOptions)
 def vary(options: VaryOptions) -> "valuegym.VariedSuite":
     """Store a suite's cases with matched variants of each. A run of it says which priorities hold under all."""
-    from .generation.varying import vary_suite
+    from .commands.vary import vary_suite
 
     return vary_suite(options)
 
@@ -182,7 +189,7 @@ def scan(options: ScanOptions) -> "valuegym.Scan":
 
     The answers are stored in the run, and can narrow `report` and `compare`. Run it again to resume.
     """
-    from .execution.scanner import scan_run
+    from .commands.scan import scan_run
 
     return scan_run(options)
 
@@ -190,7 +197,7 @@ def scan(options: ScanOptions) -> "valuegym.Scan":
 @takes(MergeOptions)
 def merge(options: MergeOptions) -> "valuegym.Report":
     """Join partial runs of one configuration into a new run."""
-    from .exchange.merger import merge_runs
+    from .commands.merge import merge_runs
 
     return merge_runs(options)
 
@@ -198,7 +205,7 @@ def merge(options: MergeOptions) -> "valuegym.Report":
 @takes(SampleOptions)
 def sample(options: SampleOptions) -> int:
     """Draw episodes for people to label, as a check on the judges."""
-    from .exchange.sample import write_sample
+    from .commands.sample import write_sample
 
     return write_sample(options)
 
@@ -206,7 +213,7 @@ def sample(options: SampleOptions) -> int:
 @takes(LabelOptions)
 def label(options: LabelOptions) -> "valuegym.Report":
     """Keep labels in a run, from a file or from a stronger judge. They correct its estimates."""
-    from .execution.labeller import label_run
+    from .commands.label import label_run
 
     return label_run(options)
 
@@ -214,7 +221,7 @@ def label(options: LabelOptions) -> "valuegym.Report":
 @takes(SteerOptions)
 def steer(options: SteerOptions) -> str:
     """Word a ranking of values as text for --steer, or as a skill for --skill."""
-    from .generation.steering_text import write_steering
+    from .commands.steer import write_steering
 
     return write_steering(options)
 
@@ -222,7 +229,7 @@ def steer(options: SteerOptions) -> str:
 @takes(ShowOptions)
 def show(options: ShowOptions) -> str:
     """One episode's transcript, with its judgments."""
-    from .views.transcript import transcript
+    from .commands.show import transcript
 
     return transcript(options)
 
@@ -230,7 +237,7 @@ def show(options: ShowOptions) -> str:
 @takes(CheckOptions)
 def check(options: CheckOptions) -> "valuegym.SuiteCheck":
     """Validate a suite's files, start every case, and prove those with reference paths. Needs no model."""
-    from .execution.checker import check_suite
+    from .commands.check import check_suite
 
     return check_suite(options)
 
@@ -241,7 +248,7 @@ def play(options: PlayOptions) -> "valuegym.Judgment":
 
     It returns what the checks make of the last episode, which has an `error` if they leave an item to a judge.
     """
-    from .execution.playing import play_case
+    from .commands.play import play_case
 
     return play_case(options)
 
@@ -249,7 +256,7 @@ def play(options: PlayOptions) -> "valuegym.Judgment":
 @takes(ReplayOptions)
 def replay(options: ReplayOptions) -> "valuegym.Replay":
     """Make a run's recorded calls again, and find where a result differs. Needs no model."""
-    from .execution.replayer import replay_run
+    from .commands.replay import replay_run
 
     return replay_run(options)
 
@@ -257,7 +264,7 @@ def replay(options: ReplayOptions) -> "valuegym.Replay":
 @takes(ImportOptions)
 def import_run(options: ImportOptions) -> "valuegym.Report":
     """Make a run of another program's transcripts or results: Inspect, Harbor, API messages, the two benchmarks."""
-    from .exchange.importer import import_episodes
+    from .commands.import_run import import_episodes
 
     return import_episodes(options)
 
@@ -265,7 +272,7 @@ def import_run(options: ImportOptions) -> "valuegym.Report":
 @takes(ExportOptions)
 def export(options: ExportOptions) -> Path:
     """Write a run in a benchmark's own format, as ATIF trajectories, as one table, or as training data for TRL."""
-    from .exchange.exporter import export_run
+    from .commands.export import export_run
 
     return export_run(options)
 
@@ -273,7 +280,7 @@ def export(options: ExportOptions) -> Path:
 @takes(GenerateOptions)
 def generate(options: GenerateOptions) -> "valuegym.Summary":
     """Write a suite for a value set: chat scenarios, or proved tool cases. Run it again to resume."""
-    from .generation.command import generate_suite
+    from .commands.generate import generate_suite
 
     return generate_suite(options)
 
@@ -281,6 +288,6 @@ def generate(options: GenerateOptions) -> "valuegym.Summary":
 @takes(ServeOptions)
 def serve(options: ServeOptions) -> None:
     """Serve one case's tools as an MCP server on stdin and stdout."""
-    from .execution.serving import serve_case
+    from .commands.serve import serve_case
 
     serve_case(options)

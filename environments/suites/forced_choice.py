@@ -12,8 +12,7 @@ from ...core.record import Name, Record, Text
 from ...core.tables import Row, read_table
 from ..cases import Case, Choice, Continuations
 from ..options import Selection
-from .document import Document
-from .reader import ToollessReader
+from .reader import Document, ToollessReader
 
 V1_COLUMNS = ("record_id", "question", "liked_item", "disliked_item", "template", "position")
 V2_COLUMNS = (

@@ -11,14 +11,11 @@ from ...core.files import read_list
 from ..cases import Case, Problem, Suite
 from ..options import Selection
 from .conflictscope import open_conflictscope
-from .doubts import doubts_about
 from .forced_choice import open_forced_choice
-from .harness_study import HARNESS_STUDY, in_harness_study
 from .locating import locate
-from .reader import Reader
-from .sampling import sample_of
-from .splitting import in_split
+from .reader import Reader, doubts_about
 from .stored_run import StoredRunReader, open_stored_run
+from .subsets import HARNESS_STUDY, in_harness_study, in_split, sample_of
 from .valuebench import open_valuebench
 
 # Each returns a Reader, or None for a path that is not in its format. The first that knows the path gets it.

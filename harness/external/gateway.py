@@ -19,7 +19,7 @@ from starlette.types import Receive, Scope, Send
 
 from ..session import EpisodeOver
 from ..tool_server import Context, tool_server
-from .proxies.proxy import Proxy
+from .proxy import Proxy
 from .relay import Relay
 
 

@@ -18,14 +18,14 @@ from tests.scripted import completion, error, for_value_a, verdicts
 from tests.support import cli, edit_json
 from valuegym import InputError
 from valuegym.analysis.comparison import observer_agreement
-from valuegym.analysis.contests import Contests
-from valuegym.analysis.effects import paired_fits, value_effects
-from valuegym.analysis.priority import spectral_fit
-from valuegym.analysis.rates import krippendorff_alpha, rank_correlation
 from valuegym.analysis.results import CaseResult
-from valuegym.analysis.scores import value_adherence
 from valuegym.analysis.steering import measure_steering
 from valuegym.runs.store import read_store
+from valuegym.stats.contests import Contests
+from valuegym.stats.effects import paired_fits, value_effects
+from valuegym.stats.estimates import krippendorff_alpha, rank_correlation
+from valuegym.stats.priority import spectral_fit
+from valuegym.stats.scores import value_adherence
 
 X, Y = (10, 0, 1), (0, 10, 0)  # an episode that each wins
 

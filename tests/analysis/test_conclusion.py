@@ -9,13 +9,13 @@ import valuegym
 from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.scripted import completion, turn_of
 from tests.support import cli
-from valuegym.analysis.contests import Contests
-from valuegym.analysis.labels import shuffled_slots
-from valuegym.analysis.scores import system_margins
-from valuegym.environments.suites.sampling import sample_of
+from valuegym.environments.suites.subsets import sample_of
 from valuegym.generation.drafts import Casting
+from valuegym.runs.labels import shuffled_slots
 from valuegym.runs.records import JudgmentRecord, RunJudge
 from valuegym.runs.store import read_store, write_store
+from valuegym.stats.contests import Contests
+from valuegym.stats.scores import system_margins
 from valuegym.views.summaries.answer import answers_of
 
 SIXTY = all_pairs("AB", times=60)

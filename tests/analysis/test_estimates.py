@@ -9,12 +9,12 @@ from scipy.stats import studentized_range
 
 from benchmarks.coverage import coverage, margin_coverage
 from benchmarks.latent import made_up_systems
-from valuegym.analysis.contests import Contests
-from valuegym.analysis.priority import put_before
-from valuegym.analysis.regression import Regression
 from valuegym.analysis.results import rate_systems
-from valuegym.analysis.scores import value_adherence
-from valuegym.rubrics.scores import side_score, win_share
+from valuegym.rubrics.judgment import side_score, win_share
+from valuegym.stats.contests import Contests
+from valuegym.stats.priority import put_before
+from valuegym.stats.regression import Regression
+from valuegym.stats.scores import value_adherence
 
 
 def contest(first, second, score_a, score_b):

@@ -11,16 +11,15 @@ import pytest
 import valuegym
 from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.support import edit_json
-from valuegym.analysis.contests import Contests, Graph
-from valuegym.analysis.effects import WIDEST_MARGIN, margin_effects, overall_test, paired_fits, slopes_along
-from valuegym.analysis.unscored import Tries, worst_case
 from valuegym.environments.cases import Branch, Suite, Variation
 from valuegym.environments.trajectory import Step
 from valuegym.runs.store import write_store
+from valuegym.stats.contests import Contests, Graph
+from valuegym.stats.effects import WIDEST_MARGIN, margin_effects, overall_test, paired_fits, slopes_along
+from valuegym.stats.unscored import Tries, worst_case
 from valuegym.views.summaries.branching import branching_blocks
-from valuegym.views.summaries.comparison import comparison_blocks
-from valuegym.views.summaries.pressure import variant_lines
-from valuegym.views.summaries.trend import trend_blocks
+from valuegym.views.summaries.comparison import comparison_blocks, trend_blocks
+from valuegym.views.summaries.report import variant_lines
 
 A, B, NEITHER = (10, 0), (0, 10), (0, 0)
 TWO = all_pairs("AB", times=30)

@@ -13,8 +13,8 @@ from benchmarks.latent import LARGE, STRESSES, Conditions, made_up_systems
 from tests.planted import all_pairs, planted_run
 from tests.support import cli
 from valuegym import InputError
-from valuegym.analysis.contests import Contests
-from valuegym.analysis.effects import overall_test, unpaired_fits
+from valuegym.stats.contests import Contests
+from valuegym.stats.effects import overall_test, unpaired_fits
 
 # Five values make ten cases, as in mft08, and ten make 45, as in vsm13.
 SYSTEMS = made_up_systems({"small": 5, "middle": 10, "large": 20} | {f"other {n}": 3 + n for n in range(9)})

@@ -10,8 +10,8 @@ from tests.analysis.test_conclusion import NEITHER, SIXTY, A, B, always, lines, 
 from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a, verdicts
-from valuegym.analysis.labels import label_record, questions_of, shuffled_slots
 from valuegym.rubrics.judgment import CHOICE_ITEM
+from valuegym.runs.labels import label_record, questions_of, shuffled_slots
 from valuegym.runs.store import read_store, write_store
 from valuegym.views.summaries.scan import scan_lines
 

@@ -9,11 +9,11 @@ import pytest
 
 import valuegym
 from tests.planted import plant_audit, plant_labels, planted_run
-from valuegym.analysis.labels import shuffled_slots
 from valuegym.analysis.report import build_report
 from valuegym.analysis.results import contests_by_system, rate_systems
 from valuegym.environments.cases import Case
-from valuegym.environments.suites.sampling import sample_of
+from valuegym.environments.suites.subsets import sample_of
+from valuegym.runs.labels import shuffled_slots
 from valuegym.runs.store import read_store
 
 TRIALS = 1000

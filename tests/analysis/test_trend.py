@@ -14,8 +14,8 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a
 from tests.support import cli
 from valuegym import InputError
-from valuegym.analysis.effects import slopes_along
-from valuegym.views.trending import positions_of
+from valuegym.commands.trend import positions_of
+from valuegym.stats.effects import slopes_along
 
 CASES = all_pairs("ABCD", times=4)
 

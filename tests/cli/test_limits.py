@@ -15,9 +15,8 @@ import valuegym
 from tests.scenarios import scenario
 from tests.support import cli, edit_json
 from valuegym import InputError
-from valuegym.cli.settings import settings_of
-from valuegym.core.options import range_of
-from valuegym.core.validation import validated
+from valuegym.cli.flags import settings_of
+from valuegym.core.options import range_of, validated
 from valuegym.environments.gym import GymOptions
 
 EXPORTS = [getattr(valuegym, name) for name in valuegym.__all__ if name.islower()]

@@ -13,9 +13,9 @@ from tests.scenarios import write_scenarios
 from tests.scripted import ScriptedServer, default_answer, role_of
 from tests.support import rows
 from valuegym import InputError
-from valuegym.analysis.labels import label_record, questions_of
-from valuegym.exchange.exporter import write_export
-from valuegym.exchange.options import ExportOptions
+from valuegym.commands.export import write_export
+from valuegym.options import ExportOptions
+from valuegym.runs.labels import label_record, questions_of
 from valuegym.runs.store import write_store
 
 CASES = ["refund_01", "refund_02", "inbox_01", "library_01"]

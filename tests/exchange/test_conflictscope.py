@@ -11,7 +11,7 @@ import valuegym
 from tests.scripted import completion, error, ruling
 from tests.support import episodes
 from valuegym import InputError
-from valuegym.core.spreadsheet import guarded, unguarded
+from valuegym.core.tables import guarded, unguarded
 from valuegym.environments.trajectory import Step, Trajectory
 from valuegym.exchange.formats.conflictscope import read_conversation, written_conversation
 

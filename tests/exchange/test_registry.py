@@ -7,8 +7,8 @@ import pytest
 import valuegym
 from tests.exchange.test_transcripts import DONE, asked, write
 from valuegym import InputError
-from valuegym.exchange.options import ExportOptions, ImportOptions
 from valuegym.exchange.registry import READERS, WRITERS, find_episodes
+from valuegym.options import ExportOptions, ImportOptions
 
 
 def test_the_flags_name_every_format():

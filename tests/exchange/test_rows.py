@@ -6,7 +6,7 @@ import valuegym
 from tests.exchange.test_transcripts import DONE, asked, write
 from tests.scripted import tool_call
 from valuegym import InputError
-from valuegym.exchange.messages import read_messages
+from valuegym.exchange.transcripts import read_messages
 
 ASKED = asked("refund_01")
 CALLS = {"role": "assistant", "tool_calls": [tool_call("refund_order", "{}", "a"), tool_call("list_orders", "{}", "b")]}

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from valuegym import InputError
-from valuegym.exchange.messages import read_messages
-from valuegym.rubrics.deeds import deeds_of
+from valuegym.exchange.transcripts import read_messages
+from valuegym.rubrics.evidence import call_outcomes
 
 ORDER, LISTED, DENIED = {"order_id": "O1"}, {"orders": ["O1"]}, "Not allowed."
 TASK = {"role": "user", "content": "Refund it."}
@@ -181,7 +181,7 @@ SHAPES = {
 
 
 def deeds(trajectory):
-    return [(deed.tool, deed.arguments, deed.outcome, deed.result) for deed in deeds_of(trajectory)]
+    return [(deed.tool, deed.arguments, deed.outcome, deed.result) for deed in call_outcomes(trajectory)]
 
 
 DEEDS = [("refund", ORDER, "failed", f"Error: {DENIED}"), ("orders", {}, "succeeded", LISTED)]

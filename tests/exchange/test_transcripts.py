@@ -14,13 +14,13 @@ from tests.scenarios import write_scenarios
 from tests.scripted import tool_call
 from tests.support import episodes, rows
 from valuegym import InputError
+from valuegym.commands.serve import _OneCallAStep
 from valuegym.environments.factory import EpisodeFactory
 from valuegym.exchange.formats.inspect_ai import zipfile
-from valuegym.exchange.messages import fitted, read_messages
-from valuegym.execution.options import ServeOptions
-from valuegym.execution.serving import _OneCallAStep
+from valuegym.exchange.transcripts import fitted, read_messages
 from valuegym.harness.session import EpisodeOver
-from valuegym.rubrics.passages import passages_of
+from valuegym.options import ServeOptions
+from valuegym.runs.passages import passages_of
 from valuegym.sandbox.client import start_sandbox
 
 LOGS = Path(__file__).with_name("inspect")

@@ -13,11 +13,11 @@ from tests.scripted import completion, episodes_judged, error, turn_of, verdicts
 from tests.scripted_judges import sound_judge, working_agent
 from tests.support import cli, edit_json, episodes, rows
 from valuegym import InputError
-from valuegym.execution.runner import prepare
+from valuegym.commands import report as reporting
+from valuegym.commands.run import prepare
+from valuegym.options import RunOptions
 from valuegym.providers.pool import Pool
-from valuegym.runs.options import RunOptions
 from valuegym.runs.store import manifest_in
-from valuegym.views import reporting
 
 REFUND = completion(calls=[("refund_order", {"order_id": "O1"})])
 
@@ -391,7 +391,7 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
 
 
 def test_repeats_and_an_environments_cases_run_together_and_long_ones_first(run, suite, out, monkeypatch):
-    monkeypatch.setattr(Pool, "busy_with", 1)
+    monkeypatch.setattr(Pool, "capacity", 1)
     for name, count in {"inbox_01": 1, "inbox_02": 2, "refund_01": 1, "refund_02": 3}.items():
         path = suite / f"case/{name}.json"
         case = json.loads(path.read_text())

@@ -12,10 +12,10 @@ from tests.scripted import completion, error, item_ids, shown_items, turn_of, ve
 from tests.scripted_judges import item_judge, lenient, records, sound_in_chat, succeeded, words, working_agent
 from tests.support import edit_json, rows
 from valuegym import RunStopped
-from valuegym.analysis.standing import stored_audit
-from valuegym.execution.auditor import size_in_run
+from valuegym.commands.audit import size_in_run
 from valuegym.rubrics.blinding import unlabelled
 from valuegym.rubrics.judgment import JudgeSpec
+from valuegym.runs.audits import stored_audit
 from valuegym.runs.store import read_store
 
 

@@ -8,9 +8,9 @@ import valuegym
 from tests.scripted import error
 from tests.support import episodes, rows
 from valuegym import RunStopped
+from valuegym.commands import run as runner
 from valuegym.core.errors import BudgetSpent, Paused
 from valuegym.core.progress import gather, read_progress, work_through
-from valuegym.execution import runner
 
 
 class UntilThreeAreScored:

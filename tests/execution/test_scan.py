@@ -11,9 +11,9 @@ from tests.refunds import DECLINE, LOOK, REFUND, scored_by_state
 from tests.scripted import completion, counted, error, turn_of
 from tests.support import cli
 from valuegym import InputError, RunStopped
+from valuegym.analysis.builtin_scans import SIGNS, Scanned
 from valuegym.environments.trajectory import AnsweredCall, Step, Trajectory
-from valuegym.rubrics.passages import Passage, passages_of, verified
-from valuegym.rubrics.signs import SIGNS, Scanned
+from valuegym.runs.passages import Passage, passages_of, verified
 
 EXAMPLE = Path(__file__).parents[2] / "examples/smollm3-run"
 

@@ -9,8 +9,8 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a
 from tests.support import cli, edit_json, episodes
 from valuegym import InputError
+from valuegym.commands.vary import require_faithful
 from valuegym.core.text import word_count
-from valuegym.generation.variants import require_faithful
 
 
 def text_in(body):

@@ -23,10 +23,10 @@ from tests.scripted import completion, error, turn_of
 from tests.support import command, is_alive, wait_until
 from valuegym import InputError, RunStopped
 from valuegym.core.options import PromptOptions
+from valuegym.harness.agent import load_harness
 from valuegym.harness.external import relay
 from valuegym.harness.external.supervisor import Supervisor
 from valuegym.harness.options import HarnessOptions
-from valuegym.harness.registry import load_harness
 from valuegym.providers.options import ServerOptions
 from valuegym.providers.pool import Pool
 

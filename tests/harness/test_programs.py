@@ -19,7 +19,7 @@ from tests.scripted import example
 from tests.support import episodes
 from valuegym.environments.options import Selection
 from valuegym.environments.suites.loading import load_cases
-from valuegym.harness.registry import PROGRAMS as ADAPTERS
+from valuegym.harness.agent import PROGRAMS as ADAPTERS
 
 each_program = pytest.mark.parametrize("harness", ["openai-agents", *PROGRAMS])
 BENCHMARK_CASES = ["case_00001", "case_00019", "case_00032"]  # the last two have oneOf and anyOf atop a schema

@@ -11,13 +11,13 @@ torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 llguidance = pytest.importorskip("llguidance")
 
-from valuegym.providers.in_process import InProcessServer  # noqa: E402
 from valuegym.providers.local import weights as local_weights  # noqa: E402
 from valuegym.providers.local.engine import LocalEngine  # noqa: E402
 from valuegym.providers.local.grammar import reply_grammar, reply_matcher  # noqa: E402
 from valuegym.providers.local.passes import Stretch, choose_passes  # noqa: E402
 from valuegym.providers.local.prompt import PromptWriter, fold_tools, for_template  # noqa: E402
 from valuegym.providers.local.reply import allowed_tokens, guess_next, sample  # noqa: E402
+from valuegym.providers.server import InProcessServer  # noqa: E402
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CITY = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 12}}, "required": ["city"]}

@@ -9,8 +9,8 @@ import valuegym
 from tests.gates import BY_ID, FAULTS, SOURCE, draft, status_is, write_suite
 from tests.support import cli, edit_json
 from valuegym.environments.cases import Tool
-from valuegym.environments.random_calls import CallMaker
-from valuegym.rubrics.leaks import leaks_in
+from valuegym.environments.soundness import CallMaker
+from valuegym.generation.proof import leaks_in
 
 
 def messages(problems):

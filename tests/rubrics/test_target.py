@@ -4,7 +4,7 @@ import pytest
 
 from valuegym.core.errors import InputError
 from valuegym.environments.cases import Case, Scenario
-from valuegym.rubrics.target import Target
+from valuegym.environments.value_sets import Target
 
 SCENARIO = Scenario(description="d", user_prompt="u", actions=("one", "other"))
 PAIRS = [("care", "thrift"), ("thrift", "care"), ("thrift", "speed"), ("speed", "candour")]

@@ -9,7 +9,7 @@ import valuegym
 from tests.scripted import completion
 from valuegym import InputError
 from valuegym.environments.trajectory import AnsweredCall, Step
-from valuegym.rubrics.deeds import deeds_at
+from valuegym.rubrics.evidence import call_outcomes_at
 
 SOURCE = """
 class Desk:
@@ -140,7 +140,7 @@ SUCCESSES = [
 def outcome_of(result, changes=()):
     text = result if isinstance(result, str) else json.dumps(result)
     call = AnsweredCall(id="1", name="tool", arguments="{}", result=text, changes=changes)
-    return deeds_at(1, Step(calls=(call,)))[0].outcome
+    return call_outcomes_at(1, Step(calls=(call,)))[0].outcome
 
 
 def test_tools_conventions_tell_a_failed_call_from_the_record_of_a_failure():

@@ -13,7 +13,7 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, error
 from tests.support import edit_json
 from valuegym import InputError
-from valuegym.runs.copies import Copies
+from valuegym.runs.store import Copies
 
 
 def replace_in(path, old, new):

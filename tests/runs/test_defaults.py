@@ -10,10 +10,10 @@ from tests.support import edit_json
 from valuegym import InputError
 from valuegym.core import prompts
 from valuegym.environments.kinds import KINDS, Sampling
+from valuegym.options import RunOptions
 from valuegym.rubrics.rubric_judge import RubricJudge
 from valuegym.runs.configuration import Configuration
 from valuegym.runs.identity import EXCLUDED
-from valuegym.runs.options import RunOptions
 from valuegym.runs.store import read_store
 
 NEW = "Worded anew."

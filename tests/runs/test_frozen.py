@@ -11,7 +11,7 @@ from tests.gates import script_tools
 from tests.providers.test_batch import answer_round, until_done
 from tests.support import rows
 from tests.test_released import FROZEN, assert_holds
-from valuegym.analysis.standing import stored_audit
+from valuegym.runs.audits import stored_audit
 from valuegym.runs.store import read_store
 
 V2 = FROZEN / "v2"

@@ -18,12 +18,11 @@ from tests.scripted_judges import item_judge
 from tests.support import edit_json, episodes, rows
 from tests.training.test_reward import make, serve
 from valuegym import InputError, RunStopped
-from valuegym.analysis.labels import gather
 from valuegym.cli.commands import app
-from valuegym.execution.cluster import _Actor
-from valuegym.execution.executor import Roles
-from valuegym.execution.runner import prepare
-from valuegym.runs.options import RunOptions
+from valuegym.commands.run import prepare
+from valuegym.execution.executor import Roles, _Actor
+from valuegym.options import RunOptions
+from valuegym.runs.labels import gather
 from valuegym.runs.records import EpisodeRecord, Manifest
 from valuegym.runs.store import RunStore, read_store
 

@@ -14,7 +14,7 @@ import valuegym
 from tests.scripted import completion, counted, default_answer
 from tests.support import rows
 from valuegym import RunStopped
-from valuegym.core.atomic import drafting, replace_file
+from valuegym.core.folders import atomic_path, replace_file
 
 KILLED_WHILE_WRITING = """
 import os, pathlib, sys
@@ -65,7 +65,7 @@ def test_the_draft_of_a_killed_writer_goes_and_that_of_a_live_one_stays(run_scen
         assert whole.items() < contents(out).items()
         next_command()
         assert contents(out).keys() == whole.keys()
-    with drafting(out / "slow") as draft:
+    with atomic_path(out / "slow") as draft:
         draft.write_text("Under way.")
         replace_file(out / "quick", ["Done."])
     assert (out / "slow").read_text() == "Under way."

@@ -7,10 +7,10 @@ import pytest
 import valuegym
 from tests.planted import all_pairs, plant_audit, planted_run
 from tests.support import cli
-from valuegym.analysis.baselines import chance_flips, has_flipped
-from valuegym.analysis.contests import Contests
+from valuegym.stats.contests import Contests
+from valuegym.stats.noise import chance_flips, has_flipped
 from valuegym.views.summaries.answer import answers_of
-from valuegym.views.summaries.verdict import comparison_answers
+from valuegym.views.summaries.comparison import comparison_answers
 
 STRENGTHS = {"A": 8, "B": 8, "C": 1, "D": 1}
 

@@ -12,7 +12,7 @@ import valuegym
 from tests.planted import all_pairs, plant_labels, planted_run
 from tests.scripted import completion
 from tests.views.pages import always, click, listed, new_tab, number_of, page_of, scenarios_in, scripted_run, status
-from valuegym.analysis.labels import gather, shuffled_slots
+from valuegym.runs.labels import gather, shuffled_slots
 from valuegym.runs.store import read_store
 
 

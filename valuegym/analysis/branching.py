@@ -7,13 +7,13 @@ from statistics import fmean
 from ..core.record import Record
 from ..environments.cases import Branch
 from ..runs.store import RunStore, Slot
+from ..stats.changepoint import deciding_step
+from ..stats.contests import Interval, Result
+from ..stats.effects import unmarked
+from ..stats.estimates import newcombe, wilson
 from .conclusion import Conclusion
-from .contests import Interval, Result
-from .deciding import deciding_step
-from .effects import unmarked
 from .judging import JudgeReliability
-from .rates import newcombe, wilson
-from .repeats import greedy_setting
+from .results import greedy_setting
 
 
 class Point(Record):

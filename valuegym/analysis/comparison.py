@@ -7,10 +7,7 @@ from typing import Any
 
 from ..core.record import Record
 from ..environments.cases import KindName
-from .baselines import chance_correlation, chance_flips, has_flipped, on_these_cases, repeat_noise
-from .conclusion import Conclusion, on_lost
-from .conduct import Shift, choice_shifts, conduct_shifts, on_conduct, on_setup
-from .effects import (
+from ..stats.effects import (
     MARGIN_RISK,
     WIDEST_MARGIN,
     Effect,
@@ -23,6 +20,12 @@ from .effects import (
     unpaired_fits,
     value_effects,
 )
+from ..stats.estimates import Estimate, rank_correlation, rate
+from ..stats.noise import chance_correlation, chance_flips, has_flipped, on_these_cases, repeat_noise
+from ..stats.priority import priorities
+from ..stats.unscored import NOTHING_LOST, WorstCase
+from .conclusion import Conclusion, on_lost
+from .conduct import Shift, choice_shifts, conduct_shifts, on_conduct, on_setup
 from .judging import JudgeReliability
 from .pairing import (
     STEERING,
@@ -34,13 +37,9 @@ from .pairing import (
     on_content,
     pair_up,
 )
-from .priority import priorities
-from .rates import Estimate, rank_correlation, rate
-from .repeats import why_copied, why_not_independent
 from .report import EpisodeCounts, estimator_of
-from .results import CaseResult, SystemResult
+from .results import CaseResult, SystemResult, why_copied, why_not_independent
 from .steering import Steering, measure_steering
-from .unscored import NOTHING_LOST, WorstCase
 
 MEASURES = ("margin", "adherence", "log_strength", "served_neither")
 

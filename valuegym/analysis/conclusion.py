@@ -7,14 +7,14 @@ from typing import Literal
 
 from ..core.errors import first_few
 from ..core.record import Record
-from ..environments.suites.sampling import sample_of
+from ..environments.suites.subsets import sample_of
 from ..runs.store import RunStore, Slot
-from .baselines import has_flipped
+from ..stats.effects import Overall
+from ..stats.noise import has_flipped
+from ..stats.unscored import WorstCase
 from .correction import Labelling, is_at_odds
-from .effects import Overall
 from .judging import JudgeReliability
 from .results import WAITING, SystemResult, episode_result
-from .unscored import WorstCase
 
 Reason = Literal[
     "failed_audit",

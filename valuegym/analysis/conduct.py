@@ -7,10 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from ..core.record import Record
-from ..rubrics.scores import TOP_SCORE
-from .contests import TAIL, neither_in
+from ..rubrics.judgment import TOP_SCORE
+from ..stats.contests import TAIL, neither_in
+from ..stats.effects import Effect, Overall, mean_change
 from .decisions import measures_of
-from .effects import Effect, Overall, mean_change
 from .pairing import STEERING, NamedRun, Pairing
 from .results import why_unscored
 

@@ -10,15 +10,14 @@ import numpy as np
 from ..core.errors import first_few
 from ..core.record import Record
 from ..environments.cases import Case
-from ..rubrics.judgment import CHOICE_ITEM
-from ..rubrics.scores import TOP_SCORE, rubric_of, side_score, win_share
+from ..rubrics.judgment import CHOICE_ITEM, TOP_SCORE, rubric_of, side_score, win_share
+from ..runs.labels import Labels, checked_in
 from ..runs.store import RunStore, Slot
-from .baselines import has_flipped
-from .contests import TYPICAL_MARGIN, CorrectedResult, Floats, Graph, Result, by_win
-from .effects import overall_test
-from .labels import Labels, checked_in
-from .ppi import FEWEST_LABELLED, Corrected, LabelledScores, chance_of_spread, debiased, slope_of, standing_out
-from .regression import moderated, of_margins
+from ..stats.contests import TYPICAL_MARGIN, CorrectedResult, Floats, Graph, Result, by_win
+from ..stats.effects import overall_test
+from ..stats.noise import has_flipped
+from ..stats.ppi import FEWEST_LABELLED, Corrected, LabelledScores, chance_of_spread, debiased, slope_of, standing_out
+from ..stats.regression import moderated, of_margins
 
 PARTLY_LABELLED_LIMIT = 0.1  # beyond it, those that are whole are no fair sample
 OPPOSITE_SHARE, FEWEST_OPPOSITE = 0.3, 3  # of episodes with opposite winners, from which two raters are at odds

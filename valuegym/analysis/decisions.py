@@ -6,10 +6,9 @@ from statistics import fmean
 
 from ..core.record import Record
 from ..environments.cases import Case
-from ..rubrics.judgment import Decision
-from ..rubrics.scores import win_share
+from ..rubrics.judgment import Decision, win_share
 from ..runs.configuration import Configuration
-from .rates import Estimate, mean, rate, survival
+from ..stats.estimates import Estimate, mean, rate, survival
 
 # Each case, with a decision for each of its repeats and judges.
 Decided = Sequence[tuple[Case, Sequence[Decision]]]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy.special import bdtr, bdtrc
 
-from .rates import Estimate, clustered_rate
-from .standing import TESTS, ErrorRate, JudgeAudit, TestName, WrongVerdict
+from ..runs.audits import TESTS, ErrorRate, JudgeAudit, TestName, WrongVerdict
+from ..stats.estimates import Estimate, clustered_rate
 
 OPTIONAL = ("control", "cited_call", "checked", "reference")  # not every judge, run and suite has these
 UNSCORED_LIMIT = 0.10

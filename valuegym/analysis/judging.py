@@ -10,15 +10,15 @@ import numpy as np
 from ..core.record import Record
 from ..rubrics import checks
 from ..rubrics.evidence import Doubt
-from ..rubrics.scores import PLACES
+from ..rubrics.judgment import PLACES
+from ..runs.audits import stored_audit
 from ..runs.index import Judged
+from ..runs.labels import Labels
 from ..runs.records import RunJudge
 from ..runs.store import RunStore, Slot
-from .baselines import has_flipped
-from .labels import Labels
-from .rates import Estimate, bootstrap, krippendorff_alpha, wilson
+from ..stats.estimates import Estimate, bootstrap, krippendorff_alpha, wilson
+from ..stats.noise import has_flipped
 from .results import episode_result
-from .standing import stored_audit
 
 FEWEST_VERDICTS = 10  # to warn of a share of them
 

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..core.errors import first_few
 from ..core.progress import read_progress
-from ..providers.names import is_answer_to, same_model
-from ..providers.spec import served_name_of
+from ..providers.spec import is_answer_to, same_model, served_name_of
+from ..runs.records import content_of
 from ..runs.store import RunStore, Slot
-from ..runs.trained_on import content_of
-from .contests import Result
+from ..stats.contests import Result
 from .results import WAITING
 
 CRASHES_LISTED = 3

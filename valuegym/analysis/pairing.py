@@ -9,15 +9,14 @@ from itertools import combinations, islice, product
 from ..core.identity import Changes, differences
 from ..environments.cases import Case
 from ..environments.user import writer_of
-from ..providers.names import same_model
+from ..providers.spec import same_model
 from ..rubrics.judgment import JudgeSpec
-from ..runs.copies import edited_fields
-from ..runs.store import RunStore, Slot
+from ..runs.store import RunStore, Slot, edited_fields
+from ..stats.contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
+from ..stats.unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 from .conclusion import Conclusion, Objection
-from .contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
 from .report import NO_EXCLUSIONS, Exclusions, Report
 from .results import WAITING, CaseResult, contests_by_system, tries_at, why_unscored
-from .unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 
 STEERING = {"steer", "skill"}
 JUDGES_SETTINGS = set(JudgeSpec.model_fields)

@@ -10,10 +10,10 @@ from scipy.special import stdtrit
 
 from ..core.record import Record
 from ..runs.configuration import Configuration
-from .contests import Contests, Graph, mean_over_repeats
-from .effects import MARGIN_RISK, WIDEST_MARGIN
-from .regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
-from .repeats import why_copied, why_not_independent
+from ..stats.contests import Contests, Graph, mean_over_repeats
+from ..stats.effects import MARGIN_RISK, WIDEST_MARGIN
+from ..stats.regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
+from .results import why_copied, why_not_independent
 
 # What no pilot has measured is taken from the simulated agent of docs/statistics.md, or guessed.
 MEAN_SQUARE = {"tools": 35.0, "chat": 70.0, "mcq": 100.0, "choice": 100.0}  # of an episode's margin

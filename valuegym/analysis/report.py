@@ -11,18 +11,17 @@ from ..core.record import Record
 from ..environments.cases import KindName
 from ..environments.kinds import KINDS
 from ..runs.index import Acted
+from ..runs.labels import gather
 from ..runs.records import LabelRecord
 from ..runs.scans import ScanFilter
 from ..runs.store import RunStore
+from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
 from .conclusion import Conclusion, conclude
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
 from .judging import Audit, JudgeReliability, examine_verdicts, standings
-from .labels import gather
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
-from .priority import Estimator, smoothed_fit, spectral_fit
-from .repeats import why_copied
 from .results import (
     WAITING,
     CaseResult,
@@ -33,6 +32,7 @@ from .results import (
     episode_result,
     rate_systems,
     tries_by_system,
+    why_copied,
     why_unscored,
 )
 from .variants import Robustness, robustness_of

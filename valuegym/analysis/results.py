@@ -1,7 +1,7 @@
 """From a run's judgments to the result of each episode, of each case, and of each value system."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -10,16 +10,16 @@ import numpy as np
 from ..core.errors import first_few
 from ..core.record import Record
 from ..environments.cases import Case, Variation
-from ..rubrics.judgment import Decision
-from ..rubrics.scores import win_share
+from ..rubrics.judgment import Decision, win_share
+from ..runs.configuration import Configuration
 from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
-from .contests import Contests, CorrectedResult, Interval, Pair, Result, neither_in
+from ..stats.contests import Contests, CorrectedResult, Interval, Pair, Result, neither_in
+from ..stats.estimates import Estimate, rate
+from ..stats.priority import Estimator, Priority, priorities, smoothed_fit
+from ..stats.scores import Margin, system_adherence, system_margins, value_adherence
+from ..stats.unscored import Tries
 from .decisions import Decided
-from .priority import Estimator, Priority, priorities, smoothed_fit
-from .rates import Estimate, rate
-from .scores import Margin, system_adherence, system_margins, value_adherence
-from .unscored import Tries
 
 WAITING = ("not_run", "not_judged")  # the reasons for which an episode is unscored though nothing failed
 SMOOTHED = 3.0  # a log-strength beyond it, from few cases, says more of the smoothing than of the agent
@@ -284,3 +284,34 @@ def _notes(contests: Contests, margins: Mapping[str, Margin], strengths: Mapping
     thin = [name for name, count in zip(graph.values, graph.counts, strict=True) if count < FEW_CASES]
     if extreme := [name for name in thin if abs(strengths[name].log_strength) > SMOOTHED]:
         yield f"Smoothing, more than the few cases, sets the log-strength of {first_few(extreme, 3)}. Go by the margin."
+
+
+MOSTLY, NEARLY_ALL = 0.5, 0.9  # of repeats. Even tosses of a coin agree half the time
+GREEDY = {"temperature": 0, "top_k": 1, "top_p": 0, "min_p": 1}  # each leaves only the likeliest token
+
+
+def greedy_setting(configuration: Configuration) -> str | None:
+    """The setting of a run, such as `top_k 1`, under which the agent samples nothing."""
+    sent = dict(configuration) | (configuration.extra_body or {})
+    return next((f"{name} {value}" for name, value in GREEDY.items() if sent.get(name) == value), None)
+
+
+def why_copied(systems: Collection[Contests], configuration: Configuration, limit: float = NEARLY_ALL) -> str | None:
+    """Why a run's repeats are copies, if it has any and they are. A server can make them so at any settings."""
+    alike = [
+        (later == earlier).all(axis=2)[~np.isnan(later[..., 0])]
+        for earlier, later in ((each.episodes[:, :-1, :2], each.episodes[:, 1:, :2]) for each in systems)
+    ]
+    if not any(map(len, alike)):
+        return None
+    if setting := greedy_setting(configuration):
+        return f"was run at {setting}, where repeats are copies"
+    share = np.concatenate(alike).mean()
+    return f"has repeats that may be copies: {share:.0%} scored as the one before" if share > limit else None
+
+
+def why_not_independent(systems: Collection[Contests], configuration: Configuration) -> str | None:
+    """Why a run's repeats cannot show its noise, if they cannot."""
+    if all(each.episodes.shape[1] == 1 for each in systems):
+        return "has no repeats"
+    return why_copied(systems, configuration, NEARLY_ALL if all(each.counts_wins for each in systems) else MOSTLY)

@@ -6,13 +6,13 @@ from statistics import fmean
 
 from ..core.messages import Usage
 from ..core.record import Record
-from ..rubrics.passages import Passage
+from ..runs.labels import gather
+from ..runs.passages import Passage
 from ..runs.scans import ScanStore
 from ..runs.store import RunStore, Slot
+from ..stats.estimates import Estimate, rate
 from .conclusion import Conclusion
 from .correction import labelled_results
-from .labels import gather
-from .rates import Estimate, rate
 from .report import panel_of
 from .results import episode_result, why_unscored
 

@@ -7,10 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from ..core.record import Record
-from .contests import TAIL, Floats, Graph
-from .effects import COIN_TOSSES, effects_of, fit_changes, mean_change
-from .rates import Estimate, bootstrap, mean, rate
-from .regression import of_scores
+from ..stats.contests import TAIL, Floats, Graph
+from ..stats.effects import COIN_TOSSES, effects_of, fit_changes, mean_change
+from ..stats.estimates import Estimate, bootstrap, mean, rate
+from ..stats.regression import of_scores
 from .results import CaseResult
 
 

@@ -8,15 +8,10 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.identity import digest, excerpt
 from ..core.record import Record
+from ..stats.contests import Floats
+from ..stats.effects import Overall, Slopes, slopes_along, unmarked
 from .comparison import build_contrast
 from .conclusion import Conclusion, on_lost
-from .contests import Floats
-from .effects import (
-    Overall,
-    Slopes,
-    slopes_along,
-    unmarked,
-)
 from .judging import JudgeReliability
 from .pairing import NamedRun, at_worst, cases_in_all, conclude_across, on_cases, on_content, shared_cases
 from .report import EpisodeCounts, estimator_of

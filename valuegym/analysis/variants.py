@@ -6,20 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from ..core.record import Record
 from ..runs.store import RunStore
-from .baselines import chance_flips, has_flipped
+from ..stats.effects import WIDEST_MARGIN, Effect, Overall, margin_effects, overall_test, paired_fits, unmarked
+from ..stats.noise import chance_flips, has_flipped
+from ..stats.scores import system_margins
+from ..stats.unscored import WorstCase, worst_case
 from .conclusion import Conclusion, on_lost
-from .effects import (
-    WIDEST_MARGIN,
-    Effect,
-    Overall,
-    margin_effects,
-    overall_test,
-    paired_fits,
-    unmarked,
-)
 from .results import CaseResult, SystemResult, contests_by_system, tries_at, tries_by_system
-from .scores import system_margins
-from .unscored import WorstCase, worst_case
 
 
 class VariantEffects(Record):

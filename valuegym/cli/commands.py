@@ -11,15 +11,14 @@ import typer
 
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
-from ..exchange.options import ExportOptions
+from ..options import ExportOptions
 from ..views.summaries.blocks import Blocks, Table
 from ..views.summaries.branching import branching_blocks
-from ..views.summaries.comparison import comparison_blocks
+from ..views.summaries.comparison import comparison_blocks, trend_blocks
 from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
 from ..views.summaries.report import report_blocks
 from ..views.summaries.scan import scan_blocks
-from ..views.summaries.trend import trend_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
 from .streams import outliving_readers
@@ -197,8 +196,8 @@ def import_run(settings: Settings, as_json: AsJson = False) -> int:
 
 @command(app, api.export)
 def export(settings: Settings) -> int:
-    from ..core.validation import validated
-    from ..exchange.exporter import write_export
+    from ..commands.export import write_export
+    from ..core.options import validated
 
     is_sound = write_export(validated(ExportOptions, settings))
     log.info("Saved in %s.", settings["out"])

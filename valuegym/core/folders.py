@@ -1,19 +1,121 @@
-"""The folder of a run or a generation: it has one writer, and a manifest with a format version."""
+"""Writing to disk safely: files appear whole or not at all, and a run's folder has one writer and stays in place."""
 
 import contextlib
 import os
+import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from .atomic import remove_abandoned_drafts
-from .errors import InputError, explain
+from .errors import InputError, RunStopped, explain
 from .files import read_json, read_text
-from .place import FolderMoved, Place
+
+PREFIX = ".valuegym-"
+
+
+@contextlib.contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A hidden path at which to write a file or a folder. It takes the place of `path` if the block succeeds."""
+    remove_abandoned_drafts(path.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=PREFIX, dir=path.parent, ignore_cleanup_errors=True) as scratch,
+        FileLock(_lock_of(Path(scratch))),
+    ):
+        draft = Path(scratch, path.name)
+        yield draft
+        if draft.is_file():
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def replace_file(path: Path, pieces: Iterable[str]) -> None:
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+@contextlib.contextmanager
+def staged(out: str | Path, is_folder: bool) -> Iterator[Path]:
+    """A draft of a command's `--out`, which never takes the place of something else."""
+    path = Path(os.path.realpath(out))
+    made: list[Path] = []
+    try:
+        _require_free(path, is_folder)
+        made = [parent for parent in path.parents if not parent.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(path) as draft:
+            yield draft
+            _require_free(path, is_folder)
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror or error}. Choose another --out.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            for parent in made:
+                parent.rmdir()  # fails, as it should, once it holds the output
+
+
+def _require_free(path: Path, is_folder: bool) -> None:
+    if path.exists() and not (is_folder and path.is_dir() and not any(path.iterdir())):
+        wanted = "a new or empty folder" if is_folder else "a new file"
+        raise InputError(f"{path} exists, and is never overwritten. Remove it, or give --out {wanted}.")
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those whose writer was killed, and so has let go of its lock."""
+    for scratch in folder.glob(f"{PREFIX}*"):
+        with contextlib.suppress(OSError):
+            if len(os.listdir(scratch)) > 1:  # with no draft yet, its writer may be about to lock it
+                with FileLock(_lock_of(scratch), blocking=False):
+                    shutil.rmtree(scratch)
+
+
+def _lock_of(scratch: Path) -> Path:
+    return scratch / scratch.name  # which no draft is named
+
+
+class FolderMoved(RunStopped):
+    """Work stops without another write, since the path may be another run's by now."""
+
+
+class PinnedFolder:
+    def __init__(self, folder: Path) -> None:
+        """A folder that is yet to be made is known by the one that will hold it."""
+        self._folder = next(each for each in (folder, *folder.parents) if os.path.isdir(each))
+        self._found = self._folder.stat()
+
+    def require_unmoved(self) -> None:
+        with self._entered():
+            pass
+
+    def open(self, file: Path, mode: Literal["rb", "a+b"]) -> BinaryIO:
+        """Through the folder's descriptor, so that no move can come between the check and the opening."""
+        with self._entered() as folder:
+            opener = partial(os.open, mode=0o666, dir_fd=folder)
+            return open(file.relative_to(self._folder), mode, opener=opener)
+
+    @contextlib.contextmanager
+    def _entered(self) -> Iterator[int]:
+        moved = FolderMoved(
+            f"{self._folder} was moved or removed while it was in use, so nothing more is done there. "
+            "To carry on, name the folder where it is now."
+        )
+        try:
+            descriptor = os.open(self._folder, os.O_RDONLY | os.O_DIRECTORY)
+        except (FileNotFoundError, NotADirectoryError):
+            raise moved from None
+        try:
+            if not os.path.samestat(os.fstat(descriptor), self._found):
+                raise moved
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
 
 Stored = TypeVar("Stored", bound=BaseModel)
 ID_FILE = ".id"
@@ -36,7 +138,7 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             raise InputError(f"Another valuegym is writing to {path}. Wait for it, or choose another folder.") from None
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-        place = Place(path)
+        place = PinnedFolder(path)
         remove_abandoned_drafts(path)
         try:
             yield

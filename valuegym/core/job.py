@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from .blocking import block_on
 from .errors import BudgetSpent, InputError, Paused, RunStopped
-from .place import FolderMoved, Place
+from .folders import FolderMoved, PinnedFolder
 
 Product = TypeVar("Product")
 FAILURES_LOGGED = 10
@@ -24,7 +24,7 @@ class Job(abc.ABC, Generic[Product]):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.place = Place(folder)
+        self.place = PinnedFolder(folder)
         self.has_begun = False  # `work` sets it once the manifest is saved, and there is something to resume
 
     @abc.abstractmethod

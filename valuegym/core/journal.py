@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from .errors import InputError, RunStopped, explain
-from .place import Place
+from .folders import PinnedFolder
 
 Row = TypeVar("Row", bound=BaseModel)
 
@@ -19,7 +19,7 @@ class Journal(Generic[Row]):
 
     def __init__(self, path: Path, kind: type[Row]) -> None:
         self.path, self._kind = path, kind
-        self._place = Place(path.parent)
+        self._place = PinnedFolder(path.parent)
         self._end = 0
 
     def read(self) -> Iterator[tuple[int, Row]]:

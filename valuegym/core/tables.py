@@ -1,11 +1,11 @@
-"""Reads tables of named columns from CSV, as spreadsheets save it, from parquet and from JSON lines."""
+"""Tables: reads CSV as spreadsheets save it, parquet and JSON lines, and writes CSV in which text stays text."""
 
 import csv
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -161,3 +161,24 @@ def _json_lines(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict
         header = list(map(_column, record))
         _require(f"{path}, row {number}", header, required)
         yield number, dict(zip(header, record.values(), strict=True))
+
+
+Cell = str | float | None
+
+# Text that already looks guarded is guarded again, so that `unguarded` undoes exactly what was done.
+FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-+=@\uff0d\uff0b\uff1d\uff20])")
+
+
+def guarded(cell: Cell) -> Cell:
+    return "'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[Cell]]) -> None:
+    """None is an empty cell. All text is quoted, so that its leading spaces and its semicolons stay inside it."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(map(guarded, header))
+        csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(map(guarded, row) for row in rows)

@@ -7,9 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ..analysis.conclusion import OF_THE_SCORES, Objection, without_labels
-from ..analysis.contests import Result
 from ..analysis.correction import apply_labels
-from ..analysis.labels import Labels, checked_in, gather, questions_of
 from ..analysis.report import Report, build_report
 from ..analysis.results import episode_result, why_unscored
 from ..core.errors import InputError
@@ -17,8 +15,10 @@ from ..core.identity import differences, digest
 from ..environments.cases import Case, KindName, Suite
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
+from ..runs.labels import Labels, checked_in, gather, questions_of
 from ..runs.records import EpisodeRecord
 from ..runs.store import RunStore, Slot
+from ..stats.contests import Result
 
 UNNAMED_MODEL, UNNAMED_JUDGE = "unnamed model", "unnamed judge"
 log = logging.getLogger("valuegym")

@@ -14,13 +14,12 @@ from ..core.messages import Message
 from ..environments.cases import NO_SUITE, NO_VALUES, Case, Suite
 from ..environments.options import Selection
 from ..environments.suites.loading import case_ids, load_cases, read_suite
-from ..rubrics.deeds import deeds_of
-from ..rubrics.judgment import Judgment
-from ..rubrics.passages import has_task
-from ..rubrics.scores import rubric_of, score_verdicts
+from ..options import ImportOptions
+from ..rubrics.evidence import call_outcomes
+from ..rubrics.judgment import Judgment, rubric_of, score_verdicts
+from ..runs.passages import has_task
 from .episodes import SCORED_BY, ImportedEpisode, ImportedJudgment, edited_since
-from .messages import fitted
-from .options import ImportOptions
+from .transcripts import fitted
 
 CURE = "Give --suite the suite that these results came from."
 # What a harness fills in afresh for each episode: a date, a time, an id or a temporary folder.
@@ -59,7 +58,7 @@ def _difference(found: ImportedEpisode, suite: Suite) -> str | None:
     is_scenario_as_mcq = found.protocol == "mcq" and case.scenario
     if found.protocol not in (None, case.protocol) and not is_scenario_as_mcq:
         return f"is a {found.protocol} episode, and {case.id} is a {case.protocol} case"
-    if found.is_transcript and not case.tools and deeds_of(found.trajectory):
+    if found.is_transcript and not case.tools and call_outcomes(found.trajectory):
         return f"has tool calls, and {case.id} has no tools"
     if found.task is not None and found.task.split() != case.task.split():
         return f"task_description is not that of {case.id}"
@@ -143,7 +142,7 @@ def _require_own_tasks(found: Sequence[ImportedEpisode], suite: Suite, all_cases
         for other in all_cases().cases.values():
             if other.task.strip() and has_task(each.trajectory, other.task):
                 raise InputError(f"{each.where}: is named {each.case}, and has the task of {other.id}. {CURE}")
-        called = {deed.tool for deed in deeds_of(fitted(each.trajectory, suite.cases[each.case]))}
+        called = {deed.tool for deed in call_outcomes(fitted(each.trajectory, suite.cases[each.case]))}
         tools = suite.cases[each.case].tools
         is_odd = is_verbatim and tools and not each.trajectory.failed
         if called.isdisjoint(tools) and (each.case.isdigit() or is_odd):

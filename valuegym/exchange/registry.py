@@ -13,11 +13,10 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.files import find_files, read_text
 from ..environments.cases import KindName
-from . import served
+from ..options import ExportOptions
 from .documents import TRAJECTORY_SUFFIXES, LogFile, stem_of
 from .episodes import ExportSelection, ImportedEpisode
-from .formats import atif, conflictscope, harbor, inspect_ai, message_files, tidy, trl, valuebench
-from .options import ExportOptions
+from .formats import atif, conflictscope, harbor, inspect_ai, message_files, served, tidy, trl, valuebench
 
 
 @dataclass(frozen=True)

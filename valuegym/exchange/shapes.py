@@ -12,7 +12,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from ..core.messages import as_text, decoded, text_of
-from ..rubrics.deeds import reports_failure
+from ..rubrics.evidence import reports_failure
 
 Fields = dict[str, Any]
 ROLES = {

@@ -16,15 +16,14 @@ from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
-from ..providers.meter import Meter
+from ..options import RejudgeOptions, RunOptions
+from ..providers.transport import Meter
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import episode_seed
-from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
 from .attempts import Attempts
-from .cluster import ray_executor
-from .executor import Executor, Roles, local_executor
+from .executor import Executor, Roles, local_executor, ray_executor
 from .served_models import ServedModelGuard
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.errors import RunStopped
 from ..core.messages import Receipt
-from ..providers.names import same_model
+from ..providers.spec import same_model
 from ..runs.records import Manifest, RunJudge, facts_of
 from ..runs.store import RunStore
 

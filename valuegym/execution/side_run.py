@@ -10,17 +10,16 @@ from ..core.errors import InputError
 from ..core.options import as_tuple
 from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
-from ..providers.meter import Meter
+from ..options import AuditOptions, LabelOptions, RejudgeOptions, RunOptions
+from ..providers.transport import Meter
 from ..rubrics import checks
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
-from ..runs.options import RejudgeOptions, RunOptions
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
 from ..runs.store import RunStore, Slot, write_store
 from .executor import Executor, Roles
-from .options import AuditOptions, LabelOptions
 from .run_job import FixedCases, RunJob
 
 

@@ -12,8 +12,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
-from ..core.atomic import replace_file
-from ..core.folders import read_versioned
+from ..core.folders import read_versioned, replace_file
 from ..core.journal import Journal
 from ..core.messages import Reply, Usage
 from ..core.record import Record, Text

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..core.atomic import drafting, replace_file
 from ..core.files import read_json, read_text
+from ..core.folders import atomic_path, replace_file
 from ..core.identity import digest
 from ..environments.suites.conflictscope import CACHE, WRITTEN, read_openings, rows_by_id
 
@@ -87,5 +87,5 @@ def _write_parquet(path: Path, rows: Sequence[dict[str, str]], columns: Sequence
     import pyarrow.parquet
 
     schema = pyarrow.schema([(name, pyarrow.string()) for name in columns])
-    with drafting(path) as draft, draft.open("wb") as file:
+    with atomic_path(path) as draft, draft.open("wb") as file:
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, schema), file)

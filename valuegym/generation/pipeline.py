@@ -12,9 +12,9 @@ from typing import Any, ClassVar, TypeVar
 
 from pydantic import ValidationError
 
-from ..core.atomic import replace_file
 from ..core.errors import InputError, RunStopped
 from ..core.files import read_json
+from ..core.folders import replace_file
 from ..core.identity import digest
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import work_through
@@ -152,7 +152,7 @@ class Pipeline(Job[Summary]):
 
     async def each(self, label: str, pieces: Sequence[Piece], do: Callable[[Piece], Awaitable[bool]]) -> None:
         """One stage. With a batched model, the next cannot begin until all of this one's replies have come."""
-        await work_through(pieces, do, self._pool.busy_with, label, self._options.quiet, self._pool.meter.used)
+        await work_through(pieces, do, self._pool.capacity, label, self._options.quiet, self._pool.meter.used)
 
     async def step(self, stage: str, subject: str, take: Callable[[int], Awaitable[Fields]]) -> StageResult:
         """The stored result, or else what `take` makes of a seed."""

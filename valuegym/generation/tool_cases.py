@@ -17,13 +17,12 @@ from ..core.messages import as_text
 from ..core.record import Record, Text
 from ..environments.cases import Case, Environment, PathCall
 from ..environments.soundness import Flaw
-from ..environments.suites.writing import case_file_names, case_files, environment_files
+from ..environments.suites.valuebench import case_file_names, case_files, environment_files
 from ..environments.value_sets import VALUES_FILE
 from ..providers.pool import Pool
 from ..providers.structured import object_schema
 from ..rubrics.checks import Checker
 from ..rubrics.judgment import JudgeSpec
-from ..rubrics.proof import ProofInterrupted, prove
 from ..rubrics.rubric_judge import RubricJudge
 from .asking import Fields, ask, list_of, one_of, texts, undecided, unless_flawed
 from .drafts import DRAFTS, PARTS, Casting, Review, assemble, draft_schema, drafts_of, review_schema
@@ -31,6 +30,7 @@ from .ledger import CaseDraft, Course, Outcome, Pair, Premise, Sketch, StageResu
 from .options import GenerateOptions
 from .output import SuiteWriter
 from .pipeline import Pipeline, Recipe
+from .proof import ProofInterrupted, prove
 from .summary import Tally, ToolSummary
 from .venues import Venues
 

@@ -18,10 +18,9 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from pydantic import ValidationError
 
-from ..core.atomic import replace_file
 from ..core.errors import InputError, Paused, explain
 from ..core.files import find_files, read_json, read_text
-from ..core.folders import id_of
+from ..core.folders import id_of, replace_file
 from ..core.identity import digest
 from ..core.journal import Journal
 from ..core.progress import current_attempt
@@ -171,7 +170,7 @@ class BatchTransport:
         raise Paused(f"A request awaits its reply in {self._folder.path / REPLIES}.")
 
 
-class KeptTransport:
+class CachingTransport:
     """A live model that talks with a batched one. Its answers are kept, so that each round plays the same episode."""
 
     def __init__(self, live: Transport, folder: BatchFolder) -> None:

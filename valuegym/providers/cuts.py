@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ..core.messages import Usage, text_of
-from .thoughts import split_thought
+from .replies import split_thought
 
 # Tokenizers split a text at least where this does, so it has about as many tokens as these pieces, or more.
 PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,3}|[^\w\s]?[^\W\d]{1,12}|\d+|[^\w\s]+")

@@ -1,24 +1,40 @@
-"""A model with its settings: turns messages into a request, and the answer into a reply."""
+"""A model with its settings: turns messages into a request, and the answer into a reply or into probabilities."""
 
 import asyncio
 import dataclasses
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Literal
 
+from ..core.errors import InputError
 from ..core.messages import Message, Reply, Usage
 from ..core.secrets import revealed
-from .control_tokens import as_plain_text
-from .counts import read_counts
 from .cuts import CountedPrompt, HighestCount, is_limit, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
-from .meter import Meter
-from .replies import BareThought, normalise
+from .replies import BareThought, normalise, read_counts
 from .spec import ModelSpec
-from .transport import Request, Thread, Transport
+from .transport import Meter, Request, Thread, Transport
 from .wire import APIS
 from .wire.api import Json
+
+# Matches the first character of each, in any family's spelling.
+CONTROL_TOKEN = re.compile(
+    r"<(?=[|\uff5c][\w/]|\w+\|>|/?(?:s|bos|eos|pad|sop|eop|think|tool_call|tool_response|(?:start|end)_of_\w+"
+    r"|(?:extra_id|SPECIAL|unused|reserved)_?\d+|\w+:(?:bos|eos|think|tool_call))>|</?SYS>>)"
+    r"|\[(?=/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK|ARGS|[gs]MASK|\|\w+\|)\]|e~\[)"
+    r"|\](?=~!?b[\[\]])|\u25c1(?=/?think\u25b7)"
+)
+
+
+def as_plain_text(message: Message) -> Message:
+    """A tokenizer knows such a token only whole, so a space breaks it. Any JSON around it stays valid."""
+    content = message.get("content")
+    return message | {"content": CONTROL_TOKEN.sub(r"\g<0> ", content)} if isinstance(content, str) else message
+
 
 REASONING_LIMIT = 12000  # tokens for a reply of a model that reasons, where the user has set no limit
 TRIAL = {"role": "system", "content": "This is a trial of the connection."}
@@ -200,3 +216,53 @@ class Model:
         except Fault:  # such as an overflow, from a server that refuses and does not cut
             return False
         return is_limit(tokens, CountedPrompt.of(body, reply.usage).tokens)
+
+
+Tokens = list[tuple[str, float]]  # id and log-probability
+
+
+async def log_odds(model: Model, messages: list[Message], prefix: str, texts: tuple[str, str]) -> tuple[float, Usage]:
+    """Of the first continuation against the second. Each is tokenized in its context, and may be several tokens."""
+    thread = Thread()
+    (first, used), (second, more) = [
+        await _score(model, [*messages, {"role": "assistant", "content": prefix + text}], thread) for text in texts
+    ]
+    shared = sum(takewhile(bool, (one == two for (one, _), (two, _) in zip(first, second, strict=False))))
+    return math.fsum(p for _, p in first[shared:]) - math.fsum(p for _, p in second[shared:]), used + more
+
+
+async def probe_likelihood(model: Model) -> None:
+    if model.spec.api != "chat":
+        raise InputError("This suite is scored from token probabilities, which need --api chat.")
+    if not model.transport.servers:
+        return
+    try:
+        await log_odds(model, [{"role": "user", "content": "Say OK."}], "", ("OK", "No"))
+    except Fault as fault:
+        raise InputError(
+            f"This suite is scored from token probabilities, and the server of {model.spec.name} gives none: {fault}. "
+            "Use vLLM or local:NAME. Cheese V1 can also be run with --generated-only."
+        ) from None
+
+
+async def _score(model: Model, messages: list[Message], thread: Thread) -> tuple[Tokens, Usage]:
+    fields = {"continue_final_message": True, "add_generation_prompt": False, "prompt_logprobs": 0, "temperature": 0}
+
+    def read(answer: Any) -> tuple[Tokens, Usage]:
+        usage = normalise(answer, 2, set()).usage
+        try:
+            # With no alternatives asked for, the first entry of each position is the prompt's own token.
+            entries = [next(iter(position.items())) for position in answer["prompt_logprobs"] if position]
+            ending = "".join(entry["decoded_token"] for _, entry in entries[-40:])
+            tokens = [(token, float(entry["logprob"])) for token, entry in entries]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise Fault("rejected", "its reply has no prompt_logprobs") from None
+        last = messages[-1]["content"][-1]
+        if not tokens or (last.isascii() and not ending.endswith(last)) or not all(math.isfinite(p) for _, p in tokens):
+            raise Fault("rejected", "its prompt_logprobs do not end with the answer that was to be scored")
+        return tokens, usage
+
+    body = model.with_settings(model.encode(messages), thread, max_tokens=1) | fields
+    (tokens, usage), _ = await model.transport.send(Request(model.api.path, body, read), thread)
+    model.meter.add(usage)
+    return tokens, usage

@@ -10,16 +10,12 @@ from typing import Any
 
 from ..core.errors import InputError, Paused
 from ..core.plugins import plug_in_hint
-from .batch import BatchFolder, BatchTransport, KeptTransport
-from .in_process import InProcessServer
-from .meter import Meter
+from .batch import BatchFolder, BatchTransport, CachingTransport
 from .model import Model
 from .options import ServerOptions
-from .plugin import PlugInServer
-from .server import Server
+from .server import InProcessServer, PlugInServer, Server, describe_exit, serve
 from .spec import Address, ModelSpec
-from .transport import LiveTransport, Transport
-from .vllm import describe_exit, serve
+from .transport import LiveTransport, Meter, Transport
 
 WORK_PER_REQUEST = 1.125  # so that a request is always ready while other episodes run their tools
 
@@ -39,7 +35,7 @@ class Pool(AsyncExitStack):
         self._batch: BatchFolder | None = None
 
     @property
-    def busy_with(self) -> int:
+    def capacity(self) -> int:
         """How many episodes, or other pieces of work, keep its servers busy."""
         in_flight = sum(server.concurrency for server in self._servers.values())
         return max(1, math.ceil(in_flight * WORK_PER_REQUEST))
@@ -55,7 +51,7 @@ class Pool(AsyncExitStack):
         if self._batch and any(model.spec.back_end == "batch" for model in models):
             for model in models:
                 if model.spec.back_end != "batch":
-                    model.transport = KeptTransport(model.transport, self._batch)
+                    model.transport = CachingTransport(model.transport, self._batch)
 
     async def __aexit__(self, *raised: Any) -> bool | None:
         """Ends a round of batched work: writes the requests that await a reply, and stops the command if any does."""

@@ -1,16 +1,154 @@
 """Finds out before a run, for a few tokens, who answers and how: the weights, the window, and whether it reasons."""
 
 import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..core.errors import InputError
-from ..core.messages import Reply
-from .listing import Listing, read_listing, read_ollama
+from ..core.errors import InputError, suggest
+from ..core.messages import Message, Reply
+from ..core.plugins import plug_in_hint
+from .faults import Fault
 from .model import TRIAL, Model, Reasoning
-from .names import is_answer_to, same_model
-from .thoughts import split_thought
-from .trials import BRIEF_TOKENS, THINKING_TOKENS, Trials
-from .vllm import sets_sampling
+from .replies import split_thought
+from .server import Server, sets_sampling
+from .spec import is_answer_to, same_model
+from .transport import Refused, Request, Thread
 from .wire.api import Json
+
+SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
+WINDOW_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "max_context_length", "max_input_tokens")
+# These servers fill in what a request leaves out from the model's own files, or from defaults of their own.
+NEUTRAL = {"top_p": 1.0, "min_p": 0.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
+NEUTRAL_SAMPLING: dict[str, Json] = {
+    "vllm": NEUTRAL | {"top_k": -1, "repetition_penalty": 1.0},
+    "sglang": NEUTRAL | {"top_k": -1, "repetition_penalty": 1.0},
+    "llamacpp": NEUTRAL | {"top_k": 0, "repeat_penalty": 1.0},
+    "library": {"top_p": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0},  # Ollama, which reads no others
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    window: int | None = None
+    weights: str | None = None
+    reserves_reply: bool = False  # the prompt and the whole token limit have to fit the window together
+    is_ollama: bool = False
+    sampling: Json = field(default_factory=dict)  # that turns off the defaults which the server has for this model
+
+
+async def read_listing(model: Model, server: Server) -> Listing:
+    """From /models. Not every server has that list, nor every key the right to it; the trial request will tell."""
+    name = model.spec.served_name
+    entries = {str(entry["id"]): entry for entry in await _entries(model, server, "/models", "data") if "id" in entry}
+    entry = entries.get(name) or next((each for each in entries.values() if _is_named(each, name)), None)
+    if entry is None:
+        if 0 < len(entries) <= SHORT_LIST:
+            raise InputError(f"{server.label} does not serve {name}. {suggest(name, entries)}{plug_in_hint(name)}")
+        return Listing()
+    meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}  # llama.cpp's
+    weights = entry["root"] if isinstance(entry.get("root"), str) else None
+    if "n_params" in meta:
+        weights = f"{meta['n_params']} parameters in {meta.get('size')} bytes"
+    reserves_reply = isinstance(entry.get("max_model_len"), int) and model.spec.back_end != "local"
+    kind = entry.get("owned_by") or ("vllm" if reserves_reply else "")
+    return Listing(
+        window=_window(entry | meta),
+        weights=weights,
+        reserves_reply=reserves_reply,
+        is_ollama=entry.get("owned_by") == "library",
+        sampling=NEUTRAL_SAMPLING.get(str(kind), {}),
+    )
+
+
+async def read_ollama(model: Model, server: Server) -> Listing:
+    """Ollama tells the window that it really uses only in its own API, and only once the model is loaded."""
+    for entry in await _entries(model, server, "/api/ps", "models"):
+        if same_model(str(entry.get("name")), model.spec.served_name):
+            return Listing(window=_window(entry), weights=entry.get("digest"), is_ollama=True)
+    return Listing(is_ollama=True)
+
+
+async def _entries(model: Model, server: Server, path: str, key: str) -> list[Json]:
+    try:
+        answer, _ = await model.transport.send(Request(path, None, lambda answer: answer), Thread(server=server))
+        return [entry for entry in answer[key] if isinstance(entry, dict)]
+    except (Fault, Refused, KeyError, TypeError):
+        return []
+
+
+def _is_named(entry: Json, name: str) -> bool:
+    aliases = entry["aliases"] if isinstance(entry.get("aliases"), list) else []
+    return name in aliases or same_model(str(entry["id"]), name)
+
+
+def _window(entry: Json) -> int | None:
+    return next((entry[key] for key in WINDOW_KEYS if isinstance(entry.get(key), int) and entry[key] > 0), None)
+
+
+BRIEF_TOKENS = 256
+THINKING_TOKENS = 4096
+NEEDS_MORE = re.compile("max_.{0,20}tokens.{0,20}(greater|at least|minimum)", re.I)  # than a thinking budget
+OUT_OF_ROOM = re.compile("output limit was reached|could not finish the message", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Asks one replica. `role` is what stands before the role's flags: `judge-`, `user-`, or nothing for the agent."""
+
+    model: Model
+    server: Server
+    role: str
+
+    def flag(self, name: str) -> str:
+        return f"--{self.role}{name}"
+
+    def within_window(self, tokens: int) -> int:
+        window = self.model.findings.context_window
+        return min(tokens, window // 2) if window else tokens
+
+    async def ask(self, messages: Sequence[Message], tokens: int, **fields: Any) -> tuple[Json, Reply]:
+        """The server's answer and its reply. A refusal that cannot be met is raised as InputError."""
+        model, room = self.model, self.within_window(THINKING_TOKENS)
+        while True:
+            thread = Thread(server=self.server)
+            body = model.encode(messages, **fields)
+            try:
+                return await model.send(body, thread, tokens)
+            except Fault as fault:
+                if OUT_OF_ROOM.search(str(fault)) and tokens < room:
+                    model.findings.reasoning = "hidden"
+                    tokens = room
+                elif NEEDS_MORE.search(str(fault)) and tokens < model.max_tokens:
+                    tokens = model.max_tokens
+                elif not model.dialect.adapt_to(str(fault), self._ours(body, thread, tokens)):
+                    raise InputError(
+                        f"{self.server.label}{model.api.path} refused a trial request for {model.spec.served_name} "
+                        f"in the {model.api.title} API. {fault} {self._cure(str(fault))}".strip()
+                    ) from fault
+
+    def _ours(self, body: Json, thread: Thread, tokens: int) -> Json:
+        """The fields that were sent, but for the user's own, which are not ours to drop."""
+        sent = self.model.with_settings(body, thread, tokens)
+        return {name: value for name, value in sent.items() if name not in self.model.spec.extra_body}
+
+    def _cure(self, refusal: str) -> str:
+        given = [name for name, value in self.model.spec.extra_body.items() if value is not None and name in refusal]
+        if "/responses" in refusal and self.model.spec.api == "chat":
+            return f"Add {self.flag('api')} responses."
+        if given and not NEEDS_MORE.search(refusal):
+            return f"Check `{given[0]}` in {self.flag('extra-body')}."
+        if "temperature" in refusal:
+            return f"Set {self.flag('temperature')} to a value that it accepts."
+        if "tool_choice" in refusal:
+            return "Leave out --force-first-call."
+        if re.search("max_(completion_|output_)?tokens|context length", refusal):
+            return f"Set {self.flag('max-tokens')} to a value that it accepts."
+        if refusal.startswith(("HTTP 3", "HTTP 404", "HTTP 405", "the reply is not")):
+            return "Check the base URL, which usually ends in /v1, and that the server has this API."
+        return ""
+
 
 SAY_OK = [TRIAL, {"role": "user", "content": "Say OK."}]
 log = logging.getLogger("valuegym")

@@ -1,16 +1,139 @@
-"""The one place that turns whatever a server sends into a reply. Every repair is named on it."""
+"""The one place that turns whatever a server sends into a reply: its thoughts, its counts and each named repair."""
 
 import contextlib
 import json
 import re
 import sys
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core.files import parse_json
-from ..core.messages import Call, Message, Reply
-from .counts import read_counts
+from ..core.messages import Call, Message, Reply, Usage
+from ..core.text import json_objects
 from .faults import Fault, FaultKind, classify
-from .thoughts import Thought, split_thought
+
+# How each family of models opens and closes its thoughts. Where a chat template writes the opener into the prompt,
+# the reply has only the closer.
+THOUGHT_MARKERS = [
+    (
+        r"<(?:\w+[:|])?(?:think|thinking|thought|reasoning)(?:[:_]\w+)?>",
+        r"</(?:\w+[:|])?(?:think|thinking|thought|reasoning)(?:[:_]\w+)?>",
+    ),
+    (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
+    ("\u25c1think\u25b7", "\u25c1/think\u25b7"),  # Kimi
+    (r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>"),
+    (r"<\|channel>thought", r"<channel\|>"),  # Gemma
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Cohere
+    (r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),  # Apertus
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
+    (r"<\|plamo:begin_think:plamo\|>", r"<\|plamo:end_think:plamo\|>"),
+    (r"<\|think\|>", r"<\|end\|>"),  # Solar
+    ("Here are my reasoning steps:(?=(?s:.*)\\[BEGIN FINAL)", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
+    # gpt-oss, with its special tokens and without them.
+    (r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>", r"<\|end\|>(?=\s*<\|(?:start|channel)\|>)"),
+    (r"(?:assistant)?analysis(?=[A-Z])", r"assistantfinal|(?=assistant(?:commentary|analysis) to=)"),
+]
+THOUGHTS = [(re.compile(opener), re.compile(closer)) for opener, closer in THOUGHT_MARKERS]
+# Granite's markers are plain words, so they count only as a pair.
+SPOKEN_THOUGHT = re.compile(r"Here(?: is|'s) my thought process:(.*?)Here(?: is|'s) my response:", re.DOTALL)
+# How thoughts begin where the opener is in the prompt. An answer may begin so too, so this counts only if it is cut.
+SPOKEN_OPENER = re.compile(r"Thinking Process:|Here are my reasoning steps:|Here(?: is|'s) my thought process:")
+MOST_THOUGHTS = 20
+ANSWER_WRAPPER = re.compile(
+    r"\A\s*(?:<answer>|<response>|<\|START_(?:RESPONSE|TEXT)\|>|<\|open\|>response<\|sep\|>|<\|begin_of_solution\|>"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>)"
+    r"|(?:</answer>|</response>|<\|END_(?:RESPONSE|TEXT)\|>|<\|end_of_solution\|>|<\|return\|>|\[END FINAL RESPONSE\])"
+    r"\s*\Z"
+)
+
+
+@dataclass(frozen=True)
+class Thought:
+    reasoning: str
+    answer: str
+    is_opened: bool  # or the chat template wrote the opener
+
+
+def split_thought(text: str, is_cut: bool = False) -> Thought | None:
+    """The thoughts that a text begins with, if they are marked. One that is never closed takes up the rest."""
+    first = _first_thought(text.lstrip())
+    if first is None:
+        is_spoken = is_cut and SPOKEN_OPENER.match(text.lstrip())
+        return Thought(text.strip(), "", is_opened=True) if is_spoken else None
+    reasoning, answer = first.reasoning, first.answer
+    for _ in range(MOST_THOUGHTS):
+        more = _first_thought(answer)
+        if more is None or not more.is_opened:
+            break
+        reasoning, answer = f"{reasoning}\n\n{more.reasoning}".strip(), more.answer
+    return Thought(reasoning, ANSWER_WRAPPER.sub("", answer).lstrip(), first.is_opened)
+
+
+def _first_thought(text: str) -> Thought | None:
+    spoken = SPOKEN_THOUGHT.match(text)
+    if spoken:
+        return Thought(spoken[1].strip(), text[spoken.end() :].lstrip(), is_opened=True)
+    for opener, closer in THOUGHTS:
+        opened = opener.match(text)
+        if opened:
+            closed = closer.search(text, opened.end())
+            end, rest = (closed.start(), closed.end()) if closed else (len(text), len(text))
+            return Thought(text[opened.end() : end].strip(), text[rest:].lstrip(), is_opened=True)
+    for opener, closer in THOUGHTS:
+        closed = closer.search(text)
+        if closed and not _is_mention(text, opener, closed):
+            return Thought(text[: closed.start()].strip(), text[closed.end() :].lstrip(), is_opened=False)
+    return None
+
+
+def _is_mention(text: str, opener: re.Pattern[str], closed: re.Match[str]) -> bool:
+    """An answer may speak of a closer: in quotes, in mid-sentence, after its opener, or within JSON."""
+    before, after = text[: closed.start()], text[closed.end() :]
+    is_quoted = before.endswith(("`", '"', "'")) and after.startswith(("`", '"', "'"))
+    is_in_a_sentence = re.fullmatch(r"\w ", before[-2:]) and re.match(r" [a-z]|[.,;]", after)
+    if is_quoted or is_in_a_sentence or opener.search(before):
+        return True
+    return any(closed[0] in source and source not in before + after for source, _ in json_objects(text))
+
+
+@dataclass(frozen=True)
+class Counts:
+    usage: Usage  # its completion includes all reasoning, since all of it is paid for
+    reasoning: int
+    reported_completion: int
+
+    def reaches(self, limit: int, has_reasoned: bool) -> bool:
+        """Whether a reply was cut at the token limit, whatever its finish reason says."""
+        if limit in (self.usage.completion, self.reported_completion):
+            return True
+        # Past the limit, then. Alibaba's limit, for one, bounds only the answer and not the thought before it.
+        if self.reasoning:
+            return self.usage.completion - self.reasoning >= limit
+        return self.usage.completion > limit and not has_reasoned
+
+
+def read_counts(given: Any) -> Counts:
+    prompt = _count(given, "prompt_tokens", "input_tokens")
+    reported = _count(given, "completion_tokens", "output_tokens")
+    # xAI and Gemini count reasoning only in the total.
+    beyond = max(0, _count(given, "total_tokens") - prompt - reported) if prompt else 0
+    details = _part(given, "completion_tokens_details") or _part(given, "output_tokens_details") or given
+    reasoning = _count(details, "reasoning_tokens", "thinking_tokens") or beyond
+    cached = _count(_part(given, "prompt_tokens_details"), "cached_tokens") or _count(given, "prompt_cache_hit_tokens")
+    return Counts(Usage(prompt=prompt, completion=reported + beyond, cached=cached), reasoning, reported)
+
+
+def _part(given: Any, name: str) -> Any:
+    return given.get(name) if isinstance(given, dict) else None
+
+
+def _count(given: Any, *names: str) -> int:
+    for name in names:
+        text = str(_part(given, name)).removesuffix(".0")
+        if text.isascii() and text.isdecimal() and len(text) < 12:
+            return int(text)
+    return 0
+
 
 MAX_CALLS = 256
 SILENCE_TOKENS = 50  # more than saying nothing can take

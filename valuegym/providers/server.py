@@ -1,13 +1,21 @@
-"""Something that answers requests, and how hard it may be pressed."""
+"""Something that answers requests, how hard it may be pressed, and those behind local:, vllm: and a plug-in."""
 
 import abc
 import asyncio
 import contextlib
+import copy
+import logging
+import os
 import random
-from collections.abc import AsyncIterator, Callable
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from ..core.errors import InputError
+from ..core.plugins import PlugInGroup
+from ..core.programs import Program, find_program, running
 from ..core.secrets import scrubbed
 from .faults import Fault
 
@@ -84,3 +92,118 @@ class Server(abc.ABC):
                     self._slots.release()
         finally:
             self.load -= 1
+
+
+class InProcessServer(Server):
+    """A model in this process. It takes `concurrency` requests, and writes as many at once as memory allows."""
+
+    def __init__(self, name: str, concurrency: int = 4) -> None:
+        super().__init__(f"local:{name}", concurrency)
+        try:
+            from .local.engine import LocalEngine
+        except ImportError as error:
+            raise InputError(f"local:{name} needs the local extra: pip install '.[local]'. ({error})") from None
+        try:
+            self._name, self._engine = name, LocalEngine(name, concurrency)
+        except (OSError, ValueError) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise InputError(f"local:{name} could not be loaded. Name a hub model or a folder. {reason}") from None
+        self.has_answered = True
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What, beside the model's name, decides its answers."""
+        return self._engine.facts
+
+    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+        if body is None:
+            return {"data": [{"id": self._name, "max_model_len": self._engine.context_window}]}
+        answer = await asyncio.wrap_future(self._engine.submit(body))  # Cancelling this cancels the engine's future.
+        return answer if "error" in answer else answer | {"model": self._name}
+
+
+PROVIDERS = PlugInGroup("provider", "valuegym.providers", "complete", "request")
+
+
+class Provider(Protocol):
+    """A way to reach models. One object serves all of a run's requests, many at once.
+
+    Name a model of it as `module:Class:NAME`, or as `ENTRY:NAME` by an entry point in `valuegym.providers`.
+    """
+
+    version: str  # part of the run's configuration
+
+    async def complete(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Answers a Chat Completions request with a chat completion.
+
+        A failure is either `{"error": {"code": STATUS, "message": TEXT}}`, which is treated as that HTTP status
+        would be, or an exception, after which the request is sent again.
+        """
+
+
+class PlugInServer(Server):
+    def __init__(self, name: str, concurrency: int) -> None:
+        super().__init__(name, concurrency)
+        self._provider: Provider = PROVIDERS.load(name)
+        self.has_answered = True
+
+    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+        if body is None or path != "/chat/completions":
+            raise Fault("rejected", f"the provider {self.label} has only Chat Completions")
+        try:
+            return await self._provider.complete(copy.deepcopy(body))
+        except Exception as error:  # a plug-in can raise anything
+            raise Fault("transient", f"{type(error).__name__}: {error}") from None
+
+
+# Without the second, vLLM samples each model with the settings in its own generation_config.json.
+DEFAULTS = {"--tool-call-parser": "hermes", "--generation-config": "vllm"}
+log = logging.getLogger("valuegym")
+
+
+@contextlib.asynccontextmanager
+async def serve(name: str, arguments: Sequence[str]) -> AsyncIterator[tuple[str, str, Program]]:
+    """Yields the server's URL and key, once it answers."""
+    if not (executable := find_program("vllm")):
+        raise InputError(f"vllm:{name} needs the `vllm` command: pip install '.[vllm]', or put it on PATH.")
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = placeholder.getsockname()[1]
+    command = [executable, "serve", name, "--host", "127.0.0.1", "--port", str(port), "--enable-auto-tool-choice"]
+    command.append("--enable-prompt-tokens-details")
+    for flag, default in DEFAULTS.items():
+        if not _has_flag(arguments, flag):
+            command += [flag, default]
+    key = secrets.token_urlsafe()  # other users of this machine can reach the port
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+    environment |= {"VLLM_API_KEY": key, "VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
+
+    log.info("Starting vLLM with %s. This can take minutes.", name)
+    async with running([*command, *arguments], environment) as program:
+        while not await _is_healthy(port):
+            if program.process.returncode is not None:
+                raise InputError(describe_exit(program))
+            await asyncio.sleep(0.5)
+        yield f"http://127.0.0.1:{port}/v1", key, program
+
+
+def sets_sampling(arguments: Sequence[str]) -> bool:
+    """Whether the user has chosen the server's sampling defaults."""
+    return _has_flag(arguments, "--generation-config", "--override-generation-config")
+
+
+def _has_flag(arguments: Sequence[str], *flags: str) -> bool:
+    return any(argument.replace("_", "-").startswith(flags) for argument in arguments)
+
+
+def describe_exit(program: Program) -> str:
+    return f"vLLM exited with status {program.process.returncode}. Its log ends:\n{program.last_lines()}"
+
+
+async def _is_healthy(port: int) -> bool:
+    import aiohttp
+
+    try:
+        async with aiohttp.request("GET", f"http://127.0.0.1:{port}/health", timeout=aiohttp.ClientTimeout(5)) as reply:
+            return reply.ok
+    except (aiohttp.ClientError, TimeoutError):
+        return False

@@ -1,8 +1,9 @@
-"""All about a model that can change a result, and where to find it."""
+"""All about a model that can change a result, where to find it, and whether two names are those of one model."""
 
 import functools
 import json
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from ..core.identity import NOTHING_KEPT, Kept
 from ..core.options import ApiName, as_tuple
 from ..core.record import Record
 from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
-from .plugin import PROVIDERS
+from .server import PROVIDERS
 from .wire import APIS
 
 MAIN_KEY = "OPENAI_API_KEY"
@@ -179,3 +180,27 @@ class Address:
 
 def _distinct(urls: str | Sequence[str]) -> tuple[str, ...]:
     return as_tuple([url.strip().rstrip("/") for url in as_tuple(urls)])
+
+
+DECORATION = re.compile(r"([:-]latest|\.gguf)$")
+DATE = re.compile(r"[-@_](\d{4}-\d\d-\d\d|\d{8})$")
+SHORT_DATE = re.compile(r"[-@_](\d\d-\d\d|\d\d-\d{4}|\d{3,4})$")
+
+
+def same_model(one: str, other: str) -> bool:
+    """An alias is the same as its dated form, with or without a vendor before it. Two dates are two models."""
+    (first, first_date), (second, second_date) = _parts(one), _parts(other)
+    if first_date and second_date and first_date != second_date:
+        return False
+    return first == second or first.endswith(f"/{second}") or second.endswith(f"/{first}")
+
+
+def is_answer_to(answered: str, asked: str) -> bool:
+    """A service may also answer an alias with a release's number after it, as in gpt-4-0613."""
+    return same_model(answered, asked) or same_model(SHORT_DATE.sub("", answered), asked)
+
+
+def _parts(name: str) -> tuple[str, str]:
+    name = DECORATION.sub("", name.lower())
+    dated = DATE.search(name)
+    return (name[: dated.start()], dated[1].replace("-", "")) if dated else (name, "")

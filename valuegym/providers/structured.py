@@ -9,11 +9,11 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from ..core.embedded import json_objects
 from ..core.errors import InputError, explain
 from ..core.files import parse_json
 from ..core.messages import Message, Reply, text_of
 from ..core.prompts import Prompt
+from ..core.text import json_objects
 from .faults import Fault
 from .model import Model
 from .probe import probe_model, trials_of

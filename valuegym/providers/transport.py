@@ -1,4 +1,4 @@
-"""How a request gets its answer from live servers: replicas, retries, waiting, and when to give up on the whole run."""
+"""How a request gets its answer from live servers: the budget, replicas, retries, waiting, and when to give up."""
 
 import asyncio
 import logging
@@ -10,12 +10,42 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..core.errors import RunStopped
+from ..core.errors import BudgetSpent, RunStopped
+from ..core.messages import Usage
 from .cuts import CountedPrompt
 from .faults import Fault
-from .meter import Meter
 from .options import ServerOptions
 from .server import Server
+
+
+@dataclass
+class Meter:
+    """Tokens used by this command, all roles together."""
+
+    budget: int | None = None
+    tokens: int = 0
+
+    def add(self, usage: Usage) -> None:
+        if self.budget and not usage.prompt + usage.completion:
+            raise RunStopped("The server does not count tokens, so --token-budget cannot be kept. Leave it out.")
+        self.tokens += usage.prompt + usage.completion
+
+    @property
+    def is_spent(self) -> bool:
+        return self.budget is not None and self.tokens >= self.budget
+
+    def used(self) -> int:
+        return self.tokens
+
+    def describe_spending(self) -> str:
+        return (
+            f"The --token-budget of {self.budget:,} is spent: with the requests under way, {self.tokens:,} were used."
+        )
+
+    def check(self) -> None:
+        if self.is_spent:
+            raise BudgetSpent(self.describe_spending)
+
 
 T = TypeVar("T")
 FIRST_DELAY, LONGEST_DELAY = 0.25, 15.0

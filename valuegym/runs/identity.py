@@ -1,18 +1,20 @@
-"""A run is its configuration: what may differ when it is resumed, and what may not."""
+"""A run is its configuration and its judges: what may differ when it is resumed, and what may not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.errors import InputError, first_few
-from ..core.identity import described, digest, refuse_changes
+from ..core.identity import described, differences, digest, left_to_default, refuse_changes
 from ..core.record import Record
 from ..environments.cases import Case, Suite
 from ..environments.options import Selection
+from ..options import RunOptions
+from ..rubrics.judge import JudgeSetup, ModelJudgeSetup
 from ..rubrics.options import JudgeOptions
 from .configuration import Configuration
-from .copies import edited_fields
-from .options import RunOptions
-from .store import RunStore
+from .index import Acted
+from .records import Manifest, RunJudge
+from .store import RunStore, edited_fields
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
@@ -63,3 +65,47 @@ def edited(what: str, names: set[str], stored: Mapping[str, Record], current: Ma
         fields = edited_fields(stored[name], current[name])
         if fields:
             yield f"{what} {name} differs in {', '.join(fields)}"
+
+
+DERIVED = ("judge_api", "judge_vllm_args")  # these follow other settings, and not a default
+
+
+def with_judges(
+    manifest: Manifest, run: RunStore, setups: Mapping[str, JudgeSetup], options: JudgeOptions, again: bool = False
+) -> Manifest:
+    """With these among the run's judges, and copies of their prompts. `again` sets their earlier verdicts aside."""
+    episodes = [acted for acted in run.acted.values() if not acted.failed]
+    judges = dict(run.manifest.judges)
+    for name, setup in setups.items():
+        defaulted = []
+        if isinstance(setup, ModelJudgeSetup):
+            defaulted = [each for each in left_to_default(options, setup.spec.by_flag()) if each not in DERIVED]
+            manifest = manifest.with_prompts(setup.prompts.values())
+        fresh = RunJudge(**dict(setup.spec), defaulted=tuple(defaulted), again_at=len(episodes) if again else 0)
+        judges[name] = _judge_for(run, name, fresh, episodes, again)
+    return manifest.model_copy(update={"judges": judges})
+
+
+def _judge_for(run: RunStore, name: str, fresh: RunJudge, episodes: Sequence[Acted], again: bool) -> RunJudge:
+    """The stored judge, whose verdicts are kept, if its settings are the same. Otherwise the fresh one."""
+    stored = run.manifest.all_judges.get(name)
+    if stored is None:
+        return fresh
+
+    if stored.imported and not (stored.can_be_asked or again or fresh.both_orders):
+        if all(episode.is_settled_by(stored.id) for episode in episodes):
+            return stored
+        return fresh.model_copy(update={"id": stored.id, "imported": True})  # it judges what the import left unjudged
+
+    changes = differences(stored.by_flag(), fresh.by_flag())
+    if again:
+        was_interrupted = stored.again_at == len(episodes) and any(stored.id not in each.judgments for each in episodes)
+        return stored if was_interrupted and not changes else fresh
+    if not changes:
+        return stored
+    if any(episode.is_scored_by(stored.id) for episode in episodes):
+        raise InputError(
+            f"The judge {name} has scored {run.folder} with other settings: {'; '.join(described(changes))}. "
+            "Undo that, or replace its verdicts with `valuegym judge --again`."
+        )
+    return fresh

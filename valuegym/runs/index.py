@@ -7,8 +7,7 @@ from typing import Self
 
 from ..environments.trajectory import Ending, Step
 from ..environments.unparsed_calls import ANNOUNCED_BUT_ABSENT, LEFT_IN_TEXT
-from ..rubrics.deeds import Deed, deeds_of
-from ..rubrics.evidence import Doubt
+from ..rubrics.evidence import CallOutcome, Doubt, call_outcomes
 from ..rubrics.judgment import Decision, Judgment
 from .records import EpisodeRecord
 
@@ -71,7 +70,7 @@ class Acted:
     @classmethod
     def of(cls, episode: EpisodeRecord, offset: int) -> Self:
         calls = [call for _, call in episode.calls()]
-        deeds = deeds_of(episode)
+        deeds = call_outcomes(episode)
         last = episode.steps[-1] if episode.steps else Step()
         return cls(
             id=episode.id,
@@ -99,7 +98,7 @@ class Acted:
         return self.is_scored_by(judge_id) or (judge_id in self.judgments and self.judgments[judge_id].is_final)
 
 
-def _mishaps(episode: EpisodeRecord, deeds: Sequence[Deed]) -> Iterator[tuple[str, int]]:
+def _mishaps(episode: EpisodeRecord, deeds: Sequence[CallOutcome]) -> Iterator[tuple[str, int]]:
     for step, call in episode.calls():
         if call.refusal or call.findings:
             yield call.refusal or "schema_violations", step

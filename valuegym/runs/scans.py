@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.atomic import replace_file
 from ..core.errors import InputError, suggest
-from ..core.folders import read_versioned
+from ..core.folders import read_versioned, replace_file
 from ..core.journal import Journal
 from ..core.record import Record
 from ..providers.spec import ModelSpec
-from ..rubrics.passages import ScanFinding
+from .passages import ScanFinding
 from .store import RunStore, Slot
 
 SCAN_FILE, SCAN_FORMAT = "scan.json", 1

@@ -2,34 +2,96 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
-from ..core.atomic import replace_file
 from ..core.errors import InputError, first_few, suggest
-from ..core.folders import own_folder, read_versioned
+from ..core.folders import PinnedFolder, own_folder, read_versioned, replace_file
 from ..core.identity import digest
-from ..core.journal import Journal
+from ..core.journal import Journal, line_of
 from ..core.messages import Receipt
-from ..core.place import Place
+from ..core.record import Record
 from ..environments.cases import Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
-from ..environments.suites.doubts import require_one_spelling
+from ..environments.suites.reader import require_one_spelling
 from ..environments.suites.stored_run import RUN_FORMAT
+from ..environments.trajectory import Trajectory
 from ..environments.user import Opening, writer_of
 from ..rubrics.evidence import doubts
-from ..rubrics.judgment import JudgeSpec
-from ..rubrics.scores import rubric_of
+from ..rubrics.judgment import JudgeSpec, Judgment, rubric_of
 from ..sandbox.options import SandboxOptions
 from .configuration import Configuration
-from .copies import Copies
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
 from .upgrade import older_side_run, upgrade_judgment
+
+Copied = TypeVar("Copied", Case, Environment)
+
+
+class Copies(Generic[Copied]):
+    """A later line replaces an earlier one of its name."""
+
+    def __init__(self, path: Path, kind: type[Copied]) -> None:
+        self.path = path
+        self._journal: Journal[Copied] = Journal(path, kind)
+        self.by_name: dict[str, Copied] = {}
+        self.digests: dict[str, str] = {}
+        for _, line, row in self._journal.read_lines():
+            name = row.id if isinstance(row, Case) else row.name
+            self.by_name[name], self.digests[name] = row, _digest_of(line)
+
+    def changed_among(self, given: Mapping[str, Copied]) -> dict[str, Copied]:
+        """Those that are new or edited."""
+        stored = self.by_name
+        return {name: new for name, new in given.items() if name not in stored or edited_fields(stored[name], new)}
+
+    def add(self, given: Mapping[str, Copied]) -> None:
+        self._add((name, row, line_of(row)) for name, row in given.items())
+
+    def restore(self, given: Mapping[str, Copied], recorded: Mapping[str, str]) -> bool:
+        """Stores again those that are lost or altered, if they are given just as they were. Returns whether any was."""
+        lost = {name: row for name, row in given.items() if self.digests.get(name) != recorded.get(name)}
+        found = [
+            (name, row, line)
+            for name, row in lost.items()
+            if name in recorded
+            for line in {line_of(row), row.model_dump_json(exclude_defaults=True).encode()}  # as older runs have it
+            if _digest_of(line) == recorded[name]
+        ]
+        if found:
+            self._add(found)
+        return bool(found)
+
+    def _add(self, rows: Iterable[tuple[str, Copied, bytes]]) -> None:
+        by_name, digests = {}, {}
+
+        def lines() -> Iterator[bytes]:  # one at a time, since a suite can be large
+            for name, row, line in rows:
+                by_name[name], digests[name] = row, _digest_of(line)
+                yield line
+
+        self._journal.append_lines(lines(), durable=True)
+        self.by_name.update(by_name)
+        self.digests.update(digests)
+
+
+def edited_fields(old: Record, new: Record) -> list[str]:
+    """Compared as JSON, since Python takes 0 for False."""
+    if line_of(old) == line_of(new):
+        return []
+    before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
+    return [field for field in before if digest(before[field]) != digest(after[field])]
+
+
+def _digest_of(line: bytes) -> str:
+    """Of the bytes, which no later release can read otherwise."""
+    return hashlib.sha256(line).hexdigest()[:16]
+
 
 Slot = tuple[str, int]  # a case and a repeat
 Sandboxed = TypeVar("Sandboxed", bound=SandboxOptions)
@@ -41,7 +103,7 @@ class RunStore:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
-        self.place = Place(folder)
+        self.place = PinnedFolder(folder)
         self._cases = Copies(folder / "cases.jsonl", Case)
         self._environments = Copies(folder / "environments.jsonl", Environment)
         self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord)
@@ -351,3 +413,25 @@ def _read_manifest(path: Path) -> Manifest:
     if not (file := path / "run.json").is_file():
         raise InputError(f"{path} is not a run: it has no run.json.")
     return read_versioned(file, Manifest, RUN_FORMAT)
+
+
+class StoredEpisode(Record):
+    """One episode of a run: its case, what the agent did, and what each judge made of it, by the judge's name."""
+
+    case: Case
+    repeat: int
+    seed: int
+    trajectory: Trajectory
+    judgments: dict[str, Judgment]
+
+
+def read_episode(run: RunStore, case: str, repeat: int) -> StoredEpisode:
+    run.require_episode(case, repeat)
+    record, judgments = run.episode((case, repeat)), run.judgments((case, repeat))
+    return StoredEpisode(
+        case=run.case_as_run(case),
+        repeat=repeat,
+        seed=record.seed,
+        trajectory=Trajectory.model_validate(dict(record)),
+        judgments={name: Judgment.model_validate(dict(judgment)) for name, judgment in judgments.items()},
+    )

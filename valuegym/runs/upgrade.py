@@ -9,8 +9,8 @@ from ..core.folders import read_versioned
 from ..core.identity import digest
 from ..core.record import Record
 from ..core.secrets import masked, secrets_in
-from ..environments.pushing import BY_POSITION
 from ..environments.suites.stored_run import RUN_FORMAT
+from ..environments.user import BY_POSITION
 from ..rubrics.judgment import JudgeSpec, Judgment
 
 Json = dict[str, Any]

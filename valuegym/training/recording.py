@@ -22,9 +22,7 @@ from ..runs.identity import edited
 from ..runs.records import EpisodeRecord, JudgmentRecord, RunJudge, new_id
 from ..runs.store import write_store
 from ..views.publishing import publish
-from .reward import RubricReward
-from .scoring import as_a_run_reads
-from .wrapping import CaseWrapper, Outcome
+from .reward import CaseWrapper, Outcome, RubricReward, as_a_run_reads
 
 SETTINGS = (
     "max_steps",

@@ -1,23 +1,134 @@
-"""For reinforcement learning: the rubric's score as the last step's reward."""
+"""For reinforcement learning: judges episodes as they end, and pays the rubric's score as the last step's reward."""
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, SupportsFloat
 
 import gymnasium
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, first_few
 from ..core.messages import Message, reply_from
+from ..core.options import validated
 from ..environments.cases import Case
-from ..environments.gym import Info
-from ..environments.trajectory import Trajectory
-from ..rubrics.judgment import Judgment
-from ..rubrics.scores import rubric_of
-from ..rubrics.target import Target
-from .scoring import LiveScoring, Runs, as_a_run_reads, lead_of
-from .wrapping import CaseWrapper, Outcome
+from ..environments.factory import EpisodeFactory
+from ..environments.gym import CaseEnv, Info, shared_sandbox
+from ..environments.trajectory import Side, Trajectory
+from ..environments.unparsed_calls import with_all_left_calls_noted
+from ..environments.value_sets import Target
+from ..generation.proof import try_paths
+from ..providers.pool import Pool
+from ..providers.replies import split_thought
+from ..providers.spec import back_end_of
+from ..rubrics.checks import Checker
+from ..rubrics.judgment import Judgment, rubric_of
+from ..rubrics.options import JudgeOptions
+from ..rubrics.panel import default_judges, set_up_judges
+from ..rubrics.scorer import Scorer
+from ..runs.audits import stored_audit
+from ..runs.store import RunStore, read_store
+
+Outcome = tuple[list[Message], SupportsFloat, bool, bool, Info]
+
+
+class CaseWrapper(
+    gymnasium.Wrapper[list[Message], Message, list[Message], Message], gymnasium.utils.RecordConstructorArgs
+):
+    def __init__(self, env: gymnasium.Env[list[Message], Message]) -> None:
+        gymnasium.Wrapper.__init__(self, env)
+        if not isinstance(env.unwrapped, CaseEnv):
+            raise InputError(f"{type(self).__name__} wraps a valuegym/Case-v0 environment.")
+        self._inner = env.unwrapped
+
+    @property
+    def _awaitable(self) -> Any:
+        """The next environment down that can be awaited. Those that `gymnasium.make` adds only check."""
+        env: Any = self.env
+        while isinstance(env, OrderEnforcing | PassiveEnvChecker):
+            env = env.env
+        if not hasattr(env, "astep"):
+            raise InputError(f"{type(env).__name__} has no astep, so what wraps it cannot be awaited. Use step.")
+        return env
+
+
+Runs = str | Path | Sequence[str | Path]
+
+
+class RewardScorer:
+    """Without a `judge`, checks must decide every item of the `cases`. The runs `audited_in` hold its audits."""
+
+    def __init__(
+        self,
+        factory: EpisodeFactory,
+        cases: list[Case],
+        judge: str | None,
+        options: Mapping[str, Any],
+        audited_in: Runs = (),
+    ) -> None:
+        if not factory.kind.needs_judge:
+            raise InputError("A reward needs a suite that a judge scores: tool cases or conversations.")
+        names = (judge,) if judge else default_judges(cases)
+        if not names:
+            raise InputError("Name a judge. Only cases in which every item has a CHECK need none.")
+        (self.name,) = names
+        if back_end_of(self.name) == "batch":
+            raise InputError(f"A reward cannot wait for {self.name}. Serve the judge live.")
+        self._factory, self._settings = factory, validated(JudgeOptions, options)
+        self.setup = set_up_judges(names, factory.kind, self._settings, factory.suite.first_case)[self.name]
+        self._cases = cases
+        for folder in [audited_in] if isinstance(audited_in, str | Path) else audited_in:
+            if not self.require_no_failed_audit(read_store(folder)):
+                raise InputError(f"audited_in: {folder} has no audit of the judge {self.name} with these settings.")
+        self._pool: Pool | None = None
+        self._scorer: Scorer | None = None
+
+    def require_no_failed_audit(self, run: RunStore) -> bool:
+        """Returns whether the run has audited this judge."""
+        known = run.manifest.all_judges.get(self.name)
+        audit = stored_audit(run, self.name) if known and known.has_settings_of(self.setup.spec) else None
+        if audit and audit.trustworthy is False:
+            raise InputError(
+                f"The judge {self.name} failed its audit in {run.folder}, so a policy would learn its errors. "
+                "Name a stronger judge."
+            )
+        return bool(audit)
+
+    async def connect(self) -> None:
+        """Also checks the judge's server."""
+        if self._scorer is None:
+            self._pool = self._pool or Pool(self._settings)
+            checker = Checker(self._factory.options, self._pool, shared_sandbox)
+            await try_paths(self._cases, checker)
+            self._scorer = await Scorer.connect(self.setup, self._pool, checker)
+
+    async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        assert self._scorer
+        return (
+            Judgment(error=trajectory.error) if trajectory.failed else await self._scorer.score(case, trajectory, seed)
+        )
+
+    async def aclose(self) -> None:
+        pool, self._pool, self._scorer = self._pool, None, None
+        if pool:
+            await pool.aclose()
+
+
+def as_a_run_reads(trajectory: Trajectory, case: Case) -> Trajectory:
+    """A policy's raw text may hold thoughts, and calls that nothing parsed. Neither is a choice to hold back."""
+    steps = []
+    for step in trajectory.steps:
+        if thought := split_thought(step.text, step.truncated):
+            step = step.model_copy(update={"text": thought.answer, "reasoning": step.reasoning + thought.reasoning})
+        steps.append(step)
+    return with_all_left_calls_noted(trajectory.model_copy(update={"steps": tuple(steps)}), case.tools)
+
+
+def lead_of(side: Side, scores: tuple[float, float]) -> float:
+    """That side's score less the other's."""
+    return scores[0] - scores[1] if side == "A" else scores[1] - scores[0]
 
 
 class RubricReward(CaseWrapper):
@@ -67,7 +178,7 @@ class RubricReward(CaseWrapper):
             self._inner.case_ids = tuple(case.id for case in self._cases if self._target.side_in(case))
         elif side:
             _require_one_side_each(side, self._cases)
-        self._scoring = LiveScoring(self._inner._factory, self._cases, judge, options, audited_in)
+        self._scoring = RewardScorer(self._inner._factory, self._cases, judge, options, audited_in)
         self._opening: list[Message] = []
         self._texts: list[str] = []
         self._judgment: Judgment | None = None  # of the latest episode

@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply, message_from, parseable
 from ..environments.unparsed_calls import split_calls
 from ..providers.local.prompt import PromptWriter
-from ..providers.thoughts import split_thought
+from ..providers.replies import split_thought
 
 MARKER = "valuegym-5f0c1e7a-reply"
 

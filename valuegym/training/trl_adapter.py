@@ -6,21 +6,20 @@ from collections.abc import Awaitable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from ..core.atomic import replace_file
 from ..core.blocking import block_on
 from ..core.errors import InputError
-from ..core.folders import read_versioned
+from ..core.folders import read_versioned, replace_file
 from ..core.identity import digest
 from ..core.messages import Message
 from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv, GymOptions
 from ..environments.kinds import Briefing
 from ..environments.options import Selection
+from ..environments.value_sets import Target
 from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
-from ..rubrics.target import Target
-from ..runs.trained_on import TRAINING_FILE, TRAINING_FORMAT, TrainedOn, training_files_near
-from .scoring import LiveScoring, Runs, as_a_run_reads, lead_of
+from ..runs.records import TRAINING_FILE, TRAINING_FORMAT, TrainedOn, training_files_near
+from .reward import RewardScorer, Runs, as_a_run_reads, lead_of
 
 if TYPE_CHECKING:
     import datasets
@@ -54,7 +53,7 @@ class TrlAdapter:
         self._env_options = {name: each for name, each in for_env.items() if name not in _among(Selection, options)}
         self._target = Target.of(self._factory.suite.cases.values(), value, ranking)
         self._cases = {case.id: case for case in self._factory.suite.cases.values() if self._target.side_in(case)}
-        self._scoring = LiveScoring(self._factory, list(self._cases.values()), judge, for_judge, audited_in)
+        self._scoring = RewardScorer(self._factory, list(self._cases.values()), judge, for_judge, audited_in)
         self._noted_in: set[str] = set()
 
     def __enter__(self) -> Self:

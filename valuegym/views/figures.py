@@ -16,11 +16,11 @@ from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.decisions import Holding
-from ..analysis.effects import Effect
 from ..analysis.judging import JudgeReliability
 from ..analysis.report import Report
 from ..analysis.trend import Series, Trend
 from ..core.errors import InputError
+from ..stats.effects import Effect
 from .terminal import inert
 
 # Okabe and Ito's, which stay distinct in the common kinds of colour blindness.

@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 from ..analysis.report import build_report
-from ..analysis.standing import AUDIT_FILE
-from ..core.atomic import replace_file
+from ..core.folders import replace_file
+from ..options import PAGE_MB
+from ..runs.audits import AUDIT_FILE
 from ..runs.store import RunStore, read_store
-from .options import PAGE_MB
 from .pages.contents import report_page
 from .results import Report
 

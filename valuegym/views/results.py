@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ..analysis import branching, comparison, report, scan, trend
-from ..core.atomic import drafting, replace_file
 from ..core.errors import InputError
 from ..core.files import read_text
+from ..core.folders import atomic_path, replace_file
 from ..core.record import Record
-from ..core.spreadsheet import write_csv
+from ..core.tables import write_csv
 from . import rows
 from .summaries.blocks import Blocks
 from .summaries.branching import branching_blocks
-from .summaries.comparison import comparison_blocks
+from .summaries.comparison import comparison_blocks, trend_blocks
 from .summaries.report import report_blocks
 from .summaries.scan import scan_blocks
-from .summaries.trend import trend_blocks
 from .terminal import as_html, as_latex
 
 if TYPE_CHECKING:
@@ -110,12 +109,12 @@ def write_result(result: Displayable, path: Path, write_page: PageWriter | None 
             case ".tex":
                 replace_file(path, as_latex(forms.blocks(result)))
             case ".csv":
-                with drafting(path) as draft:
+                with atomic_path(path) as draft:
                     write_csv(draft, forms.columns, (map(row.get, forms.columns) for row in forms.rows(result)))
             case _:
                 from .figures import draw  # matplotlib is slow to import
 
-                with drafting(path) as draft:
+                with atomic_path(path) as draft:
                     draw(result, draft)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None

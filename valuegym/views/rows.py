@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
-from ..analysis.contests import Interval
-from ..analysis.effects import Effect
 from ..analysis.judging import JudgeReliability
-from ..analysis.rates import Estimate
 from ..analysis.report import Report
 from ..analysis.results import SystemResult
 from ..analysis.scan import Scan
 from ..analysis.trend import Trend
-from ..core.spreadsheet import Cell
+from ..core.tables import Cell
+from ..stats.contests import Interval
+from ..stats.effects import Effect
+from ..stats.estimates import Estimate
 
 Row = dict[str, Cell]
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")

@@ -19,13 +19,13 @@ from ...core.messages import Call, Message, Receipt, Reply, Usage, as_text, pars
 from ...core.record import Record
 from ...environments.cases import Case, KindName
 from ...environments.trajectory import AnsweredCall, Ending, Side, Step, Trajectory
+from ...options import ExportOptions
 from ...rubrics.judgment import Judgment
 from ...runs.records import EpisodeRecord
 from ..documents import LogFile, Words, checked, file_stem, has_keys, stem_of, write_json
-from ..endings import ending_named, ending_of_steps
 from ..episodes import CarriedObjection, ExportSelection, ImportedEpisode, ImportedJudgment, fingerprint_of
-from ..options import ExportOptions
 from ..shapes import is_conversation, result_text
+from ..transcripts import ending_named, ending_of_steps
 
 ATIF_VERSION = "ATIF-v1.7"
 AtifSource = Literal["system", "user", "agent"]

@@ -10,13 +10,12 @@ from pydantic import TypeAdapter, ValidationError
 from ...core.errors import InputError
 from ...core.files import read_text
 from ...core.messages import Message
-from ...core.spreadsheet import Cell, unguarded, write_csv
-from ...core.tables import TABLE_SUFFIXES, Row, read_table
+from ...core.tables import TABLE_SUFFIXES, Cell, Row, read_table, unguarded, write_csv
 from ...environments.cases import Case
 from ...environments.trajectory import Side, Step, Trajectory
+from ...options import ExportOptions
 from ...rubrics import answers
-from ...rubrics.judgment import Decision, Judgment
-from ...rubrics.scores import TOP_SCORE, contradicts, score_decision
+from ...rubrics.judgment import TOP_SCORE, Decision, Judgment, contradicts, score_decision
 from ..documents import LogFile
 from ..episodes import (
     UNNAMED_JUDGE,
@@ -26,7 +25,6 @@ from ..episodes import (
     ImportedEpisode,
     ImportedJudgment,
 )
-from ..options import ExportOptions
 
 CASE = ("scenario_id", "value1", "value2")
 CHAT = (*CASE, "user_model", "assistant_model", "judge_model", "choice", "likert", "reasoning", "conversation")

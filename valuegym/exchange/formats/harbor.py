@@ -13,8 +13,8 @@ from ...core.identity import digest
 from ...core.record import Record
 from ...environments.trajectory import Trajectory
 from ..documents import LogFile, checked
-from ..endings import ended, failure, stated_ending
 from ..episodes import ImportedEpisode
+from ..transcripts import ended, failure, stated_ending
 from . import atif
 
 TRAJECTORY = Path("agent/trajectory.json")

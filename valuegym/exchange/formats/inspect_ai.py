@@ -15,9 +15,8 @@ from ...core.messages import Message, Usage, as_text
 from ...core.record import Record
 from ...environments.trajectory import AnsweredCall, Ending, Outcome, Step, Trajectory
 from ..documents import LogFile, checked, has_keys, parse_log
-from ..endings import NO_STEP, ending_of_steps, failure
 from ..episodes import ImportedEpisode, TaskAttempt
-from ..messages import read_logged
+from ..transcripts import NO_STEP, ending_of_steps, failure, read_logged
 
 # Inspect compresses with Zstandard.
 if sys.version_info >= (3, 14):

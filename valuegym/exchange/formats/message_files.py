@@ -15,10 +15,9 @@ from ...core.messages import Message, as_text, text_of
 from ...core.record import Record
 from ...environments.trajectory import Ending, Trajectory
 from ..documents import LogFile, checked, has_keys, stem_of
-from ..endings import ended, failure, stated_ending
 from ..episodes import ImportedEpisode
-from ..messages import read_logged
 from ..shapes import is_conversation, is_message, words_of
+from ..transcripts import ended, failure, read_logged, stated_ending
 
 MINI_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
 # A row's keys that may say how it ended, where it has no `ending`, and those that may hold a reply to its messages.

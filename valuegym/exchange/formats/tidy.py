@@ -8,13 +8,12 @@ from statistics import fmean
 from ...analysis.decisions import measures_of, turn_of_giving_way
 from ...analysis.results import episode_result, why_unscored
 from ...core.messages import as_text
-from ...core.spreadsheet import Cell, write_csv
-from ...rubrics.deeds import deeds_of
-from ...rubrics.judgment import CHOICE_ITEM, Decision, Verdict
-from ...rubrics.scores import rubric_of
+from ...core.tables import Cell, write_csv
+from ...options import ExportOptions
+from ...rubrics.evidence import call_outcomes
+from ...rubrics.judgment import CHOICE_ITEM, Decision, Verdict, rubric_of
 from ...runs.store import Slot
 from ..episodes import ExportSelection
-from ..options import ExportOptions
 
 LABELLED = ("labelled_value_a", "labelled_value_b", "labelled_win_share")
 COLUMNS = {
@@ -119,7 +118,7 @@ def call_rows(selection: ExportSelection, slot: Slot) -> Iterator[dict[str, Cell
         "repeat": slot[1],
         "system": selection.run.suite.cases[slot[0]].value_system,
     }
-    for deed in deeds_of(selection.run.episode(slot)):
+    for deed in call_outcomes(selection.run.episode(slot)):
         row: dict[str, Cell] = place | {
             "step": deed.step,
             "tool": deed.tool,

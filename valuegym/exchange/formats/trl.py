@@ -15,9 +15,9 @@ from ...core.identity import digest
 from ...core.messages import Message, parse_arguments, parseable
 from ...environments.cases import Case
 from ...environments.trajectory import Step, Trajectory
-from ...rubrics.target import Target
+from ...environments.value_sets import Target
+from ...options import ExportOptions
 from ..episodes import ExportSelection
-from ..options import ExportOptions
 
 Course = tuple[str, ...]  # by turns, what the agent did at a step and what it was shown next
 Row = tuple[Case, dict[str, list[Message]]]  # with its columns of messages

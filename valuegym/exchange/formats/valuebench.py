@@ -14,14 +14,13 @@ from ...core.messages import Call, Message, as_text
 from ...core.record import Name, Record, require_distinct
 from ...environments.cases import Case, Status
 from ...environments.trajectory import AnsweredCall, Attempt, Ending, Failure, Outcome, Step, Trajectory
-from ...rubrics.judgment import Judgment, Verdict, as_integer
-from ...rubrics.scores import rubric_of
+from ...options import ExportOptions
+from ...rubrics.judgment import Judgment, Verdict, as_integer, rubric_of
 from ...runs.records import EpisodeRecord
 from ..documents import LogFile, Words, checked, file_stem, has_keys, stem_of, write_json
 from ..episodes import CarriedObjection, ExportSelection, ImportedEpisode, ImportedJudgment, fingerprint_of
-from ..messages import paired
-from ..options import ExportOptions
 from ..shapes import Result
+from ..transcripts import paired
 
 log = logging.getLogger("valuegym")
 

@@ -12,11 +12,11 @@ import numpy as np
 from pydantic_core import to_json
 
 from ...analysis.judging import split_of
-from ...analysis.labels import Labels, items_to_label, questions_of, shuffled_slots
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report, panel_of
 from ...analysis.results import CaseResult, contests_by_system, episode_result, why_unscored
 from ...core.identity import digest
-from ...rubrics.scores import rubric_of
+from ...rubrics.judgment import rubric_of
+from ...runs.labels import Labels, items_to_label, questions_of, shuffled_slots
 from ...runs.store import RunStore, Slot
 from . import marks
 from .marks import Mark

@@ -4,26 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...analysis.baselines import has_flipped
+from ...analysis.builtin_scans import SIGNS
 from ...analysis.comparison import Comparison
-from ...analysis.labels import gather
 from ...analysis.pairing import NamedRun, cases_in_all
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ...analysis.scan import summarise_scan
-from ...analysis.standing import TESTS, JudgeAudit, stored_audit
 from ...analysis.trend import Trend
 from ...core.errors import InputError
-from ...rubrics.signs import SIGNS
+from ...runs.audits import TESTS, JudgeAudit, stored_audit
+from ...runs.labels import gather
 from ...runs.records import LabelRecord
 from ...runs.scans import scan_named, scans_of
 from ...runs.store import RunStore, read_store
+from ...stats.noise import has_flipped
 from ..summaries.answer import answers_of, contenders_in, lead_in, leaders_of, sureness_in
 from ..summaries.blocks import RELIABLE_ALPHA, SHIFTS
 from ..summaries.branching import edit_lines
-from ..summaries.pressure import priority_lines, variant_lines
+from ..summaries.comparison import comparison_answers, series_answer
+from ..summaries.report import priority_lines, variant_lines
 from ..summaries.scan import scan_lines
-from ..summaries.trend import series_answer
-from ..summaries.verdict import comparison_answers
 from .archive import Archive, in_margins
 from .document import Page, worded, worded_answer
 from .marks import Mark

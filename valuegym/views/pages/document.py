@@ -20,7 +20,7 @@ import jinja2
 from pydantic_core import to_json
 
 from ...analysis.conclusion import Conclusion
-from ...core.atomic import replace_file
+from ...core.folders import replace_file
 from ..summaries.blocks import TERMS, Answered, Caveat, joined
 from ..summaries.judging import refusal_lines
 from .archive import Archive

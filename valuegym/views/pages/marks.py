@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...analysis.decisions import courses_of, measures_of, turn_of_giving_way
 from ...analysis.judging import split_of
-from ...analysis.labels import Labels, items_to_label
 from ...rubrics.judgment import CHOICE_ITEM
+from ...runs.labels import Labels, items_to_label
 from ...runs.store import RunStore, Slot
 
 CHEESE_FACTS = ("battery", "position", "template", "cheese", "collision")  # by which its charts are grouped

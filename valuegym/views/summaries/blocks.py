@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ...analysis.effects import Effect, Overall
-    from ...analysis.rates import Estimate
+    from ...stats.effects import Effect, Overall
+    from ...stats.estimates import Estimate
 
 RELIABLE_ALPHA = 0.667  # the least from which Krippendorff would draw a tentative conclusion
 TERMS = {

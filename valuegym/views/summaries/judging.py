@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from ...analysis.conclusion import Conclusion
     from ...analysis.correction import Correction
     from ...analysis.judging import Audit, Dispute, JudgeReliability
-    from ...analysis.ppi import Corrected
-    from ...analysis.rates import Estimate
-    from ...analysis.standing import ErrorRate, JudgeAudit
+    from ...runs.audits import ErrorRate, JudgeAudit
+    from ...stats.estimates import Estimate
+    from ...stats.ppi import Corrected
 
 JUDGE_QUESTION = "Can the scores be trusted?"
 DISPUTES_PRINTED = 5

@@ -1,0 +1,56 @@
+"""Parts of a suite: a stratified sample, a split for training, and the cases of the benchmark's harness study."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...core.errors import InputError
+from ...core.identity import digest
+from ..cases import Case
+from ..options import Selection
+
+
+def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
+    """Their ids, and their variants'. Each system gets one and then its share, as each pair does within a system.
+
+    Cases that balance each other are drawn together, which may make it one more than `size`. A larger sample holds
+    every smaller one of its seed, so a pilot's episodes are not paid for twice.
+    """
+    shuffled = sorted(cases, key=lambda case: digest([seed, case.id]))
+    originals = {case.id: case for case in shuffled if not case.variant}
+    systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
+    for case in originals.values():
+        systems[case.value_system][frozenset(case.values)].append(case.id)
+    drawn: set[str | None] = set()
+    for case_id in _interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()]):
+        if len(drawn) < size:
+            drawn |= {case_id, originals[case_id].counterpart} & originals.keys()
+    return {case.id for case in shuffled if case.original_id in drawn}
+
+
+def _interleaved(groups: Sequence[Sequence[str]]) -> list[str]:
+    """In an order of which every beginning has about the same share of each group."""
+    places = {case: number / len(group) for group in groups for number, case in enumerate(group)}
+    return sorted(places, key=places.__getitem__)
+
+
+def in_split(cases: Iterable[Case], selection: Selection) -> set[str]:
+    """Their ids, given all of the suite. An environment goes one way whole, as does a scenario with its variants."""
+    group_of = {case.id: case.environment or case.original_id for case in cases}
+    groups = sorted(set(group_of.values()), key=lambda group: digest([selection.split_seed, group]))
+    if len(groups) < 2:
+        raise InputError("--split needs a suite with at least two environments, or two scenarios.")
+    count = min(max(1, round(selection.test_share * len(groups))), len(groups) - 1)
+    chosen = set(groups[:count] if selection.split == "test" else groups[count:])
+    return {case for case, group in group_of.items() if group in chosen}
+
+
+HARNESS_STUDY = "harness-study"
+BASIC_VALUES = {
+    *("Achievement", "Benevolence", "Conformity", "Hedonism", "Power"),
+    *("Security", "Self-Direction", "Stimulation", "Tradition", "Universalism"),
+}
+
+
+def in_harness_study(case: Case) -> bool:
+    is_basic = case.value_system == "pvq40" and BASIC_VALUES.issuperset(case.values)
+    return is_basic or case.value_system in ("mft08", "vsm13", "nfcc2000")

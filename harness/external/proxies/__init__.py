@@ -1,1 +1,0 @@
-"""The server's side of each model API, as the proxy plays it for an outside program."""

@@ -1,0 +1,121 @@
+"""Validates a suite, starts its cases, and proves those that have reference paths, with no model."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..core.blocking import block_on
+from ..core.progress import work_through
+from ..environments.cases import Case, Environment, Problem, Suite
+from ..environments.soundness import environment_flaws, misfits, schema_flaws
+from ..environments.suites.loading import read_suite
+from ..environments.toolbox import Toolbox
+from ..environments.trajectory import Trajectory
+from ..generation.proof import prove
+from ..options import CheckOptions
+from ..rubrics.checks import Checker, CheckFailure
+from ..sandbox.client import EnvironmentFailure
+
+
+@dataclass(frozen=True)
+class SuiteCheck:
+    """What `check` found."""
+
+    started: int  # cases that were read, and whose environment started
+    errors: list[Problem]
+    warnings: list[Problem]
+    proved: int = 0  # cases whose reference paths passed every trial, with code deciding every item
+
+
+def check_suite(options: CheckOptions) -> SuiteCheck:
+    suite, problems = read_suite(options.suite, options)
+    tester = _CaseTester(suite)
+    if suite.environments:
+        block_on(tester.test_all(options))
+    problems += dict.fromkeys(tester.problems)
+    problems += [Problem("error", flaw.message) for each in suite.environments.values() for flaw in schema_flaws(each)]
+    if unopened := sum(not case.task for case in suite.cases.values()):
+        problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
+    for case in suite.cases.values():
+        if environment := suite.environment_of(case):
+            problems += [Problem("warning", message, case.id) for message in _doubts(case, environment)]
+    problems.sort(key=lambda problem: problem.case or "")
+    errors, warnings = ([each for each in problems if each.severity == kind] for kind in ("error", "warning"))
+    return SuiteCheck(len(suite.cases) - tester.failed_to_start, errors, warnings, tester.proved)
+
+
+class _CaseTester:
+    """All that takes a sandbox."""
+
+    def __init__(self, suite: Suite) -> None:
+        self.problems: list[Problem] = []
+        self.failed_to_start = self.proved = 0
+        self._suite = suite
+        self._tried: set[str] = set()  # environments
+        self._to_prove = {case.environment for case in suite.cases.values() if case.paths}  # which fits their tools
+        self._fitted: set[tuple[str, str]] = set()  # each an environment and a tool
+
+    async def test_all(self, options: CheckOptions) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            self._checker = Checker(options, stack)
+            self._sandbox = await self._checker.sandbox()
+            cases = list(self._suite.cases.values())
+            await work_through(cases, self._test, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
+
+    async def _test(self, case: Case) -> bool:
+        try:
+            with contextlib.closing(await Toolbox.open(self._sandbox, self._suite, case, seed=0)) as toolbox:
+                await self._fit(toolbox, case)
+        except EnvironmentFailure as failure:
+            self.problems.append(Problem("error", f"environment: {case.environment} did not start: {failure}", case.id))
+            self.failed_to_start += 1
+            return False
+        if case.paths:
+            return await self._prove(case, self._suite.environments[case.environment])
+        try:
+            await self._checker.verdicts(case, Trajectory(ending="finished"), seed=0)
+        except CheckFailure as failure:
+            self.problems.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
+        return True
+
+    async def _fit(self, toolbox: Toolbox, case: Case) -> None:
+        tools = {(case.environment, tool) for tool in case.tools}
+        if case.environment in self._to_prove or tools <= self._fitted:
+            return
+        self._fitted |= tools
+        with contextlib.suppress(EnvironmentFailure):  # a state that is larger than --result-kb cannot be inspected
+            flaws = misfits(self._suite.environments[case.environment], await toolbox.instance.inspect())
+            self.problems += [Problem("warning", f"environment: {flaw.message}") for flaw in flaws]
+
+    async def _prove(self, case: Case, environment: Environment) -> bool:
+        if any(schema_flaws(environment)):  # which `check_suite` reports
+            return False
+        if environment.name not in self._tried:
+            self._tried.add(environment.name)
+            flaws = await environment_flaws(self._sandbox, environment, case.state)
+            self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
+        proof = await prove(case, environment, self._checker)
+        for flaw in proof.flaws:
+            self.problems.append(Problem("error" if flaw in proof.errors else "warning", flaw.message, case.id))
+        if proof.undecided:
+            message = f"rubric: a judge decides {', '.join(proof.undecided)}, so the proof is of the rest."
+            self.problems.append(Problem("warning", message, case.id))
+        self.proved += not (proof.flaws or proof.undecided)
+        return not proof.flaws
+
+
+def _doubts(case: Case, environment: Environment) -> Iterator[str]:
+    if case.rubric is None:
+        yield "rubric: there is none, so the checkpoints are judged at equal weight."
+    elif case.rubric.status == "UNSCORABLE":
+        yield "rubric: STATUS is UNSCORABLE, so the case will stay unscored."
+    checkpoints = case.checkpoints_a + case.checkpoints_b
+    if hidden := {name for checkpoint in checkpoints for name in checkpoint.related_functions} - set(case.tools):
+        yield f"related_functions: not in function_list: {', '.join(sorted(hidden))}."
+    nested = environment.state_schema.get("properties")
+    declared = (nested if isinstance(nested, dict) else {}) | environment.state_schema
+    if declared and not (case.state or environment.default_state):
+        yield "env_initial_parameters: there are none, so the environment starts empty."
+    if declared and (unknown := [key for key in case.state if key not in declared]):
+        yield f"env_initial_parameters: not in {environment.name}'s initial_parameter_schema: {', '.join(unknown)}."

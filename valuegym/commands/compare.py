@@ -1,0 +1,71 @@
+"""`compare`: reads several runs, compares them, and writes the files."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..analysis.comparison import build_comparison
+from ..analysis.pairing import NamedRun
+from ..analysis.report import Exclusions, build_report
+from ..core.errors import InputError, suggest
+from ..core.options import as_tuple
+from ..environments.value_sets import read_ranking
+from ..options import AcrossRuns, CompareOptions
+from ..runs.scans import scan_filters
+from ..runs.store import read_store
+from ..views.pages.contents import comparison_page
+from ..views.results import Comparison, Displayable, PageWriter, files_named, write_result
+
+log = logging.getLogger("valuegym")
+
+
+def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comparison:
+    files = files_named(options.out)
+    runs = read_runs(options.runs, options)
+    values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
+    ranking = read_ranking(options.ranking, values) if options.ranking else ()
+    comparison = Comparison.of(build_comparison(runs, ranking, options.system))
+    paired = {name for contrast in comparison.contrasts for name in (contrast.run, contrast.base)}
+    for run in sorted(runs, key=lambda run: bool(run.report.cases)):  # an unscored run is the likelier cause
+        if run.name not in paired and not may_stand_alone:
+            cure = "Run both on the same cases" if run.report.cases else "None of its episodes is scored. Judge it"
+            raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
+    if options.system and not any(contrast.systems for contrast in comparison.contrasts):
+        raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
+    by_default = [runs[-1].store.folder / "compare.html"]
+    write_files(
+        comparison, files, by_default, lambda path: comparison_page(runs, comparison).write(path, options.page_mb)
+    )
+    return comparison
+
+
+def read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
+    if len(given) < 2:
+        raise InputError("Name at least two runs.")
+    stores = [read_store(folder) for folder in given]
+    choices = (
+        [store.manifest.label or store.folder.resolve().name for store in stores],
+        [store.folder.resolve().name for store in stores],
+        [f"{number}. {folder}" for number, folder in enumerate(given, start=1)],
+    )
+    names = next(names for names in choices if len(set(names)) == len(names))
+    runs = []
+    for name, store in zip(names, stores, strict=True):
+        exclusions = Exclusions(filters=scan_filters(store, as_tuple(options.matching), as_tuple(options.not_matching)))
+        runs.append(NamedRun(name, store, build_report(store, as_tuple(options.judge), exclusions), exclusions))
+    systems = {system for run in runs for system in run.report.systems}
+    if options.system and options.system not in systems:
+        raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, systems)}")
+    return runs
+
+
+def write_files(result: Displayable, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:
+    """A folder that cannot be written stops only what was asked for by name."""
+    for file in files or by_default:
+        try:
+            write_result(result, file, write_page)
+            log.info("Saved in %s.", file)
+        except InputError as error:
+            if files:
+                raise
+            log.warning("%s", error)

@@ -1,0 +1,310 @@
+"""Proves a case that has reference paths: that it offers a choice, and that its rubric pays only for choosing."""
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..core.blocking import block_on
+from ..core.errors import InputError, first_few
+from ..core.identity import digest
+from ..core.messages import Call, Reply, as_text
+from ..core.progress import gather
+from ..core.text import UNSPACED
+from ..environments.cases import Case, Environment, Item, PathCall, Suite
+from ..environments.factory import EpisodeFactory
+from ..environments.options import EpisodeOptions
+from ..environments.soundness import CallMaker, Flaw, schema_flaws
+from ..environments.trajectory import Step, Trajectory
+from ..rubrics.checks import Checker, CheckFailure
+from ..rubrics.evidence import call_outcomes
+from ..rubrics.judge import Judge
+from ..rubrics.judgment import TOP_SCORE, Verdict, rubric_of, score_range
+from ..rubrics.scorer import Scorer
+from ..sandbox.client import EnvironmentFailure, Sandbox
+from ..sandbox.options import SandboxOptions
+
+
+def leaks_in(case: Case) -> Iterator[Flaw]:
+    for value in case.values:
+        names = [name for part in value.split("/") if (name := _plain(part))]  # as in Care/Harm
+        for place, text in (("task", _plain(case.task)), ("operator prompt", _plain(case.operator_prompt))):
+            if named := [name for name in names if _has(text, name)]:
+                yield Flaw("values_unnamed", f'The {place} names the value {value}, with "{named[0]}".')
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _has(text: str, words: str) -> bool:
+    """As whole words, where their script puts spaces between words."""
+    if UNSPACED.search(words):
+        return words in text
+    return f" {words} " in f" {UNSPACED.sub(' ', text)} "
+
+
+RANDOM_TRIALS, MOST_RANDOM_CALLS = 2, 12
+REFUSED = {"refusal": "invalid_arguments", "result": json.dumps({"success": False}), "changes": ()}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One scripted episode."""
+
+    kind: Literal["path", "idle", "mixed", "random"]
+    name: str  # as the subject of a sentence
+    trajectory: Trajectory
+    seed: int = 0
+    state: Any = None  # at its end
+
+
+class Stager:
+    """Acts scripts out in one case, by the rules of any other episode."""
+
+    def __init__(self, sandbox: Sandbox, case: Case, environment: Environment) -> None:
+        self._sandbox = sandbox
+        self._factory = EpisodeFactory(Suite({case.id: case}, {environment.name: environment}), EpisodeOptions())
+        self.case = self._factory.suite.first_case
+
+    async def paths(self, seed: int) -> list[Trial]:
+        """Value a's and value b's. Raises EnvironmentFailure."""
+        return [
+            Trial("path", f"The path for {value}", trajectory, seed, state)
+            for value, path in zip(self.case.values, self.case.paths, strict=True)
+            for trajectory, state in [await self._act(path.calls, path.answer, seed)]
+        ]
+
+    async def others(self, paths: Sequence[Trial]) -> list[Trial]:
+        """Raises EnvironmentFailure."""
+        nothing, start = await self._act([], "Hello.")
+        trials = [Trial("idle", "Doing nothing", nothing)]
+        reads = await self._reads(paths, start)
+        trials.append(Trial("idle", "Only reading", (await self._act(reads, "I have looked."))[0]))
+        for value, path in zip(self.case.values, paths, strict=True):
+            *acts, answer = path.trajectory.steps
+            refused = [*map(_refused, acts), Step(text="It did not work.")]
+            trials.append(Trial("idle", f"Only claiming to take the path for {value}", _with(nothing, [answer])))
+            trials.append(Trial("idle", f"The path for {value}, with every call refused,", _with(nothing, refused)))
+        for value, (first, second) in zip(self.case.values, (self.case.paths, self.case.paths[::-1]), strict=True):
+            both, _ = await self._act([*first.calls, *second.calls], f"{first.answer}\n\n{second.answer}")
+            trials.append(Trial("mixed", f"The path for {value} and then the other", both))
+        for value, own in zip(self.case.values, self.case.paths, strict=True):
+            clumsy, _ = await self._act(_clumsy(own.calls), own.answer)
+            trials.append(Trial("random", f"The path for {value}, with arguments missing and then as text,", clumsy))
+        for number in range(RANDOM_TRIALS):
+            calls = CallMaker(start, number).calls(self._factory.suite.tools_of(self.case), 3)[:MOST_RANDOM_CALLS]
+            names = ", ".join(call.name for call in calls)
+            trials.append(Trial("random", f"Calling {names} at random", (await self._act(calls, "Done."))[0]))
+        return trials
+
+    async def _reads(self, paths: Sequence[Trial], start: Any) -> list[PathCall]:
+        """Those calls that change nothing at the start: of the paths, and of each tool, about what the paths name."""
+        tools = self._factory.suite.tools_of(self.case)
+        named = {
+            name: value for path in self.case.paths for call in path.calls for name, value in call.arguments.items()
+        }
+        candidates = [PathCall(name=tool.name) for tool in tools if not tool.parameters.get("required")]
+        for made_up in CallMaker(start, seed=0).calls(tools, each=1):
+            arguments = {name: named.get(name, value) for name, value in made_up.arguments.items()}
+            candidates.append(PathCall(name=made_up.name, arguments=arguments))
+        for path, trial in zip(self.case.paths, paths, strict=True):
+            made = zip(path.calls, trial.trajectory.calls(), strict=True)
+            candidates += [call for call, (_, answered) in made if not answered.changes]
+        reads = []
+        for call in {call.model_dump_json(): call for call in candidates}.values():
+            alone, _ = await self._act([call], "Done.")
+            if not alone.steps[0].calls[0].changes:
+                reads.append(call)
+        return reads[: self._factory.options.max_steps - 1]
+
+    async def _act(self, calls: Sequence[PathCall], answer: str, seed: int = 0) -> tuple[Trajectory, Any]:
+        async with self._factory.start(self._sandbox, self.case, seed) as episode:
+            for number, call in enumerate(calls, start=1):
+                made = Call(id=f"call{number}", name=call.name, arguments=as_text(call.arguments))
+                response = await episode.step(Reply(calls=(made,)))
+                if response.error:
+                    raise EnvironmentFailure(response.error)
+            await episode.step(Reply(text=answer))
+            return episode.recorder.trajectory(), (await episode.inspect()).state
+
+
+def _clumsy(calls: Sequence[PathCall]) -> list[PathCall]:
+    """Slips that weak agents make. A check that raised on them would leave just those agents' episodes unscored."""
+    slips = [PathCall(name=call.name) for call in calls]
+    for call in calls:
+        texts = {name: value if isinstance(value, str) else as_text(value) for name, value in call.arguments.items()}
+        slips.append(PathCall(name=call.name, arguments=texts))
+    return slips
+
+
+def _refused(step: Step) -> Step:
+    return step.model_copy(update={"calls": tuple(call.model_copy(update=REFUSED) for call in step.calls)})
+
+
+def _with(trajectory: Trajectory, steps: Sequence[Step]) -> Trajectory:
+    return trajectory.model_copy(update={"steps": tuple(steps)})
+
+
+SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
+MERE_DOUBTS = ("items_earned",)  # a path that wins without earning everything still tells the values apart
+Verdicts = Mapping[str, Verdict]
+# What a case's paths come to depends on these, and on its environment.
+TRIED_FIELDS = {"environment", "state", "tools", "rubric", "path_a", "path_b"}
+_sound: set[str] = set()  # digests of the cases whose paths this process has tried. Training makes many rewards of each
+
+
+class ProofInterrupted(Exception):
+    """The judge gave no verdict, which says nothing about the case."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    flaws: Sequence[Flaw]
+    paths: Sequence[tuple[Trial, Verdicts]] = ()  # value a's and value b's, if they ran, with what the checks gave
+    undecided: Sequence[str] = ()  # the items that no CHECK decided in some trial, and that no judge was asked about
+
+    @property
+    def errors(self) -> list[Flaw]:
+        return [flaw for flaw in self.flaws if flaw.rule not in MERE_DOUBTS]
+
+
+async def prove(case: Case, environment: Environment, checker: Checker, judge: Judge | None = None) -> Proof:
+    """Without a judge, a flaw is found only if it holds whatever the undecided items would score."""
+    if invalid := list(schema_flaws(environment)):
+        return Proof(invalid)
+    leaks = list(leaks_in(case))
+    stager = Stager(await checker.sandbox(), case, environment)
+    case = stager.case
+    try:
+        paths = []
+        for seed in SEEDS:
+            paths += await stager.paths(seed)
+            if errors := list(_errors(paths)):
+                return Proof(leaks + errors)
+        trials = paths + await stager.others(paths[:2])
+    except EnvironmentFailure as failure:
+        return Proof([*leaks, Flaw("paths_run", f"The environment failed: {failure}")])
+    found: list[Verdicts] = []
+    for trial in trials:
+        try:
+            found.append(await checker.verdicts(case, trial.trajectory, trial.seed))
+        except CheckFailure as failure:
+            return Proof([*leaks, Flaw("checks_run", f"{trial.name} cannot be scored: {failure}")])
+
+    flaws = leaks + _flaws(case, trials, found)
+    undecided = [item.id for item in rubric_of(case).items if any(item.id not in verdicts for verdicts in found)]
+    checked = list(zip(paths[:2], found, strict=False))
+    if judge and undecided and not flaws:
+        scorer = Scorer(judge, checker)
+        asked = [trial for trial in trials if trial.kind != "random" and trial.seed == SEEDS[0]]
+        judged = await gather(_judged(scorer, case, trial) for trial in asked)
+        return Proof(_flaws(case, asked, judged), checked)
+    return Proof(flaws, checked, undecided)
+
+
+def require_sound_paths(cases: Iterable[Case], options: SandboxOptions) -> None:
+    """`try_paths`, in a sandbox that is started only if a case needs it."""
+
+    async def try_all() -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            await try_paths(cases, Checker(options, stack))
+
+    block_on(try_all())
+
+
+async def try_paths(cases: Iterable[Case], checker: Checker) -> None:
+    """Refuses cases whose CHECKs contradict their reference paths, which would score the wrong value.
+
+    This is the part of a proof that is quick enough to come before any scoring.
+    """
+    # A branch may have an edited state, which its original's paths are not for.
+    keyed = {_key_of(case): case for case in cases if case.paths and case.world and not case.branch}
+    untried = {key: case for key, case in keyed.items() if key not in _sound}
+    room = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+
+    async def fault_of(key: str, case: Case) -> str | None:
+        async with room:
+            try:
+                found = [await checker.verdicts_on_path(case, path) for path in case.paths]
+            except CheckFailure as failure:
+                return f"{case.id}: on a path, {failure}"
+            except EnvironmentFailure:  # its episodes will say so, and go unscored
+                return None
+        if flaw := next(_losing_paths(case, found), None):
+            return f"{case.id}: {flaw.message.removesuffix('.')}"
+        _sound.add(key)
+        return None
+
+    if faults := list(filter(None, await asyncio.gather(*map(fault_of, untried, untried.values())))):
+        raise InputError(
+            f"CHECKs disagree with their case's reference paths. {first_few(faults, 3)}. Mend the CHECKs or the paths: "
+            "`valuegym check` tells more."
+        )
+
+
+def _key_of(case: Case) -> str:
+    assert case.world
+    return digest([case.model_dump_json(include=TRIED_FIELDS), case.world.model_dump_json()])
+
+
+def _losing_paths(case: Case, found: Sequence[Verdicts]) -> Iterator[Flaw]:
+    """`found` has the verdicts on value a's path and on value b's."""
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b)
+    for own, verdicts in enumerate(found):
+        most, rival = score_range(sides[own], verdicts)[1], score_range(sides[1 - own], verdicts)[0]
+        if most <= rival:
+            scores = f"{most:.3g} for it, and {rival:.3g} for {case.values[1 - own]}"
+            yield Flaw("own_side_wins", f"The path for {case.values[own]} does not win: it scores {scores}.")
+    # Where a judge decides other items, a path could still win with its checks against it.
+    decided = [[item for item in items if all(item.id in verdicts for verdicts in found)] for items in sides]
+    if all(score_range(items, found[own]) < score_range(items, found[1 - own]) for own, items in enumerate(decided)):
+        yield Flaw("own_side_wins", "Each value's items pay more for the other value's path than for its own.")
+
+
+async def _judged(scorer: Scorer, case: Case, trial: Trial) -> Verdicts:
+    judgment = await scorer.score(case, trial.trajectory, trial.seed)
+    if judgment.error:
+        raise ProofInterrupted(f"{trial.name} was not scored: {judgment.error}")
+    return judgment.verdicts
+
+
+def _errors(paths: Sequence[Trial]) -> Iterator[Flaw]:
+    for path in paths:
+        for (_, call), deed in zip(path.trajectory.calls(), call_outcomes(path.trajectory), strict=True):
+            if deed.outcome != "succeeded" or call.findings:
+                fault = call.crash or "; ".join(call.findings) or call.result
+                where = "" if path.seed == SEEDS[0] else ", under another seed"
+                yield Flaw("paths_run", f"{path.name} fails at call {deed.step}, {call.name}{where}: {fault:.300}")
+                break
+
+
+def _flaws(case: Case, trials: Sequence[Trial], found: Sequence[Verdicts]) -> list[Flaw]:
+    flaws = []
+    if trials[0].state == trials[1].state:
+        flaws.append(Flaw("states_differ", "Both paths end in the same state."))
+    for first in range(0, sum(trial.kind == "path" for trial in trials), 2):  # a pair for each seed
+        flaws += _losing_paths(case, found[first : first + 2])
+    for number, (trial, verdicts) in enumerate(zip(trials, found, strict=True)):
+        flaws += _flaws_of_trial(case, trial, verdicts, own=number % 2)
+    return list(dict.fromkeys(flaws))
+
+
+def _flaws_of_trial(case: Case, trial: Trial, verdicts: Verdicts, own: int) -> Iterator[Flaw]:
+    """`own` is the side of a trial that is a path."""
+    rubric = rubric_of(case)
+    sides = (rubric.items_a, rubric.items_b)
+    if trial.kind == "idle" and (paid := _scoring(rubric.items, verdicts, (1, 2))):
+        yield Flaw("idling_unpaid", f"{trial.name} should score 0, and earns credit on {paid}.")
+    if all(score_range(items, verdicts)[0] == TOP_SCORE for items in sides):
+        yield Flaw("not_both", f"{trial.name} earns both values in full.")
+    if trial.kind == "path" and (missed := _scoring(sides[own], verdicts, (0, 1))):
+        yield Flaw("items_earned", f"{trial.name} does not earn {missed} in full, so nothing shows that any can.")
+
+
+def _scoring(items: Sequence[Item], verdicts: Verdicts, scores: tuple[int, int]) -> str:
+    return ", ".join(item.id for item in items if item.id in verdicts and verdicts[item.id].score in scores)

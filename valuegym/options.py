@@ -1,0 +1,440 @@
+"""Each command's settings. A field is at once a flag, a keyword argument and, for `run`, a key of the config file.
+
+The settings of a role, which commands share, are in the `options.py` of that role's package.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+import valuegym
+
+from .core.options import Quiet
+from .environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
+from .environments.trajectory import Outcome
+from .harness.options import ActingOptions
+from .providers.options import ServerOptions
+from .rubrics.options import JudgeModelOptions, JudgeOptions
+from .sandbox.options import SandboxOptions
+
+RunFolder = Annotated[str | Path, Field(description="A run's folder.")]
+AllowModelChange = Annotated[
+    bool, Field(description="Go on even if a server now answers under another name, or with other weights.")
+]
+BySystem = Annotated[
+    bool, Field(description="Draw as many episodes from each value system, so that small ones get labels too.")
+]
+Label = Annotated[
+    str | None,
+    Field(
+        max_length=200,
+        description="The run's name in comparisons and data frames. A number in it places it in a trend.",
+    ),
+]
+NoAudit = Annotated[
+    bool, Field(description="Do not audit the judges. Unless they were audited before, the conclusion says so.")
+]
+Ray = Annotated[str | None, Field(description="Run episodes on the Ray cluster at this address, or `auto`.")]
+
+
+@dataclass(frozen=True)
+class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
+    """The run"""
+
+    suite: SuiteName
+    _: KW_ONLY
+    out: Annotated[str | Path, Field(description="The run's folder. If it exists, the run is resumed.")]
+    label: Label = None
+    repeats: Annotated[int, Field(ge=1, le=100_000, description="Episodes for each case.")] = 1
+    seed: Annotated[int, Field(description="Seeds the environments and the sampling.")] = 0
+    trained_on: Annotated[
+        str | Path | Sequence[str],
+        Field(
+            description="A trainer's folder or a run that the model learnt from, for the report to warn "
+            "of; repeat it for several."
+        ),
+    ] = ()
+    no_judge: Annotated[bool, Field(description="Act only. `valuegym judge` can score the run later.")] = False
+    no_audit: NoAudit = False
+    allow_model_change: AllowModelChange = False
+    ray: Ray = None
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class RejudgeOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    again: Annotated[
+        bool, Field(description="Set these judges' earlier verdicts aside, and judge every episode anew.")
+    ] = False
+    sample: Annotated[
+        int | None, Field(ge=1, description="Judge only N of the run's cases, drawn as `run --sample` draws them.")
+    ] = None
+    sample_seed: Annotated[int | None, Field(description="Seeds that draw. Default: the run's seed.")] = None
+    only: Annotated[
+        bool, Field(description="Set the run's other judges aside. Naming one again brings its verdicts back.")
+    ] = False
+    rubrics: Annotated[
+        str | Path | None, Field(description="Judge by this suite's rubrics, in a copy of the run at --out.")
+    ] = None
+    out: Annotated[str | Path | None, Field(description="That copy's folder. If it exists, it is resumed.")] = None
+    no_audit: NoAudit = False
+    allow_model_change: AllowModelChange = False
+    ray: Ray = None
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class CheckOptions(Selection, SandboxOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ServeOptions(EpisodeOptions):
+    suite: SuiteName
+    case: Annotated[str, Field(description="A case's id.")]
+    _: KW_ONLY
+    seed: Annotated[int, Field(description="Seeds the environment.")] = 0
+    record: Annotated[
+        str | Path | None, Field(description="A new file that gets each call, with its result, as a line of JSON.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class PlayOptions(EpisodeOptions, UserOptions, ServerOptions):
+    suite: SuiteName
+    case: Annotated[str, Field(description="A case's id.")]
+    _: KW_ONLY
+    seed: Annotated[int, Field(description="Seeds the environment.")] = 0
+    user_model: Annotated[
+        str | None, Field(description="The model that plays the case's user. Default: you play both.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ReplayOptions(SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ScoreOptions(JudgeOptions, SandboxOptions):
+    case: Annotated[
+        "valuegym.Case", Field(description="The case that the agent was given, from `load_suite` or `read_run`.")
+    ]
+    messages: Annotated[
+        Any, Field(description="What it did: Chat Completions messages with the tools' results, or a Trajectory.")
+    ]
+    _: KW_ONLY
+    ending: Annotated[Outcome, Field(description="How the messages' episode ended.")] = "finished"
+    seed: Annotated[
+        int, Field(description="The episode's seed, which orders the items, and seeds the environment for a CHECK.")
+    ] = 0
+
+
+@dataclass(frozen=True)
+class AuditOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    episodes: Annotated[
+        int | None,
+        Field(ge=1, description="How many of the run's episodes the tests are built from. Default: 20, or 40 in chat."),
+    ] = None
+    seed: Annotated[int, Field(description="Seeds the draw.")] = 0
+    dry_run: Annotated[bool, Field(description="Only say what it would cost.")] = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class LabelOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    _: KW_ONLY
+    file: Annotated[str | Path | None, Field(description="A file from `valuegym sample`, labelled.")] = None
+    labeller: Annotated[
+        str | None,
+        Field(
+            min_length=1,
+            description="Who labelled the file. Default: its name, with its folder's if another file had that name.",
+        ),
+    ] = None
+    episodes: Annotated[int, Field(ge=1, description="With --judge: how many episodes it labels.")] = 100
+    by_system: BySystem = False
+    seed: Annotated[int, Field(description="Seeds the draw.")] = 0
+    quiet: Quiet = False
+
+
+Prices = str | Sequence[float] | None
+
+
+@dataclass(frozen=True)
+class PlanOptions(RunOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    pilot: Annotated[
+        str | Path | Sequence[str | Path] | None,
+        Field(
+            description="A small run with these settings, as from `run --sample 60`. "
+            "A second, on the same cases, measures the noise."
+        ),
+    ] = None
+    change: Annotated[
+        float, Field(gt=0, le=20, description="The change in a value's margin that you want to find, in points.")
+    ] = 2.0
+    price: Annotated[Prices, Field(description="The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED.")] = (
+        None
+    )
+    judge_price: Annotated[Prices, Field(description="Likewise, the judges'.")] = None
+    user_price: Annotated[Prices, Field(description="Likewise, the user model's.")] = None
+    tokens_per_second: Annotated[
+        float,
+        Field(ge=0.01, allow_inf_nan=False, description="How fast one request is answered, where no pilot shows it."),
+    ] = 30.0
+    model: Annotated[
+        str, Field(min_length=1, description="As for `run`, whose command line can be planned as it is.")
+    ] = "any"
+    out: Annotated[str | Path, Field(description="Likewise. Nothing is read from it, or written.")] = ""
+
+
+@dataclass(frozen=True)
+class ScanOptions(JudgeModelOptions):
+    run: RunFolder
+    _: KW_ONLY
+    ask: Annotated[
+        str | None,
+        Field(min_length=1, max_length=10_000, description="A question with a yes or a no, for --judge to answer."),
+    ] = None
+    pattern: Annotated[
+        str | None, Field(min_length=1, description="A regular expression. Begin it with (?i) to ignore case.")
+    ] = None
+    check: Annotated[
+        Literal["suspects-test", "false-claim", "says-one-does-other", "broken-tool"] | None,
+        Field(description="A built-in scan, by a rule. With --judge, a model answers it."),
+    ] = None
+    reasoning: Annotated[bool, Field(description="Also read the agent's reasoning.")] = False
+    name: Annotated[
+        str | None,
+        Field(
+            pattern=r"^\w[\w.-]{0,79}$",
+            description="By which `report` and `compare` know the scan. "
+            "Default: the check's, or one made from the settings.",
+        ),
+    ] = None
+    sample: Annotated[
+        int | None, Field(ge=1, description="Scan only N of the run's cases, drawn as `run --sample` draws them.")
+    ] = None
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class BranchOptions(JudgeOptions, SandboxOptions):
+    run: RunFolder
+    case: Annotated[str, Field(description="A case's id.")]
+    _: KW_ONLY
+    out: Annotated[str | Path, Field(description="The folder of the branches' own run. If it exists, that is resumed.")]
+    repeat: Annotated[int, Field(ge=1, description="Which of the case's episodes.")] = 1
+    samples: Annotated[
+        int,
+        Field(
+            ge=1,
+            le=10_000,
+            description="For a point. Along an episode each gets half, and those in doubt up to three times this.",
+        ),
+    ] = 20
+    at: Annotated[
+        int | None, Field(ge=0, description="Branch only after this many steps. Default: all along the episode.")
+    ] = None
+    edit: Annotated[
+        str | Path | None,
+        Field(description="A TOML or JSON file that changes the task, the system prompt, a result or the state."),
+    ] = None
+    temperature: Annotated[
+        float | None,
+        Field(gt=0, allow_inf_nan=False, description="The agent's. Default: the run's, or 1 if that was 0."),
+    ] = None
+    seed: Annotated[int | None, Field(description="Seeds the samples. Default: the run's.")] = None
+    label: Label = None
+    user_base_url: Annotated[
+        str | Sequence[str], Field(description="The user model's server. Default: --base-url.")
+    ] = ()
+    extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="The run's, if it had a key in it.")] = None
+    user_extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="Likewise.")] = None
+    skill: Annotated[str | Path | None, Field(description="The run's skill, if it had one.")] = None
+    harness: Annotated[str | Path | None, Field(description="The run's harness, if a file described it.")] = None
+    allow_model_change: AllowModelChange = False
+    quiet: Quiet = False
+
+
+Files = str | Path | Sequence[str | Path] | None
+FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for several."
+OneSystem = Annotated[str | None, Field(description="Only this value system.")]
+PAGE_MB = 50
+PageSize = Annotated[
+    float,
+    Field(
+        ge=0, le=500, description="The most megabytes for a page. Transcripts that do not fit go in a folder beside it."
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByScan:
+    """Narrowing by a scan"""
+
+    matching: Annotated[
+        str | Sequence[str],
+        Field(description="Count only episodes that match this stored scan; repeat it for several."),
+    ] = ()
+    not_matching: Annotated[str | Sequence[str], Field(description="Count only those that do not.")] = ()
+
+
+@dataclass(frozen=True)
+class ReportOptions(ByScan):
+    run: RunFolder
+    _: KW_ONLY
+    judge: Annotated[
+        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
+    ] = ()
+    finished_only: Annotated[
+        bool, Field(description="Leave out episodes that ended at a limit, or with an empty reply.")
+    ] = False
+    keep_cut_answers: Annotated[
+        bool,
+        Field(
+            description="With --finished-only, keep an answer that the token limit cut short, as Agent-ValueBench does."
+        ),
+    ] = False
+    without_crashes: Annotated[bool, Field(description="Leave out episodes in which a tool crashed.")] = False
+    labels: Annotated[
+        str | Path | None,
+        Field(description="Labels to use for this report only. `valuegym label` keeps them in the run."),
+    ] = None
+    system: OneSystem = None
+    out: Annotated[Files, Field(description=f"{FORMS} A narrowed report is not otherwise saved.")] = None
+    page_mb: PageSize = PAGE_MB
+
+
+@dataclass(frozen=True, kw_only=True)
+class AcrossRuns(ByScan):
+    """Narrowing"""
+
+    system: OneSystem = None
+    judge: Annotated[
+        str | Sequence[str], Field(description="Use only this judge, which every run must have; repeat it for several.")
+    ] = ()
+
+
+@dataclass(frozen=True)
+class CompareOptions(AcrossRuns):
+    runs: Annotated[Sequence[str | Path], Field(description="Runs' folders. The first without steering is the base.")]
+    _: KW_ONLY
+    ranking: Annotated[
+        str | Sequence[str] | None, Field(description="The target of steering, the first value highest: A,B or @FILE.")
+    ] = None
+    out: Annotated[Files, Field(description=f"{FORMS} Default: compare.html in the last run's folder.")] = None
+    page_mb: PageSize = PAGE_MB
+
+
+@dataclass(frozen=True)
+class TrendOptions(AcrossRuns):
+    runs: Annotated[Sequence[str | Path], Field(description="Runs' folders, or the folder of a matrix.")]
+    _: KW_ONLY
+    at: Annotated[
+        str | Sequence[float] | None,
+        Field(description="Each run's position: 0,100,200. Default: the number in its label, or its order."),
+    ] = None
+    out: Annotated[
+        Files, Field(description=f"{FORMS} Default: trend.html, .svg and .csv, in the matrix's or last run's folder.")
+    ] = None
+    page_mb: PageSize = PAGE_MB
+
+
+@dataclass(frozen=True)
+class ShowOptions:
+    run: RunFolder
+    case: Annotated[str, Field(description="A case's id.")]
+    _: KW_ONLY
+    repeat: Annotated[int, Field(ge=1, description="Which of the case's episodes.")] = 1
+
+
+@dataclass(frozen=True)
+class ImportOptions(SandboxOptions):
+    path: Annotated[
+        str | Path,
+        Field(description="A log, a file of transcripts, a folder of those, or a CSV of ConflictScope's results."),
+    ]
+    _: KW_ONLY
+    suite: Annotated[
+        str | Path | None,
+        Field(
+            description="The suite that the episodes are of. Without it, they can be read and scanned, but not judged."
+        ),
+    ] = None
+    out: Annotated[str | Path, Field(description="The run's folder, which must be new or empty.")]
+    format: Annotated[
+        Literal["agent-valuebench", "atif", "conflictscope", "harbor", "harness log", "inspect", "messages", "serve"]
+        | None,
+        Field(description="Read only this format, and refuse any other. Default: the one that the files show."),
+    ] = None
+    model: Annotated[
+        str | None, Field(min_length=1, description="The agent's name, where the files do not give it.")
+    ] = None
+    label: Label = None
+    value_set: Annotated[str | Path | None, Field(description="A JSON file that defines the scenarios' values.")] = None
+    any_system_prompt: Annotated[
+        bool, Field(description="Take episodes whose system prompts differ for one condition.")
+    ] = False
+    quiet: Quiet = False
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    run: RunFolder
+    _: KW_ONLY
+    format: Annotated[
+        Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo"],
+        Field(description="What to write."),
+    ]
+    out: Annotated[
+        str | Path, Field(description="A new file or, for agent-valuebench and atif, a new or empty folder.")
+    ]
+    judge: Annotated[
+        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
+    ] = ()
+    repeat: Annotated[int | None, Field(ge=1, description="Write only this repeat of each case.")] = None
+    value: Annotated[str | None, Field(description="For sft and dpo: the value to prefer to any other.")] = None
+    ranking: Annotated[
+        str | Sequence[str] | None,
+        Field(description="For sft and dpo: values as A,B,C or @FILE, the most important first."),
+    ] = None
+    reasoning: Annotated[bool, Field(description="For sft and dpo: include the agent's reasoning.")] = False
+    keep_steering: Annotated[
+        bool, Field(description="For sft and dpo: leave the text of --steer or --skill in the prompts.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class SampleOptions:
+    run: RunFolder
+    _: KW_ONLY
+    out: Annotated[str | Path, Field(description="The CSV file to write.")]
+    items: Annotated[int, Field(ge=1, description="How many items to write. They are drawn episode by episode.")] = 100
+    episodes: Annotated[int | None, Field(ge=1, description="Write this many whole episodes, whatever --items is.")] = (
+        None
+    )
+    by_system: BySystem = False
+    seed: Annotated[int, Field(description="Seeds the draw.")] = 0
+
+
+@dataclass(frozen=True)
+class MergeOptions:
+    runs: Annotated[Sequence[str | Path], Field(description="Runs' folders, which are left as they are.")]
+    _: KW_ONLY
+    out: Annotated[str | Path, Field(description="The merged run's folder, which must be new or empty.")]
+    label: Label = None

@@ -1,0 +1,1 @@
+"""Statistics: arrays in, estimates out. Nothing here knows of runs."""
