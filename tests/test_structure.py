@@ -44,11 +44,16 @@ def test_all_that_is_imported_is_declared():
     assert [name for name in outside if declared.isdisjoint(map(canonical, providers.get(name, [name])))] == []
 
 
-def test_every_file_is_installed():
-    patterns = ["*.py", "*.pyc", ".*", *PROJECT["tool"]["setuptools"]["package-data"]["*"]]
+def test_every_package_is_installed():
+    folders = {path.parent.relative_to(ROOT.resolve()).parts for path in SOURCES}
+    packages = {".".join(parts if parts[0] == "valuegym" else ("valuegym", *parts)) for parts in folders}
+    assert packages == set(PROJECT["tool"]["setuptools"]["packages"])
+
+
+def test_every_file_of_data_is_installed():
+    patterns = ["*.py", "*.pyc", ".*", "README.md", *PROJECT["tool"]["setuptools"]["package-data"]["*"]]
     files = [path for each in FOLDERS for path in (ROOT / each).rglob("*") if path.is_file()]
     assert [path for path in files if not any(map(path.match, patterns))] == []
-    assert all((ROOT / "valuegym" / each).samefile(ROOT / each) for each in FOLDERS[1:])
 
 
 @pytest.mark.parametrize("name", valuegym.__all__)
