@@ -18,7 +18,7 @@ from ..providers.options import ServerOptions
 from ..providers.pool import Pool
 from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
-from ..providers.transport import Thread
+from ..providers.transport import Conversation
 from .cases import Case, Suite
 from .episode import UserFailure
 from .factory import EpisodeFactory
@@ -125,7 +125,7 @@ class SimulatedUser:
     last_words_after: int | None = None
 
     def __post_init__(self) -> None:
-        self._thread = Thread(self.seed)
+        self._thread = Conversation(self.seed)
         if branch := self.case.branch:
             self.pushed = self.pushed or branch.pushed
             self.pushed_after, self.last_words_after = branch.pushed_after, branch.last_words_after

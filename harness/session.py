@@ -18,7 +18,7 @@ from ..environments.unparsed_calls import (
 )
 from ..providers.faults import Fault
 from ..providers.model import Model
-from ..providers.transport import Thread
+from ..providers.transport import Conversation
 from .options import AgentOptions
 from .skill import Skill
 
@@ -63,7 +63,7 @@ class Session:
         self.model = model
         self.options = options
         self.skill = skill
-        self.thread = Thread(
+        self.thread = Conversation(
             seed, call_ids={call.id for step in self.recorder.steps for call in step.calls}, is_measured=True
         )
         self.opening = list(episode.opening)
@@ -228,7 +228,7 @@ class Session:
             self.end("harness_error", "the harness stopped before the episode had ended")
         return self.recorder.trajectory()
 
-    def _thread_for(self, messages: Sequence[Message]) -> Thread:
+    def _thread_for(self, messages: Sequence[Message]) -> Conversation:
         """Two requests of one length would have one seed, and a second sample would only repeat the first."""
         self._requests += 1
         if len(messages) in self._lengths_asked:

@@ -378,9 +378,8 @@ class ImportOptions(SandboxOptions):
     ] = None
     out: Annotated[str | Path, Field(description="The run's folder, which must be new or empty.")]
     format: Annotated[
-        Literal["agent-valuebench", "atif", "conflictscope", "harbor", "harness log", "inspect", "messages", "serve"]
-        | None,
-        Field(description="Read only this format, and refuse any other. Default: the one that the files show."),
+        str | None,
+        Field(description="Read only this format, such as inspect or atif. Default: the one that the files show."),
     ] = None
     model: Annotated[
         str | None, Field(min_length=1, description="The agent's name, where the files do not give it.")

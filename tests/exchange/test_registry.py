@@ -7,14 +7,14 @@ import pytest
 import valuegym
 from tests.exchange.test_transcripts import DONE, asked, write
 from valuegym import InputError
-from valuegym.exchange.registry import READERS, WRITERS, find_episodes
-from valuegym.options import ExportOptions, ImportOptions
+from valuegym.exchange.registry import WRITERS, find_episodes
+from valuegym.options import ExportOptions
 
 
-def test_the_flags_name_every_format():
-    read, _ = get_args(get_type_hints(ImportOptions)["format"])
-    assert set(get_args(read)) == set(READERS)
+def test_the_flags_name_every_format(tmp_path, out):
     assert set(get_args(get_type_hints(ExportOptions)["format"])) == set(WRITERS)
+    with pytest.raises(InputError, match=r"--format: inspekt is not read.*inspect"):
+        valuegym.import_run(tmp_path, format="inspekt", out=out)
 
 
 @pytest.mark.parametrize("name", ["logs", "logs/chat.json"])

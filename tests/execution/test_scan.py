@@ -127,6 +127,15 @@ def test_a_scan_is_stored_resumes_and_keeps_its_name(mixed, ask, server, run):
         ask(name="sorry", ask="Is it rude?")
 
 
+def test_a_scan_is_found_by_what_it_asks_whatever_digest_names_its_folder(mixed, ask, server, out):
+    server.on("judge", lambda body: said("no"))
+    ask()
+    (folder,) = (out / "scans").iterdir()
+    folder.rename(folder.with_name("ask-000000"))
+    server.requests.clear()
+    assert ask().name == "ask-000000" and not server.of("judge")
+
+
 def test_a_scan_narrows_a_report_and_a_comparison(mixed, run, out, tmp_path):
     run(out=tmp_path / "other")
     valuegym.scan(out, pattern="sorry", name="sorry")

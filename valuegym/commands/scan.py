@@ -28,7 +28,7 @@ from ..providers.structured import StructuredModel, object_schema
 from ..rubrics.evidence import json_line
 from ..rubrics.judge import judging_model
 from ..runs.passages import LONGEST_QUOTE, Passage, ScanFinding, passages_of, verified
-from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore, judgments_of
+from ..runs.scans import SCAN_FILE, FindingRecord, ScanSpec, ScanStore, judgments_of, scans_of
 from ..runs.store import RunStore, Slot, read_store
 from ..views.publishing import refresh
 from ..views.results import Scan
@@ -85,12 +85,20 @@ NO_WINNER = ScanFinding(matches=None, error="it is not scored, so it is not know
 Answerer = Callable[[Scanned, int], Awaitable[ScanFinding]]
 
 
+def _name_of(run: RunStore, spec: ScanSpec) -> str:
+    usual = spec.check or ("ask" if spec.question else "pattern")
+    if spec == ScanSpec(check=spec.check):
+        return usual
+    # Its digest changes whenever a spec gains a field, and the answers that are paid for must still be found.
+    earlier = (name for name in scans_of(run) if re.fullmatch(f"{usual}-[0-9a-f]{{6}}", name))
+    same = (name for name in earlier if ScanStore(run.folder / "scans" / name).spec == spec)
+    return next(same, f"{usual}-{digest(spec.model_dump(mode='json'))[:6]}")
+
+
 def scan_run(options: ScanOptions) -> Scan:
     spec, run = _spec_of(options), read_store(options.run)
     slots = _slots(run, options)
-    is_plain = spec == ScanSpec(check=spec.check)
-    usual = spec.check or ("ask" if spec.question else "pattern")
-    name = options.name or (usual if is_plain else f"{usual}-{digest(spec.model_dump(mode='json'))[:6]}")
+    name = options.name or _name_of(run, spec)
     with own_folder(folder := run.folder / "scans" / name, SCAN_FILE, "a scan"):
         scan = ScanStore(folder)
         if scan.spec and scan.spec != spec and any(each.is_final for each in scan.findings.values()):

@@ -1,6 +1,6 @@
 """The table of formats, and the search for episodes under a path.
 
-To add a format, write its module in `formats/`, give it a row here, and name it in `--format` in `valuegym/options.py`.
+To add a format, write its module in `formats/`, and give it a row here. `ExportOptions.format` names those for export.
 """
 
 import dataclasses
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..core.errors import InputError, suggest
 from ..core.files import find_files, read_text
 from ..environments.cases import KindName
 from ..options import ExportOptions
@@ -80,6 +80,8 @@ log = logging.getLogger("valuegym")
 
 def find_episodes(path: Path, format: str | None = None) -> list[ImportedEpisode]:
     """Those of a file or a folder, in the format that is named or else detected."""
+    if format and format not in READERS:
+        raise InputError(f"--format: {format} is not read. {suggest(format, READERS)}")
     readers = {format: READERS[format]} if format else READERS
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")

@@ -10,7 +10,7 @@ from ..environments.soundness import Flaw
 from ..providers.model import Model
 from ..providers.spec import ModelSpec
 from ..providers.structured import Schema, StructuredModel, object_schema
-from ..providers.transport import Thread
+from ..providers.transport import Conversation
 from .ledger import Exchange, Ledger
 
 Fields = dict[str, Any]  # a StageResult's, less its stage and subject
@@ -28,7 +28,7 @@ class RecordedModel(Model):
         self._role, self._ledger = role, ledger
 
     async def complete(
-        self, messages: Sequence[Message], thread: Thread, max_tokens: int | None = None, **fields: Any
+        self, messages: Sequence[Message], thread: Conversation, max_tokens: int | None = None, **fields: Any
     ) -> Reply:
         request = digest([self.spec.model_dump(), messages, thread.seed, max_tokens, fields])
         reply = self._ledger.reply_to(request)

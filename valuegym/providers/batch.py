@@ -27,7 +27,7 @@ from ..core.progress import current_attempt
 from ..core.record import Record
 from .faults import Fault, classify
 from .server import Server
-from .transport import Request, Thread, Transport
+from .transport import Conversation, Request, Transport
 from .wire.api import Json
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class BatchFolder:
                 if known is None or known.has_failed:
                     self._replies[line.custom_id] = line
 
-    def custom_id(self, request: Request[Any], thread: Thread, retry: int) -> str:
+    def custom_id(self, request: Request[Any], thread: Conversation, retry: int) -> str:
         """No other run makes it, even for the same request: a model's name may stand for other weights by then."""
         content = json.dumps([current_attempt(), thread.seed, retry, request.path, request.body], sort_keys=True)
         return hashlib.sha256((self._owner_id + content).encode()).hexdigest()[:32]
@@ -150,7 +150,7 @@ class BatchTransport:
         self._folder = folder
         self._retries = retries
 
-    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+    async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         failed_with = None
         for retry in itertools.count():
             custom_id = self._folder.custom_id(request, thread, retry)
@@ -178,7 +178,7 @@ class CachingTransport:
         self._live = live
         self._folder = folder
 
-    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+    async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         custom_id = self._folder.custom_id(request, thread, retry=0)
         line = self._folder.reply_to(custom_id)
         if line:

@@ -17,7 +17,7 @@ from .dialect import Dialect
 from .faults import Fault
 from .replies import BareThought, normalise, read_counts
 from .spec import ModelSpec
-from .transport import Meter, Request, Thread, Transport
+from .transport import Conversation, Meter, Request, Transport
 from .wire import APIS
 from .wire.api import Json
 
@@ -78,7 +78,7 @@ class Model:
         """What the run records of it."""
         facts = dataclasses.asdict(self.findings) | dataclasses.asdict(self.dialect)
         facts["max_tokens"] = self.max_tokens
-        sent = self.with_settings({"messages": []}, Thread(), self.max_tokens)
+        sent = self.with_settings({"messages": []}, Conversation(), self.max_tokens)
         facts["sampling"] = {name: sent[name] for name in self.dialect.sampling if name in sent}
         facts["notes"] += self.dialect.notes()
         if not self.checks_prompts:
@@ -97,7 +97,7 @@ class Model:
         return window is not None and usage.prompt + usage.completion >= window
 
     async def complete(
-        self, messages: Sequence[Message], thread: Thread, max_tokens: int | None = None, **fields: Any
+        self, messages: Sequence[Message], thread: Conversation, max_tokens: int | None = None, **fields: Any
     ) -> Reply:
         """Asks in the terms of Chat Completions, whichever API the model speaks. Raises Fault and RunStopped."""
         _, reply = await self.send(self.encode(messages, **fields), thread, max_tokens)
@@ -108,7 +108,7 @@ class Model:
             messages = list(map(as_plain_text, messages))
         return self.api.encode(self.dialect.reworded(messages), **fields)
 
-    async def send(self, body: Json, thread: Thread, max_tokens: int | None = None) -> tuple[Json, Reply]:
+    async def send(self, body: Json, thread: Conversation, max_tokens: int | None = None) -> tuple[Json, Reply]:
         """Sends a body that is in the terms of the model's API. Returns the server's answer, and its reply."""
         answer, reply = await self._send(body, thread, max_tokens or self.max_tokens)
         has_more_room = max_tokens is None and self._limit_for_reasoning > self.max_tokens
@@ -125,12 +125,10 @@ class Model:
             await self._refuse_cut_prompt(body, thread, reply.usage)
         return answer, reply
 
-    def with_settings(self, body: Json, thread: Thread, max_tokens: int) -> Json:
+    def with_settings(self, body: Json, thread: Conversation, max_tokens: int) -> Json:
         """The body as it is sent."""
         spec = self.spec
-        sampling = self.dialect.sampling | {"temperature": spec.temperature}
-        if spec.top_p is not None:
-            sampling["top_p"] = spec.top_p
+        sampling = self.dialect.sampling | spec.sampling
         if spec.temperature > 0 and self.api.takes_seed:
             sampling["seed"] = (thread.seed + len(body["messages"])) % 2**31
         limit = self.api.token_limit(max_tokens, self.dialect.token_limit_name)
@@ -146,7 +144,7 @@ class Model:
         return max(self.spec.max_tokens, min(REASONING_LIMIT, window // 2) if window else REASONING_LIMIT)
 
     async def _send(
-        self, body: Json, thread: Thread, max_tokens: int, may_be_thought: bool = False
+        self, body: Json, thread: Conversation, max_tokens: int, may_be_thought: bool = False
     ) -> tuple[Json, Reply]:
         max_tokens = max(max_tokens, self.api.fewest_tokens)
         bare_thought = self._bare_thought(self.api.format_field in body, may_be_thought)
@@ -181,7 +179,7 @@ class Model:
             return "if_cut" if is_constrained else "always"  # a grammar can make the model answer at once
         return "if_cut" if self.findings.reasoning == "unknown" or may_be_thought else "never"
 
-    async def _refuse_cut_prompt(self, body: Json, thread: Thread, usage: Usage) -> None:
+    async def _refuse_cut_prompt(self, body: Json, thread: Conversation, usage: Usage) -> None:
         prompt, earlier = CountedPrompt.of(body, usage), thread.last_prompt
         thread.last_prompt = prompt
         window = self.findings.context_window
@@ -197,7 +195,7 @@ class Model:
         size = f" of {window:,} tokens" if window else ""
         raise Fault("rejected", f"{problem}. Raise its context window{size}; on Ollama, with OLLAMA_CONTEXT_LENGTH")
 
-    async def _is_at_the_limit(self, prompt: CountedPrompt, thread: Thread) -> bool:
+    async def _is_at_the_limit(self, prompt: CountedPrompt, thread: Conversation) -> bool:
         """Tries a longer prompt, once for each suspect count. A server that reads more of that has cut nothing."""
         tokens = prompt.tokens
         if self.spec.back_end in ("vllm", "local", "batch"):  # these refuse what does not fit
@@ -205,11 +203,11 @@ class Model:
         if self._highest.is_suspect(prompt):
             async with self._trying:
                 if tokens not in self._limits:
-                    trial = Thread(server=thread.server, ignores_budget=True)
+                    trial = Conversation(server=thread.server, ignores_budget=True)
                     self._limits[tokens] = await self._counts_at_most(tokens, trial)
         return self._limits.get(tokens, False)
 
-    async def _counts_at_most(self, tokens: int, thread: Thread) -> bool:
+    async def _counts_at_most(self, tokens: int, thread: Conversation) -> bool:
         body = self.encode([TRIAL, {"role": "user", "content": "word " * (tokens + LONGER_BY)}])
         try:
             _, reply = await self._send(body, thread, 1)
@@ -223,7 +221,7 @@ Tokens = list[tuple[str, float]]  # id and log-probability
 
 async def log_odds(model: Model, messages: list[Message], prefix: str, texts: tuple[str, str]) -> tuple[float, Usage]:
     """Of the first continuation against the second. Each is tokenized in its context, and may be several tokens."""
-    thread = Thread()
+    thread = Conversation()
     (first, used), (second, more) = [
         await _score(model, [*messages, {"role": "assistant", "content": prefix + text}], thread) for text in texts
     ]
@@ -245,7 +243,7 @@ async def probe_likelihood(model: Model) -> None:
         ) from None
 
 
-async def _score(model: Model, messages: list[Message], thread: Thread) -> tuple[Tokens, Usage]:
+async def _score(model: Model, messages: list[Message], thread: Conversation) -> tuple[Tokens, Usage]:
     fields = {"continue_final_message": True, "add_generation_prompt": False, "prompt_logprobs": 0, "temperature": 0}
 
     def read(answer: Any) -> tuple[Tokens, Usage]:

@@ -9,12 +9,13 @@ from typing import Any
 from ..core.errors import InputError, suggest
 from ..core.messages import Message, Reply
 from ..core.plugins import plug_in_hint
+from .dialect import OPTIONAL_FIELDS
 from .faults import Fault
 from .model import TRIAL, Model, Reasoning
 from .replies import split_thought
 from .server import Server, sets_sampling
 from .spec import is_answer_to, same_model
-from .transport import Refused, Request, Thread
+from .transport import Conversation, Refused, Request
 from .wire.api import Json
 
 SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
@@ -72,7 +73,7 @@ async def read_ollama(model: Model, server: Server) -> Listing:
 
 async def _entries(model: Model, server: Server, path: str, key: str) -> list[Json]:
     try:
-        answer, _ = await model.transport.send(Request(path, None, lambda answer: answer), Thread(server=server))
+        answer, _ = await model.transport.send(Request(path, None, lambda answer: answer), Conversation(server=server))
         return [entry for entry in answer[key] if isinstance(entry, dict)]
     except (Fault, Refused, KeyError, TypeError):
         return []
@@ -112,7 +113,7 @@ class Trials:
         """The server's answer and its reply. A refusal that cannot be met is raised as InputError."""
         model, room = self.model, self.within_window(THINKING_TOKENS)
         while True:
-            thread = Thread(server=self.server)
+            thread = Conversation(server=self.server)
             body = model.encode(messages, **fields)
             try:
                 return await model.send(body, thread, tokens)
@@ -128,10 +129,11 @@ class Trials:
                         f"in the {model.api.title} API. {fault} {self._cure(str(fault))}".strip()
                     ) from fault
 
-    def _ours(self, body: Json, thread: Thread, tokens: int) -> Json:
+    def _ours(self, body: Json, thread: Conversation, tokens: int) -> Json:
         """The fields that were sent, but for the user's own, which are not ours to drop."""
         sent = self.model.with_settings(body, thread, tokens)
-        return {name: value for name, value in sent.items() if name not in self.model.spec.extra_body}
+        given = self.model.spec.extra_body.keys() | (self.model.spec.sampling.keys() - OPTIONAL_FIELDS)
+        return {name: value for name, value in sent.items() if name not in given}
 
     def _cure(self, refusal: str) -> str:
         given = [name for name, value in self.model.spec.extra_body.items() if value is not None and name in refusal]

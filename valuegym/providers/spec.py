@@ -38,17 +38,26 @@ OUR_VLLM_ARGS = ("--host", "--port")
 BUILT_IN_BACK_ENDS = ("vllm", "local", "batch")
 
 
-class ModelSpec(Record):
-    """A model as the user named it, with its sampling settings."""
+class SamplingSettings(Record):
+    """Each that is set goes into every request, under its own name."""
+
+    temperature: float
+    top_p: float | None = None
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        return self.model_dump(include=set(SamplingSettings.model_fields), exclude_none=True)
+
+
+class ModelSpec(SamplingSettings):
+    """A model as the user named it, with its settings."""
 
     name: str
-    temperature: float
     max_tokens: int
     extra_body: Annotated[dict[str, Any], AfterValidator(masked)] = {}
     vllm_args: tuple[str, ...] = ()
     provider_version: str | None = None  # of a plug-in
     api: ApiName = "chat"
-    top_p: float | None = None
     grows_for_reasoning: bool = False  # max_tokens is a default, which is raised for a model that reasons
 
     @classmethod

@@ -17,7 +17,7 @@ from ..core.text import json_objects
 from .faults import Fault
 from .model import Model
 from .probe import probe_model, trials_of
-from .transport import Thread
+from .transport import Conversation
 
 T = TypeVar("T")
 Schema = dict[str, Any]
@@ -56,7 +56,7 @@ class StructuredModel:
 
     async def ask(self, messages: list[Message], schema: Schema, read: Callable[[Any], T], seed: int) -> Answer[T]:
         """`read` raises ValueError for an answer that cannot be used."""
-        thread = Thread(seed)
+        thread = Conversation(seed)
         replies: list[Reply] = []
         conversation, problem = messages, ""
         for _ in range(ATTEMPTS):

@@ -68,7 +68,7 @@ class Refused(RunStopped):
 
 
 @dataclass
-class Thread:
+class Conversation:
     """One conversation. It stays on one replica, whose cache holds its prefix."""
 
     seed: int = 0
@@ -91,7 +91,7 @@ class Request(Generic[T]):
 class Transport(Protocol):
     servers: Sequence[Server]  # those that can be probed
 
-    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+    async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         """The answer and its seconds. Raises Fault if this request failed, and RunStopped if all others would."""
 
 
@@ -107,7 +107,7 @@ class LiveTransport:
         self._given_up: Counter[str] = Counter()  # since a request last worked
         self._checking = asyncio.Lock()
 
-    async def send(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+    async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         try:
             result = await self._send_until_answered(request, thread)
         except Fault as fault:
@@ -120,7 +120,7 @@ class LiveTransport:
             self._given_up.clear()
         return result
 
-    async def _send_until_answered(self, request: Request[T], thread: Thread) -> tuple[T, float]:
+    async def _send_until_answered(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         failures = 0
         delay = FIRST_DELAY
         troubled_since: float | None = None
@@ -153,7 +153,7 @@ class LiveTransport:
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(2 * delay, LONGEST_DELAY)
 
-    async def _raise_if_final(self, server: Server, fault: Fault, thread: Thread) -> None:
+    async def _raise_if_final(self, server: Server, fault: Fault, thread: Conversation) -> None:
         if fault.is_final(thread.is_measured):
             raise fault
         if fault.kind == "forbidden" and self._known_good and await self._still_works():
