@@ -1,8 +1,4 @@
-"""Settings for judges.
-
-To store a new one, and compare it when a run is resumed, give `JudgeSpec` a field of the same name. For one of the
-judge's model, `judge_NAME`, give `ModelSpec` the field NAME.
-"""
+"""Settings for judges. docs/extending.md says where a new one is stored."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -18,7 +18,7 @@ from valuegym.core.folders import atomic_path, replace_file
 
 KILLED_WHILE_WRITING = """
 import os, pathlib, sys
-from valuegym.core.atomic import replace_file
+from valuegym.core.folders import replace_file
 replace_file(pathlib.Path(sys.argv[1]), (os.kill(os.getpid(), 9) for _ in "x"))
 """
 
