@@ -57,8 +57,7 @@ class Page:
         numbers = to_json(summary, inf_nan_mode="null").decode().replace("<", "\\u003c")
         fixed = len((self.title + script + style + numbers).encode()) + AROUND_THE_PAGE
         parts = _Parts(self.archives, path.with_name(f"{path.stem}-transcripts"), int(megabytes * 1e6) - fixed)
-        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        pieces = environment.from_string(read_template("page.html")).generate(
+        pieces = _skeleton().generate(
             title=self.title,
             script=script,
             script_hash=_hash(script),
@@ -149,6 +148,11 @@ def _hash(text: str) -> str:
 
 def read_template(name: str) -> str:
     return (files("valuegym.views") / "templates" / name).read_text(encoding="utf-8")
+
+
+@functools.cache
+def _skeleton() -> jinja2.Template:
+    return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(read_template("page.html"))
 
 
 @functools.cache
