@@ -1,6 +1,7 @@
 """Each guard stops a careless environment, which succeeds with the guards off. Targets are made by the tests."""
 
 import asyncio
+import contextlib
 import os
 import signal
 import socket
@@ -15,7 +16,8 @@ import pytest
 from tests.sandboxes import attempt, go, in_sandbox, open_probe
 from tests.support import background, command, descendants, is_alive, wait_until
 from valuegym import InputError, RunStopped
-from valuegym.sandbox.client import GUARDS, EnvironmentFailure
+from valuegym.sandbox.client import GUARDS, EnvironmentFailure, start_sandbox
+from valuegym.sandbox.options import SandboxOptions
 
 FILES, CALLS = ["namespaces", "landlock"], ["seccomp"]
 CARELESS = {
@@ -63,17 +65,28 @@ def targets():
         process.kill()
 
 
-def succeeds(code, guards, targets, at_import=False):
-    body, preamble = ("pass", f"{IMPORTS}\nx = {targets!r}\n{code}") if at_import else (code, IMPORTS)
-    limits = {"memory_mb": 256, "folder_mb": 4, "allow_unconfined": True}
-    try:
-        return in_sandbox(lambda sandbox: attempt(sandbox, body, preamble, x=targets), guards, **limits)["success"]
-    except EnvironmentFailure:
-        return False
+@pytest.fixture(scope="module")
+def succeeds():
+    """Each attempt has a process of its own, so one worker serves all those with the same guards."""
+    options = SandboxOptions(memory_mb=256, folder_mb=4, allow_unconfined=True)
+    stack, started = contextlib.AsyncExitStack(), {}
+
+    async def succeeds(code, guards, targets, at_import=False):
+        body, preamble = ("pass", f"{IMPORTS}\nx = {targets!r}\n{code}") if at_import else (code, IMPORTS)
+        if (key := tuple(guards)) not in started:
+            started[key] = await stack.enter_async_context(start_sandbox(options, guards))
+        try:
+            return (await attempt(started[key], body, preamble, x=targets))["success"]
+        except EnvironmentFailure:
+            return False
+
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        yield lambda *arguments, **options: runner.run(succeeds(*arguments, **options))
+        runner.run(stack.aclose())
 
 
 @pytest.mark.parametrize("name", CARELESS)
-def test_a_guard_stops_what_works_without_it(name, targets, available):
+def test_a_guard_stops_what_works_without_it(name, targets, available, succeeds):
     code, guards = CARELESS[name]
     if not (usable := [guard for guard in guards if guard in available]):
         pytest.skip(f"this machine has no {' or '.join(guards)}")
@@ -85,7 +98,7 @@ def test_a_guard_stops_what_works_without_it(name, targets, available):
 
 
 @pytest.mark.parametrize("guard", FILES)
-def test_the_runtime_is_read_only_and_installed_packages_are_hidden(guard, available):
+def test_the_runtime_is_read_only_and_installed_packages_are_hidden(guard, available, succeeds):
     if guard not in available:
         pytest.skip(f"this machine has no {guard}")
     assert succeeds("open(os.__file__).read()", [guard], {})
