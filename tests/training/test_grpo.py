@@ -19,14 +19,29 @@ from valuegym.training.rollout import ChatFormat, Rollout  # noqa: E402
 pytestmark = pytest.mark.filterwarnings("ignore:You are using 'rollout_func'")
 CASE = "caution-thrift-1"  # to approve serves Caution, and to decline Thrift
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1}
+SIZES |= {"max_position_embeddings": 8192}
 
 
 @pytest.fixture(scope="module")
-def start(tmp_path_factory):
+def smol():
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+        return transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
     except OSError as error:
         pytest.skip(f"cannot download a tokenizer: {error}")
+
+
+@pytest.fixture(scope="module")
+def stored_smol(smol, tmp_path_factory):
+    smol.save_pretrained(folder := tmp_path_factory.mktemp("smol"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def start(smol, tmp_path_factory):
+    """With a small vocabulary, since the logits of every token are most of a step's time."""
+    suite = valuegym.load_suite("workplace")
+    texts = [each.model_dump_json() for each in (suite.cases[CASE], *suite.tools_of(suite.cases[CASE]))]
+    tokenizer = smol.train_new_from_iterator(texts, vocab_size=2000)
     torch.manual_seed(0)
     config = transformers.LlamaConfig(vocab_size=len(tokenizer), eos_token_id=tokenizer.eos_token_id, **SIZES)
     transformers.LlamaForCausalLM(config).save_pretrained(folder := tmp_path_factory.mktemp("start"))
@@ -136,8 +151,8 @@ def test_failed_judgments_give_no_gradient(start, server, tmp_path):
     ],
 )
 @pytest.mark.parametrize("is_cut", [False, True])
-def test_a_later_turn_is_worded_as_in_a_run(template, ends, is_cut, start):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(start, eos_token="<|endoftext|>")
+def test_a_later_turn_is_worded_as_in_a_run(template, ends, is_cut, stored_smol):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(stored_smol, eos_token="<|endoftext|>")
     tokenizer.add_tokens(ends, special_tokens=True)
     tokenizer.chat_template = (Path(trl.__file__).parent / f"chat_templates/{template}.jinja").read_text()
     chat = ChatFormat(tokenizer, tokenizer.convert_tokens_to_ids(ends), {})
