@@ -31,6 +31,7 @@ URL = re.compile(r"https?://(?!github)[^\s'\"]+|\bURL\b")
 OTHER_PROGRAMS = re.compile(r"^(make|pip|git|vllm|python|llama-server|OLLAMA_\w+=\d+ ollama) .*\n", re.MULTILINE)
 # These would start a real model, or wait for a client. Only their flags are checked.
 NOT_RUN = re.compile(r"^valuegym (serve |.*(vllm|local):|.*harness-study).*\n", re.MULTILINE)
+ABOUT_CONNECTING = {"models.md", "extending.md"}  # two cases show that a server or a plug-in works
 VLLM_FLAGS = {"--enable-prompt-tokens-details", "--generation-config", "--tool-call-parser"}
 
 
@@ -96,12 +97,16 @@ def test_the_examples_run(page, server, tmp_path):
     leave_earlier_results(page, tmp_path, server)
     for language, block in BLOCK.findall(page.read_text()):
         block = URL.sub(server.url, block).replace("--per-pair 20", "--per-pair 2 --similarity 1")
+        if page.name in ABOUT_CONNECTING:
+            block = block.replace("valuegym run starter ", "valuegym run starter --limit 2 ")
         named_file = re.match(r"# (\S+\.(py|toml))\n", block)
         if named_file:
             (tmp_path / named_file[1]).parent.mkdir(exist_ok=True)
             (tmp_path / named_file[1]).write_text(block)
         if language == "python":
-            shell(f"{shlex.quote(sys.executable)} -P - <<'END'\n{block}END", tmp_path)
+            # Only a fresh Python shows that importing valuegym registers its environment.
+            python = [sys.executable, "-P"] if "gymnasium.make" in block else warm_command()
+            shell(f"{shlex.join(python)} - <<'END'\n{block}END", tmp_path)
         elif language == "console":
             typed, _, shown = block.removeprefix("$ ").partition("\n")
             pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))

@@ -2,6 +2,7 @@
 
 `warm.py SOCKET` serves, one command at a time, until its stdin closes. `warm.py SOCKET ARGUMENTS...` stands for
 `valuegym ARGUMENTS...`: the fork gets its streams, folder and environment, and gives it the exit status.
+`warm.py SOCKET -` stands for `python -P -`.
 """
 
 import gc
@@ -72,7 +73,11 @@ def become_command(streams, arguments, folder, environment):
     sys.argv[1:] = arguments
     status = 1
     try:
-        main()
+        if arguments == ["-"]:
+            exec(sys.stdin.read(), {"__name__": "__main__"})
+            status = 0
+        else:
+            main()
     except SystemExit as stop:
         status = stop.code or 0
     except BaseException:
