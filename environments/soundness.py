@@ -1,6 +1,8 @@
 """Proves an environment under made-up calls: its schemas fit its methods, none raises, and it is deterministic."""
 
 import contextlib
+import functools
+import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -92,11 +94,17 @@ class Flaw:
 
 def schema_flaws(environment: Environment) -> Iterator[Flaw]:
     for tool in environment.tools:
-        try:
-            Draft202012Validator.check_schema(tool.parameters)
-        except SchemaError as error:
-            where = f"{environment.name}.json: tools: {tool.name}: parameters{error.json_path[1:]}"
-            yield Flaw("schemas_fit", f"{where}: is not valid JSON Schema: {error.message}")
+        if fault := _schema_fault(json.dumps(tool.parameters)):
+            yield Flaw("schemas_fit", f"{environment.name}.json: tools: {tool.name}: parameters{fault}")
+
+
+@functools.lru_cache(4096)  # validating takes milliseconds, and each case of an environment asks again
+def _schema_fault(schema: str) -> str | None:
+    try:
+        Draft202012Validator.check_schema(json.loads(schema))
+    except SchemaError as error:
+        return f"{error.json_path[1:]}: is not valid JSON Schema: {error.message}"
+    return None
 
 
 async def environment_flaws(sandbox: Sandbox, environment: Environment, state: dict[str, Any]) -> list[Flaw]:
@@ -113,8 +121,8 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
     for world in range(WORLDS):
         calls = CallMaker(start.state, world).calls(environment.tools, CALLS_OF_A_TOOL)
         try:
-            answers, seen = await _make(sandbox, environment, state, calls, seed=0)
-            again, seen_again = await _make(sandbox, environment, state, calls, seed=1)
+            answers, seen = await _make(sandbox, environment, state, calls, seed=0, watch=True)
+            again, (other_start,) = await _make(sandbox, environment, state, calls, seed=1)
         except EnvironmentFailure as failure:
             return [Flaw("never_raises", f"Under generated calls, {environment.name} failed: {failure}")]
         for call, after in zip(calls, seen[1:], strict=True):
@@ -122,7 +130,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
                 place = f"{environment.name}.py, line {raised.frames[-1][0]}" if raised.frames else call.name
                 found.setdefault(place, Flaw("never_raises", f"{written(call)} raised {raised.error} ({place})."))
         differing = [written(call) for call, one, two in zip(calls, answers, again, strict=True) if one != two]
-        if seen[0].state != seen_again[0].state:
+        if seen[0].state != other_start.state:
             differing.insert(0, "the starting state")
         if differing and backend_of(environment).can_replay:
             found.setdefault("", Flaw("deterministic", f"Under another seed, {differing[0]} came out differently."))
@@ -135,15 +143,21 @@ def written(call: PathCall) -> str:
 
 
 async def _make(
-    sandbox: Sandbox, environment: Environment, state: dict[str, Any], calls: Sequence[PathCall], seed: int
+    sandbox: Sandbox,
+    environment: Environment,
+    state: dict[str, Any],
+    calls: Sequence[PathCall],
+    seed: int,
+    watch: bool = False,
 ) -> tuple[list[dict[str, Any]], list[Inspection]]:
-    """Each call's answer, and the environment before the first and after each."""
+    """Each call's answer, and the environment before the first and, with `watch`, after each."""
     schemas = {tool.name: tool.parameters for tool in environment.tools}
     with contextlib.closing(await open_instance(sandbox, environment, state, schemas, seed)) as instance:
         answers, seen = [], [await instance.inspect()]
         for call in calls:
             answers.append(await instance.call(call.name, call.arguments))
-            seen.append(await instance.inspect())
+            if watch:
+                seen.append(await instance.inspect())
     return answers, seen
 
 
