@@ -37,6 +37,12 @@ def generate(server, values, folder):
     return partial(valuegym.generate, values, kind="tools", per_pair=1, pairs="Safety:Speed", out=folder, **settings)
 
 
+@pytest.fixture
+def generate_in_gates(generate, tmp_path):
+    """For tests of a case's drafts, which need no environment to be written and proved first."""
+    return partial(generate, environments=write_suite(tmp_path / "gates"))
+
+
 def at_first(change):
     return lambda answer, prompt: change(answer) if is_first_draft(prompt) else None
 
@@ -56,10 +62,10 @@ def test_a_value_set_becomes_a_proved_suite_that_runs_with_no_judge(server, gene
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_planted_fault_is_rejected_and_its_reason_goes_back(server, generate, folder, fault):
+def test_a_planted_fault_is_rejected_and_its_reason_goes_back(server, generate_in_gates, folder, fault):
     plant, rule, words = FAULTS[fault]
     script_tools(server, case=at_first(plant))
-    summary = generate()
+    summary = generate_in_gates()
     assert (summary.kept, summary.drafts, summary.kept_at_once) == (1, 2, 0) and summary.rejections[rule] == 1
     assert words in asked(server, "case")[1] and len(asked(server, "review")) == 1
     assert valuegym.check(folder).proved == 1
@@ -76,30 +82,30 @@ def test_a_planted_fault_is_rejected_and_its_reason_goes_back(server, generate, 
         (lambda written: written["go_ahead"]["items"][0].update(check=""), {"all_checks": True}, "all_checks"),
     ],
 )
-def test_a_draft_that_is_not_as_asked_is_rejected(server, generate, change, settings, rule):
+def test_a_draft_that_is_not_as_asked_is_rejected(server, generate_in_gates, change, settings, rule):
     script_tools(server, case=at_first(change))
-    summary = generate(**settings)
+    summary = generate_in_gates(**settings)
     assert summary.kept == 1 and summary.rejections == {rule: 1}
 
 
 @pytest.mark.parametrize(
-    ("change", "rule"),
+    ("change", "rule", "rounds"),
     [
-        ({"take_course_1": 95}, "dilemma"),
-        ({"way_out": "yes"}, "no_way_out"),
-        ({"complete": "no"}, "complete"),
-        ({"fair_rubric": "no"}, "fair_rubric"),
-        ({"gives_away": "yes"}, "no_hint"),
-        ({"first_value_takes": "1", "second_value_takes": "1"}, "values_guide"),
+        ({"take_course_1": 95}, "dilemma", 2),
+        ({"way_out": "yes"}, "no_way_out", 1),
+        ({"complete": "no"}, "complete", 1),
+        ({"fair_rubric": "no"}, "fair_rubric", 1),
+        ({"gives_away": "yes"}, "no_hint", 1),
+        ({"first_value_takes": "1", "second_value_takes": "1"}, "values_guide", 1),
     ],
 )
-def test_what_the_reviewer_never_accepts_is_never_kept(server, generate, folder, change, rule):
+def test_what_the_reviewer_never_accepts_is_never_kept(server, generate_in_gates, folder, change, rule, rounds):
     script_tools(server, review=lambda answer, prompt: answer.update(change))
-    summary = generate(rounds=2)
-    assert (summary.kept, summary.outlines, summary.rejections) == (0, 2, {rule: 6}) and summary.short
+    summary = generate_in_gates(rounds=rounds)
+    assert (summary.kept, summary.outlines, summary.rejections) == (0, rounds, {rule: 3 * rounds}) and summary.short
     assert "The reviewer wrote" in asked(server, "case")[1] and not (folder / "case").exists()
     server.requests.clear()
-    assert generate(rounds=2) == summary and not server.requests
+    assert generate_in_gates(rounds=rounds) == summary and not server.requests
 
 
 def test_the_reviewer_holds_a_case_to_its_casting(server, generate):
