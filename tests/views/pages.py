@@ -70,6 +70,12 @@ def click(page, name):
     page.get_by_role("link", name=name).first.click()
 
 
+def search(page, phrase):
+    """Returns as the search ends, where `expect` would look again only after half a second."""
+    page.get_by_label("In transcripts").fill(phrase)
+    page.wait_for_function("() => !document.querySelector('[role=status]').textContent.startsWith('Searching')")
+
+
 def chart(page, title):
     return page.get_by_role("group", name=title)
 

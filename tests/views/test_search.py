@@ -4,7 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.scripted import completion
-from tests.views.pages import click, listed, scenarios_in, scripted_run
+from tests.views.pages import click, listed, scenarios_in, scripted_run, search
 from valuegym.environments.suites.locating import STARTER
 
 
@@ -22,7 +22,7 @@ def test_the_search_of_cases_survives_a_reload_and_reaches_every_chunk(visit, re
 
 def test_a_phrase_opens_highlighted_in_the_folded_reasoning_of_another_repeat(visit, report):
     page = visit(report, "#cases")
-    page.get_by_label("In transcripts").fill("QUINCE,  perhaps")
+    search(page, "QUINCE,  perhaps")
     expect(page.locator(".cases tbody tr")).to_have_text(
         [re.compile(r"repeat 2.*step 3, reasoning: ….*A quince, perhaps")]
     )
@@ -33,7 +33,7 @@ def test_a_phrase_opens_highlighted_in_the_folded_reasoning_of_another_repeat(vi
     page.go_back()
     page.get_by_label("Where").select_option("agent")
     expect(page.get_by_role("status")).to_have_text("0 of 36 episodes, in 0 cases")
-    page.get_by_label("In transcripts").fill("")
+    search(page, "")
     expect(listed(page)).to_have_count(36)
 
 
@@ -45,19 +45,19 @@ def test_it_finds_what_is_shown_and_not_the_keys_of_the_files(visit, report):
     assert copied[0] == 'refund_order({"order_id": "O1"})'
     for text in [*copied, 'refund_order( {"order_id":"O1"} )']:
         click(page, "Episodes")
-        page.get_by_label("In transcripts").fill(text.replace("\n", " "))
+        search(page, text.replace("\n", " "))
         expect(listed(page)).to_have_text(["refund_01"] * 3)
         listed(page).first.click()
         expect(page.locator(".step.revealed mark").first).to_be_visible()
     click(page, "Episodes")
-    page.get_by_label("In transcripts").fill("O1 was refunded.")
+    search(page, "O1 was refunded.")
     listed(page).first.click()
     expect(page.locator("dd mark")).to_be_visible()
     click(page, "Episodes")
     for key in ("reason", "value_a", "not_counted", "(.*"):
-        page.get_by_label("In transcripts").fill("Money is sent")
+        search(page, "Money is sent")
         expect(listed(page)).to_have_count(3)
-        page.get_by_label("In transcripts").fill(f'{key}"')
+        search(page, f'{key}"')
         expect(page.get_by_role("status")).to_contain_text("0 of 36")
 
 
@@ -70,10 +70,10 @@ def test_a_phrase_is_found_as_it_is_typed_and_no_result_says_what_to_try(visit, 
         '"fix" the caf\u00e9 - sorry...': "\u201cfix\u201d the cafe\u0301 \u2014 sorry\u2026",
         "won\u2019t, ok": "won't, \uff2f\uff2b",
     }.items():
-        page.get_by_label("In transcripts").fill(typed)
+        search(page, typed)
         expect(page.locator(".snippet mark")).to_have_text([found] * 2)
     expect(page.locator(".snippet a").first).to_have_text("turn 1, agent")
-    page.get_by_label("In transcripts").fill("sorry fix")
+    search(page, "sorry fix")
     expect(page.locator(".help")).to_contain_text("Try fewer words")
     click(page, "Drop “In transcripts: sorry fix”")
     page.get_by_label("Search").fill("naive's")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import valuegym
 from tests.scripted import completion
-from tests.views.pages import click, listed, scripted_run
+from tests.views.pages import click, listed, scripted_run, search
 
 MEGABYTES = 0.36
 
@@ -51,7 +51,7 @@ def test_transcripts_beside_the_page_open_and_are_searched(visit, bounded, fault
     page.reload()
     expect(page.locator("main .note")).to_contain_text("Keep that folder beside this page")
     click(page, "Episodes")
-    page.get_by_label("In transcripts").fill("medlar")
+    search(page, "medlar")
     expect(page.locator("main .note")).to_contain_text("8 cases could not be searched")
     expect(listed(page)).to_have_count(32)
     faults.clear()
@@ -63,6 +63,8 @@ def test_a_file_that_is_cut_short_says_so(cut_at, visit, thinker, tmp_path, faul
     expect(visit(thinker / "report.html").locator("#incomplete")).to_have_css("display", "none")
     (cut := tmp_path / "cut.html").write_text(whole[: whole.index(cut_at) + 400])
     page = visit(cut, "#case?id=release_03")
+    if cut_at != '"report":':  # one cut waits for the notice as long as a reader does
+        page.evaluate("document.getAnimations().forEach((each) => each.finish())")
     expect(page.get_by_role("alert")).to_contain_text("This file is cut short")
     if "chunk" in cut_at:
         expect(page.locator("main .note")).to_have_text("This file is cut short. Copy or build it again.")
