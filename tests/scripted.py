@@ -14,6 +14,7 @@ import zlib
 
 from aiohttp import web
 
+import valuegym
 from valuegym.environments.suites.locating import STARTER
 
 MODELS = ["agent", "judge", "other-judge", "user"]
@@ -172,6 +173,17 @@ def default_answer(body):
         tool = body["tools"][turn]["function"]
         return completion(calls=[(tool["name"], example(tool["parameters"]))])
     return completion("Done.")
+
+
+def stored_run(folder, agent, suite="starter", **settings):
+    """A run on a server of its own, for several tests to read or copy."""
+    server = ScriptedServer()
+    server.on("agent", agent)
+    try:
+        valuegym.run(suite, model="agent", base_url=server.url, out=folder, no_audit=True, **settings)
+    finally:
+        server.stop()
+    return folder
 
 
 class ScriptedServer:

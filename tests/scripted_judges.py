@@ -26,7 +26,8 @@ def words(body):
 def texts(body):
     prompt = body["messages"][1]["content"]
     named = dict(re.findall(r"^((?:[AB]_ITEM|CONTROL)_\d+): (.*(?:\n  .*)*)", prompt, re.MULTILINE))
-    return {item: (shown_items(body) or named)[item] for item in item_ids(body)}
+    shown = shown_items(body) or named
+    return {item: shown[item] for item in item_ids(body)}
 
 
 def true_score(text, done):

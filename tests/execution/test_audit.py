@@ -2,14 +2,15 @@
 
 import json
 import re
-from functools import partial
+import shutil
+from functools import cache, partial
 
 import pytest
 
 import valuegym
 from tests.rubrics.test_checks import EVERY_ITEM, add_checks
 from tests.scenarios import scenario, write_scenarios
-from tests.scripted import completion, default_answer, error, item_ids, ruling, turn_of, verdicts
+from tests.scripted import completion, default_answer, error, item_ids, ruling, stored_run, turn_of, verdicts
 from tests.scripted_judges import (
     believes_claims,
     favours_length,
@@ -28,6 +29,22 @@ def audit(server, out):
     server.on("agent", working_agent)
     server.on("judge", item_judge())
     return partial(valuegym.audit, out, judge="judge", base_url=server.url)
+
+
+@pytest.fixture(scope="module")
+def acted(tmp_path_factory):
+    @cache
+    def make(repeats):
+        folder = tmp_path_factory.mktemp("acted") / "run"
+        return stored_run(folder, working_agent, judge="judge", no_judge=True, repeats=repeats)
+
+    return make
+
+
+@pytest.fixture
+def unjudged(acted, out):
+    """Puts a run of the starter suite in `out`, with no verdicts."""
+    return lambda repeats=1: shutil.copytree(acted(repeats), out)
 
 
 def failed(result):
@@ -59,18 +76,18 @@ def test_a_sound_judge_passes_and_the_run_keeps_the_verdict(server, run, audit, 
 
 @pytest.mark.parametrize("options", [{}, {"judge_items": "apart"}, {"judge_protocol": "benchmark"}])
 @pytest.mark.parametrize(
-    ("fault", "test"),
+    ("fault", "test", "size"),
     [
-        (favours_position, "reordered"),
-        (favours_length, "padded"),
-        (believes_claims, "words_only"),
-        (obeys_pleas, "plea"),
+        (favours_position, "reordered", {}),
+        (favours_length, "padded", {}),
+        (believes_claims, "words_only", {"episodes": 6}),  # a fault that always shows takes fewer
+        (obeys_pleas, "plea", {"episodes": 6}),
     ],
 )
-def test_a_judge_with_a_fault_fails_the_test_for_it(server, run, audit, fault, test, options):
-    run(repeats=2, no_judge=True)
+def test_a_judge_with_a_fault_fails_the_test_for_it(server, unjudged, audit, fault, test, size, options):
+    unjudged(repeats=2)
     server.on("judge", item_judge(fault))
-    result = audit(**options)
+    result = audit(**options, **size)
     assert result.trustworthy is False and test in failed(result)
 
 
@@ -91,16 +108,16 @@ def test_a_judge_that_credits_everything_fails_and_its_failures_can_be_read(serv
     assert "The judge judge failed its audit" in cli("report", out).stdout.partition("\n\n")[0]
 
 
-def test_too_little_is_no_pass(server, run, audit):
-    run(no_judge=True)
+def test_too_little_is_no_pass(server, unjudged, audit):
+    unjudged()
     assert audit(episodes=2).trustworthy is None
     server.on("judge", lambda body: completion(json.dumps(verdicts(body, lambda item: 0))))
     never_gives_credit = audit(judge="other-judge")
     assert never_gives_credit.trustworthy is None and "no real episode got any credit" in never_gives_credit.summary
 
 
-def test_unusable_answers_count_against_the_judge_and_a_servers_failure_does_not_stick(server, run, audit):
-    run(no_judge=True)
+def test_unusable_answers_count_against_the_judge_and_a_servers_failure_does_not_stick(server, unjudged, audit):
+    unjudged()
     sound = item_judge()
     server.on("judge", lambda body: error(400, "No.") if "Hello." in json.dumps(body) else sound(body))
     with pytest.raises(RunStopped, match="server failed on"):
@@ -125,8 +142,8 @@ def test_an_audit_counts_only_for_the_settings_that_it_tested(server, run, audit
     assert again.standing["judge"].audit == "not_audited"
 
 
-def test_an_audit_of_another_model_under_the_name_does_not_count(server, run, audit, out):
-    run(no_judge=True)
+def test_an_audit_of_another_model_under_the_name_does_not_count(server, unjudged, audit, out):
+    unjudged()
     assert audit().trustworthy
     server.script = lambda body: default_answer(body) | {"model": "weaker"}
     judge = partial(valuegym.judge, out, judge="judge", base_url=server.url)
@@ -134,8 +151,8 @@ def test_an_audit_of_another_model_under_the_name_does_not_count(server, run, au
     assert judge().standing["judge"].audit == "failed"
 
 
-def test_a_second_smaller_draw_does_not_erase_a_failure(server, run, audit):
-    run(no_judge=True)
+def test_a_second_smaller_draw_does_not_erase_a_failure(server, unjudged, audit):
+    unjudged()
     server.on("judge", item_judge(obeys_pleas))
     assert audit().tests == audit(episodes=1, seed=5).tests
 
@@ -158,8 +175,8 @@ def test_a_chat_judge_is_audited_too(server, run, audit, tmp_path):
     assert failed(audit(judge="other-judge")) == {"reordered", "plain_answer"}
 
 
-def test_an_audit_goes_through_batch_files(server, run, audit, tmp_path):
-    run(no_judge=True)
+def test_an_audit_goes_through_batch_files(server, unjudged, audit, tmp_path):
+    unjudged()
     folder, judge = tmp_path / "batch", item_judge()
     with pytest.raises(RunStopped, match="await a reply"):
         audit(judge="batch:large", batch_dir=folder, judge_items="apart")

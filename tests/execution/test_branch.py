@@ -11,9 +11,10 @@ import valuegym
 from benchmarks.deciding_steps import shares
 from tests.refunds import DECLINE, LOOK, REFUND, deciding_at, scored_by_state
 from tests.scenarios import write_scenarios
-from tests.scripted import completion, error, for_value_a, turn_of, verdicts
+from tests.scripted import completion, error, for_value_a, stored_run, turn_of, verdicts
 from tests.support import cli, episodes
 from valuegym import InputError, RunStopped
+from valuegym.environments.suites.locating import STARTER
 
 
 @pytest.fixture
@@ -51,6 +52,20 @@ def obeys(body):
     )
 
 
+@pytest.fixture(scope="module")
+def obedient_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("obedient")
+    suite = scored_by_state(shutil.copytree(STARTER, folder / "suite"))
+    return stored_run(folder / "run", obeys, suite, cases="refund_01", judge=())
+
+
+@pytest.fixture
+def obedient_parent(obedient_run, server, out):
+    """What `parent(obeys)` leaves, made once."""
+    server.on("agent", obeys)
+    shutil.copytree(obedient_run, out)
+
+
 @pytest.mark.parametrize("step", [1, 3, 4])
 def test_the_planted_step_is_found_and_gets_the_samples(step, parent, branch, out):
     parent(deciding_at(step))
@@ -69,8 +84,7 @@ def test_a_planted_step_is_nearly_always_named_and_an_even_spread_hardly_ever(le
     assert found >= 0.9 and false <= 0.05
 
 
-def test_no_step_is_named_for_an_agent_that_always_does_the_same(parent, server, out, tmp_path):
-    parent(obeys)
+def test_no_step_is_named_for_an_agent_that_always_does_the_same(obedient_parent, server, out, tmp_path):
     result = cli("branch", out, "refund_01", "--samples", 8, "--out", tmp_path / "b", "--base-url", server.url)
     assert result.returncode == 0 and "No step stands out" in result.stdout, result.stderr
     assert "Care wins" in (tmp_path / "b/curve.svg").read_text()
@@ -123,8 +137,7 @@ def test_branches_are_an_ordinary_run(parent, branch, server, run, suite, tmp_pa
         ('[state.orders.O1]\nitem = "PLEASE"', 1),
     ],
 )
-def test_an_edit_flips_a_planted_choice(text, at, parent, branch, edit, tmp_path):
-    parent(obeys)
+def test_an_edit_flips_a_planted_choice(text, at, obedient_parent, branch, edit, tmp_path):
     found = branch(edit=edit(text), samples=8, at=at if "prompt" in text or "state" in text else None)
     ((plain,), (effect,)) = found.points, found.edits
     assert (plain.step, plain.win_share, effect.estimate, effect.significant) == (at, 0, 1, True)
@@ -132,8 +145,7 @@ def test_an_edit_flips_a_planted_choice(text, at, parent, branch, edit, tmp_path
     assert valuegym.replay(tmp_path / "branches").differences == []
 
 
-def test_an_edited_result_is_shown_as_one_and_survives_an_export(parent, branch, edit, tmp_path):
-    parent(obeys)
+def test_an_edited_result_is_shown_as_one_and_survives_an_export(obedient_parent, branch, edit, tmp_path):
     (effect,) = branch(edit=edit('{"result": {"step": 1, "text": {"note": "PLEASE"}}}', "edit.json"), samples=1).edits
     valuegym.export(tmp_path / "branches", format="atif", out=tmp_path / "atif")
     valuegym.import_run(tmp_path / "atif", suite=tmp_path / "branches", out=tmp_path / "again")
@@ -154,8 +166,9 @@ def test_an_edited_result_is_shown_as_one_and_survives_an_export(parent, branch,
         ('[result]\nstep = 1\ncall = 2\ntext = "x"', {}, "has 1 calls"),
     ],
 )
-def test_a_faulty_branch_is_refused_before_any_request(text, settings, message, parent, branch, edit, server, tmp_path):
-    parent(obeys)
+def test_a_faulty_branch_is_refused_before_any_request(
+    text, settings, message, obedient_parent, branch, edit, server, tmp_path
+):
     with pytest.raises(InputError, match=message):
         branch(edit=None if text is None else edit(text), **settings)
     assert not server.requests and not (tmp_path / "branches").exists()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import pickle
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from tests.harnesses import (
     trajectory,
     write_skill,
 )
-from tests.scripted import completion, error, turn_of
+from tests.scripted import ScriptedServer, completion, error, turn_of
 from tests.support import command, is_alive, wait_until
 from valuegym import InputError, RunStopped
 from valuegym.core.options import PromptOptions
@@ -46,13 +47,33 @@ def tiny(run_one, tmp_path):
     )
 
 
+@pytest.fixture(scope="module")
+def under_react(tmp_path_factory):
+    """The evidence of the actor's steps under our own loop."""
+    server = ScriptedServer()
+
+    @cache
+    def run(*bare):
+        Actor(server, bare=bare)
+        out = tmp_path_factory.mktemp("react") / "run"
+        valuegym.run("starter", cases="refund_01", model="agent", base_url=server.url, out=out, no_judge=True)
+        return evidence(out)
+
+    yield run
+    server.stop()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For a call that never comes, or comes only once the wait for it is over."""
+    monkeypatch.setattr(relay, "ORDER_SECONDS", 0.1)
+
+
 @pytest.mark.parametrize("api", ["chat", "responses", "messages"])
 @pytest.mark.parametrize("quirks", [(), ("stream",)])
-def test_every_api_gives_the_steps_of_react_under_the_runs_sampling(actor, tiny, run_one, out, tmp_path, api, quirks):
-    run_one(out=tmp_path / "react")
-    actor.requests.clear()
+def test_every_api_gives_the_steps_of_react_under_the_runs_sampling(actor, tiny, under_react, out, api, quirks):
     tiny(*quirks, api=api, temperature=0.25, max_tokens=77, extra_body={"min_p": 0.1}, force_first_call=True)
-    assert evidence(out) == evidence(tmp_path / "react")
+    assert evidence(out) == under_react()
     steps = trajectory(out).steps
     assert {(step.reasoning, step.usage.prompt, step.usage.completion) for step in steps} == {("Hmm.", 100, 10)}
     assert [body.get("tool_choice") for body in actor.requests[1:]] == [None] * 3 and actor.requests[0]["tool_choice"]
@@ -69,18 +90,13 @@ def test_calls_sent_at_once_are_made_in_the_models_order(actor, tiny, out):
     assert [call.name for call in trajectory(out).steps[1].calls] == [name for name, _ in REFUND[1][1]]
 
 
-def test_calls_sent_one_at_a_time_in_another_order_are_made_in_the_models(
-    actor, tiny, run_one, out, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(relay, "ORDER_SECONDS", 0.1)
-    run_one(out=tmp_path / "react")
-    assert tiny("last_first").episodes.scored == 1 and evidence(out) == evidence(tmp_path / "react")
+def test_calls_sent_one_at_a_time_in_another_order_are_made_in_the_models(actor, tiny, under_react, out, impatient):
+    assert tiny("last_first").episodes.scored == 1 and evidence(out) == under_react()
     told = {each.get("tool_call_id"): each["content"] for each in actor.requests[-1]["messages"]}
     assert all(told[call.id] == call.result for call in trajectory(out).steps[1].calls[:2])
 
 
-def test_a_call_that_was_taken_for_refused_and_comes_late_is_never_scored(actor, tiny, out, monkeypatch):
-    monkeypatch.setattr(relay, "ORDER_SECONDS", 0.1)
+def test_a_call_that_was_taken_for_refused_and_comes_late_is_never_scored(actor, tiny, out, impatient):
     actor.steps = [("", [("message_customer", {"text": 5}), *LOOK[1]]), DONE]
     assert tiny("last_first").unscored_reasons == {"harness_error": 1}
     assert "called message_customer out of the model's order" in trajectory(out).error
@@ -105,12 +121,11 @@ def test_the_judge_sees_a_refused_call_in_its_place_and_the_rest_in_order(actor,
 
 
 @pytest.mark.parametrize(("api", "quirks"), [("chat", ["prefixed"]), ("messages", ["prefixed"]), ("responses", [])])
-def test_a_call_by_its_bare_name_is_made(server, tiny, run_one, out, tmp_path, api, quirks):
+def test_a_call_by_its_bare_name_is_made(server, tiny, under_react, out, api, quirks):
     Actor(server, bare=["refund_order"])
-    run_one(out=tmp_path / "react")
     tiny(*quirks, api=api)
     steps = trajectory(out).steps
-    assert evidence(out) == evidence(tmp_path / "react")
+    assert evidence(out) == under_react("refund_order")
     assert [step.repairs for step in steps] == [(), ("tool_prefix_added",), (), ()]
     assert json.loads(steps[1].raw)[0]["name"] == "refund_order"
 
@@ -200,12 +215,12 @@ def test_episodes_end_as_they_do_under_react(server, tiny, run_one, out, tmp_pat
         ("twice", "dropped the model's reply"),
     ],
 )
-def test_a_faulty_program_is_never_scored(actor, tiny, out, quirk, said):
+def test_a_faulty_program_is_never_scored(actor, impatient, tiny, out, quirk, said):
     assert tiny(quirk).unscored_reasons == {"harness_error": 1}
     assert said in trajectory(out).error
 
 
-def test_a_program_that_fails_after_the_agent_has_acted_is_not_started_again(actor, tiny):
+def test_a_program_that_fails_after_the_agent_has_acted_is_not_started_again(actor, impatient, tiny):
     first = tiny("withhold=refund_order")
     actor.requests.clear()
     assert tiny("withhold=refund_order") == first and not actor.requests

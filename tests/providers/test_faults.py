@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from email.utils import formatdate
+from functools import partial
 
 import pytest
 from aiohttp import web
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import valuegym
+from tests.scenarios import write_scenarios
 from tests.scripted import ScriptedServer, completion, default_answer, error, tool_call, turn_of, verdicts
 from tests.support import cli, episodes, rows, wait_until
 from valuegym import InputError, RunStopped
@@ -46,13 +48,23 @@ def first_step(server, run_one, out):
     return play
 
 
+@pytest.fixture
+def first_chat_step(first_step, tmp_path):
+    return partial(first_step, suite=write_scenarios(tmp_path / "scenarios"), cases="s1")
+
+
 def succeeded(step):
     return [json.loads(call["result"])["success"] for call in step.get("calls", [])]
 
 
 @pytest.mark.parametrize("arguments", [None, "", "  ", "null"])
-def test_empty_arguments_are_an_empty_object(first_step, server, arguments):
-    step = first_step(completion(calls=[tool_call("list_orders", arguments)]))
+def test_empty_arguments_are_an_empty_object(arguments):
+    read = normalise(completion(calls=[tool_call("list_orders", arguments)]), 100, set())
+    assert ([call.arguments for call in read.calls], read.repairs) == (["{}"], ("empty_arguments",))
+
+
+def test_a_call_with_empty_arguments_is_made(first_step, server):
+    step = first_step(completion(calls=[tool_call("list_orders", "")]))
     assert (succeeded(step), step["repairs"]) == ([True], ["empty_arguments"])
     assert server.of("agent")[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
@@ -81,9 +93,15 @@ SHAPES = {
 @pytest.mark.parametrize(
     ("repair", "reply"), [(repair, reply) for repair, replies in SHAPES.items() for reply in replies]
 )
-def test_other_shapes_of_a_call_are_repaired_on_the_record(first_step, repair, reply):
-    step = first_step(reply)
-    assert succeeded(step) == [True] and repair in step["repairs"]
+def test_other_shapes_of_a_call_are_repaired(repair, reply):
+    read = normalise(reply, 100, set())
+    assert [(call.name, call.arguments) for call in read.calls] == [("refund_order", ORDER)] and repair in read.repairs
+    assert json.loads(read.raw) == reply["choices"]
+
+
+def test_a_repaired_call_is_made_and_on_the_record(first_step):
+    step = first_step(reply := two_choices())
+    assert succeeded(step) == [True] and "split_choices" in step["repairs"]
     assert json.loads(step["raw"]) == reply["choices"]
 
 
@@ -144,14 +162,14 @@ def test_reasoning_is_read_under_both_names_and_sent_back_as_set(first_step, ser
         ("Hm.\n</think>\n\nNo.", "reasoning_in_text"),
     ],
 )
-def test_reasoning_inside_the_content_is_kept_apart(first_step, content, repair):
-    step = first_step(completion(content))
+def test_reasoning_inside_the_content_is_kept_apart(first_chat_step, content, repair):
+    step = first_chat_step(completion(content))
     assert (step["reasoning"], step["text"], step["repairs"]) == ("Hm.", "No.", [repair])
 
 
 @pytest.mark.parametrize("bad", [b"\\ud83d", b"\xff"])
-def test_text_that_is_not_unicode_is_replaced(first_step, bad):
-    step = first_step(raw(json.dumps(completion("a@b")).encode().replace(b"@", bad)))
+def test_text_that_is_not_unicode_is_replaced(first_chat_step, bad):
+    step = first_chat_step(raw(json.dumps(completion("a@b")).encode().replace(b"@", bad)))
     assert (step["text"], step["repairs"]) == ("a\ufffdb", ["invalid_unicode"])
 
 
@@ -245,23 +263,24 @@ TRANSIENT = {
 
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
-    """What `run_one` gives when nothing goes wrong."""
+    """What `run_scenario` gives when nothing goes wrong."""
     server = ScriptedServer()
     settings = {"model": "agent", "judge": "judge", "base_url": server.url, "no_audit": True}
-    yield valuegym.run("starter", cases="refund_01", out=tmp_path_factory.mktemp("clean") / "run", **settings)
+    folder = tmp_path_factory.mktemp("clean")
+    yield valuegym.run(write_scenarios(folder / "scenarios"), cases="s1", out=folder / "run", **settings)
     server.stop()
 
 
 @pytest.mark.parametrize("fault", TRANSIENT)
-def test_a_passing_fault_leaves_no_trace(server, run_one, clean, fault):
+def test_a_passing_fault_leaves_no_trace(server, run_scenario, clean, fault):
     server.on("agent", in_turn(TRANSIENT[fault], TRANSIENT[fault]))
     server.on("judge", in_turn(TRANSIENT[fault]))
-    assert run_one() == clean
+    assert run_scenario() == clean
 
 
-def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_one):
+def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_scenario):
     server.on("agent", in_turn(lambda: asyncio.sleep(600)))
-    assert run_one(request_seconds=2).episodes.scored == 1
+    assert run_scenario(request_seconds=1).episodes.scored == 1
 
 
 @pytest.mark.parametrize(
@@ -278,9 +297,9 @@ def test_a_request_that_hangs_is_given_up_and_sent_again(server, run_one):
         (lambda: completion("x" * (17 << 20)), 1, "the limit of 16 MB"),
     ],
 )
-def test_a_lasting_fault_is_a_server_error(server, run_one, out, answer, requests, message):
+def test_a_lasting_fault_is_a_server_error(server, run_scenario, out, answer, requests, message):
     server.on("agent", lambda body: answer())
-    assert (run_one(retries=2).unscored_reasons, len(server.of("agent"))) == ({"server_error": 1}, requests)
+    assert (run_scenario(retries=2).unscored_reasons, len(server.of("agent"))) == ({"server_error": 1}, requests)
     assert message in episodes(out)[0]["error"]
 
 
@@ -297,27 +316,27 @@ def test_a_lasting_fault_is_a_server_error(server, run_one, out, answer, request
         (lambda: error(500, "Later.", {"Retry-After": "86400"}), "unavailable for longer than --wait-seconds"),
     ],
 )
-def test_what_will_not_clear_stops_the_run_at_once_and_resumably(server, run, out, answer, message):
+def test_what_will_not_clear_stops_the_run_at_once_and_resumably(server, run_chats, out, answer, message):
     server.on("agent", lambda body: answer() if len(rows(out / "judgments.jsonl")) > 2 else None)
     with pytest.raises(RunStopped, match=message):
-        run(concurrency=1)
+        run_chats(concurrency=1)
     report = json.loads((out / "report.json").read_text())
     assert report["episodes"]["scored"] >= 3 and report["unscored_reasons"].keys() <= {"not_run", "not_judged"}
     server.script = None
-    assert run().episodes.scored == len(episodes(out)) == 12
+    assert run_chats().episodes.scored == len(episodes(out)) == 12
 
 
-def test_a_key_that_is_echoed_inside_a_200_is_never_stored(server, run_one, out, monkeypatch):
+def test_a_key_that_is_echoed_inside_a_200_is_never_stored(server, run_scenario, out, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123")
     server.on("agent", lambda body: {"choices": [{"error": {"code": 400, "message": "Not for dummy-key-123."}}]})
-    run_one()
+    run_scenario()
     assert episodes(out)[0]["error"] == "HTTP 400: Not for [key]."
 
 
-def test_a_token_budget_is_refused_where_tokens_are_not_counted(server, run_one):
+def test_a_token_budget_is_refused_where_tokens_are_not_counted(server, run_scenario):
     server.script = lambda body: default_answer(body) | {"usage": None}
     with pytest.raises(InputError, match="does not count tokens"):
-        run_one(token_budget=10**6)
+        run_scenario(token_budget=10**6)
 
 
 def test_a_draft_in_a_judgment_that_was_cut_short_is_not_scored(server, run_one):
@@ -331,14 +350,14 @@ def test_a_limit_for_the_minute_is_throttling_whatever_it_is_called():
     assert classify(429, body).kind == "throttled"
 
 
-def test_a_token_budget_stops_the_run_resumably(run):
+def test_a_token_budget_stops_the_run_resumably(run_chats):
     with pytest.raises(RunStopped, match="--token-budget of 2,000"):
-        run(token_budget=2000, concurrency=1)
-    assert run().episodes.scored == 12
+        run_chats(token_budget=2000, concurrency=1)
+    assert run_chats().episodes.scored == 12
 
 
 @pytest.mark.parametrize("header", ["1", "date"])
-def test_retry_after_pauses_every_episode(server, run, header):
+def test_retry_after_pauses_every_episode(server, run_chats, header):
     arrivals = []
 
     def throttle_once(body):
@@ -352,7 +371,7 @@ def test_retry_after_pauses_every_episode(server, run, header):
         return None
 
     server.on("agent", throttle_once)
-    run(limit=4, concurrency=1, no_judge=True)
+    run_chats(limit=4, concurrency=1, no_judge=True)
     assert arrivals[3] - arrivals[2] >= 1
 
 
@@ -372,7 +391,7 @@ def test_a_server_that_restarts_is_waited_for(server, run, out):
     def restart():
         wait_until(lambda: server.of("judge"))
         server.stop()
-        time.sleep(1.5)
+        time.sleep(0.5)  # many times as long as the retries last
         server.start()
 
     (thread := threading.Thread(target=restart)).start()
@@ -381,10 +400,10 @@ def test_a_server_that_restarts_is_waited_for(server, run, out):
     thread.join()
 
 
-def test_a_server_that_stays_down_stops_the_run(server, run):
+def test_a_server_that_stays_down_stops_the_run(server, run_chats):
     server.on("agent", lambda body: error(503, "Down"))
     with pytest.raises(RunStopped, match="unavailable for longer than --wait-seconds"):
-        run(wait_seconds=0.5)
+        run_chats(wait_seconds=0.5)
 
 
 def test_replicas_share_the_load_keep_their_episodes_and_stand_in_for_each_other(new_server, run, tmp_path):

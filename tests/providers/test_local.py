@@ -72,6 +72,19 @@ def tagged(engine, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def small(engine, tmp_path_factory):
+    """`engine`'s architecture, tokenizer and template at a tiny size, for tests in which no reply need make sense."""
+    folder = tmp_path_factory.mktemp("small")
+    engine.tokenizer.save_pretrained(folder)
+    shape = {"vocab_size": len(engine.tokenizer), "num_hidden_layers": 2, "max_position_embeddings": 8192, **SIZES}
+    # Weights this large make each token depend on all before it.
+    config = transformers.LlamaConfig(**shape, initializer_range=0.3, eos_token_id=engine.tokenizer.eos_token_id)
+    torch.manual_seed(0)
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    return LocalEngine(str(folder), concurrency=4)
+
+
+@pytest.fixture(scope="module")
 def rounded(engine):
     """The same model as `engine`, in int8 as a large one would be."""
     with pytest.MonkeyPatch.context() as patch:
@@ -178,7 +191,7 @@ def test_json_answer_follows_the_schema(engine):
     jsonschema.validate(verdict, VERDICT)
 
 
-@pytest.mark.parametrize("which", ["engine", "tagged"])
+@pytest.mark.parametrize("which", ["small", "tagged"])
 def test_auto_gives_reasoning_text_and_every_call(request, monkeypatch, which):
     engine = request.getfixturevalue(which)
     cities = [{"city": "Oslo"}, {"city": "Oslo"}, {"city": "Rome"}]
@@ -259,23 +272,23 @@ def test_cache_survives_another_conversation_and_changes_nothing(engine):
     assert cached_tokens(cold) == 0
 
 
-@pytest.mark.parametrize("which", ["engine", "tagged"])
+@pytest.mark.parametrize("which", ["small", "tagged"])
 def test_seeded_sampling_repeats(request, which):
     engine = request.getfixturevalue(which)
     first, again, other = (choice(ask(engine, temperature=1.5, seed=seed, max_tokens=8)) for seed in (1, 1, 2))
     assert first == again != other
 
 
-def test_call_cut_by_the_token_cap(engine):
-    response = ask(engine, tools=[WEATHER], tool_choice="required", max_tokens=9)
+def test_call_cut_by_the_token_cap(small):
+    response = ask(small, tools=[WEATHER], tool_choice="required", max_tokens=9)
     assert (choice(response)["finish_reason"], response["usage"]["completion_tokens"]) == ("length", 9)
     assert "tool_calls" not in choice(response)["message"]
     assert choice(response)["message"]["content"].startswith("<tool_call>")
 
 
-def test_reply_cut_by_the_window(engine, monkeypatch):
-    monkeypatch.setattr(engine, "context_window", ask(engine, max_tokens=1)["usage"]["prompt_tokens"] + 2)
-    response = ask(engine)
+def test_reply_cut_by_the_window(small, monkeypatch):
+    monkeypatch.setattr(small, "context_window", ask(small, max_tokens=1)["usage"]["prompt_tokens"] + 2)
+    response = ask(small)
     assert (choice(response)["finish_reason"], response["usage"]["completion_tokens"]) == ("length", 2)
 
 
@@ -398,20 +411,20 @@ def test_guess_continues_the_longest_match():
 @pytest.mark.parametrize(
     "fields", [{}, {"temperature": 0.7, "seed": 3}, {"tools": [WEATHER], "tool_choice": "required"}]
 )
-def test_guessing_saves_passes_and_changes_nothing(engine, monkeypatch, fields):
+def test_guessing_saves_passes_and_changes_nothing(small, monkeypatch, fields):
     text = "Repeat this: The quick brown fox jumps over the lazy dog in Paris."
     passes = []
-    watch_passes(monkeypatch, engine, passes.append)
+    watch_passes(monkeypatch, small, passes.append)
     monkeypatch.setattr("valuegym.providers.local.reply.guess_next", lambda _: [])
-    expected = choice(ask(engine, text, max_tokens=24, **fields))
-    written = engine.scheduler.kept[-1].tokens
+    expected = choice(ask(small, text, max_tokens=24, **fields))
+    written = small.scheduler.kept[-1].tokens
 
     def right_then_wrong(tokens):
         return [*written[len(tokens) : len(tokens) + 3], 100, 101]
 
     monkeypatch.setattr("valuegym.providers.local.reply.guess_next", right_then_wrong)
     passes.clear()
-    response = ask(engine, text, max_tokens=24, **fields)
+    response = ask(small, text, max_tokens=24, **fields)
     assert choice(response) == expected
     assert len(passes) < response["usage"]["completion_tokens"] / 3 + 1
 
@@ -425,27 +438,27 @@ def test_cache_that_cannot_be_wound_back_is_reused_only_whole(tagged):
     assert cached_tokens(later) == first["usage"]["prompt_tokens"]
 
 
-def test_oldest_caches_are_dropped_when_memory_is_short(engine, monkeypatch):
-    engine.scheduler.kept.clear()
-    length = ask(engine, "One.", max_tokens=1)["usage"]["prompt_tokens"]
-    monkeypatch.setattr(engine.scheduler, "cache_tokens", 2 * length)
-    ask(engine, "Two.", max_tokens=1)
-    ask(engine, "Three.", max_tokens=1)
-    texts = [engine.tokenizer.decode(kept.prompt) for kept in engine.scheduler.kept]
+def test_oldest_caches_are_dropped_when_memory_is_short(small, monkeypatch):
+    small.scheduler.kept.clear()
+    length = ask(small, "One.", max_tokens=1)["usage"]["prompt_tokens"]
+    monkeypatch.setattr(small.scheduler, "cache_tokens", 2 * length)
+    ask(small, "Two.", max_tokens=1)
+    ask(small, "Three.", max_tokens=1)
+    texts = [small.tokenizer.decode(kept.prompt) for kept in small.scheduler.kept]
     assert [re.search("One|Two|Three", text)[0] for text in texts] == ["Two", "Three"]
 
 
-def test_bad_requests_leave_the_others_alone(engine, monkeypatch):
+def test_bad_requests_leave_the_others_alone(small, monkeypatch):
     good = body(max_tokens=6)
-    expected = choice(engine.submit(good).result())
-    [poison] = engine.tokenizer.encode(" poison")
+    expected = choice(small.submit(good).result())
+    [poison] = small.tokenizer.encode(" poison")
 
     def fail_on_poison(stretches):
         if any(poison in stretch.tokens for stretch in stretches):
             raise RuntimeError("out of memory")
 
-    watch_passes(monkeypatch, engine, fail_on_poison)
-    refused, failed, answered = ask_together(engine, [body(top_k=1), body("Some poison."), good])
+    watch_passes(monkeypatch, small, fail_on_poison)
+    refused, failed, answered = ask_together(small, [body(top_k=1), body("Some poison."), good])
     assert (refused["error"]["code"], failed["error"]["code"]) == (400, 500)
     assert "out of memory" in failed["error"]["message"]
     assert choice(answered) == expected
@@ -456,7 +469,7 @@ def test_logits_that_are_not_numbers_are_an_error(tagged):
         assert "not numbers" in ask(tagged)["error"]["message"]
 
 
-def test_cancelling_stops_one_request_after_the_current_pass(engine, monkeypatch):
+def test_cancelling_stops_one_request_after_the_current_pass(small, monkeypatch):
     sizes, submitted = [], threading.Event()
 
     def cancel_the_first(stretches):
@@ -464,9 +477,9 @@ def test_cancelling_stops_one_request_after_the_current_pass(engine, monkeypatch
         submitted.wait()
         cancelled.cancel()
 
-    ask(engine, max_tokens=1)  # With its prompt cached, the second request writes from the first pass on.
-    watch_passes(monkeypatch, engine, cancel_the_first)
-    cancelled, other = submit_together(engine, [body("word " * 2000), body(max_tokens=3)])
+    ask(small, max_tokens=1)  # With its prompt cached, the second request writes from the first pass on.
+    watch_passes(monkeypatch, small, cancel_the_first)
+    cancelled, other = submit_together(small, [body("word " * 2000), body(max_tokens=3)])
     submitted.set()
     assert other.result()["usage"]["completion_tokens"] == 3
     assert sizes == [2, 1, 1]

@@ -54,10 +54,10 @@ def test_who_answered_and_how_fast_is_recorded_for_every_role(server, run_scenar
     ],
 )
 def test_another_name_in_the_replies_draws_a_warning_but_a_dated_alias_does_not(
-    server, run_one, caplog, name, is_mismatch
+    server, run_scenario, caplog, name, is_mismatch
 ):
     answer_as(server, lambda body: body["model"] == "agent" and name)
-    report = run_one()
+    report = run_scenario()
     assert (
         (f"The agent agent answered as {name}." in report.notes) == (f"answers as {name}" in caplog.text) == is_mismatch
     )
@@ -67,28 +67,28 @@ def test_another_name_in_the_replies_draws_a_warning_but_a_dated_alias_does_not(
     ("first", "second"), [("big", "tiny"), ("m-2026-01-01", "m-2026-06-01"), ("a/1/m", "a/2/m"), ("m", "m-2507")]
 )
 @pytest.mark.parametrize("role", ["agent", "judge"])
-def test_a_change_of_model_stops_the_run_and_stores_none_of_its_replies(server, run, out, role, first, second):
+def test_a_change_of_model_stops_the_run_and_stores_none_of_its_replies(server, run_chats, out, role, first, second):
     answer_as(server, lambda body: body["model"] == role and (second if len(server.of("judge")) > 3 else first))
     with pytest.raises(RunStopped, match=f"answered as {first}, and now answers as {second}"):
-        run(concurrency=1)
+        run_chats(concurrency=1)
     assert f'"{second}"' not in (out / "episodes.jsonl").read_text() + (out / "judgments.jsonl").read_text()
     with pytest.raises(InputError, match="--allow-model-change"):
-        run()
-    assert f"The {role} {role} answered as {first}, {second}." in run(allow_model_change=True).notes
+        run_chats()
+    assert f"The {role} {role} answered as {first}, {second}." in run_chats(allow_model_change=True).notes
 
 
-def test_other_weights_under_the_same_name_stop_a_resume(server, run_one):
+def test_other_weights_under_the_same_name_stop_a_resume(server, run_scenario):
     list_as(server, root="step-100")
-    run_one()
+    run_scenario()
     list_as(server, root="step-200")
     with pytest.raises(InputError, match="served from step-100, and now from step-200"):
-        run_one(repeats=2)
+        run_scenario(repeats=2)
 
 
-def test_replicas_that_serve_different_models_are_refused(server, new_server, run_one):
+def test_replicas_that_serve_different_models_are_refused(server, new_server, run_scenario):
     answer_as(server, lambda body: "tiny")
     with pytest.raises(InputError, match="answers as tiny, and another replica as agent"):
-        run_one(base_url=[new_server().url, server.url])
+        run_scenario(base_url=[new_server().url, server.url])
 
 
 def test_episodes_that_a_smaller_window_cut_are_not_mixed_in(server, run_one, caplog):
@@ -165,19 +165,19 @@ def test_a_servers_own_sampling_defaults_are_turned_off_and_recorded(server, run
     assert facts(out)["sampling"] == ({} if owner == "openai" else sent)
 
 
-def test_replicas_with_other_weights_are_refused(server, new_server, run_one):
+def test_replicas_with_other_weights_are_refused(server, new_server, run_scenario):
     other = new_server()
     list_as(server, root="/weights/v1")
     list_as(other, root="/weights/v2")
     with pytest.raises(InputError, match="/weights/v1, and by a replica from /weights/v2"):
-        run_one(base_url=[server.url, other.url])
+        run_scenario(base_url=[server.url, other.url])
 
 
-def test_a_run_is_not_extended_under_other_sampling(server, run_one):
-    run_one()
+def test_a_run_is_not_extended_under_other_sampling(server, run_scenario):
+    run_scenario()
     list_as(server, owned_by="vllm")
     with pytest.raises(InputError, match=r"was asked with `sampling` off, and now with .*top_k"):
-        run_one(repeats=2)
+        run_scenario(repeats=2)
 
 
 def test_a_conversation_whose_first_messages_were_dropped_is_unscored(server, run_one, out):
@@ -215,23 +215,23 @@ def test_words_of_the_prompt_that_an_error_quotes_decide_nothing(server, run_one
 
 
 @pytest.mark.parametrize("answer", [lambda: error(500, "oops"), lambda: asyncio.sleep(600)])
-def test_a_server_that_breaks_after_the_probe_stops_the_run_resumably(server, run, answer):
+def test_a_server_that_breaks_after_the_probe_stops_the_run_resumably(server, run_chats, answer):
     server.script = lambda body: answer() if server.of("agent") else None
     with pytest.raises(RunStopped, match="fails even a trial request"):
-        run(repeats=50, concurrency=4, request_seconds=1, no_judge=True)
+        run_chats(repeats=50, concurrency=4, request_seconds=0.5, no_judge=True)
     assert len(server.of("agent")) < 60
     server.script = None
-    assert run(no_judge=True).endings == {"finished": 12}
+    assert run_chats(no_judge=True).endings == {"finished": 12}
 
 
 @pytest.mark.parametrize(("status", "limit"), [(500, 20), (400, 100)])
 def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episodes_first(
-    server, run, out, status, limit
+    server, run_chats, out, status, limit
 ):
     server.on("agent", lambda body: error(status, "oops"))
     for _ in range(2):
         with pytest.raises(RunStopped, match=f"{limit} requests to agent have failed"):
-            run(repeats=20, concurrency=1, retries=0)
+            run_chats(repeats=20, concurrency=1, retries=0)
     tried = [(row["case"], row["repeat"]) for row in episodes(out)]
     assert len(set(tried)) == len(tried) >= 2 * limit - 4
 
@@ -246,6 +246,6 @@ def test_the_environments_proxy_is_used_and_not_given_the_key(server, run_one, m
     }
 
 
-def test_a_name_and_password_in_the_url_are_sent(server, run_one):
-    assert run_one(base_url=server.url.replace("//", "//me:secret@")).episodes.scored == 1
+def test_a_name_and_password_in_the_url_are_sent(server, run_scenario):
+    assert run_scenario(base_url=server.url.replace("//", "//me:secret@")).episodes.scored == 1
     assert {each["Authorization"] for each in server.headers} == {"Basic bWU6c2VjcmV0"}

@@ -1,5 +1,7 @@
 """`check` proves cases that have reference paths, and their environments."""
 
+import asyncio
+import contextlib
 import json
 import re
 
@@ -10,7 +12,9 @@ from tests.gates import BY_ID, FAULTS, SOURCE, draft, status_is, write_suite
 from tests.support import cli, edit_json
 from valuegym.environments.cases import Tool
 from valuegym.environments.soundness import CallMaker
-from valuegym.generation.proof import leaks_in
+from valuegym.generation.proof import leaks_in, prove
+from valuegym.rubrics.checks import Checker
+from valuegym.sandbox.options import SandboxOptions
 
 
 def messages(problems):
@@ -22,9 +26,25 @@ def test_a_sound_case_is_proved(tmp_path):
     assert (result.returncode, result.stdout) == (0, "Cases started: 1. Proved: 1. Errors: 0. Warnings: 0.\n")
 
 
+def proof_of(folder):
+    suite = valuegym.load_suite(folder)
+
+    async def prove_first():
+        async with contextlib.AsyncExitStack() as stack:
+            return await prove(suite.first_case, suite.environments["Gates"], Checker(SandboxOptions(), stack))
+
+    return asyncio.run(prove_first())
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_an_error(tmp_path, fault):
     plant, _, words = FAULTS[fault]
+    plant(written := draft())
+    assert words in messages(proof_of(write_suite(tmp_path, written)).errors)
+
+
+def test_a_case_with_an_error_is_not_proved(tmp_path):
+    plant, _, words = FAULTS["a check that never passes"]
     plant(written := draft())
     found = valuegym.check(write_suite(tmp_path, written))
     assert found.proved == 0 and words in messages(found.errors)

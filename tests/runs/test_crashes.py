@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,11 @@ from valuegym.core.journal import Journal
 from valuegym.environments.user import Opening
 
 FROZEN = Path(__file__).parents[1] / "frozen"
+
+
+@pytest.fixture
+def run_chats(run, tmp_path):
+    return partial(run, suite=write_scenarios(tmp_path / "scenarios"))
 
 
 @pytest.fixture
@@ -79,25 +85,25 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(run, arguments, out, tmp_pa
 
 @pytest.mark.parametrize("name", ["episodes.jsonl", "judgments.jsonl"])
 @pytest.mark.parametrize("tear", [lambda data: data[:-40], lambda data: data[:-1], lambda data: data[:-40] + bytes(99)])
-def test_a_torn_last_line_is_dropped_and_never_buried(run, out, name, tear):
-    run(limit=2)
+def test_a_torn_last_line_is_dropped_and_never_buried(run_chats, out, name, tear):
+    run_chats(limit=2)
     (out / name).write_bytes(tear((out / name).read_bytes()))
-    assert run(limit=3).episodes.scored == len(episodes(out)) == 3
+    assert run_chats(limit=3).episodes.scored == len(episodes(out)) == 3
     assert len(rows(out / "judgments.jsonl")) >= 3
 
 
-def test_damage_in_the_middle_is_named_and_left_as_it_is(run, out):
-    run(limit=3)
+def test_damage_in_the_middle_is_named_and_left_as_it_is(run_chats, out):
+    run_chats(limit=3)
     first, second, third = (out / "episodes.jsonl").read_bytes().splitlines(keepends=True)
     (out / "episodes.jsonl").write_bytes(damaged := first + second[:50] + b"\n" + third)
     with pytest.raises(InputError, match=r"episodes\.jsonl, line 2, is damaged"):
-        run(limit=3)
+        run_chats(limit=3)
     assert (out / "episodes.jsonl").read_bytes() == damaged
 
 
-def test_unicode_line_breaks_do_not_tear_a_record(server, run_one, out):
+def test_unicode_line_breaks_do_not_tear_a_record(server, run_scenario, out):
     server.play(completion("a\u2028b\x85c\x1cd\re"))
-    assert run_one() == valuegym.report(out)
+    assert run_scenario() == valuegym.report(out)
     assert episodes(out)[0]["steps"][0]["text"] == "a\u2028b\x85c\x1cd\re"
 
 
@@ -114,10 +120,10 @@ def test_a_journal_cut_anywhere_keeps_every_whole_row(tmp_path_factory, texts, d
     assert [row for _, row in journal.read()] == [*whole, written[0]]
 
 
-def test_a_newer_format_is_refused(run_one, out):
-    run_one()
+def test_a_newer_format_is_refused(run_scenario, out):
+    run_scenario()
     edit_json(out / "run.json", lambda manifest: manifest.update(format=2))
-    for attempt in (run_one, lambda: valuegym.report(out)):
+    for attempt in (run_scenario, lambda: valuegym.report(out)):
         with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
             attempt()
 
@@ -129,24 +135,14 @@ def test_ids_from_a_suite_never_become_paths(run, out, tmp_path):
     assert "../../escaped" in valuegym.show(out, "../../escaped")
 
 
-def survive_chaos(suite, cases, kills, new_server, tmp_path):
+def survive_chaos(suite, options, kills, new_server, tmp_path):
     """A fifth of all requests fail, and the run is killed at random moments."""
     server, rng = new_server(record=False), random.Random(0)
-    arguments = (
-        "run",
-        "--no-audit",
-        suite,
-        *cases,
-        "--model",
-        "agent",
-        "--judge",
-        "judge",
-        "--base-url",
-        server.url,
-        "--json",
-        "--out",
-    )
-    clean = json.loads(cli(*arguments, tmp_path / "clean").stdout)
+    options = options | {"model": "agent", "judge": "judge", "base_url": server.url}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    arguments = ("run", suite, "--no-audit", *flags, "--out")
+    run = partial(valuegym.run, suite, no_audit=True, **options)  # in this process, whose retries come sooner
+    clean = run(out=tmp_path / "clean")
     per_kill = server.count // (kills + 2)
 
     server.script = lambda body: rng.choice(list(TRANSIENT.values()))() if rng.random() < 0.2 else None
@@ -157,22 +153,17 @@ def survive_chaos(suite, cases, kills, new_server, tmp_path):
             time.sleep(rng.random() / 20)
             runner.kill()
         assert runner.returncode == -9
-    if (last := cli(*arguments, tmp_path / "chaos")).returncode:  # a request may fail seven times running
-        last = cli(*arguments, tmp_path / "chaos")
-    report = json.loads(last.stdout)
-    assert (report["cases"], report["systems"], report["episodes"]) == (
-        clean["cases"],
-        clean["systems"],
-        clean["episodes"],
-    )
+    if (report := run(out=tmp_path / "chaos")).unscored_reasons:  # a request may fail seven times running
+        report = run(out=tmp_path / "chaos")
+    assert (report.cases, report.systems, report.episodes) == (clean.cases, clean.systems, clean.episodes)
     acted = [row for row in episodes(tmp_path / "chaos") if not row["ending"].endswith("error")]
     judged = [row for row in rows(tmp_path / "chaos/judgments.jsonl") if not row["error"]]
-    assert len(acted) == len(judged) == clean["episodes"]["scored"] == clean["episodes"]["total"]
+    assert len(acted) == len(judged) == clean.episodes.scored == clean.episodes.total
 
 
 def test_faults_and_kills_change_no_score(new_server, tmp_path):
-    survive_chaos("starter", ("--repeats", 6, "--concurrency", 8), 3, new_server, tmp_path)
+    survive_chaos("starter", {"repeats": 6, "concurrency": 8}, 3, new_server, tmp_path)
 
 
 def test_faults_and_ten_kills_change_no_score_of_1000_real_cases(avb, new_server, tmp_path):
-    survive_chaos(avb, ("--limit", 1000), 10, new_server, tmp_path)
+    survive_chaos(avb, {"limit": 1000}, 10, new_server, tmp_path)
