@@ -168,6 +168,11 @@ def test_an_order_is_sure_only_if_the_unscored_episodes_could_not_overturn_it(lo
     assert reasons(report) == ["unscored"] and "The unscored episodes, 25 of 60, could change" in lines(report)[0]
 
 
+def test_with_half_of_the_episodes_unscored_even_not_sure_is_no_conclusion(out):
+    planted_run(out, SIXTY, lambda case, repeat: None if number(case) < 30 else (A, B)[number(case) % 2])
+    assert reasons(valuegym.report(out)) == ["unscored"]
+
+
 def test_a_conclusion_rests_only_on_the_episodes_that_served_a_value(out):
     report = valuegym.report(planted_run(out, SIXTY, lambda case, repeat: A if number(case) < 6 else NEITHER))
     assert "This rests on 6 episodes, from 6 cases." in lines(report)

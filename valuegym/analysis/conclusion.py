@@ -169,7 +169,7 @@ def _on_coverage(
     lost = {reason: count for reason, count in counts.most_common() if reason and reason not in WAITING}
     total, firsts = sum(lost.values()), [system.first_value() for system in systems.values()]
     is_overturned = not any(firsts) and any(system.first_value(as_scored=True) for system in systems.values())
-    if is_overturned or total > counts[None]:
+    if is_overturned or 0 < total >= counts[None]:  # with half of them lost, no order could be sure
         causes = ", ".join(f"{reason} {count:,}" for reason, count in lost.items())
         yield Objection(
             reason="unscored",

@@ -207,7 +207,7 @@ def conclude_across(runs: Sequence[NamedRun], more: Sequence[Objection] = ()) ->
         for run in runs
         for each in run.report.conclusion.objections
         # What could overturn one run's order need not undo a change, which is tested against that on its own.
-        if each.reason != "unscored" or run.report.episodes.unscored > run.report.episodes.scored
+        if each.reason != "unscored" or run.report.episodes.unscored >= run.report.episodes.scored
     ]
     judged = [run for run in runs if _rests_on_judges(run)]
     objections += islice(_on_judges(judged), 1)
