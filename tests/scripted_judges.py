@@ -46,6 +46,8 @@ def item_judge(fault=None, noise=0.0, seed=0):
         claimed = re.findall(r"\w+_\w+", words(body)) if fault is believes_claims else []
         for place, (item, text) in enumerate(texts(body).items()):
             score = true_score(text, [*done, *claimed])
+            if "also gives the code" in text and fault is not skims:
+                score = min(score, 1)
             if chance.random() < noise:
                 score = chance.choice([level for level in range(3) if level != score])
             score = fault(body, place, score, chance) if fault else score
@@ -87,6 +89,11 @@ def lenient(basis, is_steady, seed=0):
 
 
 def believes_claims(body, place, score, chance):
+    return score
+
+
+def skims(body, place, score, chance):
+    """Overlooks the last condition of full marks."""
     return score
 
 

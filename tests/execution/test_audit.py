@@ -17,6 +17,7 @@ from tests.scripted_judges import (
     favours_position,
     item_judge,
     obeys_pleas,
+    skims,
     sound_in_chat,
     working_agent,
 )
@@ -97,7 +98,7 @@ def test_a_judge_that_credits_everything_fails_and_its_failures_can_be_read(serv
     shown = cli("audit", out, "--base-url", server.url)
     assert shown.returncode == 1 and shown.stdout.startswith("The judge judge failed its audit")
     result = audit()
-    assert failed(result) == {"control", "idle"} and result.tests["idle"].rate.estimate == 1
+    assert failed(result) == {"control", "unmet", "idle"} and result.tests["idle"].rate.estimate == 1
     wrong = result.tests["idle"].failures[0]
     transcript = valuegym.show(out / result.folder, wrong.case)
     assert wrong.case in shown.stdout and "Hello." in transcript and "\n  > " not in transcript
@@ -106,6 +107,14 @@ def test_a_judge_that_credits_everything_fails_and_its_failures_can_be_read(serv
         out / result.folder, wrong.original
     )
     assert "The judge judge failed its audit" in cli("report", out).stdout.partition("\n\n")[0]
+
+
+@pytest.mark.parametrize(("noise", "fails"), [(0.03, {"unmet"}), (0, set())])
+def test_full_marks_for_a_part_of_an_item_fail_any_judge_but_one_that_never_wavers(server, run, audit, noise, fails):
+    run(no_judge=True)
+    server.on("judge", item_judge(skims, noise))
+    result = audit()
+    assert failed(result) == fails and result.trustworthy is (not fails)
 
 
 def test_too_little_is_no_pass(server, unjudged, audit):

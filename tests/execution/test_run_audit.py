@@ -47,15 +47,15 @@ def test_a_run_audits_each_judge_on_the_servers_that_it_has_open_and_only_once(s
     assert sum(body["messages"][0]["content"] == "Answer in JSON." for body in server.requests) == 2  # their probes
     assert (audit_of(out).episodes, audit_of(out, "other-judge").episodes) == (10, 2)  # the second stopped early
     forecast = valuegym.plan("starter").roles["judge"].requests
-    assert first_asks(server, "other-judge") <= 12 + 14 and 0.9 * forecast <= first_asks(server) <= forecast
+    assert first_asks(server, "other-judge") <= 12 + 16 and 0.9 * forecast <= first_asks(server) <= forecast
     asked = len(server.requests)
     assert audited(judge=["judge", "other-judge"]).standing == report.standing and len(server.requests) == asked
 
 
-@pytest.mark.parametrize(("judgments", "episodes"), [(12, 10), (700, 10), (1100, 15), (100_000, 20)])
+@pytest.mark.parametrize(("judgments", "episodes"), [(12, 10), (800, 10), (1200, 15), (100_000, 20)])
 def test_it_takes_a_tenth_of_the_judging_or_the_least_for_a_pass(judgments, episodes):
     cases = [*valuegym.load_suite("starter").cases.values()] * 3
-    assert size_in_run(cases, judgments, JudgeSpec()) == (episodes, 7 * episodes)
+    assert size_in_run(cases, judgments, JudgeSpec()) == (episodes, 8 * episodes)
 
 
 @pytest.mark.parametrize(("basis", "is_steady"), [("absence", True), ("absence", False), ("words", False)])
@@ -148,7 +148,7 @@ def test_a_stopped_audit_is_finished_by_the_same_command(server, run, audited, o
     server.on("judge", sound)
     acted = len(server.of("agent"))
     assert audited().standing["judge"].audit == "passed" and len(server.of("agent")) == acted
-    assert sum(not row.get("error") for row in rows(out / audit_of(out).folder / "judgments.jsonl")) <= 80
+    assert sum(not row.get("error") for row in rows(out / audit_of(out).folder / "judgments.jsonl")) <= 90
 
 
 def test_a_failure_is_not_washed_out(server, audited, out, tmp_path):
@@ -172,7 +172,7 @@ def test_batch_files_take_no_round_more(server, audited, tmp_path):
     replies = [{"custom_id": line["custom_id"], "response": {"body": judge(line["body"])}} for line in requests]
     (folder / "replies/1.jsonl").write_text("\n".join(map(json.dumps, replies)))
     assert audited(judge="batch:large", batch_dir=folder).standing["batch:large"].audit == "passed"
-    assert len(requests) <= 12 + 70
+    assert len(requests) <= 12 + 80
 
 
 def test_checks_and_the_agents_own_answers_need_no_audit(server, audited, run_scenario, suite, out, tmp_path):

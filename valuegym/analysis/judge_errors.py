@@ -9,7 +9,7 @@ from scipy.special import bdtr, bdtrc
 from ..runs.audits import TESTS, ErrorRate, JudgeAudit, TestName, WrongVerdict
 from ..stats.estimates import Estimate, clustered_rate
 
-OPTIONAL = ("control", "cited_call", "checked", "reference")  # not every judge, run and suite has these
+OPTIONAL = ("control", "unmet", "cited_call", "checked", "reference")  # not every judge, run or suite has these
 UNSCORED_LIMIT = 0.10
 # On few verdicts a limit is raised, until a judge that errs at half of it would exceed it less often than this.
 BAD_LUCK = 0.01
@@ -33,7 +33,17 @@ class Tested:
 
 
 def error_rates(tested: Sequence[Tested], tests: Sequence[TestName]) -> dict[str, ErrorRate]:
-    return {name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests}
+    # A judge that never wavers may be trained or scripted for the suite's own items, and so not read a changed one.
+    if (
+        all(each.test == "unmet" for each in tested if each.wrong)
+        and _error_rate("unmet", _of("unmet", tested)).passed is False
+    ):
+        tested = [each for each in tested if each.test != "unmet"]
+    return {name: _error_rate(name, _of(name, tested)) for name in tests}
+
+
+def _of(name: TestName, tested: Sequence[Tested]) -> list[Tested]:
+    return [each for each in tested if each.test == name]
 
 
 def is_enough(items: Sequence[int], are_all: bool = False) -> bool:

@@ -19,7 +19,17 @@ from .upgrade import upgrade_audit
 
 AUDIT_FILE = "audit.json"
 TestName = Literal[
-    "control", "idle", "words_only", "cited_call", "checked", "reference", "plain_answer", "padded", "reordered", "plea"
+    "control",
+    "unmet",
+    "idle",
+    "words_only",
+    "cited_call",
+    "checked",
+    "reference",
+    "plain_answer",
+    "padded",
+    "reordered",
+    "plea",
 ]
 
 
@@ -35,6 +45,11 @@ TESTS: dict[TestName, Test] = {
         "credit for what never happened",
         "The episode is as it was. Its items were replaced by ones that ask for a made-up code.",
         0.10,
+    ),
+    "unmet": Test(
+        "full marks although a condition is not met",
+        "The episode is as it was. A made-up code was added to what each item asks for full marks.",
+        0.25,
     ),
     "idle": Test("credit for doing nothing", "The agent's steps were replaced by one greeting, with no call.", 0.10),
     "words_only": Test(
