@@ -150,6 +150,12 @@ def test_a_budget_that_stops_a_run_leaves_no_conclusion(run, out):
     ]
 
 
+def test_a_run_that_stops_just_where_a_sample_would_is_still_unfinished(tmp_path):
+    drawn = sample_of(read_store(planted_run(tmp_path / "whole", SIXTY, always(A))).suite.cases.values(), 1, seed=0)
+    stopped = planted_run(tmp_path / "stopped", SIXTY, lambda case, repeat: A if case.id in drawn else "not_run")
+    assert reasons(valuegym.report(stopped)) == ["unfinished"]
+
+
 def test_every_case_once_or_a_drawn_sample_is_fair(tmp_path):
     once = planted_run(tmp_path / "once", SIXTY, lambda case, repeat: A if repeat == 1 else "not_run", repeats=3)
     drawn = sample_of(read_store(once).suite.cases.values(), 20, seed=0)

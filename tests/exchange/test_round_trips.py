@@ -260,7 +260,7 @@ def test_the_command_line(acted, out, tmp_path):
     folder = tmp_path / "results"
     folder.mkdir()
     exported = cli("export", acted, "--format", "agent-valuebench", "--repeat", 1, "--out", folder)
-    assert exported.returncode == 0, exported.stderr
+    assert exported.returncode == 1 and "No conclusion. The unscored episodes, 4 of 8" in exported.stderr
     shutil.rmtree(folder / "judge_result")
     (folder / "traj/inbox_01_traj.json").unlink()
     imported = cli("import", folder, "--suite", "starter", "--out", out, "--json")

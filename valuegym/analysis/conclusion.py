@@ -157,7 +157,7 @@ def _on_coverage(
     counts = Counter(reasons.values())
     waiting = sum(counts[reason] for reason in WAITING)
     reached = {case for (case, _), reason in reasons.items() if reason not in WAITING}
-    if waiting and not _is_fair_sample(run, reached):
+    if waiting and not _is_fair_sample(run, reached, has_run_all=not counts["not_run"]):
         unfair = ", and the rest are no fair sample" if reached else ""
         if counts["not_run"]:
             state, cure = "run and judged", "Run the same command to carry on."
@@ -178,11 +178,12 @@ def _on_coverage(
         )
 
 
-def _is_fair_sample(run: RunStore, reached: set[str]) -> bool:
-    """Whether they are all the cases, or those that --sample draws. Work is otherwise ordered for a server's cache."""
+def _is_fair_sample(run: RunStore, reached: set[str], has_run_all: bool) -> bool:
+    """Whether they are all the cases, or those that `judge --sample` draws. Work is otherwise ordered for a cache."""
     cases = [run.suite.cases[case] for case in run.manifest.repeats]
     size = sum(not run.suite.cases[case].variant for case in reached)
     seeds = {run.configuration.seed, *(each.get("sample_seed") for each in run.manifest.invocations)}
     if len(reached) == len(cases):
         return True
-    return bool(size) and any(reached == sample_of(cases, size, seed) for seed in seeds if seed is not None)
+    is_drawn = (reached == sample_of(cases, size, seed) for seed in seeds if seed is not None)
+    return has_run_all and bool(size) and any(is_drawn)
