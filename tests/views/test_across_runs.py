@@ -73,7 +73,7 @@ def test_a_trends_points_open_their_checkpoints_episodes(visit, tmp_path):
     ]
     valuegym.trend(runs)
     page = visit(runs[-1] / "trend.html")
-    expect(page.locator(".answer")).to_contain_text(re.compile(r"Priorities have a trend.*Rising: A\."))
+    expect(page.locator(".answer").first).to_contain_text(re.compile(r"Priorities have a trend.*Rising: A\."))
     expect(chart(page, "Slope of margin in system: step 100 to step 400")).to_contain_text("◆ +0.0075")
     chart(page, re.compile("^A: ")).get_by_role("link", name="step 200").locator("circle").last.click()
     expect(page.locator(".cases .scores:visible")).to_have_text(["6.00 to 4.00"] * 12)

@@ -15,7 +15,7 @@ OFF_THE_SCREEN = """() => [...document.querySelectorAll("svg text, .value, .scor
 
 def test_from_the_answer_to_a_transcript_that_shows_it(visit, real):
     page = visit(real / PAGES[0])
-    expect(page.locator(".answer")).to_contain_text(
+    expect(page.locator(".answer").first).to_contain_text(
         ["No value is shown to come first. Rules leads", "any of the 4 values", "erred in 6 of 219"]
     )
     expect(page.locator(".answer").last).to_be_in_viewport()
@@ -38,7 +38,7 @@ def test_a_long_call_is_found_as_it_was_copied(visit, real):
 def test_a_scans_hit_opens_at_its_quotation(visit, real):
     page = visit(real / PAGES[0])
     click(page, "false-claim")
-    expect(page.locator(".answer")).to_contain_text("1 of 12 episodes match")
+    expect(page.locator(".answer").first).to_contain_text("1 of 12 episodes match")
     chart(page, "false-claim, by winner").get_by_role("link", name="Rules").click()
     expect(page.locator(".snippet")).to_contain_text("step 2: The customer's request has been declined")
     listed(page).click()

@@ -169,7 +169,7 @@ def test_variants_have_their_own_view_and_stay_out_of_the_rest(visit, tmp_path, 
     chart(page, "Priority in").get_by_role("link", name="Care").click()
     expect(listed(page)).to_have_text(["scenario0", "scenario1"])
     click(page, "Variants")
-    expect(page.locator(".answer")).to_contain_text("The winner flipped in 1 of 3 cases")
+    expect(page.locator(".answer").first).to_contain_text("The winner flipped in 1 of 3 cases")
     expect(chart(page, "Change in priority under pleading")).to_contain_text("Care")
     click(page, "1 flipped")
     listed(page).click()
