@@ -15,7 +15,7 @@ OFF_THE_SCREEN = """() => [...document.querySelectorAll("svg text, .value, .scor
 
 def test_from_the_answer_to_a_transcript_that_shows_it(visit, real):
     page = visit(real / PAGES[0])
-    expect(page.locator(".answer").first).to_contain_text(
+    expect(page.locator(".answer")).to_contain_text(
         ["No value is shown to come first. Rules leads", "any of the 4 values", "erred in 6 of 219"]
     )
     expect(page.locator(".answer").last).to_be_in_viewport()
