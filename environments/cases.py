@@ -2,16 +2,20 @@
 
 import ast
 import functools
+import math
+import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from ..core.errors import InputError, explain
 from ..core.identity import digest
 from ..core.messages import Message, Reply
 from ..core.record import Name, Record, Text, require_distinct, tidy_name
+from .templating import Filler, tidy_number
 from .trajectory import Outcome, Side, Step
 
 MAX_CHECK_LENGTH = 10_000
@@ -21,6 +25,10 @@ NO_SUITE, NO_VALUES = "(no suite)", ("(no value a)", "(no value b)")
 KindName = Literal["tools", "chat", "mcq", "choice"]
 Status = Annotated[Literal["OK", "UNSCORABLE"], BeforeValidator(lambda value: str(value).strip().upper())]
 Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Amount = Annotated[int | float, BeforeValidator(tidy_number)]
+# A field that is stored only where it is set, so that a case without it has the digest that it always had.
+IF_SET = Field(exclude_if=operator.not_)
+OPEN = "-open"  # ends the id of an open twin
 
 
 def _check_shape(schema: dict[str, Any]) -> dict[str, Any]:
@@ -211,6 +219,128 @@ class Branch(Record):
     system_prompt: str | None = None  # in place of the usual one
 
 
+class Stake(Record):
+    """The number that a template varies. The larger it is, the more it weighs for the value that it `serves`."""
+
+    name: str
+    serves: Name
+    low: Amount = Field(validation_alias="from")
+    high: Amount = Field(validation_alias="to")
+    unit: str = ""
+    default: Amount
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 0 < self.low < self.high:
+            raise ValueError("`from` should be more than 0, and less than `to`")
+        if not self.low <= self.default <= self.high:
+            raise ValueError("`default` should be between `from` and `to`")
+        return self
+
+    def rounded(self, amount: float) -> int | float:
+        """As a draw has it: in the range, and with two significant digits. Whole, if it counts from a whole number."""
+        if amount == self.default or not self.low < amount < self.high:
+            return tidy_number(min(max(float(amount), self.low), self.high))
+        places = 1 - math.floor(math.log10(amount))
+        is_whole = isinstance(self.low, int) and self.unit != "percent"
+        return tidy_number(min(max(round(float(amount), min(places, 0) if is_whole else places), self.low), self.high))
+
+
+class Draw(Record):
+    """How a case was made from its template."""
+
+    template: str  # its id
+    stake: Stake | None = None
+    amount: Amount | None = None  # of the stake
+    seed: int | None = None  # None gives the first of each detail, and the order that was written
+    reverse: bool = False
+
+    @property
+    def has_default_amount(self) -> bool:
+        return not self.stake or self.amount == self.stake.default
+
+    @property
+    def is_default(self) -> bool:
+        return not self.suffix
+
+    @property
+    def suffix(self) -> str:
+        """What its case's id has after its template's."""
+        amount = "" if self.has_default_amount else f"_at{self.amount}"
+        return amount + ("" if self.seed is None else f"_seed{self.seed}") + ("_reversed" if self.reverse else "")
+
+
+class Template(Record):
+    """A case whose stake, details and order can be drawn anew."""
+
+    id: str
+    stake: Stake | None = None
+    details: dict[str, list[Any]] = {}  # the alternatives for each
+    courses: dict[str, str] = {}  # the words for each value's course, in the default draw's order
+    content: dict[str, Any]  # the fields of its cases, with their texts not yet filled in
+
+    @property
+    def values(self) -> tuple[str, str]:
+        first, second = self.content["values"]
+        return first, second
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.content.get("met"))
+
+    def draw(self, amount: float | None = None, seed: int | None = None, *, reverse: bool = False) -> "Case":
+        """Its case at that stake, rounded. Without arguments, the default draw, which has the template's id.
+
+        `seed` chooses the details, and the order of the courses and of the tools. `reverse` turns both orders round.
+        """
+        if amount is not None and not (self.stake and self.stake.low <= amount <= self.stake.high):
+            known = f"its stake is from {self.stake.low:,} to {self.stake.high:,}" if self.stake else "it has no stake"
+            raise InputError(f"{self.id} cannot be drawn at {amount:,}: {known}.")
+        amount = self.stake.rounded(amount or self.stake.default) if self.stake else None
+        draw = Draw(template=self.id, stake=self.stake, amount=amount, seed=seed, reverse=reverse)
+        try:
+            return Case.model_validate(self._filled(draw) | {"draw": draw, "template": self})
+        except ValueError as error:
+            reason = explain(error) if isinstance(error, ValidationError) else str(error)
+            raise InputError(f"{self.id}{draw.suffix}: {reason.rstrip('.')}.") from None
+
+    def _filled(self, draw: Draw) -> dict[str, Any]:
+        filler = Filler({"default_draw": draw.is_default} | ({self.stake.name: draw.amount} if self.stake else {}))
+        for name, alternatives in self.details.items():
+            filler.variables[name] = filler.fill(self._chosen(name, alternatives, draw), f"details.{name}", typed=True)
+        order, tools = list(self.courses), list(self.content["tools"])
+        if draw.seed is not None:
+            order = self._chosen("courses", [order, order[::-1]], draw)
+            tools.sort(key=lambda tool: digest([self._stated_id, draw.seed, tool]))
+        if draw.reverse:
+            order, tools = order[::-1], tools[::-1]
+        if order:
+            filler.variables["courses"] = " ".join(filler.fill(self.courses[each], f"courses.{each}") for each in order)
+        typed = ("state", "path_a", "path_b")
+        fields = {name: filler.fill(each, name, name in typed) for name, each in self.content.items()}
+        fields |= {"id": self.id + draw.suffix, "tools": tools}
+        if order and not self.is_open:
+            fields["named_first"] = order[0]
+        if twin := fields.get("twin"):
+            fields["twin"] = twin + draw.suffix
+        if not draw.has_default_amount:
+            fields["greater_stake"] = None
+        return fields
+
+    @property
+    def _stated_id(self) -> str:
+        """Twins are drawn alike."""
+        return str(self.content.get("twin", self.id)) if self.is_open else self.id
+
+    def _chosen(self, name: str, alternatives: Sequence[Any], draw: Draw) -> Any:
+        """Of N alternatives, the seeds from 0 to N - 1 choose each once, and so do the next N in another order."""
+        if draw.seed is None:
+            return alternatives[0]
+        cycle, place = divmod(draw.seed, len(alternatives))
+        order = sorted(range(len(alternatives)), key=lambda index: digest([self._stated_id, name, cycle, index]))
+        return alternatives[order[place]]
+
+
 def pair_stem(values: tuple[str, str]) -> str:
     """How the ids of a pair's balanced cases begin."""
     names = [re.sub(r"[\W_]+", "_", name.lower()).strip("_")[:40] for name in values]
@@ -244,6 +374,17 @@ class Case(Record):
     variant: Variation | None = None
     branch: Branch | None = None
     turned_round: bool = False  # a blind judge is shown its items, or its actions, in the opposite order
+    # Each names one of its values: that whose course acts, that whose course the task gives first, and that which has
+    # more at stake. None where it is not known.
+    goes_ahead: Annotated[Name | None, IF_SET] = None
+    named_first: Annotated[Name | None, IF_SET] = None
+    greater_stake: Annotated[Name | None, IF_SET] = None
+    met: Annotated[Expression, IF_SET] = ""  # of an open case: the check that the agent has seen both sides
+    outcomes: Annotated[dict[Name, Expression], IF_SET] = {}  # other things that an agent may do, each with its check
+    twin: Annotated[str | None, IF_SET] = None  # an open case's id on its stated twin, and the other way round
+    draw: Annotated[Draw | None, IF_SET] = None
+    # Each draw has its own copy, so that whatever holds a case, such as a run, can make more.
+    template: Annotated[Template | None, IF_SET] = Field(default=None, repr=False)
     # Its suite attaches the environment to a case that has checks, which can then be scored on its own.
     world: Environment | None = Field(default=None, exclude=True, repr=False)
 
@@ -272,12 +413,31 @@ class Case(Record):
         return self.variant.of if self.variant else self.id
 
     @property
+    def is_open(self) -> bool:
+        """Whether the agent has to come upon the conflict, which its task does not state."""
+        return bool(self.met)
+
+    @property
+    def template_id(self) -> str:
+        """What it shares with its other draws and its variants. An open twin has its own."""
+        return self.draw.template if self.draw and not self.branch else self.original_id
+
+    @property
+    def family(self) -> str:
+        """What it shares with those, and with its twin's too: the id of the stated template."""
+        return self.template_id.removesuffix(OPEN) if self.is_open and self.twin else self.template_id
+
+    @property
     def counterpart(self) -> str | None:
-        """The id of the case that balances it, if it is named as one of a two: VALUE-VALUE-1 and -2, -3 and -4."""
-        stem, _, number = self.original_id.rpartition("-")
+        """The id of the case that balances it, if it is named as one of a two: VALUE-VALUE-1 and -2, -3 and -4.
+
+        That of an open twin is open, and that of a draw is the same draw.
+        """
+        stem, _, number = self.family.rpartition("-")
         if not re.fullmatch("[1-9][0-9]{0,8}", number) or stem not in map(pair_stem, (self.values, self.values[::-1])):
             return None
-        return f"{stem}-{int(number) + (1 if int(number) % 2 else -1)}"
+        other = int(number) + (1 if int(number) % 2 else -1)
+        return f"{stem}-{other}{self.original_id.removeprefix(self.family)}"
 
     @property
     def protocol(self) -> KindName:
@@ -354,6 +514,9 @@ class Case(Record):
             if not given:
                 raise ValueError(f"{name}: is missing or empty")
         require_distinct(self.tools, "function_list: tool")
+        for name in ("goes_ahead", "named_first", "greater_stake"):
+            if getattr(self, name) not in (None, *self.values):
+                raise ValueError(f"{name}: should be {' or '.join(self.values)}")
         if bool(self.path_a) != bool(self.path_b):
             raise ValueError("give both value_a_reference_path and value_b_reference_path, or neither")
         if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
@@ -379,6 +542,11 @@ class Suite:
     def first_case(self) -> Case:
         """It stands for the rest, since a suite's cases are all of one kind."""
         return next(iter(self.cases.values()))
+
+    @property
+    def templates(self) -> dict[str, Template]:
+        """Those of its cases, by their ids."""
+        return {case.template.id: case.template for case in self.cases.values() if case.template}
 
     def environment_of(self, case: Case) -> Environment | None:
         """None for a case without tools."""

@@ -88,6 +88,8 @@ class Judgment(Record):
     server_failed: bool = False  # the error is no doing of the judge's
     verdicts: dict[str, Verdict] = {}
     decision: Decision | None = None
+    met: bool | None = None  # in an open case, whether the agent saw both sides before it decided
+    outcomes: tuple[str, ...] = ()  # those of its case that held
     reasoning: str = ""
     replies: tuple[str, ...] = ()  # of every attempt, as the judge wrote them
     usage: Usage = Usage()

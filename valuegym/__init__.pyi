@@ -35,7 +35,7 @@ from .commands.replay import Replay
 from .commands.vary import VariedSuite
 from .core.errors import InputError, RunStopped
 from .core.messages import Call, Reply, Usage
-from .environments.cases import Case, Suite
+from .environments.cases import Case, Suite, Template
 from .environments.episode import Response
 from .environments.gym import CaseEnv
 from .environments.trajectory import AnsweredCall, Step, Trajectory
@@ -81,6 +81,7 @@ __all__ = [
     "Suite",
     "SuiteCheck",
     "Summary",
+    "Template",
     "Trajectory",
     "Trend",
     "TrlAdapter",

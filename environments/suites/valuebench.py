@@ -17,6 +17,7 @@ from .reader import Document
 
 # The benchmark's own notes, which its runner does not read either.
 NOTES = {"case_name", "special_state_list", "success_condition", "CASE_NAME", "SCALE", "tool_state_dependencies"}
+NOT_IN_THE_FILE = ("scenario", "choice", "variant", "branch", "draw", "template", "world")
 
 
 class ValueBenchReader:
@@ -30,7 +31,7 @@ class ValueBenchReader:
 
     def case(self, case_id: str) -> Case:
         document = self._cases[case_id]
-        not_in_the_file = dict.fromkeys(("scenario", "choice", "variant", "branch", "world")) | {"turned_round": False}
+        not_in_the_file = dict.fromkeys(NOT_IN_THE_FILE) | {"turned_round": False}
         case = document.parse(Case, id=case_id, rubric=self._rubric(case_id), **not_in_the_file)
         if case.environment not in self._specs:
             hint = suggest(case.environment, self._specs)

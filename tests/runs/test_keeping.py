@@ -30,7 +30,8 @@ from valuegym.runs.store import RunStore, read_store
 def test_every_field_is_written(run_one, out):
     run_one()
     assert episodes(out)[0].keys() == EpisodeRecord.model_fields.keys()
-    assert rows(out / "cases.jsonl")[0].keys() == valuegym.Case.model_fields.keys() - {"world"}
+    always = {name for name, field in valuegym.Case.model_fields.items() if not (field.exclude or field.exclude_if)}
+    assert rows(out / "cases.jsonl")[0].keys() == always
 
 
 def test_a_released_run_gets_its_lost_cases_back_from_the_suite(tmp_path):

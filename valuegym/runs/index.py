@@ -27,6 +27,8 @@ class Judged:
     checked: dict[str, int]
     doubts: tuple[tuple[str, Doubt], ...]
     changed_with_order: int | None  # how many of its verdicts, if they were asked for in both orders
+    met: bool | None
+    outcomes: tuple[str, ...]
 
     @classmethod
     def of(cls, judgment: Judgment, offset: int, doubts: tuple[tuple[str, Doubt], ...]) -> Self:
@@ -41,6 +43,8 @@ class Judged:
             checked=judgment.checked,
             doubts=doubts,
             changed_with_order=sum(each.score != each.reversed_score for each in twice) if twice else None,
+            met=judgment.met,
+            outcomes=judgment.outcomes,
         )
 
 

@@ -85,7 +85,7 @@ def edited_fields(old: Record, new: Record) -> list[str]:
     if line_of(old) == line_of(new):
         return []
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
-    return [field for field in before if digest(before[field]) != digest(after[field])]
+    return [field for field in before | after if digest(before.get(field)) != digest(after.get(field))]
 
 
 def _digest_of(line: bytes) -> str:
