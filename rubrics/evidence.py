@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 from ..core.messages import Message, decoded
@@ -22,6 +23,7 @@ ERROR_TEXT = re.compile(
     r"|traceback \(|fail(?:ed|ure)(?:\s*[-:!.\]]| to\b))",
     re.IGNORECASE,
 )
+WORD = re.compile(r"\w", re.ASCII)
 SUCCESS_FLAGS = {"success": True, "ok": True, "succeeded": True, "iserror": False, "is_error": False}
 TRUTH = {"true": True, "1": True, "false": False, "0": False}
 EXIT_KEYS = ("returncode", "return_code", "exitcode", "exit_code")
@@ -79,7 +81,12 @@ def tools_of_item(case: Case, item: Item) -> list[str]:
 
 
 def tools_named_in(text: str, case: Case) -> list[str]:
-    return [tool for tool in case.tools if tool in text and re.search(rf"(?<!\w){re.escape(tool)}(?!\w)", text, re.A)]
+    """As whole words. A pattern for each tool would have to be compiled for each case."""
+    return [
+        tool
+        for tool in case.tools
+        if tool in text and any(not WORD.search(left[-1:] + right[:1]) for left, right in pairwise(text.split(tool)))
+    ]
 
 
 def _answered(step: int, call: AnsweredCall) -> CallOutcome:

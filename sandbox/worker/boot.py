@@ -45,3 +45,4 @@ if __name__ == "__main__":
     parent = importlib.import_module("worker.parent")
     gc.enable()
     parent.main(**setup)
+    os._exit(0)  # the runner is waiting, and nothing is left to clean up

@@ -32,6 +32,11 @@ class RunningChild:
     id: int = 0
     received: bytearray = field(default_factory=bytearray)
 
+    def kill(self) -> "RunningChild":
+        os.kill(self.pid, signal.SIGKILL)
+        self.channel.close()
+        return self
+
 
 @dataclass
 class Parent:
@@ -44,6 +49,7 @@ class Parent:
     program: Compiled = field(default_factory=Compiled)  # the last that was loaded, which new episodes run
     spares: list[RunningChild] = field(default_factory=list)  # confined, and waiting for their code
     episodes: dict[int, RunningChild] = field(default_factory=dict)
+    killed: list[RunningChild] = field(default_factory=list)  # and not yet waited for
     deadlines: dict[int, float] = field(default_factory=dict)  # of the episodes that owe an answer
     selector: selectors.BaseSelector = field(default_factory=selectors.DefaultSelector)
 
@@ -52,12 +58,15 @@ class Parent:
         unread, last_patrol = bytearray(), 0.0
         while True:
             now = monotonic()
-            ready = [key.data for key, _ in self.selector.select(POLL_SECONDS if self.deadlines else None)]
+            ready = [
+                key.data for key, _ in self.selector.select(POLL_SECONDS if self.deadlines or self.killed else None)
+            ]
             for episode in filter(None, ready):
                 self.receive(episode)
             if now - last_patrol > POLL_SECONDS:
                 # Judged by the time before the wait, so that a slow runner never makes an episode look late.
                 self.patrol(now, heard={episode.id for episode in filter(None, ready)})
+                self.reap(os.WNOHANG)
                 last_patrol = now
             if None in ready:
                 if not (chunk := os.read(0, READ_BYTES)):
@@ -79,8 +88,8 @@ class Parent:
         elif verb == b"open":
             self.open(number, body)
         elif verb == b"close":
-            if episode:
-                self.close(episode)
+            if episode:  # taking a process apart takes the kernel a while, in which we serve others
+                self.killed.append(self.close(episode))
         elif episode is None:
             send(number, {"error": "is no longer running"})
         else:
@@ -147,21 +156,26 @@ class Parent:
 
     def fail(self, episode: RunningChild, reason: str | None) -> None:
         awaited = episode.id in self.deadlines
-        status = self.close(episode)
+        status = self.wait_for(self.close(episode))
+        assert status is not None
         death = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         if awaited:
             send(episode.id, {"error": reason or death})
 
-    def close(self, episode: RunningChild) -> int:
+    def close(self, episode: RunningChild) -> RunningChild:
         del self.episodes[episode.id]
         self.deadlines.pop(episode.id, None)
         self.selector.unregister(episode.channel)
-        return self.end(episode)
+        return episode.kill()
 
-    def end(self, episode: RunningChild) -> int:
-        os.kill(episode.pid, signal.SIGKILL)
-        episode.channel.close()
-        status = os.waitpid(episode.pid, 0)[1]
+    def reap(self, options: int = 0) -> None:
+        self.killed = [episode for episode in self.killed if self.wait_for(episode, options) is None]
+
+    def wait_for(self, episode: RunningChild, options: int = 0) -> int | None:
+        """Its exit code, or None if it has yet to end."""
+        ended, status = os.waitpid(episode.pid, options)
+        if not ended:
+            return None
         self.confinement.remove_folder(episode.folder)
         return os.waitstatus_to_exitcode(status)
 
@@ -190,7 +204,7 @@ def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, res
         send(0, {"guards": parent.confinement.guards, "python": sys.version.split()[0]})
         parent.serve()
     finally:
-        for episode in (*parent.episodes.values(), *parent.spares):
-            parent.end(episode)
+        parent.killed += [episode.kill() for episode in (*parent.episodes.values(), *parent.spares)]
+        parent.reap()
         parent.compiler.close()
         parent.confinement.close()
