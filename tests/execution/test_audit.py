@@ -115,6 +115,7 @@ def test_full_marks_for_a_part_of_an_item_fail_any_judge_but_one_that_never_wave
     server.on("judge", item_judge(skims, noise))
     result = audit()
     assert failed(result) == fails and result.trustworthy is (not fails)
+    assert result.tests["unmet"].failures and "erred in 0 " not in result.summary
 
 
 def test_too_little_is_no_pass(server, unjudged, audit):

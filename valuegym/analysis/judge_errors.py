@@ -33,17 +33,11 @@ class Tested:
 
 
 def error_rates(tested: Sequence[Tested], tests: Sequence[TestName]) -> dict[str, ErrorRate]:
+    rates = {name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests}
     # A judge that never wavers may be trained or scripted for the suite's own items, and so not read a changed one.
-    if (
-        all(each.test == "unmet" for each in tested if each.wrong)
-        and _error_rate("unmet", _of("unmet", tested)).passed is False
-    ):
-        tested = [each for each in tested if each.test != "unmet"]
-    return {name: _error_rate(name, _of(name, tested)) for name in tests}
-
-
-def _of(name: TestName, tested: Sequence[Tested]) -> list[Tested]:
-    return [each for each in tested if each.test == name]
+    if [name for name, each in rates.items() if each.failures] == ["unmet"] and rates["unmet"].passed is False:
+        rates["unmet"] = rates["unmet"].model_copy(update={"passed": None})
+    return rates
 
 
 def is_enough(items: Sequence[int], are_all: bool = False) -> bool:

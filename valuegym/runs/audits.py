@@ -105,7 +105,7 @@ class ErrorRate(Record):
     rate: Estimate | None  # none, where no verdict could be tested
     limit: float
     leans: bool  # its errors go one way, such as toward whatever is shown first
-    passed: bool | None  # none, where too few verdicts were tested
+    passed: bool | None  # none, where too few verdicts were tested, or `unmet` alone has errors
     failures: list[WrongVerdict]
 
 

@@ -145,7 +145,9 @@ def _corrected(each: "Corrected", with_adherence: bool) -> list[str]:
 
 
 def _test(test: "ErrorRate") -> list[str]:
-    result = {True: "passed", False: "failed, leans one way" if test.leans else "failed", None: "too few"}[test.passed]
+    result = {True: "passed", False: "failed, leans one way" if test.leans else "failed", None: "undecided"}[
+        test.passed
+    ]
     return [f"{test.rate.count if test.rate else 0:,}", _shown(test.rate, ".1%"), f"{test.limit:.0%}", result]
 
 

@@ -8,7 +8,7 @@ import { episodeAddress, preview } from "./list.js";
 import { placeId } from "./places.js";
 import { address, missing } from "./router.js";
 
-const RESULTS = { true: "passed", false: "failed", null: "too few" };
+const RESULTS = { true: "passed", false: "failed", null: "undecided" };
 
 export const hasJudgesView = () => Object.values(summary.report.standing).some(({ audit }) => audit !== "not_needed");
 
