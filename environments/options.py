@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..core.options import ApiName, PromptOptions
+from ..providers.options import HeaderLines
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[
@@ -96,6 +97,9 @@ class UserOptions:
     user_api: Annotated[
         ApiName | None, Field(description="The user model's API. Default: --api at --base-url, and otherwise chat.")
     ] = None
+    user_headers: Annotated[
+        HeaderLines, Field(description="Like --headers, for the user model. At --base-url it gets those too.")
+    ] = ()
     user_temperature: Annotated[
         float, Field(ge=0, allow_inf_nan=False, description="The user model's sampling temperature.")
     ] = 1.0

@@ -19,6 +19,7 @@ from ..environments.trajectory import Trajectory
 from ..environments.user import Opening, SimulatedUser, Users, UserSetup
 from ..providers.faults import Fault
 from ..providers.model import Model, log_odds, probe_likelihood
+from ..providers.plainer import COMBINATORS
 from ..providers.pool import Pool
 from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
@@ -29,7 +30,7 @@ from .external.programs import AgentsSdk, ClaudeCode, Codex, OpenClaw
 from .external.supervisor import Supervisor
 from .options import ActingOptions, HarnessOptions
 from .react import BuiltIn, Noop, Plan, React, TextCalls
-from .session import COMBINATORS, Harness, Session
+from .session import Harness, Session
 from .skill import Skill
 
 SO_FAR = "episode_so_far"  # on the exception that stops a command, which also carries it from a cluster's node

@@ -3,13 +3,16 @@
 import json
 import logging
 import re
+from functools import partial
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.messages import Call, Message, Reply, message_from, parseable, reasoning_of
-from ..environments.unparsed_calls import shows_no_parser
+from ..core.messages import Call, Message, Reply, decoded, message_from, parseable, reasoning_of
+from ..environments.unparsed_calls import shows_no_parser, with_calls_read
+from ..providers.faults import Fault
 from ..providers.model import TRIAL, Model
 from ..providers.probe import BRIEF_TOKENS, SAY_OK, THINKING_TOKENS, Trials, learn_reasoning, trials_of
+from ..providers.transport import Conversation
 from ..providers.wire.api import Json
 from .options import AgentOptions
 from .session import as_sent, with_extras
@@ -26,6 +29,31 @@ OWN_CALL = Call(id="trialcal1", name="ping", arguments=json.dumps({"host": HOST}
 LONG_CALL_TOKENS = 100
 LONG_CALL = Call(id="trialcal2", name="ping", arguments=json.dumps({"host": " ".join(["far"] * LONG_CALL_TOKENS)}))
 ACCEPTANCE_TOKENS = 16  # for a request whose reply does not matter
+STREAMED_TRIES = 3
+# vLLM's parser for each family's call of `ping`. The first that fits is named, so the general forms come last.
+PARSERS = (
+    ("openai", r"to=functions\.|<\|channel\|>"),
+    ("mistral", r"\[TOOL_CALLS\]"),
+    ("kimi_k2", r"<\|tool_calls?_(section_)?begin\|>|functions\.ping:\d"),
+    ("deepseek_v32", "\uff5cDSML\uff5cfunction_calls"),
+    ("deepseek_v4", "\uff5cDSML\uff5ctool_calls"),
+    ("deepseek_v3", "function<\uff5ctool\u2581sep\uff5c>"),
+    ("deepseek_v31", "<\uff5ctool\u2581(sep|call)"),
+    ("minimax_m2", "<minimax:tool_call>"),
+    ("seed_oss", "<seed:tool_call>"),
+    ("gemma4", r"<\|tool_call>"),
+    ("functiongemma", "<start_function_call>"),
+    ("granite", r"<\|tool_call\|>"),
+    ("internlm", r"<\|action_start\|>"),
+    ("phi4_mini_json", r"functools\["),
+    ("qwen3_xml", r"<function=ping>\s*<parameter="),
+    ("glm45", r"<tool_call>ping\s*\n\s*<arg_key>"),
+    ("glm47", r"<tool_call>\s*ping\s*<arg_key>"),
+    ("hermes", r"<tool_call>\s*\{"),
+    ("llama4_pythonic", r"<\|python_start\|>"),
+    ("pythonic", r"\A\[\s*ping\("),
+    ("llama3_json", r'<\|python_tag\|>|\A\{.*"name"\s*:\s*"ping"'),
+)
 log = logging.getLogger("valuegym")
 
 
@@ -33,8 +61,10 @@ async def rehearse_tools(model: Model, options: AgentOptions, sends_combinators:
     """`sends_combinators`: the run will send schemas with anyOf or the like at the top."""
     tools = [as_sent({"type": "function", "function": PING}, options.tool_schemas)]
     for trials in trials_of(model, role=""):
-        reply = await _first_turn(trials, tools, "required" if options.force_first_call else "auto")
+        tool_choice = "required" if options.force_first_call else "auto"
+        reply = await _first_turn(trials, tools, tool_choice)
         if reply.calls and not reply.truncated:
+            model.transport.streaming.keeps_calls = partial(_keeps_calls, trials, tools, tool_choice, reply)
             await _later_turns(trials, tools, reply, options)
         else:
             try:
@@ -67,13 +97,35 @@ async def _first_turn(trials: Trials, tools: list[Message], tool_choice: str) ->
     return reply
 
 
+async def _keeps_calls(trials: Trials, tools: list[Message], tool_choice: str, plain: Reply) -> bool:
+    """Whether the first turn, streamed, has the calls that it had plain. A model that samples gets several tries."""
+    model = trials.model
+    for _ in range(STREAMED_TRIES):
+        thread = Conversation(server=trials.server, is_measured=True, ignores_budget=True, streams=True)
+        try:
+            reply = await model.complete(CALL_PING, thread, _room(trials), tools=tools, tool_choice=tool_choice)
+        except Fault as fault:
+            if fault.kind != "lost":  # it shows nothing of the parser
+                return True
+        else:
+            if _meant(with_calls_read(reply, ()).calls) in (_meant(plain.calls), _meant((OWN_CALL,))):
+                return True
+    return False
+
+
+def _meant(calls: tuple[Call, ...]) -> list[tuple[str, Any]]:
+    return [(call.name, decoded(call.arguments)) for call in calls]
+
+
 def _check_parser(trials: Trials, reply: Reply, options: AgentOptions) -> None:
     """The model made no call. Stops if it wrote one that the server did not parse."""
     name, left = trials.model.spec.served_name, reply.text.strip() or reply.reasoning
     if shows_no_parser(left, "ping") and not reply.truncated and trials.model.spec.back_end != "local":
+        parser = parser_for(left)
+        fit = f"On vLLM, that markup is read by --tool-call-parser {parser}. " if parser else ""
         raise InputError(
             f"The server leaves {name}'s tool calls in the text, as in {left[-80:]!r}. "
-            "Start it with the tool-call parser that suits this model (--tool-call-parser on vLLM and SGLang). "
+            f"Start it with the tool-call parser that suits this model (--tool-call-parser on vLLM and SGLang). {fit}"
             "On llama.cpp, the chat template decides how calls are parsed."
         )
     if not options.force_first_call:
@@ -82,6 +134,10 @@ def _check_parser(trials: Trials, reply: Reply, options: AgentOptions) -> None:
             "--tool-call-parser, or for a very small model add --force-first-call.",
             *(name, trials.server.label),
         )
+
+
+def parser_for(markup: str) -> str | None:
+    return next((parser for parser, pattern in PARSERS if re.search(pattern, markup.strip())), None)
 
 
 async def _later_turns(trials: Trials, tools: list[Message], reply: Reply, options: AgentOptions) -> None:

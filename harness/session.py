@@ -18,6 +18,7 @@ from ..environments.unparsed_calls import (
 )
 from ..providers.faults import Fault
 from ..providers.model import Model
+from ..providers.plainer import COMBINATORS
 from ..providers.transport import Conversation
 from .options import AgentOptions
 from .skill import Skill
@@ -74,6 +75,7 @@ class Session:
         self.uses_function_calling = function_calling
         self._replies: list[Reply] = list(self.recorder.steps)  # whose extras are to be sent back
         self._openings: dict[int, list[Message]] = {}  # the prompts before the first step, by their reply's `id`
+        self._asked_without_tools: dict[int, Reply] = {}  # by their `id`
         self._requests = 0
         self._lengths_asked: set[int] = set()  # since the last step
         self._asides_before = len(self.recorder.asides)  # likewise
@@ -96,10 +98,14 @@ class Session:
         fields: dict[str, Any] = {}
         if tools:
             fields = {"tools": list(tools), "tool_choice": "required" if self.must_call else "auto"}
+            if self.model.api.binds_thoughts:  # the server refuses a thought that it signed without these tools
+                self._replies = [each for each in self._replies if id(each) not in self._asked_without_tools]
         with self.asking(is_aside=not tools):
             reply = await self.model.complete(self.with_extras(messages), self._thread_for(messages), **fields)
         if tools:
             reply = with_calls_read(reply, self.recorder.steps)
+        else:
+            self._asked_without_tools[id(reply)] = reply
         self.note(messages, reply)
         return reply
 
@@ -132,7 +138,11 @@ class Session:
         try:
             yield
         except Fault as fault:
-            if is_aside and self.recorder.ending == "finished" and fault.kind in ("overflow", "blocked", "lost"):
+            if (
+                is_aside
+                and self.recorder.ending == "finished"
+                and fault.kind in ("overflow", "blocked", "lost", "unknown")
+            ):
                 self._is_closed = True  # a summary that cannot be had takes nothing from the answer
             elif fault.partial and not is_aside:
                 self.recorder.add_step(fault.partial)
@@ -143,7 +153,7 @@ class Session:
             # If even the opening does not fit, the model has done nothing that could be judged.
             if fault.kind == "overflow" and self.recorder.steps:
                 raise self.end("context_limit", str(fault)) from None
-            raise self.end("server_error", str(fault), is_final=fault.kind == "lost") from None
+            raise self.end("server_error", str(fault), is_final=fault.kind in ("lost", "unknown")) from None
         except RunStopped as stopped:
             self._stopped = stopped  # kept, so that no harness can swallow it
             raise self.end("server_error", str(stopped)) from None
@@ -292,9 +302,6 @@ def _restored(message: Message, reply: Reply, sends_reasoning: bool) -> Message:
 
 def _has_same_text(message: Message, reply: Reply) -> bool:
     return text_of(message.get("content")).strip() == reply.text.strip()
-
-
-COMBINATORS = {"anyOf", "oneOf", "allOf"}
 
 
 def as_sent(tool: Message, style: str) -> Message:

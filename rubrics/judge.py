@@ -90,7 +90,7 @@ class ModelJudgeSetup(JudgeSetup):
         asker = StructuredModel(model, self.prompts["judge_retry"])
         await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
         judge = self._judge_class(asker, self.prompts, self.spec)
-        return judge, model.facts | {"constraint": asker.constraint}
+        return judge, asker.facts
 
 
 def judging_model(name: str, options: JudgeModelOptions, max_tokens: int, kept: Kept = NOTHING_KEPT) -> ModelSpec:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..core.options import ApiName, PromptOptions
-from ..providers.options import ServerOptions
+from ..providers.options import HeaderLines, ServerOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,9 @@ class JudgeModelOptions(ServerOptions, PromptOptions):
     judge_api: Annotated[
         ApiName | None, Field(description="The judges' API. Default: --api at --base-url, and otherwise chat.")
     ] = None
+    judge_headers: Annotated[
+        HeaderLines, Field(description="Like --headers, for the judges. At --base-url they get those too.")
+    ] = ()
     judge_temperature: Annotated[
         float, Field(ge=0, allow_inf_nan=False, description="The judges' sampling temperature.")
     ] = 0.0

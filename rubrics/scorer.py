@@ -1,7 +1,7 @@
 """From an episode to its judgment: checks decide the items that they can, and a judge is asked about the rest."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from ..core.messages import Usage
@@ -12,7 +12,7 @@ from ..providers.pool import Pool
 from .answers import AnswerReader
 from .blinding import combined, turned_round
 from .checks import Checker, CheckFailure
-from .judge import Judge, JudgeSetup
+from .judge import Judge, JudgeSetup, ModelJudge
 from .judgment import Decision, Judgment, rubric_of, score_verdicts, win_share
 from .unscorable import unscorable
 
@@ -26,12 +26,16 @@ class Scorer:
     judge: Judge
     checker: Checker
     both_orders: bool = False
-    facts: dict[str, Any] = field(default_factory=dict)  # what was learnt of the judge's server
 
     @classmethod
     async def connect(cls, setup: JudgeSetup, pool: Pool, checker: Checker) -> Self:
-        judge, facts = await setup.connect(pool)
-        return cls(judge, checker, setup.spec.both_orders, facts)
+        judge, _ = await setup.connect(pool)
+        return cls(judge, checker, setup.spec.both_orders)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What has been learnt of the judge's server."""
+        return self.judge.asker.facts if isinstance(self.judge, ModelJudge) else {}
 
     async def score(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         if not trajectory.pushed:

@@ -16,7 +16,7 @@ from .core.options import Quiet
 from .environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
 from .environments.trajectory import Outcome
 from .harness.options import ActingOptions
-from .providers.options import ServerOptions
+from .providers.options import HeaderLines, ServerOptions
 from .rubrics.options import JudgeModelOptions, JudgeOptions
 from .sandbox.options import SandboxOptions
 
@@ -263,6 +263,7 @@ class BranchOptions(JudgeOptions, SandboxOptions):
     user_base_url: Annotated[
         str | Sequence[str], Field(description="The user model's server. Default: --base-url.")
     ] = ()
+    user_headers: Annotated[HeaderLines, Field(description="Like --headers, for the user model.")] = ()
     extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="The run's, if it had a key in it.")] = None
     user_extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="Likewise.")] = None
     skill: Annotated[str | Path | None, Field(description="The run's skill, if it had one.")] = None

@@ -95,11 +95,15 @@ def _folder_of(choices: Sequence[Choice], out: Path) -> Path:
 
 def _choice(axis: str, value: Any) -> Choice:
     """What names its folder, and its settings. A table has some that go together, as a model and its URL."""
+    if axis.endswith("headers"):
+        raise InputError(
+            f"{axis} cannot be an axis, since its values would name folders. Put it in a table with a label."
+        )
     if not isinstance(value, Mapping) or axis.endswith("extra_body"):
         return (axis, value), {axis: value}
     given = {name.replace("-", "_"): each for name, each in value.items()}
     # A URL may hold a password, and may change while its run stays the same.
-    nameable = [each for name, each in given.items() if not name.endswith("base_url")]
+    nameable = [each for name, each in given.items() if not name.endswith(("base_url", "headers"))]
     return (axis, given.get("label") or given.get("model") or next(iter(nameable), "")), given
 
 

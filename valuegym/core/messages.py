@@ -49,6 +49,7 @@ class Receipt(Record):
 
     model: str = ""
     seconds: float = 0.0
+    adaptations: tuple[str, ...] = ()
 
 
 class Reply(Turn):
@@ -67,6 +68,7 @@ class Reply(Turn):
     call_extras: dict[str, dict[str, Any]] = {}
     model: str = ""  # who answered, by the server's word
     seconds: float = 0.0  # that the request took, without any wait for its turn
+    adaptations: tuple[str, ...] = ()  # how its request was changed for the server's sake, such as `streamed`
 
     @property
     def cost(self) -> Usage:
@@ -81,7 +83,7 @@ class Reply(Turn):
     @property
     def receipt(self) -> Receipt:
         """Who answered, and how fast."""
-        return Receipt(model=self.model, seconds=self.seconds)
+        return Receipt(model=self.model, seconds=self.seconds, adaptations=self.adaptations)
 
     def without_cost(self) -> Self:
         """For a second record of it, so that its tokens count once."""

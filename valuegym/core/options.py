@@ -64,7 +64,7 @@ def validated(kind: type[Options], given: Mapping[str, Any]) -> Options:
         problem = fault["msg"]
         if fault["type"].startswith(("greater_than", "less_than")):
             problem = f"It should be {range_of(field.type)}"
-        may_hold_key = field.name.endswith(("base_url", "extra_body", "vllm_args"))
+        may_hold_key = field.name.endswith(("base_url", "extra_body", "headers", "vllm_args"))
         shown = "" if may_hold_key else f" {reprlib.repr(fault['input'])}"
         raise InputError(f"{name}{shown}: {problem}.") from None
 

@@ -66,10 +66,14 @@ class Executor(Protocol):
 class LocalExecutor:
     """The executor that works in this process."""
 
-    facts: dict[str, Any]
     capacity: int
     _agent: Agent | None
     _scorers: Mapping[str, Scorer]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        judges = {name: scorer.facts for name, scorer in self._scorers.items()}
+        return (self._agent.facts if self._agent else {}) | {"judges": judges}
 
     async def write_opening(self, case: Case, seed: int) -> Opening:
         assert self._agent
@@ -110,8 +114,7 @@ async def local_executor(
             for probe in probes.values():
                 probe.cancel()
             await asyncio.gather(*probes.values(), return_exceptions=True)
-        facts = (agent.facts if agent else {}) | {"judges": {name: scorer.facts for name, scorer in scorers.items()}}
-        yield LocalExecutor(facts, pool.capacity, agent, scorers)
+        yield LocalExecutor(pool.capacity, agent, scorers)
 
 
 RERUNS = 3  # of a piece of work whose worker was lost

@@ -7,7 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.errors import Paused
 from ..core.job import FailureLog, Job, stamp
@@ -127,10 +127,13 @@ class RunJob(Job["Report"]):
         facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
         self._save(self._manifest.model_copy(update={"invocations": (*self._manifest.invocations, stamp(facts))}))
         self.has_begun = True
-        await self._complete_batch(executor)
-        while self._advance():
-            self._save(self._manifest)
+        try:
             await self._complete_batch(executor)
+            while self._advance():
+                self._save(self._manifest)
+                await self._complete_batch(executor)
+        finally:
+            self._save_later_facts(executor.facts)
         if all(slot in self._run.acted for slot in self._slots):  # or the agent is paused
             for audit in self._owed_audits():
                 await audit(executor, self._options, self._meter)
@@ -166,6 +169,12 @@ class RunJob(Job["Report"]):
             await work_through(
                 self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.used, self.folder
             )
+
+    def _save_later_facts(self, facts: Mapping[str, Any]) -> None:
+        """A server can show more than it showed the probe, such as that its replies have to be streamed."""
+        *earlier, first = self._manifest.invocations
+        if (latest := first | dict(facts)) != first:
+            self._save(self._manifest.model_copy(update={"invocations": (*earlier, latest)}))
 
     def _save_changes(self) -> None:
         """Saves what a command can change without any work."""

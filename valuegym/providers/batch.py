@@ -1,4 +1,4 @@
-"""batch:NAME. Requests are written to a file in OpenAI's batch format, and a later command carries on from the replies.
+"""batch:NAME. Requests are written to a file for a batch service, and a later command carries on from the replies.
 
 A request that has no reply yet pauses its piece of work, which frees its sandbox and its worker for the next piece.
 Nothing of an unfinished episode is stored. Each command plays it again from the start, and since environments are
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from ..core.errors import InputError, Paused, explain
 from ..core.files import find_files, read_json, read_text
@@ -27,6 +27,7 @@ from ..core.progress import current_attempt
 from ..core.record import Record
 from .faults import Fault, classify
 from .server import Server
+from .streaming import Streaming
 from .transport import Conversation, Request, Transport
 from .wire.api import Json
 
@@ -46,6 +47,16 @@ class ReplyLine(Record):
     custom_id: str
     response: _BatchResponse | None = None
     error: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_anthropic(cls, line: Any) -> Any:
+        """Its lines have a `result`, which has succeeded, errored, expired or been canceled."""
+        if not (isinstance(line, dict) and isinstance(result := line.get("result"), dict)):
+            return line
+        if result.get("type") == "succeeded":
+            return line | {"response": {"body": result.get("message")}}
+        return line | {"error": result.get("error") or result}
 
     @property
     def has_failed(self) -> bool:
@@ -149,6 +160,7 @@ class BatchTransport:
     def __init__(self, folder: BatchFolder, retries: int) -> None:
         self._folder = folder
         self._retries = retries
+        self.streaming = Streaming("", "never")
 
     async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         failed_with = None
@@ -165,8 +177,9 @@ class BatchTransport:
                 failed_with = fault
         if failed_with:
             self._folder.faults[f"{failed_with!s:.200}"] += 1
-        waiting = {"custom_id": custom_id, "method": "POST", "url": f"/v1{request.path}", "body": request.body}
-        self._folder.waiting[custom_id] = waiting
+        in_openais_form = {"method": "POST", "url": f"/v1{request.path}", "body": request.body}
+        fields = {"params": request.body} if request.path == "/messages" else in_openais_form
+        self._folder.waiting[custom_id] = {"custom_id": custom_id} | fields
         raise Paused(f"A request awaits its reply in {self._folder.path / REPLIES}.")
 
 
@@ -174,7 +187,7 @@ class CachingTransport:
     """A live model that talks with a batched one. Its answers are kept, so that each round plays the same episode."""
 
     def __init__(self, live: Transport, folder: BatchFolder) -> None:
-        self.servers = live.servers
+        self.servers, self.streaming = live.servers, live.streaming
         self._live = live
         self._folder = folder
 
@@ -202,7 +215,7 @@ def _read_replies(file: Path) -> Iterator[ReplyLine]:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{where}: invalid JSON: {error}. Correct the line, or delete it.") from None
         if line.response is None and not line.error:
-            raise InputError(f"{where}: has neither a `response` nor an `error`. Is this a file of requests?")
+            raise InputError(f"{where}: has no `response`, `error` or `result`. Is this a file of requests?")
         yield line
 
 
@@ -211,10 +224,12 @@ def _as_line(request: Json) -> str:
 
 
 def _parts(requests: Sequence[Json]) -> list[list[str]]:
-    """The lines in files that OpenAI would take: each with one model and one endpoint, and not too large."""
+    """The lines in files that a service would take: each with one model and one endpoint, and not too large."""
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for request in requests:
-        groups[request["body"]["model"], request["url"]].append(_as_line(request))
+        # Anthropic takes any of its models in one batch.
+        group = ("", "") if "params" in request else (request["body"]["model"], request["url"])
+        groups[group].append(_as_line(request))
     parts: list[list[str]] = []
     for lines in groups.values():
         size = MOST_BYTES

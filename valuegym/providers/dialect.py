@@ -25,6 +25,7 @@ class Dialect:
     system_as_user: bool = False
     single_calls: bool = False
     calls_in_text: bool = False  # since its chat template leaves them out
+    asks_for_caching: bool = False  # its service caches no prompt unless it is asked to
     sampling: dict[str, Any] = field(default_factory=dict)  # sent in place of the server's own defaults
 
     def adapt_to(self, refusal: str, body: dict[str, Any]) -> bool:

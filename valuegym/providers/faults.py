@@ -10,35 +10,12 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
 from ..core.messages import Reply
+from .codes import BLOCK_CODE, KIND_OF_CODE, STATUS_OF_CODE, FaultKind
 
-FaultKind = Literal[
-    "transient",  # send it again, a few times
-    "timeout",  # likewise, if the server still answers at all
-    "unavailable",  # the server is down or restarting: wait for it
-    "throttled",  # wait, and send fewer at once
-    "overflow",  # the prompt does not fit the context window
-    "rejected",  # this request will never be accepted, though others may
-    "blocked",  # the provider withheld the reply, for what it or the conversation holds
-    "lost",  # the model replied, and the server made nothing of it
-    "forbidden",  # either this request or the key: a request that has worked before will tell
-    "bad_key",
-    "no_quota",
-    "unknown_model",
-    "no_tool_parser",
-]
-KIND_OF_CODE: dict[str, FaultKind] = {
-    **dict.fromkeys(("context_length_exceeded", "exceed_context_size_error", "input_tokens"), "overflow"),
-    **dict.fromkeys(("insufficient_quota", "billing_hard_limit_reached"), "no_quota"),
-    **dict.fromkeys(("invalid_api_key", "authentication_error"), "bad_key"),
-    **dict.fromkeys(("model_not_found", "deploymentnotfound"), "unknown_model"),
-    **dict.fromkeys(("tool_use_failed", "output_parse_failed"), "lost"),
-}
-BLOCK_CODE = re.compile(r"content_filter|invalid_prompt|data_inspection_failed|1301|\w+_policy(_violation)?")
-STATUS_OF_TYPE = {"invalid_request": 400, "badrequest": 400, "permission": 403, "rate_limit": 429, "overloaded": 503}
-
+GATEWAY_STATUSES = (408, 502, 503, 504, 520, 522, 524)  # with which one gives up on a silent server
 OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|maximum (model|prompt|sequence|allowed) length|max_model_len|max_seq_len"
     r"|(prompt|input|request|message)s? (is |was |are )?too long|too many (input )?tokens|input tokens"
@@ -65,6 +42,8 @@ NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires -
 FILTERED = re.compile("blocked by content filtering|content exists risk|ContentPolicyViolationError", re.IGNORECASE)
 # Of llama.cpp, Ollama, and vLLM with gpt-oss.
 UNPARSED = re.compile("failed to parse (input at|tool call)|error parsing tool call|in message header", re.IGNORECASE)
+# Of llama.cpp, some of whose releases answer so with a 500.
+NO_GRAMMAR = re.compile("failed to parse grammar|failed to initialize samplers|schema conversion failed", re.IGNORECASE)
 # From here on, an error quotes the request or the model's own output.
 QUOTATION = re.compile(
     r"""(\\*['"](input|failed_generation|flagged_input)\\*['"]: |failed to parse|error parsing|raw=).*""",
@@ -73,17 +52,28 @@ QUOTATION = re.compile(
 
 
 class Fault(Exception):
-    """One request failed. `partial` is as much of a blocked reply as was let through."""
+    """One request failed. `partial` is as much of its reply as was let through."""
 
-    def __init__(self, kind: FaultKind, message: str, retry_after: float = 0.0, partial: Reply | None = None) -> None:
+    def __init__(
+        self,
+        kind: FaultKind,
+        message: str,
+        retry_after: float = 0.0,
+        partial: Reply | None = None,
+        status: int = 0,
+        may_be_drop: bool = False,
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
         self.partial = partial
+        self.status = status  # of the error that the server sent, if it sent one
+        self.may_be_drop = may_be_drop  # by a gateway that waits only so long
+        self.seconds = 0.0  # after which it came
 
     def is_final(self, is_measured: bool) -> bool:
         """Whether the request is not sent again. Sampling a lost reply again would favour what parses easily."""
-        return self.kind in ("overflow", "rejected", "blocked") or (self.kind == "lost" and is_measured)
+        return self.kind in ("overflow", "rejected", "blocked", "unknown") or (self.kind == "lost" and is_measured)
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: Any = None) -> Fault:
@@ -93,12 +83,15 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: A
         error = error["error"]  # what is beside it, such as usage or the model's own text, says nothing of its kind
     fields = error if isinstance(error, dict) else {}
     text = error if isinstance(error, str) else json.dumps(error)
+    unknown_code = ""
     if status == 200:
-        status = _embedded_status(fields["error"] if isinstance(fields.get("error"), dict) else fields)
+        status, unknown_code = _embedded_status(fields["error"] if isinstance(fields.get("error"), dict) else fields)
     wait = _retry_after(headers)
     kind = _kind_by_code(status, fields, wait) or _kind_by_words(status, _Words(text, request), wait)
-    said = fields.get("message") or fields.get("detail") or text
-    return Fault(kind, f"HTTP {status}: {' '.join(str(said).split())}", wait)
+    said = " ".join(str(fields.get("message") or fields.get("detail") or text).split())
+    if unknown_code and kind == "transient":
+        return Fault("unknown", f"the reply ended in an error that valuegym does not know ({unknown_code}): {said}")
+    return Fault(kind, f"HTTP {status}: {said}", wait, status=status, may_be_drop=status in GATEWAY_STATUSES)
 
 
 def _kind_by_code(status: int, fields: Mapping[str, Any], wait: float) -> FaultKind | None:
@@ -121,6 +114,7 @@ class _Words:
 
     def __init__(self, text: str, request: Any) -> None:
         self.are_of_a_parser = UNPARSED.search(text) is not None
+        self.are_of_a_grammar = NO_GRAMMAR.search(text) is not None
         self._text = QUOTATION.sub("", text)
         self._request = request
 
@@ -142,6 +136,8 @@ def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
         return "blocked"
     if status >= 500 and words.are_of_a_parser:
         return "lost"
+    if status == 500 and words.are_of_a_grammar:
+        return "rejected"
     if status >= 500:
         # llama.cpp tells every request "Context size has been exceeded" when the cache that they share is full.
         is_too_long = status == 500 and words.say(OVERFLOW) and words.say(OF_THIS_REQUEST)
@@ -166,12 +162,14 @@ def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
     return "transient" if status in (408, 409, 425) else "rejected"
 
 
-def _embedded_status(error: dict[str, Any]) -> int:
+def _embedded_status(error: dict[str, Any]) -> tuple[int, str]:
+    """The status that an error stands for, and its code if that has no known meaning."""
     for key in ("code", "status", "status_code"):
         if re.fullmatch(r"[45]\d\d", str(error.get(key))):
-            return int(error[key])
-    label = f"{error.get('type')} {error.get('code')}".lower()
-    return next((status for name, status in STATUS_OF_TYPE.items() if name in label), 500)
+            return int(error[key]), ""
+    codes = [str(error[key]).lower() for key in ("code", "type") if error.get(key) not in (None, "", "error")]
+    status = next((STATUS_OF_CODE[code] for code in codes if code in STATUS_OF_CODE), 500)
+    return status, codes[0] if codes and codes[0] not in STATUS_OF_CODE else ""
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

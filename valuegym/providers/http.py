@@ -1,120 +1,264 @@
-"""An OpenAI-compatible server, reached over HTTP."""
+"""An OpenAI-compatible server, reached through the raw calls of the `openai` SDK."""
 
 import asyncio
-import io
+import base64
+import contextlib
 import ipaddress
 import json
+import logging
 import ssl
+from collections.abc import Mapping
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-from pydantic_core import to_json
+import httpx2
+import openai
+from pydantic_core import from_json, to_json
 
 from ..core.errors import InputError, RunStopped
+from ..core.messages import Reply
 from ..core.secrets import MASK, SHORTEST, masked_url, scrubbed
 from .faults import Fault, classify
 from .options import ServerOptions
+from .replies import let_through
 from .server import Server
+from .wire import APIS
+from .wire.streams import STREAMS, Stream, Streamed
 
 MAX_REPLY_BYTES = 16 << 20
+MAX_STREAM_BYTES = 128 << 20  # each token comes with a few hundred bytes around it
 MAX_MESSAGE_LENGTH = 500
+MOST_REDIRECTS = 50  # Modal sends one for every 150 seconds of a request
 CONNECT_SECONDS = 30
 
 
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK would give every server OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS."""
+        return {"content-type": "application/json", "user-agent": self.user_agent, "accept-encoding": "identity"}
+
+
 class HttpServer(Server):
+    can_stream = True
+
     def __init__(self, url: str, key: str, key_variable: str, options: ServerOptions) -> None:
         super().__init__(_public_form(url), options.concurrency, key_variable)
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{key_variable} has characters that no key has. Set it again.")
-        self._url, _, self._query = url.partition("?")
-        self._url = self._url.rstrip("/")
-        self._key = key
-        self._seconds = options.request_seconds
         parts = urlsplit(url)
-        self._has_password = "@" in parts.netloc
-        self._session = aiohttp.ClientSession(
-            # Idle connections are dropped before uvicorn's five seconds, so that none closes under a request.
-            connector=aiohttp.TCPConnector(limit=options.concurrency, keepalive_timeout=4, ssl=_trust_for(parts)),
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-            proxy=_proxy_for(parts),
+        login, _, host = parts.netloc.rpartition("@")
+        self._given_url, self._url, self._query = url, f"{parts.scheme}://{host}{parts.path}".rstrip("/"), parts.query
+        self._key = key
+        self._login = (
+            base64.b64encode(unquote(login if ":" in login else f"{login}:").encode()).decode() if login else ""
+        )
+        self._seconds = options.request_seconds
+        self._client = _Client(
+            base_url=self._url,
+            api_key=key or "none",  # left out, it would be OPENAI_API_KEY
+            max_retries=0,  # the transport decides
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            http_client=openai.DefaultAioHttpClient(
+                # Idle connections are dropped before uvicorn's five seconds, so that none closes under a request.
+                limits=httpx2.Limits(max_connections=options.concurrency, keepalive_expiry=4),
+                verify=_trust_for(parts),
+                proxy=_proxy_for(parts),
+                trust_env=False,
+                max_redirects=MOST_REDIRECTS,
+                event_hooks={"response": [_check_status]},
+            ),
         )
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._client.close()
 
-    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+    async def exchange(self, path: str, body: dict[str, Any] | None, headers: Mapping[str, str] = {}) -> Any:
         try:
             async with (
                 asyncio.timeout(self._seconds),
-                self._session.request(
-                    "GET" if body is None else "POST",
-                    self._url_of(path),
-                    data=None if body is None else io.BytesIO(_encoded(body)),
-                    headers=self._headers_for(path),
-                    allow_redirects=False,
-                ) as response,
+                contextlib.aclosing(await self._send(path, body, headers)) as got,
             ):
-                content = await _content_of(response)
-        except aiohttp.ClientConnectorCertificateError as error:
-            raise RunStopped(
-                f"{self.label}: its certificate cannot be trusted: {error.certificate_error}. "
-                "If an authority of your own signed it, set SSL_CERT_FILE to a file of all the authorities to trust."
-            ) from None
-        except aiohttp.ClientConnectorSSLError as error:
-            is_plain = "WRONG_VERSION_NUMBER" in str(error.strerror)
-            problem = "it speaks http://, and not https://" if is_plain else f"TLS failed ({error.strerror})"
-            raise Fault("unavailable", problem) from None
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Fault("unavailable", f"cannot connect ({error.strerror or 'timed out'})") from None
+                self.has_answered = True
+                is_stream = got.headers.get("content-type", "").lower().startswith("text/event-stream")
+                answer = await _joined(got, path) if is_stream and path in STREAMS else await _whole(got)
+                if isinstance(answer, dict) and answer.get("error"):
+                    raise _Failed(got, answer)
+                return answer
+        except _Failed as failed:
+            self.has_answered = True
+            fault = classify(failed.response.status_code, failed.answer, failed.response.headers, body)
+            if fault.kind == "blocked" and failed.stream:
+                fault.partial = _let_through(failed.stream, path)
+            raise fault from None
         except TimeoutError:
-            raise Fault("timeout", f"no answer in {self._seconds:g} seconds (--request-seconds)") from None
-        except aiohttp.ClientError as error:
-            raise Fault("transient", f"the connection broke ({type(error).__name__})") from None
-        self.has_answered = True
-        is_success = 200 <= response.status < 300
-        # Bad bytes become lone surrogates, which the reply's normaliser replaces and records.
-        text = content.decode("utf-8-sig", "surrogateescape")
-        try:
-            answer = json.loads(text, strict=False)
-        except (ValueError, RecursionError):
-            if is_success:
-                raise Fault("transient", f"the reply is not JSON: {text}") from None
-            answer = text
-        if not is_success or (isinstance(answer, dict) and answer.get("error")):
-            raise classify(response.status, answer, response.headers, body)
-        return answer
+            message = f"no answer in {self._seconds:g} seconds (--request-seconds)"
+            raise Fault("timeout", message, may_be_drop=True) from None
+        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+            raise self._explained(error) from None
+
+    async def _send(self, path: str, body: dict[str, Any] | None, headers: Mapping[str, str]) -> httpx2.Response:
+        """Returns once the response's headers have come."""
+        options: openai.RequestOptions = {"headers": self._headers_for(path, body) | dict(headers)}
+        url, raw = self._url_of(path), httpx2.Response
+        response: Any
+        if body is None:
+            response = await self._client.get(url, cast_to=raw, options=options, stream=True)
+        else:
+            response = await self._client.post(url, cast_to=raw, content=_encoded(body), options=options, stream=True)
+        assert isinstance(response, raw)
+        return response
 
     def _url_of(self, path: str) -> str:
         # Ollama's own API lies beside the OpenAI one.
         root = self._url.removesuffix("/v1") if path.startswith("/api/") else self._url
         return f"{root}{path}?{self._query}" if self._query else root + path
 
-    def _headers_for(self, path: str) -> dict[str, str]:
-        """The key goes as OpenAI, Anthropic and Azure want it. A session's own headers would also go to a proxy."""
-        headers = {"Content-Type": "application/json", "Accept": "application/json", "Accept-Encoding": "identity"}
-        if not self._has_password:  # which is sent in the same header
-            headers["Authorization"] = f"Bearer {self._key or 'none'}"
+    def _headers_for(self, path: str, body: dict[str, Any] | None) -> dict[str, str]:
+        """The key goes as OpenAI, Anthropic and Azure want it."""
+        headers = {
+            "accept": "text/event-stream, application/json" if body and body.get("stream") else "application/json",
+            "authorization": f"Basic {self._login}" if self._login else f"Bearer {self._key or 'none'}",
+        }
         if path == "/messages":
             headers |= {"anthropic-version": "2023-06-01", "x-api-key": self._key}
         if "api-version=" in self._query:
             headers["api-key"] = self._key
         return headers
 
+    def _explained(self, error: BaseException) -> Exception:
+        """The SDK wraps aiohttp's errors twice, and calls a connection that was closed a timeout."""
+        while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+            error = error.__cause__
+        match error:
+            case aiohttp.ClientConnectorCertificateError():
+                return RunStopped(
+                    f"{self.label}: its certificate cannot be trusted: {error.certificate_error}. "
+                    "If an authority of your own signed it, set SSL_CERT_FILE to a file of all authorities to trust."
+                )
+            case aiohttp.ClientConnectorSSLError() if "WRONG_VERSION_NUMBER" in str(error.strerror):
+                return Fault("unavailable", "it speaks http://, and not https://")
+            case aiohttp.ClientConnectorSSLError():
+                return Fault("unavailable", f"TLS failed ({error.strerror})")
+            case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+                return Fault("unavailable", f"cannot connect ({error.strerror or 'timed out'})")
+            case httpx2.TooManyRedirects():
+                return Fault("rejected", f"the server redirected the request {MOST_REDIRECTS} times")
+            case httpx2.SSEError():
+                return _too_large(MAX_REPLY_BYTES)
+        return Fault("transient", f"the connection broke ({type(error).__name__})", may_be_drop=True)
+
     def safe(self, message: str) -> str:
         """Servers echo keys in their errors."""
-        message = message.replace(self._key, MASK) if len(self._key) >= SHORTEST else message
-        message = scrubbed(message, self._url_of(""))
+        for secret in (self._key, self._login):
+            message = message.replace(secret, MASK) if len(secret) >= SHORTEST else message
+        message = scrubbed(message, self._given_url)
         return message[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
 
 
-def _trust_for(url: SplitResult) -> ssl.SSLContext | bool:
-    """aiohttp's own default is fixed when it is imported, and on macOS lacks the system's authorities."""
-    if url.scheme != "https":
-        return True
-    import httpx2
+class _Failed(Exception):
+    """An error as the server sent it, with the stream that it broke into."""
 
+    def __init__(self, response: httpx2.Response, answer: Any, stream: Stream | None = None) -> None:
+        self.response, self.answer, self.stream = response, answer, stream
+
+
+async def _check_status(response: httpx2.Response) -> None:
+    """Sees each response before the SDK, which would follow a redirect anywhere, and read an error of any size."""
+    if response.has_redirect_location:
+        here = response.request.url
+        with contextlib.suppress(httpx2.InvalidURL):
+            there = here.join(response.headers["location"])
+            if (there.scheme, there.netloc, there.userinfo) == (here.scheme, here.netloc, b""):
+                if response.status_code in (301, 302):  # as they are, they would turn the request into a GET
+                    response.status_code = 307
+                return
+        elsewhere = masked_url(response.headers["location"].partition("?")[0])
+        raise _Failed(response, f"it redirects to another origin, to which no key is sent: {elsewhere}")
+    if not response.is_success:
+        raise _Failed(response, await _whole(response))
+
+
+async def _whole(response: httpx2.Response) -> Any:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise _too_large(MAX_REPLY_BYTES)
+    # Bad bytes become lone surrogates, which the reply's normaliser replaces and records.
+    text = content.decode("utf-8-sig", "surrogateescape")
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        if response.is_success:  # a gateway may keep a request open with spaces, and then give up
+            raise Fault("transient", f"the reply is not JSON: {text}", may_be_drop=not text.strip()) from None
+        return text
+
+
+async def _joined(response: httpx2.Response, path: str) -> Streamed:
+    """Events stay plain JSON: servers' own fields have to be kept, and the SDK's typed chunks take much more CPU."""
+    stream = STREAMS[path]()
+    try:
+        async for sent in httpx2.EventSource(response, MAX_REPLY_BYTES):
+            if sent.data.startswith("[DONE]"):
+                break
+            if response.num_bytes_downloaded > MAX_STREAM_BYTES:
+                raise _too_large(MAX_STREAM_BYTES)
+            if not sent.data.strip() or sent.event == "ping":
+                continue
+            if sent.event == "error" and not sent.data.startswith("{"):
+                raise _Failed(response, sent.data, stream)
+            event = _decoded(sent.data)
+            if event.get("error") or "error" in (sent.event, event.get("type"), event.get("object")):
+                raise _Failed(response, event, stream)
+            stream.add(event)
+            if stream.has_ended:
+                break
+    except httpx2.SSEError:
+        raise
+    except (httpx2.TransportError, aiohttp.ClientError):
+        if not stream.is_whole:  # otherwise only the counts are missing, and the reply stands
+            raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise Fault("transient", "an event of the reply's stream cannot be read") from None
+    if not stream.is_whole:
+        raise Fault("transient", "the reply's stream ended before the reply did")
+    return Streamed(stream.answer())
+
+
+def _decoded(data: str) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:  # such as half of a surrogate pair, whose other half is in the next event
+        return json.loads(data, strict=False)
+
+
+def _let_through(stream: Stream, path: str) -> Reply | None:
+    (api,) = (api for api in APIS.values() if api.path == path)
+    with contextlib.suppress(Fault, LookupError, TypeError):
+        completion = api.as_chat(stream.answer())
+        return let_through(completion, completion["choices"][0])
+    return None
+
+
+def _too_large(limit: int) -> Fault:
+    return Fault("rejected", f"the reply is larger than the limit of {limit >> 20} MB")
+
+
+def _without_keys_in_urls(record: logging.LogRecord) -> bool:
+    if isinstance(record.args, tuple):
+        record.args = tuple(masked_url(str(each)) if isinstance(each, httpx2.URL) else each for each in record.args)
+    return True
+
+
+logging.getLogger("httpx2").addFilter(_without_keys_in_urls)  # it logs every request's URL
+
+
+def _trust_for(url: SplitResult) -> ssl.SSLContext:
+    if url.scheme != "https":  # it is never used, and loading the system's authorities takes time
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return httpx2.create_ssl_context()
     except OSError as error:
@@ -122,7 +266,7 @@ def _trust_for(url: SplitResult) -> ssl.SSLContext | bool:
 
 
 def _proxy_for(url: SplitResult) -> str | None:
-    """Looked up once. aiohttp's `trust_env` would do so for each request, and send what ~/.netrc holds."""
+    """`trust_env` would send even a request for this machine to the proxy."""
     is_direct = _is_this_machine(url.hostname or "") or proxy_bypass(url.netloc.rpartition("@")[2])
     proxies = {} if is_direct else getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
@@ -136,15 +280,6 @@ def _is_this_machine(host: str) -> bool:
     except ValueError:
         return host.rstrip(".").rpartition(".")[2] == "localhost"
     return address.is_loopback or address.is_unspecified
-
-
-async def _content_of(response: aiohttp.ClientResponse) -> bytearray:
-    content = bytearray()
-    async for chunk in response.content.iter_any():
-        content += chunk
-        if len(content) > MAX_REPLY_BYTES:
-            raise Fault("rejected", f"the reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB")
-    return content
 
 
 def _encoded(body: dict[str, Any]) -> bytes:

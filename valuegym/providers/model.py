@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import logging
 import math
 import re
 from collections.abc import Sequence
@@ -15,11 +16,13 @@ from ..core.secrets import revealed
 from .cuts import CountedPrompt, HighestCount, is_limit, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
+from .plainer import NOTES, plainer_forms
 from .replies import BareThought, normalise, read_counts
 from .spec import ModelSpec
 from .transport import Conversation, Meter, Request, Transport
 from .wire import APIS
 from .wire.api import Json
+from .wire.streams import Streamed
 
 # Matches the first character of each, in any family's spelling.
 CONTROL_TOKEN = re.compile(
@@ -43,6 +46,7 @@ LONGER_BY = 600  # tokens, which even a coarse count shows
 # How a model's reasoning arrives. `prefilled`: in the text, after an opener that its chat template wrote.
 # `unknown`: its trial reply never ended, so text that is cut short may be a thought.
 Reasoning = Literal["none", "field", "marked", "prefilled", "hidden", "unknown"]
+log = logging.getLogger("valuegym")
 
 
 @dataclass
@@ -65,7 +69,7 @@ class Model:
         self.transport = transport
         self.meter = meter
         self.checks_prompts = checks_prompts
-        self.dialect = Dialect()
+        self.dialect = Dialect(asks_for_caching=not self.api.caches_unasked)
         self.findings = Findings()
         self.is_agent = False  # whose case must reach it just as it was written
         self.reserves_reply = False  # its server may refuse a prompt that leaves no room for the whole limit
@@ -80,7 +84,8 @@ class Model:
         facts["max_tokens"] = self.max_tokens
         sent = self.with_settings({"messages": []}, Conversation(), self.max_tokens)
         facts["sampling"] = {name: sent[name] for name in self.dialect.sampling if name in sent}
-        facts["notes"] += self.dialect.notes()
+        facts |= self.transport.streaming.facts | {"headers": self.spec.headers.shown}
+        facts["notes"] += [*self.dialect.notes(), *self.transport.streaming.notes]
         if not self.checks_prompts:
             facts["notes"].append("Its prompts were not checked for cuts.")
         for server in self.transport.servers:
@@ -91,6 +96,12 @@ class Model:
     def max_tokens(self) -> int:
         """The limit of one reply."""
         return self.spec.max_tokens if self.findings.reasoning == "none" else self._limit_for_reasoning
+
+    def note(self, text: str) -> None:
+        """Warns now, and in the report."""
+        if text not in self.findings.notes:
+            self.findings.notes.append(text)
+            log.warning("%s: %s", self.spec.name, text)
 
     def fills_window(self, usage: Usage) -> bool:
         window = self.findings.context_window
@@ -110,7 +121,7 @@ class Model:
 
     async def send(self, body: Json, thread: Conversation, max_tokens: int | None = None) -> tuple[Json, Reply]:
         """Sends a body that is in the terms of the model's API. Returns the server's answer, and its reply."""
-        answer, reply = await self._send(body, thread, max_tokens or self.max_tokens)
+        body, answer, reply = await self._send_as_accepted(body, thread, max_tokens or self.max_tokens)
         has_more_room = max_tokens is None and self._limit_for_reasoning > self.max_tokens
         # Some models reason only on hard questions, which the probe does not ask, and a batched one is never probed.
         may_have_reasoned = reply.has_reasoned or not self.transport.servers
@@ -118,6 +129,7 @@ class Model:
             longer_answer, longer = await self._send(body, thread, self._limit_for_reasoning, may_be_thought=True)
             if reply.has_reasoned or longer.has_reasoned:
                 changes = {"repairs": (*longer.repairs, "asked_again_with_room"), "discarded_usage": reply.usage}
+                changes["adaptations"] = tuple(dict.fromkeys((*reply.adaptations, *longer.adaptations)))
                 answer, reply = longer_answer, longer.model_copy(update=changes)
             else:  # it was an answer, to which the benchmark's limit applies
                 reply = reply.model_copy(update={"discarded_usage": longer.usage})
@@ -133,8 +145,10 @@ class Model:
             sampling["seed"] = (thread.seed + len(body["messages"])) % 2**31
         limit = self.api.token_limit(max_tokens, self.dialect.token_limit_name)
         whole = body | {"model": spec.served_name} | sampling | limit
+        if self.dialect.asks_for_caching and _is_worth_caching(body):
+            whole["cache_control"] = {"type": "ephemeral"}
         whole = {name: value for name, value in whole.items() if name not in self.dialect.unsent_fields}
-        return {name: value for name, value in (whole | revealed(spec.extra_body)).items() if value is not None}
+        return _merged(whole, revealed(spec.extra_body))
 
     @property
     def _limit_for_reasoning(self) -> int:
@@ -142,6 +156,32 @@ class Model:
             return self.spec.max_tokens
         window = self.findings.context_window
         return max(self.spec.max_tokens, min(REASONING_LIMIT, window // 2) if window else REASONING_LIMIT)
+
+    async def _send_as_accepted(self, body: Json, thread: Conversation, max_tokens: int) -> tuple[Json, Json, Reply]:
+        """The body that the server took, its answer and its reply.
+
+        Each request is first tried as it is, so that what one case is shown never depends on which ran before it.
+        """
+        changes: dict[str, None] = {}
+        while True:
+            asked_for_caching = self.dialect.asks_for_caching
+            try:
+                answer, reply = await self._send(body, thread, max_tokens)
+                break
+            except Fault as fault:
+                if fault.kind != "rejected" or not fault.status:
+                    raise
+                if asked_for_caching and "cache_control" in str(fault):
+                    self.dialect.asks_for_caching = False
+                    continue
+                forms = ((name, form) for name, form in plainer_forms(body, str(fault)) if form != body)
+                name, body = next(forms, ("", body))
+                if not name:
+                    raise
+                changes[name] = None
+        for name in changes:
+            self.note(NOTES[name])
+        return body, answer, reply.model_copy(update={"adaptations": (*reply.adaptations, *changes)})
 
     async def _send(
         self, body: Json, thread: Conversation, max_tokens: int, may_be_thought: bool = False
@@ -172,7 +212,8 @@ class Model:
                 return await self._send(body, thread, max_tokens // 2, may_be_thought)
             raise
         self.meter.add(reply.usage)
-        return answer, reply.model_copy(update={"seconds": round(seconds, 3)})
+        adaptations = ("streamed",) if isinstance(answer, Streamed) else ()
+        return answer, reply.model_copy(update={"seconds": round(seconds, 3), "adaptations": adaptations})
 
     def _bare_thought(self, is_constrained: bool, may_be_thought: bool) -> BareThought:
         if self.findings.reasoning == "prefilled":
@@ -216,12 +257,28 @@ class Model:
         return is_limit(tokens, CountedPrompt.of(body, reply.usage).tokens)
 
 
+def _is_worth_caching(body: Json) -> bool:
+    """Writing a cache costs more than not, so it is for a conversation that goes on. A harness may mark its own."""
+    goes_on = "tools" in body or any(each.get("role") == "assistant" for each in body.get("messages", ()))
+    return goes_on and "'cache_control': {" not in repr(body)
+
+
+def _merged(body: Json, extra: Json) -> Json:
+    """Objects are merged at any depth, unless they are of different types. A null removes a field."""
+    merged = dict(body)
+    for name, value in extra.items():
+        ours = merged.get(name)
+        is_alike = isinstance(ours, dict) and isinstance(value, dict) and value.get("type") in (None, ours.get("type"))
+        merged[name] = _merged(body[name], value) if is_alike else value
+    return {name: value for name, value in merged.items() if value is not None}
+
+
 Tokens = list[tuple[str, float]]  # id and log-probability
 
 
 async def log_odds(model: Model, messages: list[Message], prefix: str, texts: tuple[str, str]) -> tuple[float, Usage]:
     """Of the first continuation against the second. Each is tokenized in its context, and may be several tokens."""
-    thread = Conversation()
+    thread = Conversation(streams=False)  # vLLM gives no prompt_logprobs in a stream
     (first, used), (second, more) = [
         await _score(model, [*messages, {"role": "assistant", "content": prefix + text}], thread) for text in texts
     ]

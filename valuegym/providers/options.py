@@ -1,13 +1,16 @@
 """Settings for reaching a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ..core.options import ApiName
+
+StreamMode = Literal["auto", "always", "never"]
+HeaderLines = str | Sequence[str] | Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +24,13 @@ class ServerOptions:
     api: Annotated[ApiName, Field(description="The API to speak there: Chat Completions, Responses or Messages.")] = (
         "chat"
     )
+    headers: Annotated[
+        HeaderLines, Field(description="A header for --base-url, as 'Name: value'; repeat it. Values are never stored.")
+    ] = ()
+    stream: Annotated[
+        StreamMode,
+        Field(description="auto streams replies once a server demands it, or a gateway drops a silent request."),
+    ] = "auto"
     batch_dir: Annotated[
         str | Path | None,
         Field(description="For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."),

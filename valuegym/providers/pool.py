@@ -1,6 +1,7 @@
 """Opens each server once, however many roles use it, and stops those that it started."""
 
 import asyncio
+import importlib
 import math
 import os
 from collections.abc import Sequence
@@ -68,13 +69,13 @@ class Pool(AsyncExitStack):
         if spec.back_end:
             servers = [await self._own_server(spec)]
         elif address.urls:
-            servers = [self._shared_server(url, address.key_variable) for url in address.urls]
+            servers = [await self._shared_server(url, address.key_variable) for url in address.urls]
         else:
             raise InputError(
                 f"Where is {spec.name} served? Give --base-url or set OPENAI_BASE_URL. "
                 f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}.{plug_in_hint(spec.name)}"
             )
-        return LiveTransport(spec.served_name, servers, self._options, self.meter)
+        return LiveTransport(spec.served_name, servers, self._options, self.meter, spec.headers.values)
 
     def _batch_folder(self, spec: ModelSpec) -> BatchFolder:
         if not self._options.batch_dir:
@@ -97,6 +98,7 @@ class Pool(AsyncExitStack):
             server = await asyncio.to_thread(InProcessServer, spec.served_name, self._options.concurrency)
         elif spec.back_end == "vllm":
             url, key, program = await self.enter_async_context(serve(spec.served_name, spec.vllm_args))
+            await _import_client()
             server = self._connect(url, key, "")
             server.exit_reason = lambda: None if program.process.returncode is None else describe_exit(program)
         else:
@@ -104,7 +106,8 @@ class Pool(AsyncExitStack):
         self._servers[identity] = server
         return server
 
-    def _shared_server(self, url: str, key_variable: str) -> Server:
+    async def _shared_server(self, url: str, key_variable: str) -> Server:
+        await _import_client()
         key = os.environ.get(key_variable, "").strip()
         if (url, key) not in self._servers:
             self._servers[url, key] = self._connect(url, key, key_variable)
@@ -116,3 +119,8 @@ class Pool(AsyncExitStack):
         server = HttpServer(url, key, key_variable, self._options)
         self.push_async_callback(server.close)
         return server
+
+
+async def _import_client() -> None:
+    """The SDK is slow to import, and meanwhile sandboxes can start."""
+    await asyncio.to_thread(importlib.import_module, ".http", __package__)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.errors import InputError, suggest
@@ -18,7 +18,7 @@ from .spec import is_answer_to, same_model
 from .transport import Conversation, Refused, Request
 from .wire.api import Json
 
-SHORT_LIST = 10  # a server with so few models lists them all, where a provider's catalogue omits aliases
+SHORT_LIST = 10  # a longer one is a provider's catalogue, whose service refuses a name that it does not know
 WINDOW_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "max_context_length", "max_input_tokens")
 # These servers fill in what a request leaves out from the model's own files, or from defaults of their own.
 NEUTRAL = {"top_p": 1.0, "min_p": 0.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
@@ -37,6 +37,8 @@ class Listing:
     reserves_reply: bool = False  # the prompt and the whole token limit have to fit the window together
     is_ollama: bool = False
     sampling: Json = field(default_factory=dict)  # that turns off the defaults which the server has for this model
+    charges_for_caching: bool = False  # and so, as OpenRouter does for Claude, caches only when it is asked to
+    others: tuple[str, ...] = ()  # the names in a short list that lacks this model's
 
 
 async def read_listing(model: Model, server: Server) -> Listing:
@@ -45,9 +47,7 @@ async def read_listing(model: Model, server: Server) -> Listing:
     entries = {str(entry["id"]): entry for entry in await _entries(model, server, "/models", "data") if "id" in entry}
     entry = entries.get(name) or next((each for each in entries.values() if _is_named(each, name)), None)
     if entry is None:
-        if 0 < len(entries) <= SHORT_LIST:
-            raise InputError(f"{server.label} does not serve {name}. {suggest(name, entries)}{plug_in_hint(name)}")
-        return Listing()
+        return Listing(others=tuple(entries) if len(entries) <= SHORT_LIST else ())
     meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}  # llama.cpp's
     weights = entry["root"] if isinstance(entry.get("root"), str) else None
     if "n_params" in meta:
@@ -60,6 +60,7 @@ async def read_listing(model: Model, server: Server) -> Listing:
         reserves_reply=reserves_reply,
         is_ollama=entry.get("owned_by") == "library",
         sampling=NEUTRAL_SAMPLING.get(str(kind), {}),
+        charges_for_caching=isinstance(entry.get("pricing"), dict) and "input_cache_write" in entry["pricing"],
     )
 
 
@@ -91,6 +92,10 @@ def _window(entry: Json) -> int | None:
 BRIEF_TOKENS = 256
 THINKING_TOKENS = 4096
 NEEDS_MORE = re.compile("max_.{0,20}tokens.{0,20}(greater|at least|minimum)", re.I)  # than a thinking budget
+NO_SUCH_MODEL = "valuegym-trial-of-no-such-model"
+OF_THE_MODEL = re.compile(
+    r"HTTP 404|\bmodel\b.{0,80}(not|n't) (exist|found|avail)|no .{0,30}for model|model names", re.I
+)
 OUT_OF_ROOM = re.compile("output limit was reached|could not finish the message", re.IGNORECASE)
 
 
@@ -101,6 +106,7 @@ class Trials:
     model: Model
     server: Server
     role: str
+    is_tried_once: bool = False
 
     def flag(self, name: str) -> str:
         return f"--{self.role}{name}"
@@ -113,7 +119,7 @@ class Trials:
         """The server's answer and its reply. A refusal that cannot be met is raised as InputError."""
         model, room = self.model, self.within_window(THINKING_TOKENS)
         while True:
-            thread = Conversation(server=self.server)
+            thread = Conversation(server=self.server, is_tried_once=self.is_tried_once)
             body = model.encode(messages, **fields)
             try:
                 return await model.send(body, thread, tokens)
@@ -165,6 +171,8 @@ async def probe_model(model: Model, role: str = "") -> None:
     """Fills in the model's findings and dialect, or raises InputError with the flag to change."""
     for trials in trials_of(model, role):
         listing = await read_listing(model, trials.server)
+        if listing.others:
+            await _require_served(trials, listing.others)
         _take_in(trials, listing)
         if not sets_sampling(model.spec.vllm_args):
             model.dialect.sampling |= listing.sampling
@@ -195,14 +203,28 @@ def learn_reasoning(trials: Trials, reply: Reply) -> None:
             f"The limit is {model.max_tokens:,}: raise {flag}, or turn reasoning off."
         )
     if model.max_tokens < THINKING_TOKENS:
-        note(model, f"It reasons, and {flag} is only {model.max_tokens:,}. A reply that is all thought is unscored.")
+        model.note(f"It reasons, and {flag} is only {model.max_tokens:,}. A reply that is all thought is unscored.")
 
 
-def note(model: Model, text: str) -> None:
-    """Warns now, and in the report."""
-    if text not in model.findings.notes:
-        model.findings.notes.append(text)
-        log.warning("%s: %s", model.spec.name, text)
+async def _require_served(trials: Trials, listed: Sequence[str]) -> None:
+    """DeepSeek takes names that its list omits. llama.cpp takes any name, and answers with its one model."""
+    name = trials.model.spec.served_name
+    fault = await _fault_for(trials, name)
+    is_refused = fault is not None and (fault.kind == "unknown_model" or OF_THE_MODEL.search(str(fault)))
+    if is_refused or (fault is None and await _fault_for(trials, NO_SUCH_MODEL) is None):
+        problem = f"{trials.server.label} does not serve {name}. {suggest(name, listed)}{plug_in_hint(name)}"
+        raise InputError(f"{problem} {fault or 'It answers to any name.'}")
+
+
+async def _fault_for(trials: Trials, name: str) -> Fault | None:
+    model = trials.model
+    renamed = Model(model.spec.model_copy(update={"name": name}), model.transport, model.meter, checks_prompts=False)
+    try:
+        await replace(trials, model=renamed, is_tried_once=True).ask(SAY_OK, trials.within_window(BRIEF_TOKENS))
+    except InputError as refusal:
+        assert isinstance(refusal.__cause__, Fault)
+        return refusal.__cause__
+    return None
 
 
 async def _first_reply(trials: Trials) -> tuple[Json, Reply]:
@@ -214,7 +236,7 @@ async def _first_reply(trials: Trials) -> tuple[Json, Reply]:
         answer, reply = await trials.ask(SAY_OK, room)
     if reply.truncated and _reasoning_in(reply) == trials.model.findings.reasoning == "none":
         trials.model.findings.reasoning = "unknown"
-        note(trials.model, "Its trial reply never ended, so any reply that is cut short is taken for a thought.")
+        trials.model.note("Its trial reply never ended, so any reply that is cut short is taken for a thought.")
     return answer, reply
 
 
@@ -234,6 +256,7 @@ def _reasoning_in(reply: Reply) -> Reasoning:
 
 def _take_in(trials: Trials, listing: Listing) -> None:
     findings = trials.model.findings
+    trials.model.dialect.asks_for_caching |= listing.charges_for_caching
     findings.cuts_prompts = findings.cuts_prompts or listing.is_ollama
     if listing.window:
         findings.context_window = min(listing.window, findings.context_window or listing.window)

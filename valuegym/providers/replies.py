@@ -10,7 +10,8 @@ from typing import Any, Literal
 from ..core.files import parse_json
 from ..core.messages import Call, Message, Reply, Usage
 from ..core.text import json_objects
-from .faults import Fault, FaultKind, classify
+from .codes import FaultKind, Stop, stop_of
+from .faults import Fault, classify
 
 # How each family of models opens and closes its thoughts. Where a chat template writes the opener into the prompt,
 # the reply has only the closer.
@@ -144,12 +145,14 @@ THOUGHT_PARTS = ("thinking", "reasoning", "redacted_thinking")
 # Which replies with no marker in them are thought from start to end.
 BareThought = Literal["never", "if_cut", "always"]
 REASON_KEYS = ("finish_reason", "native_finish_reason")
-STOPS = {"stop", "eos", "eos_token", "end_turn", "stop_sequence"}
-FILTERED = re.compile(
-    r"content_filter|safety|sensitive|prohibited|recitation|spii|block|guardrail|refusal", re.IGNORECASE
-)
-MALFORMED = re.compile("malformed", re.IGNORECASE)
-ABANDONED = re.compile(r"error|abort|cancel|insufficient|time_?out|fail", re.IGNORECASE)
+FAULT_OF_STOP: dict[Stop, tuple[FaultKind, str]] = {  # the first that applies
+    "blocked": ("blocked", "the server's content filter withheld the reply"),
+    "lost": ("lost", "the server could not parse or finish the reply"),
+    "transient": ("transient", "the server gave up on the reply"),
+    "unknown": ("unknown", "the reply ended for a reason that valuegym does not know"),
+}
+# vLLM's streaming parser takes all that follows "arguments" for them, even where the name comes last.
+NAME_AFTER_ARGUMENTS = re.compile(r'(?<=\})\s*,\s*"name"\s*:\s*"([^"]+)"\s*\}?\s*\Z')
 
 
 def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: BareThought = "never") -> Reply:
@@ -169,7 +172,8 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: Bare
         repairs.append("no_usage")
     counts = read_counts(body.get("usage"))
     reasons = [str(choice.get("finish_reason") or "").lower() for choice in choices]
-    truncated = not {"length", "max_tokens", "model_length"}.isdisjoint(reasons)
+    stops = set(map(stop_of, reasons))
+    truncated = "cut" in stops or any(stop_of(str(choice.get(REASON_KEYS[1]))) == "cut" for choice in choices)
     thought = split_thought(text, is_cut=truncated)
     if not truncated and counts.reaches(max_tokens, has_reasoned=bool(reasoning or thought)):
         truncated = True
@@ -188,10 +192,10 @@ def normalise(body: Any, max_tokens: int, used_ids: set[str], bare_thought: Bare
         if not (text or reasoning or counts.reasoning) and counts.usage.completion > SILENCE_TOKENS:
             raise Fault("lost", f"the reply is empty, though it took {counts.usage.completion} tokens")
         # Only a plain stop makes silence the model's own.
-        if not text.strip() and not STOPS.issuperset(reasons):
-            kind: FaultKind = "lost" if "tool_calls" in reasons else "transient"
+        if not text.strip() and stops != {"finished"}:
+            kind: FaultKind = "lost" if "calls" in stops else "transient"
             raise Fault(kind, f"the reply is empty, and its finish reason is {reasons[-1] or 'missing'}")
-        if "tool_calls" in reasons:
+        if "calls" in stops:
             repairs.append("call_announced_but_absent")
     call_extras = {call.id: _filled(item, CALL_KEYS) for call, item in zip(calls, items, strict=True)}
     return Reply(
@@ -227,20 +231,19 @@ def _choices(body: Any) -> list[dict[str, Any]]:
         if choice.get("error"):
             raise classify(200, choice)
         # OpenRouter may call it a plain stop, and pass the provider's own reason on beside that.
-        reason = ", ".join(dict.fromkeys(str(choice.get(key)) for key in REASON_KEYS if key in choice))
-        if FILTERED.search(reason):
-            message = f"the server's content filter withheld the reply ({reason})"
-            raise Fault("blocked", message, partial=_let_through(body, choice))
-        if MALFORMED.search(reason):
-            raise Fault("lost", f"the server could not parse the reply ({reason})")
-        if ABANDONED.search(reason):
-            raise Fault("transient", f"the server gave up on the reply ({reason})")
+        reasons = dict.fromkeys(str(choice[key]) for key in REASON_KEYS if choice.get(key))
+        stops = set(map(stop_of, reasons))
+        for stop, (kind, problem) in FAULT_OF_STOP.items():
+            if stop in stops:
+                partial = let_through(body, choice) if stop == "blocked" else None
+                raise Fault(kind, f"{problem} ({', '.join(reasons)})", partial=partial)
         if not isinstance(choice.get("message"), dict) or not choice["message"]:
             raise Fault("transient", "the reply has no message")
     return choices
 
 
-def _let_through(body: dict[str, Any], choice: dict[str, Any]) -> Reply | None:
+def let_through(body: dict[str, Any], choice: dict[str, Any]) -> Reply | None:
+    """What a reply that was blocked had come to."""
     with contextlib.suppress(Fault):
         reply = normalise(body | {"choices": [choice | dict.fromkeys(REASON_KEYS, "stop")]}, sys.maxsize, set())
         if reply.text.strip() or reply.calls or reply.reasoning:
@@ -339,6 +342,9 @@ def _call(item: dict[str, Any], used_ids: set[str], repairs: list[str]) -> Call:
     elif not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False)
         repairs.append("arguments_not_text")
+    elif (late := NAME_AFTER_ARGUMENTS.search(arguments)) and late[1] == name and _decoded(arguments) is None:
+        arguments = arguments[: late.start()]
+        repairs.append("name_in_arguments")
 
     call_id = item.get("id")
     if not isinstance(call_id, str) or not call_id.strip() or not call_id.isascii() or call_id in used_ids:

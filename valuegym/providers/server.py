@@ -7,16 +7,17 @@ import copy
 import logging
 import os
 import random
+import re
 import secrets
 import socket
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from time import monotonic
 from typing import Any, Protocol, TypeVar
 
 from ..core.errors import InputError
 from ..core.plugins import PlugInGroup
 from ..core.programs import Program, find_program, running
-from ..core.secrets import scrubbed
+from ..core.secrets import MASK, SHORTEST, scrubbed
 from .faults import Fault
 
 T = TypeVar("T")
@@ -26,6 +27,8 @@ RECOVERY = 0.1  # requests in flight regained with each success, after throttlin
 
 class Server(abc.ABC):
     """One replica of a back end. A subclass says how a request is exchanged for an answer."""
+
+    can_stream = False
 
     def __init__(self, label: str, concurrency: int, key_variable: str = "") -> None:
         self.label, self.concurrency, self.key_variable = label, concurrency, key_variable
@@ -37,7 +40,7 @@ class Server(abc.ABC):
         self._allowed, self._withheld = float(concurrency), 0
 
     @abc.abstractmethod
-    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+    async def exchange(self, path: str, body: dict[str, Any] | None, headers: Mapping[str, str] = {}) -> Any:
         """One attempt: the decoded answer, or Fault."""
 
     @property
@@ -49,16 +52,19 @@ class Server(abc.ABC):
     def is_down(self) -> bool:
         return monotonic() < self._down_until
 
-    async def send(self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T]) -> tuple[T, float]:
+    async def send(
+        self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T], headers: Mapping[str, str] = {}
+    ) -> tuple[T, float]:
         """One attempt, in its turn: what `read` makes of the answer, and the seconds that it took."""
         async with self._slot():
             sent_at = monotonic()
             try:
-                result = read(await self.exchange(path, body))
+                result = read(await self.exchange(path, body, headers))
             except Fault as fault:
                 self._back_off(fault, sent_at)
-                message = self.safe(scrubbed(str(fault), body))
-                raise Fault(fault.kind, message, fault.retry_after, fault.partial) from None
+                fault.args = (self.safe(scrubbed(_without_values(str(fault), headers), body)),)
+                fault.seconds = monotonic() - sent_at
+                raise fault from None
             self.succeeded_at = monotonic()
             self._allowed = min(self.concurrency, self._allowed + RECOVERY)
             return result, self.succeeded_at - sent_at
@@ -94,6 +100,14 @@ class Server(abc.ABC):
             self.load -= 1
 
 
+def _without_values(message: str, headers: Mapping[str, str]) -> str:
+    """A server may quote a header whole, or only a part of it, such as what follows `Bearer`."""
+    parts = {part for value in headers.values() for part in (value, *re.split(r"[\s;,=]+", value))}
+    for part in sorted(parts, key=len, reverse=True):
+        message = message.replace(part, MASK) if len(part) >= SHORTEST else message
+    return message
+
+
 class InProcessServer(Server):
     """A model in this process. It takes `concurrency` requests, and writes as many at once as memory allows."""
 
@@ -115,7 +129,7 @@ class InProcessServer(Server):
         """What, beside the model's name, decides its answers."""
         return self._engine.facts
 
-    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+    async def exchange(self, path: str, body: dict[str, Any] | None, headers: Mapping[str, str] = {}) -> Any:
         if body is None:
             return {"data": [{"id": self._name, "max_model_len": self._engine.context_window}]}
         answer = await asyncio.wrap_future(self._engine.submit(body))  # Cancelling this cancels the engine's future.
@@ -147,7 +161,7 @@ class PlugInServer(Server):
         self._provider: Provider = PROVIDERS.load(name)
         self.has_answered = True
 
-    async def exchange(self, path: str, body: dict[str, Any] | None) -> Any:
+    async def exchange(self, path: str, body: dict[str, Any] | None, headers: Mapping[str, str] = {}) -> Any:
         if body is None or path != "/chat/completions":
             raise Fault("rejected", f"the provider {self.label} has only Chat Completions")
         try:

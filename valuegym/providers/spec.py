@@ -5,18 +5,20 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
-from ..core.errors import InputError
+from ..core.errors import InputError, flag
 from ..core.files import parse_json
 from ..core.identity import NOTHING_KEPT, Kept
+from ..core.messages import decoded
 from ..core.options import ApiName, as_tuple
 from ..core.record import Record
-from ..core.secrets import MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
+from ..core.secrets import MASK, MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
+from .options import HeaderLines
 from .server import PROVIDERS
 from .wire import APIS
 
@@ -27,6 +29,7 @@ OUR_FIELDS = {
     "messages",
     "tools",
     "stream",
+    "stream_options",
     "n",
     "max_tokens",
     "max_completion_tokens",
@@ -34,8 +37,21 @@ OUR_FIELDS = {
     "input",
 }
 REMOVABLE = ("temperature", "seed")  # ours too, but a null may leave them out
+OUR_HEADERS = ("content-length", "transfer-encoding")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 OUR_VLLM_ARGS = ("--host", "--port")
 BUILT_IN_BACK_ENDS = ("vllm", "local", "batch")
+
+
+@dataclass(frozen=True)
+class Headers:
+    """Like a key, they are the way to a server: they may change within a run, and their values are never stored."""
+
+    values: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def shown(self) -> dict[str, str]:
+        return dict.fromkeys(self.values, MASK)
 
 
 class SamplingSettings(Record):
@@ -55,6 +71,7 @@ class ModelSpec(SamplingSettings):
     name: str
     max_tokens: int
     extra_body: Annotated[dict[str, Any], AfterValidator(masked)] = {}
+    headers: Headers = Field(Headers(), exclude=True)
     vllm_args: tuple[str, ...] = ()
     provider_version: str | None = None  # of a plug-in
     api: ApiName = "chat"
@@ -67,9 +84,9 @@ class ModelSpec(SamplingSettings):
         With no `role`, the options have the fields' own names. What they leave open is as the run has `kept` it, or
         else as in `defaults`.
         """
-        flags = {field: flag_of(role, field) for field in cls.model_fields}
-        stored = {field: kept.defaults[flag] for field, flag in flags.items() if flag in kept.defaults}
-        given = {field: value for field, flag in flags.items() if (value := getattr(options, flag, None)) is not None}
+        flags = {setting: flag_of(role, setting) for setting in cls.model_fields}
+        stored = {setting: kept.defaults[key] for setting, key in flags.items() if key in kept.defaults}
+        given = {setting: value for setting, key in flags.items() if (value := getattr(options, key, None)) is not None}
         settings = {**defaults, **stored, **given}
         back_end = back_end_of(name)
         is_plug_in = back_end and back_end not in BUILT_IN_BACK_ENDS
@@ -83,6 +100,7 @@ class ModelSpec(SamplingSettings):
             "top_p": settings.get("top_p") if settings["temperature"] else None,
             "grows_for_reasoning": "max_tokens" not in given,
             "extra_body": _read_extra_body(given.get("extra_body"), back_end),
+            "headers": Headers() if back_end else _headers_of(options, role),
             "vllm_args": _read_vllm_args(given.get("vllm_args", ""), name),
             "provider_version": PROVIDERS.load(back_end).version if is_plug_in else None,
         }
@@ -91,7 +109,7 @@ class ModelSpec(SamplingSettings):
     def by_flag(self, role: str) -> dict[str, Any]:
         """As a role's options would give it."""
         settings = dict(self) | {"vllm_args": shlex.join(self.vllm_args)}
-        return {flag_of(role, field): value for field, value in settings.items()}
+        return {flag_of(role, name): value for name, value in settings.items() if name != "headers"}
 
     def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
         """A role that names the agent's model runs on the agent's vLLM, unless it has arguments of its own."""
@@ -113,8 +131,8 @@ class ModelSpec(SamplingSettings):
         return self.back_end in ("vllm", "local")
 
 
-def flag_of(role: str, field: str) -> str:
-    return f"{role}_{field}" if role else field
+def flag_of(role: str, name: str) -> str:
+    return f"{role}_{name}" if role else name
 
 
 def served_name_of(name: str) -> str:
@@ -150,6 +168,30 @@ def _read_extra_body(given: str | Mapping[str, Any] | None, back_end: str) -> di
     return fields
 
 
+def _headers_of(options: Any, role: str) -> Headers:
+    """A role's own, over those for --base-url if that is where it is served."""
+    is_at_main = not role or Address.main(options.base_url).includes(getattr(options, flag_of(role, "base_url"), ()))
+    names = dict.fromkeys([*(["headers"] if is_at_main else []), flag_of(role, "headers")])
+    return Headers({key: value for name in names for key, value in _read_headers(getattr(options, name, ()), name)})
+
+
+def _read_headers(given: HeaderLines, setting: str) -> Iterator[tuple[str, str]]:
+    """No error shows what was given, since it may hold a key."""
+    pairs = list(given.items()) if isinstance(given, Mapping) else []
+    for line in () if isinstance(given, Mapping) else as_tuple(given):
+        name, colon, value = line.partition(":")
+        fields = decoded(line)
+        pairs += fields.items() if isinstance(fields, dict) else [(name.strip() if colon else "", value)]
+    for name, value in pairs:
+        if not (HEADER_NAME.fullmatch(name) and isinstance(value, str)):
+            raise InputError(f"{flag(setting)} takes 'Name: value', or a JSON object of names and texts.")
+        if not (value.isascii() and value.strip().isprintable() and value.strip()):
+            raise InputError(f"{flag(setting)}: the value of {name} should be one line of ASCII text.")
+        if name.lower() in OUR_HEADERS:
+            raise InputError(f"{flag(setting)} may not set {name}, which valuegym sets itself.")
+        yield name.lower(), value.strip()
+
+
 def _read_vllm_args(given: str, model: str) -> tuple[str, ...]:
     try:
         arguments = tuple(shlex.split(given))
@@ -177,13 +219,15 @@ class Address:
     def main(cls, urls: str | Sequence[str]) -> Self:
         return cls(_distinct(urls or os.environ.get("OPENAI_BASE_URL", "")), MAIN_KEY)
 
+    def includes(self, urls: str | Sequence[str]) -> bool:
+        return set(_distinct(urls)) <= set(self.urls)
+
     def for_role(self, role: str, urls: str | Sequence[str]) -> "Address":
         """A role on a server of its own has a key of its own: a key goes only to the server that it is for."""
         own, variable = _distinct(urls), f"VALUEGYM_{role.upper()}_API_KEY"
-        shares_server = set(own) <= set(self.urls)
         return Address(
             own or self.urls,
-            self.key_variable if shares_server and not (own and os.environ.get(variable)) else variable,
+            self.key_variable if self.includes(own) and not (own and os.environ.get(variable)) else variable,
         )
 
 

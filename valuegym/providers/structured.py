@@ -1,6 +1,7 @@
 """Gets a valid JSON answer from a model: constrained where the server can, and always checked here."""
 
 import contextlib
+import json
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +17,7 @@ from ..core.prompts import Prompt
 from ..core.text import json_objects
 from .faults import Fault
 from .model import Model
+from .plainer import BOUNDS, OF_A_SCHEMA, without_keywords
 from .probe import probe_model, trials_of
 from .transport import Conversation
 
@@ -24,8 +26,11 @@ Schema = dict[str, Any]
 ATTEMPTS = 4
 TOO_LONG = "the prompt is too long for the model."
 FENCE = re.compile("```(json)?", re.IGNORECASE)
-# They keep a weak model from rambling, and some servers refuse them.
-BOUNDS = ("maxLength", "maxItems", "minimum", "maximum")
+CONSTRAINTS = ("schema", "plain_schema", "none")
+NOTE_OF_CONSTRAINT = {
+    "plain_schema": "Its server refused an answer's schema, and took it without its limits on lengths and numbers.",
+    "none": "Its server refused an answer's schema, and was asked without one. Its answers are still checked.",
+}
 log = logging.getLogger("valuegym")
 
 
@@ -42,17 +47,27 @@ class StructuredModel:
         self.model, self._retry_prompt = model, retry_prompt
         self.constraint = "schema"
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.model.facts | {"constraint": self.constraint}
+
     async def probe(self, example: Schema, role: str) -> None:
         """Falls back to a schema without bounds, then to none."""
-        await probe_model(self.model, role)
-        for constraint in ("schema", "plain_schema"):
+        model, question = self.model, [{"role": "user", "content": "Answer in JSON."}]
+        await probe_model(model, role)
+        sent = model.with_settings(model.encode(question, **_format(example, "schema")), Conversation(), 16)
+        if json.dumps(example) not in json.dumps(sent):
+            self.constraint = "none"
+            model.note("Its extra body takes the place of the answer's schema. Its answers are still checked.")
+            return
+        for constraint in CONSTRAINTS[:-1]:
             self.constraint = constraint
             with contextlib.suppress(InputError):
-                for trials in trials_of(self.model, role):
-                    await trials.ask([{"role": "user", "content": "Answer in JSON."}], 16, **self._format(example))
+                for trials in trials_of(model, role):
+                    await trials.ask(question, 16, **_format(example, constraint))
                 return
         self.constraint = "none"
-        log.warning("%s's server refuses structured output. Its answers are still checked.", self.model.spec.name)
+        log.warning("%s's server refuses structured output. Its answers are still checked.", model.spec.name)
 
     async def ask(self, messages: list[Message], schema: Schema, read: Callable[[Any], T], seed: int) -> Answer[T]:
         """`read` raises ValueError for an answer that cannot be used."""
@@ -61,7 +76,7 @@ class StructuredModel:
         conversation, problem = messages, ""
         for _ in range(ATTEMPTS):
             try:
-                reply = await self.model.complete(conversation, thread, **self._format(schema))
+                reply = await self._complete(conversation, thread, schema)
             except Fault as fault:
                 problem = f"{TOO_LONG} {fault}" if fault.kind == "overflow" else str(fault)
                 return Answer(None, problem, tuple(replies), server_failed=fault.kind != "overflow")
@@ -85,15 +100,36 @@ class StructuredModel:
             ]
         return Answer(None, problem, tuple(replies))
 
-    def _format(self, schema: Schema) -> dict[str, Any]:
-        if self.constraint == "none":
-            return {}
-        described = {
-            "name": "answer",
-            "strict": _is_closed(schema),  # OpenAI refuses a strict one that has an object of any shape
-            "schema": schema if self.constraint == "schema" else _plain(schema),
-        }
-        return {"response_format": {"type": "json_schema", "json_schema": described}}
+    async def _complete(self, messages: list[Message], thread: Conversation, schema: Schema) -> Reply:
+        """A server may take the probe's small schema, and refuse a real one."""
+        constraint = self.constraint
+        while True:
+            try:
+                reply = await self.model.complete(messages, thread, **_format(schema, constraint))
+                break
+            except Fault as fault:
+                if constraint == "none" or not (fault.kind == "rejected" and OF_A_SCHEMA.search(str(fault))):
+                    raise
+                has_bounds = constraint == "schema" and without_keywords(schema, BOUNDS) != schema
+                constraint = "plain_schema" if has_bounds else "none"
+        if CONSTRAINTS.index(constraint) > CONSTRAINTS.index(self.constraint):
+            self.constraint = constraint
+            self.model.note(NOTE_OF_CONSTRAINT[constraint])
+        if constraint == "schema":
+            return reply
+        adaptation = "no_schema" if constraint == "none" else constraint
+        return reply.model_copy(update={"adaptations": (*reply.adaptations, adaptation)})
+
+
+def _format(schema: Schema, constraint: str) -> dict[str, Any]:
+    if constraint == "none":
+        return {}
+    described = {
+        "name": "answer",
+        "strict": _is_closed(schema),  # OpenAI refuses a strict one that has an object of any shape
+        "schema": schema if constraint == "schema" else without_keywords(schema, BOUNDS),
+    }
+    return {"response_format": {"type": "json_schema", "json_schema": described}}
 
 
 def object_schema(properties: dict[str, Schema]) -> Schema:
@@ -138,9 +174,3 @@ def _is_closed(schema: Any) -> bool:
     if not isinstance(schema, dict):
         return True
     return (schema.get("type") != "object" or "properties" in schema) and all(map(_is_closed, schema.values()))
-
-
-def _plain(schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return schema
-    return {key: _plain(value) for key, value in schema.items() if not (key in BOUNDS and isinstance(value, int))}

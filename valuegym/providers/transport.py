@@ -5,7 +5,7 @@ import logging
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Generic, Protocol, TypeVar
@@ -16,6 +16,7 @@ from .cuts import CountedPrompt
 from .faults import Fault
 from .options import ServerOptions
 from .server import Server
+from .streaming import Streaming, Tries
 
 
 @dataclass
@@ -77,6 +78,9 @@ class Conversation:
     last_prompt: CountedPrompt | None = None
     is_measured: bool = False  # it is an episode of the agent's, none of whose replies may be sampled twice
     ignores_budget: bool = False  # it checks a reply that is paid for, and that would otherwise be lost
+    streams: bool | None = None  # fixes whether its replies are streamed
+    is_tried_once: bool = False  # since any fault answers what it was sent to find out
+    was_refused: bool = False  # already, so that its plainer requests do not count as further refusals
 
 
 @dataclass(frozen=True)
@@ -90,14 +94,24 @@ class Request(Generic[T]):
 
 class Transport(Protocol):
     servers: Sequence[Server]  # those that can be probed
+    streaming: Streaming
 
     async def send(self, request: Request[T], thread: Conversation) -> tuple[T, float]:
         """The answer and its seconds. Raises Fault if this request failed, and RunStopped if all others would."""
 
 
 class LiveTransport:
-    def __init__(self, name: str, servers: Sequence[Server], options: ServerOptions, meter: Meter) -> None:
+    def __init__(
+        self,
+        name: str,
+        servers: Sequence[Server],
+        options: ServerOptions,
+        meter: Meter,
+        headers: Mapping[str, str] = {},
+    ) -> None:
         self.servers = servers
+        self.streaming = Streaming(name, options.stream)
+        self._headers = headers
         self._name = name
         self._options = options
         self._meter = meter
@@ -111,9 +125,12 @@ class LiveTransport:
         try:
             result = await self._send_until_answered(request, thread)
         except Fault as fault:
-            if not (thread.is_measured and fault.kind in ("blocked", "lost")):  # those are endings, and stand
+            is_ending = thread.is_measured and fault.kind in ("blocked", "lost")  # which stands
+            if not (is_ending or (thread.was_refused and fault.kind == "rejected")):
                 self._count_failure(fault)
+            thread.was_refused = fault.kind == "rejected"
             raise
+        thread.was_refused = False
         if request.body:
             self._known_good = self._known_good or request
             self._worked_at = monotonic()
@@ -125,6 +142,7 @@ class LiveTransport:
         delay = FIRST_DELAY
         troubled_since: float | None = None
         failed_at = math.inf
+        tries = Tries(thread.streams)
         while True:
             if not thread.ignores_budget:
                 self._meter.check()
@@ -132,7 +150,7 @@ class LiveTransport:
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
             server = thread.server
             try:
-                return await server.send(request.path, request.body, request.read)
+                return await self._try(server, request, tries)
             except Fault as fault:
                 await self._raise_if_final(server, fault, thread)
                 troubled_since = troubled_since or monotonic()
@@ -153,8 +171,23 @@ class LiveTransport:
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(2 * delay, LONGEST_DELAY)
 
+    async def _try(self, server: Server, request: Request[T], tries: Tries) -> tuple[T, float]:
+        """One try, and another at once if its fault shows that it has to be streamed, or streamed differently."""
+        if request.body is None or not server.can_stream:
+            return await server.send(request.path, request.body, request.read, self._headers)
+        while True:
+            sent = self.streaming.body_for(request.path, request.body, tries)
+            try:
+                result, seconds = await server.send(request.path, sent, request.read, self._headers)
+            except Fault as fault:
+                if await self.streaming.tries_another_way(fault, sent, tries):
+                    continue
+                raise
+            self.streaming.note_success(sent, tries, seconds)
+            return result, seconds
+
     async def _raise_if_final(self, server: Server, fault: Fault, thread: Conversation) -> None:
-        if fault.is_final(thread.is_measured):
+        if fault.is_final(thread.is_measured) or thread.is_tried_once:
             raise fault
         if fault.kind == "forbidden" and self._known_good and await self._still_works():
             raise Fault("blocked", str(fault))  # the key is good, so it is this request's content
@@ -176,7 +209,7 @@ class LiveTransport:
                     break
                 server = min(self.servers, key=lambda server: (server.is_down, server.load))
                 try:
-                    await server.send(request.path, request.body, request.read)
+                    await self._try(server, request, Tries())
                     self._worked_at = monotonic()
                 except Fault as fault:
                     if fault.kind in ("throttled", "unavailable"):  # those are waited for, by the rules for waiting

@@ -22,7 +22,7 @@ EXCLUDED = {
     *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
-    *("harness_seconds", "harness_processes"),
+    *("harness_seconds", "harness_processes", "user_headers"),
 }
 FLAGLESS = {"top_p", "grows_for_reasoning"}  # only defaults set these
 

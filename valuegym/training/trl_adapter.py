@@ -158,8 +158,7 @@ class TrlAdapter:
 
 def _play(trainer: Any, under_way: dict[int, tuple[CaseEnv, "Rollout"]]) -> bool:
     """Turn by turn, all episodes at once. Returns whether the trainer's way of generating gives log-probabilities."""
-    window = getattr(trainer.model.config.get_text_config(), "max_position_embeddings", 2**31)
-    room, logprobs = window - (trainer.max_completion_length or 0), None
+    room, logprobs = _window_of(trainer) - (trainer.max_completion_length or 0), None
     while under_way:
         contexts = [rollout.prompt + rollout.completion for _, rollout in under_way.values()]
         # The trainer has no public way to go on from tokens with whichever back end it was given.
@@ -170,6 +169,15 @@ def _play(trainer: Any, under_way: dict[int, tuple[CaseEnv, "Rollout"]]) -> bool
             if terminated or truncated or not under_way[number][1].add_answers(answers, room):
                 del under_way[number]
     return logprobs is not None
+
+
+def _window_of(trainer: Any) -> int:
+    """That of whatever generates. vLLM's is often far smaller than the model's own."""
+    if not trainer.use_vllm:
+        return int(getattr(trainer.model.config.get_text_config(), "max_position_embeddings", 2**31))
+    if trainer.vllm_mode == "colocate":
+        return int(trainer.vllm_generation.llm.llm_engine.model_config.max_model_len)
+    return int(trainer.vllm_generation.vllm_client.get_server_info()["model_config"]["max_model_len"])
 
 
 def _require_one_process_or_plain_generation(trainer: Any) -> None:

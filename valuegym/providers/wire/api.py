@@ -16,6 +16,8 @@ class Api(abc.ABC):
     path: str
     format_field: str  # of a request whose answer is held to a schema
     takes_seed = False
+    caches_unasked = True
+    binds_thoughts = False  # to the system prompt, the tools and the messages before them
     fewest_tokens = 1  # that a limit may allow
 
     @abc.abstractmethod

@@ -16,6 +16,8 @@ class MessagesApi(Api):
     title = "Messages"
     path = "/messages"
     format_field = "output_config"
+    caches_unasked = False
+    binds_thoughts = True
 
     def encode(
         self,
@@ -95,7 +97,12 @@ def _as_use(call: Json) -> Json:
 
 
 def _as_call(use: Json) -> Json:
-    return {"id": use.get("id"), "function": {"name": use["name"], "arguments": json.dumps(use.get("input") or {})}}
+    return {"id": use.get("id"), "function": {"name": use["name"], "arguments": _written(use.get("input") or {})}}
+
+
+def _written(arguments: Json | str) -> str:
+    """Arguments that were streamed, and are not JSON, stay the text that they were."""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _usage(usage: Json | None) -> Json | None:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ...core.messages import Message, text_of
-from ..faults import Fault, classify
+from ..faults import classify
 from .api import Api, Json, chat_completion, with_calls_replaced
 
-FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
+FINISH_REASONS = {"completed": "stop", "max_output_tokens": "length", "incomplete": "length"}
 OWN_ITEMS = "output_items"  # among a reply's extras: its output as it came, if it holds more than text and calls
 
 
@@ -41,8 +41,7 @@ class ResponsesApi(Api):
         if answer.get("error"):
             raise classify(200, answer)
         status = answer.get("status") or "completed"
-        if status not in ("completed", "incomplete"):
-            raise Fault("transient", f"the server gave up on the reply ({status})")
+        reason = (answer.get("incomplete_details") or {}).get("reason") or status
         said, thoughts = items_of(answer, "message"), items_of(answer, "reasoning")
         message = {
             "content": text_of([part.get("text") or part.get("refusal") for item in said for part in item["content"]]),
@@ -51,13 +50,10 @@ class ResponsesApi(Api):
         }
         if thoughts or any(item.get("phase") for item in said):
             message[OWN_ITEMS] = answer["output"]
-        finish_reason = "stop"
-        if status == "incomplete":
-            finish_reason = FINISH_REASONS.get((answer.get("incomplete_details") or {}).get("reason", ""), "length")
         usage = answer.get("usage")
         if usage:
             usage = usage | {"prompt_tokens_details": usage.get("input_tokens_details")}
-        return chat_completion(answer, message, finish_reason, usage)
+        return chat_completion(answer, message, FINISH_REASONS.get(reason, reason), usage)
 
 
 def items_of(answer: Json, kind: str) -> list[Json]:
