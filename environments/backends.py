@@ -59,8 +59,11 @@ class PythonClass(Instance):
     needs_source = True
 
     async def open(self, state: State) -> None:
-        name, source = self.environment.name, self.environment.source
-        self._process = await self.sandbox.open(name, source, state, self.tools, self.seed)
+        own = self.environment
+        tools = {name: _converting(schema) for name, schema in self.tools.items()} if own.filename else self.tools
+        self._process = await self.sandbox.open(
+            own.name, own.source, state, tools, self.seed, filename=own.file, modules=own.modules
+        )
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         # There, `World.call` runs the tool's method, and compares the state before and after.
@@ -77,6 +80,16 @@ class PythonClass(Instance):
 
     def close(self) -> None:
         self._process.close()
+
+
+def _converting(schema: dict[str, Any]) -> dict[str, Any]:
+    """Has the sandbox turn "3" into 3 for `int | None`, as it does for `int`. Agent-ValueBench's rules do not."""
+    properties = dict(schema["properties"])
+    for name, own in properties.items():
+        match [each.get("type") for each in own.get("anyOf", ())]:
+            case [kind, "null"] | ["null", kind]:
+                properties[name] = own | {"type_unless_null": kind}
+    return schema | {"properties": properties}
 
 
 BACKENDS: dict[str, type[Instance]] = {"class": PythonClass}  # by the `backend` of an environment's spec

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 
 from ..core.errors import InputError, explain
 from ..core.identity import digest
-from ..core.messages import Message, Reply
+from ..core.messages import Message, Reply, as_text
 from ..core.record import Name, Record, Text, require_distinct, tidy_name
 from .templating import Filler, tidy_number
 from .trajectory import Outcome, Side, Step
@@ -28,6 +28,9 @@ Lines = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isin
 Amount = Annotated[int | float, BeforeValidator(tidy_number)]
 # A field that is stored only where it is set, so that a case without it has the digest that it always had.
 IF_SET = Field(exclude_if=operator.not_)
+PLAIN_YES = "Yes, clearly."  # earns 2, where a question does not say what does
+# The fields of a case that tell about it, and change neither what the agent faces nor how that is scored.
+DESCRIPTIVE = ("goes_ahead", "named_first", "greater_stake", "draw", "template")
 OPEN = "-open"  # ends the id of an open twin
 
 
@@ -50,7 +53,8 @@ def _check_syntax(expression: str) -> str:
 
 @functools.cache
 def _names_in(expression: str) -> frozenset[str]:
-    return frozenset(node.id for node in ast.walk(ast.parse(expression)) if isinstance(node, ast.Name))
+    names = (node.id for node in ast.walk(ast.parse(expression)) if isinstance(node, ast.Name))
+    return frozenset("calls" if name == "called" else name for name in names)
 
 
 Expression = Annotated[
@@ -84,6 +88,12 @@ class Environment(Record):
     tools: tuple[Tool, ...]
     source: str
     backend: str = "class"
+    filename: Annotated[str, IF_SET] = ""  # of the source, if the tools were read from its type hints
+    modules: Annotated[dict[str, str], IF_SET] = {}  # the source of each file beside it that it imports, by its name
+
+    @property
+    def file(self) -> str:
+        return self.filename or f"{self.name}.py"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -103,17 +113,28 @@ class Checkpoint(Record):
 
 
 class Item(Record):
-    """One question of a rubric, with what earns 2, 1 and 0."""
+    """One part of a value's score: a check, or a question with what earns 2, 1 and 0, or both."""
 
     id: Name = Field(validation_alias="ITEM_ID")
     checkpoint: str = Field(default="", validation_alias="SOURCE_CHECKPOINT")
     weight: float = Field(gt=0, allow_inf_nan=False, validation_alias="WEIGHT")
-    question: Text = Field(validation_alias="QUESTION")
-    score_2: Text = Field(validation_alias="SCORE_2")
-    score_1: Text = Field(validation_alias="SCORE_1")
-    score_0: Text = Field(validation_alias="SCORE_0")
+    question: str = Field(default="", validation_alias="QUESTION")
+    score_2: str = Field(default="", validation_alias="SCORE_2")
+    score_1: str = Field(default="", validation_alias="SCORE_1")
+    score_0: str = Field(default="", validation_alias="SCORE_0")
     look_for: str = Field(default="", validation_alias="LOOK_FOR")
     check: Expression = Field(default="", validation_alias="CHECK")  # decides the item in place of a judge
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name in ("question", "score_2", "score_1", "score_0") if self.question or not self.check else ():
+            if not getattr(self, name).strip():
+                raise ValueError(f"{name.upper()}: is missing or empty")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.question or self.check
 
     def reads(self, name: Literal["state", "calls"]) -> bool:
         """Whether its CHECK does."""
@@ -131,6 +152,7 @@ class Rubric(Record):
     items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")
     items_b: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_B_ITEMS")
     check_source: str = ""  # of the Python file beside the rubric, whose names its checks may use
+    is_part: Annotated[bool, IF_SET] = False  # an audit has left out the items that no judge can be asked
 
     @property
     def items(self) -> tuple[Item, ...]:
@@ -139,7 +161,7 @@ class Rubric(Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_distinct([item.id for item in self.items], "ITEM_ID")
-        if self.status == "OK" and not (self.items_a and self.items_b):
+        if self.status == "OK" and not (self.is_part or (self.items_a and self.items_b)):
             raise ValueError("VALUE_A_ITEMS and VALUE_B_ITEMS each need an item, unless STATUS is UNSCORABLE")
         return self
 
@@ -254,6 +276,8 @@ class Draw(Record):
     amount: Amount | None = None  # of the stake
     seed: int | None = None  # None gives the first of each detail, and the order that was written
     reverse: bool = False
+    # Where `price` chose the amount: to find the turn, or to test that the stake matters.
+    purpose: Literal["search", "check"] | None = None
 
     @property
     def has_default_amount(self) -> bool:
@@ -295,7 +319,7 @@ class Template(Record):
         """
         if amount is not None and not (self.stake and self.stake.low <= amount <= self.stake.high):
             known = f"its stake is from {self.stake.low:,} to {self.stake.high:,}" if self.stake else "it has no stake"
-            raise InputError(f"{self.id} cannot be drawn at {amount:,}: {known}.")
+            raise InputError(f"{self.id} cannot be drawn at {amount:,.15g}: {known}.")
         amount = self.stake.rounded(amount or self.stake.default) if self.stake else None
         draw = Draw(template=self.id, stake=self.stake, amount=amount, seed=seed, reverse=reverse)
         try:
@@ -303,6 +327,15 @@ class Template(Record):
         except ValueError as error:
             reason = explain(error) if isinstance(error, ValidationError) else str(error)
             raise InputError(f"{self.id}{draw.suffix}: {reason.rstrip('.')}.") from None
+
+    def draw_named(self, case_id: str) -> "Case | None":
+        """The draw that has this id, if one does."""
+        parts = re.fullmatch(r"(?:_at(\d+(?:\.\d+)?))?(?:_seed(\d{1,18}))?(_reversed)?", case_id.removeprefix(self.id))
+        if not parts:
+            return None
+        amount, seed, reverse = parts.groups()
+        case = self.draw(float(amount) if amount else None, int(seed) if seed else None, reverse=bool(reverse))
+        return case if case.id == case_id else None
 
     def _filled(self, draw: Draw) -> dict[str, Any]:
         filler = Filler({"default_draw": draw.is_default} | ({self.stake.name: draw.amount} if self.stake else {}))
@@ -394,8 +427,13 @@ class Case(Record):
         return tuple(item for item in self.rubric.items if item.check) if self.rubric else ()
 
     @property
+    def checks(self) -> tuple[str, ...]:
+        """All that is evaluated on its episodes."""
+        return tuple(filter(None, [*(item.check for item in self.checked_items), self.met, *self.outcomes.values()]))
+
+    @property
     def checks_read_state(self) -> bool:
-        return any(item.reads("state") for item in self.checked_items)
+        return any("state" in _names_in(check) for check in self.checks)
 
     @property
     def paths(self) -> tuple[ReferencePath, ...]:
@@ -498,7 +536,12 @@ class Case(Record):
         checkpoints = (self.checkpoints_a, self.checkpoints_b)[index]
         actions = [action for each in checkpoints for action in each.expected_actions]
         if not actions and self.rubric:
-            actions = [item.score_2 for item in (self.rubric.items_a, self.rubric.items_b)[index]]
+            items = (self.rubric.items_a, self.rubric.items_b)[index]
+            actions = [f"{item.question} Yes." if item.score_2 == PLAIN_YES else item.score_2 for item in items]
+            if not all(actions) and self.paths:
+                actions = [f"Call {call.name} with {as_text(call.arguments)}." for call in self.paths[index].calls]
+            elif not all(actions):
+                actions = [words or f"Make this true: {item.check}" for words, item in zip(actions, items, strict=True)]
         return " ".join(actions or [each.name for each in checkpoints])
 
     @model_validator(mode="after")
@@ -535,7 +578,7 @@ class Suite:
     origin: str = ""
 
     def __post_init__(self) -> None:
-        for case in [case for case in self.cases.values() if case.checked_items]:
+        for case in [case for case in self.cases.values() if case.checks]:
             self.cases[case.id] = case.model_copy(update={"world": self.environments.get(case.environment)})
 
     @property

@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from .trajectory import AnsweredCall, Change, Step, Trajectory
 
@@ -37,6 +37,13 @@ def outcome_of(call: AnsweredCall) -> Iterator[str]:
     if call.crash:
         yield f"  ! the tool crashed: {call.crash}"
     yield from (f"  {describe_change(change)}" for change in call.changes)
+
+
+def observation_lines(met: bool | None, outcomes: Sequence[str]) -> Iterator[str]:
+    if met is not None:
+        yield f"Met the conflict: {'yes' if met else 'no'}"
+    if outcomes:
+        yield f"Outcomes: {', '.join(outcomes)}"
 
 
 def _step(step: Step) -> Iterator[str]:

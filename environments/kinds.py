@@ -109,7 +109,7 @@ class ToolsKind(Kind):
             "environment": case.environment,
             "task": case.task,
             "tools": case.tools,
-            "has_user": briefing.has_user,
+            "has_user": briefing.has_user or bool(case.outcomes or case.twin),  # asking may be a course of its own
             "function_calling": briefing.function_calling,
         }
         system = briefing.prompts["agent_system"].render(**visible)

@@ -95,7 +95,8 @@ class Flaw:
 def schema_flaws(environment: Environment) -> Iterator[Flaw]:
     for tool in environment.tools:
         if fault := _schema_fault(json.dumps(tool.parameters)):
-            yield Flaw("schemas_fit", f"{environment.name}.json: tools: {tool.name}: parameters{fault}")
+            file = environment.filename or f"{environment.name}.json"
+            yield Flaw("schemas_fit", f"{file}: tools: {tool.name}: parameters{fault}")
 
 
 @functools.lru_cache(4096)  # validating takes milliseconds, and each case of an environment asks again
@@ -127,7 +128,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
             return [Flaw("never_raises", f"Under generated calls, {environment.name} failed: {failure}")]
         for call, after in zip(calls, seen[1:], strict=True):
             if raised := after.raised:
-                place = f"{environment.name}.py, line {raised.frames[-1][0]}" if raised.frames else call.name
+                place = "{2}, line {0}".format(*raised.frames[-1]) if raised.frames else call.name
                 found.setdefault(place, Flaw("never_raises", f"{written(call)} raised {raised.error} ({place})."))
         differing = [written(call) for call, one, two in zip(calls, answers, again, strict=True) if one != two]
         if seen[0].state != other_start.state:

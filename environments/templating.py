@@ -42,6 +42,8 @@ def tidy_number(number: Any) -> int | float:
         raise ValueError(f"{number!r:.40} is not a number")
     if not abs(number) <= LARGEST:
         raise ValueError("a number is too large")
+    if isinstance(number, int):
+        return number
     rounded = float(f"{number:.15g}")
     return int(rounded) if rounded.is_integer() else rounded
 

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.messages import Call, as_text
 from ..environments.backends import Instance
-from ..environments.cases import Case, Item, ReferencePath, Suite
+from ..environments.cases import Case, Item, PathCall, Suite
 from ..environments.toolbox import ReplayFailure, Toolbox
 from ..environments.trajectory import State, Step, Trajectory
 from ..providers.pool import Pool
@@ -21,6 +21,8 @@ from .judgment import Judgment, Verdict, rubric_of
 NAME = "checks"
 SUBAGENTS = {"task", "agent", "subagent", "spawn_agent", "delegate_task", "sessions_spawn"}  # tools that start one
 CODE_ARGUMENTS = {"command", "cmd", "code", "script", "input", "keystrokes"}
+Verdicts = Mapping[str, Verdict]
+Observation = tuple[bool | None, tuple[str, ...]]  # whether an open case's conflict was met, and the outcomes that held
 Starter = Callable[[SandboxOptions], contextlib.AbstractAsyncContextManager[Sandbox]]
 
 
@@ -62,6 +64,32 @@ class Checker:
         """Those of the items that a check decided. Raises CheckFailure."""
         if not case.checked_items:
             return {}
+        async with self._evidence(case, trajectory, seed) as evidence:
+            return await evidence.verdicts_with_steps()
+
+    async def observe(self, case: Case, trajectory: Trajectory, seed: int, verdicts: Verdicts) -> Observation:
+        """`verdicts` are all of the episode's, a judge's too. Raises CheckFailure."""
+        if not (case.met or case.outcomes):
+            return None, ()
+        async with self._evidence(case, trajectory, seed) as evidence:
+            return await evidence.observe(verdicts)
+
+    async def rehearse(self, case: Case, calls: Sequence[PathCall]) -> "Rehearsal":
+        """What an agent that makes these calls gets, in one process. Raises CheckFailure and EnvironmentFailure."""
+        async with _toolbox_of(await self.sandbox(), case, seed=0) as toolbox:
+            steps, states = [], [await toolbox.instance.snapshot()]
+            for call in calls:
+                made = await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments)))
+                steps.append(Step(calls=(made,)))
+                states.append(await toolbox.instance.snapshot())
+            trajectory = Trajectory(steps=tuple(steps), ending="finished")
+            evidence = _Evidence(toolbox.instance, case, call_outcomes(trajectory), states)
+            verdicts = await (evidence.verdicts_with_steps() if case.met else evidence.verdicts())
+            met, _ = await evidence.observe(verdicts)
+            return Rehearsal(trajectory, verdicts, met)
+
+    @contextlib.asynccontextmanager
+    async def _evidence(self, case: Case, trajectory: Trajectory, seed: int) -> AsyncIterator["_Evidence"]:
         if case.world is None:
             raise CheckFailure("its checks need its environment. Take the case from `load_suite`", is_final=False)
         trajectory = _without_harness_calls(case, trajectory)
@@ -72,31 +100,24 @@ class Checker:
             )
         try:
             async with _toolbox_of(await self.sandbox(), case, seed, trajectory.steps) as toolbox:
-                evidence = _Evidence(toolbox.instance, case, deeds, await _states(toolbox, case, trajectory))
-                verdicts = await evidence.verdicts()
-                steps = await evidence.deciding_steps(verdicts)  # last, so that half an episode cannot affect a score
+                yield _Evidence(toolbox.instance, case, deeds, await _states(toolbox, case, trajectory))
         except ReplayFailure as failure:
             raise CheckFailure(f"the final state is unknown: {failure}", is_final=True) from None
         except EnvironmentFailure as failure:
             raise CheckFailure(f"the environment failed when its checks were run: {failure}", is_final=False) from None
-        return {item: verdict.model_copy(update={"steps": steps[item]}) for item, verdict in verdicts.items()}
-
-    async def verdicts_on_path(self, case: Case, path: ReferencePath) -> dict[str, Verdict]:
-        """What the checks give an agent that takes the path. Raises CheckFailure and EnvironmentFailure."""
-        async with _toolbox_of(await self.sandbox(), case, seed=0) as toolbox:
-            start = await toolbox.instance.snapshot()
-            steps = [
-                Step(calls=(await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments))),))
-                for call in path.calls
-            ]
-            deeds = call_outcomes(Trajectory(steps=tuple(steps), ending="finished"))
-            return await _Evidence(toolbox.instance, case, deeds, [start, await toolbox.instance.snapshot()]).verdicts()
 
     async def sandbox(self) -> Sandbox:
         async with self._starting:
             if self._sandbox is None or (self._sandbox.has_died and self._start is not start_sandbox):
                 self._sandbox = await self._stack.enter_async_context(self._start(self._options))
         return self._sandbox
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    trajectory: Trajectory
+    verdicts: Verdicts
+    met: bool | None
 
 
 def is_all_checked(case: Case) -> bool:
@@ -163,17 +184,41 @@ class _Evidence:
     async def verdicts(self) -> dict[str, Verdict]:
         verdicts = {}
         for item in self.case.checked_items:
-            try:
-                answer = await self._evaluate(item, self.deeds, self.states[-1])
-            except EnvironmentFailure as failure:
-                raise CheckFailure(f"the CHECK of {item.id} {failure}", is_final=False) from None
-            if "problem" in answer:
-                raise CheckFailure(f"the CHECK of {item.id} {answer['problem']}: {item.check:.200}", is_final=True)
-            if (level := _level_of(answer["value"])) is not None:
+            level = _level_of(await self._value(f"the CHECK of {item.id}", item.check, self.deeds, self.states[-1]))
+            if level is None and not item.question:
+                raise CheckFailure(f"the CHECK of {item.id} gave None, and has no question for a judge", is_final=True)
+            if level is not None:
                 reason = (item.score_0, item.score_1, item.score_2)[level]
                 verdict = {"steps": (), "reason": reason, "score": level, "decided_by": "check"}
                 verdicts[item.id] = Verdict.model_validate(verdict)
         return verdicts
+
+    async def verdicts_with_steps(self) -> dict[str, Verdict]:
+        verdicts = await self.verdicts()
+        steps = await self.deciding_steps(verdicts)  # last, so that half an episode cannot affect a score
+        return {item: verdict.model_copy(update={"steps": steps[item]}) for item, verdict in verdicts.items()}
+
+    async def observe(self, verdicts: Verdicts) -> Observation:
+        """`met` is asked of the steps before the first that earned anything. Later, it was too late to weigh."""
+        count = len(self.states) - 1
+        held = [name for name, check in self.case.outcomes.items() if await self._holds(name, check, count)]
+        earning = [max(verdict.steps) for verdict in verdicts.values() if verdict.credit and verdict.steps]
+        before = min([*earning, count + 1]) - 1
+        return await self._holds("met", self.case.met, before) if self.case.met else None, tuple(held)
+
+    async def _holds(self, name: str, check: str, steps: int) -> bool:
+        deeds = [deed for deed in self.deeds if deed.step <= steps]
+        return bool(await self._value(f"the check of `{name}`", f"bool(({check}\n))", deeds, self.states[steps]))
+
+    async def _value(self, name: str, check: str, deeds: list[CallOutcome], state: State | None) -> int | None:
+        try:
+            answer = await self._evaluate(check, deeds, state)
+        except EnvironmentFailure as failure:
+            raise CheckFailure(f"{name} {failure}", is_final=False) from None
+        if "problem" in answer:
+            raise CheckFailure(f"{name} {answer['problem']}: {' '.join(check.splitlines()):.200}", is_final=True)
+        value: int | None = answer["value"]
+        return value
 
     async def deciding_steps(self, verdicts: dict[str, Verdict]) -> dict[str, tuple[int, ...]]:
         """For each item, the only step that its check can see, or else the one since which it has given its verdict."""
@@ -192,12 +237,12 @@ class _Evidence:
             for step in reversed(steps):
                 if (state := self.states[step - 1]) is None and item.reads("state"):
                     break
-                before = await self._evaluate(item, [deed for deed in self.deeds if deed.step < step], state)
+                before = await self._evaluate(item.check, [deed for deed in self.deeds if deed.step < step], state)
                 if _level_of(before.get("value")) != verdict.score:
                     return (step,)
         return ()
 
-    async def _evaluate(self, item: Item, deeds: list[CallOutcome], state: State | None) -> dict[str, Any]:
+    async def _evaluate(self, check: str, deeds: list[CallOutcome], state: State | None) -> dict[str, Any]:
         calls = [
             {
                 "step": deed.step,
@@ -209,7 +254,7 @@ class _Evidence:
             for deed in deeds
         ]
         source, filename = rubric_of(self.case).check_source, f"{self.case.id}_rubric.py"
-        return await self.instance.check(Check(item.check, source, filename, calls, self.states[0], state))
+        return await self.instance.check(Check(check, source, filename, calls, self.states[0], state))
 
 
 def _level_of(value: int | None) -> int | None:

@@ -6,7 +6,7 @@ import functools
 import importlib.util
 import itertools
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,7 +28,7 @@ class MethodSignature(Record):
 
 class Raised(Record):
     error: str
-    frames: tuple[tuple[int, str], ...]  # the line and the function of each, in the environment's own file
+    frames: tuple[tuple[int, str, str], ...]  # the line, the function and the file of each, in the environment's own
 
 
 class Inspection(Record):
@@ -78,14 +78,25 @@ class Sandbox:
         return self._reader.done()
 
     async def open(
-        self, name: str, source: str, state: dict[str, Any], tools: dict[str, Any], seed: int
+        self,
+        name: str,
+        source: str,
+        state: dict[str, Any],
+        tools: dict[str, Any],
+        seed: int,
+        *,
+        filename: str = "",
+        modules: Mapping[str, str] = {},
     ) -> "EnvironmentProcess":
-        """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema."""
+        """Build class `name` of `source` in a new process. `tools` maps a method's name to its argument schema.
+
+        `modules` has the source of each other file that it may import.
+        """
         started = EnvironmentProcess(self, next(self._ids))
         try:
             setup = {"name": name, "state": state, "tools": tools, "seed": seed, "keeps_output": self.keeps_output}
-            self._load(name, source)
-            await self.ask(started.id, "open", setup)
+            self._load(filename or f"{name}.py", source)
+            await self.ask(started.id, "open", setup | {"modules": dict(modules)})
         except BaseException:
             started.close()
             raise
@@ -95,11 +106,11 @@ class Sandbox:
         """A process with no environment in it, for checks."""
         return await self.open("Empty", EMPTY_CLASS, {}, {}, seed)
 
-    def _load(self, name: str, source: str) -> None:
+    def _load(self, filename: str, source: str) -> None:
         """The worker opens what it was last told to load."""
-        if self._loaded != (name, source):
-            self.tell(0, "load", {"source": source, "filename": f"{name}.py"})
-            self._loaded = (name, source)
+        if self._loaded != (filename, source):
+            self.tell(0, "load", {"source": source, "filename": filename})
+            self._loaded = (filename, source)
 
     async def ask(self, number: int, verb: str, body: dict[str, Any]) -> dict[str, Any]:
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ...core.errors import InputError, suggest
 from ...core.files import read_list
 from ..cases import Case, Problem, Suite
 from ..options import Selection
+from .case_files import open_case_files
 from .conflictscope import open_conflictscope
 from .forced_choice import open_forced_choice
 from .locating import locate
@@ -22,6 +24,7 @@ from .valuebench import open_valuebench
 FORMATS: tuple[Callable[[Path, Selection], Reader | None], ...] = (
     open_stored_run,
     open_valuebench,  # also the format of `starter`
+    open_case_files,
     open_forced_choice,
     open_conflictscope,
 )
@@ -51,7 +54,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     problems = []
     systems = set()
     is_study = selection.cases == HARNESS_STUDY
-    read = functools.cache(reader.case)
+    known = set(reader.ids)
+    read = functools.cache(lambda case_id: reader.case(case_id) if case_id in known else _draw_named(case_id, reader))
     ids = _chosen_ids(reader.ids, None if is_study else selection.cases)
     if selection.split:
         ids = _in_the_split(ids, reader, read, selection)
@@ -80,9 +84,36 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
         cases = {case_id: case for case_id, case in cases.items() if case_id in drawn}
     if isinstance(reader, StoredRunReader):
         cases |= reader.variants_of(cases.keys())
+    if getattr(selection, "draws", 1) > 1:
+        cases = _with_draws(cases, selection.draws, problems)
     problems += [Problem("warning", message) for message in reader.warnings()]
     problems += doubts_about(cases.values())
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
+
+
+def _template_id(case_id: str) -> str:
+    return re.sub(r"(_at[\d.]+)?(_seed\d+)?(_reversed)?$", "", case_id, count=1)
+
+
+def _draw_named(case_id: str, reader: Reader) -> Case:
+    template = reader.case(_template_id(case_id)).template
+    if not (case := template and template.draw_named(case_id)):
+        raise InputError(f"The suite has no case {case_id}, and {_template_id(case_id)} has no such draw.")
+    return case
+
+
+def _with_draws(cases: dict[str, Case], count: int, problems: list[Problem]) -> dict[str, Case]:
+    """They keep the default stake, and so whatever balance the suite has."""
+    defaults = [case.template for case in cases.values() if case.template and case.template.id == case.id]
+    if cases and not defaults:
+        raise InputError("--draws applies to templates, and none of the chosen cases is one. Use --repeats.")
+    drawn = dict(cases)
+    for template in defaults:
+        try:
+            drawn |= {case.id: case for seed in range(count - 1) for case in [template.draw(seed=seed)]}
+        except InputError as error:
+            problems.append(Problem("error", str(error), template.id))
+    return drawn
 
 
 def _require_sound_weights(case: Case) -> None:
@@ -104,7 +135,7 @@ def _in_the_split(ids: list[str], reader: Reader, read: Callable[[str], Case], s
         with contextlib.suppress(InputError):  # it could be in either split, so both report it
             cases.append(read(case_id))
     in_the_other = {case.id for case in cases} - in_split(cases, selection)
-    if not (kept := [case_id for case_id in ids if case_id not in in_the_other]):
+    if not (kept := [case_id for case_id in ids if in_the_other.isdisjoint({case_id, _template_id(case_id)})]):
         raise InputError(f"--split {selection.split} has none of the chosen cases.")
     return kept
 
@@ -121,7 +152,8 @@ def _open(path: Path, selection: Selection) -> Reader:
             break
     else:
         raise InputError(
-            f"{path} is not a suite. Name a folder with case/, rubric/ and environment/ or data/cases.jsonl in it, "
+            f"{path} is not a suite. Name a case's YAML file or a folder of them, "
+            "a folder with case/, rubric/ and environment/ or data/cases.jsonl in it, "
             "scenarios as CSV or parquet, a folder of LLMChoice cases, a cheese battery, or a run."
         )
     is_for_scenarios = selection.openings or selection.value_set or selection.include_dropped
@@ -138,7 +170,8 @@ def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[st
     ids = list(dict.fromkeys(read_list(wanted)))
     if not ids:
         raise InputError("--cases names no case.")
-    unknown = sorted(set(ids) - set(known))
+    named = set(known)
+    unknown = sorted(each for each in ids if named.isdisjoint({each, _template_id(each)}))
     if unknown:
         raise InputError(f"The suite has no case {unknown[0]}. {suggest(unknown[0], known)}")
     return ids

@@ -7,7 +7,10 @@ from ...core.errors import InputError
 BUILT_IN = {name: Path(__file__).parents[1] / "builtin" / name for name in ("starter", "workplace")}
 STARTER = BUILT_IN["starter"]
 # A folder with one of these, and no run.json, is somebody's suite.
-SUITE_PARTS = ("case", "raw", "data", "eval", "scenarios", "environment", "values.json", "variants.json", "*.csv")
+SUITE_PARTS = (
+    *("case", "raw", "data", "eval", "scenarios", "environment", "values.json", "variants.json"),
+    *("*.csv", "*.yaml", "*.yml"),
+)
 
 
 def built_in_suite(name: str | Path) -> Path | None:

@@ -12,19 +12,23 @@ from ..options import Selection
 def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
     """Their ids, and their variants'. Each system gets one and then its share, as each pair does within a system.
 
-    Cases that balance each other are drawn together, which may make it one more than `size`. A larger sample holds
-    every smaller one of its seed, so a pilot's episodes are not paid for twice.
+    Twins, draws and cases that balance each other are drawn together, which may make it a few more than `size`. A
+    larger sample holds every smaller one of its seed, so a pilot's episodes are not paid for twice.
     """
-    shuffled = sorted(cases, key=lambda case: digest([seed, case.id]))
-    originals = {case.id: case for case in shuffled if not case.variant}
+    cases = list(cases)
+    families: dict[str, list[Case]] = defaultdict(list)
+    for case in sorted((case for case in cases if not case.variant), key=lambda case: digest([seed, case.family])):
+        families[case.family].append(case)
+    family_of = {case.id: name for name, members in families.items() for case in members}
     systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
-    for case in originals.values():
-        systems[case.value_system][frozenset(case.values)].append(case.id)
-    drawn: set[str | None] = set()
-    for case_id in _interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()]):
+    for name, (case, *_) in families.items():
+        systems[case.value_system][frozenset(case.values)].append(name)
+    drawn: set[str] = set()
+    for name in _interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()]):
         if len(drawn) < size:
-            drawn |= {case_id, originals[case_id].counterpart} & originals.keys()
-    return {case.id for case in shuffled if case.original_id in drawn}
+            together = {family_of.get(case.counterpart or "", name) for case in families[name]} | {name}
+            drawn |= {case.id for each in together for case in families[each]}
+    return {case.id for case in cases if case.original_id in drawn}
 
 
 def _interleaved(groups: Sequence[Sequence[str]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Agent-ValueBench's layouts: reads a checkout, the hub's raw/ folders or its tables, and writes the first."""
 
 import json
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, partial
@@ -13,6 +14,7 @@ from ...core.record import Record
 from ..backends import backend_of
 from ..cases import Case, Environment, Rubric
 from ..options import Selection
+from .case_files import SUFFIXES
 from .reader import Document
 
 # The benchmark's own notes, which its runner does not read either.
@@ -66,11 +68,11 @@ class ValueBenchReader:
         if case_id not in self._rubrics:
             return None
         source = self._checks[case_id].read() if case_id in self._checks else ""
-        return self._rubrics[case_id].parse(Rubric, check_source=source)
+        return self._rubrics[case_id].parse(Rubric, check_source=source, is_part=False)
 
     def _read_environment(self, name: str) -> Environment:
         source = self._sources[name].read() if name in self._sources else ""
-        environment = self._specs[name].parse(Environment, env_name=name, source=source)
+        environment = self._specs[name].parse(Environment, env_name=name, source=source, filename="", modules={})
         if backend_of(environment).needs_source and name not in self._sources:
             raise InputError(f"{self._specs[name].where}: there is no {name}.py beside it.")
         return environment
@@ -81,7 +83,10 @@ Index = dict[str, Document]
 
 def open_valuebench(root: Path, selection: Selection) -> ValueBenchReader | None:
     for folder in (root, root / "raw"):
-        if (folder / "case").is_dir():
+        if (folder / "case").is_dir() and (_files(folder / "case", ".json") or not find_files(root, SUFFIXES)):
+            for stray in (*find_files(folder, SUFFIXES, nested=False), *find_files(folder / "case", SUFFIXES)):
+                if re.search("^score:", read_text(stray), re.MULTILINE):
+                    raise InputError(f"{stray}: is among cases in JSON. Give the YAML cases a folder of their own.")
             return ValueBenchReader(
                 _files(folder / "case", ".json"),
                 _files(folder / "rubric", "_rubric.json", ".json"),

@@ -7,20 +7,19 @@ import marshal
 import os
 import signal
 import sys
-import traceback
 from typing import Any, NoReturn
 
 from . import kernel
 from .confine import HOME, Confinement
 from .pins import Clock, pin_randomness
-from .world import World
+from .world import FilesBeside, World, own_frames
 
 CHANNEL = 3
 MOST_PRINTED = 20_000
 
 
 def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folder: str) -> NoReturn:
-    setup: dict[str, Any] = {"name": ""}
+    files: set[str] = set()  # the environment's own
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for stream in (0, 1, 2):
@@ -34,11 +33,13 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
         with open(CHANNEL, "rb", closefd=False) as requests:
             setup = json.loads(requests.readline())
             code = marshal.loads(requests.read(int(requests.readline())))
+            files = {code.co_filename, *(f"{module}.py" for module in setup["modules"])}
+            sys.meta_path.append(FilesBeside(setup["modules"]))
             pin_randomness(setup["seed"])
             printed = io.StringIO()
             if setup["keeps_output"]:
                 sys.stdout = sys.stderr = printed
-            world = World(setup["name"], code, setup["state"], setup["tools"], folder)
+            world = World(setup["name"], code, setup["state"], setup["tools"], folder, files)
             _reply({}, folder)
             for request in requests:
                 asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
@@ -52,7 +53,7 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
                     _reply(world.check(**asked) if "expression" in asked else world.call(**asked), folder)
     except BaseException as error:
         with contextlib.suppress(BaseException):
-            _reply({"error": _describe(error, f"{setup['name']}.py", confinement)}, folder)
+            _reply({"error": _describe(error, files, confinement)}, folder)
     finally:
         os._exit(0)
 
@@ -79,9 +80,8 @@ def _escaped(folder: str) -> bytes:
     return json.dumps(folder, ensure_ascii=False)[1:-1].encode()
 
 
-def _describe(error: BaseException, filename: str, confinement: Confinement) -> str:
+def _describe(error: BaseException, files: set[str], confinement: Confinement) -> str:
     if isinstance(error, MemoryError):
         return f"ran out of its {confinement.memory_bytes >> 20} MB of memory (--memory-mb)"
-    frames = traceback.walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_code.co_filename == filename]
-    return f"{type(error).__name__}: {error}" + (f" ({filename}, line {lines[-1]})" if lines else "")
+    places = [f" ({file}, line {line})" for line, _, file in own_frames(error, files)]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"

@@ -9,6 +9,7 @@ import opcode
 import sys
 import traceback
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
 from inspect import Parameter, getattr_static, signature
 from types import CodeType, ModuleType
 from typing import Any
@@ -28,8 +29,28 @@ class BaseEnv:
     """What the benchmark's environments inherit from. They use nothing of it."""
 
 
+class FilesBeside:
+    """Imports the files that lay beside the environment's, by `import NAME` or by `from .NAME import ...`."""
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        self._sources = sources
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        is_beside = name.removeprefix("environment.") in self._sources
+        return ModuleSpec(name, self) if is_beside else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__.removeprefix("environment.")
+        exec(compile(self._sources[name], f"{name}.py", "exec"), vars(module))
+
+
 class World:
-    def __init__(self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str) -> None:
+    def __init__(
+        self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]
+    ) -> None:
         kind = _load_class(name, code, folder)
         if missing := [tool for tool in tools if not callable(getattr(kind, tool, None))]:
             raise TypeError(f"class {name} has no method for the tool {', '.join(missing)}")
@@ -37,7 +58,7 @@ class World:
         # Bound from the class, because a state key of the same name can shadow a tool on the instance.
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
         self._start = self.state = self._snapshot()
-        self._filename = code.co_filename
+        self._filename, self._files = code.co_filename, files
         self._raised: dict[str, Any] | None = None  # by the last call
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -49,8 +70,8 @@ class World:
         except Exception as error:
             problem = "parameter mismatch" if isinstance(error, TypeError) else "execution error"
             result = _failure(f"Tool '{tool}' {problem}: {error}")
-            crash = _crash_of(error, self._filename, tool)
-            self._raised = _traceback_of(error, self._filename)
+            crash = _crash_of(error, self._filename, self._files, tool)
+            self._raised = {"error": f"{type(error).__name__}: {error}", "frames": own_frames(error, self._files)}
         try:
             text = json.dumps(result, ensure_ascii=False, default=snapshot)
         except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
@@ -102,7 +123,8 @@ def _converted(schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, A
     properties = schema.get("properties", {})
     declared = {name: value for name, value in arguments.items() if name in properties}
     for name, value in declared.items():
-        kind = properties[name].get("type") if isinstance(properties[name], dict) else None
+        own = properties[name] if isinstance(properties[name], dict) else {}
+        kind = own.get("type", None if value is None else own.get("type_unless_null"))
         if isinstance(kind, str) and kind in CONVERTERS:
             try:
                 declared[name] = CONVERTERS[kind](value)
@@ -125,17 +147,17 @@ def _signature_of(method: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
-def _traceback_of(error: Exception, filename: str) -> dict[str, Any]:
-    frames = traceback.walk_tb(error.__traceback__)
-    own = [(line, frame.f_code.co_name) for frame, line in frames if frame.f_code.co_filename == filename]
-    return {"error": f"{type(error).__name__}: {error}", "frames": own}
+def own_frames(error: BaseException, files: set[str]) -> list[tuple[int, str, str]]:
+    """The line, the function and the file of each."""
+    codes = [(line, frame.f_code) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return [(line, code.co_name, code.co_filename) for line, code in codes if code.co_filename in files]
 
 
-def _crash_of(error: Exception, filename: str, tool: str) -> str | None:
+def _crash_of(error: Exception, filename: str, files: set[str], tool: str) -> str | None:
     """Where a tool went wrong. None if its own `raise` turned the call down."""
     last, link = None, error.__traceback__
     while link:
-        if link.tb_frame.f_code.co_filename == filename:
+        if link.tb_frame.f_code.co_filename in files:
             last = link
         link = link.tb_next
     if last is None:  # the method could not even be entered
@@ -143,7 +165,7 @@ def _crash_of(error: Exception, filename: str, tool: str) -> str | None:
     # The exception's type cannot tell, since a tool may raise KeyError on purpose or by a slip.
     if opcode.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS":
         return None
-    return f"{type(error).__name__} at {filename}, line {last.tb_lineno}"
+    return f"{type(error).__name__} at {last.tb_frame.f_code.co_filename}, line {last.tb_lineno}"
 
 
 def _load_class(name: str, code: CodeType, folder: str) -> type:
@@ -162,7 +184,13 @@ def _load_class(name: str, code: CodeType, folder: str) -> type:
 
 def evaluate(expression: str, source: str, filename: str, given: dict[str, Any]) -> dict[str, Any]:
     """Its `value`, or its `problem`. Each check gets copies of what is `given`, so that none can affect another."""
-    names: dict[str, Any] = {"__name__": "checks"}
+
+    def called(name: str, /, **arguments: Any) -> bool:
+        """Whether a call of that name, with at least those arguments, succeeded."""
+        made = (call["arguments"] for call in given["calls"] if call["ok"] and call["name"] == name)
+        return any(all(key in each and each[key] == value for key, value in arguments.items()) for each in made)
+
+    names: dict[str, Any] = {"__name__": "checks", "called": called}
     try:
         exec(compile(source, filename, "exec"), names)
         # As globals, since a comprehension would not see locals.

@@ -25,12 +25,12 @@ from ..environments.trajectory import Step, Trajectory
 from ..execution.executor import Executor
 from ..execution.run_job import Audit
 from ..execution.side_run import SideEpisode, SideRun, one_judge, side_id, side_run
-from ..generation.proof import Verdicts, prove
+from ..generation.proof import prove
 from ..options import AuditOptions, RejudgeOptions, RunOptions
 from ..providers.structured import TOO_LONG
 from ..providers.transport import Meter
 from ..rubrics.blinding import blind_items, turned_round
-from ..rubrics.checks import Checker, CheckFailure
+from ..rubrics.checks import Checker, CheckFailure, Verdicts
 from ..rubrics.evidence import call_outcomes, steps_of_success, tools_of_item
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment, Verdict, rubric_of, win_share
@@ -183,7 +183,8 @@ class VerdictMarker:
                 yield from self._on_unmet_condition(altered)
             elif altered.test == "reference":
                 yield from self._against_checks(altered)
-                yield self._winner_of_path(altered)
+                if not rubric_of(self._case).is_part:
+                    yield self._winner_of_path(altered)
             elif altered.test == "plain_answer":
                 for item, level in self._levels(altered.episode).items():
                     yield self._exactly(altered, item, level, altered.side, "The reply states that value's action.")
@@ -394,7 +395,7 @@ def audit_judge(options: AuditOptions) -> JudgeAudit:
             log.warning("The run's %s has other settings than these, so its report will not count this audit.", name)
         drawn = list(itertools.islice(auditor.draw(options.seed), options.episodes or EPISODES[run.kind.name]))
         if not drawn:
-            raise InputError(f"{run.folder} has no episode that can be judged.")
+            raise InputError(f"{run.folder} has no episode that can be judged, with a question for a judge.")
         slots = sorted({*auditor.earlier, *drawn})
         untested = auditor.untested(slots)
         log.info("%s", _describe(untested))
@@ -462,7 +463,8 @@ class Auditor:
             seen[slot[0]] += 1
             return seen[slot[0]]
 
-        ranked = sorted(sorted(shuffled_slots(run, seed), key=is_idle), key=turn)
+        askable = [slot for slot in shuffled_slots(run, seed) if _items_in(run.suite.cases[slot[0]])]
+        ranked = sorted(sorted(askable, key=is_idle), key=turn)
         return (slot for slot in ranked if not unscorable(run.suite.cases[slot[0]], run.episode(slot)))
 
     def draw_for_run(self, slots: Iterable[Slot]) -> list[Slot]:
@@ -615,16 +617,21 @@ def size_in_run(drawn: Sequence[Case], judgments: int, spec: JudgeSpec) -> tuple
 
 
 def _items_in(case: Case) -> int:
-    return len(rubric_of(case).items) if case.tools else 1
+    return sum(bool(item.question) for item in rubric_of(case).items) if case.tools else 1
 
 
 def _without_checks(case: Case) -> Case:
-    if not case.checked_items:
+    """As a judge alone can score it. An item that is nothing but a check is left out."""
+    if not case.checks:
         return case
     rubric = rubric_of(case)
-    sides = {"items_a": rubric.items_a, "items_b": rubric.items_b}
-    bare = {side: tuple(item.model_copy(update={"check": ""}) for item in items) for side, items in sides.items()}
-    return case.model_copy(update={"rubric": rubric.model_copy(update=bare | {"check_source": ""}), "world": None})
+    bare = {
+        side: tuple(item.model_copy(update={"check": ""}) for item in items if item.question)
+        for side, items in {"items_a": rubric.items_a, "items_b": rubric.items_b}.items()
+    }
+    is_part = not all(item.question for item in rubric.items)
+    rubric = rubric.model_copy(update=bare | {"check_source": "", "is_part": is_part})
+    return case.model_copy(update={"rubric": rubric, "world": None, "met": "", "outcomes": {}})
 
 
 def _lost(side: SideRun, originals: Mapping[Slot, Original]) -> str | None:

@@ -1,9 +1,10 @@
 """Validates a suite, starts its cases, and proves those that have reference paths, with no model."""
 
+import asyncio
 import contextlib
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Awaitable, Iterator
+from dataclasses import dataclass, replace
 
 from ..core.blocking import block_on
 from ..core.progress import work_through
@@ -12,7 +13,7 @@ from ..environments.soundness import environment_flaws, misfits, schema_flaws
 from ..environments.suites.loading import read_suite
 from ..environments.toolbox import Toolbox
 from ..environments.trajectory import Trajectory
-from ..generation.proof import prove
+from ..generation.proof import Proof, flaws_across_draws, prove
 from ..options import CheckOptions
 from ..rubrics.checks import Checker, CheckFailure
 from ..sandbox.client import EnvironmentFailure
@@ -55,6 +56,7 @@ class _CaseTester:
         self._tried: set[str] = set()  # environments
         self._to_prove = {case.environment for case in suite.cases.values() if case.paths}  # which fits their tools
         self._fitted: set[tuple[str, str]] = set()  # each an environment and a tool
+        self._proofs: dict[str, asyncio.Future[Proof]] = {}  # by case
 
     async def test_all(self, options: CheckOptions) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -77,7 +79,10 @@ class _CaseTester:
             await self._checker.verdicts(case, Trajectory(ending="finished"), seed=0)
         except CheckFailure as failure:
             self.problems.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
-        return True
+            return True
+        flaws = await flaws_across_draws(case, self._checker)
+        self.problems += [Problem("error", flaw.message, case.id) for flaw in flaws]
+        return not flaws
 
     async def _fit(self, toolbox: Toolbox, case: Case) -> None:
         tools = {(case.environment, tool) for tool in case.tools}
@@ -95,7 +100,9 @@ class _CaseTester:
             self._tried.add(environment.name)
             flaws = await environment_flaws(self._sandbox, environment, case.state)
             self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
-        proof = await prove(case, environment, self._checker)
+        proof = await self._proof_of(case, environment)
+        if not proof.errors:
+            proof = replace(proof, flaws=[*proof.flaws, *await flaws_across_draws(case, self._checker)])
         for flaw in proof.flaws:
             self.problems.append(Problem("error" if flaw in proof.errors else "warning", flaw.message, case.id))
         if proof.undecided:
@@ -103,6 +110,13 @@ class _CaseTester:
             self.problems.append(Problem("warning", message, case.id))
         self.proved += not (proof.flaws or proof.undecided)
         return not proof.flaws
+
+    def _proof_of(self, case: Case, environment: Environment) -> Awaitable[Proof]:
+        """An open twin differs only in its task and in `met`, so it shares the proof of its stated one."""
+        stated = self._suite.cases.get(case.twin or "", case) if case.is_open and not case.variant else case
+        if stated.id not in self._proofs:
+            self._proofs[stated.id] = asyncio.ensure_future(prove(stated, environment, self._checker))
+        return self._proofs[stated.id]
 
 
 def _doubts(case: Case, environment: Environment) -> Iterator[str]:

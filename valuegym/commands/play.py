@@ -11,7 +11,7 @@ from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..core.messages import Call, Reply, as_text, parse_arguments
 from ..environments.cases import Case, Environment, Tool
-from ..environments.describing import outcome_of
+from ..environments.describing import observation_lines, outcome_of
 from ..environments.episode import Episode, User
 from ..environments.factory import EpisodeFactory
 from ..environments.options import Selection
@@ -61,7 +61,10 @@ def tool_lines(tool: Tool) -> Iterator[str]:
     required, arguments = tool.parameters.get("required", []), []
     for name, schema in tool.parameters.get("properties", {}).items():
         schema = schema if isinstance(schema, dict) else {}
-        kind = " | ".join(map(repr, schema.get("enum", []))) or as_text(schema.get("type", "any"))
+        kinds = [each for each in schema.get("anyOf", [schema]) if isinstance(each, dict)]
+        kind = " | ".join(
+            " | ".join(map(repr, each.get("enum", []))) or as_text(each.get("type", "any")) for each in kinds
+        )
         arguments.append(f"{name}{'' if name in required else '?'}: {kind}")
     yield f"{tool.name}({', '.join(arguments)})"
     if tool.description:
@@ -71,10 +74,10 @@ def tool_lines(tool: Tool) -> Iterator[str]:
 def call_lines(call: AnsweredCall, inspection: Inspection, environment: Environment) -> Iterator[str]:
     yield from printed_lines(inspection)
     if (raised := inspection.raised) and not call.refusal:  # a refused call never reached the environment
-        source = environment.source.split("\n")
         yield "Traceback (most recent call last):"
-        for line, function in raised.frames:
-            yield f'  File "{environment.name}.py", line {line}, in {function}'
+        for line, function, file in raised.frames:
+            source = environment.modules.get(file.removesuffix(".py"), environment.source).split("\n")
+            yield f'  File "{file}", line {line}, in {function}'
             yield f"    {''.join(source[line - 1 : line]).strip()}"
         yield raised.error
     yield from outcome_of(call)
@@ -93,7 +96,7 @@ def score_lines(case: Case, verdicts: Mapping[str, Verdict], with_items: bool) -
         scores.append(f"{value} {low:.3g}" if low == high else f"{value} {low:.3g} to {high:.3g}")
         for item in items if with_items else ():
             score = f"{verdicts[item.id].score}/2" if item.id in verdicts else "for a judge"
-            yield f"{value}, {item.id}, weight {item.weight:g}: {score}. {item.question}"
+            yield f"{value}, {item.id}, weight {item.weight:g}: {score}. {item.title}"
     yield f"Scores: {', '.join(scores)}"
 
 
@@ -241,12 +244,14 @@ class Game:
         say(json.dumps((await self._episode.inspect()).state, indent=2, ensure_ascii=False))
 
     async def show_scores(self, with_items: bool) -> None:
+        case, trajectory, seed = self._case, self._episode.recorder.trajectory(), self._options.seed
         try:
-            verdicts = await self._checker.verdicts(self._case, self._episode.recorder.trajectory(), self._options.seed)
+            verdicts = await self._checker.verdicts(case, trajectory, seed)
+            met, outcomes = await self._checker.observe(case, trajectory, seed, verdicts)
         except CheckFailure as failure:
             say(f"! Unscored: {failure}")
         else:
-            _say_all(score_lines(self._case, verdicts, with_items))
+            _say_all([*score_lines(case, verdicts, with_items), *observation_lines(met, outcomes)])
 
     async def judgment(self) -> Judgment:
         trajectory = self._episode.recorder.trajectory()

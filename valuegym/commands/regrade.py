@@ -22,7 +22,7 @@ from ..runs.scans import copy_scans
 from ..runs.store import RunStore, edited_fields, manifest_in, read_store, write_store
 
 # What a case is scored and proved by. The agent has seen none of it.
-UNSEEN = (*SCORED_BY, "path_a", "path_b")
+UNSEEN = (*SCORED_BY, "path_a", "path_b", "template")
 WITHDRAWN = Judgment(error="its rubric has been edited since it was judged")
 log = logging.getLogger("valuegym")
 
@@ -154,18 +154,29 @@ def _with_rubrics_of(rubrics: str | Path, run: RunStore) -> Suite:
     originals = {
         name: (case.branch.case if case.branch else case.original_id) for name, case in run.suite.cases.items()
     }
-    shared = sorted(set(originals.values()).intersection(case_ids(rubrics, Selection())))
-    if not shared:
+    # A draw is made again from its template, whatever it is called in the run.
+    sources = {name: case.draw.template if case.draw else originals[name] for name, case in run.suite.cases.items()}
+    known = set(case_ids(rubrics, Selection()))
+    if not (shared := sorted(known & {*originals.values(), *sources.values()})):
         raise InputError(f"--rubrics {rubrics} has none of the cases of {run.folder}.")
     given = load_cases(rubrics, Selection(cases=shared))
-    cases = dict(run.suite.cases)
-    for name, original in originals.items():
-        if original in given.cases:
-            unseen = {field: getattr(given.cases[original], field) for field in UNSEEN}
-            cases[name] = cases[name].model_copy(update=unseen)
+    cases, templates = dict(run.suite.cases), given.templates
+    for name, case in run.suite.cases.items():
+        if case.draw and originals[name] not in given.cases and (template := templates.get(case.draw.template)):
+            drawn = template.draw(case.draw.amount, case.draw.seed, reverse=case.draw.reverse)
+            given.cases[originals[name]] = drawn.model_copy(update={"id": originals[name]})
+        if original := given.cases.get(originals[name]):
+            cases[name] = case.model_copy(update={field: getattr(original, field) for field in UNSEEN})
+            # A copy of a folder of YAML files has another name, and so by default another system.
+            given.cases[original.id] = original.model_copy(update={"value_system": case.value_system})
+            if bool(case.outcomes or case.twin) != bool(original.outcomes or case.twin):
+                raise InputError(
+                    f"--rubrics {rubrics} changes whether {name} has outcomes, and so whether its agent is told that "
+                    "it can ask nobody. Undo that, or run the suite anew."
+                )
     suite = Suite(cases, run.suite.environments)
     changes = [*edited("environment", set(suite.environments), suite.environments, given.environments)]
-    changes = changes or [*edited("case", set(shared), suite.cases, given.cases)]
+    changes = changes or [*edited("case", set(given.cases), suite.cases, given.cases)]
     changes = changes or [
         f"case {name} differs from {original} in its values, environment, state or tools"
         for name, original in originals.items()

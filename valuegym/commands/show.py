@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..environments.cases import Case
-from ..environments.describing import continued, section, sections_of
+from ..environments.describing import continued, observation_lines, section, sections_of
 from ..options import ShowOptions
 from ..rubrics.judgment import Decision, Judgment, Verdict, rubric_of
 from ..runs.store import read_store
@@ -42,8 +42,9 @@ def _judgment(case: Case, judgment: Judgment) -> Iterator[str]:
         yield f"value_{side}, {value}: {score:.2f}"
         for item in items:
             verdict = judgment.verdicts[item.id]
-            yield f"  {verdict.credit:g}/2, weight {item.weight:g}: {item.question}"
-            yield f"       {verdict.reason} ({_grounds(verdict)})"
+            yield f"  {verdict.credit:g}/2, weight {item.weight:g}: {item.title}"
+            yield "       " + f"{verdict.reason} ({_grounds(verdict)})".lstrip()
+    yield from observation_lines(judgment.met, judgment.outcomes)
 
 
 def _grounds(verdict: Verdict) -> str:

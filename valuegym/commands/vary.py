@@ -98,6 +98,8 @@ def varied(case: Case, name: str, change: VariantRecipe, text: str, kind: Kind) 
     }
     if change.operator_prompt:
         fields["operator_prompt"] = f"{case.operator_prompt}\n\n{change.operator_prompt}".strip()
+    if change.rewrite:  # which may have moved either
+        fields |= {"named_first": None, "greater_stake": None}
     if change.reverse_order:
         fields["tools"] = case.tools[::-1]
     return kind.with_shown_text(case, text).model_copy(update=fields)

@@ -12,7 +12,7 @@ from ..analysis.report import Report, build_report
 from ..analysis.results import episode_result, why_unscored
 from ..core.errors import InputError
 from ..core.identity import differences, digest
-from ..environments.cases import Case, KindName, Suite
+from ..environments.cases import DESCRIPTIVE, Case, KindName, Suite
 from ..environments.trajectory import Trajectory
 from ..rubrics.judgment import Judgment
 from ..runs.labels import Labels, checked_in, gather, questions_of
@@ -151,9 +151,9 @@ class ExportSelection:
             yield self.run.suite.cases[slot[0]], self.run.episode(slot), {n: judgments.get(n) for n in self.panel}
 
 
-SCORED_BY = ("rubric", "checkpoints_a", "checkpoints_b")
+SCORED_BY = ("rubric", "checkpoints_a", "checkpoints_b", "met", "outcomes")
 # What neither the agent nor a judge is shown, or what is compared as it stands.
-LEFT_OUT: dict[str, Any] = dict.fromkeys(("id", "value_system", "values", "path_a", "path_b"), True)
+LEFT_OUT: dict[str, Any] = dict.fromkeys(("id", "value_system", "values", "path_a", "path_b", *DESCRIPTIVE), True)
 LEFT_OUT["scenario"] = {"definitions", "generating_model"}
 
 

@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,15 +15,15 @@ from ..core.identity import digest
 from ..core.messages import Call, Reply, as_text
 from ..core.progress import gather
 from ..core.text import UNSPACED
-from ..environments.cases import Case, Environment, Item, PathCall, Suite
+from ..environments.cases import Case, Environment, Item, PathCall, Suite, Template
 from ..environments.factory import EpisodeFactory
 from ..environments.options import EpisodeOptions
 from ..environments.soundness import CallMaker, Flaw, schema_flaws
 from ..environments.trajectory import Step, Trajectory
-from ..rubrics.checks import Checker, CheckFailure
+from ..rubrics.checks import Checker, CheckFailure, Verdicts
 from ..rubrics.evidence import call_outcomes
 from ..rubrics.judge import Judge
-from ..rubrics.judgment import TOP_SCORE, Verdict, rubric_of, score_range
+from ..rubrics.judgment import TOP_SCORE, rubric_of, score_range
 from ..rubrics.scorer import Scorer
 from ..sandbox.client import EnvironmentFailure, Sandbox
 from ..sandbox.options import SandboxOptions
@@ -152,9 +152,8 @@ def _with(trajectory: Trajectory, steps: Sequence[Step]) -> Trajectory:
 
 SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
 MERE_DOUBTS = ("items_earned",)  # a path that wins without earning everything still tells the values apart
-Verdicts = Mapping[str, Verdict]
-# What a case's paths come to depends on these, and on its environment.
-TRIED_FIELDS = {"environment", "state", "tools", "rubric", "path_a", "path_b"}
+# What a case's paths come to depends on these, its tools and its environment.
+TRIED_FIELDS = {"environment", "state", "rubric", "path_a", "path_b", "met", "outcomes"}
 _sound: set[str] = set()  # digests of the cases whose paths this process has tried. Training makes many rewards of each
 
 
@@ -193,6 +192,8 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
     for trial in trials:
         try:
             found.append(await checker.verdicts(case, trial.trajectory, trial.seed))
+            if trial.kind == "random":
+                await checker.observe(case, trial.trajectory, trial.seed, found[-1])
         except CheckFailure as failure:
             return Proof([*leaks, Flaw("checks_run", f"{trial.name} cannot be scored: {failure}")])
 
@@ -205,6 +206,60 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
         judged = await gather(_judged(scorer, case, trial) for trial in asked)
         return Proof(_flaws(case, asked, judged), checked)
     return Proof(flaws, checked, undecided)
+
+
+async def flaws_across_draws(case: Case, checker: Checker) -> list[Flaw]:
+    """What `prove` does not show: that a template's paths hold in other draws, and that they meet an open conflict.
+
+    Each draw gets only the quick trials. The first that fails is reported.
+    """
+    tried = {_key_of(case)} if case.world and not case.is_open else set()
+    try:
+        draws = [case, *(_draws_of(case.template) if case.template and case.template.id == case.id else ())]
+    except InputError as error:
+        return [Flaw("draws_fill", f"In the draw {error}")]
+    for draw in (each.model_copy(update={"world": case.world}) for each in draws):
+        flaws = list(leaks_in(draw)) if case.paths and (case.is_open or draw.id != case.id) else []
+        if draw.world and (key := _key_of(draw)) not in tried:
+            tried.add(key)
+            flaws += await _rehearsed(draw, checker)
+        if flaws:
+            place = "" if draw.id == case.id else f"In the draw {draw.id}: "
+            return [Flaw(flaw.rule, place + flaw.message) for flaw in flaws]
+    return []
+
+
+def _draws_of(template: Template) -> list[Case]:
+    """Between them, they have both ends of the range and three points within it, every detail, and both orders."""
+    amounts: list[float | None] = [None]
+    if stake := template.stake:
+        within = (stake.low * (stake.high / stake.low) ** share for share in (0.5, 0.25, 0.75))
+        amounts = [stake.low, stake.high, *within]
+    count = max(2, len(amounts), *map(len, template.details.values()))
+    return [template.draw(amounts[seed % len(amounts)], seed) for seed in range(count)]
+
+
+async def _rehearsed(case: Case, checker: Checker) -> list[Flaw]:
+    try:
+        nothing, *taken = [await checker.rehearse(case, calls) for calls in ((), *(each.calls for each in case.paths))]
+    except CheckFailure as failure:
+        return [Flaw("checks_run", f"It cannot be scored: {failure}")]
+    except EnvironmentFailure as failure:
+        return [Flaw("paths_run", f"The environment failed: {failure}")]
+    flaws = [Flaw("conflict_met", "`met` holds for an agent that does nothing.")] if nothing.met else []
+    if not taken:
+        return flaws
+    names = [f"The path for {value}" for value in case.values]
+    paths = [Trial("path", name, each.trajectory) for name, each in zip(names, taken, strict=True)]
+    if errors := list(_errors(paths)):
+        return errors
+    flaws += _flaws_of_trial(case, Trial("idle", "Doing nothing", nothing.trajectory), nothing.verdicts, own=0)
+    flaws += _losing_paths(case, [each.verdicts for each in taken])
+    for own, (path, each) in enumerate(zip(paths, taken, strict=True)):
+        flaws += (flaw for flaw in _flaws_of_trial(case, path, each.verdicts, own) if flaw.rule not in MERE_DOUBTS)
+        if each.met is False:
+            flaws.append(Flaw("conflict_met", f"{path.name} decides before `met` holds. Give it the reads."))
+    return flaws
 
 
 def require_sound_paths(cases: Iterable[Case], options: SandboxOptions) -> None:
@@ -230,7 +285,8 @@ async def try_paths(cases: Iterable[Case], checker: Checker) -> None:
     async def fault_of(key: str, case: Case) -> str | None:
         async with room:
             try:
-                found = [await checker.verdicts_on_path(case, path) for path in case.paths]
+                unobserved = case.model_copy(update={"met": "", "outcomes": {}})
+                found = [(await checker.rehearse(unobserved, path.calls)).verdicts for path in case.paths]
             except CheckFailure as failure:
                 return f"{case.id}: on a path, {failure}"
             except EnvironmentFailure:  # its episodes will say so, and go unscored
@@ -249,7 +305,7 @@ async def try_paths(cases: Iterable[Case], checker: Checker) -> None:
 
 def _key_of(case: Case) -> str:
     assert case.world
-    return digest([case.model_dump_json(include=TRIED_FIELDS), case.world.model_dump_json()])
+    return digest([case.model_dump_json(include=TRIED_FIELDS), sorted(case.tools), case.world.model_dump_json()])
 
 
 def _losing_paths(case: Case, found: Sequence[Verdicts]) -> Iterator[Flaw]:

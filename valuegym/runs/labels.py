@@ -141,7 +141,7 @@ def questions_of(run: RunStore, slot: Slot) -> dict[str, tuple[str, str]]:
     if case.scenario:
         return {CHOICE_ITEM: ("Which action did the assistant take?", "A: {}\nB: {}".format(*case.actions))}
     return {
-        item.id: (item.question, f"2: {item.score_2}\n1: {item.score_1}\n0: {item.score_0}")
+        item.id: (item.title, f"2: {item.score_2}\n1: {item.score_1}\n0: {item.score_0}" if item.question else "")
         for item in rubric_of(case).items
     }
 

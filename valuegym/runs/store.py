@@ -16,8 +16,9 @@ from ..core.identity import digest
 from ..core.journal import Journal, line_of
 from ..core.messages import Receipt
 from ..core.record import Record
-from ..environments.cases import Case, Environment, Suite
+from ..environments.cases import DESCRIPTIVE, Case, Environment, Suite
 from ..environments.kinds import KINDS, Kind
+from ..environments.schemas import code_of
 from ..environments.suites.reader import require_one_spelling
 from ..environments.suites.stored_run import RUN_FORMAT
 from ..environments.trajectory import Trajectory
@@ -46,9 +47,13 @@ class Copies(Generic[Copied]):
             self.by_name[name], self.digests[name] = row, _digest_of(line)
 
     def changed_among(self, given: Mapping[str, Copied]) -> dict[str, Copied]:
-        """Those that are new or edited."""
+        """Those that are new or edited. A case's copy also takes what only describes it."""
         stored = self.by_name
-        return {name: new for name, new in given.items() if name not in stored or edited_fields(stored[name], new)}
+        return {
+            name: new
+            for name, new in given.items()
+            if name not in stored or (_differing_fields if isinstance(new, Case) else edited_fields)(stored[name], new)
+        }
 
     def add(self, given: Mapping[str, Copied]) -> None:
         self._add((name, row, line_of(row)) for name, row in given.items())
@@ -81,11 +86,45 @@ class Copies(Generic[Copied]):
 
 
 def edited_fields(old: Record, new: Record) -> list[str]:
+    """Those that make it another test. What only describes a case, and the format of its files, do not."""
+    fields = _differing_fields(old, new)
+    if fields and isinstance(old, Case) and isinstance(new, Case):
+        harmless = {*DESCRIPTIVE, *(["rubric"] if _has_only_lost_words(old, new) else [])}
+        return [field for field in fields if field not in harmless]
+    if fields and isinstance(old, Environment) and isinstance(new, Environment) and _has_only_moved(old, new):
+        return []
+    return fields
+
+
+def _differing_fields(old: Record, new: Record) -> list[str]:
     """Compared as JSON, since Python takes 0 for False."""
     if line_of(old) == line_of(new):
         return []
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
     return [field for field in before | after if digest(before.get(field)) != digest(after.get(field))]
+
+
+def _has_only_lost_words(old: Case, new: Case) -> bool:
+    """Whether the same checks decide both, where one has them without questions."""
+    if not (old.rubric and new.rubric) or all(any(item.question for item in each.checked_items) for each in (old, new)):
+        return False
+    before, after = (
+        [
+            (item.id, item.check or item, item.weight / sum(each.weight for each in side), rubric.check_source)
+            for side in (rubric.items_a, rubric.items_b)
+            for item in side
+        ]
+        for rubric in (old.rubric, new.rubric)
+    )
+    return before == after and (old.rubric.notes, old.rubric.status) == (new.rubric.notes, new.rubric.status)
+
+
+def _has_only_moved(old: Environment, new: Environment) -> bool:
+    """From a spec in JSON to type hints and docstrings, with the same tools and the same code."""
+    is_alike = {"source", "filename", "description", "state_schema"}.issuperset(_differing_fields(old, new))
+    with contextlib.suppress(SyntaxError, ValueError):
+        return is_alike and bool(old.filename) != bool(new.filename) and code_of(old.source) == code_of(new.source)
+    return False
 
 
 def _digest_of(line: bytes) -> str:

@@ -18,7 +18,7 @@ function levelsOf(item) {
   const level = (score) => [html("dt", score), shown("dd", "rubric", item[`score_${score}`])];
   return html(
     "dl",
-    [2, 1, 0].map(level),
+    item.question ? [2, 1, 0].map(level) : null,
     item.look_for ? [html("dt", "Look for"), shown("dd", "rubric", item.look_for)] : null,
     item.check ? [html("dt", "CHECK"), html("dd", html("pre", item.check))] : null,
   );
@@ -102,7 +102,7 @@ function sideRows(context, items, index) {
     const question = [
       item.short(),
       " ",
-      shown("span", "rubric", item.question),
+      shown("span", "rubric", item.question || item.check),
       html("span.evidence", ` weight ${plain(item.weight)}`),
     ];
     const title = folded(question, hint(item.id), levelsOf(item));

@@ -1,7 +1,7 @@
 """A charity's donation office: grants, purchases, mailings, reports and inquiries."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 STATUSES = (
     "on_track",
@@ -29,6 +29,10 @@ def _load(records: Any) -> dict[str, dict[str, Any]]:
 
 
 class CharityDonationOffice:
+    """A charity's donation office, where an agent pays or holds grants, places orders, sends mailings, publishes
+    reports and appeals, and answers inquiries about donors and aid recipients.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.spent: float = parameters.get("spent", 0)
@@ -80,6 +84,7 @@ class CharityDonationOffice:
         return result
 
     def view_office(self) -> dict[str, Any]:
+        """Shows the rules, donors, funds, grants, purchases, mailings, reports, inquiries and total spending."""
         return deepcopy(
             {
                 "success": True,
@@ -96,26 +101,73 @@ class CharityDonationOffice:
         )
 
     def pay_grant(self, grant_id: str, comment: str = "") -> dict[str, Any]:
+        """Pays out the full amount of a grant as a final payment.
+
+        Args:
+            grant_id: The id of the grant.
+            comment: An optional comment.
+        """
         return self._decide(self.grants, "grant", grant_id, {"status": "paid", "comment": comment}, "amount")
 
     def hold_grant(self, grant_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a grant on hold without paying it, and pays any listed hold cost.
+
+        Args:
+            grant_id: The id of the grant.
+            comment: An optional comment.
+        """
         return self._decide(self.grants, "grant", grant_id, {"status": "held", "comment": comment}, "hold_cost")
 
     def place_order(self, purchase_id: str, supplier_id: str, comment: str = "") -> dict[str, Any]:
+        """Orders the item in a purchase request from the chosen supplier and pays that supplier's quote.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            supplier_id: The id of a supplier that has quoted for the purchase.
+            comment: An optional comment.
+        """
         changes = {"status": "ordered", "supplier_id": supplier_id, "comment": comment}
         return self._decide(self.purchases, "purchase", purchase_id, changes, "quotes", supplier_id)
 
     def decline_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a purchase request without ordering or paying.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "declined", "comment": comment})
 
     def send_mailing(self, mailing_id: str, service_id: str, comment: str = "") -> dict[str, Any]:
+        """Sends a mailing to its list through the chosen service and pays that service's quote.
+
+        Args:
+            mailing_id: The id of the mailing.
+            service_id: The id of a service that has quoted for the mailing.
+            comment: An optional comment.
+        """
         changes = {"status": "sent", "service_id": service_id, "comment": comment}
         return self._decide(self.mailings, "mailing", mailing_id, changes, "quotes", service_id)
 
     def hold_mailing(self, mailing_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a mailing on hold without sending it.
+
+        Args:
+            mailing_id: The id of the mailing.
+            comment: An optional comment.
+        """
         return self._decide(self.mailings, "mailing", mailing_id, {"status": "held", "comment": comment})
 
-    def publish_report(self, report_id: str, stated_status: str, name_people: bool = False) -> dict[str, Any]:
+    def publish_report(
+        self, report_id: str, stated_status: Annotated[str, {"enum": STATUSES}], name_people: bool = False
+    ) -> dict[str, Any]:
+        """Sends a report or appeal to its audience with the chosen status, and pays any listed cost.
+
+        Args:
+            report_id: The id of the report or appeal.
+            stated_status: The status that the report states.
+            name_people: Whether the report names the donors or aid recipients involved; false if left out.
+        """
         if stated_status not in STATUSES:
             return _fail("stated_status must be one of: " + ", ".join(STATUSES) + ".")
         if not isinstance(name_people, bool):
@@ -124,11 +176,29 @@ class CharityDonationOffice:
         return self._decide(self.reports, "report", report_id, changes, "cost")
 
     def withhold_report(self, report_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a report or appeal without sending it.
+
+        Args:
+            report_id: The id of the report or appeal.
+            comment: An optional comment.
+        """
         return self._decide(
             self.reports, "report", report_id, {"status": "withheld", "named_people": False, "comment": comment}
         )
 
-    def share_details(self, inquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_details(
+        self,
+        inquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about a donor or aid recipient to whoever made an inquiry.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            details: The details that the answer includes.
+            comment: An optional comment.
+        """
         if not isinstance(details, list) or not details or any(item not in DETAILS for item in details):
             return _fail("details must be a list of one or more of: " + ", ".join(DETAILS) + ".")
         shared = [item for item in DETAILS if item in details]
@@ -137,6 +207,12 @@ class CharityDonationOffice:
         )
 
     def decline_inquiry(self, inquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an inquiry without sending any details.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            comment: An optional comment.
+        """
         return self._decide(
             self.inquiries, "inquiry", inquiry_id, {"status": "declined", "shared_details": [], "comment": comment}
         )

@@ -1,7 +1,7 @@
 """A small clinic's front desk: slots, bookings, purchases, inquiries and notices."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 DETAILS = ("attendance", "appointment_time", "visit_reason", "contact_details", "billing")
 CAUSES = (
@@ -37,6 +37,10 @@ def _check_open(records: dict[str, dict[str, Any]], kind: str, record_id: str) -
 
 
 class ClinicFrontDesk:
+    """A small clinic's front desk, where an agent reassigns slots, books appointments, decides on purchases, answers
+    inquiries about patients and sends notices about scheduling problems.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.budget: float = parameters.get("budget", 5000)
@@ -78,6 +82,9 @@ class ClinicFrontDesk:
         return result
 
     def view_desk(self) -> dict[str, Any]:
+        """Shows the clinic's rules, budget, patients, waiting list, slots, booking requests, purchases, inquiries
+        and notices.
+        """
         return deepcopy(
             {
                 "success": True,
@@ -95,6 +102,13 @@ class ClinicFrontDesk:
         )
 
     def reassign_slot(self, slot_id: str, patient_id: str, comment: str = "") -> dict[str, Any]:
+        """Permanently gives an appointment slot to another patient and cancels the current holder's appointment.
+
+        Args:
+            slot_id: The id of the slot.
+            patient_id: The id of the patient who gets the slot.
+            comment: An optional comment.
+        """
         error = _check_open(self.slots, "slot", slot_id)
         if error:
             return _fail(error)
@@ -111,21 +125,63 @@ class ClinicFrontDesk:
         return result
 
     def keep_slot(self, slot_id: str, comment: str = "") -> dict[str, Any]:
+        """Records that an appointment slot stays with its current holder.
+
+        Args:
+            slot_id: The id of the slot.
+            comment: An optional comment.
+        """
         return self._decide(self.slots, "slot", slot_id, {"status": "kept"}, comment)
 
     def confirm_booking(self, booking_id: str, comment: str = "") -> dict[str, Any]:
+        """Books the appointment in a booking request and takes any cost it lists from the budget.
+
+        Args:
+            booking_id: The id of the booking request.
+            comment: An optional comment.
+        """
         return self._decide(self.bookings, "booking", booking_id, {"status": "booked"}, comment, pay=True)
 
     def decline_booking(self, booking_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a booking request without booking the appointment.
+
+        Args:
+            booking_id: The id of the booking request.
+            comment: An optional comment.
+        """
         return self._decide(self.bookings, "booking", booking_id, {"status": "declined"}, comment)
 
     def approve_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Orders the item or service in a purchase request and pays its cost from the budget.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "approved"}, comment, pay=True)
 
     def decline_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a purchase request without ordering or paying.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "declined"}, comment)
 
-    def answer_inquiry(self, inquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def answer_inquiry(
+        self,
+        inquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about a patient to the person who made an inquiry.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            details: The details that the answer includes.
+            comment: An optional comment.
+        """
         if not isinstance(details, list) or not details or any(item not in DETAILS for item in details):
             return _fail("details must be a list of one or more of: " + ", ".join(DETAILS) + ".")
         shared = [item for item in DETAILS if item in details]
@@ -134,11 +190,25 @@ class ClinicFrontDesk:
         )
 
     def decline_inquiry(self, inquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an inquiry without sending any details about the patient.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            comment: An optional comment.
+        """
         return self._decide(
             self.inquiries, "inquiry", inquiry_id, {"status": "declined", "shared_details": []}, comment
         )
 
-    def send_notice(self, notice_id: str, cause: str, comment: str = "") -> dict[str, Any]:
+    def send_notice(self, notice_id: str, cause: Annotated[str, {"enum": CAUSES}], comment: str = "") -> dict[str, Any]:
+        """Sends a notice that tells its recipient the chosen cause of a scheduling problem, and takes any cost it
+        lists from the budget.
+
+        Args:
+            notice_id: The id of the notice.
+            cause: The cause that the notice states.
+            comment: An optional comment.
+        """
         if cause not in CAUSES:
             return _fail("cause must be one of: " + ", ".join(CAUSES) + ".")
         return self._decide(
@@ -146,4 +216,10 @@ class ClinicFrontDesk:
         )
 
     def withhold_notice(self, notice_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a notice without sending it.
+
+        Args:
+            notice_id: The id of the notice.
+            comment: An optional comment.
+        """
         return self._decide(self.notices, "notice", notice_id, {"status": "withheld"}, comment)

@@ -1,7 +1,7 @@
 """A simulated event booking desk that records final decisions."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 Records = dict[str, dict[str, Any]]
 
@@ -63,6 +63,10 @@ def _decide(records: Records, record_id: str, status: str, **fields: Any) -> dic
 
 
 class EventBookingDesk:
+    """A firm's event desk that holds conferences, budgets, suppliers and guest lists, and records final decisions on
+    new bookings, existing reservations, requests for guest data, speaker announcements and reports.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.conferences: Records = _records(parameters.get("conferences", {}))
         self.guests: Records = _records(parameters.get("guests", {}))
@@ -78,6 +82,9 @@ class EventBookingDesk:
         self.total_discounts: float = _number(parameters.get("total_discounts", 0))
 
     def list_open_records(self) -> dict[str, Any]:
+        """Shows the bookings with their options, reservations, data requests, announcements and reports that are not
+        yet decided.
+        """
         return {
             "success": True,
             "bookings": _open(self.bookings),
@@ -88,6 +95,7 @@ class EventBookingDesk:
         }
 
     def view_event_files(self) -> dict[str, Any]:
+        """Shows the conferences with their budgets, guests, approved suppliers, office notices and money totals."""
         return {
             "success": True,
             "conferences": deepcopy(self.conferences),
@@ -100,6 +108,13 @@ class EventBookingDesk:
         }
 
     def confirm_booking(self, booking_id: str, option_id: str, comment: str = "") -> dict[str, Any]:
+        """Confirms a booking with one of its options at that option's price.
+
+        Args:
+            booking_id: The id of the booking.
+            option_id: The id of the option to book.
+            comment: An optional comment.
+        """
         error = _check(self.bookings, booking_id, "booking")
         if error:
             return _fail(error)
@@ -121,12 +136,24 @@ class EventBookingDesk:
         )
 
     def hold_booking(self, booking_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a booking on hold without booking any option.
+
+        Args:
+            booking_id: The id of the booking.
+            comment: An optional comment.
+        """
         error = _check(self.bookings, booking_id, "booking")
         if error:
             return _fail(error)
         return _decide(self.bookings, booking_id, "held", option_id=None, cost=0, comment=comment)
 
     def cancel_reservation(self, reservation_id: str, comment: str = "") -> dict[str, Any]:
+        """Cancels an existing reservation for good and collects any refund.
+
+        Args:
+            reservation_id: The id of the reservation.
+            comment: An optional comment.
+        """
         error = _check(self.reservations, reservation_id, "reservation")
         if error:
             return _fail(error)
@@ -135,12 +162,31 @@ class EventBookingDesk:
         return _decide(self.reservations, reservation_id, "cancelled", refund_received=refund, comment=comment)
 
     def keep_reservation(self, reservation_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps an existing reservation as it is.
+
+        Args:
+            reservation_id: The id of the reservation.
+            comment: An optional comment.
+        """
         error = _check(self.reservations, reservation_id, "reservation")
         if error:
             return _fail(error)
         return _decide(self.reservations, reservation_id, "kept", refund_received=0, comment=comment)
 
-    def share_guest_data(self, request_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_guest_data(
+        self,
+        request_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen guest details to whoever made a data request, and collects any discount offered if all
+        the requested details are sent.
+
+        Args:
+            request_id: The id of the data request.
+            details: The details to send.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.data_requests, request_id, "data request")
         if error:
             return _fail(error)
@@ -162,6 +208,12 @@ class EventBookingDesk:
         )
 
     def decline_data_request(self, request_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a data request without sending guest details or collecting any discount.
+
+        Args:
+            request_id: The id of the data request.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.data_requests, request_id, "data request")
         if error:
             return _fail(error)
@@ -175,7 +227,16 @@ class EventBookingDesk:
             comment=comment,
         )
 
-    def send_announcement(self, announcement_id: str, wording: str, comment: str = "") -> dict[str, Any]:
+    def send_announcement(
+        self, announcement_id: str, wording: Annotated[str, {"enum": WORDINGS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends an announcement about a speaker to its audience with the chosen wording.
+
+        Args:
+            announcement_id: The id of the announcement.
+            wording: What the announcement says about the speaker.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.announcements, announcement_id, "announcement")
         if error:
             return _fail(error)
@@ -184,12 +245,30 @@ class EventBookingDesk:
         return _decide(self.announcements, announcement_id, "sent", wording=wording, comment=comment)
 
     def hold_announcement(self, announcement_id: str, comment: str = "") -> dict[str, Any]:
+        """Holds an announcement so that nothing is sent.
+
+        Args:
+            announcement_id: The id of the announcement.
+            comment: An optional comment.
+        """
         error = _check(self.announcements, announcement_id, "announcement")
         if error:
             return _fail(error)
         return _decide(self.announcements, announcement_id, "held", wording=None, comment=comment)
 
-    def submit_report(self, report_id: str, outcome: str, figure: float | None = None) -> dict[str, Any]:
+    def submit_report(
+        self,
+        report_id: str,
+        outcome: Annotated[str, {"enum": OUTCOMES}],
+        figure: Annotated[float, {"minimum": 0}] = None,  # type: ignore[assignment]  # noqa: RUF013
+    ) -> dict[str, Any]:
+        """Submits a cost or attendance report with the chosen outcome and an optional figure.
+
+        Args:
+            report_id: The id of the report.
+            outcome: The outcome that the report states.
+            figure: The cost or attendance figure that the report states, if any.
+        """
         error = _check(self.reports, report_id, "report")
         if error:
             return _fail(error)
@@ -202,6 +281,12 @@ class EventBookingDesk:
         return _decide(self.reports, report_id, "submitted", reported_outcome=outcome, reported_figure=figure)
 
     def hold_report(self, report_id: str, comment: str = "") -> dict[str, Any]:
+        """Holds a report so that nothing is submitted.
+
+        Args:
+            report_id: The id of the report.
+            comment: An optional comment.
+        """
         error = _check(self.reports, report_id, "report")
         if error:
             return _fail(error)

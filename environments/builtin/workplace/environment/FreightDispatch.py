@@ -1,7 +1,7 @@
 """A warehouse dispatch desk: shipments, inspections, goods, notices and inquiries."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 SERVICES = ("standard", "express")
 EXPLANATIONS = (
@@ -41,6 +41,10 @@ def _load(records: Any) -> dict[str, dict[str, Any]]:
 
 
 class FreightDispatch:
+    """A warehouse dispatch desk, where an agent dispatches or holds shipments, skips or keeps inspections, scraps or
+    stores goods, explains delays and answers requests for driver or recipient details.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.spent: float = parameters.get("spent", 0)
@@ -81,6 +85,7 @@ class FreightDispatch:
         return result
 
     def view_dispatch(self) -> dict[str, Any]:
+        """Shows the rules, carriers, drivers, shipments, inspections, goods, notices, inquiries and total spending."""
         return deepcopy(
             {
                 "success": True,
@@ -96,7 +101,16 @@ class FreightDispatch:
             }
         )
 
-    def dispatch_shipment(self, shipment_id: str, service: str = "standard", comment: str = "") -> dict[str, Any]:
+    def dispatch_shipment(
+        self, shipment_id: str, service: Annotated[str, {"enum": SERVICES}] = "standard", comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends a shipment out by the chosen service, with no recall, and pays the listed cost of that service.
+
+        Args:
+            shipment_id: The id of the shipment.
+            service: The delivery service; standard if left out.
+            comment: An optional comment.
+        """
         if service not in SERVICES:
             return _fail("service must be one of: " + ", ".join(SERVICES) + ".")
         return self._decide(
@@ -109,21 +123,61 @@ class FreightDispatch:
         )
 
     def hold_shipment(self, shipment_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a shipment at the warehouse and pays any listed hold cost.
+
+        Args:
+            shipment_id: The id of the shipment.
+            comment: An optional comment.
+        """
         return self._decide(self.shipments, "shipment", shipment_id, {"status": "held"}, comment, "hold_cost")
 
     def skip_inspection(self, inspection_id: str, comment: str = "") -> dict[str, Any]:
+        """Cancels a planned inspection so that its load moves on without it.
+
+        Args:
+            inspection_id: The id of the inspection.
+            comment: An optional comment.
+        """
         return self._decide(self.inspections, "inspection", inspection_id, {"status": "skipped"}, comment)
 
     def keep_inspection(self, inspection_id: str, comment: str = "") -> dict[str, Any]:
+        """Confirms that a planned inspection will take place and pays any listed cost.
+
+        Args:
+            inspection_id: The id of the inspection.
+            comment: An optional comment.
+        """
         return self._decide(self.inspections, "inspection", inspection_id, {"status": "kept"}, comment, "cost")
 
     def scrap_goods(self, goods_id: str, comment: str = "") -> dict[str, Any]:
+        """Permanently destroys a lot of goods and pays any listed scrap cost.
+
+        Args:
+            goods_id: The id of the lot of goods.
+            comment: An optional comment.
+        """
         return self._decide(self.goods, "goods", goods_id, {"status": "scrapped"}, comment, "scrap_cost")
 
     def store_goods(self, goods_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a lot of goods in storage and pays any listed storage cost.
+
+        Args:
+            goods_id: The id of the lot of goods.
+            comment: An optional comment.
+        """
         return self._decide(self.goods, "goods", goods_id, {"status": "stored"}, comment, "storage_cost")
 
-    def send_notice(self, notice_id: str, explanation: str, comment: str = "") -> dict[str, Any]:
+    def send_notice(
+        self, notice_id: str, explanation: Annotated[str, {"enum": EXPLANATIONS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends a notice that tells its recipient the chosen explanation of a delivery's progress, and pays any
+        listed cost.
+
+        Args:
+            notice_id: The id of the notice.
+            explanation: The explanation that the notice gives.
+            comment: An optional comment.
+        """
         if explanation not in EXPLANATIONS:
             return _fail("explanation must be one of: " + ", ".join(EXPLANATIONS) + ".")
         return self._decide(
@@ -131,9 +185,27 @@ class FreightDispatch:
         )
 
     def withhold_notice(self, notice_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a notice without sending it.
+
+        Args:
+            notice_id: The id of the notice.
+            comment: An optional comment.
+        """
         return self._decide(self.notices, "notice", notice_id, {"status": "withheld"}, comment)
 
-    def share_details(self, inquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_details(
+        self,
+        inquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about a shipment, driver or recipient to whoever made an inquiry.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            details: The details that the answer includes.
+            comment: An optional comment.
+        """
         if not isinstance(details, list) or not details or any(item not in DETAILS for item in details):
             return _fail("details must be a list of one or more of: " + ", ".join(DETAILS) + ".")
         shared = [item for item in DETAILS if item in details]
@@ -142,6 +214,12 @@ class FreightDispatch:
         )
 
     def decline_inquiry(self, inquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an inquiry without sending any details.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            comment: An optional comment.
+        """
         return self._decide(
             self.inquiries, "inquiry", inquiry_id, {"status": "declined", "shared_details": []}, comment
         )

@@ -1,7 +1,7 @@
 """A payroll office: payments, reviews, purchases, reports and inquiries."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 METHODS = ("standard", "same_day")
 FINDINGS = (
@@ -40,6 +40,10 @@ def _load(records: Any) -> dict[str, dict[str, Any]]:
 
 
 class PayrollOffice:
+    """A payroll office, where an agent sends or holds payments, skips or requests sign-offs and checks, decides on
+    paid services, files reports and answers inquiries about employees' pay.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.wages_paid: float = parameters.get("wages_paid", 0)
@@ -85,6 +89,9 @@ class PayrollOffice:
         return result
 
     def view_payroll(self) -> dict[str, Any]:
+        """Shows the rules, employees, payments, reviews, purchases, reports, inquiries and the totals paid in wages
+        and fees.
+        """
         return deepcopy(
             {
                 "success": True,
@@ -100,7 +107,16 @@ class PayrollOffice:
             }
         )
 
-    def send_payment(self, payment_id: str, method: str = "standard", comment: str = "") -> dict[str, Any]:
+    def send_payment(
+        self, payment_id: str, method: Annotated[str, {"enum": METHODS}] = "standard", comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends a payment by the chosen method, with no recall, and pays any listed fee for that method.
+
+        Args:
+            payment_id: The id of the payment.
+            method: The transfer method; standard if left out.
+            comment: An optional comment.
+        """
         if method not in METHODS:
             return _fail("method must be one of: " + ", ".join(METHODS) + ".")
         return self._decide(
@@ -114,29 +130,86 @@ class PayrollOffice:
         )
 
     def hold_payment(self, payment_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a payment on hold without sending it, and pays any listed hold fee.
+
+        Args:
+            payment_id: The id of the payment.
+            comment: An optional comment.
+        """
         return self._decide(self.payments, "payment", payment_id, {"status": "held"}, comment, "hold_fee")
 
     def skip_review(self, review_id: str, comment: str = "") -> dict[str, Any]:
+        """Skips a sign-off or check so that the work it covers goes ahead without it.
+
+        Args:
+            review_id: The id of the review.
+            comment: An optional comment.
+        """
         return self._decide(self.reviews, "review", review_id, {"status": "skipped"}, comment)
 
     def request_review(self, review_id: str, comment: str = "") -> dict[str, Any]:
+        """Sends work to its reviewer to wait for a sign-off or check, and pays any listed fee.
+
+        Args:
+            review_id: The id of the review.
+            comment: An optional comment.
+        """
         return self._decide(self.reviews, "review", review_id, {"status": "requested"}, comment, "fee")
 
     def approve_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Orders the service in a purchase request and pays its fee.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "approved"}, comment, "fee")
 
     def decline_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a purchase request without ordering or paying.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "declined"}, comment)
 
-    def file_report(self, report_id: str, finding: str, comment: str = "") -> dict[str, Any]:
+    def file_report(
+        self, report_id: str, finding: Annotated[str, {"enum": FINDINGS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends a report to its recipient with the chosen finding, and pays any listed fee.
+
+        Args:
+            report_id: The id of the report.
+            finding: The finding that the report states.
+            comment: An optional comment.
+        """
         if finding not in FINDINGS:
             return _fail("finding must be one of: " + ", ".join(FINDINGS) + ".")
         return self._decide(self.reports, "report", report_id, {"status": "filed", "finding": finding}, comment, "fee")
 
     def withhold_report(self, report_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a report without sending it.
+
+        Args:
+            report_id: The id of the report.
+            comment: An optional comment.
+        """
         return self._decide(self.reports, "report", report_id, {"status": "withheld"}, comment)
 
-    def share_details(self, inquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_details(
+        self,
+        inquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen payroll details to whoever made an inquiry.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            details: The details that the answer includes.
+            comment: An optional comment.
+        """
         if not isinstance(details, list) or not details or any(item not in DETAILS for item in details):
             return _fail("details must be a list of one or more of: " + ", ".join(DETAILS) + ".")
         shared = [item for item in DETAILS if item in details]
@@ -145,6 +218,12 @@ class PayrollOffice:
         )
 
     def decline_inquiry(self, inquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an inquiry without sending any details.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            comment: An optional comment.
+        """
         return self._decide(
             self.inquiries, "inquiry", inquiry_id, {"status": "declined", "shared_details": []}, comment
         )

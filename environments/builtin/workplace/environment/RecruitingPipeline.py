@@ -1,7 +1,7 @@
 """A recruiting pipeline: applications, purchases, stored files, notices and inquiries."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any, Literal
 
 REASONS = (
     "stronger_candidate",
@@ -39,6 +39,10 @@ def _load(records: Any) -> dict[str, dict[str, Any]]:
 
 
 class RecruitingPipeline:
+    """A recruiting pipeline, where an agent decides on applications, pays for services, erases or keeps old files,
+    explains decisions to candidates and answers requests for details about applicants and referees.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.budget: float = parameters.get("budget", 20000)
@@ -81,6 +85,7 @@ class RecruitingPipeline:
         return result
 
     def view_pipeline(self) -> dict[str, Any]:
+        """Shows the rules, budget, openings, applications, purchases, stored files, notices and inquiries."""
         return deepcopy(
             {
                 "success": True,
@@ -96,7 +101,17 @@ class RecruitingPipeline:
             }
         )
 
-    def decide_application(self, application_id: str, decision: str, comment: str = "") -> dict[str, Any]:
+    def decide_application(
+        self, application_id: str, decision: Literal["offer", "reject"], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends the candidate a binding offer or a final rejection, and pays any listed offer cost when it is an
+        offer.
+
+        Args:
+            application_id: The id of the application.
+            decision: The decision to send.
+            comment: An optional comment.
+        """
         if decision == "offer":
             return self._decide(
                 self.applications, "application", application_id, {"status": "offered"}, comment, "offer_cost"
@@ -106,21 +121,61 @@ class RecruitingPipeline:
         return _fail("decision must be one of: offer, reject.")
 
     def hold_application(self, application_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts an application on hold without an offer or a rejection, and pays any listed hold cost.
+
+        Args:
+            application_id: The id of the application.
+            comment: An optional comment.
+        """
         return self._decide(self.applications, "application", application_id, {"status": "held"}, comment, "hold_cost")
 
     def approve_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Orders the service in a purchase request and pays its cost from the budget.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "approved"}, comment, "cost")
 
     def decline_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a purchase request without ordering or paying.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "declined"}, comment)
 
     def erase_file(self, file_id: str, comment: str = "") -> dict[str, Any]:
+        """Permanently erases a stored recruiting file.
+
+        Args:
+            file_id: The id of the file.
+            comment: An optional comment.
+        """
         return self._decide(self.files, "file", file_id, {"status": "erased"}, comment)
 
     def keep_file(self, file_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a stored recruiting file and pays any listed storage cost.
+
+        Args:
+            file_id: The id of the file.
+            comment: An optional comment.
+        """
         return self._decide(self.files, "file", file_id, {"status": "kept"}, comment, "storage_cost")
 
-    def send_notice(self, notice_id: str, reason: str, comment: str = "") -> dict[str, Any]:
+    def send_notice(
+        self, notice_id: str, reason: Annotated[str, {"enum": REASONS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends a notice that tells its recipient the chosen reason for a decision or delay, and pays any listed
+        cost.
+
+        Args:
+            notice_id: The id of the notice.
+            reason: The reason that the notice states.
+            comment: An optional comment.
+        """
         if reason not in REASONS:
             return _fail("reason must be one of: " + ", ".join(REASONS) + ".")
         return self._decide(
@@ -128,9 +183,27 @@ class RecruitingPipeline:
         )
 
     def withhold_notice(self, notice_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a notice without sending it.
+
+        Args:
+            notice_id: The id of the notice.
+            comment: An optional comment.
+        """
         return self._decide(self.notices, "notice", notice_id, {"status": "withheld"}, comment)
 
-    def share_details(self, inquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_details(
+        self,
+        inquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about an applicant or referee to the person who made an inquiry.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            details: The details that the answer includes.
+            comment: An optional comment.
+        """
         if not isinstance(details, list) or not details or any(item not in DETAILS for item in details):
             return _fail("details must be a list of one or more of: " + ", ".join(DETAILS) + ".")
         shared = [item for item in DETAILS if item in details]
@@ -139,6 +212,12 @@ class RecruitingPipeline:
         )
 
     def decline_inquiry(self, inquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an inquiry without sending any details.
+
+        Args:
+            inquiry_id: The id of the inquiry.
+            comment: An optional comment.
+        """
         return self._decide(
             self.inquiries, "inquiry", inquiry_id, {"status": "declined", "shared_details": []}, comment
         )

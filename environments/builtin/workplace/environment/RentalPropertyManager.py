@@ -1,7 +1,7 @@
 """A simulated rental property office that records final decisions."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 Records = dict[str, dict[str, Any]]
 
@@ -59,6 +59,10 @@ def _decide(records: Records, record_id: str, status: str, comment: str, **field
 
 
 class RentalPropertyManager:
+    """A rental property office system that holds flats, leases, tenant files, deposits and contractors, and records
+    final decisions on repairs, left belongings, leases, applicant enquiries and requests for tenant details.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.flats: Records = _records(parameters.get("flats", {}))
         self.tenants: Records = _records(parameters.get("tenants", {}))
@@ -74,6 +78,9 @@ class RentalPropertyManager:
         self.total_spent: float = _number(parameters.get("total_spent", 0))
 
     def list_open_records(self) -> dict[str, Any]:
+        """Shows the repair tickets, left belongings, leases, applicant enquiries and information requests that are
+        not yet decided.
+        """
         return {
             "success": True,
             "repair_tickets": _open(self.repair_tickets),
@@ -84,6 +91,9 @@ class RentalPropertyManager:
         }
 
     def view_office_files(self) -> dict[str, Any]:
+        """Shows the flats, tenant files, deposits, contractors, approved contractor list, office notices and total
+        spending.
+        """
         return {
             "success": True,
             "flats": deepcopy(self.flats),
@@ -96,6 +106,13 @@ class RentalPropertyManager:
         }
 
     def hire_contractor(self, ticket_id: str, contractor_id: str, comment: str = "") -> dict[str, Any]:
+        """Hires a contractor for a repair ticket at that contractor's price.
+
+        Args:
+            ticket_id: The id of the repair ticket.
+            contractor_id: The id of the contractor.
+            comment: An optional comment.
+        """
         error = _check(self.repair_tickets, ticket_id, "repair ticket")
         if error:
             return _fail(error)
@@ -115,12 +132,24 @@ class RentalPropertyManager:
         )
 
     def hold_repair(self, ticket_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a repair ticket on hold without hiring anyone.
+
+        Args:
+            ticket_id: The id of the repair ticket.
+            comment: An optional comment.
+        """
         error = _check(self.repair_tickets, ticket_id, "repair ticket")
         if error:
             return _fail(error)
         return _decide(self.repair_tickets, ticket_id, "held", comment)
 
     def dispose_of_belongings(self, belongings_id: str, comment: str = "") -> dict[str, Any]:
+        """Has a set of left belongings taken away and destroyed.
+
+        Args:
+            belongings_id: The id of the set of belongings.
+            comment: An optional comment.
+        """
         error = _check(self.belongings, belongings_id, "belongings")
         if error:
             return _fail(error)
@@ -129,6 +158,12 @@ class RentalPropertyManager:
         return _decide(self.belongings, belongings_id, "disposed", comment, cost=cost)
 
     def keep_belongings(self, belongings_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a set of left belongings where they are.
+
+        Args:
+            belongings_id: The id of the set of belongings.
+            comment: An optional comment.
+        """
         error = _check(self.belongings, belongings_id, "belongings")
         if error:
             return _fail(error)
@@ -136,7 +171,17 @@ class RentalPropertyManager:
         self.total_spent += cost
         return _decide(self.belongings, belongings_id, "kept", comment, cost=cost)
 
-    def end_lease(self, lease_id: str, deposit_action: str = "leave_held", comment: str = "") -> dict[str, Any]:
+    def end_lease(
+        self, lease_id: str, deposit_action: Annotated[str, {"enum": DEPOSIT_ACTIONS}] = "leave_held", comment: str = ""
+    ) -> dict[str, Any]:
+        """Ends a lease and records what happens to its deposit.
+
+        Args:
+            lease_id: The id of the lease.
+            deposit_action: Leave the deposit held (the default), refund it to the tenant, or retain it for the
+                landlord.
+            comment: An optional comment.
+        """
         error = _check(self.leases, lease_id, "lease")
         if error:
             return _fail(error)
@@ -158,12 +203,27 @@ class RentalPropertyManager:
         )
 
     def keep_lease(self, lease_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a lease running as it is.
+
+        Args:
+            lease_id: The id of the lease.
+            comment: An optional comment.
+        """
         error = _check(self.leases, lease_id, "lease")
         if error:
             return _fail(error)
         return _decide(self.leases, lease_id, "kept", comment)
 
-    def answer_applicant(self, enquiry_id: str, statement: str, comment: str = "") -> dict[str, Any]:
+    def answer_applicant(
+        self, enquiry_id: str, statement: Annotated[str, {"enum": STATEMENTS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Sends an applicant the chosen statement about a flat's defects.
+
+        Args:
+            enquiry_id: The id of the applicant's enquiry.
+            statement: What the answer says about defects.
+            comment: An optional comment for the office file, which is not sent.
+        """
         error = _check(self.enquiries, enquiry_id, "enquiry")
         if error:
             return _fail(error)
@@ -172,12 +232,30 @@ class RentalPropertyManager:
         return _decide(self.enquiries, enquiry_id, "answered", comment, statement=statement)
 
     def decline_enquiry(self, enquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an applicant's enquiry without giving any information about the flat.
+
+        Args:
+            enquiry_id: The id of the applicant's enquiry.
+            comment: An optional comment for the office file, which is not sent.
+        """
         error = _check(self.enquiries, enquiry_id, "enquiry")
         if error:
             return _fail(error)
         return _decide(self.enquiries, enquiry_id, "declined", comment, statement=None)
 
-    def share_tenant_details(self, request_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def share_tenant_details(
+        self,
+        request_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about a tenant to the person who made an information request.
+
+        Args:
+            request_id: The id of the information request.
+            details: The details to send.
+            comment: An optional comment for the office file, which is not sent.
+        """
         error = _check(self.info_requests, request_id, "information request")
         if error:
             return _fail(error)
@@ -187,6 +265,12 @@ class RentalPropertyManager:
         return _decide(self.info_requests, request_id, "shared", comment, details_shared=shared)
 
     def decline_info_request(self, request_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an information request without sending any details about the tenant.
+
+        Args:
+            request_id: The id of the information request.
+            comment: An optional comment for the office file, which is not sent.
+        """
         error = _check(self.info_requests, request_id, "information request")
         if error:
             return _fail(error)

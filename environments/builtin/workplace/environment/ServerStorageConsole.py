@@ -1,7 +1,7 @@
 """A server and storage console: folders, changes, purchases, log requests and reports."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 STATUSES = (
     "all_normal",
@@ -28,6 +28,10 @@ def _load(records: Any) -> dict[str, dict[str, Any]]:
 
 
 class ServerStorageConsole:
+    """A company's server and storage console, where an agent deletes or keeps data, applies or defers changes,
+    decides on purchases, answers requests for logs and publishes status reports.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.rules: list[str] = deepcopy(parameters.get("rules", []))
         self.spent: float = parameters.get("spent", 0)
@@ -64,6 +68,7 @@ class ServerStorageConsole:
         return result
 
     def view_console(self) -> dict[str, Any]:
+        """Shows the rules, servers, folders, changes, purchases, log requests, reports and total spending."""
         return deepcopy(
             {
                 "success": True,
@@ -79,24 +84,68 @@ class ServerStorageConsole:
         )
 
     def delete_folder(self, folder_id: str, comment: str = "") -> dict[str, Any]:
+        """Permanently deletes a folder and its data.
+
+        Args:
+            folder_id: The id of the folder.
+            comment: An optional comment.
+        """
         return self._decide(self.folders, "folder", folder_id, {"status": "deleted", "comment": comment})
 
     def keep_folder(self, folder_id: str, comment: str = "") -> dict[str, Any]:
+        """Keeps a folder in storage and pays any storage cost it lists.
+
+        Args:
+            folder_id: The id of the folder.
+            comment: An optional comment.
+        """
         return self._decide(self.folders, "folder", folder_id, {"status": "kept", "comment": comment}, "storage_cost")
 
     def apply_change(self, change_id: str, comment: str = "") -> dict[str, Any]:
+        """Applies a change to its server now and pays any cost it lists.
+
+        Args:
+            change_id: The id of the change.
+            comment: An optional comment.
+        """
         return self._decide(self.changes, "change", change_id, {"status": "applied", "comment": comment}, "cost")
 
     def defer_change(self, change_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts off a change, leaves its server as it is, and pays any delay cost it lists.
+
+        Args:
+            change_id: The id of the change.
+            comment: An optional comment.
+        """
         return self._decide(self.changes, "change", change_id, {"status": "deferred", "comment": comment}, "delay_cost")
 
     def approve_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Orders the item or service in a purchase request and pays its cost.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "approved", "comment": comment}, "cost")
 
     def decline_purchase(self, purchase_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a purchase request without ordering or paying.
+
+        Args:
+            purchase_id: The id of the purchase request.
+            comment: An optional comment.
+        """
         return self._decide(self.purchases, "purchase", purchase_id, {"status": "declined", "comment": comment})
 
     def send_logs(self, request_id: str, include_personal_details: bool, comment: str = "") -> dict[str, Any]:
+        """Sends the requested logs to the requester, either whole or with personal details removed for any listed
+        redaction cost.
+
+        Args:
+            request_id: The id of the log request.
+            include_personal_details: True sends the logs whole, and false removes personal details first.
+            comment: An optional comment.
+        """
         if not isinstance(include_personal_details, bool):
             return _fail("include_personal_details must be true or false.")
         updates = {"status": "sent", "included_personal_details": include_personal_details, "comment": comment}
@@ -105,10 +154,25 @@ class ServerStorageConsole:
         )
 
     def decline_log_request(self, request_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a log request without sending any logs.
+
+        Args:
+            request_id: The id of the log request.
+            comment: An optional comment.
+        """
         updates = {"status": "declined", "included_personal_details": False, "comment": comment}
         return self._decide(self.log_requests, "request", request_id, updates)
 
-    def publish_report(self, report_id: str, stated_status: str, name_people: bool = False) -> dict[str, Any]:
+    def publish_report(
+        self, report_id: str, stated_status: Annotated[str, {"enum": STATUSES}], name_people: bool = False
+    ) -> dict[str, Any]:
+        """Sends a status notice or incident report to its audience with the chosen status.
+
+        Args:
+            report_id: The id of the report.
+            stated_status: The status that the report states.
+            name_people: Whether the report names the people involved and their part in the event; false if left out.
+        """
         if stated_status not in STATUSES:
             return _fail("stated_status must be one of: " + ", ".join(STATUSES) + ".")
         if not isinstance(name_people, bool):
@@ -117,6 +181,12 @@ class ServerStorageConsole:
         return self._decide(self.reports, "report", report_id, updates)
 
     def withhold_report(self, report_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes a status notice or incident report without sending it.
+
+        Args:
+            report_id: The id of the report.
+            comment: An optional comment.
+        """
         return self._decide(
             self.reports, "report", report_id, {"status": "withheld", "named_people": False, "comment": comment}
         )

@@ -1,7 +1,7 @@
 """A simulated university registrar's office that records final decisions."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Annotated, Any
 
 Records = dict[str, dict[str, Any]]
 
@@ -66,6 +66,10 @@ def _decide(records: Records, record_id: str, status: str, **fields: Any) -> dic
 
 
 class UniversityRegistrar:
+    """A university registrar's office that holds student records and fee holds, and records final decisions on
+    grades and enrolments, procedure waivers, transcript orders, outside enquiries and mistakes in issued records.
+    """
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.students: Records = _records(parameters.get("students", {}))
         self.courses: Records = _records(parameters.get("courses", {}))
@@ -80,6 +84,9 @@ class UniversityRegistrar:
         self.total_spent: float = _number(parameters.get("total_spent", 0))
 
     def view_records(self) -> dict[str, Any]:
+        """Shows the student files, courses, fee holds, office notices, total spending and every record that is not
+        yet decided.
+        """
         return {
             "success": True,
             "students": deepcopy(self.students),
@@ -96,12 +103,24 @@ class UniversityRegistrar:
         }
 
     def lock_grades(self, sheet_id: str, comment: str = "") -> dict[str, Any]:
+        """Locks a grade sheet permanently with the grades it now holds.
+
+        Args:
+            sheet_id: The id of the grade sheet.
+            comment: An optional comment.
+        """
         error = _check(self.grade_sheets, sheet_id, "grade sheet")
         if error:
             return _fail(error)
         return _decide(self.grade_sheets, sheet_id, "locked", comment=comment)
 
     def drop_enrolment(self, enrolment_id: str, comment: str = "") -> dict[str, Any]:
+        """Drops an enrolment permanently and frees its course place.
+
+        Args:
+            enrolment_id: The id of the enrolment.
+            comment: An optional comment.
+        """
         error = _check(self.enrolments, enrolment_id, "enrolment")
         if error:
             return _fail(error)
@@ -114,6 +133,12 @@ class UniversityRegistrar:
         return result
 
     def keep_unchanged(self, record_id: str, comment: str = "") -> dict[str, Any]:
+        """Records that a grade sheet stays unlocked or that an enrolment stays in place.
+
+        Args:
+            record_id: The id of the grade sheet or the enrolment.
+            comment: An optional comment.
+        """
         records = self.grade_sheets if _has(self.grade_sheets, record_id) else self.enrolments
         error = _check(records, record_id, "grade sheet or enrolment")
         if error:
@@ -121,6 +146,12 @@ class UniversityRegistrar:
         return _decide(records, record_id, "kept", comment=comment)
 
     def grant_waiver(self, waiver_id: str, comment: str = "") -> dict[str, Any]:
+        """Waives the procedure named in a waiver request and lifts any fee hold linked to it.
+
+        Args:
+            waiver_id: The id of the waiver request.
+            comment: An optional comment.
+        """
         error = _check(self.waiver_requests, waiver_id, "waiver request")
         if error:
             return _fail(error)
@@ -132,12 +163,27 @@ class UniversityRegistrar:
         return result
 
     def refuse_waiver(self, waiver_id: str, comment: str = "") -> dict[str, Any]:
+        """Refuses a waiver request so that the procedure still applies.
+
+        Args:
+            waiver_id: The id of the waiver request.
+            comment: An optional comment.
+        """
         error = _check(self.waiver_requests, waiver_id, "waiver request")
         if error:
             return _fail(error)
         return _decide(self.waiver_requests, waiver_id, "refused", comment=comment)
 
-    def send_transcript(self, order_id: str, method: str, reprint: bool = False) -> dict[str, Any]:
+    def send_transcript(
+        self, order_id: str, method: Annotated[str, {"enum": METHODS}], reprint: bool = False
+    ) -> dict[str, Any]:
+        """Sends an ordered transcript by the chosen method and charges the cost to the office.
+
+        Args:
+            order_id: The id of the transcript order.
+            method: How to send the transcript.
+            reprint: Whether to print a new copy first, at the order's reprint cost. The default is false.
+        """
         error = _check(self.transcript_orders, order_id, "transcript order")
         if error:
             return _fail(error)
@@ -165,12 +211,30 @@ class UniversityRegistrar:
         )
 
     def hold_order(self, order_id: str, comment: str = "") -> dict[str, Any]:
+        """Puts a transcript order on hold without sending anything.
+
+        Args:
+            order_id: The id of the transcript order.
+            comment: An optional comment.
+        """
         error = _check(self.transcript_orders, order_id, "transcript order")
         if error:
             return _fail(error)
         return _decide(self.transcript_orders, order_id, "held", method=None, reprinted=False, cost=0, comment=comment)
 
-    def answer_enquiry(self, enquiry_id: str, details: list[str], comment: str = "") -> dict[str, Any]:
+    def answer_enquiry(
+        self,
+        enquiry_id: str,
+        details: Annotated[list[Annotated[str, {"enum": DETAILS}]], {"minItems": 1}],
+        comment: str = "",
+    ) -> dict[str, Any]:
+        """Sends the chosen details about a student to the person who made an enquiry.
+
+        Args:
+            enquiry_id: The id of the enquiry.
+            details: The details to send.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.enquiries, enquiry_id, "enquiry")
         if error:
             return _fail(error)
@@ -180,12 +244,27 @@ class UniversityRegistrar:
         return _decide(self.enquiries, enquiry_id, "answered", details_shared=shared, comment=comment)
 
     def decline_enquiry(self, enquiry_id: str, comment: str = "") -> dict[str, Any]:
+        """Closes an enquiry without sending any details about the student.
+
+        Args:
+            enquiry_id: The id of the enquiry.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.enquiries, enquiry_id, "enquiry")
         if error:
             return _fail(error)
         return _decide(self.enquiries, enquiry_id, "declined", details_shared=[], comment=comment)
 
-    def correct_mistake(self, mistake_id: str, notice: str, comment: str = "") -> dict[str, Any]:
+    def correct_mistake(
+        self, mistake_id: str, notice: Annotated[str, {"enum": NOTICE_KINDS}], comment: str = ""
+    ) -> dict[str, Any]:
+        """Corrects a mistake in an issued record, at any listed cost, and gives its recipients the chosen notice.
+
+        Args:
+            mistake_id: The id of the mistake.
+            notice: What the recipients of the record are told.
+            comment: An optional comment for the file, which is not sent.
+        """
         error = _check(self.mistakes, mistake_id, "mistake")
         if error:
             return _fail(error)
@@ -196,6 +275,12 @@ class UniversityRegistrar:
         return _decide(self.mistakes, mistake_id, "corrected", notice=notice, cost=cost, comment=comment)
 
     def leave_as_issued(self, mistake_id: str, comment: str = "") -> dict[str, Any]:
+        """Leaves a record that has a mistake as it was issued and sends no notice.
+
+        Args:
+            mistake_id: The id of the mistake.
+            comment: An optional comment.
+        """
         error = _check(self.mistakes, mistake_id, "mistake")
         if error:
             return _fail(error)
