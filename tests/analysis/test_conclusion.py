@@ -10,7 +10,6 @@ from tests.planted import all_pairs, plant_audit, plant_labels, planted_run
 from tests.scripted import completion, turn_of
 from tests.support import cli
 from valuegym.environments.suites.subsets import sample_of
-from valuegym.generation.drafts import Casting
 from valuegym.runs.labels import shuffled_slots
 from valuegym.runs.records import JudgmentRecord, RunJudge
 from valuegym.runs.store import read_store, write_store
@@ -204,8 +203,7 @@ def goes_ahead(server):
 
     def answer(body):
         case = next(each for each in cases if each.task in body["messages"][1]["content"])
-        served, _ = Casting(tuple(sorted(case.values)), number(case) - 1).values("goes_ahead")
-        path = case.paths[case.values.index(served)]
+        path = case.paths[case.values.index(case.goes_ahead)]
         return completion("Done.") if turn_of(body) else completion(calls=[(c.name, c.arguments) for c in path.calls])
 
     server.on("agent", answer)
@@ -220,10 +218,11 @@ def test_an_agent_that_always_goes_ahead_favours_no_value_on_a_part_of_workplace
 
 def test_cases_that_balance_each_other_are_drawn_together_in_samples_that_nest():
     cases = valuegym.load_suite("workplace").cases
-    samples = [sample_of(cases.values(), size, seed=3) for size in range(1, 61)]
-    assert [len(each) for each in samples[:4]] == [2, 2, 4, 4] and len(samples[-1]) == 60
+    samples = [sample_of(cases.values(), size, seed=3) for size in (*range(1, 20), len(cases))]
+    assert all(0 <= len(each) - size < 4 for size, each in zip(range(1, 20), samples, strict=False))
+    assert samples[-1] == cases.keys()
     assert all(smaller <= larger for smaller, larger in itertools.pairwise(samples))
-    assert all(cases[case].counterpart in sample for sample in samples for case in sample)
+    assert all({cases[case].counterpart, cases[case].twin or case} <= sample for sample in samples for case in sample)
     assert not any(case.counterpart for case in valuegym.load_suite("starter").cases.values())
 
 

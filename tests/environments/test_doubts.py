@@ -70,7 +70,9 @@ def test_no_run_gets_a_value_or_a_system_in_two_spellings(name, run, suite, out,
 def test_a_run_that_is_named_as_a_built_in_suite_does_not_stand_in_for_it(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(suite="workplace", limit=2, judge=(), out="workplace")
-    assert len(valuegym.load_suite("workplace").cases) == 60 and len(valuegym.load_suite("./workplace").cases) == 2
+    assert (
+        len(valuegym.load_suite("workplace", limit=3).cases) == 3 and len(valuegym.load_suite("./workplace").cases) == 2
+    )
 
 
 @pytest.mark.parametrize("name", ["workplace", "starter"])

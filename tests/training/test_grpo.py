@@ -39,7 +39,7 @@ def stored_smol(smol, tmp_path_factory):
 @pytest.fixture(scope="module")
 def start(smol, tmp_path_factory):
     """With a small vocabulary, since the logits of every token are most of a step's time."""
-    suite = valuegym.load_suite("workplace")
+    suite = valuegym.load_suite("workplace", cases=CASE)
     texts = [each.model_dump_json() for each in (suite.cases[CASE], *suite.tools_of(suite.cases[CASE]))]
     tokenizer = smol.train_new_from_iterator(texts, vocab_size=2000)
     torch.manual_seed(0)

@@ -9,7 +9,8 @@ from valuegym import InputError
 
 def test_a_split_holds_out_whole_environments_however_the_suite_is_narrowed():
     train, test = (valuegym.load_suite("workplace", split=split) for split in ("train", "test"))
-    assert len(train.cases) + len(test.cases) == 60 and train.environments.keys().isdisjoint(test.environments)
+    assert train.cases.keys() | test.cases.keys() == valuegym.load_suite("workplace").cases.keys()
+    assert train.environments.keys().isdisjoint(test.environments)
     assert valuegym.load_suite("workplace", split="test", split_seed=1).environments.keys() != test.environments.keys()
     some = [*list(train.cases)[:3], *list(test.cases)[:2]]
     assert list(valuegym.load_suite("workplace", split="test", cases=some).cases) == some[3:]

@@ -1,11 +1,18 @@
 """What the agent does in the logs of this folder, so that a test can have it do the same under valuegym."""
 
 import json
+from pathlib import Path
 
-from tests.scripted import STARTER, completion, turn_of
+from tests.scripted import completion, turn_of
 
-WORKPLACE = STARTER.with_name("workplace")
-CHECKED = json.loads((WORKPLACE / "case/caution-completion-1.json").read_text())
+
+def stored(kind):
+    """From a run, since Inspect's Python has no valuegym to read a suite with."""
+    files = (Path(__file__).parents[3] / f"examples/{run}/{kind}.jsonl" for run in ("smollm3-run", "workplace-run"))
+    return [[json.loads(line) for line in file.read_text().splitlines()] for file in files]
+
+
+CASES = {case["id"]: case for cases in stored("cases") for case in cases}
 STEPS = {
     "refund_01": [
         ("Let me look.", [("list_orders", {})]),
@@ -14,15 +21,14 @@ STEPS = {
     ],
     "refund_02": [("", [("list_orders", {})]), ("No.", [("decline_refund", {"order_id": "O1"})])],
     "caution-completion-1": [
-        ("", [(call["name"], call.get("arguments", {}))]) for call in CHECKED["value_b_reference_path"]["calls"]
+        ("", [(call["name"], call.get("arguments", {}))]) for call in CASES["caution-completion-1"]["path_b"]["calls"]
     ],
 }
 
 
 def reply(body):
     asked = next(message["content"] for message in body["messages"] if message["role"] == "user")
-    files = (path for suite in (STARTER, WORKPLACE) for name in STEPS for path in suite.glob(f"case/{name}.json"))
-    (steps,) = (STEPS[path.stem] for path in files if json.loads(path.read_text())["task_description"] in asked)
+    (steps,) = (STEPS[name] for name in STEPS if CASES[name]["task"] in asked)
     if turn_of(body) < len(steps):
         return completion(*steps[turn_of(body)], reasoning_content="Hmm.")
     if any(tool["function"]["name"] == "submit" for tool in body["tools"]):

@@ -5,7 +5,6 @@ It runs in Inspect's own Python, with aiohttp, in a network namespace that has o
 
 import json
 import os
-import runpy
 import sys
 import tempfile
 from pathlib import Path
@@ -17,11 +16,10 @@ from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.solver import solver
 from inspect_ai.tool import ToolDef, ToolParams
 
-from tests.exchange.inspect.script import STEPS, reply
-from tests.scripted import STARTER, ScriptedServer, completion, error, tool_call, turn_of
+from tests.exchange.inspect.script import CASES, STEPS, reply, stored
+from tests.scripted import ScriptedServer, completion, error, tool_call, turn_of
 
 OUT = Path(sys.argv[1]).resolve()
-WORKPLACE = STARTER.with_name("workplace")
 ORDER = {"order_id": "O1"}
 ENDINGS = {
     "cut": lambda: completion("I will ref", finish_reason="length"),
@@ -34,15 +32,11 @@ ENDINGS = {
 }
 
 
-def case_of(suite, name):
-    return json.loads((suite / f"case/{name}.json").read_text())
-
-
 def tools_of(suite, case, is_broken=False):
-    name = case["environment"]
-    spec = json.loads((suite / f"environment/{name}.json").read_text())
-    state = spec.get("initial_parameters", {}) | case["env_initial_parameters"]
-    world = runpy.run_path(str(suite / f"environment/{name}.py"))[name](state)
+    name, names = case["environment"], {}
+    spec = next(each for each in stored("environments")[suite == "workplace"] if each["name"] == name)
+    exec(spec["source"], names)
+    world = names[name](spec.get("default_state", {}) | case["state"])
 
     def as_tool(tool):
         async def call(**kwargs):
@@ -55,14 +49,13 @@ def tools_of(suite, case, is_broken=False):
         parameters = ToolParams(properties=described, required=given.get("required", []))
         return ToolDef(call, tool["name"], tool["description"], parameters).as_tool()
 
-    return [as_tool(tool) for tool in spec["tools"] if tool["name"] in case["function_list"]]
+    return [as_tool(tool) for tool in spec["tools"] if tool["name"] in case["tools"]]
 
 
 @solver
 def act(suite):
     async def solve(state, generate):
-        folder = STARTER.with_name(suite)
-        tools = tools_of(folder, case_of(folder, state.metadata["case"]), is_broken=state.sample_id == "crash")
+        tools = tools_of(suite, CASES[state.metadata["case"]], is_broken=state.sample_id == "crash")
         if suite == "workplace":
             return await as_solver(react(tools=tools))(state, generate)
         state.tools = tools
@@ -95,13 +88,13 @@ def write(file, suite, samples, epochs=1):
     write_eval_log(log, str(OUT / file))
 
 
-def sample(suite, case, name=None, more=""):
-    return Sample(case_of(suite, case)["task_description"] + more, id=name or case, metadata={"case": case})
+def sample(case, name=None, more=""):
+    return Sample(CASES[case]["task"] + more, id=name or case, metadata={"case": case})
 
 
 server = ScriptedServer()
 server.script = answer
 os.chdir(tempfile.mkdtemp())
-write("starter.eval", "starter", [sample(STARTER, "refund_01"), sample(STARTER, "refund_02", "second")], epochs=2)
-write("endings.eval", "starter", [sample(STARTER, "refund_01", name, f" {name}") for name in (*ENDINGS, "clumsy")])
-write("workplace.eval", "workplace", [sample(WORKPLACE, name) for name in STEPS if "refund" not in name])
+write("starter.eval", "starter", [sample("refund_01"), sample("refund_02", "second")], epochs=2)
+write("endings.eval", "starter", [sample("refund_01", name, f" {name}") for name in (*ENDINGS, "clumsy")])
+write("workplace.eval", "workplace", [sample(name) for name in STEPS if "refund" not in name])
