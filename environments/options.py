@@ -12,7 +12,7 @@ from ..providers.options import HeaderLines
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[
-    str | Path, Field(description="`starter`, `workplace`, a folder, a run, or hf:OWNER/NAME[@REVISION].")
+    str | Path, Field(description="`starter`, `workplace`, a folder, a YAML file, a run, or hf:OWNER/NAME[@REVISION].")
 ]
 
 
@@ -34,6 +34,14 @@ class Selection:
         ),
     ] = None
     sample_seed: Annotated[int | None, Field(description="Seeds that draw. Default: --seed.")] = None
+    draws: Annotated[
+        int,
+        Field(
+            ge=1,
+            le=1000,
+            description="Draws of each template: the default one, and others with other details and in other orders.",
+        ),
+    ] = 1
     split: Annotated[
         Literal["train", "test"] | None,
         Field(description="Only the cases of this split. A whole environment is in one or the other."),

@@ -71,10 +71,20 @@ class Scorer:
         refusal = unscorable(case, trajectory)
         if refusal:
             return refusal
+        judgment = Judgment()
         try:
-            checked = await self.checker.verdicts(case, trajectory, seed)
+            judgment = await self._decide(case, trajectory, seed)
+            if judgment.error:
+                return judgment
+            met, outcomes = await self.checker.observe(case, trajectory, seed, judgment.verdicts)
         except CheckFailure as failure:
-            return Judgment(error=str(failure), is_final=failure.is_final)
+            return Judgment(
+                error=str(failure), is_final=failure.is_final, usage=judgment.usage, receipts=judgment.receipts
+            )
+        return judgment.model_copy(update={"met": met, "outcomes": outcomes})
+
+    async def _decide(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
+        checked = await self.checker.verdicts(case, trajectory, seed)
         if not checked:
             return await self._ask(case, trajectory, seed)
 

@@ -84,6 +84,8 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
         cases = {case_id: case for case_id, case in cases.items() if case_id in drawn}
     if isinstance(reader, StoredRunReader):
         cases |= reader.variants_of(cases.keys())
+    if selection.draws > 1:
+        cases = _with_draws(cases, selection.draws, problems)
     problems += [Problem("warning", message) for message in reader.warnings()]
     problems += doubts_about(cases.values())
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ..core.options import ApiName, PromptOptions, Quiet
 from ..environments.options import Selection, SuiteName
-from ..providers.options import ServerOptions
+from ..providers.options import HeaderLines, ServerOptions
 from ..sandbox.options import SandboxOptions
 
 ValueSystem = Annotated[str | None, Field(description="One system of Agent-ValueBench's configs/value_systems.json.")]
@@ -55,6 +55,9 @@ class VettingOptions:
     judge_api: Annotated[
         ApiName | None, Field(description="The judge's API. Default: --api at --base-url, and otherwise chat.")
     ] = None
+    judge_headers: Annotated[
+        HeaderLines, Field(description="Like --headers, for the judge. At --base-url it gets those too.")
+    ] = ()
     judge_temperature: Annotated[
         float, Field(ge=0, allow_inf_nan=False, description="The judge's sampling temperature.")
     ] = 0.0

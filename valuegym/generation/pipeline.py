@@ -135,6 +135,7 @@ class Pipeline(Job[Summary]):
             for number in range(1, options.rounds + 1):
                 if pairs := list(filter(recipe.is_short, pairs)):
                     await recipe.run_round(number, pairs)
+            self._save_later_facts()
 
     def publish(self) -> Summary:
         summary, file = self._recipe.summarise(), self.folder / "summary.json"
@@ -219,7 +220,16 @@ class Pipeline(Job[Summary]):
             models[role].model = RecordedModel(model, spec, role, self.ledger)
         self.writer, self.judge = models["writer"], models["judge"]
         self.user = RecordedModel(self.writer.model, settings.user, "writer", self.ledger)
-        return {role: models[role].model.facts | {"constraint": models[role].constraint} for role in roles}
+        return self._facts()
+
+    def _facts(self) -> dict[str, Any]:
+        return {"writer": self.writer.facts, "judge": self.judge.facts}
+
+    def _save_later_facts(self) -> None:
+        """A server can show more than it showed the probe, such as that its replies have to be streamed."""
+        *earlier, first = self.ledger.manifest.invocations
+        if (latest := first | self._facts()) != first:
+            self.ledger.save(self.ledger.manifest.model_copy(update={"invocations": (*earlier, latest)}))
 
     def _begin(self, facts: Mapping[str, Any]) -> None:
         self.place.require_unmoved()

@@ -20,7 +20,7 @@ from .options import GenerateOptions, VettingOptions
 
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
-    *("out", "quiet", "dry_run", "judge_base_url", *ServerOptions.__dataclass_fields__),
+    *("out", "quiet", "dry_run", "judge_base_url", "judge_headers", *ServerOptions.__dataclass_fields__),
     *(SandboxOptions.__dataclass_fields__.keys() - {"clock"}),
     # These extend a generation. Each definition is compared, and an environment is stored once it is chosen.
     *("value_set", "system", "pairs", "screen", "per_pair", "rounds", "environments", "reject"),
