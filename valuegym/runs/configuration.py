@@ -24,6 +24,7 @@ class Configuration(Record):
     imported: str | None = None  # the format that the episodes came in, if they were acted elsewhere
     purpose: Literal["audits", "labellers"] | None = None  # of a side run
     branched: bool | None = None  # so that neither kind of run can be resumed as the other
+    priced: bool | None = None  # likewise
     seed: int = 0
 
     model: str = ""
