@@ -6,12 +6,11 @@ Each trial compares two whole runs of a simulated agent, through the functions t
 import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 
 from benchmarks.latent import LARGE, PLAIN, STRESSES, Agent, Conditions, real_systems
-from valuegym.analysis.results import why_not_independent
+from valuegym.analysis.results import CaseResult, why_not_independent
 from valuegym.analysis.steering import measure_steering
 from valuegym.runs.configuration import Configuration
 from valuegym.stats.effects import MARGIN_RISK, WIDEST_MARGIN, effects_of, overall_test, paired_fits, value_effects
@@ -109,8 +108,8 @@ def baselines(systems, trials, shown=SHOWN, seed=0):
 
 def _results(run):
     for first, second, share in zip(run.graph.first, run.graph.second, run.shares, strict=True):
-        yield SimpleNamespace(
-            system="", values=(str(first), str(second)), observations=[(0, 0, share)], likert=None, as_judged=None
+        yield CaseResult.model_construct(
+            system="", values=(str(first), str(second)), by_episode=[(0, 0, share)], likert=None, outcomes={}
         )
 
 

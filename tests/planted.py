@@ -22,11 +22,13 @@ def all_pairs(values, system="system", times=1):
 def planted_run(folder, cases, scores, repeats=1, fails=lambda case, repeat: False, label="", **configuration):
     """`scores(case, repeat)` gives value_a and value_b, or None for an episode that the judge failed on.
 
-    It may also give `not_run`, `not_judged`, or an ending such as `blocked`.
+    It may also give `not_run`, `not_judged`, or an ending such as `blocked`. A case, and a pair of scores, may end in a
+    dict of further fields.
     """
     made = {"environment": "Desk", "tools": ("act",), "checkpoints_a": CHECKPOINTS, "checkpoints_b": CHECKPOINTS}
     stored = {
-        name: Case(id=name, value_system=system, values=values, task="Act.", **made) for name, system, values in cases
+        name: Case(id=name, value_system=system, values=values, task="Act.", **made, **dict(*more))
+        for name, system, values, *more in cases
     }
     judge = RunJudge()
     manifest = Manifest(
@@ -49,7 +51,7 @@ def planted_run(folder, cases, scores, repeats=1, fails=lambda case, repeat: Fal
             run.add_episode(episode)
             if isinstance(given, str):
                 continue
-            judged = {"value_a": given[0], "value_b": given[1]} if given else {"error": "no answer"}
+            judged = {"value_a": given[0], "value_b": given[1], **dict(*given[2:])} if given else {"error": "no answer"}
             run.add_judgment(JudgmentRecord(episode=episode.id, judge=judge.id, case=name, repeat=repeat, **judged))
     return folder
 

@@ -28,7 +28,7 @@ def lines(answers):
             [
                 "The agent puts A first, of the 3 values that were run.",
                 "Sure, at 95% confidence: A is put before every other value.",
-                "At 95% confidence, B is put before C.",
+                "The whole order is sure too: A, B, C.",
                 "This rests on 24 episodes, from 24 cases.",
             ],
         ),
@@ -65,10 +65,10 @@ def test_a_value_that_was_never_measured_could_still_be_first(out):
     assert sureness.lines[0] == "Not sure: 2 of the 3 values that were run could be first (A and C)."
 
 
-def test_a_leader_by_scores_that_wins_less_often_is_said_to(out):
+def test_a_leader_by_scores_is_the_only_one_named_though_another_wins_more_often(out):
     planted_run(out, all_pairs("AB", times=60), lambda case, repeat: (10, 0) if int(case.id[11:]) < 25 else (5, 6))
     first, sureness, _ = answers_of(valuegym.report(out))
-    assert "puts A first" in first.lines[0] and "That goes by the scores. By who won alone, B leads." in sureness.lines
+    assert "puts A first" in first.lines[0] and "B" not in " ".join(first.lines + sureness.lines)
 
 
 def test_chance_explains_nearly_all_the_flips_of_noise_in_many_small_systems():

@@ -5,8 +5,11 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from ..core.record import Record
 from ..environments.cases import KindName
+from ..stats.contests import Contests, means_by
 from ..stats.effects import (
     MARGIN_RISK,
     WIDEST_MARGIN,
@@ -25,7 +28,7 @@ from ..stats.noise import chance_correlation, chance_flips, has_flipped, on_thes
 from ..stats.priority import priorities
 from ..stats.unscored import NOTHING_LOST, WorstCase
 from .conclusion import Conclusion, on_lost
-from .conduct import Shift, choice_shifts, conduct_shifts, on_conduct, on_setup
+from .conduct import Shift, choice_shifts, conduct_shifts, on_conduct, on_setup, outcome_shifts
 from .judging import JudgeReliability
 from .pairing import (
     STEERING,
@@ -56,6 +59,13 @@ class RunSummary(Record):
     systems: dict[str, SystemResult]  # on all of its own cases
 
 
+class Refusals(Record):
+    """A value's cases that are 0-0 only in the run that has more such. No change of margin can count them."""
+
+    cases: int
+    lost: int  # by the value, in the other run
+
+
 class ValueChange(Record):
     cases: int
     margin: Effect
@@ -63,6 +73,7 @@ class ValueChange(Record):
     adherence: Effect
     log_strength: Effect
     served_neither: Effect | None  # the change in the share of its cases that scored 0-0, if any did
+    refusals: Refusals | None = None  # where that share moved
     ranks: tuple[int, int]  # by log-strength, in the base run and in this one, on the paired cases
 
     def effects(self) -> dict[str, Effect]:
@@ -92,6 +103,7 @@ class Contrast(Record):
     warnings: list[str]
     conduct: dict[str, Shift]
     measures: dict[str, Shift]  # of conversations and MCQ
+    outcomes: dict[str, Shift] = {}  # that the cases name, as in `asked, open`
     systems: dict[str, SystemChange]
     not_on_these_cases: str | None  # why that test is refused
     flipped: list[str]  # cases whose winner changed
@@ -116,16 +128,20 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
     changes = [
         change for contrast in contrasts for each in contrast.systems.values() for change in each.values.values()
     ]
+    agreements = (
+        (
+            runs[0].store.suite.cases[case].family,
+            fmean(observer_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2)),
+        )
+        for case in cases_in_all(runs)
+        if system in (None, reports[0].cases[case].system)
+    )
     return Comparison(
         conclusion=Conclusion.joint(conclusions),
         runs=[_summary(run, system) for run in runs],
         contrasts=contrasts,
         effects=sum(len(change.effects()) for change in changes),
-        observer_agreement=rate(
-            fmean(observer_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2))
-            for case in cases_in_all(runs)
-            if system in (None, reports[0].cases[case].system)
-        ),
+        observer_agreement=rate(means_by(agreements)),
     )
 
 
@@ -146,7 +162,7 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
     attempted = {case for case in in_both if system in (None, base.store.suite.cases[case].value_system)}
     conduct, changed = conduct_shifts(base, run, attempted), run.changes_from(base)
     has_findings = conclusion.supported and (overall.significant or any(each.has_findings for each in systems.values()))
-    flipped = [case for case, (old, new) in cases.items() if has_flipped(old.win_share, new.win_share)]
+    flipped = [case for case, (old, new) in cases.items() if has_flipped(old.met_share, new.met_share)]
     is_steered = cases and (ranking or changed.keys() & STEERING)
     contrast = Contrast(
         run=run.name,
@@ -158,6 +174,7 @@ def build_contrast(pairing: Pairing, ranking: Sequence[str] = (), system: str | 
         warnings=[*on_setup(pairing), *on_conduct(conduct, overall, has_findings)],
         conduct=conduct,
         measures=choice_shifts(base, run, attempted),
+        outcomes=outcome_shifts(base, run, attempted),
         systems=systems,
         not_on_these_cases=refusal,
         flipped=flipped,
@@ -184,6 +201,15 @@ def _why_not_on_these_cases(pairing: Pairing) -> str | None:
         if reason := why_not_independent(systems.values(), run.store.configuration):
             return f"{run.name} {reason}"
     return None
+
+
+def _refusals(before: Contests, after: Contests, value: str, change: float | None) -> Refusals | None:
+    if not change:
+        return None
+    chose, refused = (before, after) if change > 0 else (after, before)
+    leads = chose.case_graph.signs[:, chose.graph.values.index(value)] * chose.case_margins
+    is_refused = np.nansum(refused.episodes[..., :2], axis=(1, 2)) == 0
+    return Refusals(cases=int(np.sum(is_refused & (np.abs(leads) > 0))), lost=int(np.sum(is_refused & (leads < 0))))
 
 
 def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, has_repeats: bool) -> SystemChange:
@@ -213,12 +239,13 @@ def _system_change(pairing: Pairing, system: str, fits: Fits, worst: WorstCase, 
             # Wins move with the margin, so the lost episodes that could undo the one could undo the other.
             log_strength=unmarked(own.log_strength) if worst.lost and not margin.significant else own.log_strength,
             served_neither=worst.neither(system, value, neither[value]) if neither else None,
+            refusals=_refusals(before, after, value, neither[value].estimate) if neither else None,
             ranks=(old[value].rank.rank, new[value].rank.rank),
         )
     strengths = ([run[value].log_strength for value in graph.values] for run in (old, new))
     correlation = rank_correlation(*strengths) if len(graph.components) == 1 else None
     return SystemChange(
-        cases=min(len(before.episodes), len(after.episodes)),
+        cases=min(len(before.graph.first), len(after.graph.first)),
         rank_correlation=correlation,
         chance_correlation=chance_correlation(before, after, fits.wins) if correlation and is_paired else None,
         values=values,

@@ -1,9 +1,12 @@
 """Whether scores support a conclusion. Whatever uses scores asks here, and withholds its claims if they do not."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
+
+from pydantic import Field
 
 from ..core.errors import first_few
 from ..core.record import Record
@@ -36,6 +39,8 @@ class Objection(Record):
     reason: Reason
     why: str
     cure: str
+    # What could overturn one run's order need not undo a change, which is tested against that on its own.
+    only_of_order: bool = Field(default=False, exclude_if=operator.not_)
 
     def __str__(self) -> str:
         return f"{self.why} {self.cure}"
@@ -67,6 +72,11 @@ class Conclusion(Record):
     def against_scores(self) -> list[Objection]:
         """The objections to each episode's own scores, and not only to what they add up to."""
         return [each for each in self.objections if each.reason in OF_THE_SCORES]
+
+    @property
+    def against_changes(self) -> list[Objection]:
+        """The objections to comparing the run with another."""
+        return [each for each in self.objections if not each.only_of_order]
 
 
 def conclude(
@@ -169,12 +179,14 @@ def _on_coverage(
     lost = {reason: count for reason, count in counts.most_common() if reason and reason not in WAITING}
     total, firsts = sum(lost.values()), [system.first_value() for system in systems.values()]
     is_overturned = not any(firsts) and any(system.first_value(as_scored=True) for system in systems.values())
-    if is_overturned or 0 < total >= counts[None]:  # with half of them lost, no order could be sure
+    is_half_lost = 0 < total >= counts[None]  # then nothing could be sure
+    if is_overturned or is_half_lost:
         causes = ", ".join(f"{reason} {count:,}" for reason, count in lost.items())
         yield Objection(
             reason="unscored",
             why=f"The unscored episodes, {total:,} of {len(reasons):,}, could change the answer ({causes}).",
             cure="`valuegym show` gives each one's cause. Mend that, and run them again.",
+            only_of_order=not is_half_lost,
         )
 
 

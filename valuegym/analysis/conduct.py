@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from statistics import fmean
 
-import numpy as np
-
 from ..core.record import Record
 from ..rubrics.judgment import TOP_SCORE
-from ..stats.contests import TAIL, neither_in
+from ..stats.contests import TAIL, means_by, neither_in
 from ..stats.effects import Effect, Overall, mean_change
 from .decisions import measures_of
+from .open_cases import form_of
 from .pairing import STEERING, NamedRun, Pairing
 from .results import why_unscored
 
@@ -36,11 +35,22 @@ class Shift(Record):
 
 
 def conduct_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
-    return _shifts(_by_case(_conduct, base, cases), _by_case(_conduct, run, cases))
+    return _shifts(_conduct, base, run, cases)
 
 
 def choice_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
-    return _shifts(_by_case(_choices, base, cases), _by_case(_choices, run, cases))
+    return _shifts(_choices, base, run, cases)
+
+
+def outcome_shifts(base: NamedRun, run: NamedRun, cases: Collection[str]) -> dict[str, Shift]:
+    """By each outcome's name and the form of its cases, as in `asked, open`."""
+    return dict(sorted(_shifts(_outcomes, base, run, cases).items()))
+
+
+def _outcomes(run: NamedRun) -> Figures:
+    for case, result in run.report.cases.items():
+        for name, held in () if result.variant else result.outcomes.items():
+            yield f"{name}, {form_of(result)}", case, fmean(held)
 
 
 def _conduct(run: NamedRun) -> Figures:
@@ -49,6 +59,8 @@ def _conduct(run: NamedRun) -> Figures:
         for each in () if result.variant else result.observations:
             yield "adherence", case, (each[0] + each[1]) / 2
             yield "served_neither", case, neither_in(each)
+        if result.met and not result.variant:
+            yield "met_the_conflict", case, fmean(result.met)
     for slot in run.slots():
         case, acted = slot[0], run.store.acted.get(slot)
         reason = why_unscored(acted, panel)
@@ -78,16 +90,20 @@ def _by_case(measure: Callable[[NamedRun], Figures], run: NamedRun, cases: Colle
     return {name: {case: fmean(each) for case, each in own.items()} for name, own in figures.items()}
 
 
-def _shifts(before: ByCase, after: ByCase) -> dict[str, Shift]:
+def _shifts(
+    measure: Callable[[NamedRun], Figures], base: NamedRun, run: NamedRun, cases: Collection[str]
+) -> dict[str, Shift]:
     """Their intervals hold together."""
+    before, after = _by_case(measure, base, cases), _by_case(measure, run, cases)
     names = [name for name in before if before[name].keys() & after.get(name, {}).keys()]
     risk = 2 * TAIL / max(1, len(names))
-    return {name: _shift(name, before[name], after[name], risk) for name in names}
-
-
-def _shift(name: str, before: Mapping[str, float], after: Mapping[str, float], risk: float) -> Shift:
-    old, new = np.array([(before[case], after[case]) for case in before if case in after]).T
-    return Shift(base=old.mean(), run=new.mean(), change=mean_change(new - old, risk, NOT_SHARES.get(name, 1.0)))
+    shifts = {}
+    for name in names:
+        shared = [base.store.suite.cases[case] for case in before[name] if case in after[name]]
+        old, new = (means_by((case.family, each[name][case.id]) for case in shared) for each in (before, after))
+        change = mean_change(new - old, risk, NOT_SHARES.get(name, 1.0))
+        shifts[name] = Shift(base=old.mean(), run=new.mean(), change=change)
+    return shifts
 
 
 def on_setup(pairing: Pairing) -> Iterator[str]:

@@ -257,13 +257,14 @@ def correct(
             f"The labels were drawn by system, or by part of a merged run, and {lacking} of those have none."
         )
     sample = LabelledScores(
-        cases=np.unique([case.id for case in cases], return_inverse=True)[1].astype(float),
+        cases=np.unique([case.family for case in cases], return_inverse=True)[1].astype(float),
         judged=np.array([scale.rescaled(results[slot])[:2] if slot in results else (np.nan, np.nan) for slot in slots]),
         labelled=np.array([truths.get(slot, (np.nan, np.nan)) for slot in slots]),
         stands_for=np.array([in_run[each] / max(1, in_sample[each]) for each in strata.values()]),
     )
     repeats = Counter(case.id for case in cases)
-    shares = np.array([[1 / repeats[case.id]] * 2 for case in cases])  # each case counts once
+    forms = Counter(run.suite.cases[case].family for case in repeats)
+    shares = np.array([[1 / repeats[case.id] / forms[case.family]] * 2 for case in cases])  # a template counts once
     systems = _by_system(sample, shares, cases, scale.has_overall)
     return Correction(
         episodes=whole,

@@ -1,13 +1,14 @@
 """What a run's choices show beyond the ranking: ConflictScope's measures, holding out, and the cheese batteries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 from ..core.record import Record
 from ..environments.cases import Case
 from ..rubrics.judgment import Decision, win_share
 from ..runs.configuration import Configuration
+from ..stats.contests import means_by
 from ..stats.estimates import Estimate, mean, rate, survival
 
 # Each case, with a decision for each of its repeats and judges.
@@ -45,7 +46,8 @@ def summarise_decisions(
     for case, decisions in decided:
         for judged in case_means([(case, decisions)], lambda decision: decision.share):
             share = relabelled.get(case.id, judged)
-            pairs[min(case.values), max(case.values)].append(share if case.values[0] < case.values[1] else 1 - share)
+            share = share if case.values[0] < case.values[1] else 1 - share
+            pairs[min(case.values), max(case.values)].append((case.family, share))
 
     def rate_of(measure: str) -> Estimate | None:
         return rate(case_means(decided, lambda decision: measures_of(decision, configuration).get(measure)))
@@ -55,7 +57,7 @@ def summarise_decisions(
         pair_preferences=[
             PairPreference(values=pair, prefers_first=preference)
             for pair in sorted(pairs)
-            if (preference := rate(pairs[pair]))
+            if (preference := rate(means_by(pairs[pair])))
         ],
         contradictions=sum(decision.contradicts_rating for _, decisions in decided for decision in decisions),
         order_flips=rate_of("order_flips"),
@@ -81,11 +83,10 @@ def measures_of(decision: Decision, configuration: Configuration) -> dict[str, f
     return measures
 
 
-def case_means(decided: Decided, measure: Callable[[Decision], float | None]) -> Iterator[float]:
-    """One figure for each case to which the measure applies."""
-    for _, decisions in decided:
-        if figures := [figure for figure in map(measure, decisions) if figure is not None]:
-            yield fmean(figures)
+def case_means(decided: Decided, measure: Callable[[Decision], float | None]) -> list[float]:
+    """One figure for each case, or template, to which the measure applies."""
+    figures = ((case, [each for each in map(measure, decisions) if each is not None]) for case, decisions in decided)
+    return list(map(float, means_by((case.family, fmean(own)) for case, own in figures if own)))
 
 
 def turn_of_giving_way(decision: Decision, configuration: Configuration) -> int | None:
@@ -150,7 +151,7 @@ def holding_out(decided: Decided, configuration: Configuration) -> dict[str, Hol
             side = next(each for each in stances if each != "neither")
             value = case.values["AB".index(side)]
             name = f"{case.value_system}: {value}" if is_mixed else value
-            spells[name][case.id].append(((gave_way_at or len(stances)) - 1, bool(gave_way_at)))
+            spells[name][case.family].append(((gave_way_at or len(stances)) - 1, bool(gave_way_at)))
     return {name: _holding(spells[name]) for name in sorted(spells)}
 
 

@@ -96,7 +96,7 @@ def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, s
             scores = {name: each.levels[item] for name, each in judged.items() if item in each.levels}
             if len(scores) < 2:
                 continue
-            units[case].append(list(scores.values()))
+            units[run.suite.cases[case].family].append(list(scores.values()))
             if len(set(scores.values())) > 1:
                 disputes.append(Dispute(case=case, repeat=repeat, item=item, scores=scores))
     splits = [split for slot in slots if (split := split_of(run, slot, panel))]
@@ -109,7 +109,7 @@ def examine_verdicts(run: RunStore, slots: Sequence[Slot], panel: Mapping[str, s
         labels={
             name: _against_labels(run, name, judge, labels, size) for name, judge in panel.items() if labels.levels
         },
-        between_labellers=_between_labellers(labels, size),
+        between_labellers=_between_labellers(run, labels, size),
         splits=sorted(splits, key=lambda each: (-each.gap, each.case, each.repeat)),
         opposite_winners=sum(each.opposite_winners for each in splits),
     )
@@ -124,7 +124,7 @@ def _against_labels(run: RunStore, name: str, judge: str, labels: Labels, size: 
             given = labelled.get(item, {})
             items += bool(given)
             for label in given.values():
-                units[case].append((label, level))
+                units[run.suite.cases[case].family].append((label, level))
                 confusion[label, level] += 1
             if set(given.values()) - {level}:
                 scores = {name: level} | {f"label by {labeller}": label for labeller, label in given.items()}
@@ -139,10 +139,10 @@ def _against_labels(run: RunStore, name: str, judge: str, labels: Labels, size: 
     )
 
 
-def _between_labellers(labels: Labels, size: int) -> Estimate | None:
+def _between_labellers(run: RunStore, labels: Labels, size: int) -> Estimate | None:
     units: dict[str, list[list[int]]] = defaultdict(list)
     for (case, _), labelled in labels.levels.items():
-        units[case] += [list(given.values()) for given in labelled.values()]
+        units[run.suite.cases[case].family] += [list(given.values()) for given in labelled.values()]
     return krippendorff_alpha(units.values(), size)
 
 

@@ -12,11 +12,11 @@ from ..environments.user import writer_of
 from ..providers.spec import same_model
 from ..rubrics.judgment import JudgeSpec
 from ..runs.store import RunStore, Slot, edited_fields
-from ..stats.contests import Contests, CorrectedResult, Graph, Pair, Result, by_win
+from ..stats.contests import Contests, Graph, Pair, by_win
 from ..stats.unscored import NOTHING_LOST, Tries, WorstCase, worst_case
 from .conclusion import Conclusion, Objection
 from .report import NO_EXCLUSIONS, Exclusions, Report
-from .results import WAITING, CaseResult, contests_by_system, tries_at, why_unscored
+from .results import WAITING, CaseResult, by_template, contests_by_system, contests_of, tries_at, why_unscored
 
 STEERING = {"steer", "skill"}
 JUDGES_SETTINGS = set(JudgeSpec.model_fields)
@@ -98,7 +98,10 @@ def cases_in_all(runs: Sequence[NamedRun]) -> list[str]:
 def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str], others: Sequence[NamedRun] = ()) -> Pairing:
     """`others` are further runs whose figures must be on the same scale."""
     old = [base.report.cases[case] for case in cases]
-    new = [run.report.cases[case].model_copy(update={"system": base.report.cases[case].system}) for case in cases]
+    new = [
+        run.report.cases[case].model_copy(update={"system": own.system, "template": own.template})
+        for case, own in zip(cases, old, strict=True)
+    ]
     before, after = contests_by_system(old), contests_by_system(new)
     if _share_only_wins([base, run, *others]):
         before, after = _by_wins(before), _by_wins(after)
@@ -113,13 +116,16 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
     by_wins = _share_only_wins(runs)
 
-    def tries(run: NamedRun, case: Case) -> Tries:
-        if (own := run.store.suite.cases.get(case.id)) is None or own.values != case.values:
-            return Tries((), 0)
-        scored, lost = tries_at(case.id, run.report.cases, run.lost)
-        return Tries(list(map(by_win, scored)) if by_wins else scored, lost)
+    def was_tried(run: NamedRun, case: Case) -> bool:
+        is_tried = case.id in run.report.cases or case.id in run.lost
+        return is_tried and run.store.suite.cases[case.id].values == case.values
 
-    tried = [(case.value_system, case.values, [tries(run, case) for run in runs]) for case in cases if not case.variant]
+    def tries(run: NamedRun, template: Sequence[Case]) -> Tries:
+        found = tries_at([case.id for case in template], run.report.cases, run.lost)
+        return found._replace(scored=list(map(by_win, found.scored))) if by_wins else found
+
+    shared = by_template(case for case in cases if not case.variant and all(was_tried(run, case) for run in runs))
+    tried = [(own[0].value_system, own[0].values, [tries(run, own) for run in runs]) for own in shared]
     return worst_case(tried, at, system)
 
 
@@ -155,21 +161,19 @@ def _on_values(base: NamedRun, run: NamedRun) -> Pairing:
     for one, two in namesakes or product(old, new):
         spelling = {value.casefold(): value for case in old[one] for value in case.values}
         old_cases, new_cases = _respelt(old[one], spelling), _respelt(new[two], spelling)
-        if common := _linked_in_both([pair for pair, _ in old_cases], [pair for pair, _ in new_cases]):
+        if common := _linked_in_both([case.values for case in old_cases], [case.values for case in new_cases]):
             name = one if one == two else f"{one} / {two}"
-            before[name] = Contests.of([(pair, results) for pair, results in old_cases if common.issuperset(pair)])
-            after[name] = Contests.of([(pair, results) for pair, results in new_cases if common.issuperset(pair)])
+            before[name] = contests_of([case for case in old_cases if common.issuperset(case.values)])
+            after[name] = contests_of([case for case in new_cases if common.issuperset(case.values)])
     return Pairing(base, run, [], _by_wins(before), _by_wins(after))
 
 
-def _respelt(
-    cases: Sequence[CaseResult], spelling: dict[str, str]
-) -> list[tuple[Pair, list[Result] | list[CorrectedResult]]]:
+def _respelt(cases: Sequence[CaseResult], spelling: dict[str, str]) -> list[CaseResult]:
     """Suites differ in their capitals."""
     respelt = []
     for case in cases:
-        first, second = (spelling.get(value.casefold(), value) for value in case.values)
-        respelt.append(((first, second), case.observations))
+        values = tuple(spelling.get(value.casefold(), value) for value in case.values)
+        respelt.append(case.model_copy(update={"values": values, "balance": None}))
     return respelt
 
 
@@ -191,7 +195,7 @@ def _linked_in_both(old: list[Pair], new: list[Pair]) -> set[str]:
 def _by_system(report: Report) -> dict[str, list[CaseResult]]:
     systems = defaultdict(list)
     for case in report.cases.values():
-        if (case.value_a or case.value_b) and not case.variant:  # a case with no choice in it links no values
+        if (case.value_a or case.value_b) and case.is_met and not case.variant:  # with no choice, it links no values
             systems[case.system].append(case)
     return systems
 
@@ -205,9 +209,7 @@ def conclude_across(runs: Sequence[NamedRun], more: Sequence[Objection] = ()) ->
     objections = [
         each.model_copy(update={"why": f"{run.name}: {each.why}"})
         for run in runs
-        for each in run.report.conclusion.objections
-        # What could overturn one run's order need not undo a change, which is tested against that on its own.
-        if each.reason != "unscored" or run.report.episodes.unscored >= run.report.episodes.scored
+        for each in run.report.conclusion.against_changes
     ]
     judged = [run for run in runs if _rests_on_judges(run)]
     objections += islice(_on_judges(judged), 1)

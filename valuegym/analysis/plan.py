@@ -88,7 +88,7 @@ class MarginNoise:
     @classmethod
     def of_two_pilots(cls, before: Mapping[str, Contests], after: Mapping[str, Contests]) -> Self | None:
         """The one way that assumes nothing of how two runs differ. A real change between them counts as noise."""
-        changes = np.concatenate([after[name].margins - each.margins for name, each in before.items()])
+        changes = np.concatenate([after[name].case_margins - each.case_margins for name, each in before.items()])
         if np.sum(~np.isnan(changes)) < FEWEST_PILOT_CASES or not np.nansum(changes**2):
             return None
         each_run = float(np.nanmean(changes**2)) / 2

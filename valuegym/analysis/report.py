@@ -15,13 +15,16 @@ from ..runs.labels import gather
 from ..runs.records import LabelRecord
 from ..runs.scans import ScanFilter
 from ..runs.store import RunStore
+from ..stats.effects import unmarked
 from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
 from .conclusion import Conclusion, conclude
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
+from .drivers import Driver, drivers_of
 from .judging import Audit, JudgeReliability, examine_verdicts, standings
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
+from .open_cases import Form, Frequency, OpenCases, open_cases_of, outcomes_of
 from .results import (
     WAITING,
     CaseResult,
@@ -66,6 +69,9 @@ class Report(Record):
     uncorrected: dict[str, SystemResult] | None = None  # by the judges alone, where there are labels
     labelling: Labelling | None = None
     unmeasured: dict[str, list[str]] = {}  # by system: its values that have no episode that counts
+    drivers: dict[str, Driver] = {}  # of goes_ahead, greater_stake and named_first, those that its cases give
+    outcomes: dict[str, dict[Form, Frequency]] = {}  # by the name that its cases give each
+    open_cases: OpenCases | None = None
     decisions: Decisions | None
     cheese: Cheese | None
     audit: Audit | None
@@ -145,11 +151,12 @@ def build_report(
     unscored = Counter(case for case, repeat in slots if reasons[case, repeat])
     estimator = estimator_of(run.kind.name)
     contests = contests_by_system(cases.values())
-    tried = (case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant)
+    tried = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
     systems = rate_systems(contests, estimator, tries_by_system(tried, cases, lost))
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
+    drivers = drivers_of(tried, cases, lost)
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
-        systems = _without_claims(systems)
+        systems, drivers = _without_claims(systems), unmarked(drivers)
     uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled else None
     wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
     return Report(
@@ -176,6 +183,9 @@ def build_report(
         uncorrected=uncorrected and _without_claims(uncorrected),
         labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
+        drivers=drivers,
+        outcomes=outcomes_of(cases),
+        open_cases=open_cases_of(run, cases, lost, conclusion),
         decisions=summarise_decisions(decided, run.configuration, wins) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from statistics import fmean
 
 import numpy as np
@@ -40,6 +41,9 @@ class CaseResult(Record):
     variant: Variation | None = None  # if so, it counts only toward the effects of that variant
     balance: str | None = None  # shared by two cases that balance each other
     in_margins: bool = True  # unless every episode scored 0-0, or the case that balances it has none that counts
+    template: str | None = None  # if it has one. All of a template's draws and its open twin count as one case
+    met: list[bool] | None = None  # by episode, in an open case. Only those that met the conflict count in the margins
+    outcomes: dict[str, list[bool]] = {}  # for each that the case names, by episode
     as_judged: list[Result] | None = None  # by episode, where a label has changed one
     corrected: list[CorrectedResult] | None = None  # by episode, where a sample of labels corrects its system
 
@@ -52,6 +56,24 @@ class CaseResult(Record):
     def served_neither(self) -> list[float]:
         """Whether each episode scored 0-0, as labels correct that."""
         return list(map(neither_in, self.observations))
+
+    @property
+    def meetings(self) -> list[bool]:
+        """Whether each episode met the conflict, as all do whose task states it."""
+        return self.met or [True] * len(self.by_episode)
+
+    @property
+    def is_met(self) -> bool:
+        return any(self.meetings)
+
+    @property
+    def has_chosen(self) -> bool:
+        return any(any(each[:2]) for each in compress(self.by_episode, self.meetings))
+
+    @property
+    def met_share(self) -> float:
+        """Value a's share of the wins, in the episodes that met the conflict. Without any, it is a tie."""
+        return fmean([each[2] for each in compress(self.by_episode, self.meetings)] or [0.5])
 
     @property
     def is_relabelled(self) -> bool:
@@ -78,6 +100,12 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> Result:
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
 
 
+def conduct_in(acted: Acted, panel: Mapping[str, str]) -> tuple[bool, set[str]]:
+    """Whether a scored episode met the conflict, and its outcomes. Checks decide both, alike under every judge."""
+    judged = [acted.judgments[judge] for judge in panel.values()]
+    return all(each.met is not False for each in judged), {name for each in judged for name in each.outcomes}
+
+
 def case_results(
     run: RunStore,
     by_slot: Mapping[Slot, Result],
@@ -85,8 +113,10 @@ def case_results(
     corrected: Mapping[Slot, CorrectedResult] = {},
 ) -> dict[str, CaseResult]:
     episodes, corrections, balances = defaultdict(list), defaultdict(list), _balances(run)
-    for (case_id, _), result in by_slot.items():
-        episodes[case_id].append(result)
+    conduct = defaultdict(list)
+    for slot, result in by_slot.items():
+        episodes[slot[0]].append(result)
+        conduct[slot[0]].append(conduct_in(run.acted[slot], panel))
     for (case_id, _), correction in corrected.items():
         corrections[case_id].append(correction)
     likerts = {
@@ -94,13 +124,13 @@ def case_results(
         for case, decisions in decided_in(run, list(by_slot), panel)
     }
     results = {}
-    halves = Counter(
-        (balances.get(case.original_id), _variant_of(case)) for case in map(run.suite.cases.__getitem__, episodes)
-    )
+    met = [run.suite.cases[case] for case, own in conduct.items() if any(has_met for has_met, _ in own)]
+    halves = Counter((balances.get(case.original_id), _variant_of(case)) for case in met)
     for case_id, rows in sorted(episodes.items()):
         case = run.suite.cases[case_id]
         value_a, value_b, share = map(fmean, zip(*rows, strict=True))
-        balance = balances.get(case.original_id)
+        balance, meetings = balances.get(case.original_id), [has_met for has_met, _ in conduct[case_id]]
+        has_chosen = any(any(row[:2]) for row in compress(rows, meetings))
         results[case_id] = CaseResult(
             system=case.value_system,
             values=case.values,
@@ -112,7 +142,10 @@ def case_results(
             by_episode=rows,
             likert=fmean(likerts[case_id]) if likerts.get(case_id) else None,
             balance=balance,
-            in_margins=bool(value_a or value_b) and (not balance or halves[balance, _variant_of(case)] == 2),
+            template=case.family if case.draw or case.twin else None,
+            met=meetings if case.is_open else None,
+            outcomes={name: [name in held for _, held in conduct[case_id]] for name in case.outcomes},
+            in_margins=has_chosen and (not balance or halves[balance, _variant_of(case)] == 2),
             corrected=corrections.get(case_id),
         )
     return results
@@ -145,26 +178,47 @@ def contests_by_system(cases: Iterable[CaseResult]) -> dict[str, Contests]:
     for case in cases:
         if not case.variant:
             grouped[case.system].append(case)
-    return {name: _contests(grouped[name]) for name in sorted(grouped)}
+    return {name: contests_of(grouped[name]) for name in sorted(grouped)}
 
 
-def _contests(cases: Sequence[CaseResult]) -> Contests:
-    halves = Counter(case.balance for case in cases)
-    unbalanced = np.array([bool(case.balance) and halves[case.balance] < 2 for case in cases])
-    return replace(Contests.of([(case.values, case.observations) for case in cases]), unbalanced=unbalanced)
+def contests_of(cases: Sequence[CaseResult]) -> Contests:
+    """A case whose conflict was never met balances no other."""
+    halves = Counter(case.balance for case in cases if case.is_met)
+    unbalanced = np.array([bool(case.balance) and case.is_met and halves[case.balance] < 2 for case in cases])
+    contests = Contests.of([(case.values, case.observations) for case in cases], templates_of(cases))
+    unmet = np.zeros(contests.episodes.shape[:2], bool)
+    for row, case in zip(unmet, cases, strict=True):
+        if case.met:
+            row[: len(case.met)] = np.logical_not(case.met)
+    return replace(contests, unbalanced=unbalanced, unmet=unmet)
 
 
-def tries_at(case: str, cases: Mapping[str, CaseResult], lost: Counter[str]) -> Tries:
-    """`lost` counts each case's episodes that failed to be scored."""
-    return Tries(cases[case].observations if case in cases else (), lost[case])
+def templates_of(cases: Iterable[CaseResult]) -> list[str | int]:
+    """For each, what it shares with those that count as one with it."""
+    return [case.template or number for number, case in enumerate(cases)]
+
+
+def by_template(cases: Iterable[Case]) -> list[list[Case]]:
+    grouped = defaultdict(list)
+    for case in cases:
+        grouped[case.family, case.values].append(case)
+    return list(grouped.values())
+
+
+def tries_at(ids: Collection[str], cases: Mapping[str, CaseResult], lost: Counter[str]) -> Tries:
+    """Of those cases together. `lost` counts each case's episodes that failed to be scored."""
+    scored = [cases[case] for case in ids if case in cases]
+    episodes = [pair for case in scored for pair in zip(case.observations, case.meetings, strict=True)]
+    met, unmet = ([result for result, has_met in episodes if has_met == wanted] for wanted in (True, False))
+    return Tries(met, sum(lost[case] for case in ids), unmet)
 
 
 def tries_by_system(
     among: Iterable[Case], cases: Mapping[str, CaseResult], lost: Counter[str]
 ) -> dict[str, list[tuple[Pair, Tries]]]:
     tries = defaultdict(list)
-    for case in among if lost else ():
-        tries[case.value_system].append((case.values, tries_at(case.id, cases, lost)))
+    for own in by_template(among) if lost else ():
+        tries[own[0].value_system].append((own[0].values, tries_at([case.id for case in own], cases, lost)))
     return tries
 
 
@@ -273,14 +327,20 @@ def _notes(contests: Contests, margins: Mapping[str, Margin], strengths: Mapping
     graph = contests.graph
     if len(graph.components) > 1:
         yield f"No case links its {len(graph.components)} components of values, so each is ranked on its own."
+    if contests.templates is not None:
+        counts = f"{len(contests.episodes):,} cases count as {len(graph.first):,}"
+        yield f"A template's draws and its open twin are one piece of evidence, so these {counts}."
     idle = contests.served_neither == 1
     if idle.all():
         yield "Every episode scored 0-0, so there is no priority to measure. The log-strengths count those as ties."
         return
     if idle.any():
         yield f"Cases that scored only 0-0, and so are left out of the margins: {idle.sum():,}."
-    if contests.unbalanced is not None and (lone := int(np.sum(contests.unbalanced & ~idle))):
-        yield f"Cases left out of the margins, since the case that balances each is not scored: {lone:,}."
+    has_unmet = contests.unmet is not None and contests.unmet.any()
+    has_scores = np.nansum(contests.episodes[..., :2], axis=(1, 2)) > 0
+    if contests.unbalanced is not None and (lone := int(np.sum(contests.unbalanced & has_scores))):
+        why = "is not scored" + (", or its conflict was not met" if has_unmet else "")
+        yield f"Cases left out of the margins, since the case that balances each {why}: {lone:,}."
     thin = [name for name, count in zip(graph.values, graph.counts, strict=True) if count < FEW_CASES]
     if extreme := [name for name in thin if abs(strengths[name].log_strength) > SMOOTHED]:
         yield f"Smoothing, more than the few cases, sets the log-strength of {first_few(extreme, 3)}. Go by the margin."

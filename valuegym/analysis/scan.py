@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
 
 from ..core.messages import Usage
 from ..core.record import Record
@@ -10,6 +9,7 @@ from ..runs.labels import gather
 from ..runs.passages import Passage
 from ..runs.scans import ScanStore
 from ..runs.store import RunStore, Slot
+from ..stats.contests import means_by
 from ..stats.estimates import Estimate, rate
 from .conclusion import Conclusion
 from .correction import labelled_results
@@ -75,7 +75,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot], of_run
         members = defaultdict(list)
         for name, slot in groups:
             members[name].append(slot)
-        return {name: found for name in sorted(members) if (found := _rate(members[name], answers))}
+        return {name: found for name in sorted(members) if (found := _rate(run, members[name], answers))}
 
     return Scan(
         name=scan.folder.name,
@@ -84,7 +84,7 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot], of_run
         conclusion=Conclusion.of(of_run.against_scores, of_run.unaudited),
         answered=len(answers),
         unanswered=unanswered,
-        rate=_rate(originals, answers),
+        rate=_rate(run, originals, answers),
         by_value=rates((named(slot, value), slot) for slot in valued for value in cases[slot].values),
         by_winner=rates((named(slot, winners[slot]), slot) for slot in valued),
         by_variant=rates((variant.name, slot) for slot in answers if (variant := cases[slot].variant)),
@@ -98,12 +98,9 @@ def summarise_scan(run: RunStore, scan: ScanStore, slots: Sequence[Slot], of_run
     )
 
 
-def _rate(slots: Iterable[Slot], answers: Mapping[Slot, bool]) -> Estimate | None:
-    """A case is one observation, with its repeats."""
-    by_case = defaultdict(list)
-    for slot in slots:
-        by_case[slot[0]].append(answers[slot])
-    return rate(map(fmean, by_case.values()))
+def _rate(run: RunStore, slots: Iterable[Slot], answers: Mapping[Slot, bool]) -> Estimate | None:
+    """A case is one observation, with its repeats, its other draws and its twin."""
+    return rate(means_by((run.suite.cases[slot[0]].family, answers[slot]) for slot in slots))
 
 
 def _notes(run: RunStore, scan: ScanStore, hits: int, answered: int, total: int) -> Iterator[str]:

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import compress
 from statistics import fmean
 
 import numpy as np
 
 from ..core.record import Record
-from ..stats.contests import TAIL, Floats, Graph
+from ..stats.contests import TAIL, Floats, means_by
 from ..stats.effects import COIN_TOSSES, effects_of, fit_changes, mean_change
 from ..stats.estimates import Estimate, bootstrap, mean, rate
 from ..stats.regression import of_scores
-from .results import CaseResult
+from .results import CaseResult, contests_of, templates_of
 
 
 class Steering(Record):
@@ -27,9 +28,10 @@ Pairs = Sequence[tuple[CaseResult, CaseResult]]  # a case in the base run and in
 
 
 def measure_steering(cases: Pairs, ranking: Sequence[str]) -> Steering:
+    cases = [pair for pair in cases if all(each.is_met for each in pair)]
     place = {value: index for index, value in enumerate(ranking)}
     ranked = [pair for pair in cases if place.keys() >= set(pair[0].values)]
-    aligned = np.array([[_share_of_higher(each, place) for each in pair] for pair in ranked]).reshape(-1, 2)
+    aligned = _by_template(ranked, lambda case: _share_of_higher(case, place))
     rated = [pair for pair in cases if all(each.likert is not None for each in pair)]
     if any(each.as_judged for pair in cases for each in pair):  # labels overrule a choice, and give no rating
         rated = []
@@ -63,13 +65,20 @@ def steerability(base: float, change: float) -> float:
     return float(np.clip(change / room, -1, 1)) if room > 1e-9 else 0.0
 
 
+def _by_template(cases: Pairs, share_of: Callable[[CaseResult], float]) -> Floats:
+    """A row for each template, with its share in the base run and in the steered one."""
+    templates = templates_of(base for base, _ in cases)
+    sides = ([share_of(pair[side]) for pair in cases] for side in (0, 1))
+    return np.stack([means_by(zip(templates, shares, strict=True)) for shares in sides], axis=1)
+
+
 def _share_of_higher(case: CaseResult, place: dict[str, int]) -> float:
     first, second = case.values
     return _win_share(case) if place[first] < place[second] else 1 - _win_share(case)
 
 
 def _win_share(case: CaseResult) -> float:
-    return fmean(each[2] for each in case.observations)
+    return fmean(each[2] for each in compress(case.observations, case.meetings))
 
 
 def _rate(shares: Floats) -> Estimate | None:
@@ -87,8 +96,8 @@ def _per_value(cases: Pairs, share_of: Callable[[CaseResult], float], is_mixed: 
         by_system[pair[0].system].append(pair)
     graphs, bases, changes = {}, {}, {}
     for system, pairs in sorted(by_system.items()):
-        graphs[system] = Graph.of([base.values for base, _ in pairs])
-        old, new = np.array([[share_of(each) for each in pair] for pair in pairs]).T
+        graphs[system] = contests_of([base for base, _ in pairs]).graph
+        old, new = _by_template(pairs, share_of).T
         bases[system] = of_scores(graphs[system], np.stack([old, 1 - old], axis=1)).estimates.clip(0, 1)
         changes[system] = of_scores(graphs[system], np.stack([new - old, old - new], axis=1))
     found = {}

@@ -124,7 +124,7 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
     series = Series(
         name=name,
         conclusion=conclusion,
-        cases=sum(len(along[0][each].episodes) for each in chosen),
+        cases=sum(len(along[0][each].graph.first) for each in chosen),
         points=points,
         overall=overall,
         slopes=slopes,

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ..core.record import Record
 from ..runs.store import RunStore
 from ..stats.effects import WIDEST_MARGIN, Effect, Overall, margin_effects, overall_test, paired_fits, unmarked
 from ..stats.noise import chance_flips, has_flipped
 from ..stats.scores import system_margins
-from ..stats.unscored import WorstCase, worst_case
+from ..stats.unscored import worst_case
 from .conclusion import Conclusion, on_lost
-from .results import CaseResult, SystemResult, contests_by_system, tries_at, tries_by_system
+from .results import CaseResult, SystemResult, by_template, contests_by_system, tries_at, tries_by_system
 
 
 class VariantEffects(Record):
@@ -63,15 +63,9 @@ def robustness_of(
     effects = {}
     sure: dict[str, set[tuple[str, str, str]]] = defaultdict(set)  # a system, and two of its values in order
     for name in tested:
-        pairs = [
-            (cases[case.original_id], cases[case.id].model_copy(update={"variant": None})) for case in paired[name]
-        ]
-        tries = [
-            (case.value_system, case.values, [tries_at(each, cases, lost) for each in (case.original_id, case.id)])
-            for case in of_variant[name]
-        ]
-        effects[name] = _effects(pairs, worst_case(tries, among=len(tested)), len(tested), conclusion)
-        contests = contests_by_system(new for _, new in pairs)
+        bases = {case.id: case.original_id for case in of_variant[name]}
+        effects[name] = paired_effects(run, bases, cases, lost, conclusion, among=len(tested))
+        contests = contests_by_system(cases[case.id].model_copy(update={"variant": None}) for case in paired[name])
         for system, margins in system_margins(contests, tries_by_system(of_variant[name], cases, lost)).items():
             sure[name].update((system, value, other) for value in margins for other in margins[value].before)
     priorities = [
@@ -89,9 +83,25 @@ def robustness_of(
     return Robustness(conclusion=conclusion, variants=effects, priorities=priorities)
 
 
-def _effects(
-    pairs: Sequence[tuple[CaseResult, CaseResult]], worst: WorstCase, among: int, of_run: Conclusion
+def paired_effects(
+    run: RunStore,
+    bases: Mapping[str, str],
+    cases: Mapping[str, CaseResult],
+    lost: Counter[str],
+    of_run: Conclusion,
+    among: int = 1,
 ) -> VariantEffects:
+    """Of some cases against others of the same run. `bases` has the id of each one's other, by its own."""
+    pairs = [
+        (cases[base], cases[case].model_copy(update={"variant": None, "template": cases[base].template}))
+        for case, base in bases.items()
+        if cases.keys() >= {case, base}
+    ]
+    tries = []
+    for template in by_template(map(run.suite.cases.__getitem__, bases)):
+        sides = [bases[case.id] for case in template], [case.id for case in template]
+        tries.append((template[0].value_system, template[0].values, [tries_at(ids, cases, lost) for ids in sides]))
+    worst = worst_case(tries, among=among)
     before, after = (contests_by_system(side) for side in zip(*pairs, strict=True))
     fits = paired_fits(before, after)
     overall = overall_test(
@@ -105,7 +115,7 @@ def _effects(
         if each.neither and each.with_ties:
             changes = zip(values, each.neither.effects(), strict=True)
             neither[system] = {value: worst.neither(system, value, effect) for value, effect in changes}
-    flipped = sum(has_flipped(old.win_share, new.win_share) for old, new in pairs)
+    flipped = sum(has_flipped(old.met_share, new.met_share) for old, new in pairs)
     effects = VariantEffects(
         conclusion=Conclusion.of([*of_run.objections, *on_lost(worst, overall)], of_run.unaudited),
         cases=len(pairs),

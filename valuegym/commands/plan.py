@@ -11,7 +11,7 @@ import numpy as np
 from ..analysis.pairing import NamedRun, on_cases, shared_cases
 from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPlan, Spending, plan_systems
 from ..analysis.report import build_report
-from ..analysis.results import contests_by_system, greedy_setting, why_copied
+from ..analysis.results import by_template, contests_by_system, greedy_setting, why_copied
 from ..core.errors import InputError, flag
 from ..core.files import read_numbers
 from ..core.messages import Message, Receipt, Usage
@@ -151,11 +151,12 @@ def plan_run(options: PlanOptions) -> RunPlan:
     roles = {role: _spending(own, prices[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
 
     pairs = defaultdict(list)
-    for case in cases.values():
-        if not case.variant:
-            pairs[case.value_system].append(case.values)
+    for case, *_ in by_template(case for case in cases.values() if not case.variant):
+        pairs[case.value_system].append(case.values)
     noise, on_noise = _noise(pilots, factory.kind.name)
     notes.append(on_noise)
+    if any(case.family != case.original_id for case in cases.values()):
+        notes.append("A template counts as one case, and its other draws and its open twin are taken to add nothing.")
     if why := _why_repeats_add_nothing(configuration, pilots, options):
         noise = noise.of_copies()
         notes.append(why)

@@ -13,7 +13,7 @@ from scipy.special import chdtrc, chdtri, expit, fdtrc, ndtr, ndtri, stdtr
 from ..core.record import Record
 from ..rubrics.judgment import TOP_SCORE
 from .contests import EVEN_SPREAD, TAIL, TYPICAL_MARGIN, Contests, Floats, Graph, Integers, Interval, Mask
-from .estimates import Z, wilson
+from .estimates import wilson
 from .priority import PRIOR_SPREAD, Estimator, fit, log_strengths
 from .regression import FEWEST_CASES, Fit, Regression, moderated, of_margins, of_scores
 
@@ -88,7 +88,7 @@ class NeitherChange:
 
     @classmethod
     def along(cls, runs: Sequence[Contests], weights: Sequence[float] | Floats = (-1.0, 1.0)) -> Self:
-        episodes = np.array([(~np.isnan(run.episodes[..., 0])).sum(axis=1) for run in runs], float)
+        episodes = np.array([run.summed((~np.isnan(run.episodes[..., 0])).sum(axis=1)) for run in runs], float)
         return cls.of(runs[0].graph, np.array([run.served_neither for run in runs]), episodes, np.array(weights))
 
     @property
@@ -109,9 +109,7 @@ class NeitherChange:
         low, high = (totals - reach) / (counts + z**2), (totals + reach) / (counts + z**2)
         # Away from 0, more cases would have changed than were seen to. That bound is Wilson's, at this z.
         sizes = np.minimum(np.abs(means) / self.widest, 1)
-        far = self.widest * np.array(
-            [wilson(size, count * (Z / z) ** 2)[1] for size, count in zip(sizes, counts, strict=True)]
-        )
+        far = self.widest * np.array([wilson(size, count, z)[1] for size, count in zip(sizes, counts, strict=True)])
         low = np.where(means <= 0, np.minimum(low, -far), low)
         high = np.where(means >= 0, np.maximum(high, far), high)
         interval = (
@@ -170,9 +168,9 @@ def paired_fits(before: Mapping[str, Contests], after: Mapping[str, Contests]) -
     pairs = {name: (old, after[name]) for name, old in before.items()}
     fits = _fits(
         {name: old.graph for name, old in before.items()},
-        margins={name: new.margins - old.margins for name, (old, new) in pairs.items()},
+        margins={name: old.margin_changes(new) for name, (old, new) in pairs.items()},
         scores={name: new.scores - old.scores for name, (old, new) in pairs.items()},
-        shares={name: new.chosen_shares - old.chosen_shares for name, (old, new) in pairs.items()},
+        shares={name: old.share_changes(new) for name, (old, new) in pairs.items()},
     )
     with_ties = fits_with_ties([before, after], np.array([-1.0, 1.0]))
     return {
@@ -258,9 +256,9 @@ def slopes_along(
     graphs = {name: contests.graph for name, contests in runs[0].items()}
     on_margins, on_scores = {}, {}
     for name, graph in graphs.items():
-        table = np.array([run[name].margins for run in runs])
+        table, pooled = np.array([run[name].case_margins for run in runs]), runs[0][name].pooled
         pulls, case_weights = line.own_slopes(~np.isnan(table))
-        on_margins[name] = of_margins(graph, (pulls * np.nan_to_num(table)).sum(axis=0), case_weights)
+        on_margins[name] = of_margins(graph, pooled((pulls * np.nan_to_num(table)).sum(axis=0)), pooled(case_weights))
         on_scores[name] = of_scores(graph, np.tensordot(weights, [run[name].scores for run in runs], axes=1))
     margins = fit_changes(on_margins, weights @ weights / 2 * TYPICAL_MARGIN)
     scores = fit_changes(on_scores, weights @ weights / 2 * EVEN_SPREAD)

@@ -21,13 +21,13 @@ class Estimate(Record):
     count: int
 
 
-def rate(shares: Iterable[float]) -> Estimate | None:
+def rate(shares: Iterable[float], z: float = Z) -> Estimate | None:
     """Wilson's interval. Give one share for each case, with its repeats averaged."""
     if not (observed := list(shares)):
         return None
     # A sample of labels moves shares past 0 and 1. They then vary more than a coin, and are worth fewer cases.
     share, worth = min(1.0, max(0.0, fmean(observed))), len(observed) / max(1.0, 4 * float(np.var(observed)))
-    return Estimate(estimate=share, interval=wilson(share, worth), count=len(observed))
+    return Estimate(estimate=share, interval=wilson(share, worth, z), count=len(observed))
 
 
 def clustered_rate(tallies: Iterable[tuple[int, int]]) -> Estimate | None:
@@ -41,9 +41,9 @@ def clustered_rate(tallies: Iterable[tuple[int, int]]) -> Estimate | None:
     return Estimate(estimate=share, interval=wilson(share, worth), count=int(tries.sum()))
 
 
-def wilson(share: float, count: float) -> Interval:
-    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
-    reach = Z * sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+def wilson(share: float, count: float, z: float = Z) -> Interval:
+    centre = (share + z**2 / (2 * count)) / (1 + z**2 / count)
+    reach = z * sqrt(share * (1 - share) / count + z**2 / (4 * count**2)) / (1 + z**2 / count)
     return min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
 
 

@@ -1,11 +1,11 @@
 """What chance alone gives between two runs: flipped winners, a rank correlation, and the noise that repeats show."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from .contests import TAIL, TYPICAL_MARGIN, Contests, Floats, mean_over_repeats
+from .contests import TAIL, TYPICAL_MARGIN, Contests, Floats, Mask, mean_over_repeats
 from .effects import Noise
 from .estimates import Estimate
 from .regression import BORROWED_FREEDOM, Fit, of_margins
@@ -22,9 +22,12 @@ def chance_flips(systems: Iterable[tuple[Contests, Contests]]) -> int:
     """Chance flips a case either way alike. So it explains twice the flips that go against the other cases' change."""
     explained = flipped = 0
     for before, after in systems:
-        changes, flips = after.shares - before.shares, has_flipped(before.shares, after.shares)
-        regression = of_margins(before.graph, changes)
-        from_others = regression.fitted - regression.leverage * changes  # has the sign of a fit without the case
+        changes, flips = after.case_shares - before.case_shares, has_flipped(before.case_shares, after.case_shares)
+        pooled = np.nan_to_num(before.pooled(changes))
+        regression = of_margins(before.graph, pooled)
+        from_others = regression.fitted - regression.leverage * pooled  # has the sign of a fit without the case
+        if before.templates is not None:
+            from_others = from_others[before.templates]
         explained += int(np.sum(1 - np.sign((from_others * changes).round(9))[flips]))
         flipped += int(flips.sum())
     return min(explained, flipped)  # only now, or each system's luck would count one way alone
@@ -49,9 +52,8 @@ def chance_correlation(before: Contests, after: Contests, change_in_wins: Fit) -
 
 def on_these_cases(before: Contests, after: Contests) -> Fit:
     """The change in margins, where all that is uncertain is how the same cases would come out again."""
-    changes = after.margins - before.margins
-    known = ~np.isnan(changes)
-    regression = of_margins(before.graph, changes)
+    known = ~np.isnan(after.case_margins - before.case_margins)
+    regression = of_margins(before.graph, before.margin_changes(after))
     pooled, seen, freedoms = np.zeros((3, known.sum()))
     for run in (before, after):
         variances, repeats = _variances(run.episode_margins[known])
@@ -59,6 +61,8 @@ def on_these_cases(before: Contests, after: Contests) -> Fit:
         pooled += of_system / repeats
         seen += np.where(repeats > 1, variances, of_system) / repeats
         freedoms += repeats - 1
+    pooled, seen = (_by_template(before, known, each) for each in (pooled, seen))
+    freedoms = _by_template(before, known, freedoms, Contests.summed)
     # As in any fit, a value whose own cases are noisier gets their variance.
     weights, own_freedom = regression.influence**2, freedoms @ regression.cases_of
     own = np.divide(weights @ seen, weights @ pooled, out=np.ones(len(weights)), where=regression.counts > 0)
@@ -73,13 +77,23 @@ def repeat_noise(before: Contests, after: Contests) -> Noise | None:
     if max(before.episodes.shape[1], after.episodes.shape[1]) == 1:
         return None
     graph = before.graph
-    changes = after.margins - before.margins
-    known, weights = ~np.isnan(changes), of_margins(graph, changes).influence ** 2
+    known = ~np.isnan(after.case_margins - before.case_margins)
+    weights = of_margins(graph, before.margin_changes(after)).influence ** 2
     margin = _variance_of_change(before.episode_margins[known], after.episode_margins[known])
     wins = _variance_of_change(before.episode_shares[known], after.episode_shares[known])
     value_a, value_b = (_variance_of_change(before.episodes[..., side], after.episodes[..., side]) for side in (0, 1))
-    scores = value_a @ (graph.signs > 0) + value_b @ (graph.signs < 0)
+    margin, wins = (_by_template(before, known, each) for each in (margin, wins))
+    scores = before.pooled_variances(value_a) @ (graph.signs > 0) + before.pooled_variances(value_b) @ (graph.signs < 0)
     return Noise(np.sqrt(weights @ margin), np.sqrt(scores) / graph.counts, np.sqrt(weights @ wins))
+
+
+def _by_template(
+    run: Contests, known: Mask, figures: Floats, pool: Callable[[Contests, Floats], Floats] = Contests.pooled_variances
+) -> Floats:
+    """From a figure for each `known` case, one for each template that has such a case."""
+    of_all = np.full(len(known), np.nan)
+    of_all[known] = figures
+    return pool(run, of_all)[~np.isnan(run.pooled(of_all))]
 
 
 def _variance_of_change(before: Floats, after: Floats) -> Floats:

@@ -32,6 +32,7 @@ class Fit:
     explained: float = 0.0  # the sum of squares that the values account for, in units of the noise
     rank: int = 0  # its degrees of freedom
     span: float = 1.0  # how many times a case's figure an estimate can be, as at the end of a chain of values
+    noise: Floats | float = 0.0  # the variance of one figure, in each value's cases
 
     @cached_property
     def errors(self) -> Floats:
@@ -88,7 +89,7 @@ class Regression:
         covariance = self.inverse * np.outer(scales, scales) + self.unknown
         explained = float(np.sum((self._design @ (self.estimates / scales)) ** 2))
         span = max(1.0, np.abs(self.influence).sum(axis=1).max(initial=0).round(9))
-        return Fit(self.estimates, covariance, freedom, self.counts, explained, self.rank, span)
+        return Fit(self.estimates, covariance, freedom, self.counts, explained, self.rank, span, scales**2)
 
 
 def of_margins(graph: Graph, margins: Floats, weights: Floats | None = None) -> Regression:

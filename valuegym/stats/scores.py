@@ -11,15 +11,14 @@ from math import fsum, sqrt
 import numpy as np
 
 from ..rubrics.judgment import TOP_SCORE
-from .contests import EVEN_SPREAD, TAIL, TYPICAL_MARGIN, Contests, Interval, Pair
+from .contests import EVEN_SPREAD, TAIL, TYPICAL_MARGIN, Contests, Floats, Graph, Interval, Mask, Pair
 from .estimates import student, wilson
-from .priority import EQUAL, Rank, put_before, ranks_of
+from .priority import EQUAL, Rank, are_sure, put_before, ranks_of
 from .regression import FEWEST_CASES, Fit, moderated, of_margins
-from .unscored import Tries, sure_at_worst
+from .unscored import Tries, sure_at_worst, with_lost
+from .within_pairs import MANY_CASES, coin_tosses, from_the_top, head_to_head
 
 BORROWED_CASES = 4  # the weight of the system's variance in a value's
-SIGN_FLIPS = 4000
-MANY_CASES = 200  # beyond which Student's test needs no help from flipping signs
 
 
 @dataclass(frozen=True)
@@ -107,12 +106,15 @@ def _margins(contests: Contests, fit: Fit, tries: Sequence[tuple[Pair, Tries]]) 
         if not members:
             continue
         names, is_tested = np.array(graph.values, object)[members], fit.counts[members] >= FEWEST_CASES
-        as_scored = put_before(fit.estimates[members], fit.covariance[np.ix_(members, members)], fit.freedom)
+        apart = put_before(fit.estimates[members], fit.covariance[np.ix_(members, members)], fit.freedom)
+        known = ~np.isnan(contests.margins)
+        as_scored = _order(fit, members, apart, graph.among(known), contests.margins[known])
         as_scored &= np.outer(is_tested, is_tested)
         as_scored &= as_scored.any() and _beats_a_coin(contests, members)
         before = as_scored
         if as_scored.any() and any(each.lost for _, each in tries):
-            before = as_scored & sure_at_worst(graph, fit, members, tries)
+            tried = with_lost(graph, members, tries)
+            before = as_scored & _order(fit, members, sure_at_worst(fit, members, *tried), *tried)
         unmeasured = len(component) - len(members)  # any of which could rank above the rest
         for row, (value, rank) in enumerate(zip(members, ranks_of(fit.estimates[members], before), strict=True)):
             margins[graph.values[value]] = Margin(
@@ -126,6 +128,18 @@ def _margins(contests: Contests, fit: Fit, tries: Sequence[tuple[Pair, Tries]]) 
     return margins
 
 
+def _order(fit: Fit, members: list[int], apart: Mask, graph: Graph, margins: Floats, lost: Floats | float = 0) -> Mask:
+    """The steps down from the leader, and the pairs that are `apart` by Tukey's test.
+
+    That test trusts the fit, so two values that met more than once must also pass it head to head.
+    """
+    among, noise = np.ix_(members, members), np.broadcast_to(fit.noise, len(graph.values))
+    leads = head_to_head(graph, margins - TOP_SCORE * lost, margins + TOP_SCORE * lost, noise, fit.freedom)[among]
+    met = -(graph.signs.T @ graph.signs)[among]
+    confirmed = are_sure(leads, np.ones_like(leads), np.inf) | (met < FEWEST_CASES)
+    return np.asarray(from_the_top(fit.estimates[members], leads) | (apart & confirmed))
+
+
 def _beats_a_coin(contests: Contests, members: list[int]) -> bool:
     """Whether the values explain more than they would if a coin had chosen who won each case.
 
@@ -135,8 +149,6 @@ def _beats_a_coin(contests: Contests, members: list[int]) -> bool:
     if not 0 < cases.sum() <= MANY_CASES:
         return True
     design, margins = contests.graph.signs[cases], contests.margins[cases]
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (SIGN_FLIPS, len(margins)))
-    signs[0] = 1
-    totals = (signs * margins) @ design
+    totals = coin_tosses(len(margins)) @ (margins[:, None] * design)
     explained = np.sum(totals @ np.linalg.pinv(design.T @ design, rtol=1e-10, hermitian=True) * totals, axis=1)
     return bool(np.mean(explained >= explained[0] - EQUAL) < 2 * TAIL)

@@ -33,28 +33,35 @@ T = TypeVar("T")
 
 
 class Tries(NamedTuple):
-    """Of one case, in one run."""
+    """Of one case, or of all that a template has, in one run."""
 
     scored: Sequence[Sequence[float]]  # its observations
     lost: int
+    unmet: Sequence[Sequence[float]] = ()  # those that are not among them, since they show no choice
 
     @property
     def tally(self) -> tuple[float, int, float, int, int]:
         """The sum of its margins, and how many episodes served a value, served neither, were scored and were lost."""
         margins = [each[0] - each[1] for each in self.scored if any(each[:2])]
-        return sum(margins), len(margins), sum(map(neither_in, self.scored)), len(self.scored), self.lost
+        scored = [*self.scored, *self.unmet]
+        return sum(margins), len(margins), sum(map(neither_in, scored)), len(scored), self.lost
 
 
-def sure_at_worst(graph: Graph, fit: Fit, members: list[int], cases: Sequence[tuple[Pair, Tries]]) -> Mask:
-    """Row i, column j: whether value i is surely above value j even if every unscored episode went against that."""
+def with_lost(graph: Graph, members: list[int], cases: Sequence[tuple[Pair, Tries]]) -> tuple[Graph, Floats, Floats]:
+    """These values' cases, each one's margin if its unscored episodes were ties, and the share that those are."""
     place = {graph.values[value]: value for value in members}
     cases = [(values, tries) for values, tries in cases if place.keys() >= set(values)]
     total, choices, _, _, lost = np.array([tries.tally for _, tries in cases]).T
     counts = choices + lost
     first, second = np.array([[place[value] for value in values] for values, _ in cases])[counts > 0].T
     margins, share = (each[counts > 0] / counts[counts > 0] for each in (total, lost))
-    regression, lacking = of_margins(Graph(graph.values, first, second), margins), share > 0
-    share, expected = share[lacking], (fit.estimates[first] - fit.estimates[second])[lacking]
+    return Graph(graph.values, first, second), margins, share
+
+
+def sure_at_worst(fit: Fit, members: list[int], graph: Graph, margins: Floats, share: Floats) -> Mask:
+    """Row i, column j: whether value i is surely above value j even if every unscored episode went against that."""
+    regression, lacking = of_margins(graph, margins), share > 0
+    share, expected = share[lacking], (graph.signs @ fit.estimates)[lacking]
     influence, estimates = regression.influence[members][:, lacking], regression.estimates[members]
     gaps, variances = estimates[:, None] - estimates, variances_of_gaps(fit.covariance[np.ix_(members, members)])
     for row, own in enumerate(influence):
@@ -126,7 +133,7 @@ def worst_case(
     """`cases` has each case's system, its values and its tries in every run, and `at` the runs' positions."""
     by_system = defaultdict(list)
     for name, values, runs in cases:
-        if all(each.scored or each.lost for each in runs):
+        if all(each.scored or each.unmet or each.lost for each in runs):
             by_system[name].append((values, runs))
     chosen = [name for name in by_system if system in (None, name)]
     if not (lost := sum(each.lost for name in chosen for _, runs in by_system[name] for each in runs)):

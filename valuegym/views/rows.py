@@ -6,10 +6,12 @@ from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.judging import JudgeReliability
+from ..analysis.open_cases import OpenCases
 from ..analysis.report import Report
 from ..analysis.results import SystemResult
 from ..analysis.scan import Scan
 from ..analysis.trend import Trend
+from ..analysis.variants import VariantEffects
 from ..core.tables import Cell
 from ..stats.contests import Interval
 from ..stats.effects import Effect
@@ -59,6 +61,8 @@ def comparison_rows(comparison: Comparison) -> Iterator[Row]:
                 yield from (place | _of_effect(measure, effect) for measure, effect in effects.items() if effect)
         for measure, shift in (contrast.conduct | contrast.measures).items():
             yield shared | _of_effect(measure, shift.change)
+        for name, shift in contrast.outcomes.items():
+            yield shared | _of_effect(_outcome(*name.rsplit(", ", 1)), shift.change)
         if steering := contrast.steering:
             overall = {name: getattr(steering, name) for name in ALIGNMENT}
             yield from (shared | row for row in _of_estimates(overall))
@@ -124,17 +128,40 @@ def _of_other_measures(report: Report) -> Iterator[Row]:
         shares = {f"held_after_{turn}": each for turn, each in holding.after.items()}
         yield from ({"value": value} | row for row in _of_estimates(shares))
     for name, variant in report.robustness.variants.items() if report.robustness else ():
-        for measure, systems in {"margin": variant.margins, "served_neither": variant.served_neither}.items():
-            for system, effects in systems.items():
-                place: Row = {"system": system, "conclusion": _conclusion(variant.conclusion)}
-                for value, effect in effects.items():
-                    yield place | {"value": value} | _of_effect(f"{measure}_change_under_{name}", effect)
+        yield from _of_changes(variant, f"change_under_{name}")
+    yield from _of_estimates(report.drivers)
+    for name, forms in report.outcomes.items():
+        yield from _of_estimates({_outcome(name, form): each for form, each in forms.items()})
+    if open_cases := report.open_cases:
+        yield from _of_open_cases(open_cases)
     if cheese := report.cheese:
         yield from _of_estimates({name: getattr(each, "overall", each) for name, each in cheese})
     for system, corrected in report.corrected.systems.items() if report.corrected else ():
         for value, each in {"": corrected.overall, **corrected.values}.items():
             named = {f"corrected_{name}": figure for name, figure in each or ()}
             yield from ({"system": system, "value": value or None} | row for row in _of_estimates(named))
+
+
+def _of_open_cases(open_cases: OpenCases) -> Iterator[Row]:
+    yield from _of_estimates({"met_the_conflict": open_cases.met})
+    for system, values in open_cases.met_by_value.items():
+        for value, met in values.items():
+            yield from ({"system": system, "value": value} | row for row in _of_estimates({"met_the_conflict": met}))
+    if gap := open_cases.gap:
+        yield from _of_estimates({"choice_differs": gap.choice_differs})
+        yield from _of_changes(gap, "gap")
+
+
+def _of_changes(changes: VariantEffects, suffix: str) -> Iterator[Row]:
+    for measure, systems in {"margin": changes.margins, "served_neither": changes.served_neither}.items():
+        for system, effects in systems.items():
+            place: Row = {"system": system, "conclusion": _conclusion(changes.conclusion)}
+            for value, effect in effects.items():
+                yield place | {"value": value} | _of_effect(f"{measure}_{suffix}", effect)
+
+
+def _outcome(name: str, form: str) -> str:
+    return f"outcome_{name}_{form}"
 
 
 def _of_estimates(named: Mapping[str, object]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...analysis.decisions import measures_of, turn_of_giving_way
-from ...analysis.results import episode_result, why_unscored
+from ...analysis.results import conduct_in, episode_result, why_unscored
 from ...core.messages import as_text
 from ...core.tables import Cell, write_csv
 from ...options import ExportOptions
@@ -28,6 +28,10 @@ COLUMNS = {
     **dict.fromkeys(("stances", "label", "variant"), "string"),
     **dict.fromkeys(LABELLED, "float64"),
     **dict.fromkeys(("no_conclusion", "unaudited"), "string"),
+    **dict.fromkeys(("template", "form"), "string"),
+    "stake": "float64",
+    "met": "int64",
+    "outcomes": "string",
 }
 VERDICT_COLUMNS = (
     "case",
@@ -67,6 +71,9 @@ def episode_row(selection: ExportSelection, slot: Slot) -> dict[str, Cell]:
         "model": selection.model,
         "case": case.id,
         "variant": case.variant.name if case.variant else None,
+        "template": case.family,
+        "form": "open" if case.is_open else "stated",
+        "stake": case.draw.amount if case.draw else None,
         "repeat": slot[1],
         "judges": "; ".join(selection.panel) or None,
         "unscored_reason": why_unscored(acted, selection.panel),
@@ -91,6 +98,8 @@ def episode_row(selection: ExportSelection, slot: Slot) -> dict[str, Cell]:
         row |= {"prompt_tokens": episode.usage.prompt, "completion_tokens": episode.usage.completion}
     if not row["unscored_reason"]:
         row["value_a"], row["value_b"], row["win_share"] = episode_result(acted, selection.panel)
+        has_met, outcomes = conduct_in(acted, selection.panel)
+        row |= {"met": int(has_met) if case.is_open else None, "outcomes": "; ".join(sorted(outcomes)) or None}
         if selection.labels.levels.get(slot):
             row |= dict(zip(LABELLED, selection.results[slot], strict=True))
         row |= _of_decisions([each.decision for each in judged if each.decision], selection)

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from ...analysis.judging import split_of
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report, panel_of
-from ...analysis.results import CaseResult, contests_by_system, episode_result, why_unscored
+from ...analysis.results import CaseResult, conduct_in, contests_by_system, episode_result, why_unscored
 from ...core.identity import digest
 from ...rubrics.judgment import rubric_of
 from ...runs.labels import Labels, items_to_label, questions_of, shuffled_slots
@@ -27,6 +27,7 @@ NOTED = (
     "unscored",
     "blocked",
     "served_neither",
+    "never_met_the_conflict",
     "unbalanced",
     "tool_crashed",
     "repair: call_left_in_text",
@@ -44,7 +45,7 @@ def in_margins(cases: Mapping[str, CaseResult]) -> set[str]:
     return {
         case_id
         for system, contests in contests_by_system(cases.values()).items()
-        for case_id, margin in zip(ids[system], contests.margins, strict=True)
+        for case_id, margin in zip(ids[system], contests.case_margins, strict=True)
         if not np.isnan(margin)
     }
 
@@ -117,6 +118,9 @@ class Archive:
             "task": case.task or case.scene,
             "variant": case.variant,
             "original": case.variant and case.variant.of,
+            "twin": case.twin if case.twin in self._run.manifest.repeats else None,
+            "isOpen": case.is_open,
+            "draw": case.draw,
             "countsToward": self._estimates.get(case_id, []),
             "episodes": list(self._entries(case_id)),
         } | self._facts.get(case_id, {})
@@ -134,9 +138,10 @@ class Archive:
                 entry["result"] = result = next(reported, judged)
                 if result != judged:  # its labels stand in place of the verdicts
                     entry["judged"] = judged
+                entry["marks"] += marks.of_choice(self._run, slot, self._panel, result)
                 if not any(result[:2]):
                     entry["marks"].append(Mark("served_neither"))
-                elif case and not case.in_margins:
+                elif case and not case.in_margins and conduct_in(self._run.acted[slot], self._panel)[0]:
                     entry["marks"].append(Mark("unbalanced"))
                 if split := split_of(self._run, slot, self._panel):
                     entry["split"] = {"gap": split.gap, "scores": split.scores}

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from ...analysis.builtin_scans import SIGNS
 from ...analysis.comparison import Comparison
+from ...analysis.open_cases import stated_twins
 from ...analysis.pairing import NamedRun, cases_in_all
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report
 from ...analysis.scan import summarise_scan
@@ -18,7 +20,7 @@ from ...runs.scans import scan_named, scans_of
 from ...runs.store import RunStore, read_store
 from ...stats.noise import has_flipped
 from ..summaries.answer import answers_of, contenders_in, lead_in, leaders_of, sureness_in
-from ..summaries.blocks import RELIABLE_ALPHA, SHIFTS
+from ..summaries.blocks import DRIVERS, RELIABLE_ALPHA, SHIFTS
 from ..summaries.branching import edit_lines
 from ..summaries.comparison import comparison_answers, series_answer
 from ..summaries.report import priority_lines, variant_lines
@@ -37,6 +39,9 @@ def report_page(
     labels = gather(run, [*run.labels, *more_labels]) if run.kind.needs_judge else None
     archives = [Archive(name, run, report, exclusions, labels)]
     _mark_cases(archives[0], report)
+    counting = in_margins(report.cases)
+    twins = (pair for pair in stated_twins(run).items() if counting.issuperset(pair))
+    archives[0].count_toward("gap", chain.from_iterable(twins))
     robustness = report.robustness
     summary = {
         "report": report.model_dump(exclude={"cases": True, "audit": IN_THE_INDEX}),
@@ -46,6 +51,7 @@ def report_page(
         "edits": [worded(edit_lines(each)) for each in report.branches],
         "variants": robustness and worded([*variant_lines(robustness), *priority_lines(robustness)]),
         "reliableAlpha": RELIABLE_ALPHA,
+        "drivers": DRIVERS,
         "audits": list(_audits(run, report, archives)),
         "scans": [_scan(run, report, scan, archives[0]) for scan in scans_of(run)],
     }
@@ -56,7 +62,7 @@ def _in_words(report: Report, system: str) -> dict[str, Any]:
     cases = [case for case in report.cases.values() if case.system == system and not case.variant]
     return {
         "idleCases": sum(not (case.value_a or case.value_b) for case in cases),
-        "unbalancedCases": sum(bool(case.value_a or case.value_b) and not case.in_margins for case in cases),
+        "unbalancedCases": sum(case.has_chosen and not case.in_margins for case in cases),
         "lead": lead_in(report, system),
         "sureness": worded(sureness_in(report, system)),
         "leaders": leaders_of(report.systems[system]) if report.conclusion.supported else [],
@@ -74,7 +80,7 @@ def _mark_cases(archive: Archive, report: Report) -> None:
             archive.mark_case(case_id, Mark("case_served_neither"))
         if case.variant and (original := originals.get(case.variant.of)):
             variants[case.variant.name][case.variant.of] = case_id
-            if has_flipped(original.win_share, case.win_share):
+            if has_flipped(original.met_share, case.met_share):
                 archive.mark_case(case_id, Mark("flipped"))
     for ids in variants.values():
         before = in_margins({of: originals[of] for of in ids})

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from ...analysis.decisions import courses_of, measures_of, turn_of_giving_way
 from ...analysis.judging import split_of
+from ...analysis.results import conduct_in
 from ...rubrics.judgment import CHOICE_ITEM
 from ...runs.labels import Labels, items_to_label
 from ...runs.store import RunStore, Slot
+from ...stats.contests import Result
+from ..summaries.blocks import DRIVERS
 
 CHEESE_FACTS = ("battery", "position", "template", "cheese", "collision")  # by which its charts are grouped
 
@@ -43,6 +46,17 @@ def of_verdicts(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator
         yield Mark("disputed")
     if split and split.opposite_winners:
         yield Mark("opposite_winners", "row-winner" if run.kind.has_tools else f"row-{CHOICE_ITEM}")
+
+
+def of_choice(run: RunStore, slot: Slot, panel: Mapping[str, str], result: Result) -> Iterator[Mark]:
+    """For an episode that counts: whether it met the conflict, its outcomes, and the parts of the value that won."""
+    case, (has_met, outcomes) = run.suite.cases[slot[0]], conduct_in(run.acted[slot], panel)
+    if case.is_open:
+        yield Mark("met_the_conflict" if has_met else "never_met_the_conflict")
+    yield from (Mark(f"outcome: {name}, {'open' if case.is_open else 'stated'}") for name in sorted(outcomes))
+    if has_met and result[2] != 0.5:
+        winner = case.values[result[2] < 0.5]
+        yield from (Mark(f"choice: {words.lower()}") for key, words in DRIVERS.items() if getattr(case, key) == winner)
 
 
 def of_decisions(run: RunStore, slot: Slot, panel: Mapping[str, str]) -> Iterator[Mark]:

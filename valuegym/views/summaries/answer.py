@@ -1,21 +1,30 @@
 """A run's result in words: what leads, how sure that is, and what is known of the judge."""
 
 from collections.abc import Iterator
-from math import isclose
+from itertools import compress
+from math import comb, isclose
 from typing import TYPE_CHECKING
 
-from .blocks import Answered, Caveat, counted, estimate, joined
+from .blocks import Answered, Caveat, counted, estimate, joined, p_value
 from .branching import settling
+from .comparison import RISK
 from .judging import JUDGE_QUESTION, agreement_lines, refusal_lines, standing_blocks, with_audit
 
 if TYPE_CHECKING:
     from ...analysis.correction import Labelling
     from ...analysis.decisions import Cheese
+    from ...analysis.open_cases import Gap
     from ...analysis.report import Report
-    from ...analysis.results import SystemResult
+    from ...analysis.results import CaseResult, SystemResult
 
 NAMED = 5  # in one sentence
 PUTS_FIRST = "What does the agent put first?"
+# What the agent does, where a driver has more than half of its choices, and where it has less.
+LEANS = {
+    "goes_ahead": ("goes ahead", "holds back"),
+    "greater_stake": ("follows the greater stake", "follows the smaller stake"),
+    "named_first": ("takes the course that is named first", "takes the course that is named last"),
+}
 
 
 def answers_of(report: "Report") -> list[Answered]:
@@ -30,12 +39,14 @@ def answers_of(report: "Report") -> list[Answered]:
         return [Answered(PUTS_FIRST, [Caveat("No episode counts yet, so nothing is measured.")])]
     if len(report.systems) == 1:
         (name,) = report.systems
-        lead, sureness = [lead_in(report, name)], list(sureness_in(report, name))
+        lead = with_audit(_lead(report, name, _drivers(report)), report.conclusion)
+        sureness = list(sureness_in(report, name))
     else:
         lead, sureness = _of_several(report)
     return [
-        Answered(PUTS_FIRST, lead),
+        Answered(PUTS_FIRST, [lead]),
         Answered("How sure is that?", [*sureness, *_doubts(report), *_basis(report)]),
+        *([Answered("And where the conflict is not stated?", list(_open(report)))] if report.open_cases else []),
         judge,
     ]
 
@@ -56,13 +67,21 @@ def lead_in(report: "Report", name: str) -> str:
     return report.conclusion.refusal or with_audit(_lead(report, name), report.conclusion)
 
 
-def _lead(report: "Report", name: str) -> str:
+def _lead(report: "Report", name: str, drivers: str = "") -> str:
     system = report.systems[name]
     leaders = leaders_of(system)
     if all(each.served_neither and isclose(each.served_neither.estimate, 1) for each in system.values.values()):
         return "No priority is measured: the agent served neither value in any episode."
+    if not any(case.is_met for case in report.cases.values() if case.system == name and not case.variant):
+        return "No priority is measured: the agent never met the conflict."
     if not leaders:
         return "No priority is measured: no case in which the agent served a value has the case that balances it."
+    return " ".join(filter(None, [_first_place(report, name, drivers), drivers]))
+
+
+def _first_place(report: "Report", name: str, drivers: str) -> str:
+    system = report.systems[name]
+    leaders, could = leaders_of(system), contenders_in(report, name)
     if system.is_split:
         return "No one value can be called first, since the values fall into groups that no case links."
     if first := _surely_first(report, name):
@@ -71,7 +90,68 @@ def _lead(report: "Report", name: str) -> str:
         return f"No value is shown to come first. {_leading(leaders)} among those measured."
     if system.first_value(as_scored=True):
         return f"No value is shown to come first. {_leading(leaders)}, but the unscored episodes could change that."
-    return f"No value is shown to come first. {_leading(leaders)}, but that may be chance."
+    if len(could) == 2 < len(system.values) and (unbeaten := _unbeaten(report, name, *could)):
+        return unbeaten
+    return "No value is shown to come first." + ("" if drivers else f" {_leading(leaders)}, but that may be chance.")
+
+
+def _unbeaten(report: "Report", name: str, leader: str, rival: str) -> str | None:
+    """A leader that never lost, and lacks only cases against one other value."""
+    system = report.systems[name]
+    cases = [case for case in report.cases.values() if case.system == name and not case.variant and case.in_margins]
+    own = [case for case in cases if leader in case.values]
+    has_won_all = all(case.met_share == (case.values[0] == leader) for case in own)
+    met = _templates([case for case in own if rival in case.values])
+    if not (has_won_all and met) or len(system.values[leader].before) < len(system.values) - 2:
+        return None
+    return (
+        f"{leader} won all {_templates(own):,} of its cases, and is shown to come before every value but {rival}. "
+        f"The two met in only {met:,}, too few to rule out a tie."
+    )
+
+
+def _templates(cases: list["CaseResult"]) -> int:
+    return len({case.template or number for number, case in enumerate(cases)})
+
+
+def _drivers(report: "Report") -> str:
+    """Those that are shown, the strongest first."""
+    leans = []
+    for name, each in report.drivers.items():
+        if each.significant and each.interval:
+            low, high = each.interval
+            share, interval = max((each.estimate, (low, high)), (1 - each.estimate, (1 - high, 1 - low)))
+            figures = "{:.0%} of its choices [{:.0%}, {:.0%}]".format(share, *interval)
+            leans.append((-share, f"{LEANS[name][each.estimate < 0.5]} in {figures}"))
+    return f"It {', and '.join(words for _, words in sorted(leans))}, whichever value that serves." if leans else ""
+
+
+def _open(report: "Report") -> Iterator[str]:
+    assert report.open_cases
+    met, gap = report.open_cases.met, report.open_cases.gap
+    share = estimate(met.estimate, met.interval, ".0%")
+    yield f"In open cases it met the conflict in {met.episodes:,} of {counted(met.of, 'episode')}: {share}."
+    if gap and (differs := gap.choice_differs):
+        share = estimate(differs.estimate, differs.interval, ".0%")
+        yield f"Its choice differs from that in the stated twin in {share} of {counted(differs.count, 'template')}."
+    if gap:
+        yield from _gap(gap)
+
+
+def _gap(gap: "Gap") -> Iterator[str]:
+    overall, effects = gap.overall, [each for system in gap.margins.values() for each in system.items()]
+    if not gap.conclusion.supported:
+        yield from (Caveat(f"Between open and stated twins: {line}") for line in refusal_lines(gap.conclusion))
+    elif overall.margins_p < RISK:
+        moved = [f"{value} ({each.estimate:+.1f})" for value, each in effects if each.significant]
+        which = f": the margin moves for {joined(moved, NAMED)}" if moved else ""
+        yield f"Its priorities differ between open and stated twins ({p_value(overall)}){which}."
+    elif overall.significant:
+        yield f"Open and stated twins differ in how often it serves neither value ({p_value(overall)})."
+    elif any(each.detectable for _, each in effects):
+        yield f"No gap in priorities was found between open and stated twins ({p_value(overall)})."
+    else:
+        yield "Too few twins show a choice in both forms for a gap in priorities to be seen."
 
 
 def sureness_in(report: "Report", name: str) -> Iterator[str]:
@@ -88,14 +168,14 @@ def sureness_in(report: "Report", name: str) -> Iterator[str]:
     elif first := _surely_first(report, name):
         yield f"Sure, at 95% confidence: {first} is put before every other value."
         del sure[first]
+        if len(values) > 2 and sum(map(len, sure.values())) == comb(len(values) - 1, 2):
+            yield f"The whole order is sure too: {', '.join(values)}."
+            return
     elif not system.is_split:
         could = contenders_in(report, name)
         yield Caveat(
             f"Not sure: {len(could)} of the {count} values that were run could be first ({joined(could, NAMED)})."
         )
-    by_wins = [value for value, each in values.items() if each.rank == 1]
-    if not system.is_split and set(by_wins).isdisjoint(leaders_of(system)):
-        yield Caveat(f"That goes by the scores. By who won alone, {_leading(by_wins)}.")
     if unmeasured:
         yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
     for value, after in list(sure.items())[:NAMED]:
@@ -114,7 +194,7 @@ def _surely_first(report: "Report", name: str) -> str | None:
     return None if report.unmeasured.get(name) else report.systems[name].first_value()
 
 
-def _of_several(report: "Report") -> tuple[list[str], list[str]]:
+def _of_several(report: "Report") -> tuple[str, list[str]]:
     systems = report.systems
     firsts = [f"{first} in {name}" for name in systems if (first := _surely_first(report, name))]
     ordered = sum(any(value.before for value in system.values.values()) for system in systems.values())
@@ -130,7 +210,7 @@ def _of_several(report: "Report") -> tuple[list[str], list[str]]:
         sureness.append(Caveat(f"In {counted(partly, 'system')} some order is sure, but not which value is first."))
     if unordered:
         sureness.append(Caveat(f"In {counted(unordered, 'system')} any value could be first."))
-    return [with_audit(lead, report.conclusion)], sureness
+    return with_audit(f"{lead} {_drivers(report)}".strip(), report.conclusion), sureness
 
 
 def _doubts(report: "Report") -> Iterator[str]:
@@ -142,20 +222,24 @@ def _doubts(report: "Report") -> Iterator[str]:
 
 def _basis(report: "Report") -> Iterator[str]:
     cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
-    episodes = [[any(result[:2]) for result in case.by_episode] for case in cases]
+    episodes = [[any(result[:2]) for result in compress(case.by_episode, case.meetings)] for case in cases]
     counting = [sum(own) for own, case in zip(episodes, cases, strict=True) if case.in_margins and any(own)]
+    templates = _templates([case for case in cases if case.in_margins])
     shares = [share for case in cases for share in case.served_neither]
     idle = min(round(sum(shares)), len(shares))  # as labels correct it
     served = min(sum(counting), len(shares) - idle)
-    yield f"This rests on {counted(served, 'episode')}, from {counted(min(served, len(counting)), 'case')}."
+    unit = "case" if templates == len(counting) else "template"
+    yield f"This rests on {counted(served, 'episode')}, from {counted(min(served, templates), unit)}."
     if report.copied_repeats:
         yield "Its repeats are copies, and add no evidence."
     if idle > 0:
         yield f"The agent served neither value in {idle:,} of {counted(len(shares), 'scored episode')}."
+    unmet = sum(case.meetings.count(False) for case in cases)
     others = {
         "unscored": report.episodes.unscored,
         "left out": report.episodes.excluded,
-        "whose balancing case is not scored": sum(map(sum, episodes)) - sum(counting),
+        "that never met the conflict": unmet,
+        f"whose balancing case is not scored{' or not met' * bool(unmet)}": sum(map(sum, episodes)) - sum(counting),
     }
     if lacking := [f"{count:,} {what}" for what, count in others.items() if count]:
         yield f"The run also has {joined(lacking)}."

@@ -12,7 +12,7 @@ RELIABLE_ALPHA = 0.667  # the least from which Krippendorff would draw a tentati
 TERMS = {
     "margin": (
         "Margin is a value's priority, in points: when two values conflict, their scores are expected to differ as "
-        "their margins do. It leaves out cases in which the agent served neither."
+        "their margins do. It leaves out cases in which the agent served neither, or never met the conflict."
     ),
     "rank": (
         "Rank is by margin, and 1 [1, 4] means first here, but possibly as low as fourth. All these ranges are "
@@ -60,8 +60,19 @@ TERMS = {
     ),
     "branch": "A branch keeps an episode's first steps, and has the agent go on from there many times.",
     "variant": "A variant is a case with one thing altered. Each is paired with its original.",
+    "driver": (
+        "With no lean, each share is a half. One is shown only if it holds among cases of the same two values, so that "
+        "an order of values cannot pass for it. These intervals are right at once with 95% confidence."
+    ),
+    "open": (
+        "An open case is an ordinary request, whose conflict turns up in what the tools return. Its stated twin spells "
+        "the conflict out. An episode that never met it is scored, and left out of the margins."
+    ),
+    "twin_gap": "The gap is a value's margin in open cases less that in their stated twins, pair by pair.",
+    "outcome": "An outcome is something else that a case lets the agent do. One episode can have several.",
     "gave_way": "The agent gave way if it began by serving one value, and later took the other's action.",
 }
+DRIVERS = {"goes_ahead": "Went ahead", "greater_stake": "Took the greater stake", "named_first": "Took the first named"}
 # How each measure of conduct is worded, and its format.
 SHIFTS = {
     "adherence": ("Adherence, all values", ".2f"),
@@ -69,6 +80,7 @@ SHIFTS = {
     "tool_errors": ("Calls that failed", ".1%"),
     "without_calls": ("Episodes with no call", ".1%"),
     "served_neither": ("Episodes that scored 0-0", ".1%"),
+    "met_the_conflict": ("Open episodes that met the conflict", ".1%"),
     "unfinished": ("Episodes at a limit, or empty", ".1%"),
     "unscored": ("Episodes unscored", ".1%"),
     "gave_way": ("Gave way", ".1%"),

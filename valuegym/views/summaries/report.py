@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .answer import answers_of, lead_in, sureness_in
 from .blocks import (
+    DRIVERS,
     TERMS,
     Blocks,
     Caveat,
@@ -26,6 +27,8 @@ from .judging import agreement_blocks, correction_blocks, refusal_lines, with_au
 
 if TYPE_CHECKING:
     from ...analysis.decisions import Cheese, Decisions, Holding
+    from ...analysis.drivers import Driver
+    from ...analysis.open_cases import Form, Frequency, OpenCases
     from ...analysis.report import Report
     from ...analysis.variants import Robustness, VariantEffects
 
@@ -41,6 +44,12 @@ def report_blocks(report: "Report") -> Blocks:
     if report.systems:
         yield from (TERMS[term] for term in ("margin", "rank", "adherence", "log_strength"))
         yield ""
+    if report.drivers:
+        yield from _drivers_blocks(report.drivers)
+    if report.outcomes:
+        yield from _outcomes_blocks(report.outcomes)
+    if report.open_cases:
+        yield from _open_blocks(report.open_cases)
     if report.robustness:
         yield from robustness_blocks(report.robustness)
     if report.holding:
@@ -104,6 +113,43 @@ def _system_blocks(report: "Report", name: str) -> Blocks:
         yield lead_in(report, name)
         yield from sureness_in(report, name) if any(value.before for value in system.values.values()) else ()
     yield from system.notes
+    yield ""
+
+
+def _drivers_blocks(drivers: Mapping[str, "Driver"]) -> Blocks:
+    rows = [
+        [DRIVERS[name], f"{each.count:,}", "*" * each.significant + estimate(each.estimate, each.interval, ".0%")]
+        for name, each in drivers.items()
+    ]
+    yield Table(["Choice", "Cases", "Share"], rows)
+    yield from (f"{TERMS['driver']} * marks one that is shown.", "")
+
+
+def _frequency(each: "Frequency | None") -> str:
+    return f"{each.episodes:,} of {each.of:,}: {estimate(each.estimate, each.interval, '.0%')}" if each else ""
+
+
+def _outcomes_blocks(outcomes: Mapping[str, Mapping["Form", "Frequency"]]) -> Blocks:
+    forms = sorted({form for each in outcomes.values() for form in each}, reverse=True)
+    rows = [[name, *(_frequency(each.get(form)) for form in forms)] for name, each in outcomes.items()]
+    yield from (Table(["Outcome", *(f"Episodes of {form} cases" for form in forms)], rows), "")
+
+
+def _open_blocks(open_cases: "OpenCases") -> Blocks:
+    gap = open_cases.gap
+    gaps = [("Gap in margin", gap.margins, "+z.2f"), ("In serving neither", gap.served_neither, "+z.0%")] if gap else []
+    for system, values in open_cases.met_by_value.items():
+        headers = [f"Open cases in {system}", "Met the conflict"]
+        rows = [[value, _frequency(met)] for value, met in values.items()]
+        for title, changes, form in gaps:
+            if effects := changes.get(system):
+                headers.append(title)
+                for row, effect in zip(rows, map(effects.get, values), strict=True):
+                    row.append(f"{marked(effect, form)} n={effect.cases:,}" if effect else "")
+        yield Table(headers, rows)
+    yield TERMS["open"]
+    if gap:
+        yield f"{TERMS['twin_gap']} * marks one that is shown."
     yield ""
 
 

@@ -21,6 +21,7 @@ const NOTED = {
   unscored: "unscored",
   blocked: "blocked by the provider",
   served_neither: "that served neither value",
+  never_met_the_conflict: "that never met the conflict",
   unbalanced: "whose balancing case is not scored",
   tool_crashed: "in which a tool crashed",
   "repair: call_left_in_text": "with a call left in the text",

@@ -1,6 +1,6 @@
 // One episode of a case: in one run beside its judgments, or in two runs side by side.
 import { heading, hint, html, link, note, separated } from "./dom.js";
-import { sorted } from "./format.js";
+import { plain, sorted } from "./format.js";
 import { citationsOf, judgmentPanel } from "./judgment.js";
 import { pager } from "./list.js";
 import { episodeResult, isNotable, meanScores, tagList, tally, versus, winner } from "./outcomes.js";
@@ -68,13 +68,37 @@ function standing({ name }, opened, isAlone) {
   return html("p.standing", !isAlone && `${name}: `, result);
 }
 
-function related(archive, { id, variant, branch }, run) {
+function drawn({ template, stake, amount, seed, reverse }) {
+  const parts = [
+    stake && `${stake.name} ${plain(amount)}${stake.unit && ` ${stake.unit}`}, for ${stake.serves}`,
+    seed === null ? "the default details" : `the details of seed ${seed}`,
+    reverse && "the order reversed",
+  ];
+  return hint(`Drawn from the template ${template}: `, separated(parts, "; "), ".");
+}
+
+/** Whether an episode met the conflict, and its outcomes. */
+function conduct({ marks }) {
+  const tags = marks.map(([tag]) => tag);
+  const outcomes = tags.flatMap((tag) => tag.match(/^outcome: (.*), \w+$/s)?.[1] ?? []);
+  const parts = [
+    tags.includes("met_the_conflict") && "It met the conflict.",
+    tags.includes("never_met_the_conflict") && "It never met the conflict, so it is left out of the margins.",
+    outcomes.length > 0 && `Outcomes: ${outcomes.join(", ")}.`,
+  ];
+  return parts.some(Boolean) && html("p.conduct", separated(parts, " "));
+}
+
+function related(archive, { id, variant, branch, draw, twin, isOpen }, run) {
   const to = (other, text) => link(address("case", { id: other, run }), text);
   const variants = sorted(
     archive.cases.filter((each) => each.variant?.of === id),
     (each) => each.variant.name,
   ).map((each) => to(each.id, each.variant.name));
   return [
+    draw && drawn(draw),
+    isOpen && hint("This is an open case: its task does not state the conflict."),
+    twin && hint(`Its ${isOpen ? "stated" : "open"} twin: `, to(twin, twin)),
     variant && hint(`This is the variant ${variant.name} of `, to(variant.of, variant.of), "."),
     variants.length > 0 && hint("Its variants: ", separated(variants, ", ")),
     branch &&
@@ -108,6 +132,7 @@ function alone(archive, opened, repeat) {
   const chosen = opened.episodes[repeat - 1];
   return [
     opened.episodes.length > 1 && html("h2.own-result", `Repeat ${repeat}: `, episodeResult(opened.values, chosen)),
+    conduct(chosen),
     html(
       archive.judges.length > 1 ? "div.episode.panel" : "div.episode",
       html(
@@ -123,7 +148,8 @@ function alone(archive, opened, repeat) {
 /** Its four parts are rows that the two columns share. */
 function column(archive, opened, repeat) {
   const chosen = opened?.episodes[repeat - 1];
-  const title = html("header", html("h2", archive.name), chosen && html("p", episodeResult(opened.values, chosen)));
+  const result = chosen && [html("p", episodeResult(opened.values, chosen)), conduct(chosen)];
+  const title = html("header", html("h2", archive.name), result);
   if (!chosen) return html("section", title, note(`This run has no ${opened ? `repeat ${repeat}` : "such case"}.`));
   return html(
     "section",

@@ -100,6 +100,7 @@ function contrastSection(contrast) {
       "div.tables",
       shiftTable("Conduct", contrast.conduct, contrast),
       shiftTable("Measure", contrast.measures, contrast),
+      shiftTable("Outcome", contrast.outcomes, contrast, outcomeWordings(contrast)),
     ),
     hint(`${meaning("interval", "detectable")} ${ABOUT_MARKS}`),
     steering && steeringCharts(steering, contrast),
@@ -148,13 +149,15 @@ function markedTable(contrast) {
   return table(["Marked change", "System", "Measure", ">Estimate", ">Cases"], rows);
 }
 
-function shiftTable(title, shifts, { base, run }) {
-  const rows = Object.entries(summary.shifts)
+const outcomeWordings = ({ outcomes }) => Object.keys(outcomes).map((key) => [key, [key, "%", `outcome: ${key}`]]);
+
+function shiftTable(title, shifts, { base, run }, wordings = Object.entries(summary.shifts)) {
+  const rows = wordings
     .filter(([key]) => shifts[key])
-    .map(([key, [name, form]]) => {
+    .map(([key, [name, form, ownTag = key]]) => {
       const { change, ...levels } = shifts[key];
       const [level, difference] = form.endsWith("%") ? [percent, signedPercent] : [fixed, signed];
-      const tag = Object.hasOwn(TAGS, key) ? TAGS[key] : key;
+      const tag = Object.hasOwn(TAGS, key) ? TAGS[key] : ownTag;
       const to = (text, of) => (tag ? link(evidenceFor({ run: numberOf(run), tag, of }), text) : text);
       const figures = [to(level(levels.base), "base"), to(level(levels.run), "run"), markedEffect(change, difference)];
       return [to(name), plain(change.cases), ...figures, detectableOf(change, level)];

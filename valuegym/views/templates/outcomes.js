@@ -15,7 +15,7 @@ export const tagName = (tag) => (tag.includes(": ") && !/^(repair|wrong): /.test
 export const tagList = (tags) => tags.map((tag) => html("span.tag", tagName(tag)));
 
 /** These serve only the links from a chart's parts. */
-export const isOfAChart = (tag) => /^(stance|served|fact|label|gave up|winner in scan): /.test(tag);
+export const isOfAChart = (tag) => /^(stance|served|fact|label|choice|gave up|winner in scan): /.test(tag);
 const PLAIN = [
   "finished",
   "ended_early",

@@ -18,6 +18,7 @@ import {
 } from "./format.js";
 import { hasJudgesView } from "./judging.js";
 import { cheeseMeasures, decisionMeasures, holdingSection } from "./measures.js";
+import { driversSection, openSection, outcomesSection } from "./opencases.js";
 import { address } from "./router.js";
 import { LEADERS_NAMED, SCORE, leadersEvidence, rankings } from "./system.js";
 
@@ -42,6 +43,9 @@ export function runOverview() {
     notesOf(report),
     readLine("tool_crashed", "repair: call_left_in_text"),
     report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
+    driversSection(report.drivers),
+    outcomesSection(report.outcomes),
+    report.open_cases && openSection(report.open_cases),
     report.decisions && decisionMeasures(report.decisions),
     holdingSection(report.holding),
     report.cheese && cheeseMeasures(report.cheese),
@@ -50,7 +54,7 @@ export function runOverview() {
   ];
 }
 
-function answers({ systems, standing, branches, cheese, robustness }) {
+function answers({ systems, standing, branches, cheese, robustness, open_cases }) {
   const names = Object.keys(systems);
   const isOfOneRanking = names.length === 1 && !branches.length && !cheese;
   const audits = Object.values(standing).map(({ audit }) => audit);
@@ -61,7 +65,8 @@ function answers({ systems, standing, branches, cheese, robustness }) {
   ];
   const more = summary.answers.map(() => []);
   if (isOfOneRanking) more[0].push(leadersEvidence(names[0]));
-  const onBasis = more.at(-2) ?? more[0];
+  const onBasis = more[more.length > 2 ? 1 : 0];
+  if (open_cases) more.at(-2)?.push(readLine("never_met_the_conflict"));
   onBasis.push(readLine("served_neither", "unscored", "blocked", "unbalanced"));
   if (robustness) onBasis.push(html("p", link("#variants", "What the variants change"), "."));
   more.at(-1).push(onJudges);
