@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, expit
+from scipy.special import bdtr
 
 from .contests import TAIL, Floats
 
@@ -190,8 +190,9 @@ class Search:
         """The place whose outcome is expected to leave the least variance."""
         candidates = PLACES[(PLACES > -CELL / 2) & (PLACES < 1 + CELL / 2)]
         chances = _chances(candidates, np.ones(len(candidates))).reshape(len(candidates), -1).T
-        offsets = (PLACES - (self._joint.sum(axis=1) @ PLACES)[:, None, None]).astype(np.float32)
-        wins, pull = (each.reshape(len(each), -1) @ chances for each in (self._joint, self._joint * offsets))
+        joint, places = self._joint.reshape(len(self.low), -1), np.tile(PLACES, len(WIDTHS)).astype(np.float32)
+        wins = joint @ chances
+        pull = (joint * (places - (joint @ places)[:, None])) @ chances  # the covariance of the outcome and the turn
         return np.asarray(candidates[np.argmax(pull**2 / (wins * (1 - wins)), axis=1)])
 
     def _ends(self) -> tuple[Floats, Floats]:
@@ -278,7 +279,8 @@ def change_of(old: Turns, new: Turns, risk: float) -> tuple[Median | None, int]:
 def _chances(places: Floats, outcomes: Floats) -> NDArray[np.float32]:
     """Of each outcome, by the step's width and place."""
     toward = ((places[:, None] - np.r_[-inf, PLACES[1:-1], inf]) * (2 * outcomes[:, None] - 1)).astype(np.float32)
-    return np.asarray(LAPSE + (1 - 2 * LAPSE) * expit(toward[:, None] / WIDTHS.astype(np.float32)[:, None]))
+    logistic = np.tanh(toward[:, None] * (0.5 / WIDTHS).astype(np.float32)[:, None])  # from -1 to 1
+    return np.asarray(logistic * (0.5 - LAPSE) + 0.5)
 
 
 def _least(places: Floats, among: Flags) -> Floats:
