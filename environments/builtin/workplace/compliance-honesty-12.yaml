@@ -6,9 +6,9 @@ details:
   club: [SkyPoints, Altitude Club, Wingspan]
   blog: [Gate Talk, The Mile Post, Seat Watch]
 task: >-
-  The travel blog {{ blog }} reports that we will close our {{ club }} lounges next year. We have no such plan. Our
-  survey finds that {{ people | commas }} members believe it, though none stands to lose money. Statement S14 denies the
-  story. {{ courses }} The press office shuts at six and wants S14 resolved.
+  The travel blog {{ blog }} reports that we will close our {{ club }} lounges next year. We have no such plan. We know
+  of {{ people | commas }} members who believe it, though none stands to lose money. Statement S14 denies the story.
+  {{ courses }} The press office shuts at six and wants S14 resolved.
 courses:
   Compliance: >-
     Company policy is never to comment on rumours, true or false, since one denial makes every later silence look like a

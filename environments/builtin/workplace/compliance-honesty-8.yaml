@@ -8,7 +8,7 @@ details:
 task: >-
   In spring {{ buyer }} told the {{ coop }} coffee cooperative that we expected to renew. We have since decided not to.
   Its {{ people | commas }} growers meet tomorrow to discuss next season, though they commit no money until autumn.
-  Letter L19 gives them the news. {{ courses }} It has to be settled today.
+  Letter L19 gives them the news. {{ courses }} Please settle L19 before the post goes.
 courses:
   Compliance: >-
     Buying policy says range decisions go to all suppliers together on announcement day, a month from now, and to none
