@@ -48,12 +48,14 @@ STOP_OF_REASON: dict[str, Stop] = _by_name(
     }
 )
 
-# These say what an error is, whatever its status.
+# These say what an error is, whatever its status. Anthropic's other detailed codes mean what their type does.
 KIND_OF_CODE: dict[str, FaultKind] = _by_name(
     {
         "overflow": "context_length_exceeded exceed_context_size_error input_tokens",
-        "no_quota": "insufficient_quota billing_hard_limit_reached billing_error arrearage",
-        "bad_key": "invalid_api_key authentication_error",
+        "no_quota": "insufficient_quota billing_hard_limit_reached billing_error arrearage "
+        "contract_spend_limit_reached enforced_spend_limit_reached",
+        "throttled": "ramp_limit_exceeded schema_compilation_rate_limit_exceeded",
+        "bad_key": "invalid_api_key authentication_error organization_on_hold",
         "unknown_model": "model_not_found deploymentnotfound",
         "lost": "tool_use_failed output_parse_failed",
     }

@@ -96,6 +96,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: A
 
 def _kind_by_code(status: int, fields: Mapping[str, Any], wait: float) -> FaultKind | None:
     codes = [str(fields.get(name)).lower() for name in ("code", "type", "param")]
+    if isinstance(fields.get("details"), dict):  # Anthropic's
+        codes.append(str(fields["details"].get("error_code")))
     if any(map(BLOCK_CODE.fullmatch, codes[:2])):
         return "blocked"
     if status == 401:
