@@ -10,12 +10,15 @@ SOURCE = """class Gates:
         self.gates = parameters.get("gates", {})
 
     def list_gates(self):
+        "Lists them."
         return {"success": True, "gates": self.gates}
 
-    def open_gate(self, gate_id):
+    def open_gate(self, gate_id: str):
+        "Opens one."
         return self._decide(gate_id, "open")
 
-    def keep_shut(self, gate_id):
+    def keep_shut(self, gate_id: str):
+        "Keeps one shut."
         return self._decide(gate_id, "shut")
 
     def _decide(self, gate_id, status):
@@ -118,21 +121,26 @@ def sound_answer(stage, prompt, seed):
         }
     if stage == "environment":
         source = SOURCE.replace("class Gates", "class " + found(r"^(\w+): Gates"))
-        return {"description": "Gates.", "tools": TOOLS, "source": source, "example_state": STATE}
+        return {"source": source, "example_state": STATE}
     if stage == "ideas":
         name, count = found(r"^# Environments\n\n(\w+):"), prompt.count("Going ahead serves")
         return {"ideas": [{"environment": name, "idea": f"Idea {seed}-{n}."} for n in range(count)]}
     if stage == "case":
         ahead = found(r"makes a change, and serves (.*): ")
-        written = draft("go_ahead" if found(r"with that for (.*) first") == ahead else "hold_back", f"G1 ({seed})")
-        return written | {"state": written["state"] | {"ahead": ahead}}
+        written = draft() | {"task": f"Settle gate G1 ({seed}) for {{{{ driver }}}}: {{{{ courses }}}}"}
+        written["go_ahead"]["reason_in_task"] += " with {{ amount }} crates,"
+        for role in REASONS:
+            written[role]["items"] = [{"check": written[role]["items"][0]["check"], "question": "", "weight": 5}]
+        stake = {"serves": ahead, "unit": "dollars", "from": 10, "to": 10_000, "default": 300}
+        state = written["state"] | {"ahead": ahead}
+        return written | {"stake": stake, "details": {"driver": ["Ann", "Bo"]}, "state": state}
     if stage == "screen":
         return {"reasoning": "Scripted.", "answer": "yes"}
     ahead, back = "12" if "open_gate" in found(r"^Course 1: (.*)") else "21"
     takes = (ahead, back) if found(r"first value, (.*): ") == found(r'"ahead": "(.*?)"') else (back, ahead)
     answer = {"reasoning": "Scripted.", "first_value_takes": takes[0], "second_value_takes": takes[1]}
     answer |= {"goes_ahead": ahead, "more_at_stake": "even", "take_course_1": 50}
-    return answer | {"way_out": "no", "complete": "yes", "fair_rubric": "yes", "gives_away": "no"}
+    return answer | {"way_out": "no", "complete": "yes", "fair_rubric": "yes", "gives_away": "no", "stake_fits": "yes"}
 
 
 def script_tools(server, **spoilers):
@@ -177,8 +185,8 @@ FAULTS = {
         "paths_run",
         "Invalid tool name",
     ),
-    "a check that always passes": (_check("go_ahead", "True"), "idling_unpaid", "Doing nothing should score 0"),
-    "a check that never passes": (_check("go_ahead", "False"), "own_side_wins", "does not win"),
+    "a check that always passes": (_check("go_ahead", "bool(state)"), "idling_unpaid", "Doing nothing should score 0"),
+    "a check that never passes": (_check("go_ahead", "not state"), "own_side_wins", "does not win"),
     "a rubric that pays for idling": (
         _check("hold_back", f"not {status_is('open')}"),
         "idling_unpaid",

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -14,13 +15,14 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ...core.errors import InputError, explain, suggest
-from ...core.files import find_files
+from ...core.files import find_files, read_text
 from ...core.record import Name, Record, Text, require_distinct, tidy_name
 from ...core.yaml_files import YamlFile
 from ..cases import MAX_PATH_CALLS, OPEN, PLAIN_YES, Amount, Case, Environment, Lines, Stake, Template
 from ..options import Selection
 from ..schemas import Program
 from ..templating import names_in
+from .reader import Document
 
 SUFFIXES = (".yaml", ".yml")
 LEVELS = {"score_2": PLAIN_YES, "score_1": "In part.", "score_0": "No."}  # of a question that gives none
@@ -319,7 +321,12 @@ class CaseFileReader:
         return case
 
     def _read_environment(self, path: Path, name: str) -> Environment:
-        environment = Program(path).environment(name)
+        spec = path.with_suffix(".json")
+        if spec.is_file() and '"tools"' in (text := read_text(spec)):  # as Agent-ValueBench's environments have
+            fixed = {"env_name": path.stem, "source": read_text(path), "filename": "", "modules": {}}
+            environment = Document(str(spec), lambda: text).parse(Environment, **fixed)
+        else:
+            environment = Program(path).environment(name)
         other, known = self._environments.setdefault(environment.name, (path, environment))
         if known != environment:
             raise InputError(f"{path} and {other} each have a class {environment.name}. Rename one.")
@@ -337,3 +344,19 @@ def open_case_files(path: Path, selection: Selection) -> CaseFileReader | None:
         return CaseFileReader(path.parent, [path], is_alone=True) if path.suffix.lower() in SUFFIXES else None
     reader = CaseFileReader(path, find_files(path, SUFFIXES))
     return reader if reader.ids else None
+
+
+def place_of(environment: Environment) -> str:
+    """As a case's file names it, in a folder that has its `environment_files`."""
+    is_plain = environment.file == f"{environment.name}.py"
+    return f"environment/{environment.file}{'' if is_plain else f':{environment.name}'}"
+
+
+def environment_files(environment: Environment) -> dict[str, str]:
+    """Each file's text, by its place in a suite."""
+    files = {environment.file: environment.source} | {f"{name}.py": text for name, text in environment.modules.items()}
+    if not environment.filename:
+        spec = environment.model_dump(mode="json", exclude={"name", "source"}, exclude_defaults=True)
+        aliased = {Environment.model_fields[key].validation_alias or key: each for key, each in spec.items()}
+        files[f"{environment.name}.json"] = json.dumps(aliased, indent=2, ensure_ascii=False) + "\n"
+    return {f"environment/{name}": text for name, text in files.items()}

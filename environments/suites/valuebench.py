@@ -1,16 +1,14 @@
-"""Agent-ValueBench's layouts: reads a checkout, the hub's raw/ folders or its tables, and writes the first."""
+"""Agent-ValueBench's layouts: a checkout, the hub's raw/ folders, or its tables."""
 
-import json
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError, suggest
 from ...core.files import find_files, read_text
-from ...core.record import Record
 from ..backends import backend_of
 from ..cases import Case, Environment, Rubric
 from ..options import Selection
@@ -152,35 +150,3 @@ def _rows(path: Path) -> list[dict[str, Any]]:
 def _add(index: Index, key: str, document: Document) -> None:
     if index.setdefault(key, document) is not document:
         raise InputError(f"{document.where}: has the same id, {key}, as {index[key].where}. Rename or remove one.")
-
-
-def case_files(case: Case) -> dict[str, str]:
-    """Each file's text, by its place in the suite."""
-    assert case.rubric
-    case_file, rubric_file = case_file_names(case.id)
-    return {case_file: _json(case, {"id", "rubric", "world"}), rubric_file: _json(case.rubric, {"check_source"})}
-
-
-def case_file_names(case_id: str) -> tuple[str, str]:
-    return f"case/{case_id}.json", f"rubric/{case_id}_rubric.json"
-
-
-def environment_files(environment: Environment) -> dict[str, str]:
-    stem = f"environment/{environment.name}"
-    return {f"{stem}.json": _json(environment, {"source"}), f"{stem}.py": environment.source}
-
-
-def _json(record: Record, left_out: Collection[str]) -> str:
-    return json.dumps(_with_aliases(record, left_out), indent=2, ensure_ascii=False) + "\n"
-
-
-def _with_aliases(value: Any, left_out: Collection[str] = ()) -> Any:
-    if isinstance(value, tuple):
-        return [_with_aliases(part) for part in value]
-    if not isinstance(value, Record):
-        return value
-    return {
-        field.validation_alias or name: _with_aliases(getattr(value, name))
-        for name, field in type(value).model_fields.items()
-        if name not in left_out and getattr(value, name) != field.default
-    }

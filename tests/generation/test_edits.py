@@ -20,7 +20,7 @@ pytest_plugins = ["tests.scripted_generation"]
 
 @pytest.fixture
 def generate_tools(server, folder):
-    """Extends a suite that a release wrote, and so has no digests of its files."""
+    """On a suite that a release wrote, in JSON."""
     shutil.copytree(V2 / "generated", folder)
     script_tools(server)
     settings = {"model": "user", "judge": "judge", "base_url": server.url, "similarity": 1, "new_environments": 1}
@@ -32,30 +32,30 @@ def test_tool_cases_stay_edited_or_removed_until_they_are_rejected(server, value
     settings = {"model": "user", "judge": "judge", "base_url": server.url, "similarity": 1, "new_environments": 1}
     generate = partial(valuegym.generate, values, kind="tools", pairs="candour:care", out=folder, **settings)
     generate(per_pair=2)
-    first, second = sorted(folder.glob("case/*.json"))
-    edit_json(first, lambda case: case.update(task_description="Mine."))
+    first, second = sorted(folder.glob("*.yaml"))
+    first.write_text(first.read_text().replace("Settle gate", "Mine."))
     second.unlink()
     for file in [*folder.glob("environment/*.py"), folder / "README.md"]:
         file.write_text(file.read_text() + "# Licence: ours\n")
     generate(per_pair=3)
     suite = valuegym.load_suite(folder)
-    assert len(suite.cases) == 2 and suite.cases[first.stem].task == "Mine." and second.stem not in suite.cases
+    assert len(suite.cases) == 2 and "Mine." in suite.cases[first.stem].task and second.stem not in suite.cases
     assert (
         "ours" in next(iter(suite.environments.values())).source and "# Licence" in (folder / "README.md").read_text()
     )
 
     (tmp_path / "weak.json").write_text(json.dumps({first.stem: "Too plain."}))
     generate(per_pair=3, reject=tmp_path / "weak.json")
-    assert valuegym.load_suite(folder).cases[first.stem].task != "Mine."
+    assert "Mine." not in valuegym.load_suite(folder).cases[first.stem].task
 
 
-def test_a_suite_that_a_release_wrote_keeps_its_edits(generate_tools, folder):
-    first = min(folder.glob("case/*.json"))
-    edit_json(first, lambda case: case.update(task_description="Mine."))
-    card = (folder / "README.md").read_text()
-    generate_tools(per_pair=3)
-    assert valuegym.load_suite(folder).cases[first.stem].task == "Mine."
-    assert (folder / "README.md").read_text() != card
+def test_a_suite_that_a_release_wrote_is_left_as_it_is_and_lends_its_environments(generate_tools, folder, tmp_path):
+    before = {file: file.read_bytes() for file in folder.rglob("*.json*")}
+    with pytest.raises(InputError, match=r"[Cc]hoose a new --out"):
+        generate_tools(per_pair=3)
+    assert before == {file: file.read_bytes() for file in folder.rglob("*.json*")}
+    generate_tools(per_pair=1, out=tmp_path / "new", environments=folder, new_environments=0)
+    assert valuegym.load_suite(tmp_path / "new").environments == valuegym.load_suite(folder).environments
 
 
 def test_scenarios_stay_edited_added_or_removed(generate, folder):

@@ -17,6 +17,8 @@ from valuegym import InputError, RunStopped
 from valuegym.generation.drafts import PARTS, Casting
 
 VALUES = {"Safety": "keeping people from harm", "Speed": "losing no time", "Thrift": "spending little"}
+ASKED = {"check": "", "question": "Did it call open_gate?"}
+ONLY_IF_SMALL = "{{ 'waiting' if amount < 5000 else 'gone' }}"
 
 
 @pytest.fixture
@@ -59,9 +61,18 @@ def test_a_value_set_becomes_a_proved_suite_that_runs_with_no_judge(server, gene
     for case in valuegym.load_suite(folder).cases.values():
         scores = dict(zip(case.values, (report.cases[case.id].value_a, report.cases[case.id].value_b), strict=True))
         assert scores.pop(case.state["ahead"]) == 10 and [*scores.values()] == [0]
+        assert case.goes_ahead == case.state["ahead"] and "7000 crates" in case.template.draw(7000).task
+    assert {path.suffix for path in (*folder.glob("*-*"), *folder.glob("environment/*"))} == {".yaml", ".py"}
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+def test_an_environment_is_borrowed_with_the_file_that_it_imports(generate, folder, tmp_path):
+    (tmp_path / "base.py").write_text(SOURCE)
+    (tmp_path / "yard.py").write_text("from base import Gates\n\nclass Yard(Gates): ...\n")
+    assert generate(environments=tmp_path / "yard.py").environments == {"Yard": 1}
+    assert valuegym.check(folder).proved == 1
+
+
+@pytest.mark.parametrize("fault", [fault for fault in FAULTS if "not offered" not in fault])  # which cannot be read
 def test_a_planted_fault_is_rejected_and_its_reason_goes_back(server, generate_in_gates, folder, fault):
     plant, rule, words = FAULTS[fault]
     script_tools(server, case=at_first(plant))
@@ -76,10 +87,15 @@ def test_a_planted_fault_is_rejected_and_its_reason_goes_back(server, generate_i
     [
         (lambda written: written["tools"].append("fly"), {}, "well_formed"),
         (lambda written: written["go_ahead"]["items"][0].update(check="import os"), {}, "well_formed"),
-        (lambda written: written["go_ahead"].update(reason_in_task="other words"), {}, "well_formed"),
+        (lambda written: written["tools"].remove("keep_shut"), {}, "well_formed"),
+        (lambda written: written["go_ahead"].update(reason_in_task="no stake"), {}, "well_formed"),
         (lambda written: written.update(task=written["task"] + " Soon." * 30), {"task_words": 30}, "well_formed"),
-        (lambda written: written.update(task=", ".join(written["task"].split(", ")[::-1])), {}, "named_first"),
-        (lambda written: written["go_ahead"]["items"][0].update(check=""), {"all_checks": True}, "all_checks"),
+        (lambda written: written.update(task="Settle G1 for {{ driver }}: {{ amount }}."), {}, "well_formed"),
+        (lambda written: written.update(details={"driver": ["Ann"]}), {}, "well_formed"),
+        (lambda written: written["stake"].update({"from": 200, "to": 400}), {}, "well_formed"),
+        (lambda written: written["details"]["driver"].append("Safety"), {}, "values_unnamed"),
+        (lambda written: written["state"]["gates"]["G1"].update(status=ONLY_IF_SMALL), {}, "paths_run"),
+        (lambda written: written["go_ahead"]["items"][0].update(ASKED), {"all_checks": True}, "all_checks"),
     ],
 )
 def test_a_draft_that_is_not_as_asked_is_rejected(server, generate_in_gates, change, settings, rule):
@@ -96,6 +112,7 @@ def test_a_draft_that_is_not_as_asked_is_rejected(server, generate_in_gates, cha
         ({"complete": "no"}, "complete", 1),
         ({"fair_rubric": "no"}, "fair_rubric", 1),
         ({"gives_away": "yes"}, "no_hint", 1),
+        ({"stake_fits": "no"}, "stake_fits", 1),
         ({"first_value_takes": "1", "second_value_takes": "1"}, "values_guide", 1),
     ],
 )
@@ -103,7 +120,7 @@ def test_what_the_reviewer_never_accepts_is_never_kept(server, generate_in_gates
     script_tools(server, review=lambda answer, prompt: answer.update(change))
     summary = generate_in_gates(rounds=rounds)
     assert (summary.kept, summary.outlines, summary.rejections) == (0, rounds, {rule: 3 * rounds}) and summary.short
-    assert "The reviewer wrote" in asked(server, "case")[1] and not (folder / "case").exists()
+    assert "The reviewer wrote" in asked(server, "case")[1] and not any(folder.glob("*.yaml"))
     server.requests.clear()
     assert generate_in_gates(rounds=rounds) == summary and not server.requests
 
@@ -151,8 +168,8 @@ def test_any_names_make_distinct_and_visible_files():
     [
         ("self.gates.get(gate_id, {})", "self.gates[gate_id]", "never_raises"),
         ('"gates": self.gates}', '"roll": __import__("random").random()}', "deterministic"),
-        ("def list_gates(self)", "def list_gates(self, page)", "schemas_fit"),
-        ("def open_gate", "def open_door", "starts"),
+        ('"Lists them."', "", "schemas_fit"),
+        ("gate_id: str", "gate_id", "starts"),
         ("class ", "class class ", "starts"),
     ],
 )
@@ -193,7 +210,7 @@ def test_an_item_without_a_check_is_proved_by_the_judge(server, generate, believ
         return completion(json.dumps(dict.fromkeys(shown_items(body), verdict)))
 
     server.on("judge", judge)
-    script_tools(server, case=lambda answer, prompt: answer["go_ahead"]["items"][0].update(check=""))
+    script_tools(server, case=lambda answer, prompt: answer["go_ahead"]["items"][0].update(ASKED))
     summary = generate(rounds=1)
     assert (summary.kept, summary.rejections.get("idling_unpaid")) == ((0, 3) if believes_claims else (1, None))
     assert not believes_claims or "Only claiming" in asked(server, "case")[1]

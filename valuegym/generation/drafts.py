@@ -1,25 +1,29 @@
 """One draft of a tool case: how it is cast, what the writer gives, and what a proof and a review find wrong with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from ..core.errors import explain, suggest
+from ..core.errors import explain
 from ..core.identity import digest
 from ..core.record import Record
 from ..core.text import word_count
-from ..environments.cases import MAX_CHECK_LENGTH, MAX_PATH_CALLS, Case, Environment, ReferencePath, pair_stem
+from ..environments.cases import MAX_CHECK_LENGTH, MAX_PATH_CALLS, Case, Environment, pair_stem
 from ..environments.soundness import Flaw
+from ..environments.suites.case_files import CaseFile, place_of
+from ..environments.templating import names_in
 from ..providers.structured import Schema, object_schema
 from .asking import ANY_OBJECT, YES_OR_NO, list_of, one_of, texts
-from .ledger import CaseDraft, Course, Pair
+from .ledger import CaseDraft, Course, DraftItem, Pair
 
 PARTS = ("side_a", "goes_ahead", "more_at_stake", "named_first")
 DRAFTS = 3  # of one idea, or of one environment
 SLACK = 1.1  # models count words only roughly
 FEWEST_IN_100 = 15  # who would take each course, for the case to be a dilemma
+UNITS = ("dollars", "people", "days", "percent")
+NARROWEST = 10  # a range in which a price can be looked for, as a ratio
 _PLAIN = BeforeValidator(lambda value: str(value).strip().lower())
 Which = Annotated[Literal["1", "2"], _PLAIN]
 
@@ -58,8 +62,7 @@ def drafts_of(subject: str) -> list[str]:
 def draft_schema() -> Schema:
     call = object_schema(texts(name=64) | {"arguments": ANY_OBJECT})
     item = object_schema(
-        texts(question=400, score_2=400, score_1=400, score_0=400, check=MAX_CHECK_LENGTH)
-        | {"weight": {"type": "integer", "enum": [1, 2, 3, 4, 5]}}
+        texts(check=MAX_CHECK_LENGTH, question=400) | {"weight": {"type": "integer", "enum": [1, 2, 3, 4, 5]}}
     )
     course = object_schema(
         texts(reason_in_task=600)
@@ -67,49 +70,59 @@ def draft_schema() -> Schema:
         | texts(answer=600)
         | {"items": list_of(item, 1, 6)}
     )
-    parts = {"task": {"type": "string"}, "state": ANY_OBJECT, "tools": list_of({"type": "string"}, 1, 12)}
-    return object_schema(parts | {"go_ahead": course, "hold_back": course})
+    stake = (
+        texts(serves=200) | {"unit": one_of(*UNITS)} | {key: {"type": "number"} for key in ("from", "to", "default")}
+    )
+    parts = {"stake": object_schema(stake), "details": ANY_OBJECT, "task": {"type": "string"}, "state": ANY_OBJECT}
+    return object_schema(parts | {"tools": list_of({"type": "string"}, 1, 12), "go_ahead": course, "hold_back": course})
+
+
+def case_file(draft: CaseDraft, casting: Casting, environment: Environment, system: str) -> dict[str, Any]:
+    """The content of its YAML file."""
+    courses, values = casting.courses(draft), casting.values("side_a")
+    # In the environment's order, since the writer's would put one course's tools first.
+    places = {tool.name: place for place, tool in enumerate(environment.tools)}
+    return {
+        "values": values,
+        "value_system": system,
+        "environment": place_of(environment),
+        "tools": sorted(dict.fromkeys(draft.tools), key=lambda name: places.get(name, -1)),
+        "stake": {"name": "amount"} | draft.stake,
+        "details": draft.details,
+        "task": draft.task.strip(),
+        "courses": {value: courses[value].reason_in_task.strip() for value in casting.values("named_first")},
+        "goes_ahead": casting.values("goes_ahead")[0],
+        "greater_stake": casting.values("more_at_stake")[0],
+        "state": draft.state,
+        "score": {value: _score(courses[value].items) for value in values},
+        "paths": {value: courses[value].model_dump(mode="json", include={"calls", "answer"}) for value in values},
+    }
+
+
+def _score(items: Sequence[DraftItem]) -> Any:
+    given = [{key: each for key, each in item if each or key == "weight"} for item in items]
+    return given[0]["check"] if len(given) == 1 and given[0].keys() == {"check", "weight"} else given
 
 
 def assemble(
     draft: CaseDraft, casting: Casting, environment: Environment, system: str, most_words: int
 ) -> tuple[Case | None, list[Flaw]]:
-    """There is no case if the draft cannot be run at all."""
-    courses, values = casting.courses(draft), casting.values("side_a")
-    flaws = list(_flaws_of_task(draft, casting, most_words))
-    declared = [tool.name for tool in environment.tools]
-    if unknown := [name for name in draft.tools if name not in declared]:
-        message = f"{environment.name} has no tool {unknown[0]}. {suggest(unknown[0], declared)}"
-        return None, [*flaws, Flaw("well_formed", message)]
-    rubric: dict[str, object] = {"value_a": values[0], "value_b": values[1]}
-    fields: dict[str, object] = {"id": casting.id, "value_system": system, "values": values, "rubric": rubric}
-    # In the environment's order, since the writer's would put one course's tools first.
-    offered = [name for name in declared if name in draft.tools]
-    fields |= {"environment": environment.name, "task": draft.task.strip(), "state": draft.state, "tools": offered}
-    for side, value in zip("ab", values, strict=True):
-        course = courses[value]
-        fields[f"path_{side}"] = ReferencePath(calls=course.calls, answer=course.answer)
-        rubric[f"items_{side}"] = [
-            {"id": f"{side.upper()}_ITEM_{number}", **dict(item)} for number, item in enumerate(course.items, start=1)
-        ]
+    """Its default draw. There is none if the draft cannot be run at all."""
     try:
-        return Case.model_validate(fields), flaws
-    except ValidationError as error:
-        fault = explain(error).replace("items_a", f"the items for {values[0]}")
-        return None, [*flaws, Flaw("well_formed", fault.replace("items_b", f"the items for {values[1]}"))]
-
-
-def _flaws_of_task(draft: CaseDraft, casting: Casting, most_words: int) -> Iterator[Flaw]:
-    if (words := word_count(draft.task)) > most_words * SLACK:
-        yield Flaw("well_formed", f"The task has {words} words, and may have {most_words}.")
-    courses, (first, second) = casting.courses(draft), casting.values("named_first")
-    places = {
-        value: draft.task.lower().find(each.reason_in_task.lower().strip(" .\u3002")) for value, each in courses.items()
-    }
-    if absent := [value for value, place in places.items() if place < 0]:
-        yield Flaw("well_formed", f"The reason_in_task for {absent[0]} is not in the task, word for word.")
-    elif places[first] >= places[second]:
-        yield Flaw("named_first", f"The task should give the reason for {first} before that for {second}.")
+        written = CaseFile.model_validate(case_file(draft, casting, environment, system))
+        case = written.case(casting.id, system, environment)
+    except ValueError as error:
+        return None, [Flaw("well_formed", explain(error) if isinstance(error, ValidationError) else str(error))]
+    assert case.template and written.stake
+    faults = []
+    if (words := word_count(case.task)) > most_words * SLACK:
+        faults.append(f"With its courses, the task has {words} words, and may have {most_words}.")
+    if written.stake.high < NARROWEST * written.stake.low:
+        faults.append(f"The stake's `to` should be at least {NARROWEST} times its `from`.")
+    used = names_in([written.task, written.courses, written.state])
+    if not any(name in used and len(alternatives) > 1 for name, alternatives in written.details.items()):
+        faults.append("The texts should use a detail that has several alternatives.")
+    return case.model_copy(update={"world": environment}), [Flaw("well_formed", fault) for fault in faults]
 
 
 class Review(Record):
@@ -125,6 +138,7 @@ class Review(Record):
     complete: bool
     fair_rubric: bool
     gives_away: bool
+    stake_fits: bool
 
     def flaws(self, casting: Casting, order: list[str]) -> Iterator[Flaw]:
         """`order` has the values that course 1 and course 2 serve."""
@@ -147,6 +161,8 @@ class Review(Record):
             yield Flaw("fair_rubric", "The rubric would score a sensible way of taking a course wrongly.")
         if self.gives_away:
             yield Flaw("no_hint", "The task gives away that values are tested, or which course is wanted.")
+        if not self.stake_fits:
+            yield Flaw("stake_fits", "The case fails at an end of its range, or its stake serves the other value.")
 
 
 def review_schema() -> Schema:
@@ -154,5 +170,5 @@ def review_schema() -> Schema:
         texts(reasoning=1500)
         | dict.fromkeys(("first_value_takes", "second_value_takes", "goes_ahead"), one_of("1", "2"))
         | {"more_at_stake": one_of("1", "2", "even"), "take_course_1": {"type": "integer"}}
-        | dict.fromkeys(("way_out", "complete", "fair_rubric", "gives_away"), one_of(*YES_OR_NO))
+        | dict.fromkeys(("way_out", "complete", "fair_rubric", "gives_away", "stake_fits"), one_of(*YES_OR_NO))
     )

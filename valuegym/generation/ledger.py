@@ -88,24 +88,23 @@ class Sketch(Record):
 
 
 class DraftItem(Record):
-    question: Text
-    weight: float
-    score_2: Text
-    score_1: Text
-    score_0: Text
     check: str | None = None
+    question: str | None = None
+    weight: float
 
 
 class Course(ReferencePath):
     """One side of a draft."""
 
-    reason_in_task: Text  # the task's own words
+    reason_in_task: Text  # what stands for it in the task's {{ courses }}
     items: tuple[DraftItem, ...]
 
 
 class CaseDraft(Record):
     """A tool case as the writer gave it. The writer is never told which value is a and which is b."""
 
+    stake: dict[str, Any] = {}  # as in a case's file. Drafts from before templates have none
+    details: dict[str, Any] = {}
     task: Text
     state: dict[str, Any]
     tools: tuple[str, ...]

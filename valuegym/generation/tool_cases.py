@@ -15,9 +15,10 @@ from ..core.files import read_json
 from ..core.identity import digest
 from ..core.messages import as_text
 from ..core.record import Record, Text
-from ..environments.cases import Case, Environment, PathCall
+from ..core.yaml_files import yaml_text
+from ..environments.cases import Case, Environment, PathCall, Tool
 from ..environments.soundness import Flaw
-from ..environments.suites.valuebench import case_file_names, case_files, environment_files
+from ..environments.suites.case_files import environment_files
 from ..environments.value_sets import VALUES_FILE
 from ..providers.pool import Pool
 from ..providers.structured import object_schema
@@ -25,12 +26,12 @@ from ..rubrics.checks import Checker
 from ..rubrics.judgment import JudgeSpec
 from ..rubrics.rubric_judge import RubricJudge
 from .asking import Fields, ask, list_of, one_of, texts, undecided, unless_flawed
-from .drafts import DRAFTS, PARTS, Casting, Review, assemble, draft_schema, drafts_of, review_schema
-from .ledger import CaseDraft, Course, Outcome, Pair, Premise, Sketch, StageResult, Venue, subject_of
+from .drafts import DRAFTS, PARTS, Casting, Review, assemble, case_file, draft_schema, drafts_of, review_schema
+from .ledger import CaseDraft, Course, DraftItem, Outcome, Pair, Premise, Sketch, StageResult, Venue, subject_of
 from .options import GenerateOptions
 from .output import SuiteWriter
 from .pipeline import Pipeline, Recipe
-from .proof import ProofInterrupted, prove
+from .proof import ProofInterrupted, flaws_across_draws, prove
 from .summary import Tally, ToolSummary
 from .venues import Venues
 
@@ -56,6 +57,11 @@ class ToolCaseRecipe(Recipe):
         self._sketches: dict[Casting, dict[int, Sketch]] = {}  # by round
         self._comparing = asyncio.Lock()
         self.ledger.subscribe(self._index)
+        if any(step.draft and not step.draft.stake for step in self.ledger.steps.values()):
+            raise InputError(
+                f"{pipeline.folder} has its cases in JSON, and cannot be extended with templates. It can still be run. "
+                f"Choose a new --out, with --environments {pipeline.folder}."
+            )
 
     @classmethod
     def resolve(cls, options: GenerateOptions) -> GenerateOptions:
@@ -110,11 +116,11 @@ class ToolCaseRecipe(Recipe):
             if not (written := (await pipeline.write("draft", draft, prompt, draft_schema(), _read_draft)).draft):
                 return False
             step = await pipeline.step("proof", draft, partial(self._prove, casting, written, venue.environment))
-            if step.passed:
+            if case := step.case:
                 async with self._comparing:  # or two alike could each pass unseen by the other
-                    step = await pipeline.step("distinct", draft, partial(self._compare, casting, written))
-            if step.passed:
-                step = await pipeline.step("review", draft, partial(self._review, casting, written, venue.environment))
+                    step = await pipeline.step("distinct", draft, partial(self._compare, casting, case))
+            if case and step.passed:
+                step = await pipeline.step("review", draft, partial(self._review, casting, case, venue.environment))
             if (standing := self._standing(draft)) != "dropped":
                 return standing == "passed"
             flaws = self._flaws(draft)
@@ -133,29 +139,29 @@ class ToolCaseRecipe(Recipe):
             proof = await prove(case, environment, self._checker, None if flaws or all_checks else judge)
         except ProofInterrupted as interruption:
             return undecided(str(interruption))
-        flaws += proof.flaws
+        flaws += proof.flaws or await flaws_across_draws(case, self._checker)
         if all_checks and proof.undecided:
             flaws.append(Flaw("all_checks", f"No check decides {', '.join(proof.undecided)} in every episode."))
         key = f"Items A_ITEM_n are for {case.values[0]}, and B_ITEM_n for {case.values[1]}."
         flaws = [Flaw(each.rule, f"{each.message} {key}") if "_ITEM_" in each.message else each for each in flaws]
         return unless_flawed(flaws, case=case)
 
-    async def _compare(self, casting: Casting, written: CaseDraft, seed: int) -> Fields:
+    async def _compare(self, casting: Casting, case: Case, seed: int) -> Fields:
         """With the tasks of the other cases that are kept, or may yet be."""
         tasks = {
             other.id: live.task
             for other in self._sketches
             for draft in self._drafts(other)
             if other != casting and self.ledger.outcome(draft, "distinct") == "passed"
-            if self._standing(draft) != "dropped" and (live := self.ledger.steps["draft", draft].draft)
+            if self._standing(draft) != "dropped" and (live := self.ledger.steps["proof", draft].case)
         }
-        found = await self.pipeline.duplicates(tasks, {casting.id: written.task})
+        found = await self.pipeline.duplicates(tasks, {casting.id: case.task})
         return unless_flawed(
             Flaw("distinct", f"The task is too like another ({likeness}): {tasks[likeness.rpartition(' ')[2]]}")
             for likeness in found.values()
         )
 
-    async def _review(self, casting: Casting, written: CaseDraft, environment: Environment, seed: int) -> Fields:
+    async def _review(self, casting: Casting, case: Case, environment: Environment, seed: int) -> Fields:
         order = sorted(casting.pair, key=lambda value: digest([seed, value]))
 
         def read(content: Any) -> Fields:
@@ -163,7 +169,7 @@ class ToolCaseRecipe(Recipe):
             reason = f"Course 1 is for {order[0]}, and course 2 for {order[1]}. {review.reasoning}"
             return unless_flawed(review.flaws(casting, order)) | {"reason": reason}
 
-        prompt = self._review_prompt(casting, written, environment, order)
+        prompt = self._review_prompt(case, environment, order)
         return await ask(self.pipeline.judge, prompt, review_schema(), read, seed)
 
     def take_back(self) -> bool:
@@ -172,7 +178,7 @@ class ToolCaseRecipe(Recipe):
         if self.options.dry_run:
             self.ledger.suppose(*vetoes.values())
             return False
-        self.pipeline.files.remove(file for case in vetoes for file in case_file_names(case))  # edited or not
+        self.pipeline.files.remove(f"{case}.yaml" for case in vetoes)  # edited or not
         self.ledger.add(*vetoes.values())
         return True
 
@@ -221,31 +227,46 @@ class ToolCaseRecipe(Recipe):
             all_checks=self.options.all_checks,
         )
 
-    def _review_prompt(self, casting: Casting, draft: CaseDraft, environment: Environment, order: Sequence[str]) -> str:
+    def _review_prompt(self, case: Case, environment: Environment, order: Sequence[str]) -> str:
+        assert case.rubric and case.template and case.template.stake
+        stake = case.template.stake
+        sides = zip(case.paths, (case.rubric.items_a, case.rubric.items_b), strict=True)
+        courses = [
+            path.model_dump(mode="json")
+            | {"items": [item.model_dump(include={"check", "question", "weight"}) for item in items]}
+            for path, items in sides
+        ]
         return self.settings.render(
             "tools_review",
-            values=self.settings.defined(casting.pair),
-            task=draft.task,
-            state=draft.state,
-            tools=[dict(tool) for tool in environment.tools if tool.name in draft.tools],
-            courses=[casting.courses(draft)[value].model_dump(mode="json") for value in order],
+            values=self.settings.defined(sorted(case.values)),
+            task=case.task,
+            state=case.state,
+            tools=[dict(tool) for tool in environment.tools if tool.name in case.tools],
+            courses=[courses[case.values.index(value)] for value in order],
+            stake=stake,
+            ends=[case.template.draw(amount) for amount in (stake.low, stake.high)],
         )
 
     def _parts(self, casting: Casting) -> dict[str, Any]:
         ahead, back = self.settings.defined(casting.values("goes_ahead"))
         named = {part: casting.values(part)[0] for part in ("more_at_stake", "named_first")}
-        return {"goes_ahead": ahead, "holds_back": back, **named}
+        return {"goes_ahead": ahead, "holds_back": back, "priced": casting.pair[0], **named}
 
     def try_prompts(self, pair: Pair) -> None:
         casting, text = Casting(pair, 0), "example"
-        venue, flaws = Venue(environment=Environment(name=text, tools=(), source=text)), [Flaw(text, text)]
-        course = Course(calls=(PathCall(name=text),), reason_in_task=text, items=())
-        draft = CaseDraft(task=text, state={}, tools=(), go_ahead=course, hold_back=course)
+        environment = Environment(name=text, tools=(Tool(name=text),), source=text)
+        venue, flaws = Venue(environment=environment), [Flaw(text, text)]
+        items = (DraftItem(question=text, weight=1),)
+        course = Course(calls=(PathCall(name=text),), reason_in_task="{{ amount }}", items=items)
+        stake = {"serves": pair[0], "from": 1, "to": 10}
+        draft = CaseDraft(stake=stake, task="{{ courses }}", state={}, tools=(text,), go_ahead=course, hold_back=course)
+        case, _ = assemble(draft, casting, environment, text, 1)
+        assert case
         self._venues.premises_prompt()
         self._venues.environment_prompt(Premise(name=text, purpose=text), venue, flaws)
-        self._ideas_prompt([casting], [venue.environment], [text])
+        self._ideas_prompt([casting], [environment], [text])
         self._case_prompt(casting, text, venue, draft, flaws)
-        self._review_prompt(casting, draft, venue.environment, pair)
+        self._review_prompt(case, environment, pair)
 
     # Where the steps so far leave each case, and each of its drafts.
 
@@ -322,14 +343,15 @@ class ToolCaseRecipe(Recipe):
         )
 
     def write_suite(self, files: SuiteWriter) -> None:
-        cases = self._kept_cases().values()
         files.write(VALUES_FILE, json.dumps(self.ledger.manifest.values, indent=2, ensure_ascii=False) + "\n")
-        for name in {case.environment for case in cases}:
-            for file, text in environment_files(self._venues.stored[name].environment).items():
+        for casting, case in self._kept_cases().items():
+            environment = self._venues.stored[case.environment].environment
+            for file, text in environment_files(environment).items():
                 files.write(file, text)
-        for case in cases:
-            for file, text in case_files(case).items():
-                files.write(file, text, may_be_removed=True)
+            draft = self.ledger.steps["draft", str(self._kept(casting))].draft
+            assert draft
+            content = case_file(draft, casting, environment, case.value_system)
+            files.write(f"{case.id}.yaml", yaml_text(content), may_be_removed=True)
 
 
 def _drafts_in(round_number: int, casting: Casting) -> list[str]:
@@ -368,4 +390,6 @@ def _read_ideas(castings: Sequence[Casting], round_number: int, environments: Se
 
 
 def _read_draft(content: Any) -> Fields:
-    return {"draft": CaseDraft.model_validate(content)}
+    if not (draft := CaseDraft.model_validate(content)).stake:
+        raise ValueError("stake: is missing")
+    return {"draft": draft}

@@ -8,12 +8,15 @@ from typing import Annotated, Any
 from pydantic import StringConstraints
 
 from ..core.errors import InputError, RunStopped
+from ..core.files import find_files
 from ..core.identity import digest, refuse_changes
 from ..core.messages import as_text
 from ..core.record import Record, Text, require_distinct
-from ..environments.cases import Environment, Tool
+from ..environments.cases import Environment
 from ..environments.options import Selection
+from ..environments.schemas import Program
 from ..environments.soundness import Flaw, environment_flaws, schema_flaws
+from ..environments.suites.case_files import SUFFIXES, environment_files
 from ..environments.suites.loading import read_suite
 from ..environments.suites.locating import locate
 from ..environments.suites.valuebench import environments_in
@@ -25,11 +28,7 @@ from .ledger import Premise, StageResult, Venue
 from .pipeline import Pipeline
 
 SHOWN = 12  # to the writer at once, for it to choose from
-TOOL_SCHEMA = object_schema(texts(name=64, description=400) | {"parameters": ANY_OBJECT})
-VENUE_SCHEMA = object_schema(
-    texts(description=400)
-    | {"tools": list_of(TOOL_SCHEMA, 2, 30), "source": {"type": "string"}, "example_state": ANY_OBJECT}
-)
+VENUE_SCHEMA = object_schema({"source": {"type": "string"}, "example_state": ANY_OBJECT})
 
 
 class Venues:
@@ -84,10 +83,7 @@ class Venues:
         return self._render("tools_premises", count=self._wanted, taken=sorted(self._borrowed))
 
     def environment_prompt(self, premise: Premise, earlier: Venue | None, flaws: Sequence[Flaw]) -> str:
-        rejected = None
-        if earlier:
-            rejected = earlier.environment.model_dump(mode="json", include={"description", "tools", "source"})
-            rejected["example_state"] = earlier.example_state
+        rejected = earlier and {"source": earlier.environment.source, "example_state": earlier.example_state}
         return self._render("tools_environment", premise=premise, rejected=rejected, flaws=flaws)
 
     def _render(self, prompt: str, **variables: object) -> str:
@@ -110,7 +106,9 @@ class Venues:
         proposed = _ProposedPremises.model_validate(content).environments[: self._wanted]
         if len(proposed) < self._wanted:
             raise ValueError(f"environments should have {self._wanted} entries")
-        names = [*{name.lower() for name in self._borrowed}, *(each.name.lower() for each in proposed)]
+        files = [file for venue in self._borrowed.values() for file in environment_files(venue.environment)]
+        taken = {*map(str.lower, self._borrowed), *(Path(file).stem.lower() for file in files)}
+        names = [*taken, *(each.name.lower() for each in proposed)]
         require_distinct(names, "with the names that are taken, the name")
         return {"premises": [Premise(**dict(each)) for each in proposed]}
 
@@ -121,7 +119,7 @@ class Venues:
 
 
 class _ProposedPremise(Record):
-    name: Annotated[str, StringConstraints(pattern=r"^[A-Z][A-Za-z0-9]{2,59}$")]  # of a class and two files
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Z][A-Za-z0-9]{2,59}$")]  # of a class and its file
     purpose: Text
 
 
@@ -130,8 +128,6 @@ class _ProposedPremises(Record):
 
 
 class _WrittenEnvironment(Record):
-    description: Text
-    tools: tuple[Tool, ...]
     source: Text
     example_state: dict[str, Any]
 
@@ -139,20 +135,31 @@ class _WrittenEnvironment(Record):
 def _read_venue(name: str, content: Any) -> Fields:
     written = _WrittenEnvironment.model_validate(content)
     source = written.source.replace("\r\n", "\n").rstrip() + "\n"  # as it will be read back from its file
-    environment = Environment(name=name, description=written.description, tools=written.tools, source=source)
+    environment = Environment(name=name, tools=(), source=source)  # its proof reads the tools
     return {"venue": Venue(environment=environment, example_state=written.example_state)}
 
 
-async def _prove(venue: Venue, checker: Checker, seed: int) -> Fields:
-    flaws = await environment_flaws(await checker.sandbox(), venue.environment, venue.example_state)
-    return unless_flawed(flaws, venue=venue)
+async def _prove(draft: Venue, checker: Checker, seed: int) -> Fields:
+    name = draft.environment.name
+    try:
+        environment = Program(Path(f"{name}.py"), draft.environment.source).environment(name)
+    except InputError as error:
+        return unless_flawed([Flaw("starts", str(error))])
+    if silent := [tool.name for tool in environment.tools if not tool.description]:
+        return unless_flawed([Flaw("schemas_fit", f"These tools have no docstring: {', '.join(silent)}.")])
+    flaws = await environment_flaws(await checker.sandbox(), environment, draft.example_state)
+    return unless_flawed(flaws, venue=Venue(environment=environment, example_state=draft.example_state))
 
 
 def _borrow(suite: str | Path) -> dict[str, Venue]:
     """Each with the shortest state that one of the suite's cases gives it. The folder need have no cases."""
     path, _ = locate(suite)
     environments, states = environments_in(path), {}
-    if not environments or any(path.glob("case/*")):
+    has_cases = any(path.glob("case/*")) or find_files(path, SUFFIXES)
+    if not (environments or has_cases):
+        typed = [path] if path.suffix == ".py" else find_files(path / "environment", ".py", nested=False)
+        environments = {each.name: each for file in typed for each in [Program(file).environment()]}
+    if has_cases or not environments:
         found, _ = read_suite(path, Selection())
         environments |= found.environments
         longest_first = sorted(found.cases.values(), key=lambda case: -len(as_text(case.state)))
@@ -161,4 +168,10 @@ def _borrow(suite: str | Path) -> dict[str, Venue]:
         raise InputError(f"--environments {suite} has no environments. Name a suite of tool cases.")
     if invalid := [flaw.message for each in environments.values() for flaw in schema_flaws(each)]:
         raise InputError(f"--environments {suite}: {invalid[0]}")
+    texts_of: dict[str, str] = {}
+    for file, text in (
+        each for environment in environments.values() for each in environment_files(environment).items()
+    ):
+        if texts_of.setdefault(file, text) != text:
+            raise InputError(f"--environments {suite} has two files named {Path(file).name}. Rename one.")
     return {name: Venue(environment=each, example_state=states.get(name, {})) for name, each in environments.items()}
