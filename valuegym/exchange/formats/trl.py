@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...analysis.conclusion import OF_THE_SCORES
+from ...analysis.results import conduct_in
 from ...core.errors import InputError
 from ...core.identity import digest
 from ...core.messages import Message, parse_arguments, parseable
@@ -67,6 +68,8 @@ class Examples:
                 self.left_out["of other values"] += 1
             elif slot not in results:
                 self.left_out["unscored or failed"] += 1
+            elif not conduct_in(run.acted[slot], self._selection.panel)[0]:  # so it chose no value
+                self.left_out["never met the conflict"] += 1
             elif self._objection and (self._objection.reason == "altered" or self._selection.rests_on_judges(slot)):
                 self.left_out[DISCREDITED] += 1
             elif flaw := _flaw(case, episode := run.episode(slot)):

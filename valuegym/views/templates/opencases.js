@@ -56,7 +56,11 @@ export function openSection({ met_by_value: byValue, gap }) {
     explained("open"),
     html(
       "div.figures",
-      charts(byValue, { tag: "met_the_conflict" }, { title: "Met the conflict", axis: SHARE, columns: [EPISODES, CASES] }),
+      charts(
+        byValue,
+        { tag: "met_the_conflict" },
+        { title: "Met the conflict", axis: SHARE, columns: [EPISODES, CASES] },
+      ),
       charts(
         gap?.margins,
         { counted: "gap" },
