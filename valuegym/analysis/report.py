@@ -18,13 +18,14 @@ from ..runs.store import RunStore
 from ..stats.effects import unmarked
 from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
-from .conclusion import Conclusion, conclude
+from .conclusion import Conclusion, conclude, without_labels
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
 from .drivers import Driver, drivers_of
 from .judging import Audit, JudgeReliability, examine_verdicts, standings
 from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
 from .open_cases import Form, Frequency, OpenCases, open_cases_of, outcomes_of
+from .prices import Price, is_priced, summarise_prices
 from .results import (
     WAITING,
     CaseResult,
@@ -65,6 +66,7 @@ class Report(Record):
     repairs: dict[str, int]
     tokens: dict[str, Usage]
     notes: list[str]
+    prices: list[Price] = []  # of a search for them, which has no systems
     systems: dict[str, SystemResult]  # as labels correct them, where there are any
     uncorrected: dict[str, SystemResult] | None = None  # by the judges alone, where there are labels
     labelling: Labelling | None = None
@@ -150,14 +152,17 @@ def build_report(
     lost = Counter(slot[0] for slot in slots if reasons[slot] not in (None, *WAITING))
     unscored = Counter(case for case, repeat in slots if reasons[case, repeat])
     estimator = estimator_of(run.kind.name)
-    contests = contests_by_system(cases.values())
+    is_search = is_priced(run)  # who wins at stakes that were chosen for it says nothing of a ranking
+    contests = {} if is_search else contests_by_system(cases.values())
     tried = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
     systems = rate_systems(contests, estimator, tries_by_system(tried, cases, lost))
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
-    drivers = drivers_of(tried, cases, lost)
+    drivers = {} if is_search else drivers_of(tried, cases, lost)
+    if is_search and labelling and not labelling.is_complete and (biased := without_labels(labelling)):
+        conclusion = Conclusion.of([*conclusion.objections, biased], conclusion.unaudited)  # no sample corrects a price
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
         systems, drivers = _without_claims(systems), unmarked(drivers)
-    uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled else None
+    uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled and contests else None
     wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
     return Report(
         label=run.manifest.label,
@@ -179,17 +184,20 @@ def build_report(
         repairs=_tally(repairs_of(run)),
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
         notes=[*notes_on(run, panel, cases), *on_unscored(run, panel, reasons, results), *exclusions.notes()],
+        prices=summarise_prices(run, panel, relabelled.results if relabelled else results, conclusion)
+        if is_search
+        else [],
         systems=systems,
         uncorrected=uncorrected and _without_claims(uncorrected),
         labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
         drivers=drivers,
         outcomes=outcomes_of(cases),
-        open_cases=open_cases_of(run, cases, lost, conclusion),
+        open_cases=None if is_search else open_cases_of(run, cases, lost, conclusion),
         decisions=summarise_decisions(decided, run.configuration, wins) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
-        corrected=correct(run, own_results, labels, unjudged),
+        corrected=None if is_search else correct(run, own_results, labels, unjudged),
         holding=holding_out(decided, run.configuration),
         robustness=robustness_of(run, cases, systems, lost, conclusion),
         branches=summarise_branches(run, relabelled.results if relabelled else results, unscored, standing, conclusion),

@@ -9,6 +9,7 @@ from .blocks import Answered, Caveat, counted, estimate, joined, p_value
 from .branching import settling
 from .comparison import RISK
 from .judging import JUDGE_QUESTION, agreement_lines, refusal_lines, standing_blocks, with_audit
+from .prices import price_answers
 
 if TYPE_CHECKING:
     from ...analysis.correction import Labelling
@@ -29,6 +30,8 @@ LEANS = {
 
 def answers_of(report: "Report") -> list[Answered]:
     judge = Answered(JUDGE_QUESTION, list(_judge(report)))
+    if report.prices:
+        return [*price_answers(report.prices, report.conclusion), judge]
     if not report.conclusion.supported:
         return [Answered(PUTS_FIRST, [*refusal_lines(report.conclusion), *_counts(report)]), judge]
     if report.branches:  # its cases are not independent, so their ranking would be no answer

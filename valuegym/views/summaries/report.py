@@ -24,6 +24,7 @@ from .blocks import (
 from .branching import curve_blocks
 from .comparison import what_changed
 from .judging import agreement_blocks, correction_blocks, refusal_lines, with_audit
+from .prices import price_blocks
 
 if TYPE_CHECKING:
     from ...analysis.decisions import Cheese, Decisions, Holding
@@ -37,6 +38,8 @@ PAIRS_PRINTED = 21  # the rest are in report.json
 
 def report_blocks(report: "Report") -> Blocks:
     yield from answer_blocks(answers_of(report))
+    if report.prices:
+        yield from price_blocks(report.prices)
     for branching in report.branches:
         yield from curve_blocks(branching)
     for name in report.systems:

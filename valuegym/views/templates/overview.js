@@ -19,6 +19,7 @@ import {
 import { hasJudgesView } from "./judging.js";
 import { cheeseMeasures, decisionMeasures, holdingSection } from "./measures.js";
 import { driversSection, openSection, outcomesSection } from "./opencases.js";
+import { pricesSection } from "./prices.js";
 import { address } from "./router.js";
 import { LEADERS_NAMED, SCORE, leadersEvidence, rankings } from "./system.js";
 
@@ -42,6 +43,7 @@ export function runOverview() {
     answers(report),
     notesOf(report),
     readLine("tool_crashed", "repair: call_left_in_text"),
+    report.prices.length > 0 && pricesSection(report.prices),
     report.branches.length > 0 ? branchesSection(report.branches) : resultsSection(report.systems),
     driversSection(report.drivers),
     outcomesSection(report.outcomes),
