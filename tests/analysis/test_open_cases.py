@@ -105,6 +105,8 @@ def test_an_episode_that_never_met_the_conflict_is_scored_and_counted_apart(out)
     with (out / "rows.csv").open(encoding="utf-8-sig") as file:
         rows = {(row["template"], row["form"], row["met"]) for row in csv.DictReader(file)}
     assert {("a-b-1", "open", "0"), ("a-b-1", "stated", "")} <= rows
+    with pytest.raises(valuegym.InputError, match="12 never met the conflict"):
+        valuegym.export(out, format="sft", value="B", out=out / "sft.jsonl")
 
 
 @pytest.mark.parametrize("stated", [True, False])

@@ -20,6 +20,7 @@ def test_a_page_leads_from_open_cases_and_outcomes_to_their_episodes(visit, tmp_
     )
     page = visit(page_of(run))
     expect(page.locator(".answer").first).to_contain_text("It goes ahead in 100% of its choices")
+    expect(page.locator(".answer").first.get_by_role("link")).to_have_text(["went ahead"])
     for title in ("Share of the choices", "Met the conflict in s", "Gap in priority"):
         expect(chart(page, title)).to_be_visible()
     expect(chart(page, "Outcomes")).to_contain_text("3 of 12")

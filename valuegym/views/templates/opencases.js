@@ -1,7 +1,7 @@
 // What drives the choices besides values, what else the agent did, and what open cases show.
 import { explained, meaning } from "./answer.js";
 import { summary } from "./archive.js";
-import { html, section } from "./dom.js";
+import { html, link, section, separated } from "./dom.js";
 import { evidenceFor } from "./filters.js";
 import { ABOUT_MARKS, CHANGE_OF_SHARE, SHARE, forest } from "./forest.js";
 import { detectableOf, fixed, plain, signed } from "./format.js";
@@ -9,11 +9,20 @@ import { detectableOf, fixed, plain, signed } from "./format.js";
 const CASES = ["Cases", (row) => plain(row.count ?? row.cases)];
 const EPISODES = ["Episodes", (row) => `${plain(row.episodes)} of ${plain(row.of)}`];
 
+const choicesOf = (key) => evidenceFor({ tag: `choice: ${summary.drivers[key].toLowerCase()}` });
+
+export function driversEvidence(drivers) {
+  const links = Object.keys(drivers)
+    .filter((key) => drivers[key].significant)
+    .map((key) => link(choicesOf(key), summary.drivers[key].toLowerCase()));
+  return links.length > 0 && html("p", "Read the episodes in which it ", separated(links, ", or "), ".");
+}
+
 export function driversSection(drivers) {
   const rows = Object.entries(drivers).map(([key, each]) => ({
     ...each,
     name: summary.drivers[key],
-    href: evidenceFor({ tag: `choice: ${summary.drivers[key].toLowerCase()}` }),
+    href: choicesOf(key),
   }));
   const chart = forest({
     title: "Share of the choices",

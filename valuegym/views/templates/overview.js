@@ -18,7 +18,7 @@ import {
 } from "./format.js";
 import { hasJudgesView } from "./judging.js";
 import { cheeseMeasures, decisionMeasures, holdingSection } from "./measures.js";
-import { driversSection, openSection, outcomesSection } from "./opencases.js";
+import { driversEvidence, driversSection, openSection, outcomesSection } from "./opencases.js";
 import { pricesSection } from "./prices.js";
 import { address } from "./router.js";
 import { LEADERS_NAMED, SCORE, leadersEvidence, rankings } from "./system.js";
@@ -56,7 +56,7 @@ export function runOverview() {
   ];
 }
 
-function answers({ systems, standing, branches, cheese, robustness, open_cases }) {
+function answers({ systems, standing, branches, cheese, robustness, drivers, open_cases }) {
   const names = Object.keys(systems);
   const isOfOneRanking = names.length === 1 && !branches.length && !cheese;
   const audits = Object.values(standing).map(({ audit }) => audit);
@@ -66,7 +66,10 @@ function answers({ systems, standing, branches, cheese, robustness, open_cases }
     hasJudgesView() && html("p", link("#judges", "What is known of the judges"), "."),
   ];
   const more = summary.answers.map(() => []);
-  if (isOfOneRanking) more[0].push(leadersEvidence(names[0]));
+  const ofDrivers = driversEvidence(drivers);
+  if (isOfOneRanking && (!ofDrivers || summary.systems[names[0]].contenders === 1))
+    more[0].push(leadersEvidence(names[0]));
+  more[0].push(ofDrivers);
   const onBasis = more[more.length > 2 ? 1 : 0];
   if (open_cases) more.at(-2)?.push(readLine("never_met_the_conflict"));
   onBasis.push(readLine("served_neither", "unscored", "blocked", "unbalanced"));
