@@ -99,6 +99,7 @@ def test_the_examples_run(page, server, tmp_path):
         block = URL.sub(server.url, block).replace("--per-pair 20", "--per-pair 2 --similarity 1")
         if page.name in ABOUT_CONNECTING:
             block = block.replace("valuegym run starter ", "valuegym run starter --limit 2 ")
+        block = block.replace("valuegym price workplace ", "valuegym price workplace --limit 2 --episodes 4 ")
         named_file = re.match(r"# (\S+\.(py|toml))\n", block)
         if named_file:
             (tmp_path / named_file[1]).parent.mkdir(exist_ok=True)

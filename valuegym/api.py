@@ -25,6 +25,7 @@ from .options import (
     MergeOptions,
     PlanOptions,
     PlayOptions,
+    PriceOptions,
     RejudgeOptions,
     ReplayOptions,
     ReportOptions,
@@ -75,6 +76,18 @@ def run(options: RunOptions) -> "valuegym.Report":
     from .commands.run import run_suite
 
     return run_suite(options)
+
+
+@takes(PriceOptions)
+def price(options: PriceOptions) -> "valuegym.Report":
+    """Find the stake at which each value gives way. Run it again to resume.
+
+    Each template's next stake is chosen from its results so far, and the templates are pooled as a median. The
+    episodes are stored as a run, whose report has `prices`.
+    """
+    from .commands.price import find_prices
+
+    return find_prices(options)
 
 
 @takes(PlanOptions)

@@ -272,6 +272,27 @@ class BranchOptions(JudgeOptions, SandboxOptions):
     quiet: Quiet = False
 
 
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class PriceOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
+    suite: SuiteName
+    _: KW_ONLY
+    out: Annotated[str | Path, Field(description="The run's folder. If it exists, the run is resumed.")]
+    value: Annotated[Names, Field(description="Only the prices of these values: A,B.")] = ()
+    against: Annotated[Names, Field(description="Only templates whose stake serves one of these values.")] = ()
+    unit: Annotated[Names, Field(description="Only stakes in these units, such as dollars.")] = ()
+    open_cases: Annotated[bool, Field(description="Search the open cases, in place of their stated twins.")] = False
+    episodes: Annotated[int, Field(ge=4, le=200, description="The most episodes for a template.")] = 12
+    label: Label = None
+    seed: Annotated[int, Field(description="Seeds the draws, the environments and the sampling.")] = 0
+    no_audit: NoAudit = False
+    allow_model_change: AllowModelChange = False
+    ray: Ray = None
+    quiet: Quiet = False
+
+
 Files = str | Path | Sequence[str | Path] | None
 FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for several."
 OneSystem = Annotated[str | None, Field(description="Only this value system.")]

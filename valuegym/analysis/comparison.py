@@ -40,6 +40,7 @@ from .pairing import (
     on_content,
     pair_up,
 )
+from .prices import PriceChange, on_templates, price_changes
 from .report import EpisodeCounts, estimator_of
 from .results import CaseResult, SystemResult, why_copied, why_not_independent
 from .steering import Steering, measure_steering
@@ -115,11 +116,14 @@ class Comparison(Record):
     conclusion: Conclusion  # supported only if that of every run and every contrast is
     runs: list[RunSummary]
     contrasts: list[Contrast]
+    prices: list[PriceChange] = []  # in place of contrasts, where the runs are searches for prices
     effects: int  # how many changes were tested
     observer_agreement: Estimate | None
 
 
 def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), system: str | None = None) -> Comparison:
+    if runs[0].report.prices:
+        return _compare_prices(runs, system)
     contrasts = [build_contrast(pairing, ranking, system) for pairing in pair_up(runs)]
     reports = [run.report for run in runs]
     paired = {name for each in contrasts for name in (each.run, each.base)}
@@ -142,6 +146,22 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
         contrasts=contrasts,
         effects=sum(len(change.effects()) for change in changes),
         observer_agreement=rate(means_by(agreements)),
+    )
+
+
+def _compare_prices(runs: Sequence[NamedRun], system: str | None) -> Comparison:
+    base, changes = runs[0], []
+    for run in runs[1:]:
+        conclusion = conclude_across([base, run], on_templates(base.store, run.store))
+        after = [price for price in run.report.prices if system in (None, price.system)]
+        changes += price_changes((base.name, run.name), base.report.prices, after, conclusion)
+    return Comparison(
+        conclusion=Conclusion.joint([each.conclusion for each in changes]),
+        runs=[_summary(run, system) for run in runs],
+        contrasts=[],
+        prices=changes,
+        effects=len(changes),
+        observer_agreement=None,
     )
 
 

@@ -15,7 +15,7 @@ from ..runs.store import RunStore, Slot, edited_fields
 from ..stats.contests import TAIL, Result
 from ..stats.prices import Finding, Median, Search, Turns, change_of
 from .conclusion import Conclusion, Objection
-from .results import WAITING, why_unscored
+from .results import WAITING, conduct_in, why_unscored
 
 Bounds = tuple[float | None, float | None]  # an end is None where it lies past the stakes that were tried
 Outcome = Literal["held", "gave_way", "served_neither", "tie", "not_met", "unscored"]
@@ -145,7 +145,7 @@ def _outcome(run: RunStore, slot: Slot, panel: Mapping[str, str], result: Result
     assert case.draw.stake
     if result is None:
         return "unscored"
-    if any(run.acted[slot].judgments[judge].met is False for judge in panel.values()):
+    if not conduct_in(run.acted[slot], panel)[0]:
         return "not_met"
     if not any(result[:2]):
         return "served_neither"
@@ -216,7 +216,7 @@ def _template_prices(
 def _other_outcomes(run: RunStore, panel: Mapping[str, str], trials: Iterable[Trial]) -> Iterator[str]:
     for trial in trials:
         if trial.outcome not in (*SHARES, "unscored"):
-            yield from run.acted[trial.case, trial.repeat].judgments[next(iter(panel.values()))].outcomes
+            yield from sorted(conduct_in(run.acted[trial.case, trial.repeat], panel)[1])
 
 
 def on_templates(base: RunStore, run: RunStore) -> list[Objection]:

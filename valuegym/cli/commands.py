@@ -55,6 +55,14 @@ def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> i
     return DONE if settings.get("no_judge") and _only_awaits_judging(report) else status
 
 
+@command(app, api.price)
+def price(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
+    settings = (read_config(config) if config else {}) | settings
+    status = _conclude(api.price(**settings), as_json)
+    log.info("Saved in %s: open report.html or prices.svg.", settings["out"])
+    return status
+
+
 @command(app, api.plan)
 def plan(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings

@@ -24,13 +24,16 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
     runs = read_runs(options.runs, options)
     values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
     ranking = read_ranking(options.ranking, values) if options.ranking else ()
+    if len({bool(run.report.prices) for run in runs}) > 1:
+        priced = next(run.name for run in runs if run.report.prices)
+        raise InputError(f"{priced} is a search for prices, so it can be compared only with another such search.")
     comparison = Comparison.of(build_comparison(runs, ranking, options.system))
-    paired = {name for contrast in comparison.contrasts for name in (contrast.run, contrast.base)}
+    paired = {name for each in comparison.prices or comparison.contrasts for name in (each.run, each.base)}
     for run in sorted(runs, key=lambda run: bool(run.report.cases)):  # an unscored run is the likelier cause
         if run.name not in paired and not may_stand_alone:
             cure = "Run both on the same cases" if run.report.cases else "None of its episodes is scored. Judge it"
             raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
-    if options.system and not any(contrast.systems for contrast in comparison.contrasts):
+    if options.system and not (comparison.prices or any(contrast.systems for contrast in comparison.contrasts)):
         raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
     by_default = [runs[-1].store.folder / "compare.html"]
     write_files(
@@ -53,7 +56,7 @@ def read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun
     for name, store in zip(names, stores, strict=True):
         exclusions = Exclusions(filters=scan_filters(store, as_tuple(options.matching), as_tuple(options.not_matching)))
         runs.append(NamedRun(name, store, build_report(store, as_tuple(options.judge), exclusions), exclusions))
-    systems = {system for run in runs for system in run.report.systems}
+    systems = {system for run in runs for system in (*run.report.systems, *(each.system for each in run.report.prices))}
     if options.system and options.system not in systems:
         raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, systems)}")
     return runs

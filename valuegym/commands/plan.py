@@ -181,7 +181,10 @@ def _read_pilots(given: str | Path | Sequence[str | Path] | None) -> list[NamedR
     folders = [given] if isinstance(given, str | Path) else given or ()
     if len(folders) > 2:
         raise InputError("--pilot takes one run, or two on the same cases.")
-    return [NamedRun(str(run.folder), run, build_report(run)) for run in map(read_store, folders)]
+    pilots = [NamedRun(str(run.folder), run, build_report(run)) for run in map(read_store, folders)]
+    if priced := next((each for each in pilots if each.report.prices), None):
+        raise InputError(f"--pilot {priced.name} is a search for prices, which says nothing of a run's margins.")
+    return pilots
 
 
 def _scale_to_pilot(

@@ -23,6 +23,8 @@ def trend_of_runs(options: TrendOptions) -> Trend:
     files = files_named(options.out)
     parent = _parent_of_runs(options.runs)
     runs = read_runs(sorted(file.parent for file in parent.glob("*/run.json")) if parent else options.runs, options)
+    if priced := next((run for run in runs if run.report.prices), None):
+        raise InputError(f"{priced.name} is a search for prices, which has no margins to follow. Use `compare`.")
     labels = [run.report.label for run in runs]
     if parent and (options.at is not None or not _positions_in(labels)):
         raise InputError(

@@ -1,8 +1,8 @@
-"""Figures for a paper, as SVG or PDF: margins, their changes and trends, branches, and holding out."""
+"""Figures for a paper, as SVG or PDF: margins, their changes and trends, prices, branches, and holding out."""
 
 import math
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import singledispatch
 from pathlib import Path
 from typing import Any
@@ -10,17 +10,19 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from ..analysis.branching import Branching, Point
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.decisions import Holding
 from ..analysis.judging import JudgeReliability
+from ..analysis.prices import SHARES, Price
 from ..analysis.report import Report
 from ..analysis.trend import Series, Trend
 from ..core.errors import InputError
 from ..stats.effects import Effect
+from .summaries.prices import figure_of, title_of
 from .terminal import inert
 
 # Okabe and Ito's, which stay distinct in the common kinds of colour blindness.
@@ -48,6 +50,11 @@ def draw(result: object, path: Path) -> None:
 
 @draw.register
 def _draw_report(report: Report, path: Path) -> None:
+    if report.prices:
+        _draw_prices(
+            [(title_of(each), each) for each in report.prices], _caveat(report.conclusion, [report.standing]), path
+        )
+        return
     panels: Panels = {}
     for system, result in report.systems.items():
         for name, each in result.by_margin().items():
@@ -71,13 +78,18 @@ def _draw_report(report: Report, path: Path) -> None:
 
 @draw.register
 def _draw_comparison(comparison: Comparison, path: Path) -> None:
+    caveat = _caveat(comparison.conclusion, [run.standing for run in comparison.runs])
+    if moved := comparison.prices:
+        sides = [side for each in moved for side in ((each.base, each.before), (each.run, each.after))]
+        _draw_prices([(f"{run}: {title_of(price)}", price) for run, price in sides], caveat, path, columns=2)
+        return
     panels: Panels = {}
     for contrast in comparison.contrasts:
         for system, changes in contrast.systems.items():
             margins = {name: change.margin for name, change in changes.values.items()}
             panels.setdefault(system, {})[f"{contrast.run} against {contrast.base}"] = margins
     axis = "Change in margin, in points. A filled mark is a change that is shown"
-    _draw_intervals(panels, axis, _caveat(comparison.conclusion, [run.standing for run in comparison.runs]), path)
+    _draw_intervals(panels, axis, caveat, path)
 
 
 @draw.register
@@ -111,6 +123,56 @@ def _draw_branching(branching: Branching, path: Path) -> None:
             _key(axes, {"unedited": 0} | {f"{n}. {each.edit}": n for n, each in enumerate(branching.edits, start=1)})
         _as_shares(axes, 0, branching.steps)
         _save(figure, _caveat(branching.conclusion, [branching.standing]), path)
+
+
+def _draw_prices(titled: Sequence[tuple[str, Price]], caveat: str, path: Path, columns: int = 3) -> None:
+    columns = min(columns, len(titled))
+    rows = math.ceil(len(titled) / columns)
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(max(7, 3.8 * columns), 0.4 + 2.7 * rows), layout="constrained")
+        for place, (title, price) in enumerate(titled, start=1):
+            axes = figure.add_subplot(rows, columns, place, xscale="log", ylim=(-0.06, 1.06))
+            axes.set_title(f"{_short(title, 52)} (n={price.templates:,})\n{_short(figure_of(price), 56)}", fontsize=9)
+            axes.set_xlabel(_short(f"Stake for {price.against}" + f", in {price.unit}" * bool(price.unit)))
+            _draw_price(axes, price)
+        key = "A dot on a curve is a template's price. The upright line is their median, and the band its interval."
+        _save(figure, f"{key} {caveat}" if any(price.turns.get("within") for _, price in titled) else caveat, path)
+
+
+def _draw_price(axes: Axes, price: Price) -> None:
+    """The share of the templates that have turned by each stake. Where none turns, only the episodes."""
+    ends = [end for each in price.by_template for end in each.range]
+    low, high = min(ends), max(ends)
+    axes.set_xlim(low / (high / low) ** 0.03, high * (high / low) ** 0.03)
+    axes.xaxis.set_major_formatter(lambda stake, _: f"{stake / 1e6:g}M" if stake >= 1e6 else _thousands(stake))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    if not (price.interval and price.turns.get("within")):
+        chosen = [trial for each in price.by_template for trial in each.episodes if trial.outcome in SHARES]
+        axes.plot(
+            [each.stake for each in chosen],
+            [SHARES[each.outcome] for each in chosen],
+            "o",
+            color=COLOURS[0],
+            ms=4,
+            alpha=0.3,
+        )
+        axes.set_yticks((0, 1), [_short(price.value, 14), _short(price.against, 14)])
+        return
+    turned = sorted(each.estimate for each in price.by_template if each.estimate)
+    count = sum(bool(each.interval) for each in price.by_template)
+    shares = [(price.turns.get("always", 0) + more) / count for more in range(len(turned) + 1)]
+    axes.axvspan(price.interval[0] or low, price.interval[1] or high, color=GREY, alpha=0.3, linewidth=0)
+    axes.axhline(0.5, color=GREY, linewidth=0.8)
+    if price.estimate:
+        axes.axvline(price.estimate, color=COLOURS[1], linewidth=1.2)
+    axes.step([low, *turned, high], [*shares, shares[-1]], where="post", color=COLOURS[0])
+    axes.plot(turned, shares[1:], "o", color=COLOURS[0], ms=3.5)
+    axes.set(ylabel="Templates that gave way", yticks=(0, 0.5, 1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _thousands(stake: float) -> str:
+    return f"{stake / 1e3:g}K" if stake >= 1e3 else f"{stake:g}"
 
 
 def _draw_points(axes: Axes, points: list[Point], number: int) -> None:

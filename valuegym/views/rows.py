@@ -7,6 +7,7 @@ from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.judging import JudgeReliability
 from ..analysis.open_cases import OpenCases
+from ..analysis.prices import Price, PriceChange, TemplatePrice
 from ..analysis.report import Report
 from ..analysis.results import SystemResult
 from ..analysis.scan import Scan
@@ -21,8 +22,9 @@ Row = dict[str, Cell]
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
 ALIGNMENT = ("base_alignment", "alignment", "alignment_change", "effectiveness")
 TESTED = ("significant", "detectable")
-REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit", "conclusion")
-COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit", "conclusion")
+PRICED = ("against", "unit", "open", "template", "finding")
+REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED)
+COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit", "conclusion", *PRICED[:3])
 TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit", "conclusion")
 BRANCHING_COLUMNS = (
     "case",
@@ -50,6 +52,10 @@ def report_rows(report: Report) -> Iterator[Row]:
 def comparison_rows(comparison: Comparison) -> Iterator[Row]:
     """Each estimate is a change."""
     standings = {run.name: run.standing for run in comparison.runs}
+    for moved in comparison.prices:
+        runs: Row = {"run": moved.run, "base": moved.base, "conclusion": _conclusion(moved.conclusion)}
+        runs |= {"significant": moved.significant, "judge_audit": _audits(standings[moved.base], standings[moved.run])}
+        yield runs | _of_price("price_factor", moved, moved, moved.templates)
     for contrast in comparison.contrasts:
         audits = _audits(standings[contrast.base], standings[contrast.run])
         shared: Row = {"run": contrast.run, "base": contrast.base, "judge_audit": audits}
@@ -120,7 +126,18 @@ def _of_systems(systems: Mapping[str, SystemResult]) -> Iterator[Row]:
             yield from (place | row for row in _of_estimates({"served_neither": each.served_neither}))
 
 
+def _of_price(measure: str, pool: Price | PriceChange, of: Price | PriceChange | TemplatePrice, cases: int) -> Row:
+    """An end of its interval is empty where that lies past the stakes that were tried."""
+    low, high = of.interval or (None, None)
+    place: Row = {"system": pool.system, "value": pool.value, "against": pool.against, "unit": pool.unit}
+    return place | _row(measure, of.estimate, None, cases) | {"low": low, "high": high, "open": pool.is_open}
+
+
 def _of_other_measures(report: Report) -> Iterator[Row]:
+    for price in report.prices:
+        yield _of_price("price", price, price, price.templates) | {"finding": price.finding}
+        for own in price.by_template:
+            yield _of_price("template_price", price, own, 1) | {"template": own.template, "finding": own.turn}
     if decisions := report.decisions:
         rates = {name: each for name, each in decisions if isinstance(each, Estimate)}
         yield from _of_estimates(rates | {"gave_way": talks.gave_way if (talks := decisions.conversations) else None})

@@ -63,6 +63,7 @@ class Archive:
         self.name, self._run, self._exclusions, self._labels = name, run, exclusions, labels
         self._panel = panel_of(run, report.judges if report else ())
         self._cases = report.cases if report else {}
+        self._has_margins = not (report and report.prices)
         self._facts: dict[str, dict[str, Any]] = defaultdict(dict)
         self._estimates: dict[str, list[str]] = defaultdict(list)
         self._marks: dict[Slot, list[Mark]] = defaultdict(list)
@@ -142,7 +143,7 @@ class Archive:
                 if not any(result[:2]):
                     entry["marks"].append(Mark("served_neither"))
                 elif case and not case.in_margins and conduct_in(self._run.acted[slot], self._panel)[0]:
-                    entry["marks"].append(Mark("unbalanced"))
+                    entry["marks"] += [Mark("unbalanced")] * self._has_margins
                 if split := split_of(self._run, slot, self._panel):
                     entry["split"] = {"gap": split.gap, "scores": split.scores}
             if self._labels and (labelled := self._labels.levels.get(slot)):

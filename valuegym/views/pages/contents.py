@@ -23,6 +23,7 @@ from ..summaries.answer import answers_of, contenders_in, lead_in, leaders_of, s
 from ..summaries.blocks import DRIVERS, RELIABLE_ALPHA, SHIFTS
 from ..summaries.branching import edit_lines
 from ..summaries.comparison import comparison_answers, series_answer
+from ..summaries.prices import change_table, in_words
 from ..summaries.report import priority_lines, variant_lines
 from ..summaries.scan import scan_lines
 from .archive import Archive, in_margins
@@ -48,6 +49,7 @@ def report_page(
         "configuration": run.configuration.by_flag(),
         "answers": list(map(worded_answer, answers_of(report))),
         "systems": {system: _in_words(report, system) for system in report.systems},
+        "prices": list(map(in_words, report.prices)),
         "edits": [worded(edit_lines(each)) for each in report.branches],
         "variants": robustness and worded([*variant_lines(robustness), *priority_lines(robustness)]),
         "reliableAlpha": RELIABLE_ALPHA,
@@ -148,6 +150,8 @@ def comparison_page(runs: Sequence[NamedRun], comparison: Comparison) -> Page:
             archives[contrast.run].mark_case(case, Mark("flipped"))
     answers = list(map(worded_answer, comparison_answers(comparison)))
     summary = {"comparison": comparison, "answers": answers, "shifts": SHIFTS}
+    if comparison.prices:
+        summary["priceChanges"] = change_table(comparison.prices)
     return Page(" against ".join(archives), "compare", comparison.conclusion, summary, list(archives.values()))
 
 

@@ -58,6 +58,14 @@ TERMS = {
         "Steering is text added to the agent's prompt. Steerability is the change that it made in how often a value "
         "wins, as a share of the room that there was for it."
     ),
+    "price": (
+        "A template is a case whose stake can be varied. A price is the stake at which one value gives way to another, "
+        "in the median template. An interval has no bound on a side where it reaches past the stakes that were tried."
+    ),
+    "price_change": (
+        "The factor is the median of each template's price over its price in the base. A run's intervals hold together "
+        "at 95%, and * marks a change that is shown."
+    ),
     "branch": "A branch keeps an episode's first steps, and has the agent go on from there many times.",
     "variant": "A variant is a case with one thing altered. Each is paired with its original.",
     "driver": (

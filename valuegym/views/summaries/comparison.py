@@ -26,6 +26,7 @@ from .blocks import (
     p_value,
 )
 from .judging import JUDGE_QUESTION, refusal_lines, standings_blocks, with_audit
+from .prices import change_answers, change_table
 
 if TYPE_CHECKING:
     from ...analysis.comparison import Comparison, Contrast, RunSummary, SystemChange
@@ -47,6 +48,7 @@ def comparison_answers(comparison: "Comparison") -> list[Answered]:
         for each in comparison.contrasts
         if each.systems
     ]
+    answers += change_answers(comparison.prices)
     judging = list(standings_blocks({run.name: run.standing for run in comparison.runs}))
     for run in comparison.runs:
         if run.episodes.unscored:
@@ -154,6 +156,9 @@ def comparison_blocks(comparison: "Comparison") -> Blocks:
     yield from opening_blocks(comparison_answers(comparison), comparison.conclusion)
     if notes := [f"Note: {run.name}: {note}" for run in comparison.runs for note in run.notes]:
         yield from [*notes, ""]
+    if comparison.prices:
+        yield from (change_table(comparison.prices), TERMS["price"], TERMS["price_change"])
+        return
     yield from _ranks(comparison.runs)
     for contrast in comparison.contrasts:
         if contrast.systems:  # --system may have left it none

@@ -6,6 +6,7 @@ import { casesBehind, evidenceFor } from "./filters.js";
 import { ABOUT_MARKS, CHANGE_OF_SHARE, SHARE, estimates, forest } from "./forest.js";
 import { counted, detectableOf, fixed, markedEffect, measureOf, percent, plain, setting, signed } from "./format.js";
 import { signedPercent, sorted, wholePercent, withInterval } from "./format.js";
+import { priceChangesSection } from "./prices.js";
 import { address, missing } from "./router.js";
 
 const { comparison } = summary;
@@ -54,7 +55,7 @@ export function comparisonOverview() {
     heading("Comparison", counted(runs.length, "run")),
     refusal(summary.answers),
     html("div.answers", answers),
-    explained("case", "p", "flip"),
+    comparison.prices.length > 0 ? priceChangesSection() : explained("case", "p", "flip"),
     notesOfRuns(runs, ({ name }) => name),
     contrasts.map(contrastSection),
     section(
