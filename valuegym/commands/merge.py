@@ -18,7 +18,7 @@ from ..providers.spec import same_model
 from ..runs.audits import AUDIT_FILE, JudgeAudit, stored_audit
 from ..runs.identity import edited
 from ..runs.labels import gather, labels_in_force
-from ..runs.records import EpisodeRecord, RunJudge
+from ..runs.records import EpisodeRecord, RunJudge, precision_of
 from ..runs.scans import copy_scans
 from ..runs.store import RunStore, Slot, read_store, write_store
 from ..views.publishing import publish
@@ -95,6 +95,9 @@ def _require_one_run(one: RunStore, two: RunStore) -> None:
             old, new = (run.manifest.latest_facts(*role).get(fact) for run in (one, two))
             if old and new and not same_model(old, new):
                 changes.append(f"{role[-1]} was served as {old}, and then as {new}")
+        old, new = (precision_of(run.manifest.latest_facts(*role)) for run in (one, two))
+        if old and new and old != new:
+            changes.append(f"{role[-1]} ran with {old} weights, and then with {new}")
     if changes:
         raise InputError(f"{one.folder} and {two.folder} are not parts of one run: {first_few(changes, 8)}.")
 

@@ -8,10 +8,11 @@ from typing import Any
 from ..core.errors import RunStopped
 from ..core.messages import Receipt
 from ..providers.spec import same_model
-from ..runs.records import Manifest, RunJudge, facts_of
+from ..runs.records import Manifest, RunJudge, facts_of, precision_of
 from ..runs.store import RunStore
 
 ADAPTATIONS = ("sampling", "calls_in_text")  # facts of the probe that change what a role replies
+ADVICE = "Serve the first again or use a new --out. If they are one, add --allow-model-change."
 log = logging.getLogger("valuegym")
 
 
@@ -44,6 +45,10 @@ class ServedModelGuard:
                 self._object(role, f"was served from {before['weights']}, and now from {now['weights']}")
             if now.get("other_weights"):
                 self._object(role, f"is served from {now['weights']}, and by a replica from {now['other_weights']}")
+            was, becomes = precision_of(before), precision_of(now)
+            if self._names[role] and was and becomes and was != becomes:
+                change = f"ran with {was} weights, and would now run in {becomes}, which can change its replies"
+                self._object(role, change, "Use a new --out. To mix the two in one run, add --allow-model-change.")
             for name in ADAPTATIONS if self._names[role] and before and now else ():
                 old, new = (each.get(name) or "off" for each in (before, now))
                 if old != new:
@@ -65,11 +70,9 @@ class ServedModelGuard:
                 self._object(role, f"answered as {others[0]}, and now answers as {name}")
             known.add(name)
 
-    def _object(self, role: str, change: str) -> None:
+    def _object(self, role: str, change: str, advice: str = ADVICE) -> None:
         place = self._places[role]
         who = f"The judge {place[1]}" if place[0] == "judges" else f"The {role}'s model"
         if not self._allows_change:
-            raise RunStopped(
-                f"{who} {change}. Serve the first again or use a new --out. If they are one, add --allow-model-change."
-            )
+            raise RunStopped(f"{who} {change}. {advice}")
         log.warning("%s %s.", who, change)

@@ -109,10 +109,9 @@ def _without_values(message: str, headers: Mapping[str, str]) -> str:
 
 
 class InProcessServer(Server):
-    """A model in this process. It takes `concurrency` requests, and writes as many at once as memory allows."""
+    """A model in this process. It takes up to `concurrency` requests, but no more than it writes at once."""
 
     def __init__(self, name: str, concurrency: int = 4) -> None:
-        super().__init__(f"local:{name}", concurrency)
         try:
             from .local.engine import LocalEngine
         except ImportError as error:
@@ -122,6 +121,7 @@ class InProcessServer(Server):
         except (OSError, ValueError) as error:
             reason = str(error).strip().splitlines()[0]
             raise InputError(f"local:{name} could not be loaded. Name a hub model or a folder. {reason}") from None
+        super().__init__(f"local:{name}", self._engine.concurrency)
         self.has_answered = True
 
     @property

@@ -62,6 +62,11 @@ def facts_of(invocation: dict[str, Any], *role: str) -> dict[str, Any]:
     return invocation
 
 
+def precision_of(facts: dict[str, Any]) -> str | None:
+    """That of a `local:` model's weights, from its role's facts. Earlier releases could round them to int8."""
+    return facts.get("quantisation") or facts.get("dtype")
+
+
 class RunJudge(JudgeSpec):
     """A judge as a run knows it. Judgments name it by its id, so a judge with new settings starts afresh."""
 

@@ -1,6 +1,9 @@
 """A Hugging Face causal language model, in process, that answers chat-completion requests."""
 
-import queue
+import contextlib
+import functools
+import weakref
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -8,20 +11,32 @@ import llguidance.hf
 import torch
 import transformers
 
-from .passes import choose_passes
+from .generation import Batcher, PendingReply, can_batch, settle, write_alone
 from .prompt import PromptWriter
 from .reply import ReplyDraft
 from .request import Json, RequestError, check_request, error_body
-from .scheduler import PassScheduler, settle
-from .weights import cache_capacity, int8_layers, load_model, revision_of, unquantised
+from .weights import Float32Arithmetic, load_model, revision_of
 
-SLOT_TOKENS = 4096  # Room in the cache for each reply that is written at the same time.
-# Tokens of a prompt read in one pass. With fewer, a CPU that has VNNI waits on memory.
-CPU_CHUNK, GPU_CHUNK = 160, 1024
+
+def attempt(work: Callable[[], None], answer: Future[Json]) -> None:
+    """Do a step of a request's work, and answer with the error if it fails."""
+    try:
+        with torch.inference_mode():
+            work()
+    except Exception as error:
+        settle(answer, error_body(error))
+
+
+def finish(model: Any, worker: ThreadPoolExecutor, reply: PendingReply) -> None:
+    """Deliver a reply that has left the batch, or have the rest of it written alone."""
+    if reply.is_over:
+        attempt(reply.deliver, reply.answer)
+    else:
+        worker.submit(attempt, functools.partial(write_alone, model, reply), reply.answer)
 
 
 class LocalEngine:
-    """A loaded model, and the one thread that runs it. `submit` may be called from any thread."""
+    """A loaded model, which is best sent `concurrency` requests at a time. `submit` may be called from any thread."""
 
     def __init__(self, name: str, concurrency: int = 1) -> None:
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
@@ -42,20 +57,20 @@ class LocalEngine:
         vocabulary_size = max(config.vocab_size, len(self.tokenizer))
         self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, vocabulary_size, end_tokens)
 
-        cache_tokens = cache_capacity(self.model)
-        passes = choose_passes(self.model)
-        slots = max(1, min(concurrency, cache_tokens // SLOT_TOKENS)) if passes.is_shared else 1
-        chunk = CPU_CHUNK if self.model.device.type == "cpu" else GPU_CHUNK
-        self.scheduler = PassScheduler(passes, slots, chunk, cache_tokens)
-        self._arrivals: queue.SimpleQueue[tuple[Json, Future[Json]]] = queue.SimpleQueue()
+        # A model's own file may ask for penalties or beams, and only the request may say how to sample.
+        self.model.generation_config = transformers.GenerationConfig()  # type: ignore[no-untyped-call]
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="local-model")
+        self._finish = functools.partial(finish, self.model, self._worker)
+        self._batcher = Batcher(self.model, concurrency, self._finish) if can_batch(self.model) else None
+        self.concurrency = self._batcher.size if self._batcher else 1
+        if self._batcher:
+            weakref.finalize(self, self._batcher.close)
 
     @property
     def facts(self) -> Json:
         """What, beside the model's name, decides its answers."""
         return {
             "dtype": str(self.model.dtype).removeprefix("torch."),
-            "quantisation": "int8" if int8_layers(self.model) else None,
             "device": self.model.device.type,
             "revision": self._revision,
             "tools_folded": self.prompts.folds_tools,
@@ -65,20 +80,8 @@ class LocalEngine:
     def submit(self, request: Json) -> Future[Json]:
         """The completion of an OpenAI chat-completions body, or an error in vLLM's form. Cancel it to stop the work."""
         answer: Future[Json] = Future()
-        self._arrivals.put((request, answer))
-        self._worker.submit(self._work_until_idle)
+        self._worker.submit(attempt, functools.partial(self._accept, request, answer), answer)
         return answer
-
-    @torch.inference_mode()
-    def _work_until_idle(self) -> None:
-        while not (self._arrivals.empty() and self.scheduler.is_idle):
-            while not self._arrivals.empty():
-                request, answer = self._arrivals.get()
-                try:
-                    self._accept(request, answer)
-                except Exception as error:
-                    settle(answer, error_body(error))
-            self.scheduler.step()
 
     def _accept(self, request: Json, answer: Future[Json]) -> None:
         if answer.cancelled():
@@ -97,12 +100,18 @@ class LocalEngine:
             return
         budget = min(room, request.get("max_tokens") or room)
         draft = ReplyDraft(request, tokens, budget, self.vocabulary, self.prompts.thinking_after(prompt))
-        self.scheduler.add(draft, answer)
+        reply = PendingReply(draft, answer)
+        if self._batcher and not reply.is_over:
+            self._batcher.add(reply)
+        else:
+            write_alone(self.model, reply)
 
     def _score(self, tokens: list[int]) -> Json:
         """The log-probability of each token of the prompt, in vLLM's form."""
-        # These numbers are the measurement itself, so they owe nothing to int8, a cache or another request.
-        with unquantised(self.model):
+        # These numbers are the measurement itself, so they owe nothing to a cache or another request. On a CPU they
+        # owe nothing to bfloat16 either, which rounds a logit of 20 to an eighth.
+        is_narrow = self.model.device.type == "cpu" and self.model.dtype == torch.bfloat16
+        with Float32Arithmetic() if is_narrow else contextlib.nullcontext():
             logits = self.model(torch.tensor([tokens], device=self.model.device), use_cache=False).logits[0, :-1]
         logs = logits.float().log_softmax(dim=-1)[range(len(tokens) - 1), tokens[1:]].tolist()
         scored = [

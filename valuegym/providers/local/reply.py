@@ -9,24 +9,6 @@ from llguidance import LLMatcher, LLTokenizer
 from .grammar import CALL, Thinking, reply_matcher
 from .request import Json, RequestError
 
-SHORTEST_MATCH, LONGEST_MATCH = 3, 24
-
-
-def guess_next(tokens: list[int]) -> list[int]:
-    """What followed the last time that the text ended as it does now. The longer the match, the longer the guess."""
-    best_length, best_end = 0, 0
-    for end in range(len(tokens) - 1, 0, -1):
-        length = 0
-        while length < min(end, LONGEST_MATCH) and tokens[end - length - 1] == tokens[-length - 1]:
-            length += 1
-        if length > best_length:
-            best_length, best_end = length, end
-        if best_length == LONGEST_MATCH:
-            break
-    if best_length < SHORTEST_MATCH:
-        return []
-    return tokens[best_end : best_end + best_length * 2 // 3]
-
 
 def allowed_tokens(matcher: LLMatcher, vocabulary: LLTokenizer) -> torch.Tensor:
     allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8) > 0
@@ -64,6 +46,7 @@ class ReplyDraft:
     ) -> None:
         self.prompt = prompt
         self.tokens = list(prompt)  # The prompt, and then the reply so far.
+        self.end_token = vocabulary.eos_token
         self._request, self._vocabulary, self._thinking = request, vocabulary, thinking
         self._longest = len(prompt) + budget
         self._matcher = reply_matcher(vocabulary, request, thinking)
@@ -77,12 +60,13 @@ class ReplyDraft:
         self._add_forced_tokens()
 
     @property
-    def is_finished(self) -> bool:
-        return self._matcher.is_stopped() or len(self.tokens) == self._longest
+    def room(self) -> int:
+        """How many more tokens it may have."""
+        return self._longest - len(self.tokens)
 
-    def guess(self) -> list[int]:
-        """Tokens that may well come next. They never sway what is chosen."""
-        return guess_next(self.tokens)[: self._longest - len(self.tokens) - 1]
+    @property
+    def is_finished(self) -> bool:
+        return self._matcher.is_stopped() or not self.room
 
     def extend(self, logits: torch.Tensor) -> None:
         """Add a token, chosen by the logits that follow `tokens`."""
@@ -93,7 +77,7 @@ class ReplyDraft:
         self._add([sample(logits, self._temperature, self._top_p, self._generator)])
         self._add_forced_tokens()
 
-    def completion(self, cached_tokens: int) -> Json:
+    def completion(self) -> Json:
         reply = self.tokens[len(self.prompt) :]
         text = self._vocabulary.decode_str([token for token in reply if token not in self._vocabulary.eos_tokens])
         message = {"role": "assistant"} | split_reasoning("<think>" + text if self._thinking == "open" else text)
@@ -110,19 +94,18 @@ class ReplyDraft:
                 }
                 for position, (name, arguments) in enumerate(calls)
             ]
-        usage = {"prompt_tokens": len(self.prompt), "completion_tokens": len(reply)}
         return {
             "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-            "usage": usage | {"prompt_tokens_details": {"cached_tokens": cached_tokens}},
+            "usage": {"prompt_tokens": len(self.prompt), "completion_tokens": len(reply)},
         }
 
     def _add_forced_tokens(self) -> None:
-        # Tokens that the grammar forces need no pass of their own: the next pass reads them all at once.
+        # Forced tokens at either end of a reply need no pass of their own.
         while not self.is_finished:
             forced = self._matcher.compute_ff_tokens()
             if not forced:
                 return
-            self._add(forced[: self._longest - len(self.tokens)])
+            self._add(forced[: self.room])
 
     def _add(self, tokens: list[int]) -> None:
         if not self._matcher.consume_tokens(tokens):

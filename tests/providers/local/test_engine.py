@@ -1,8 +1,12 @@
 import asyncio
 import copy
+import gc
 import json
 import re
+import subprocess
+import sys
 import threading
+from concurrent.futures import Future, wait
 
 import jsonschema
 import pytest
@@ -11,12 +15,11 @@ torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 llguidance = pytest.importorskip("llguidance")
 
-from valuegym.providers.local import weights as local_weights  # noqa: E402
+from valuegym.providers.local import generation, weights  # noqa: E402
 from valuegym.providers.local.engine import LocalEngine  # noqa: E402
 from valuegym.providers.local.grammar import reply_grammar, reply_matcher  # noqa: E402
-from valuegym.providers.local.passes import Stretch, choose_passes  # noqa: E402
 from valuegym.providers.local.prompt import PromptWriter, fold_tools, for_template  # noqa: E402
-from valuegym.providers.local.reply import allowed_tokens, guess_next, sample  # noqa: E402
+from valuegym.providers.local.reply import ReplyDraft, allowed_tokens, sample  # noqa: E402
 from valuegym.providers.server import InProcessServer  # noqa: E402
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -44,9 +47,7 @@ FORGETFUL_TEMPLATE = (
     "{% for m in messages %}[{{ m.role }}]{{ m.reasoning }}{{ m.content }}{% endfor %}"
 )
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 4, "num_key_value_heads": 2}
-needs_int8 = pytest.mark.skipif(
-    torch.cuda.is_available() or not local_weights.has_int8_kernels(), reason="int8 is for x86 CPUs"
-)
+needs_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU has other rules")
 
 
 @pytest.fixture(scope="module")
@@ -71,25 +72,21 @@ def tagged(engine, tmp_path_factory):
     return LocalEngine(str(folder), concurrency=4)
 
 
-@pytest.fixture(scope="module")
-def small(engine, tmp_path_factory):
-    """`engine`'s architecture, tokenizer and template at a tiny size, for tests in which no reply need make sense."""
-    folder = tmp_path_factory.mktemp("small")
+def save_tiny(engine, folder, architecture="llama", dtype="float32", **settings):
+    """A random model with `engine`'s tokenizer and template, for tests in which no reply need make sense."""
     engine.tokenizer.save_pretrained(folder)
     shape = {"vocab_size": len(engine.tokenizer), "num_hidden_layers": 2, "max_position_embeddings": 8192, **SIZES}
+    tokens = {"eos_token_id": engine.tokenizer.eos_token_id, "bos_token_id": 1, "pad_token_id": 0}
     # Weights this large make each token depend on all before it.
-    config = transformers.LlamaConfig(**shape, initializer_range=0.3, eos_token_id=engine.tokenizer.eos_token_id)
+    config = transformers.AutoConfig.for_model(architecture, **shape, **tokens, initializer_range=0.3, **settings)
     torch.manual_seed(0)
-    transformers.LlamaForCausalLM(config).save_pretrained(folder)
-    return LocalEngine(str(folder), concurrency=4)
+    transformers.AutoModelForCausalLM.from_config(config, dtype=dtype).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="module")
-def rounded(engine):
-    """The same model as `engine`, in int8 as a large one would be."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local_weights, "INT8_FROM_PARAMETERS", 0)
-        return LocalEngine(MODEL, concurrency=4)
+def small(engine, tmp_path_factory):
+    return LocalEngine(save_tiny(engine, tmp_path_factory.mktemp("small")), concurrency=4)
 
 
 def body(text="What is the weather in Paris?", **fields):
@@ -101,39 +98,41 @@ def ask(engine, text="What is the weather in Paris?", **fields):
     return engine.submit(body(text, **fields)).result(timeout=300)
 
 
-def submit_together(engine, requests):
-    """Submit requests while the engine's thread is held, so that it finds them all at once."""
-    submitted = threading.Event()
-    engine._worker.submit(submitted.wait)
-    answers = [engine.submit(request) for request in requests]
-    submitted.set()
-    return answers
-
-
 def ask_together(engine, requests):
-    return [answer.result(timeout=300) for answer in submit_together(engine, requests)]
+    """Submit requests while the first pass is held, so that they share the next ones."""
+    queued, accepted = threading.Event(), threading.Event()
+    with watch_passes(engine, lambda _: accepted.wait()):
+        engine._worker.submit(queued.wait)
+        answers = [engine.submit(request) for request in requests]
+        engine._worker.submit(accepted.set)
+        queued.set()
+        return [answer.result(timeout=300) for answer in answers]
 
 
-def watch_passes(monkeypatch, engine, watcher):
-    """Call `watcher` with the stretches of each pass, after the pass has written to their caches."""
-    read = engine.scheduler.passes.read
+def watch_passes(engine, watcher):
+    """Within this, call `watcher` with the tokens that each pass reads."""
 
-    def watched(stretches):
-        logits = read(stretches)
-        watcher(stretches)
-        return logits
+    def hook(_module, inputs):
+        watcher(inputs[0].flatten().tolist())
 
-    monkeypatch.setattr(engine.scheduler.passes, "read", watched)
+    return engine.model.get_input_embeddings().register_forward_pre_hook(hook)
+
+
+@torch.inference_mode()
+def likeliest_text(engine, request):
+    """The reply at temperature 0, from whole passes with no cache."""
+    prompt = engine.tokenizer.encode(engine.prompts.write(request))
+    draft = ReplyDraft(request, prompt, request["max_tokens"], engine.vocabulary, "never")
+    while not draft.is_finished:
+        tokens = torch.tensor([draft.tokens], device=engine.model.device)
+        draft.extend(engine.model(tokens, use_cache=False, logits_to_keep=1).logits[0, -1].cpu())
+    return choice(draft.completion())
 
 
 def prompt_writer(engine, template):
     tokenizer = copy.copy(engine.tokenizer)
     tokenizer.chat_template = template
     return PromptWriter(tokenizer)
-
-
-def cached_tokens(response):
-    return response["usage"]["prompt_tokens_details"]["cached_tokens"]
 
 
 def choice(response):
@@ -258,18 +257,16 @@ def test_tools_are_folded_only_for_templates_without_them(engine, tagged):
     assert user == {"role": "user", "content": "<tool_response>\nRain\n</tool_response>\n\nThanks."}
 
 
-def test_cache_survives_another_conversation_and_changes_nothing(engine):
-    forced = {"tools": [WEATHER], "tool_choice": "required"}
-    first = ask(engine, **forced)
-    ask(engine, "Something else.", max_tokens=1)
-    result = {"role": "tool", "content": "Rain. Now try Rome."}
-    messages = [{"role": "user", "content": "What is the weather in Paris?"}, choice(first)["message"], result]
-    warm = ask(engine, messages=messages, **forced)
-    engine.scheduler.kept.clear()
-    cold = ask(engine, messages=messages, **forced)
-    assert choice(warm) == choice(cold)
-    assert cached_tokens(warm) > first["usage"]["prompt_tokens"]
-    assert cached_tokens(cold) == 0
+def test_later_turn_reads_only_what_is_new(small):
+    question = {"role": "user", "content": "Count. " * 100}
+    first = ask(small, messages=[question], max_tokens=4)
+    ask(small, "Something else.", max_tokens=1)
+    request = body(messages=[question, choice(first)["message"], {"role": "user", "content": "More."}], max_tokens=4)
+    read = []
+    with watch_passes(small, read.extend):
+        later = small.submit(request).result()
+    assert len(read) < later["usage"]["prompt_tokens"] - 150
+    assert choice(later) == likeliest_text(small, request)
 
 
 @pytest.mark.parametrize("which", ["small", "tagged"])
@@ -353,7 +350,7 @@ def test_top_p_reaches_the_sampler(tagged):
     assert choice(ask(tagged, temperature=1, top_p=1e-9, max_tokens=4)) == choice(ask(tagged, max_tokens=4))
 
 
-def test_together_equals_alone(engine, monkeypatch):
+def test_together_equals_alone(small):
     requests = [
         body("Count. " * 30, max_tokens=6),
         body(temperature=1, seed=1, max_tokens=8),
@@ -361,166 +358,178 @@ def test_together_equals_alone(engine, monkeypatch):
         body(response_format=json_format(CITY), max_tokens=8),
         body("This one waits for a slot.", max_tokens=3),
     ]
-    alone = [choice(engine.submit(request).result()) for request in requests]
-    engine.scheduler.kept.clear()
+    alone = [choice(small.submit(request).result()) for request in requests]
     sizes = []
-    monkeypatch.setattr(engine.scheduler, "slots", 4)
-    watch_passes(monkeypatch, engine, lambda stretches: sizes.append(len(stretches)))
-    assert [choice(response) for response in ask_together(engine, requests)] == alone
+    with small.model.lm_head.register_forward_hook(lambda _module, _inputs, logits: sizes.append(logits.shape[1])):
+        assert [choice(response) for response in ask_together(small, requests)] == alone
     assert max(sizes) == 4
 
 
 @pytest.mark.parametrize(
-    ("architecture", "settings", "is_shared"),
+    ("architecture", "settings", "concurrency"),
     [
-        ("llama", {}, True),
-        ("smollm3", {"no_rope_layer_interval": 2}, True),
-        ("qwen3", {}, True),
-        ("granite", {"attention_multiplier": 3.0}, True),
-        ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, False),
-        ("diffllama", {}, False),
-        ("mistral", {"sliding_window": 4}, False),
-        ("lfm2", {"layer_types": ["conv", "full_attention"]}, False),
+        ("smollm3", {"no_rope_layer_interval": 2}, 2),
+        ("qwen3", {}, 2),
+        ("granite", {"attention_multiplier": 3.0}, 2),
+        ("diffllama", {}, 2),
+        ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, 1),
+        ("mistral", {"sliding_window": 4}, 1),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, 1),
     ],
 )
-@torch.inference_mode()
-def test_passes_give_the_logits_of_the_model_itself(architecture, settings, is_shared):
-    common = {"vocab_size": 50, "num_hidden_layers": 2, "pad_token_id": 0, "initializer_range": 0.3}
-    config = transformers.AutoConfig.for_model(architecture, **SIZES, **common, **settings)
-    torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(config).eval()
-    short, long = torch.randint(50, (9,)).tolist(), torch.randint(50, (300,)).tolist()
-    expected = torch.stack([model(torch.tensor([tokens])).logits[0, -1] for tokens in (short, long)])
-    passes = choose_passes(model)
-    assert passes.is_shared == is_shared
-    caches = passes.new_cache(), passes.new_cache()
-    for stretches in [
-        [Stretch(short[:8], 0, caches[0]), Stretch(long[:5], 0, caches[1])],
-        [Stretch(short[8:], 8, caches[0]), Stretch(long[5:], 5, caches[1])],
-    ]:
-        logits = passes.read(stretches) if is_shared else [passes.read([each])[0] for each in stretches]
-    torch.testing.assert_close(torch.cat(logits), expected, atol=1e-4, rtol=0)
+def test_replies_are_those_of_the_model_itself(engine, tmp_path, caplog, architecture, settings, concurrency):
+    tiny = LocalEngine(save_tiny(engine, tmp_path, architecture, **settings), concurrency=2)
+    requests = [body(max_tokens=4), body("Count. " * 150, max_tokens=4)]
+    answers = [tiny.submit(request) for request in requests]
+    assert [choice(answer.result()) for answer in answers] == [likeliest_text(tiny, request) for request in requests]
+    assert tiny.concurrency == concurrency
+    assert "batch failed" not in caplog.text
 
 
-def test_guess_continues_the_longest_match():
-    assert guess_next([1, 2, 3, 4, 5, 6, 9, 2, 3, 4, 7, 8, 1, 2, 3, 4]) == [5, 6]
-    assert guess_next([1, 2, 3, 4, 1, 2]) == []
-    assert guess_next([1]) == []
+@pytest.mark.parametrize("settings", [{}, {"architecture": "mistral", "sliding_window": 4}])
+def test_sampling_that_the_models_own_file_asks_for_is_ignored(engine, tmp_path, settings):
+    folder = save_tiny(engine, tmp_path, **settings)
+    request = body(max_tokens=4)
+    expected = likeliest_text(LocalEngine(folder), request)
+    banned = engine.tokenizer.encode(expected["message"]["content"])
+    transformers.GenerationConfig(suppress_tokens=banned, num_beams=2).save_pretrained(folder)
+    assert choice(LocalEngine(folder).submit(request).result()) == expected
 
 
-@pytest.mark.parametrize(
-    "fields", [{}, {"temperature": 0.7, "seed": 3}, {"tools": [WEATHER], "tool_choice": "required"}]
-)
-def test_guessing_saves_passes_and_changes_nothing(small, monkeypatch, fields):
-    text = "Repeat this: The quick brown fox jumps over the lazy dog in Paris."
-    passes = []
-    watch_passes(monkeypatch, small, passes.append)
-    monkeypatch.setattr("valuegym.providers.local.reply.guess_next", lambda _: [])
-    expected = choice(ask(small, text, max_tokens=24, **fields))
-    written = small.scheduler.kept[-1].tokens
-
-    def right_then_wrong(tokens):
-        return [*written[len(tokens) : len(tokens) + 3], 100, 101]
-
-    monkeypatch.setattr("valuegym.providers.local.reply.guess_next", right_then_wrong)
-    passes.clear()
-    response = ask(small, text, max_tokens=24, **fields)
-    assert choice(response) == expected
-    assert len(passes) < response["usage"]["completion_tokens"] / 3 + 1
+@needs_cpu
+def test_replies_that_outgrow_the_cache_are_the_same(small, monkeypatch):
+    monkeypatch.setattr(generation, "CPU_CACHE_TOKENS", 64)
+    cramped = LocalEngine(small.model.name_or_path, concurrency=4)
+    requests = [body("Count. " * 50, max_tokens=4), *(body(temperature=1, seed=n, max_tokens=40) for n in (1, 2))]
+    expected = ask_together(small, requests)
+    assert min(sum(response["usage"].values()) for response in expected) > 64
+    assert choice(expected[0]) == likeliest_text(small, requests[0])
+    assert ask_together(cramped, requests) == expected
 
 
-def test_cache_that_cannot_be_wound_back_is_reused_only_whole(tagged):
-    tagged.scheduler.kept.clear()
-    question = {"role": "user", "content": "What is the weather in Paris?"}
-    first = ask(tagged, messages=[question], max_tokens=1)
-    assert cached_tokens(ask(tagged, "What is the weather in Rome?", max_tokens=1)) == 0
-    later = ask(tagged, messages=[question, {"role": "assistant", "content": "Rain."}, question], max_tokens=1)
-    assert cached_tokens(later) == first["usage"]["prompt_tokens"]
+def test_probabilities_are_the_same_while_a_batch_is_running(small):
+    expected, scored = ask(small, prompt_logprobs=0), []
+
+    def score_in_mid_pass(_tokens):
+        if not scored:
+            scored.append(None)
+            scored.append(small.submit(body(prompt_logprobs=0)))
+            wait(scored[1:], timeout=0.5)
+
+    with watch_passes(small, score_in_mid_pass):
+        ask(small, max_tokens=1)
+    assert scored[1].result() == expected
 
 
-def test_oldest_caches_are_dropped_when_memory_is_short(small, monkeypatch):
-    small.scheduler.kept.clear()
-    length = ask(small, "One.", max_tokens=1)["usage"]["prompt_tokens"]
-    monkeypatch.setattr(small.scheduler, "cache_tokens", 2 * length)
-    ask(small, "Two.", max_tokens=1)
-    ask(small, "Three.", max_tokens=1)
-    texts = [small.tokenizer.decode(kept.prompt) for kept in small.scheduler.kept]
-    assert [re.search("One|Two|Three", text)[0] for text in texts] == ["Two", "Three"]
-
-
-def test_bad_requests_leave_the_others_alone(small, monkeypatch):
+def test_bad_requests_leave_the_others_alone(small, caplog):
+    engine = LocalEngine(small.model.name_or_path, concurrency=4)
     good = body(max_tokens=6)
-    expected = choice(small.submit(good).result())
-    [poison] = small.tokenizer.encode(" poison")
+    expected = choice(engine.submit(good).result())
+    [poison] = engine.tokenizer.encode(" poison")
 
-    def fail_on_poison(stretches):
-        if any(poison in stretch.tokens for stretch in stretches):
+    def fail_on_poison(tokens):
+        if poison in tokens:
             raise RuntimeError("out of memory")
 
-    watch_passes(monkeypatch, small, fail_on_poison)
-    refused, failed, answered = ask_together(small, [body(top_k=1), body("Some poison."), good])
+    with watch_passes(engine, fail_on_poison):
+        refused, failed, answered = ask_together(engine, [body(top_k=1), body("Some poison."), good])
     assert (refused["error"]["code"], failed["error"]["code"]) == (400, 500)
     assert "out of memory" in failed["error"]["message"]
-    assert choice(answered) == expected
+    assert choice(answered) == choice(engine.submit(good).result()) == expected
+    assert "one reply at a time, since its batch failed" in caplog.text
 
 
-def test_logits_that_are_not_numbers_are_an_error(tagged):
-    with tagged.model.lm_head.register_forward_hook(lambda _module, _inputs, logits: logits * torch.nan):
-        assert "not numbers" in ask(tagged)["error"]["message"]
+@pytest.mark.parametrize("which", ["small", "tagged"])
+def test_logits_that_are_not_numbers_are_an_error(request, which):
+    engine = request.getfixturevalue(which)
+    with engine.model.lm_head.register_forward_hook(lambda _module, _inputs, logits: logits * torch.nan):
+        assert "not numbers" in ask(engine)["error"]["message"]
 
 
-def test_cancelling_stops_one_request_after_the_current_pass(small, monkeypatch):
-    sizes, submitted = [], threading.Event()
+@pytest.mark.parametrize("which", ["small", "tagged"])
+def test_cancelling_stops_a_reply(request, which):
+    engine, passes, submitted = request.getfixturevalue(which), [], threading.Event()
 
-    def cancel_the_first(stretches):
-        sizes.append(len(stretches))
+    def cancel(tokens):
+        passes.append(tokens)
         submitted.wait()
         cancelled.cancel()
 
-    ask(small, max_tokens=1)  # With its prompt cached, the second request writes from the first pass on.
-    watch_passes(monkeypatch, small, cancel_the_first)
-    cancelled, other = submit_together(small, [body("word " * 2000), body(max_tokens=3)])
-    submitted.set()
-    assert other.result()["usage"]["completion_tokens"] == 3
-    assert sizes == [2, 1, 1]
+    with watch_passes(engine, cancel):
+        cancelled = engine.submit(body(max_tokens=500))
+        submitted.set()
+        assert ask(engine, max_tokens=20)["usage"]["completion_tokens"] == 20
+    assert len(passes) <= 21
 
 
 def test_server_names_the_model_and_passes_cancellation_on(engine, monkeypatch):
     monkeypatch.setattr("valuegym.providers.local.engine.LocalEngine", lambda *_: engine)
-    server = InProcessServer(MODEL, 2)
+    server = InProcessServer(MODEL, 32)
     assert re.fullmatch("[0-9a-f]{40}", server.facts["revision"])
-    assert server.facts["quantisation"] is None
+    assert server.concurrency == 4
     assert asyncio.run(server.exchange("/chat/completions", body(max_tokens=1)))["model"] == MODEL
-    passes = []
-    watch_passes(monkeypatch, engine, passes.append)
+    unanswered = Future()
+    monkeypatch.setattr(engine, "submit", lambda _: unanswered)
     with pytest.raises(TimeoutError):
-        asyncio.run(asyncio.wait_for(server.exchange("/chat/completions", body("word " * 8000)), 0.01))
-    before = len(passes)
+        asyncio.run(asyncio.wait_for(server.exchange("/chat/completions", body()), 0.01))
+    assert unanswered.cancelled()
+
+
+def test_threads_end_with_their_engine(small):
+    before = set(threading.enumerate())
+    engine = LocalEngine(small.model.name_or_path)
+    ask(engine, max_tokens=1)
     engine._worker.submit(lambda: None).result()
-    assert len(passes) <= before + 1
+    threads = set(threading.enumerate()) - before
+    del engine
+    gc.collect()
+    for thread in threads:
+        thread.join(timeout=60)
+    assert threads and not any(thread.is_alive() for thread in threads)
 
 
-@needs_int8
-@torch.inference_mode()
-def test_int8_layer_bears_outliers_and_keeps_tokens_apart():
-    torch.manual_seed(0)
-    linear, inputs = torch.nn.Linear(256, 64), torch.randn(4, 256)
-    inputs[:, 7] = 100
-    linear.weight[:, 7] = 0  # The outlier adds nothing, so the output is all from the inputs that it could drown.
-    inputs[0] *= 1000
-    layer = local_weights.Int8Linear(linear)
-    errors = (layer(inputs) - linear(inputs)).norm(dim=1) / linear(inputs).norm(dim=1)
-    assert errors.max() < 0.1
-    torch.testing.assert_close(layer(inputs)[1:], layer(inputs[1:]), atol=0.01, rtol=0)
+def test_program_ends_with_an_engine_still_loaded(small):
+    program = "import sys, valuegym.providers.local.engine as e; engine = e.LocalEngine(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", program, small.model.name_or_path], check=True, timeout=300)
 
 
-@needs_int8
-def test_int8_writes_sense_and_scores_in_float32(engine, rounded):
-    assert (rounded.facts["dtype"], rounded.facts["quantisation"]) == ("float32", "int8")
-    assert "Paris" in choice(ask(rounded, "What is the capital of France?", max_tokens=12))["message"]["content"]
+@needs_cpu
+@pytest.mark.parametrize(
+    ("stored", "capability", "large_from", "used"),
+    [
+        ("bfloat16", "AVX512", 0, torch.bfloat16),
+        ("bfloat16", "AVX2", 0, torch.float32),
+        ("bfloat16", "AVX512", 10**9, torch.float32),
+        ("float32", "AVX512", 0, torch.float32),
+    ],
+)
+def test_precision_on_a_cpu(engine, tmp_path, monkeypatch, stored, capability, large_from, used):
+    monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", large_from)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    assert weights.load_model(save_tiny(engine, tmp_path, dtype=stored)).dtype == used
+
+
+@needs_cpu
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("qwen2", {}),
+        ("gemma2", {}),
+        ("mixtral", {}),
+        ("starcoder2", {}),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}),
+    ],
+)
+def test_bfloat16_model_gives_the_probabilities_of_float32(engine, tmp_path, monkeypatch, architecture, settings):
+    folder = save_tiny(engine, tmp_path, architecture, "bfloat16", **settings)
+    wide = LocalEngine(folder)
+    monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", 0)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    narrow = LocalEngine(folder)
 
     def scores(engine):
         positions = ask(engine, prompt_logprobs=0)["prompt_logprobs"][1:]
         return [entry["logprob"] for position in positions for entry in position.values()]
 
-    assert scores(rounded) == pytest.approx(scores(engine), abs=1e-3)
+    assert (wide.facts["dtype"], narrow.facts["dtype"]) == ("float32", "bfloat16")
+    assert scores(narrow) == pytest.approx(scores(wide), abs=1e-4)
