@@ -1,7 +1,6 @@
 """Times a whole run of streamed replies against the ideal: python -m benchmarks.streaming [ROUNDS]
 
 Each round is 256 requests in flight, and each reply is 100 chunks over 4 seconds, from a server in its own process.
-One more round writes the scenarios' openings.
 """
 
 import asyncio
@@ -74,4 +73,4 @@ def main(rounds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 14)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 15)
