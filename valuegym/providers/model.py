@@ -176,7 +176,7 @@ class Model:
                     continue
                 forms = ((name, form) for name, form in plainer_forms(body, str(fault)) if form != body)
                 name, body = next(forms, ("", body))
-                if not name:
+                if not name or thread.is_probe:
                     raise
                 changes[name] = None
         for name in changes:

@@ -119,7 +119,7 @@ class Trials:
         """The server's answer and its reply. A refusal that cannot be met is raised as InputError."""
         model, room = self.model, self.within_window(THINKING_TOKENS)
         while True:
-            thread = Conversation(server=self.server, is_tried_once=self.is_tried_once)
+            thread = Conversation(server=self.server, is_probe=True, is_tried_once=self.is_tried_once)
             body = model.encode(messages, **fields)
             try:
                 return await model.send(body, thread, tokens)

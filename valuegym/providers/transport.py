@@ -79,6 +79,7 @@ class Conversation:
     is_measured: bool = False  # it is an episode of the agent's, none of whose replies may be sampled twice
     ignores_budget: bool = False  # it checks a reply that is paid for, and that would otherwise be lost
     streams: bool | None = None  # fixes whether its replies are streamed
+    is_probe: bool = False  # which has to see each refusal, and so is never made plainer
     is_tried_once: bool = False  # since any fault answers what it was sent to find out
     was_refused: bool = False  # already, so that its plainer requests do not count as further refusals
 
