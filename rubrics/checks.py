@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +74,19 @@ class Checker:
             return None, ()
         async with self._evidence(case, trajectory, seed) as evidence:
             return await evidence.observe(verdicts)
+
+    async def verdicts_on_trials(self, case: Case, trials: Sequence[tuple[Trajectory, int]]) -> AsyncIterator[Verdicts]:
+        """Of scripted episodes, each with its seed. Those of a seed share a process, unless one must be replayed."""
+        needs_replay = case.checks_read_state and not all(trajectory.states for trajectory, _ in trials)
+        by_seed = [list(group) for _, group in itertools.groupby(trials, key=lambda trial: trial[1])]
+        for group in [[trial] for trial in trials] if needs_replay else by_seed:
+            async with self._evidence(case, *group[0]) as first:
+                for trajectory, _ in group:
+                    states = first.states if needs_replay else _stored_states(trajectory, first.states[0])
+                    evidence = _Evidence(first.instance, case, call_outcomes(trajectory), states)
+                    verdicts = await evidence.verdicts()
+                    await evidence.observe(verdicts)
+                    yield verdicts
 
     async def rehearse(self, case: Case, calls: Sequence[PathCall]) -> "Rehearsal":
         """What an agent that makes these calls gets, in one process. Raises CheckFailure and EnvironmentFailure."""
@@ -163,13 +177,15 @@ async def _toolbox_of(sandbox: Sandbox, case: Case, seed: int, steps: Sequence[S
 
 async def _states(toolbox: Toolbox, case: Case, trajectory: Trajectory) -> list[State | None]:
     """At the start and after each step: as they were stored, or else as the calls give them again."""
-    count = len(trajectory.steps)
-    if trajectory.states:
-        return [trajectory.state_after(steps) for steps in range(count + 1)]
-    start = await toolbox.instance.snapshot()
-    if not case.checks_read_state:
-        return [start] * (count + 1)
+    start = None if trajectory.states else await toolbox.instance.snapshot()
+    if trajectory.states or not case.checks_read_state:
+        return _stored_states(trajectory, start)
     return [start, *[await toolbox.instance.snapshot() async for _ in toolbox.replay(trajectory.steps, "transcript")]]
+
+
+def _stored_states(trajectory: Trajectory, start: State | None) -> list[State | None]:
+    """`start` stands for each where none is stored, since no check reads them."""
+    return [trajectory.state_after(steps) if trajectory.states else start for steps in range(len(trajectory.steps) + 1)]
 
 
 @dataclass(frozen=True)

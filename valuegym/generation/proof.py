@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from ..environments.cases import Case, Environment, Item, PathCall, Suite, Templ
 from ..environments.factory import EpisodeFactory
 from ..environments.options import EpisodeOptions
 from ..environments.soundness import CallMaker, Flaw, schema_flaws
+from ..environments.toolbox import Toolbox
 from ..environments.trajectory import Step, Trajectory
 from ..rubrics.checks import Checker, CheckFailure, Verdicts
 from ..rubrics.evidence import call_outcomes
@@ -115,11 +117,14 @@ class Stager:
         for path, trial in zip(self.case.paths, paths, strict=True):
             made = zip(path.calls, trial.trajectory.calls(), strict=True)
             candidates += [call for call, (_, answered) in made if not answered.changes]
-        reads = []
-        for call in {call.model_dump_json(): call for call in candidates}.values():
-            alone, _ = await self._act([call], "Done.")
-            if not alone.steps[0].calls[0].changes:
-                reads.append(call)
+        untried, reads = deque({call.model_dump_json(): call for call in candidates}.values()), []
+        while untried:  # one process serves until a call changes it
+            with contextlib.closing(await Toolbox.open(self._sandbox, self._factory.suite, self.case, 0)) as toolbox:
+                while untried:
+                    call = untried.popleft()
+                    if (await toolbox.call(Call(id="", name=call.name, arguments=as_text(call.arguments)))).changes:
+                        break
+                    reads.append(call)
         return reads[: self._factory.options.max_steps - 1]
 
     async def _act(self, calls: Sequence[PathCall], answer: str, seed: int = 0) -> tuple[Trajectory, Any]:
@@ -178,7 +183,7 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
         return Proof(invalid)
     leaks = list(leaks_in(case))
     stager = Stager(await checker.sandbox(), case, environment)
-    case = stager.case
+    case = stager.case.model_copy(update={"world": environment})
     try:
         paths = []
         for seed in SEEDS:
@@ -189,13 +194,11 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
     except EnvironmentFailure as failure:
         return Proof([*leaks, Flaw("paths_run", f"The environment failed: {failure}")])
     found: list[Verdicts] = []
-    for trial in trials:
-        try:
-            found.append(await checker.verdicts(case, trial.trajectory, trial.seed))
-            if trial.kind == "random":
-                await checker.observe(case, trial.trajectory, trial.seed, found[-1])
-        except CheckFailure as failure:
-            return Proof([*leaks, Flaw("checks_run", f"{trial.name} cannot be scored: {failure}")])
+    try:
+        async for verdicts in checker.verdicts_on_trials(case, [(trial.trajectory, trial.seed) for trial in trials]):
+            found.append(verdicts)
+    except CheckFailure as failure:
+        return Proof([*leaks, Flaw("checks_run", f"{trials[len(found)].name} cannot be scored: {failure}")])
 
     flaws = leaks + _flaws(case, trials, found)
     undecided = [item.id for item in rubric_of(case).items if any(item.id not in verdicts for verdicts in found)]
