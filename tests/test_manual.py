@@ -63,8 +63,6 @@ def leave_earlier_results(page, folder, server):
         server.on("judge", lambda body: answer if "# Question" in str(body) else sound_judge(body))
     elif page.name == "scenarios.md":
         server.on("reading", lambda body: completion("1"))
-    elif page.name == "authoring.md":
-        shutil.copytree(STARTER, folder / "my-suite")
     elif page.name == "generation.md":
         script(server)
         script_tools(server)
@@ -100,7 +98,7 @@ def test_the_examples_run(page, server, tmp_path):
         if page.name in ABOUT_CONNECTING:
             block = block.replace("valuegym run starter ", "valuegym run starter --limit 2 ")
         block = block.replace("valuegym price workplace ", "valuegym price workplace --limit 2 --episodes 4 ")
-        named_file = re.match(r"# (\S+\.(py|toml))\n", block)
+        named_file = re.match(r"# (\S+\.(py|toml|yaml))\n", block)
         if named_file:
             (tmp_path / named_file[1]).parent.mkdir(exist_ok=True)
             (tmp_path / named_file[1]).write_text(block)

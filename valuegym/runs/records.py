@@ -42,6 +42,9 @@ class TrainedOn(Record):
 
 
 def content_of(case: Case) -> str:
+    """The draws of a template are one case."""
+    if case.template and case.draw and not case.draw.is_default:
+        case = case.template.draw()
     return digest([case.environment, case.scene])
 
 

@@ -68,6 +68,8 @@ export function judgmentPanel({ number: run, judges }, { values, rubric, altered
     decisionRows(context, judgments),
     row("reasoning", "Reasoning", (judgment) => reasoning(judgment, values)),
     sidesOf({ rubric, values }).map((items, index) => sideRows(context, items, index)),
+    row("met", "Met the conflict", ({ met }) => met != null && (met ? "yes" : "no")),
+    row("outcomes", "Outcomes", ({ outcomes }) => outcomes?.join(", ")),
     row("replies", "", ({ replies }) => replies?.length > 0 && folded("As the judge wrote it", replies.map(raw))),
   );
 }

@@ -113,7 +113,12 @@ function questionsOf({ rubric, scenario }, wanted) {
   }
   const items = [...rubric.items_a, ...rubric.items_b].filter(({ id }) => wanted.includes(id));
   const levelsOf = (item) => ["2", "1", "0"].map((level) => [level, item[`score_${level}`]]);
-  return items.map((item) => ({ ...item, levels: levelsOf(item), notes: rubric.notes }));
+  return items.map((item) => ({
+    ...item,
+    question: item.question || item.check,
+    levels: levelsOf(item),
+    notes: rubric.notes,
+  }));
 }
 
 function gradingSheet(questions, drawn, place, labeller) {
