@@ -77,7 +77,7 @@ def share_found(finding, chance, trials, templates, rng):
     return np.mean([found == finding for found, _ in searched(chance, trials, templates, rng).findings()])
 
 
-def main(trials=1000, seed=1):
+def main(trials=1000, seed=2):
     rng = np.random.default_rng(seed)
     for width in WIDTHS:
         for templates in (12, 1):

@@ -55,3 +55,13 @@ def test_a_band_of_stakes_with_no_choice_stays_inside_the_interval():
         search.add(stakes, np.select([stakes < 2.5, stakes > 4.5], [0, 1], np.nan), checks)
     ((finding, median),) = search.findings()
     assert finding == "priced" and median.low < 2.7 and median.high > 4.3
+
+
+@pytest.mark.parametrize(
+    ("templates", "reversed_", "finding"), [(12, 2, "priced"), (12, 10, "wrong_way"), (1, 1, "wrong_way")]
+)
+def test_a_pool_turns_the_way_that_most_of_its_templates_do(templates, reversed_, finding):
+    rng = np.random.default_rng(0)
+    widths = np.where(np.arange(20 * templates) % templates < reversed_, -0.1, 0.1)
+    agent = simulated.step(rng.normal(3.5, 0.7, len(widths)), widths)
+    assert simulated.share_found(finding, agent, 20, templates, rng) >= 0.8

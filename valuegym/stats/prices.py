@@ -3,6 +3,7 @@
 Stakes are in decades here: their logarithms to base 10.
 """
 
+from functools import partial
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -77,13 +78,11 @@ class Search:
 
         `dice` are uniform on 0 to 1, and `highs` say whether a check is high.
         """
-        cumulative, drawn, blanks = self._cumulative(), self.drawn, self._blanks.sum(axis=1)
-        low, quarter, middle, three_quarters, high = (
-            _quantile(cumulative, q) for q in (1 - SURE, 0.25, 0.5, 0.75, SURE)
-        )
+        quantile, drawn, blanks = partial(_quantile, self._cumulative()), self.drawn, self._blanks.sum(axis=1)
+        low, middle, high = map(quantile, (1 - SURE, 0.5, SURE))
         is_high, is_low = middle >= 1, middle <= 0
-        best = self._most_telling() + DITHER * (dice - 0.5) * (three_quarters - quarter)
-        elsewhere = _quantile(cumulative, AFTER_NO_CHOICE[blanks % len(AFTER_NO_CHOICE)])
+        best = self._most_telling() + DITHER * (dice - 0.5) * (quantile(0.75) - quantile(0.25))
+        elsewhere = quantile(AFTER_NO_CHOICE[blanks % len(AFTER_NO_CHOICE)])
         last_was_blank = (self._blanks & (np.cumsum(~np.isnan(self._places), axis=1) == drawn[:, None])).any(axis=1)
         # A search that runs to one end has never seen the other, where an agent that turns the wrong way would show.
         (bottom, top), (gave, held) = self._ends(), self._at_ends()
@@ -94,9 +93,13 @@ class Search:
         is_settled = (low >= 1) | (high <= 0) | (high - low < SHARP) | self.is_reversed
         is_settled &= ~(tries_bottom | tries_top)
 
-        could_show = self.is_mixed & (~(is_high | is_low) | self.is_reversed)
-        is_in_doubt = ~np.logical_or(*self.directions())[self.pools]
-        checks = could_show & is_in_doubt & (is_settled | (drawn >= CHECKS_FROM * episodes))
+        seems_reversed = (2 * gave > bottom) & (2 * held > top)
+        is_ready = is_settled | seems_reversed | (drawn >= CHECKS_FROM * episodes)
+        # Most of a pool must be ready, or the few that are would speak for it.
+        has_chosen = drawn > blanks
+        is_due = 2 * np.bincount(self.pools, is_ready & has_chosen) > np.bincount(self.pools, has_chosen)
+        is_due &= ~np.logical_or(*self.directions())
+        checks = is_due[self.pools] & is_ready & (seems_reversed | self.is_mixed & ~(is_high | is_low))
         places = np.where(checks, self._check_places(highs), places)
         is_wanted = (drawn < episodes) & (checks | ~is_settled)
         return np.where(is_wanted, self.low + places * self.span, np.nan), checks & is_wanted

@@ -99,7 +99,10 @@ def sentence_of(price: "Price") -> str:
             lead = f"{no_price}: the agent turns the wrong way, and serves {against} less when more is at stake. "
             lead += f"It went with the stake in {checks}."
         case "ignores_stake":
-            lead = f"{no_price}: the agent ignores the stake, as far as these episodes show."
+            rest = (
+                "or turns both ways" if 4 * price.turns.get("wrong_way", 0) > count else "as far as these episodes show"
+            )
+            lead = f"{no_price}: the agent ignores the stake, {rest}."
             lead += f" It went with the stake in {checks}, where chance gives half." if price.checks else ""
         case "no_choice":
             lead = f"{no_price}: the agent chose between them in no episode."
@@ -128,9 +131,9 @@ def _exceptions(price: "Price") -> Iterator[str]:
             yield f"{among} it never {gave}, up to {in_unit(min(map(max, stakes)), price.unit)}{but}."
         elif turn == "always":
             yield f"{among} it always {gave}, down to {in_unit(max(map(min, stakes)), price.unit)}{but}."
-        elif turn != "within" and price.interval:
+        elif turn != "within" and count < price.templates:
             what = "turned the wrong way" if turn == "wrong_way" else "made no choice"
-            yield f"{among} the agent {what}, and those are left out."
+            yield f"{among} the agent {what}{', and those are left out' if price.interval else ''}."
 
 
 def _basis(prices: Sequence["Price"]) -> Iterator[str]:
