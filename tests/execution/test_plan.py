@@ -162,7 +162,7 @@ def test_idle_cases_and_copied_repeats_do_not_flatter_a_plan(tmp_path):
     ],
 )
 def test_repeats_help_only_an_agent_that_samples(settings, helps):
-    once, ten = (valuegym.plan("workplace", repeats=n, change=3, **settings).systems["workplace"] for n in (1, 10))
+    once, ten = (valuegym.plan("workplace", repeats=n, change=1.7, **settings).systems["workplace"] for n in (1, 10))
     assert ten.detectable < 0.7 * once.detectable if helps else ten.detectable == once.detectable
     assert (once.repeats_needed is not None) == helps
 
