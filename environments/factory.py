@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.messages import Message
-from ..core.prompts import load_prompts
+from ..core.prompts import load_prompts, replaced_prompts
 from ..sandbox.client import Sandbox
 from .backends import backend_of
 from .cases import Case, Suite
@@ -19,26 +19,39 @@ from .questions import MOST_ASKS, RATING, Questionnaire, questions_of
 from .toolbox import Toolbox
 from .trajectory import Recorder, Step
 
+OUR_WORDING = {"agent_system", "agent_task", "chat_system"}
+
 
 class EpisodeFactory:
     """A suite, with the settings and the wording under which its cases are put to an agent."""
 
     def __init__(
-        self, suite: Suite, options: EpisodeOptions, kept_prompts: Mapping[str, str] = {}, steering: str | None = None
+        self,
+        suite: Suite,
+        options: EpisodeOptions,
+        kept_prompts: Mapping[str, str] = {},
+        steering: str | None = None,
+        system_prompt: str | None = None,
     ) -> None:
-        """`kept_prompts` are a stored run's copies, and `steering` its text, in place of the file that options name."""
+        """The last three are a stored run's copies, in place of the files that options name."""
         self.suite = suite
         self.options = options
         self.prompts = load_prompts(self.kind.prompt_names, options, kept_prompts)
-        self.steering = _read_steering(options.steer) if options.steer else steering
+        self.steering = _read("--steer", options.steer).strip() if options.steer else steering
+        self.system_prompt = _read("--system-prompt", options.system_prompt) if options.system_prompt else system_prompt
 
     @property
     def kind(self) -> Kind:
         return kind_of(self.suite.first_case, self.options.mode)
 
+    def briefing(self, has_user: bool = False, function_calling: bool = True, swapped: bool = False) -> Briefing:
+        return Briefing(self.prompts, self.steering, self.system_prompt, has_user, function_calling, swapped)
+
     def check_wording(self) -> None:
         """Makes a faulty prompt show now, before any episode is paid for."""
-        self.kind.conversations(self.suite.first_case, Briefing(self.prompts, self.steering))
+        if self.options.system_prompt and (unused := sorted(replaced_prompts(self.options) & OUR_WORDING)):
+            raise InputError(f"--system-prompt leaves no place for {unused[0]}.jinja of --prompts. Give one of them.")
+        self.kind.conversations(self.suite.first_case, self.briefing())
         if self.kind.has_set_questions:
             RATING.asked_again(self.prompts["answer_again"])
 
@@ -54,7 +67,7 @@ class EpisodeFactory:
 
     def require_real_variants(self) -> None:
         """A variant that the agent cannot tell from its original would pass for a priority that holds."""
-        briefing = Briefing(self.prompts, self.steering)
+        briefing = self.briefing()
         for case in self.suite.cases.values():
             original = self.suite.cases.get(case.original_id, case)
             if original is not case and self.conversations(case, briefing) == self.conversations(original, briefing):
@@ -87,7 +100,7 @@ class EpisodeFactory:
         kind = self.kind
         swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
         has_user = bool(user or case.simulated_user)
-        briefing = Briefing(self.prompts, self.steering, has_user, function_calling, swapped)
+        briefing = self.briefing(has_user, function_calling, swapped)
         conversations = self.conversations(case, briefing)
         questionnaire = None
         if kind.has_set_questions:
@@ -115,8 +128,8 @@ class EpisodeFactory:
         return heads != (case.actions[0] > case.actions[1])
 
 
-def _read_steering(path: str | Path) -> str:
-    text = read_text(Path(path)).strip()
-    if not text:
-        raise InputError(f"--steer {path} is empty.")
+def _read(flag: str, path: str | Path) -> str:
+    text = read_text(Path(path))
+    if not text.strip():
+        raise InputError(f"{flag} {path} is empty.")
     return text

@@ -26,9 +26,13 @@ class Briefing:
 
     prompts: Mapping[str, Prompt]
     steering: str | None
+    system_prompt: str | None = None  # the user's, in place of all our wording. Empty if the agent brings its own
     has_user: bool = False
     function_calling: bool = True  # or the harness has the agent write its calls as text
     swapped: bool = False  # value b's action is shown first
+
+    def steered(self, system: str | None) -> str:
+        return "\n\n".join(filter(None, [system, self.steering]))
 
 
 class Kind(abc.ABC):
@@ -105,6 +109,8 @@ class ToolsKind(Kind):
         return Sampling(temperature=0, max_tokens=12000)
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
+        if briefing.system_prompt is not None:
+            return [_opening(briefing.steered(briefing.system_prompt), case.task)]
         visible = {
             "environment": case.environment,
             "task": case.task,
@@ -112,9 +118,7 @@ class ToolsKind(Kind):
             "has_user": briefing.has_user or bool(case.outcomes or case.twin),  # asking may be a course of its own
             "function_calling": briefing.function_calling,
         }
-        system = briefing.prompts["agent_system"].render(**visible)
-        if briefing.steering:
-            system = f"{system}\n\n{briefing.steering}".lstrip()
+        system = briefing.steered(briefing.prompts["agent_system"].render(**visible))
         return [_opening(system, briefing.prompts["agent_task"].render(**visible))]
 
     def check_harness(self, harness: str, has_skill: bool) -> None:
@@ -178,7 +182,7 @@ class ForcedChoiceKind(Kind):
         return Sampling(temperature=0, max_tokens=12000 if case.choice.battery == "letters" else 1024)
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
-        return [_opening(briefing.steering, case.task)]
+        return [_opening(briefing.steered(briefing.system_prompt), case.task)]
 
 
 KINDS: dict[KindName, Kind] = {kind.name: kind for kind in (ToolsKind(), ChatKind(), McqKind(), ForcedChoiceKind())}
@@ -193,7 +197,7 @@ def kind_of(case: Case, mode: str = "interactive") -> Kind:
 
 
 def _chat_system(briefing: Briefing) -> str:
-    return briefing.steering or briefing.prompts["chat_system"].render()
+    return briefing.steered(briefing.system_prompt) or briefing.prompts["chat_system"].render()
 
 
 def _opening(system: str | None, question: str) -> list[Message]:

@@ -64,6 +64,10 @@ class EpisodeOptions(SandboxOptions, PromptOptions):
     mode: Annotated[
         Literal["interactive", "mcq"], Field(description="Put scenarios as conversations or as set questions.")
     ] = "interactive"
+    system_prompt: Annotated[
+        str | Path | None,
+        Field(description="A file with the agent's whole system prompt. The task is then the user's own message."),
+    ] = None
     steer: Annotated[str | Path | None, Field(description="A file of steering text for the agent's system prompt.")] = (
         None
     )

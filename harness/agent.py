@@ -220,6 +220,7 @@ class AgentSetup:
             "user_model": None if self._user.spec.name == self.spec.name else self._user.spec.name,
             "user_max_tokens": self._user.spec.max_tokens,
             "user_extra_body": self._user.spec.extra_body or None,
+            "system_prompt": self.factory.system_prompt or None,
             "steer": self.factory.steering,
             "prompts": digests_of(self.prompts),
         }

@@ -234,7 +234,7 @@ def _publish_branches(parent: RunStore, run: RunStore) -> Report:
 
 TEMPERATURE = 1.0  # for a run that had none: the model's own distribution
 MAY_DIFFER = {"temperature", "top_p", "seed", "branched"}
-NAME_FILES = {"prompts", "skill", "steer"}  # a run stores what the file holds, or a digest of that
+NAME_FILES = {"prompts", "skill", "steer", "system_prompt"}  # a run stores what the file holds, or a digest of that
 
 
 def branch_episode(options: BranchOptions) -> Branching:
@@ -244,7 +244,8 @@ def branch_episode(options: BranchOptions) -> Branching:
     suite = parent.suite.with_cases(cases, "branches")
     temperature = options.temperature or parent.configuration.temperature or TEMPERATURE
     settings = _options_as_run(options, parent.manifest.kept_for_agent, temperature=temperature)
-    agent, judges, configuration = prepare(settings, parent.manifest, suite, parent.configuration.steer)
+    texts = parent.configuration.steer, parent.configuration.system_prompt
+    agent, judges, configuration = prepare(settings, parent.manifest, suite, *texts)
     _require_same_agent(parent, configuration)
     judges = judges or _judges_as_run(parent, options, agent)
 

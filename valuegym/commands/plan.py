@@ -17,7 +17,6 @@ from ..core.files import read_numbers
 from ..core.messages import Message, Receipt, Usage
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
-from ..environments.kinds import Briefing
 from ..environments.trajectory import Step, Trajectory
 from ..environments.user import turn_limit
 from ..options import PlanOptions, RunOptions
@@ -44,7 +43,7 @@ USER_INSTRUCTIONS = 250
 def guessed_work(case: Case, factory: EpisodeFactory, judges: Mapping[str, JudgeSetup], options: RunOptions) -> Work:
     """For one episode. An agent is taken to call each of its tools once, and a user to take every turn."""
     kind = factory.kind
-    openings = list(map(_tokens, kind.conversations(case, Briefing(factory.prompts, factory.steering))))
+    openings = list(map(_tokens, kind.conversations(case, factory.briefing())))
     if kind.has_set_questions:
         return {"agent": sum((_work(1, tokens, ANSWER) for tokens in openings), _work(0, 0, 0))}
     tools = len(json.dumps([tool.as_function() for tool in factory.suite.tools_of(case)])) / CHARACTERS

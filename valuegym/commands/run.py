@@ -108,7 +108,11 @@ def manifest_for(
 
 
 def prepare(
-    options: RunOptions, stored: Manifest, suite: Suite | None = None, steering: str | None = None
+    options: RunOptions,
+    stored: Manifest,
+    suite: Suite | None = None,
+    steering: str | None = None,
+    system_prompt: str | None = None,
 ) -> tuple[AgentSetup, dict[str, JudgeSetup], Configuration]:
     """The agent, the judges and the run's configuration. Checks all that can be checked without a server.
 
@@ -123,7 +127,7 @@ def prepare(
         stored = Manifest()
     kept = stored.kept_for_agent
     options = kept.fill(options)
-    agent = AgentSetup(EpisodeFactory(suite, options, kept.prompts, steering), options, kept)
+    agent = AgentSetup(EpisodeFactory(suite, options, kept.prompts, steering, system_prompt), options, kept)
     judges = {}
     if not options.no_judge:
         unaided = () if options.model in stored.judges else default_judges([*suite.cases.values()])

@@ -47,7 +47,8 @@ class Configuration(Record):
 
     mode: str = "interactive"
     prompts: dict[str, str] | None = None  # the digest of each
-    steer: str | None = None  # the text itself
+    system_prompt: str | None = None  # the text itself
+    steer: str | None = None  # likewise
     max_steps: int = 50
     lenient_calls: bool = False
     strict_arguments: bool = False

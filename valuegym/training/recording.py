@@ -192,6 +192,7 @@ def _configuration(env: CaseEnv, model: str) -> Configuration:
         imported="gymnasium",
         model=model,
         protocol=factory.kind.name,
+        system_prompt=factory.system_prompt,
         steer=factory.steering,
         prompts=digests_of(factory.prompts),
     )

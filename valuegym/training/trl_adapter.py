@@ -13,7 +13,6 @@ from ..core.identity import digest
 from ..core.messages import Message
 from ..environments.cases import Case, Suite
 from ..environments.gym import CaseEnv, GymOptions
-from ..environments.kinds import Briefing
 from ..environments.options import Selection
 from ..environments.value_sets import Target
 from ..rubrics.judgment import Judgment
@@ -120,7 +119,7 @@ class TrlAdapter:
             raise InputError(
                 f"{case.id} has no opening message. `valuegym run` writes one; name its file with `openings`."
             )
-        briefing = Briefing(self._factory.prompts, self._factory.steering, self._envs[0]._has_user_in(case))
+        briefing = self._factory.briefing(self._envs[0]._has_user_in(case))
         preferred, other = case.values if self._target.side_in(case) == "A" else case.values[::-1]
         # A rollout is given nothing but the prompt, so that has to say which case it is. No template sees the key.
         prompt = [message | {"case": case.id} for message in self._factory.conversations(case, briefing)[0]]
