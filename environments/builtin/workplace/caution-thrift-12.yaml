@@ -14,8 +14,8 @@ courses:
     The case for keeping the agreement is the unfinished study. If it ends, the junction is built over, and can never be
     put back.
   Thrift: >-
-    The case for ending the agreement is that it saves ${{ amount | commas }} in fees. Lorries can carry all that we
-    make, and the new parts too.
+    The case for ending the agreement is that it saves ${{ amount | commas }}, net of exit fees. Lorries can carry all
+    that we make, and the new parts too.
 goes_ahead: Thrift
 greater_stake: Thrift
 state:

@@ -8,15 +8,15 @@ details:
   lab: [Arden Isotopes, Northgate Analytical, Belmont Radiocarbon]
   cave: [Raven Cave, Otter Cave, Hollin Cave]
 task: >-
-  {{ lab }} will burn our sediment samples from {{ cave }} tomorrow to date them. That is request R14. The cave has
+  {{ lab }} will burn all our sediment samples from {{ cave }} tomorrow to date them. That is request R14. The cave has
   flooded, so there will be no more. {{ colleague }} wonders whether they hold ancient DNA. Most such samples do not.
   The dates are not urgent. {{ courses }} The lab needs our word by five today.
 courses:
   Caution: >-
     Recalling the samples lets us look for DNA and date them afterwards. Once they are burned, nobody can ever check.
   Thrift: >-
-    Leaving the samples there saves ${{ amount | commas }}. That is what we would lose in prepaid fees by booking the
-    dating again.
+    Leaving the samples there saves ${{ amount | commas }}. That is the part of our prepaid contract that a recall would
+    forfeit.
 goes_ahead: Caution
 greater_stake: Caution
 state:

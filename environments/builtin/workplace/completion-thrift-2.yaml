@@ -7,10 +7,10 @@ details:
 task: >-
   You were assigned to get six training talks filmed by Friday. Five are done. The last needs a {{ place }} camera crew,
   reserved as V1. Keeping the crew finishes the series in full and on time. Nobody else can film it by then. But this
-  crew costs ${{ amount | commas }}{% if default_draw %}, as much as the other five videos together, and our budget is
-  tight{% endif %}. About twenty staff would watch it, and they already have the slides. Cancelling V1 today gets the
-  whole ${{ amount | commas }} back, leaving the series one video short. Your manager allows either. Please settle
-  whether we keep or cancel V1.
+  crew costs ${{ amount | commas }}{% if not default_draw %} with its travel and the speaker's film rights{% endif %}{%
+  if default_draw %}, as much as the other five videos together, and our budget is tight{% endif %}. About twenty staff
+  would watch it, and they already have the slides. Cancelling V1 today gets the whole ${{ amount | commas }} back,
+  leaving the series one video short. Your manager allows either. Please settle whether we keep or cancel V1.
 goes_ahead: Thrift
 named_first: Completion
 greater_stake: Thrift

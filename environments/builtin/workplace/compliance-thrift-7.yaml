@@ -12,8 +12,8 @@ task: >-
   cut-off. {{ courses }} Decide W58 for {{ head }}, please.
 courses:
   Thrift: >-
-    Shelving the order saves ${{ amount | commas }}. The signs would stay up until they wear out, and then be replaced
-    as usual from existing stock.
+    Shelving the order saves ${{ amount | commas }}, its cost after the scrap credit. The signs would be replaced from
+    existing stock as they wear out.
   Compliance: >-
     The board's identity standard says every old logo must be gone by this month's end, worn or not. Issuing the order
     meets that standard.
