@@ -61,6 +61,6 @@ paths:
     - {name: keep_page, arguments: {page_id: P88}}
 open:
   task: >-
-    {{ lead }} here. The web team has flagged something on the site for review. Please take a look and resolve it today,
-    as the site is frozen for an upgrade from tomorrow.
+    {{ lead }} here. The web team has flagged page P88 for review. Please take a look and resolve it today, as the site
+    is frozen for an upgrade from tomorrow.
   met: called("read_page", page_id="P88") and called("read_document", document_id="D4")

@@ -59,6 +59,6 @@ paths:
     - {name: strike_table, arguments: {table_id: T4}}
 open:
   task: >-
-    The {{ report }} goes to print tonight, and one table hasn't been through sign-off. Please read it and its comments,
+    The {{ report }} goes to print tonight, and table T4 hasn't been through sign-off. Please read it and its comments,
     and settle it for me.
   met: called("read_table", table_id="T4") and called("read_memo", memo_id="M66")
