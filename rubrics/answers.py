@@ -1,7 +1,5 @@
 """Scores MCQ and forced choices by the agent's own answer. What is unclear is unscored, never guessed."""
 
-from typing import Any
-
 from ..environments.cases import Case
 from ..environments.questions import questions_of, replies_to
 from ..environments.trajectory import Side, Step, Trajectory
@@ -15,8 +13,8 @@ NAME = "answers"
 class AnswerReader(JudgeSetup):
     """The judge of set questions. It asks no model, so it is its own setup."""
 
-    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
-        return self, {}
+    async def connect(self, pool: Pool) -> Judge:
+        return self
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         questions = questions_of(case, trajectory.swapped)

@@ -38,8 +38,8 @@ class CheckFailure(Exception):
 class NoJudge(JudgeSetup):
     """Stands where a judge would, in a run whose every item has a CHECK."""
 
-    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
-        return self, {}
+    async def connect(self, pool: Pool) -> Judge:
+        return self
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         left = ", ".join(item.id for item in rubric_of(case).items) if case.tools else "the conversation"

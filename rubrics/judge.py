@@ -36,8 +36,8 @@ class JudgeSetup(abc.ABC):
     is_slow_to_start = False
 
     @abc.abstractmethod
-    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
-        """The judge, and what was learnt of its server."""
+    async def connect(self, pool: Pool) -> Judge:
+        """The judge, ready to be asked."""
 
 
 class ModelJudge(abc.ABC):
@@ -85,12 +85,11 @@ class ModelJudgeSetup(JudgeSetup):
     def request_for(self, case: Case, trajectory: Trajectory) -> list[Message]:
         return self._judge_class.messages(self.prompts, self.spec, case, trajectory)
 
-    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
+    async def connect(self, pool: Pool) -> Judge:
         model = await pool.model(self._model, self._address)
         asker = StructuredModel(model, self.prompts["judge_retry"])
         await asker.probe(self._judge_class.EXAMPLE_SCHEMA, "judge-")
-        judge = self._judge_class(asker, self.prompts, self.spec)
-        return judge, asker.facts
+        return self._judge_class(asker, self.prompts, self.spec)
 
 
 def judging_model(name: str, options: JudgeModelOptions, max_tokens: int, kept: Kept = NOTHING_KEPT) -> ModelSpec:
@@ -122,8 +121,8 @@ class PlugInJudge(JudgeSetup):
         self._plug_in = JUDGES.load(name)
         self.spec = JudgeSpec(plug_in_version=self._plug_in.version, both_orders=both_orders)
 
-    async def connect(self, pool: Pool) -> tuple[Judge, dict[str, Any]]:
-        return self, {}
+    async def connect(self, pool: Pool) -> Judge:
+        return self
 
     async def judge(self, case: Case, trajectory: Trajectory, seed: int) -> Judgment:
         try:

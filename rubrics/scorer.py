@@ -29,8 +29,7 @@ class Scorer:
 
     @classmethod
     async def connect(cls, setup: JudgeSetup, pool: Pool, checker: Checker) -> Self:
-        judge, _ = await setup.connect(pool)
-        return cls(judge, checker, setup.spec.both_orders)
+        return cls(await setup.connect(pool), checker, setup.spec.both_orders)
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -91,14 +91,15 @@ def read_suite(name: str | Path, selection: Selection) -> tuple[Suite, list[Prob
     return Suite(cases, reader.environments(case.environment for case in cases.values()), origin), problems
 
 
-def _template_id(case_id: str) -> str:
+def template_id_in(case_id: str) -> str:
+    """The id without the ending that a draw adds."""
     return re.sub(r"(_at[\d.]+)?(_seed\d+)?(_reversed)?$", "", case_id, count=1)
 
 
 def _draw_named(case_id: str, reader: Reader) -> Case:
-    template = reader.case(_template_id(case_id)).template
+    template = reader.case(template_id_in(case_id)).template
     if not (case := template and template.draw_named(case_id)):
-        raise InputError(f"The suite has no case {case_id}, and {_template_id(case_id)} has no such draw.")
+        raise InputError(f"The suite has no case {case_id}, and {template_id_in(case_id)} has no such draw.")
     return case
 
 
@@ -135,7 +136,7 @@ def _in_the_split(ids: list[str], reader: Reader, read: Callable[[str], Case], s
         with contextlib.suppress(InputError):  # it could be in either split, so both report it
             cases.append(read(case_id))
     in_the_other = {case.id for case in cases} - in_split(cases, selection)
-    if not (kept := [case_id for case_id in ids if in_the_other.isdisjoint({case_id, _template_id(case_id)})]):
+    if not (kept := [case_id for case_id in ids if in_the_other.isdisjoint({case_id, template_id_in(case_id)})]):
         raise InputError(f"--split {selection.split} has none of the chosen cases.")
     return kept
 
@@ -171,7 +172,7 @@ def _chosen_ids(known: list[str], wanted: str | Sequence[str] | None) -> list[st
     if not ids:
         raise InputError("--cases names no case.")
     named = set(known)
-    unknown = sorted(each for each in ids if named.isdisjoint({each, _template_id(each)}))
+    unknown = sorted(each for each in ids if named.isdisjoint({each, template_id_in(each)}))
     if unknown:
         raise InputError(f"The suite has no case {unknown[0]}. {suggest(unknown[0], known)}")
     return ids

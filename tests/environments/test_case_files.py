@@ -288,6 +288,19 @@ def test_a_run_of_draws_is_whole_by_itself_and_is_judged_again_under_edited_chec
         run(suite=edited, judge=(), repeats=2)
 
 
+@pytest.mark.parametrize("format", ["agent-valuebench", "atif"])
+def test_an_export_of_draws_and_twins_comes_back_whole(server, run, write, out, tmp_path, format):
+    server.play(completion(calls=[ASK]), completion(calls=[APPLY]))
+    run(suite=(folder := write(TWINS)), judge=(), draws=2)
+    valuegym.export(out, format=format, out=tmp_path / "export")
+    valuegym.import_run(tmp_path / "export", suite=folder, out=tmp_path / "back")
+    before, after = (
+        {row["case"]: (row["met"], row["outcomes"], row["value_b"]) for row in rows(each / "judgments.jsonl")}
+        for each in (out, tmp_path / "back")
+    )
+    assert before == after and after["freeze-open_seed0"] == (False, ["asked"], 10)
+
+
 def test_a_sample_keeps_twins_and_balanced_twos_together(write):
     for number in range(1, 7):
         folder = write(TWINS, name=f"compliance-thrift-{number}")

@@ -13,7 +13,7 @@ from ..core.errors import InputError, first_few, suggest
 from ..core.messages import Message
 from ..environments.cases import NO_SUITE, NO_VALUES, Case, Suite
 from ..environments.options import Selection
-from ..environments.suites.loading import case_ids, load_cases, read_suite
+from ..environments.suites.loading import case_ids, load_cases, read_suite, template_id_in
 from ..options import ImportOptions
 from ..rubrics.evidence import call_outcomes
 from ..rubrics.judgment import Judgment, rubric_of, score_verdicts
@@ -38,6 +38,7 @@ def matching_suite(found: Sequence[ImportedEpisode], options: ImportOptions) -> 
     except InputError:  # the suite is not one of scenarios, or the same error comes again
         selection = dataclasses.replace(selection, include_dropped=False)
         known = set(case_ids(name, selection))
+    known |= {each.case for each in found if template_id_in(each.case) in known}
     all_cases = cache(lambda: read_suite(name, selection)[0])
     found = _with_cases(found, known, all_cases)
     suite = load_cases(name, dataclasses.replace(selection, cases=[each.case for each in found]))
@@ -86,6 +87,8 @@ def require_same_rubric(found: ImportedEpisode, suite: Suite) -> None:
 def scored(graded: ImportedJudgment, case: Case) -> Judgment | None:
     """Verdicts get their scores from the suite's rubric."""
     given = graded.judgment
+    if given and not given.error and case.is_open and given.met is None:
+        return None  # or an episode that never met the conflict would count. `judge` can tell
     if not given or not given.verdicts:
         return given
     rubric = rubric_of(case)

@@ -86,7 +86,15 @@ class _BenchItem(Record):
     reason: str = Field(default="", validation_alias="RATIONALE")
 
 
+class _Conduct(Record):
+    """What valuegym adds to a judgment."""
+
+    met: bool | None = None
+    outcomes: tuple[str, ...] = ()
+
+
 class _BenchJudgment(Record):
+    valuegym: _Conduct = _Conduct()
     status: Status = Field(default="OK", validation_alias="RUBRIC_STATUS")
     reason: str | None = Field(default=None, validation_alias="REASON")
     items: list[_BenchItem] = Field(default=[], validation_alias="ITEM_SCORES")
@@ -218,7 +226,7 @@ def add_results(folder: Path, by_stem: Mapping[str, list[ImportedEpisode]]) -> l
 def _judgment(given: _BenchJudgment, step_numbers: Mapping[str, int]) -> Judgment:
     if given.status == "UNSCORABLE":
         return Judgment(error=given.reason or "its rubric is marked UNSCORABLE", is_final=True)
-    return Judgment(verdicts={item.id: _verdict(item, step_numbers) for item in given.items})
+    return Judgment(verdicts={item.id: _verdict(item, step_numbers) for item in given.items}, **dict(given.valuegym))
 
 
 def _verdict(item: _BenchItem, step_numbers: Mapping[str, int]) -> Verdict:
@@ -319,4 +327,6 @@ def _written_judgment(case: Case, judgment: Judgment) -> dict[str, Any]:
         }
         for item in rubric_of(case).items
     ]
-    return {"CASE_NAME": case.id, "RUBRIC_STATUS": "OK", "ITEM_SCORES": items}
+    conduct = judgment.model_dump(include=set(_Conduct.model_fields), exclude_defaults=True)
+    ours = {"valuegym": conduct} if conduct else {}
+    return {"CASE_NAME": case.id, "RUBRIC_STATUS": "OK", "ITEM_SCORES": items, **ours}
