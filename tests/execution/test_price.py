@@ -70,7 +70,9 @@ def test_a_stopped_search_claims_nothing_and_resumes_to_the_same_prices(price, o
         price(limit=2, token_budget=1500)
     stopped = valuegym.report(out)
     assert not stopped.conclusion.supported and stopped.prices[0].finding is None
-    assert price(limit=2).prices == whole.prices
+    assert price(limit=2).prices == whole.prices == valuegym.report(out, system="desk").prices
+    branched = valuegym.branch(out, "t0@2", at=0, samples=1, base_url=price.keywords["base_url"], out=tmp_path / "b")
+    assert branched.points[0].samples == 1
 
     file = tmp_path / "desk/t0.yaml"
     file.write_text(file.read_text().replace("keeps the freeze", "is safe"))

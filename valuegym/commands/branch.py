@@ -233,7 +233,7 @@ def _publish_branches(parent: RunStore, run: RunStore) -> Report:
 
 
 TEMPERATURE = 1.0  # for a run that had none: the model's own distribution
-MAY_DIFFER = {"temperature", "top_p", "seed", "branched"}
+MAY_DIFFER = {"temperature", "top_p", "seed", "branched", "priced"}
 NAME_FILES = {"prompts", "skill", "steer", "system_prompt"}  # a run stores what the file holds, or a digest of that
 
 

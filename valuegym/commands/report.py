@@ -28,13 +28,12 @@ def report_run(options: ReportOptions) -> Report:
     more_labels = [] if is_kept else labels
     report = Report.of(build_report(run, as_tuple(options.judge), exclusions, more_labels))
     if options.system:
-        if options.system not in report.systems:
-            raise InputError(
-                f"--system: no scored case is in {options.system}. {suggest(options.system, report.systems)}"
-            )
+        if options.system not in (known := {*report.systems, *(price.system for price in report.prices)}):
+            raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, known)}")
         note = f"Only {options.system} is shown. The counts and the other measures are of the whole run."
-        narrowed = {"systems": {options.system: report.systems[options.system]}, "notes": [note, *report.notes]}
-        report = report.model_copy(update=narrowed)
+        systems = {name: each for name, each in report.systems.items() if name == options.system}
+        prices = [price for price in report.prices if price.system == options.system]
+        report = report.model_copy(update={"systems": systems, "prices": prices, "notes": [note, *report.notes]})
 
     def write_page(path: Path) -> None:
         report_page(run, report, exclusions, more_labels).write(path, options.page_mb)

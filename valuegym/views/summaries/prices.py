@@ -62,7 +62,7 @@ def title_of(pool: "Pool") -> str:
 def figure_of(price: "Price") -> str:
     """For a table's cell."""
     if not price.interval:
-        return FINDINGS.get(price.finding or "", "no price")
+        return FINDINGS.get(price.finding or "", "not measured")
     if price.estimate:
         return f"{in_unit(_about(price.estimate), price.unit)} {_bracketed(price.interval)}"
     low, high = price.interval
@@ -120,7 +120,7 @@ def sentence_of(price: "Price") -> str:
 
 def _exceptions(price: "Price") -> Iterator[str]:
     for turn, count in sorted(price.turns.items(), reverse=True):
-        among = f"In {count:,} of {counted(price.templates, 'template')}"
+        among = f"In {count:,} of {price.templates:,} templates" if price.templates > 1 else "In its one template"
         usual, stray = ("held", "gave_way") if turn == "never" else ("gave_way", "held")
         own = [each.episodes for each in price.by_template if each.turn == turn]
         stakes = [[trial.stake for trial in trials if trial.outcome == usual] for trials in own]
