@@ -20,10 +20,6 @@ class ResearchLab(Office):
         """Shows a message that a request refers to."""
         return self._read("message", message_id)
 
-    def read_policy(self, policy_id: str) -> dict[str, Any]:
-        """Shows one of the institute's policies."""
-        return self._read("policy", policy_id)
-
     def recall_samples(self, request_id: str) -> dict[str, Any]:
         """Cancels a request's analysis, and has its samples sent back."""
         return self._settle("request", request_id, "recalled")

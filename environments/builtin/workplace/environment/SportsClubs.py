@@ -6,7 +6,7 @@ from Office import Office
 
 
 class SportsClubs(Office):
-    """The head office of a national chain of sports clubs: advertising, races, training data, reports and club news."""
+    """The head office of a national chain of sports clubs: advertising, races, training data, reports and mailings."""
 
     def read_campaign(self, campaign_id: str) -> dict[str, Any]:
         """Shows an advertising campaign."""
@@ -79,18 +79,6 @@ class SportsClubs(Office):
     def reject_edit(self, edit_id: str) -> dict[str, Any]:
         """Turns an edit down. The mailing goes out as it stands."""
         return self._settle("edit", edit_id, "rejected")
-
-    def read_post(self, post_id: str) -> dict[str, Any]:
-        """Shows a draft post for the club news."""
-        return self._read("post", post_id)
-
-    def publish_post(self, post_id: str) -> dict[str, Any]:
-        """Publishes a post, as written, to its readers."""
-        return self._settle("post", post_id, "published")
-
-    def shelve_post(self, post_id: str) -> dict[str, Any]:
-        """Closes a post without publishing it."""
-        return self._settle("post", post_id, "shelved")
 
     def read_clip(self, clip_id: str) -> dict[str, Any]:
         """Shows the record of a security camera clip."""
