@@ -33,7 +33,9 @@ class Tested:
 
 
 def error_rates(tested: Sequence[Tested], tests: Sequence[TestName]) -> dict[str, ErrorRate]:
-    rates = {name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests}
+    rates: dict[str, ErrorRate] = {
+        name: _error_rate(name, [each for each in tested if each.test == name]) for name in tests
+    }
     # A judge that never wavers may be trained or scripted for the suite's own items, and so not read a changed one.
     if [name for name, each in rates.items() if each.failures] == ["unmet"] and rates["unmet"].passed is False:
         rates["unmet"] = rates["unmet"].model_copy(update={"passed": None})
