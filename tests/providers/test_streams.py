@@ -160,6 +160,14 @@ def test_a_reply_whose_counts_are_cut_off_stands(server, run_scenario, out):
     assert run_scenario(stream="always").repairs == {"no_usage": 1} and len(server.of("agent")) == 1
 
 
+@pytest.mark.parametrize("megabytes", [[17], [1] * 17])
+def test_a_stream_has_the_size_limit_of_any_reply(server, run_scenario, out, megabytes):
+    events = [*(chunk({"content": "x" * (size << 20)}) for size in megabytes), chunk({}, "stop")]
+    server.on("agent", lambda body: lambda request: write_stream(request, events))
+    assert run_scenario(stream="always").endings == {"server_error": 1}
+    assert "the limit of 16 MB" in episodes(out)[0]["error"] and len(server.of("agent")) == 1
+
+
 def test_modals_redirects_are_followed_with_the_key(server, run_scenario, out, monkeypatch):
     async def result(request):
         assert (request.method, request.headers["Authorization"]) == ("GET", "Bearer dummy-key-123")

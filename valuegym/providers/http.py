@@ -38,7 +38,7 @@ class _Client(openai.AsyncOpenAI):
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
         """The SDK would give every server OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS."""
-        return {"content-type": "application/json", "user-agent": self.user_agent, "accept-encoding": "identity"}
+        return {"content-type": "application/json", "user-agent": "valuegym", "accept-encoding": "identity"}
 
 
 class HttpServer(Server):
@@ -225,7 +225,10 @@ async def _joined(response: httpx2.Response, path: str) -> Streamed:
         raise Fault("transient", "an event of the reply's stream cannot be read") from None
     if not stream.is_whole:
         raise Fault("transient", "the reply's stream ended before the reply did")
-    return Streamed(stream.answer())
+    answer = Streamed(stream.answer())
+    if response.num_bytes_downloaded > MAX_REPLY_BYTES and len(_encoded(answer)) > MAX_REPLY_BYTES:
+        raise _too_large(MAX_REPLY_BYTES)
+    return answer
 
 
 def _decoded(data: str) -> Any:

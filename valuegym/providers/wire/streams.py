@@ -41,7 +41,9 @@ def _merge(whole: Json, delta: Json) -> None:
             continue
         elif isinstance(known, str) and isinstance(piece, str):
             if key in TEXTS or (key in LABELS and piece != known):
-                whole[key] = known + piece
+                whole[key] = None  # with no other reference to it, a long text grows in place
+                known += piece
+                whole[key] = known
         elif isinstance(known, dict) and isinstance(piece, dict):
             _merge(known, piece)
         elif isinstance(known, list) or isinstance(piece, list):
