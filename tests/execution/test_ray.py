@@ -2,12 +2,15 @@
 
 import os
 import secrets
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+import valuegym
 from tests.harnesses import sealed
+from tests.priced import with_prices, write_templates
 from tests.support import episodes, rows
 from valuegym import InputError, RunStopped
 
@@ -42,6 +45,11 @@ def test_a_cluster_that_loses_a_node_gives_the_local_scores(server, run, out, tm
             run(ray=cluster.address, out=tmp_path / "thrifty", token_budget=1000, repeats=8)
         with pytest.raises(InputError, match="does not serve absent"):
             run(ray=cluster.address, out=tmp_path / "wrong", model="absent")
+        server.on("agent", with_prices([900, 20_000]))
+        price = partial(
+            valuegym.price, write_templates(tmp_path / "desk", range(2)), model="agent", base_url=server.url
+        )
+        assert price(ray=cluster.address, out=tmp_path / "there").prices == price(out=tmp_path / "here").prices
     finally:
         cluster.shutdown()
     assert (report.cases, report.systems, report.episodes) == (local.cases, local.systems, local.episodes)
