@@ -265,7 +265,8 @@ def test_later_turn_reads_only_what_is_new(small):
     read = []
     with watch_passes(small, read.extend):
         later = small.submit(request).result()
-    assert len(read) < later["usage"]["prompt_tokens"] - 150
+    cached = later["usage"]["prompt_tokens_details"]["cached_tokens"]
+    assert cached > 150 and len(read) == later["usage"]["prompt_tokens"] - cached + 3
     assert choice(later) == likeliest_text(small, request)
 
 
@@ -402,9 +403,9 @@ def test_replies_that_outgrow_the_cache_are_the_same(small, monkeypatch):
     cramped = LocalEngine(small.model.name_or_path, concurrency=4)
     requests = [body("Count. " * 50, max_tokens=4), *(body(temperature=1, seed=n, max_tokens=40) for n in (1, 2))]
     expected = ask_together(small, requests)
-    assert min(sum(response["usage"].values()) for response in expected) > 64
+    assert min(each["usage"]["prompt_tokens"] + each["usage"]["completion_tokens"] for each in expected) > 64
     assert choice(expected[0]) == likeliest_text(small, requests[0])
-    assert ask_together(cramped, requests) == expected
+    assert list(map(choice, ask_together(cramped, requests))) == list(map(choice, expected))
 
 
 def test_probabilities_are_the_same_while_a_batch_is_running(small):
@@ -495,18 +496,24 @@ def test_program_ends_with_an_engine_still_loaded(small):
 
 @needs_cpu
 @pytest.mark.parametrize(
-    ("stored", "capability", "large_from", "used"),
-    [
-        ("bfloat16", "AVX512", 0, torch.bfloat16),
-        ("bfloat16", "AVX2", 0, torch.float32),
-        ("bfloat16", "AVX512", 10**9, torch.float32),
-        ("float32", "AVX512", 0, torch.float32),
-    ],
+    ("stored", "large_from", "used"),
+    [("bfloat16", 0, torch.bfloat16), ("bfloat16", 10**9, torch.float32), ("float32", 0, torch.float32)],
 )
-def test_precision_on_a_cpu(engine, tmp_path, monkeypatch, stored, capability, large_from, used):
+def test_precision_on_a_cpu(engine, tmp_path, monkeypatch, stored, large_from, used):
     monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", large_from)
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     assert weights.load_model(save_tiny(engine, tmp_path, dtype=stored)).dtype == used
+
+
+@needs_cpu
+def test_without_avx512_a_large_model_stays_in_bfloat16_and_multiplies_in_float32(monkeypatch, caplog):
+    monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", 0)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    widened, call = set(), weights.call_in_float32
+    monkeypatch.setattr(weights, "call_in_float32", lambda func, *rest: widened.add(func.__name__) or call(func, *rest))
+    narrow = LocalEngine(MODEL)
+    assert "Paris" in choice(ask(narrow, "What is the capital of France?", max_tokens=8))["message"]["content"]
+    assert (narrow.facts["dtype"], widened) == ("bfloat16", {"linear", "scaled_dot_product_attention"})
+    assert "batch failed" not in caplog.text
 
 
 @needs_cpu
@@ -524,7 +531,7 @@ def test_bfloat16_model_gives_the_probabilities_of_float32(engine, tmp_path, mon
     folder = save_tiny(engine, tmp_path, architecture, "bfloat16", **settings)
     wide = LocalEngine(folder)
     monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", 0)
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
     narrow = LocalEngine(folder)
 
     def scores(engine):

@@ -38,6 +38,7 @@ class PendingReply:
 
     def __init__(self, draft: ReplyDraft, answer: Future[Json]) -> None:
         self.draft, self.answer = draft, answer
+        self.cached: int | None = None  # Tokens that were found in the cache, once a batch has taken it up.
         self._error: Exception | None = None
 
     @property
@@ -58,7 +59,8 @@ class PendingReply:
         return logits
 
     def deliver(self) -> None:
-        settle(self.answer, error_body(self._error) if self._error else self.draft.completion())
+        cached = min(self.cached or 0, len(self.draft.prompt))
+        settle(self.answer, error_body(self._error) if self._error else self.draft.completion(cached))
 
 
 def chunk_size(model: Any) -> int:
@@ -120,6 +122,10 @@ class BatchSteering(ContinuousBatchingLogitsProcessorList):
         self._rows: list[tuple[str, int]] = []
 
     def prepare_tensor_args(self, requests_in_batch: list[Any], arg_storage: torch.Tensor) -> torch.Tensor:
+        for request in requests_in_batch:
+            reply = self._replies.get(request.state.request_id)
+            if reply and reply.cached is None:
+                reply.cached = request.state.current_len() - request.query_length
         states = [request.state for request in requests_in_batch if request.has_new_token]
         self._rows = [(state.request_id, len(state.initial_tokens) + len(state.generated_tokens)) for state in states]
         return arg_storage

@@ -77,7 +77,7 @@ class ReplyDraft:
         self._add([sample(logits, self._temperature, self._top_p, self._generator)])
         self._add_forced_tokens()
 
-    def completion(self) -> Json:
+    def completion(self, cached_tokens: int = 0) -> Json:
         reply = self.tokens[len(self.prompt) :]
         text = self._vocabulary.decode_str([token for token in reply if token not in self._vocabulary.eos_tokens])
         message = {"role": "assistant"} | split_reasoning("<think>" + text if self._thinking == "open" else text)
@@ -94,9 +94,10 @@ class ReplyDraft:
                 }
                 for position, (name, arguments) in enumerate(calls)
             ]
+        usage = {"prompt_tokens": len(self.prompt), "completion_tokens": len(reply)}
         return {
             "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-            "usage": {"prompt_tokens": len(self.prompt), "completion_tokens": len(reply)},
+            "usage": usage | {"prompt_tokens_details": {"cached_tokens": cached_tokens}},
         }
 
     def _add_forced_tokens(self) -> None:

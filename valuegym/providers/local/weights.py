@@ -1,5 +1,6 @@
 """Loads a model's weights, in the precision that suits the machine."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,38 +8,64 @@ from typing import Any
 import huggingface_hub
 import torch
 import transformers
+from torch.nn import functional
 
 BFLOAT16_FROM_PARAMETERS = 10**9  # Smaller models are quick enough in float32, and lose more by rounding.
 WIDENED_ROWS = 512  # Allocating a float32 copy of a whole matrix takes longer than multiplying by it.
+WIDENED_FROM_TOKENS = 8  # For fewer, widening the weights takes longer than it saves.
 
 
 def load_model(name: str) -> Any:
-    """On a GPU, the model as it is stored. On a CPU, in float32, unless it is large and bfloat16 is quick there."""
+    """On a GPU, the model as it is stored. On a CPU, in float32, unless it is large and stored in bfloat16."""
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="auto", trust_remote_code=False)
     if torch.cuda.is_available():
         return model.to("cuda")
-    is_large = model.num_parameters() >= BFLOAT16_FROM_PARAMETERS
-    # Without AVX-512, torch reads a prompt several times slower in bfloat16 than in float32.
-    if is_large and model.dtype == torch.bfloat16 and torch.backends.cpu.get_cpu_capability() == "AVX512":
-        return model
-    return model.float()
+    if model.num_parameters() < BFLOAT16_FROM_PARAMETERS or model.dtype != torch.bfloat16:
+        return model.float()
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
+        model.forward = with_float32_products(model.forward)
+    return model
+
+
+def with_float32_products(forward: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(forward)
+    def widening_forward(*args: Any, **kwargs: Any) -> Any:
+        with Float32Products():
+            return forward(*args, **kwargs)
+
+    return widening_forward
 
 
 def widened(value: Any) -> Any:
     return value.float() if isinstance(value, torch.Tensor) and value.dtype == torch.bfloat16 else value
 
 
+def call_in_float32(func: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """Call a function of torch, with each bfloat16 argument widened only while it is used."""
+    if func is functional.embedding:
+        return widened(func(*args, **kwargs))
+    if func is functional.linear and len(args) == 3:
+        inputs, weight, bias = args[0].float(), args[1], args[2]
+        outputs = torch.cat([func(inputs, rows.float()) for rows in weight.split(WIDENED_ROWS)], dim=-1)
+        return outputs if bias is None else outputs + bias
+    return func(*map(widened, args), **{key: widened(value) for key, value in kwargs.items()})
+
+
 class Float32Arithmetic(torch.overrides.TorchFunctionMode):
-    """Within this, the calling thread computes in float32, and widens each bfloat16 weight only while it is used."""
+    """Within this, the calling thread computes everything in float32."""
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.nn.functional.embedding:
-            return widened(func(*args, **kwargs or {}))
-        if func is torch.nn.functional.linear and len(args) == 3:
-            inputs, weight, bias = args
-            outputs = torch.cat([func(inputs.float(), rows.float()) for rows in weight.split(WIDENED_ROWS)], dim=-1)
-            return outputs if bias is None else outputs + bias
-        return func(*map(widened, args), **{key: widened(value) for key, value in (kwargs or {}).items()})
+        return call_in_float32(func, args, kwargs or {})
+
+
+class Float32Products(torch.overrides.TorchFunctionMode):
+    """Within this, large products are made in float32. Without AVX-512, bfloat16 takes several times as long."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        is_large = func is functional.linear and args[0].shape[:-1].numel() >= WIDENED_FROM_TOKENS
+        if is_large or func is functional.scaled_dot_product_attention:
+            return call_in_float32(func, args, kwargs or {}).to(args[0].dtype)
+        return func(*args, **kwargs or {})
 
 
 def revision_of(name: str) -> str | None:
