@@ -11,7 +11,7 @@ from scipy.special import expit, ndtri
 
 from valuegym.analysis.prices import amounts_of
 from valuegym.environments.cases import Stake
-from valuegym.stats.prices import Search, is_high_check
+from valuegym.stats.prices import Search, change_of, is_high_check
 
 STAKE = Stake(name="amount", serves="Thrift", low=1, high=1_000_000, default=1000)
 DECADES, WIDTHS, AT_RANDOM, EPISODES = 6, (0.05, 0.2), 0.03, 12
@@ -77,6 +77,18 @@ def share_found(finding, chance, trials, templates, rng):
     return np.mean([found == finding for found, _ in searched(chance, trials, templates, rng).findings()])
 
 
+def changes_shown(trials, templates, width, factor, rng):
+    """The share of comparisons that show a change, where every template's price has moved by the factor."""
+    turns = rng.normal(CENTRE, SPREAD, trials * templates)
+    old, new = (searched(step(turns + shift, width), trials, templates, rng) for shift in (0, np.log10(factor)))
+    old_turns, new_turns, shown = old.turns(), new.turns(), 0
+    for pool in range(trials):
+        median, _ = change_of(old_turns.among(old.pools == pool), new_turns.among(new.pools == pool), 0.05)
+        low, high = amounts_of(median)[1] if median else (None, None)
+        shown += not (low or 0) <= 1 <= (high or np.inf)
+    return shown / trials
+
+
 def main(trials=1000, seed=2):
     rng = np.random.default_rng(seed)
     for width in WIDTHS:
@@ -99,6 +111,9 @@ def main(trials=1000, seed=2):
         print(
             f"  the wrong way is named in {share_found('wrong_way', contrary, trials, templates, rng):.1%}", flush=True
         )
+    for factor in (1, 2):
+        shown = changes_shown(trials, 12, WIDTHS[1], factor, np.random.default_rng([seed, factor]))
+        print(f"12 templates, prices times {factor}: a change is shown in {shown:.1%}")
 
 
 if __name__ == "__main__":
