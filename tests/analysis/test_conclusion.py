@@ -209,7 +209,7 @@ def goes_ahead(server):
     server.on("agent", answer)
 
 
-@pytest.mark.parametrize("chosen", [{"sample": 15}, {"sample": 30}, {"limit": 15}])
+@pytest.mark.parametrize("chosen", [{"sample": 15}, {"sample": 30}, {"limit": 35}])
 def test_an_agent_that_always_goes_ahead_favours_no_value_on_a_part_of_workplace(chosen, goes_ahead, run):
     report = run(suite="workplace", judge=(), **chosen)
     margins = [each.margin for each in report.systems["workplace"].values.values() if each.margin_cases]

@@ -73,3 +73,11 @@ def test_a_released_run_is_compared_with_a_new_one(server, run, out, tmp_path):
 
 def test_its_values_can_be_steered_towards():
     assert "1. Thrift: spending as little" in valuegym.steer("workplace", ranking="Thrift,Caution")
+
+
+def test_a_run_that_began_on_the_cases_in_json_goes_on(run, out, tmp_path):
+    settings = {"cases": "caution-thrift-1", "judge": ()}
+    run(suite=shutil.copytree(RELEASED, tmp_path / "old"), **settings)
+    for repeats in (2, 3):
+        assert run(suite="workplace", repeats=repeats, **settings).episodes.scored == repeats
+    assert read_store(out).suite.cases["caution-thrift-1"].goes_ahead == "Caution"

@@ -29,7 +29,7 @@ def test_play_shows_results_changes_output_tracebacks_and_scores(tmp_path):
     )
     lines = ['open_gate {"gate_id": "G9"}', "fly", 'open_gate(gate_id="G1")', "/state", "/paths", "/say Done.", "fly"]
     shown = play(write_suite(tmp_path, source=source), *lines).stdout
-    assert 'File "Gates.py", line 16, in _decide\n    if self.gates[gate_id].get(' in shown
+    assert 'File "Gates.py", line 19, in _decide\n    if self.gates[gate_id].get(' in shown
     assert shown.count("KeyError: 'G9'") == 1 and "(printed) deciding G1 \\x1b[2J" in shown and "\x1b[2J" not in shown
     assert '~ gates.G1.status: "waiting" -> "open"\nScores: Speed 10, Safety 0' in shown
     assert 'Safety:\n  keep_shut {"gate_id": "G1"}' in shown and "Speed, A_ITEM_1, weight 5: 2/2" in shown

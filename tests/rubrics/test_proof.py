@@ -136,11 +136,11 @@ def test_a_path_that_holds_under_only_one_seed_fails(tmp_path):
         (
             'return {"success": False, "error": "No such gate is waiting."}',
             "raise ValueError('no')",
-            "Gates.py, line 16",
+            "Gates.py, line 19",
         ),
         ('"gates": self.gates}', '"id": __import__("uuid").uuid4().hex}', "Under another seed, list_gates"),
         ("def list_gates(self)", "def list_gates(self, page)", "list_gates needs the argument page"),
-        ("def keep_shut(self, gate_id)", "def keep_shut(self, gate=0)", "keep_shut takes no argument gate_id"),
+        ("def keep_shut(self, gate_id: str)", "def keep_shut(self, gate=0)", "keep_shut takes no argument gate_id"),
     ],
 )
 def test_an_unsound_environment_is_named(tmp_path, old, new, words):
