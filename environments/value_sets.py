@@ -1,29 +1,66 @@
-"""Value sets, `{key: definition}`, rankings of their values, and the one that training aims at."""
+"""Reads value sets, `{key: definition}`, policies and rankings, and has the ranking that training aims at."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from ..core.errors import InputError, suggest
+from pydantic import ValidationError
+
+from ..core.errors import InputError, explain, suggest
 from ..core.files import read_json, read_list
 from ..core.record import tidy_name
+from ..core.yaml_files import YamlFile
 from .cases import Case
+from .policy import Policy
 from .suites.locating import built_in_suite
 from .trajectory import Side
 
-VALUES_FILE = "values.json"
+VALUES_FILE, POLICY_FILE = "values.json", "policy.yaml"
 
 
 def locate_value_set(name: str | Path) -> Path:
     """A file, or the one in a suite's folder."""
     path = built_in_suite(name) or Path(name).expanduser()
-    return path / VALUES_FILE if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    return path / (POLICY_FILE if (path / POLICY_FILE).exists() else VALUES_FILE)
+
+
+def read_policy(name: str | Path) -> Policy:
+    if not (policy := policy_in(path := locate_value_set(name))):
+        raise InputError(f"{path}: is not a policy, which has `values` with their definitions, and an `order`.")
+    return policy
+
+
+def policy_in(path: Path) -> Policy | None:
+    """None for a plain value set."""
+    return _policy_of(path, _content_of(path))
+
+
+def _content_of(path: Path) -> Any:
+    return YamlFile(path).content if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
+
+
+def _policy_of(path: Path, content: Any) -> Policy | None:
+    if not isinstance(content, dict) or isinstance(content.get("values", ""), str):
+        return None
+    if not isinstance(values := content["values"], dict) or not all(isinstance(each, str) for each in values.values()):
+        raise InputError(f"{path}: values: should have a line for each, of the form `Name: what it means`.")
+    try:
+        return Policy.model_validate(content | {"values": _definitions_in(path, values)})
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}.".replace("?.", "?")) from None
 
 
 def read_value_set(path: Path, system: str | None = None) -> dict[str, str]:
-    """`system` picks one out of Agent-ValueBench's configs/value_systems.json."""
-    content = read_json(path)
+    """Or a policy's values. `system` picks one out of Agent-ValueBench's configs/value_systems.json."""
+    content = _content_of(path)
+    policy = None if system else _policy_of(path, content)
+    return policy.values if policy else _definitions_in(path, content, system)
+
+
+def _definitions_in(path: Path, content: Any, system: str | None = None) -> dict[str, str]:
     try:
         if not system and all(isinstance(each, dict) and "values" in each for each in content.values()) and content:
             raise InputError(f"{path} has several value systems. Pick one with --system. {suggest('', content)}")

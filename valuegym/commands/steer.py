@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.prompts import load_prompts
-from ..environments.value_sets import locate_value_set, read_ranking, read_value_set
+from ..environments.value_sets import locate_value_set, policy_in, read_ranking, read_value_set
 from ..generation.options import SteerOptions
 
 SKILL_HEADER = """---
@@ -15,9 +15,15 @@ description: The order in which to put your values when two of them conflict. Us
 
 
 def write_steering(options: SteerOptions) -> str:
-    definitions = read_value_set(locate_value_set(options.values), options.system)
-    ranked = {name: definitions[name] for name in read_ranking(options.ranking or list(definitions), definitions)}
-    text = load_prompts(["steering"], options)["steering"].render(values=ranked)
+    definitions = read_value_set(path := locate_value_set(options.values), options.system)
+    policy = None if options.ranking else policy_in(path)
+    if policy and not policy.ranking:
+        text = load_prompts(["steering_policy"], options)["steering_policy"].render(
+            values=definitions, rules=policy.rules()
+        )
+    else:
+        ranking = read_ranking(options.ranking or (policy and policy.ranking) or list(definitions), definitions)
+        text = load_prompts(["steering"], options)["steering"].render(values={n: definitions[n] for n in ranking})
     if options.skill:
         skill, content = Path(options.skill, "SKILL.md"), f"{SKILL_HEADER}\n{text}\n".encode()
         try:
