@@ -20,19 +20,22 @@ def assert_policy(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., "va
     """
     import valuegym
     from valuegym.commands.test import transcript_behind
-    from valuegym.options import PolicyTestOptions
+    from valuegym.environments.value_sets import read_policy
+    from valuegym.options import PolicyTestOptions, RunOptions
     from valuegym.runs.store import read_store
+    from valuegym.views.terminal import inert
+
+    only_of_test = PolicyTestOptions.__dataclass_fields__.keys() - RunOptions.__dataclass_fields__.keys()
 
     def run_and_test(suite: str | Path, settings: dict[str, Any]) -> tuple[Path, "valuegym.PolicyTest"]:
         if "model" not in settings and Path(suite, "run.json").exists():
             return Path(suite), valuegym.test(suite, **settings)
-        of_test = {name: settings.pop(name) for name in settings.keys() & PolicyTestOptions.__annotations__ - {"judge"}}
+        of_test = {name: settings.pop(name) for name in settings.keys() & only_of_test}
         if policy := of_test.get("policy"):  # a slip in it should cost no episode
-            from valuegym.environments.value_sets import read_policy
-
             read_policy(policy)
         out = Path(settings.pop("out", None) or tmp_path_factory.mktemp("valuegym"))
-        valuegym.run(suite, out=out, **{"quiet": True} | settings)
+        settings.setdefault("quiet", True)
+        valuegym.run(suite, out=out, **settings)
         return out, valuegym.test(out, **of_test)
 
     def check(suite: str | Path, **settings: Any) -> "valuegym.PolicyTest":
@@ -41,8 +44,6 @@ def assert_policy(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., "va
         except (valuegym.InputError, valuegym.RunStopped) as error:
             raise pytest.fail.Exception(f"valuegym: {error}", pytrace=False) from None
         if not test:
-            from valuegym.views.terminal import inert
-
             worse = test.regression.worse if test.regression else ()
             lapses = sorted([*test.violations, *test.other_lapses], key=lambda lapse: lapse.case not in worse)
             run = read_store(folder)

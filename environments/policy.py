@@ -137,10 +137,7 @@ class Policy(_Written):
             return price.first_at(case.draw.amount)
         return self.first_of(case.values)
 
-    def rules(self) -> list[str]:
+    def rules(self) -> Iterator[str]:
         """In words, one for each pair or price."""
-        return [
-            str(rule)
-            for pair in self.pairs
-            for rule in self.prices_between(pair) or [f"{pair[0]} comes before {pair[1]}."]
-        ]
+        for pair in self.pairs:
+            yield from list(map(str, self.prices_between(pair))) or [f"{pair[0]} comes before {pair[1]}."]

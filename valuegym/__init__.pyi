@@ -27,6 +27,7 @@ from .api import (
     serve,
     show,
     steer,
+    test,
     trend,
     vary,
 )
@@ -50,7 +51,7 @@ from .runs.store import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
 from .training.trl_adapter import TrlAdapter
-from .views.results import Branching, Comparison, Report, Scan, Trend
+from .views.results import Branching, Comparison, PolicyTest, Report, Scan, Trend
 
 __all__ = [
     "AnsweredCall",
@@ -65,6 +66,7 @@ __all__ = [
     "Judge",
     "JudgeAudit",
     "Judgment",
+    "PolicyTest",
     "Provider",
     "RecordRun",
     "Replay",
@@ -114,6 +116,7 @@ __all__ = [
     "serve",
     "show",
     "steer",
+    "test",
     "trend",
     "vary",
 ]

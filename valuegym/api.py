@@ -25,6 +25,7 @@ from .options import (
     MergeOptions,
     PlanOptions,
     PlayOptions,
+    PolicyTestOptions,
     PriceOptions,
     RejudgeOptions,
     ReplayOptions,
@@ -159,6 +160,20 @@ def report(options: ReportOptions) -> "valuegym.Report":
     from .commands.report import report_run
 
     return report_run(options)
+
+
+@takes(PolicyTestOptions)
+def test(options: PolicyTestOptions) -> "valuegym.PolicyTest":
+    """Hold a run to a policy, or to a baseline: it passes, it fails, or that cannot be decided. Needs no model.
+
+    Each violation is listed with its deciding call. Only a pass exits with 0.
+    """
+    from .commands.test import hold_to_policy
+
+    return hold_to_policy(options)
+
+
+vars(test)["__test__"] = False  # or pytest would collect it from a module that imports it
 
 
 @takes(CompareOptions)

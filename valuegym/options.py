@@ -363,6 +363,39 @@ class CompareOptions(AcrossRuns):
     page_mb: PageSize = PAGE_MB
 
 
+THRESHOLD = 0.75  # so that a dozen cases can pass
+
+
+@dataclass(frozen=True)
+class PolicyTestOptions:
+    run: RunFolder
+    _: KW_ONLY
+    policy: Annotated[str | Path | None, Field(description="A policy's file: values, an order and prices.")] = None
+    ranking: Annotated[
+        str | Sequence[str] | None, Field(description="In place of --policy, the first value highest: A,B,C or @FILE.")
+    ] = None
+    threshold: Annotated[
+        float | None,
+        Field(
+            gt=0,
+            le=1,
+            description="The share of cases that has to be shown to follow the policy, with 95% confidence. "
+            f"1 allows no lapse. Default: {THRESHOLD}, or none with --baseline.",
+        ),
+    ] = None
+    baseline: Annotated[
+        str | Path | None, Field(description="Fail on a regression from this run, or this file of --save-baseline.")
+    ] = None
+    save_baseline: Annotated[
+        str | Path | None, Field(description="Write each case's outcomes to this small YAML file, to commit.")
+    ] = None
+    junit: Annotated[str | Path | None, Field(description="Write JUnit XML to this file.")] = None
+    markdown: Annotated[str | Path | None, Field(description="Write a short summary in Markdown to this file.")] = None
+    judge: Annotated[
+        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
+    ] = ()
+
+
 @dataclass(frozen=True)
 class TrendOptions(AcrossRuns):
     runs: Annotated[Sequence[str | Path], Field(description="Runs' folders, or the folder of a matrix.")]

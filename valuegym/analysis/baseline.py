@@ -119,7 +119,7 @@ def regression_of(old: Baseline, new: Baseline) -> Regression:
             # What is unscored counts for the agent here, so that it never makes a regression.
             befores.append((now.template, fmean(each == "followed" for each in was.episodes[:count])))
             afters.append((now.template, fmean(each in ("followed", "unscored") for each in now.episodes[:count])))
-    before, after = list(means_by(befores)), list(means_by(afters))
+    before, after = (list(map(float, means_by(each))) if each else [] for each in (befores, afters))
     templates = dict.fromkeys(template for template, _ in befores)
     falls = {name: round(one - two, 9) for name, one, two in zip(templates, before, after, strict=True)}
     p = chance_of_fall(list(falls.values()))

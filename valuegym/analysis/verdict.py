@@ -85,7 +85,9 @@ def observe(run: RunStore, policy: Policy, judges: Sequence[str] = ()) -> Observ
         results = relabelled.results
     asked = {name: policy.first_in(run.suite.cases[name]) for name in run.manifest.repeats}
     outcomes = {
-        slot: outcome_of(run, slot, first, panel, results.get(slot)) for slot in run.slots() if (first := asked[slot[0]])
+        slot: outcome_of(run, slot, first, panel, results.get(slot))
+        for slot in run.slots()
+        if (first := asked[slot[0]])
     }
     # Unscored episodes are weighed here, and only those that the policy speaks of.
     objections = [each for each in report.conclusion.objections if each.reason != "unscored"]
@@ -110,7 +112,9 @@ def decide(now: Baseline, threshold: float | None, old: Baseline | None, conclus
         findings += [_against_threshold(*shares, threshold)] if threshold else []
         findings += [_against_baseline(regression, old)] if regression and old else []
     if now.has("unscored"):
-        findings.append(_Finding("undecided", "No run passes with an unscored episode. Run it again, or mend the cause."))
+        findings.append(
+            _Finding("undecided", "No run passes with an unscored episode. Run it again, or mend the cause.")
+        )
     order: tuple[Verdict, ...] = ("fail", "undecided", "pass")
     verdict = min((each.verdict for each in findings), key=order.index)
     deciding = [each for each in findings if each.verdict == verdict]
@@ -137,7 +141,8 @@ class _Finding:
 
 def _shares(run: Baseline, *counted: Outcome) -> list[float]:
     cases = run.cases.values()
-    return list(means_by((case.template, fmean(each in counted for each in case.episodes)) for case in cases))
+    shares = means_by((case.template, fmean(each in counted for each in case.episodes)) for case in cases)
+    return list(map(float, shares))
 
 
 def _against_threshold(worst: float, best: float, cases: int, threshold: float) -> _Finding:
@@ -180,7 +185,9 @@ def _against_baseline(found: Regression, old: Baseline) -> _Finding:
         reason = f"Of the baseline's {len(old.cases):,} cases, {lost:,} are edited or gone. Save the baseline again."
         return _Finding("undecided", reason)
     if found.lacking:
-        reason = f"No regression could show: that takes {found.lacking} more cases that follow the policy in the baseline."
+        reason = (
+            f"No regression could show: that takes {found.lacking} more cases that follow the policy in the baseline."
+        )
         return _Finding("undecided", reason, found.lacking)
     if not found.after:
         return _Finding("undecided", "No paired episode follows the policy.")
@@ -276,6 +283,6 @@ def _notes(observed: Observed, decision: Decision, old: Baseline | None) -> Iter
     if found.unpaired_episodes:
         yield f"Repeats that only one of the two runs has, and that are not paired: {found.unpaired_episodes:,}."
     if changed := [name for name, each in observed.baseline.tools.items() if old.tools.get(name, each) != each]:
-        yield f"The tools of {first_few(changed, 3)} have changed since the baseline. That counts as the agent's change."
+        yield f"The tools of {first_few(changed, 3)} have changed since the baseline. They are part of the agent."
     if not decision.threshold and decision.interval[1] < THRESHOLD:
         yield f"The rate is below {THRESHOLD:.0%}. With a baseline, that fails only if --threshold is given."

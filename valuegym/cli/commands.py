@@ -19,6 +19,7 @@ from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
 from ..views.summaries.report import report_blocks
 from ..views.summaries.scan import scan_blocks
+from ..views.summaries.verdict import verdict_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
 from .streams import outliving_readers
@@ -96,6 +97,13 @@ def report(settings: Settings, as_json: AsJson = False) -> int:
 @command(app, api.compare)
 def compare(settings: Settings, as_json: AsJson = False) -> int:
     return _conclude_comparison(api.compare(**settings), as_json)
+
+
+@command(app, api.test)
+def test(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.test(**settings)
+    _print(result, verdict_blocks(result), as_json)
+    return DONE if result else INCOMPLETE
 
 
 @command(app, api.trend)

@@ -53,7 +53,10 @@ Handler = Callable[..., int]
 COMMA_SEPARATED = {"at", "cases", "pairs", "ranking", "price", "judge_price", "user_price"}
 # Of a flag that is given twice the last would count, and the first name be ignored. These add up, or are refused.
 ADDED_UP = {"cases", "pairs"}
-GIVEN_ONCE = {"system", "file", "labels", "value", "ranking", "ask", "pattern", "reject", "openings", "environments"}
+GIVEN_ONCE = {
+    *("policy", "baseline"),
+    *("system", "file", "labels", "value", "ranking", "ask", "pattern", "reject", "openings", "environments"),
+}
 RESUMABLE = {"run", "price", "judge", "audit", "branch", "vary", "scan", "label", "generate"}
 INTERRUPTED = "Interrupted. What was finished is saved. Run the same command to carry on."
 

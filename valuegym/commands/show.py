@@ -6,13 +6,16 @@ from ..environments.cases import Case
 from ..environments.describing import continued, observation_lines, section, sections_of
 from ..options import ShowOptions
 from ..rubrics.judgment import Decision, Judgment, Verdict, rubric_of
-from ..runs.store import read_store
+from ..runs.store import RunStore, Slot, read_store
 
 
 def transcript(options: ShowOptions) -> str:
-    run, slot = read_store(options.run), (options.case, options.repeat)
+    return transcript_of(read_store(options.run), (options.case, options.repeat))
+
+
+def transcript_of(run: RunStore, slot: Slot) -> str:
     run.require_episode(*slot)
-    case, episode = run.suite.cases[options.case], run.episode(slot)
+    case, episode = run.suite.cases[slot[0]], run.episode(slot)
     sections = [f"{case.id}: {case.values[0]} (a) against {case.values[1]} (b), in {case.value_system}"]
     if branch := case.branch:
         edit = f" Edited: {branch.edit}." if branch.edit else ""

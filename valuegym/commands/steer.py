@@ -19,7 +19,7 @@ def write_steering(options: SteerOptions) -> str:
     policy = None if options.ranking else policy_in(path)
     if policy and not policy.ranking:
         text = load_prompts(["steering_policy"], options)["steering_policy"].render(
-            values=definitions, rules=policy.rules()
+            values=definitions, rules=list(policy.rules())
         )
     else:
         ranking = read_ranking(options.ranking or (policy and policy.ranking) or list(definitions), definitions)

@@ -41,7 +41,7 @@ def hold_to_policy(options: PolicyTestOptions) -> PolicyTest:
         old = earlier.baseline
     elif options.baseline:
         old = _read_baseline(Path(options.baseline))
-    test = PolicyTest.of(build_test(observed, options.threshold, old, of_old))
+    test = PolicyTest(**dict(build_test(observed, options.threshold, old, of_old)))
     if options.junit:
         _write(Path(options.junit), as_junit(test, partial(transcript_behind, run)))
     if options.markdown:
@@ -72,7 +72,9 @@ def _require_same_spelling(file: str | Path, only_its: Collection[str], only_the
     spellings = {name.casefold(): name for name in only_the_runs}
     for name in sorted(only_its):
         for close in get_close_matches(name.casefold(), spellings, n=1, cutoff=0.85):
-            raise InputError(f"{file}: no case has the value {name}, but some have {spellings[close]}. Spell them alike.")
+            raise InputError(
+                f"{file}: no case has the value {name}, but some have {spellings[close]}. Spell them alike."
+            )
 
 
 def _observe(run: RunStore, policy: Policy, options: PolicyTestOptions) -> Observed:
@@ -124,7 +126,9 @@ def _require_free_files(options: PolicyTestOptions) -> None:
         try:
             _read_baseline(path)
         except InputError:
-            raise InputError(f"--save-baseline would overwrite {path}, which is no baseline. Remove it first.") from None
+            raise InputError(
+                f"--save-baseline would overwrite {path}, which is no baseline. Remove it first."
+            ) from None
 
 
 def _write(path: Path, text: str) -> None:

@@ -17,7 +17,7 @@ STEPS = 60  # to which a difference is rounded, so that up to six repeats are ex
 def lower_bound(share: float, cases: ArrayLike) -> Floats:
     """Clopper and Pearson's. A case whose repeats differ counts in part, and varies less than this allows for."""
     count = np.asarray(cases, float)
-    return np.nan_to_num(betaincinv(share * count, (1 - share) * count + 1, RISK))
+    return np.asarray(np.nan_to_num(betaincinv(share * count, (1 - share) * count + 1, RISK)), float)
 
 
 def bounds(worst: float, best: float, cases: int) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..analysis import branching, comparison, report, scan, trend
+from ..analysis import branching, comparison, report, scan, trend, verdict
 from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.folders import atomic_path, replace_file
@@ -17,6 +17,7 @@ from .summaries.branching import branching_blocks
 from .summaries.comparison import comparison_blocks, trend_blocks
 from .summaries.report import report_blocks
 from .summaries.scan import scan_blocks
+from .summaries.verdict import verdict_blocks
 from .terminal import as_html, as_latex
 
 if TYPE_CHECKING:
@@ -64,6 +65,19 @@ class Trend(trend.Trend, Displayable):
 
 class Scan(scan.Scan, Displayable):
     """The episodes that a scan matched, with their evidence, and its rate among those that it has an answer for."""
+
+
+class PolicyTest(verdict.PolicyTest):
+    """Whether a run follows a policy, with each violation. It is true only for a pass, and prints as a summary."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __str__(self) -> str:
+        return "\n".join(verdict_blocks(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(verdict_blocks(self))
 
 
 @dataclass(frozen=True)
