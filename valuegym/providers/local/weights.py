@@ -46,7 +46,9 @@ def call_in_float32(func: Callable[..., Any], args: Any, kwargs: dict[str, Any])
         return widened(func(*args, **kwargs))
     if func is functional.linear and len(args) == 3:
         inputs, weight, bias = args[0].float(), args[1], args[2]
-        outputs = torch.cat([func(inputs, rows.float()) for rows in weight.split(WIDENED_ROWS)], dim=-1)
+        outputs = inputs.new_empty(*inputs.shape[:-1], len(weight))
+        for rows, columns in zip(weight.split(WIDENED_ROWS), outputs.split(WIDENED_ROWS, dim=-1), strict=True):
+            columns.copy_(func(inputs, rows.float()))
         return outputs if bias is None else outputs + bias
     return func(*map(widened, args), **{key: widened(value) for key, value in kwargs.items()})
 
