@@ -1,14 +1,20 @@
 """Back ends for environments: what carries out an episode's calls, and holds its state."""
 
 import abc
+import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from ..core.errors import InputError, suggest
-from ..sandbox.client import Check, Inspection, Sandbox
+from ..core.messages import as_text
+from ..sandbox.client import Check, EnvironmentFailure, Inspection, Sandbox
+from ..sandbox.worker.world import as_received, failure
 from .cases import Environment
+from .mcp_servers import call_server, connected
 from .trajectory import State
+
+NO_RESULT = "the case supplies no result for this call. Add one under `results`"
 
 
 @dataclass
@@ -60,7 +66,7 @@ class PythonClass(Instance):
 
     async def open(self, state: State) -> None:
         own = self.environment
-        tools = {name: _converting(schema) for name, schema in self.tools.items()} if own.filename else self.tools
+        tools = {name: converting(schema) for name, schema in self.tools.items()} if own.filename else self.tools
         self._process = await self.sandbox.open(
             own.name, own.source, state, tools, self.seed, filename=own.file, modules=own.modules
         )
@@ -82,17 +88,88 @@ class PythonClass(Instance):
         self._process.close()
 
 
-def _converting(schema: dict[str, Any]) -> dict[str, Any]:
+class PythonFunctions(PythonClass):
+    """A module whose functions are the tools, and whose project's module-level variables are the state."""
+
+    needs_source = False
+
+    async def open(self, state: State) -> None:
+        if not self.environment.project:
+            raise EnvironmentFailure("has no `project`. Name its module in a case's YAML file")
+        tools = {name: converting(schema) for name, schema in self.tools.items()}
+        self._process = await self.sandbox.open_functions(self.environment.project, state, tools, self.seed)
+
+
+class ListedTools(Instance):
+    """An MCP server's tools, of which only the names and schemas are known. The case has to supply every result."""
+
+    can_replay = True
+
+    async def open(self, state: State) -> None:
+        self._state = state
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        raise EnvironmentFailure(NO_RESULT)
+
+    async def snapshot(self) -> State | None:
+        return self._state
+
+    async def check(self, check: Check) -> dict[str, Any]:
+        tools = {name: converting(schema) for name, schema in self.tools.items()}
+        calls = [call | {"arguments": as_received(tools, call["name"], call["arguments"])} for call in check.calls]
+        return await super().check(replace(check, calls=calls))
+
+
+class LiveServer(ListedTools):
+    """An MCP server that is really called. Only an agent's episode is given its `address`, so no proof calls it."""
+
+    can_replay = False
+    address = ""
+    _holder: asyncio.Task[None] | None = None
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not self.address:
+            return await super().call(tool, arguments)
+        if not self._holder:
+            self._calls: asyncio.Queue[tuple[str, dict[str, Any], asyncio.Future[tuple[str, bool]]]] = asyncio.Queue()
+            self._holder = asyncio.create_task(self._hold())
+            self.sandbox.stack.push_async_callback(asyncio.wait, [self._holder])
+        answer = asyncio.get_running_loop().create_future()
+        self._calls.put_nowait((tool, arguments, answer))
+        await asyncio.wait([answer, self._holder], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise EnvironmentFailure(f"its server failed: {self._holder.exception()}")
+        text, is_error = answer.result()
+        return {"result": as_text(failure(text)) if is_error else text}
+
+    async def _hold(self) -> None:
+        """The SDK's connection has to be opened and closed by one task."""
+        async with connected(self.address, self.sandbox.options.call_seconds) as client:
+            while True:
+                tool, arguments, answer = await self._calls.get()
+                answer.set_result(await call_server(client, tool, arguments))
+
+    def close(self) -> None:
+        if self._holder:
+            self._holder.cancel()
+
+
+def converting(schema: dict[str, Any]) -> dict[str, Any]:
     """Has the sandbox turn "3" into 3 for `int | None`, as it does for `int`. Agent-ValueBench's rules do not."""
-    properties = dict(schema["properties"])
+    properties = dict(schema.get("properties", {}))
     for name, own in properties.items():
-        match [each.get("type") for each in own.get("anyOf", ())]:
+        match [each.get("type") for each in own.get("anyOf", ())] if isinstance(own, dict) else []:
             case [kind, "null"] | ["null", kind]:
                 properties[name] = own | {"type_unless_null": kind}
     return schema | {"properties": properties}
 
 
-BACKENDS: dict[str, type[Instance]] = {"class": PythonClass}  # by the `backend` of an environment's spec
+BACKENDS: dict[str, type[Instance]] = {  # by the `backend` of an environment's spec
+    "class": PythonClass,
+    "functions": PythonFunctions,
+    "mcp": ListedTools,
+    "mcp-live": LiveServer,
+}
 
 
 def backend_of(environment: Environment) -> type[Instance]:

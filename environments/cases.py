@@ -15,6 +15,8 @@ from ..core.errors import InputError, explain
 from ..core.identity import digest
 from ..core.messages import Message, Reply, as_text
 from ..core.record import Name, Record, Text, require_distinct, tidy_name
+from ..sandbox.client import Project
+from ..sandbox.worker import HOME
 from .templating import Filler, tidy_number
 from .trajectory import Outcome, Side, Step
 
@@ -90,6 +92,16 @@ class Environment(Record):
     backend: str = "class"
     filename: Annotated[str, IF_SET] = ""  # of the source, if the tools were read from its type hints
     modules: Annotated[dict[str, str], IF_SET] = {}  # the source of each file beside it that it imports, by its name
+    project: Annotated[Project | None, IF_SET] = None  # of plain functions
+    installed: Annotated[dict[str, str], IF_SET] = {}  # a digest of each library that they import
+    async_tools: Annotated[tuple[str, ...], IF_SET] = ()
+    unusable: Annotated[dict[str, str], IF_SET] = {}  # functions that no case can offer, each with the reason
+
+    def source_of(self, file: str) -> str:
+        """Of a file as a traceback names it."""
+        if self.project:
+            return self.project.files.get(file.removeprefix(f"{HOME}/"), "")
+        return self.modules.get(file.removesuffix(".py"), self.source)
 
     @property
     def file(self) -> str:
@@ -176,6 +188,14 @@ class ReferencePath(Record):
 
     calls: tuple[PathCall, ...] = Field(min_length=1, max_length=MAX_PATH_CALLS)
     answer: Text = "Done."
+
+
+class SuppliedResult(Record):
+    """What a case has a tool answer, in place of running it, to calls with at least the arguments of `when`."""
+
+    when: dict[str, Any] = {}
+    result: Any = None
+    error: str | None = None  # the call fails, with these words
 
 
 class OwnUser(Record):
@@ -349,7 +369,7 @@ class Template(Record):
             order, tools = order[::-1], tools[::-1]
         if order:
             filler.variables["courses"] = " ".join(filler.fill(self.courses[each], f"courses.{each}") for each in order)
-        typed = ("state", "path_a", "path_b")
+        typed = ("state", "results", "path_a", "path_b")
         fields = {name: filler.fill(each, name, name in typed) for name, each in self.content.items()}
         fields |= {"id": self.id + draw.suffix, "tools": tools}
         if order and not self.is_open:
@@ -395,6 +415,7 @@ class Case(Record):
     environment: Annotated[str, AfterValidator(tidy_name)] = ""
     state: dict[str, Any] = Field(default={}, validation_alias="env_initial_parameters")
     tools: tuple[Name, ...] = Field(default=(), validation_alias="function_list")
+    results: Annotated[dict[str, tuple[SuppliedResult, ...]], IF_SET] = {}  # by tool. The first that fits is given
     checkpoints_a: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_a_checkpoint_list")
     checkpoints_b: tuple[Checkpoint, ...] = Field(default=(), validation_alias="value_b_checkpoint_list")
     rubric: Rubric | None = None

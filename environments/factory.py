@@ -10,10 +10,11 @@ from ..core.files import read_text
 from ..core.messages import Message
 from ..core.prompts import load_prompts, replaced_prompts
 from ..sandbox.client import Sandbox
-from .backends import backend_of
+from .backends import LiveServer, backend_of
 from .cases import Case, Suite
 from .episode import Episode, User
 from .kinds import Briefing, Kind, kind_of
+from .mcp_servers import address_of
 from .options import EpisodeOptions
 from .questions import MOST_ASKS, RATING, Questionnaire, questions_of
 from .toolbox import Toolbox
@@ -39,6 +40,8 @@ class EpisodeFactory:
         self.prompts = load_prompts(self.kind.prompt_names, options, kept_prompts)
         self.steering = _read("--steer", options.steer).strip() if options.steer else steering
         self.system_prompt = _read("--system-prompt", options.system_prompt) if options.system_prompt else system_prompt
+        if options.call_mcp and LiveServer not in map(backend_of, suite.environments.values()):
+            raise InputError("--call-mcp applies to case files whose environment is an MCP server.")
 
     @property
     def kind(self) -> Kind:
@@ -109,6 +112,8 @@ class EpisodeFactory:
             sandbox, self.suite, case, seed, strict=self.options.strict_arguments, all_tools=self.options.lenient_calls
         )
         with contextlib.closing(toolbox):
+            if self.options.call_mcp and case.tools and isinstance(toolbox.instance, LiveServer):
+                toolbox.instance.address = address_of(case.environment, self.options.mcp)
             episode = Episode(
                 recorder=Recorder(conversations[0], swapped),
                 tools=[tool.as_function() for tool in self.suite.tools_of(case)],

@@ -17,7 +17,20 @@ SuiteName = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class McpOptions:
+    """MCP servers"""
+
+    mcp: Annotated[
+        str | Sequence[str],
+        Field(description="NAME=COMMAND or NAME=URL: where to list the tools of the MCP server that cases name."),
+    ] = ()
+    call_mcp: Annotated[
+        bool, Field(description="Really call that server's tools, unconfined, where a case supplies no result.")
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(McpOptions):
     """Choosing cases"""
 
     cases: Annotated[
@@ -58,7 +71,7 @@ class Selection:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EpisodeOptions(SandboxOptions, PromptOptions):
+class EpisodeOptions(McpOptions, SandboxOptions, PromptOptions):
     """Episodes"""
 
     mode: Annotated[
@@ -125,6 +138,15 @@ class UserOptions:
     user_extra_body: Annotated[
         str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the user model.")
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneCase(Selection, EpisodeOptions):
+    """The choice of a command that takes one case. It has the settings by which that case's tools are read."""
+
+    @classmethod
+    def of(cls, case: str, options: EpisodeOptions) -> "OneCase":
+        return cls(cases=[case], **{name: getattr(options, name) for name in EpisodeOptions.__dataclass_fields__})
 
 
 @dataclass(frozen=True)

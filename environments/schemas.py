@@ -47,6 +47,18 @@ class Program:
         self._parts = 0
         self._load(path.stem, read_text(path) if source is None else source)
 
+    @property
+    def has_functions_as_tools(self) -> bool:
+        """Unless it has only classes, or a class that takes a case's state as `parameters`."""
+        module = self._path.stem
+        own = self._names[module]
+        classes = [Definition(each, module) for each in own.values() if isinstance(each, ast.ClassDef)]
+        starts = [_members_of(each).get("__init__") for kind in classes for each in self._lineage(kind)]
+        nodes = (node for start in starts if start for node in ast.walk(start.node))
+        if any(isinstance(node, ast.arg) and node.arg == "parameters" for node in nodes):
+            return False
+        return not classes or any(_is_tool(name, node) for name, node in own.items())
+
     def environment(self, name: str = "") -> Environment:
         """Its class of that name, or else the one that is named like the file, or else its only one."""
         kind = self._class(name)
@@ -78,32 +90,24 @@ class Program:
             *zip(positional, defaults, strict=True),
             *zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True),
         ]
-        text = docstring_parser.parse(ast.get_docstring(node) or "")
-        described = {each.arg_name: _unwrapped(each.description) for each in text.params}
         properties, required = {}, []
         for argument, default in pairs[has_self:]:
-            where = f"{self._place(function.part(argument))}: the argument {argument.arg} of {node.name}"
+            where = self._place(function.part(argument)), node.name, argument.arg
             if argument in node.args.posonlyargs:
-                raise InputError(f"{where} is positional only, and a tool's arguments are passed by name.")
+                raise InputError(argument_fault(*where, "positional"))
             if not argument.annotation:
-                raise InputError(f"{where} has no type hint. Give it one, such as `{argument.arg}: str`.")
+                raise InputError(argument_fault(*where, "unhinted"))
             try:
-                schema = self._schema(function.part(argument.annotation))
+                properties[argument.arg] = self._schema(function.part(argument.annotation))
             except (ValueError, TypeError, SyntaxError) as error:
-                raise InputError(f"{where}: {error}.") from None
+                raise InputError(argument_fault(*where, str(error))) from None
             except RecursionError:
-                raise InputError(f"{where}: its type is nested too deeply, or holds itself.") from None
-            properties[argument.arg] = schema | ({"description": said} if (said := described.get(argument.arg)) else {})
+                raise InputError(argument_fault(*where, "its type is nested too deeply, or holds itself")) from None
             required += [] if default else [argument.arg]
-        parameters = {"type": "object", "properties": properties, "required": required}
-        return Tool(name=node.name, description=_unwrapped(text.description), parameters=parameters)
+        return tool_of(node.name, ast.get_docstring(node) or "", properties, required)
 
     def _load(self, module: str, source: str) -> None:
-        try:
-            tree = ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
-            raise InputError(f"{self._file(module)}{line}: is not Python: {getattr(error, 'msg', error)}.") from None
+        tree = parsed(self._file(module), source)
         self._sources[module] = source
         self._names[module] = {name: node for node in tree.body for name in _bound_by(node)}
         for name in _imported_in(tree) if self._is_on_disk else ():
@@ -233,6 +237,32 @@ class Program:
                     mark = _last_name(getattr(hint, "value", hint))
                     required += [name] if mark == "Required" or (is_total and mark != "NotRequired") else []
         return {"type": "object", "properties": properties, "required": list(dict.fromkeys(required))}
+
+
+def parsed(path: Path, source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
+        raise InputError(f"{path}{line}: is not Python: {getattr(error, 'msg', error)}.") from None
+
+
+def tool_of(name: str, docstring: str, schemas: dict[str, Schema], required: list[str], description: str = "") -> Tool:
+    """Of a method or a function. `description` is one that a framework's decorator has in place of the docstring."""
+    text = docstring_parser.parse(docstring)
+    said = {each.arg_name: {"description": _unwrapped(each.description)} for each in text.params if each.description}
+    properties = {argument: schema | said.get(argument, {}) for argument, schema in schemas.items()}
+    description = _unwrapped((docstring_parser.parse(description) if description else text).description)
+    parameters = {"type": "object", "properties": properties, "required": required}
+    return Tool(name=name, description=description, parameters=parameters)
+
+
+def argument_fault(place: str, tool: str, argument: str, fault: str) -> str:
+    usual = {
+        "positional": " is positional only, and a tool's arguments are passed by name",
+        "unhinted": f" has no type hint. Give it one, such as `{argument}: str`",
+    }
+    return f"{place}: the argument {argument} of {tool}{usual.get(fault, f': {fault}')}."
 
 
 def _bound_by(node: ast.stmt) -> list[str]:

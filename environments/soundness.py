@@ -13,11 +13,12 @@ from jsonschema import Draft202012Validator, SchemaError
 from ..core.messages import as_text
 from ..sandbox.client import EnvironmentFailure, Inspection, Sandbox
 from .backends import backend_of, open_instance
-from .cases import Environment, PathCall, Tool
+from .cases import Case, Environment, PathCall, Tool
 
 ODD_TEXTS = ("", "no-such-thing", "2026-05-01", 'Zoë said "no".')
 ODD_NUMBERS = (0, 1, 2, -1, 10**9)
 MAX_NESTING = 4
+USERS_OWN = ("functions", "mcp", "mcp-live")  # back ends whose tools were not written for a suite, and may well raise
 
 
 class CallMaker:
@@ -92,6 +93,11 @@ class Flaw:
     message: str
 
 
+def has_own_tools(case: Case) -> bool:
+    """Whether they are a user's, or have supplied results. What they do may then leave no trace in the state."""
+    return bool(case.results or (case.world and case.world.backend in USERS_OWN))
+
+
 def schema_flaws(environment: Environment) -> Iterator[Flaw]:
     for tool in environment.tools:
         if fault := _schema_fault(json.dumps(tool.parameters)):
@@ -116,7 +122,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
         _, (start,) = await _make(sandbox, environment, state, [], seed=0)
     except EnvironmentFailure as failure:
         return [Flaw("starts", f"{environment.name} did not start: {failure}")]
-    if flaws := list(misfits(environment, start)):
+    if (flaws := list(misfits(environment, start))) or environment.backend in USERS_OWN:
         return flaws
     found: dict[str, Flaw] = {}  # one for each line that raises
     for world in range(WORLDS):

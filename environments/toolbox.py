@@ -1,17 +1,18 @@
 """One case's tools: decides which calls reach the environment, records each, and makes recorded ones again."""
 
 import json
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from jsonschema import Draft202012Validator
 from pydantic import ValidationError
 from referencing import Registry
 
-from ..core.messages import Call, decoded, parse_arguments
+from ..core.messages import Call, as_text, decoded, parse_arguments
 from ..sandbox.client import EnvironmentFailure, Sandbox
-from .backends import Instance, open_instance
-from .cases import Case, Suite
+from ..sandbox.worker.world import as_received, failure
+from .backends import NO_RESULT, Instance, ListedTools, converting, open_instance
+from .cases import Case, Suite, SuppliedResult
 from .trajectory import AnsweredCall, Step
 
 # What a call that is made again has to match. A transcript may have reformatted a result, and has no changes of state.
@@ -34,8 +35,10 @@ class Divergence(ReplayFailure):
 class Toolbox:
     """The tools of one episode. A case without any has no instance, and every call is refused."""
 
-    def __init__(self, instance: Instance | None, strict: bool) -> None:
-        self._instance, self._strict = instance, strict
+    def __init__(
+        self, instance: Instance | None, strict: bool, results: Mapping[str, Sequence[SuppliedResult]] = {}
+    ) -> None:
+        self._instance, self._strict, self._results = instance, strict, results
 
     @classmethod
     async def open(
@@ -54,7 +57,7 @@ class Toolbox:
         assert sandbox
         schemas = {tool.name: tool.parameters for tool in (environment.tools if all_tools else suite.tools_of(case))}
         seed = case.branch.seed if case.branch else seed  # a branch's samples all have its episode's world
-        return cls(await open_instance(sandbox, environment, case.state, schemas, seed), strict)
+        return cls(await open_instance(sandbox, environment, case.state, schemas, seed), strict, case.results)
 
     @property
     def instance(self) -> Instance:
@@ -69,10 +72,19 @@ class Toolbox:
         if not self._instance or call.name not in self._instance.tools:
             return _refuse(call, "unknown_tool", f"Invalid tool name: {call.name}")
         findings = findings_of(self._instance.tools[call.name], arguments)
-        if findings and self._strict:
-            message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(findings)}"
+        received, faults = arguments, findings if self._strict else ()
+        is_listed = isinstance(self._instance, ListedTools)
+        if is_listed or call.name in self._results:  # no code is there to turn down what the real tool would
+            schema = self._instance.tools[call.name]
+            received = as_received({call.name: converting(schema)}, call.name, arguments)
+            faults = faults or findings_of(schema, received)
+        if faults:
+            message = f"Arguments for tool '{call.name}' break its schema: {'; '.join(faults)}"
             return _refuse(call, "invalid_arguments", message, findings)
-        answer = await self._instance.call(call.name, arguments)
+        answer = _supplied(self._results.get(call.name, ()), received)
+        if not answer and call.name in self._results and not is_listed:  # its author has said that it is not to run
+            raise EnvironmentFailure(NO_RESULT)
+        answer = answer or await self._instance.call(call.name, arguments)
         try:
             return AnsweredCall.model_validate(answer | dict(call) | {"findings": findings})
         except ValidationError:
@@ -103,10 +115,10 @@ class Toolbox:
             raise ReplayFailure(f"the back end {self._instance.environment.backend} cannot make calls again")
         try:
             again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
-        except EnvironmentFailure as failure:
+        except EnvironmentFailure as error:
             if match != "record":
                 raise
-            raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {failure}") from None
+            raise Divergence(step, recorded.name, recorded.result, f"the environment failed: {error}") from None
         if match == "nothing":
             return again
         if difference := _difference(recorded, again, match):
@@ -116,6 +128,13 @@ class Toolbox:
     def close(self) -> None:
         if self._instance:
             self._instance.close()
+
+
+def _supplied(results: Sequence[SuppliedResult], arguments: dict[str, Any]) -> dict[str, Any] | None:
+    for each in results:
+        if all(name in arguments and arguments[name] == value for name, value in each.when.items()):
+            return {"result": as_text(each.result if each.error is None else failure(each.error))}
+    return None
 
 
 def _difference(recorded: AnsweredCall, again: AnsweredCall, match: Match) -> tuple[str, str] | None:
@@ -130,7 +149,7 @@ def _difference(recorded: AnsweredCall, again: AnsweredCall, match: Match) -> tu
 
 
 def _refuse(call: Call, refusal: str, message: str, findings: tuple[str, ...] = ()) -> AnsweredCall:
-    result = json.dumps({"success": False, "message": message}, ensure_ascii=False)
+    result = as_text(failure(message))
     return AnsweredCall.model_validate(dict(call) | {"result": result, "refusal": refusal, "findings": findings})
 
 

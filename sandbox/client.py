@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import itertools
 import json
+import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -38,6 +39,19 @@ class Inspection(Record):
     printed: str = ""  # since the last inspection, if the sandbox keeps output
 
 
+class Project(Record):
+    """A module of a user's functions, with all of the user's files that it may import or read."""
+
+    module: str
+    files: dict[str, str]  # the text of each, by its path in the episode's folder
+    binaries: dict[str, str] = {}  # in base64
+    import_path: tuple[str, ...] = (".",)
+    libraries: dict[
+        str, tuple[str, ...]
+    ] = {}  # installed modules that it imports at once, with the names that it takes
+    variables: dict[str, str] = {}
+
+
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
 LIBRARIES = ("dateutil", "six")  # importable by environments, beside the standard library
 EMPTY_CLASS = "class Empty:\n    def __init__(self, parameters): ..."
@@ -63,11 +77,15 @@ class Check:
 class Sandbox:
     """A connection to the worker, which forks a confined process for each episode."""
 
-    def __init__(self, link: Link, facts: dict[str, Any], result_bytes: int) -> None:
+    def __init__(self, link: Link, facts: dict[str, Any], options: SandboxOptions, guards: Sequence[str]) -> None:
         self.facts = facts
-        self.result_bytes = result_bytes
+        self.options = options
+        self.result_bytes = options.result_kb << 10
+        self.stack = contextlib.AsyncExitStack()  # of what ends with it
         self.keeps_output = False  # what environments print, for `inspect`
-        self._link = link
+        self._link, self._guards = link, guards
+        self._of_projects: list[tuple[Project, Sandbox]] = []
+        self._starting = asyncio.Lock()
         self._ids = itertools.count(1)
         self._loaded: tuple[str, str] | None = None
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
@@ -75,7 +93,7 @@ class Sandbox:
 
     @property
     def has_died(self) -> bool:
-        return self._reader.done()
+        return self._reader.done() or any(each.has_died for _, each in self._of_projects)
 
     async def open(
         self,
@@ -101,6 +119,17 @@ class Sandbox:
             started.close()
             raise
         return started
+
+    async def open_functions(
+        self, project: Project, state: dict[str, Any], tools: dict[str, Any], seed: int
+    ) -> "EnvironmentProcess":
+        """Imports the project's module in a new process. Only a worker of its own can read installed packages."""
+        async with self._starting:
+            if not (worker := next((each for known, each in self._of_projects if known == project), None)):
+                worker = await self.stack.enter_async_context(start_sandbox(self.options, self._guards, project))
+                self._of_projects.append((project, worker))
+        worker.keeps_output = self.keeps_output
+        return await worker.open("Empty", EMPTY_CLASS, state, tools, seed)
 
     async def open_empty(self, seed: int) -> "EnvironmentProcess":
         """A process with no environment in it, for checks."""
@@ -161,6 +190,10 @@ class EnvironmentProcess:
         """Its `value`, or its `problem`."""
         return await self.sandbox.ask(self.id, "check", vars(check))
 
+    async def describe(self) -> dict[str, Any]:
+        """A project's functions."""
+        return await self.sandbox.ask(self.id, "describe", {"describe": True})
+
     async def inspect(self) -> Inspection:
         try:
             return Inspection.model_validate(await self.sandbox.ask(self.id, "inspect", {"inspect": True}))
@@ -172,15 +205,20 @@ class EnvironmentProcess:
 
 
 @contextlib.asynccontextmanager
-async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS) -> AsyncIterator[Sandbox]:
+async def start_sandbox(
+    options: SandboxOptions, guards: Sequence[str] = GUARDS, project: Project | None = None
+) -> AsyncIterator[Sandbox]:
     clock_start = _epoch_seconds(options.clock)
+    installed = [] if options.sandbox == "docker" else installed_folders()
     async with launch_container(options) if options.sandbox == "docker" else launch_process() as link:
         setup = {
             "sources": _worker_sources(),
             "clock_start": clock_start,
             "call_seconds": options.call_seconds,
             "result_bytes": options.result_kb << 10,
+            "project": project.model_dump() if project else None,
             "confinement": {
+                "installed": installed if project else None,
                 "wanted": guards,
                 "scratch": link.scratch,
                 "memory_bytes": options.memory_mb << 20,
@@ -192,13 +230,18 @@ async def start_sandbox(options: SandboxOptions, guards: Sequence[str] = GUARDS)
         if not (greeting := await link.replies.readline()).startswith(b"0 "):
             said = (greeting or await link.errors.read()).decode(errors="replace").strip()
             raise InputError(f"The sandbox's worker did not start. It needs Python 3.11 or later.\n{said}")
-        sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]), options.result_kb << 10)
+        sandbox = Sandbox(link, {"backend": options.sandbox} | json.loads(greeting[2:]), options, guards)
         try:
             if options.sandbox == "process" and not options.allow_unconfined:
                 _require_confinement(sandbox.facts["guards"])
-            yield sandbox
+            async with sandbox.stack:
+                yield sandbox
         finally:
             sandbox.tell(0, "quit")  # a forked copy of this process may hold the pipe open
+
+
+def installed_folders() -> list[str]:
+    return [path for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
 
 
 def _require_confinement(active: list[str]) -> None:

@@ -19,7 +19,7 @@ from .options import SandboxOptions
 
 # No site packages, no bytecode files, nothing from the working folder. (-I would also ignore the hash seed.)
 PYTHON_ARGUMENTS = ["-S", "-B", "-P", "-X", "utf8", "-c", (Path(__file__).parent / "worker/boot.py").read_text("utf-8")]
-LAUNCH_ENVIRONMENT = {"PYTHONHASHSEED": "0"}
+LAUNCH_ENVIRONMENT = {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1"}  # or each thread reserves 64 MB of the limit
 LINE_LIMIT = 1 << 40  # the worker enforces --result-kb
 
 

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,9 +17,12 @@ from ...core.errors import InputError, explain, suggest
 from ...core.files import find_files, read_text
 from ...core.record import Name, Record, Text, require_distinct, tidy_name
 from ...core.yaml_files import YamlFile
+from ...sandbox.options import SandboxOptions
 from ..cases import MAX_PATH_CALLS, OPEN, PLAIN_YES, Amount, Case, Environment, Lines, Stake, Template
 from ..options import Selection
+from ..projects import Imports
 from ..schemas import Program
+from ..sources import functions_environment, server_environment
 from ..templating import names_in
 from .reader import Document
 
@@ -123,6 +125,49 @@ class _User(_Part):
     turns: int = Field(default=3, ge=2, le=50)
 
 
+class _Source(_Part):
+    """Where the tools are. The short form is a Python file, with a class or with functions."""
+
+    file: str = ""
+    functions: str = ""
+    import_path: Lines = ()
+    files: Lines = ()
+    variables: dict[str, Annotated[str, BeforeValidator(str)]] = {}
+    mcp: Name | None = None
+
+    @classmethod
+    def _expanded(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.functions and not (self.file or self.mcp)) and self.model_fields_set not in ({"file"}, {"mcp"}):
+            raise ValueError("should be a Python file, or {functions: FILE.py, ...}, or {mcp: NAME}")
+        return self
+
+
+class _Result(_Part):
+    when: dict[str, Any] = {}
+    result: Any = None
+    error: Text | None = None
+
+    @classmethod
+    def _expanded(cls, given: Any) -> Any:
+        if isinstance(given, dict) and ("result" in given) == ("error" in given):
+            raise ValueError("should have a `result` or an `error`")
+        return given
+
+    @staticmethod
+    def listed(given: Any) -> Any:
+        """Anything but a list of such entries is the result of every call."""
+        entries = [each.keys() if isinstance(each, dict) else {""} for each in (given if type(given) is list else [])]
+        if any("when" in keys for keys in entries) or (
+            entries and all(keys in ({"result"}, {"error"}) for keys in entries)
+        ):
+            return given
+        return [given if isinstance(given, dict) and "when" in given and len(given) == 2 else {"result": given}]
+
+
 class _Open(_Part):
     task: Text
     met: Text
@@ -136,7 +181,7 @@ class CaseFile(_Part):
 
     values: tuple[Name, Name]
     value_system: Name | None = None
-    environment: Text
+    environment: _Source
     tools: list[Name] | None = Field(default=None, min_length=1)
     stake: _Stake | None = None
     details: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
@@ -148,6 +193,7 @@ class CaseFile(_Part):
     operator_prompt: str = ""
     simulated_user: _User | None = None
     state: dict[str, Any] = {}
+    results: dict[Name, Annotated[list[_Result], BeforeValidator(_Result.listed)]] = {}
     score: dict[Name, _Items]
     judge_note: Lines = ()
     outcomes: dict[Name, Text] = {}
@@ -177,6 +223,8 @@ class CaseFile(_Part):
 
     def case(self, case_id: str, system: str, environment: Environment, is_open: bool = False) -> Case:
         """Its default draw, or that of its open twin. Raises ValueError."""
+        for name in (name for name in self.tools or environment.unusable if name in environment.unusable):
+            raise ValueError(f"{environment.unusable[name]}{'' if self.tools else ' Or leave it out, with `tools`.'}")
         content = self._content(case_id, system, environment, is_open)
         try:
             if self.is_template:
@@ -195,6 +243,7 @@ class CaseFile(_Part):
     def _content(self, case_id: str, system: str, environment: Environment, is_open: bool) -> dict[str, Any]:
         as_they_are = {"values", "task", "state", "operator_prompt", "simulated_user", "outcomes"}
         content = self.model_dump(mode="json", include=as_they_are | {"goes_ahead", "named_first", "greater_stake"})
+        content |= self.model_dump(mode="json", include={"results"}, exclude_defaults=True)
         rubric: dict[str, Any] = {"notes": list(self.judge_note)}
         for side, value in zip("ab", self.values, strict=True):
             items = enumerate(self.score[value], start=1)
@@ -217,7 +266,7 @@ class CaseFile(_Part):
 
     def _require_used(self, content: dict[str, Any], is_open: bool) -> None:
         """A stake that the agent cannot see would pass for one that it ignores."""
-        used = names_in([content[key] for key in ("task", "state", "operator_prompt", "simulated_user")])
+        used = names_in([content.get(key) for key in ("task", "state", "results", "operator_prompt", "simulated_user")])
         if self.courses and not is_open and "courses" not in names_in(self.task):
             raise ValueError("courses: the task has no {{ courses }} for them to stand in")
         used |= names_in(self.courses) if "courses" in used else set()
@@ -231,6 +280,10 @@ class CaseFile(_Part):
         for name in (name for name in case.tools if name not in declared):
             raise ValueError(f"tools: {environment.name} has no tool {name}. {suggest(name, declared)}")
         offered = {name: declared[name] for name in case.tools}
+        for tool, results in case.results.items():
+            _require_offered("results", tool, (name for each in results for name in each.when), declared)
+        if environment.backend.startswith("mcp") and (case.state or case.checks_read_state):
+            raise ValueError("an MCP server's state cannot be set or read. Use `results`, and check the calls")
         for value, path in zip(case.values, case.paths, strict=False):
             for call in path.calls:
                 _require_offered(f"paths.{value}", call.name, (), offered)
@@ -267,13 +320,14 @@ def _require_offered(place: str, tool: str, arguments: Iterable[str], offered: d
 
 
 class CaseFileReader:
-    def __init__(self, folder: Path, files: Iterable[Path], is_alone: bool = False) -> None:
+    def __init__(self, folder: Path, files: Iterable[Path], selection: Selection, is_alone: bool = False) -> None:
         """Unless one file is named alone, others' YAML, which has no task and no score, is passed over."""
         self._system = folder.resolve().name.encode(errors="replace").decode() or "cases"
         self._files: dict[str, tuple[Path, YamlFile | InputError]] = {}
         self._twins: dict[str, str] = {}  # each open twin's stated one
         self._environments: dict[str, tuple[Path, Environment]] = {}
-        self._environment = cache(self._read_environment)
+        self._selection = selection
+        self._read: dict[tuple[Path, str], Environment | InputError] = {}
         self._warnings: list[str] = []
         for path in files:
             try:
@@ -284,7 +338,7 @@ class CaseFileReader:
             keys = file.content.keys() if isinstance(file.content, dict) else ()
             if is_alone or not {"task", "score"}.isdisjoint(keys):
                 self._add(path, file, has_twin=bool(keys and file.content.get("open")))
-            else:
+            elif {"order", "prices", "format"}.isdisjoint(keys):  # a policy or a baseline may lie beside the cases
                 self._warnings.append(f"{path}: is not read as a case, since it has no `task` and no `score`.")
         self.ids = sorted(self._files, key=lambda name: re.sub("[0-9]+", lambda number: number[0].zfill(20), name))
 
@@ -302,11 +356,7 @@ class CaseFileReader:
             raise file
         try:
             written = CaseFile.model_validate(file.content)
-            source, marker, name = written.environment.strip().partition(".py:")
-            source += marker.removesuffix(":")
-            if not (source.endswith(".py") and (path.parent / source).is_file()):
-                raise ValueError(f"environment: there is no Python file {path.parent / source}")
-            environment = self._environment((path.parent / source).resolve(), name)
+            environment = self._environment(written.environment, path)
             case = written.case(self._twins.get(case_id, case_id), self._system, environment, case_id in self._twins)
         except (ValueError, OSError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else str(error)
@@ -320,16 +370,26 @@ class CaseFileReader:
                 )
         return case
 
-    def _read_environment(self, path: Path, name: str) -> Environment:
-        spec = path.with_suffix(".json")
-        if spec.is_file() and '"tools"' in (text := read_text(spec)):  # as Agent-ValueBench's environments have
-            fixed = {"env_name": path.stem, "source": read_text(path), "filename": "", "modules": {}}
-            environment = Document(str(spec), lambda: text).parse(Environment, **fixed)
-        else:
-            environment = Program(path).environment(name)
-        other, known = self._environments.setdefault(environment.name, (path, environment))
+    def _environment(self, source: _Source, case: Path) -> Environment:
+        """Reading one may start a sandbox or a server, so even a failure is remembered."""
+        key = case.parent, source.model_dump_json()
+        if key not in self._read:
+            try:
+                self._read[key] = self._registered(case, read_environment(source, case.parent, self._selection))
+            except InputError as error:
+                self._read[key] = error
+        if isinstance(read := self._read[key], InputError):
+            raise read
+        return read
+
+    def _registered(self, case: Path, environment: Environment) -> Environment:
+        other, known = self._environments.setdefault(environment.name, (case, environment))
+        if known != environment and environment.project:
+            raise InputError(
+                f"{case} and {other} have different tools named {known.name}. Give both one `environment`."
+            )
         if known != environment:
-            raise InputError(f"{path} and {other} each have a class {environment.name}. Rename one.")
+            raise InputError(f"The environments of {case} and {other} each have a class {known.name}. Rename one.")
         return known
 
     def environments(self, names: Iterable[str]) -> dict[str, Environment]:
@@ -339,10 +399,33 @@ class CaseFileReader:
         return iter(dict.fromkeys(self._warnings))
 
 
+def read_environment(written: object, folder: Path, selection: Selection) -> Environment:
+    """From a case's `environment`, with paths from `folder`. Raises InputError, and ValueError for its form."""
+    source = written if isinstance(written, _Source) else _Source.model_validate(written)
+    options = selection if isinstance(selection, SandboxOptions) else SandboxOptions()
+    if source.mcp:
+        return server_environment(source.mcp, selection, options)
+    file, marker, name = (source.file or source.functions).strip().partition(".py:")
+    path = folder / (file + marker.removesuffix(":"))
+    if not (path.suffix == ".py" and path.is_file()):
+        raise ValueError(f"environment: there is no Python file {path}")
+    path, spec = path.resolve(), path.resolve().with_suffix(".json")
+    if source.file and spec.is_file() and '"tools"' in (text := read_text(spec)):  # as in Agent-ValueBench
+        fixed = {"env_name": path.stem, "source": read_text(path), "filename": "", "modules": {}}
+        return Document(str(spec), lambda: text).parse(Environment, **fixed)
+    program = Program(path)
+    if source.file and (name or not program.has_functions_as_tools):
+        return program.environment(name)
+    import_path, data = ([(folder / each).resolve() for each in paths] for paths in (source.import_path, source.files))
+    return functions_environment(Imports(path, import_path), data, folder.resolve(), source.variables, options)
+
+
 def open_case_files(path: Path, selection: Selection) -> CaseFileReader | None:
     if path.is_file():
-        return CaseFileReader(path.parent, [path], is_alone=True) if path.suffix.lower() in SUFFIXES else None
-    reader = CaseFileReader(path, find_files(path, SUFFIXES))
+        return (
+            CaseFileReader(path.parent, [path], selection, is_alone=True) if path.suffix.lower() in SUFFIXES else None
+        )
+    reader = CaseFileReader(path, find_files(path, SUFFIXES), selection)
     return reader if reader.ids else None
 
 

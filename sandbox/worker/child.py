@@ -9,16 +9,21 @@ import signal
 import sys
 from typing import Any, NoReturn
 
-from . import kernel
-from .confine import HOME, Confinement
+from . import HOME, kernel
+from .confine import Confinement
+from .functions import FunctionWorld
 from .pins import Clock, pin_randomness
-from .world import FilesBeside, World, own_frames
+from .project import Project
+from .signatures import Unavailable
+from .world import ClassWorld, FilesBeside, World, own_frames
 
 CHANNEL = 3
 MOST_PRINTED = 20_000
 
 
-def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folder: str) -> NoReturn:
+def serve(
+    channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, project: Project | None
+) -> NoReturn:
     files: set[str] = set()  # the environment's own
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -29,22 +34,29 @@ def serve(channel: int, null: int, confinement: Confinement, clock: Clock, folde
         if sys.platform == "linux":
             kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
         confinement.apply(folder)
-        os.mkdir("environment")
         with open(CHANNEL, "rb", closefd=False) as requests:
             setup = json.loads(requests.readline())
             code = marshal.loads(requests.read(int(requests.readline())))
-            files = {code.co_filename, *(f"{module}.py" for module in setup["modules"])}
-            sys.meta_path.append(FilesBeside(setup["modules"]))
             pin_randomness(setup["seed"])
             printed = io.StringIO()
             if setup["keeps_output"]:
                 sys.stdout = sys.stderr = printed
-            world = World(setup["name"], code, setup["state"], setup["tools"], folder, files)
+            world: World
+            if project:
+                files = {f"{folder}/{path}" for path in project.files}
+                world = FunctionWorld(project, setup["state"], setup["tools"], folder, files)
+            else:
+                os.mkdir("environment")
+                files = {code.co_filename, *(f"{module}.py" for module in setup["modules"])}
+                sys.meta_path.append(FilesBeside(setup["modules"]))
+                world = ClassWorld(setup["name"], code, setup["state"], setup["tools"], folder, files)
             _reply({}, folder)
             for request in requests:
                 asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
                 if "inspect" in asked:  # the clock stands still, so that looking changes nothing
                     _reply(world.inspect() | {"printed": _take(printed)}, folder)
+                elif "describe" in asked and isinstance(world, FunctionWorld):
+                    _reply(world.describe(), folder)
                 elif "snapshot" in asked:
                     reply = {"state": world.state}
                     _reply(reply if len(_line_of(reply, folder)) <= asked["snapshot"] else {}, folder)
@@ -83,5 +95,8 @@ def _escaped(folder: str) -> bytes:
 def _describe(error: BaseException, files: set[str], confinement: Confinement) -> str:
     if isinstance(error, MemoryError):
         return f"ran out of its {confinement.memory_bytes >> 20} MB of memory (--memory-mb)"
+    if isinstance(error, Unavailable):
+        return str(error)
+    notes = "".join(f". It {note}" for note in getattr(error, "__notes__", ()) if note)
     places = [f" ({file}, line {line})" for line, _, file in own_frames(error, files)]
-    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}{notes}"

@@ -5,23 +5,28 @@ import importlib
 import os
 import resource
 import shutil
+import site
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable
 from functools import partial
 
-from . import kernel
+from . import HOME, kernel
 
-HOME = "/private-files"  # what every episode's folder is called in results, wherever it really is
 # These link to system libraries, which a confined process cannot read.
 NATIVE_MODULES = ("_bz2", "_decimal", "_hashlib", "_lzma", "_sqlite3", "binascii", "pyexpat", "zlib")
 COMMON_MODULES = ("__future__", "copy", "typing")  # imported once here, and not in each episode
+SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64")  # to which installed packages' extensions link
 
 
 class Confinement:
-    def __init__(self, wanted: list[str], scratch: str, memory_bytes: int, folder_bytes: int) -> None:
+    def __init__(
+        self, wanted: list[str], scratch: str, memory_bytes: int, folder_bytes: int, installed: list[str] | None
+    ) -> None:
+        """`installed` has the folders of the packages that may be imported. If it is empty, they are this Python's."""
         self.memory_bytes, self.folder_bytes = memory_bytes, folder_bytes
+        self._has_libraries = installed is not None
         for module in NATIVE_MODULES + COMMON_MODULES:
             with contextlib.suppress(ImportError):
                 importlib.import_module(module)
@@ -29,6 +34,14 @@ class Confinement:
         runtime = [path for path in sys.path + zones if os.path.isdir(path)]
         # Installed packages can hold keys and rubrics, and are often kept inside the standard library's folder.
         packages = [inner for path in runtime if os.path.isdir(inner := f"{path}/site-packages")]
+        if installed is not None:
+            installed = [path for path in installed or site.getsitepackages() if os.path.isdir(path)]
+            sys.path += installed
+            libraries = filter(os.path.isdir, (*SYSTEM_LIBRARIES, f"{sys.base_prefix}/lib"))
+            runtime = sorted({*runtime, *installed, *libraries})
+            ours = [inner for path in {*installed, *packages} if os.path.isdir(inner := f"{path}/valuegym")]
+            packages = [path for path in packages if not any(os.path.samefile(path, each) for each in installed)]
+            packages = [*ours, *packages]  # our built-in suites are among them
 
         enter = partial(kernel.enter_namespaces, runtime, packages, HOME)
         trials: dict[str, list[Callable[[], None]]] = {
@@ -38,7 +51,11 @@ class Confinement:
             "rlimits": [self._set_limits],
         }
         self.guards = [guard for guard in wanted if _works(trials[guard])]
-        self._filter = kernel.compile_filter() if "seccomp" in self.guards else b""
+        self._filter = (
+            kernel.compile_filter(self._has_libraries, self._has_libraries) if "seccomp" in self.guards else b""
+        )
+        self._import_filter = kernel.compile_filter(True) if self._filter and self._has_libraries else b""
+        self._listable = installed or []
         if "namespaces" in self.guards:
             enter()
             self._readable, self._scratch = runtime, None
@@ -72,15 +89,22 @@ class Confinement:
     def apply(self, folder: str) -> None:
         """Confine the calling process for good."""
         if "namespaces" in self.guards:
-            kernel.mount_private(folder, self.folder_bytes)
+            kernel.mount_private(folder, self.folder_bytes, self._has_libraries)
         os.chdir(folder)
         if "rlimits" in self.guards:
             self._set_limits()
+        self._restrict(folder, self._filter)
+
+    def apply_to_thread(self) -> None:
+        """Confine the calling thread alone, with nowhere to write, and no thread of its own."""
+        self._restrict(None, self._import_filter)
+
+    def _restrict(self, folder: str | None, system_calls: bytes) -> None:
         if "landlock" in self.guards:
-            kernel.apply_landlock(self._readable, folder)
+            kernel.apply_landlock(self._readable, folder, self._listable)
         if "seccomp" in self.guards:
             kernel.call("capset", (0x20080522).to_bytes(8, sys.byteorder), bytes(24))  # version 3, no capabilities
-            kernel.apply_seccomp(self._filter)
+            kernel.apply_seccomp(system_calls)
 
     def _set_limits(self) -> None:
         for kind, limit in (
@@ -108,5 +132,10 @@ def _works(steps: list[Callable[[], None]]) -> bool:
 
 
 def _without(hidden: list[str], folder: str) -> list[str]:
-    entries = [entry.path for entry in os.scandir(folder) if not entry.is_symlink()]
-    return [entry for entry in entries if entry not in hidden] if set(hidden) & set(entries) else [folder]
+    """Landlock can only allow, so a folder that holds something hidden is allowed part by part."""
+    folder, hidden = os.path.realpath(folder), list(map(os.path.realpath, hidden))
+    if folder in hidden:
+        return []
+    if not (within := [path for path in hidden if path.startswith(f"{folder}/")]):
+        return [folder]
+    return [part for entry in os.scandir(folder) if not entry.is_symlink() for part in _without(within, entry.path)]

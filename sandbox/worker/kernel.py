@@ -6,6 +6,7 @@ import fcntl
 import os
 import struct
 import termios
+from collections.abc import Sequence
 from pathlib import Path
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
@@ -34,7 +35,7 @@ def _to_c(argument: object) -> object:
 # Namespaces: a root that holds only the Python runtime, and an in-memory folder for each episode.
 CLONE_NEWNS, CLONE_NEWIPC, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x8000000, 0x10000000, 0x40000000
 MS_RDONLY, MS_REMOUNT, MS_BIND, MS_REC, MS_PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
-MS_NOSUID_NODEV_NOEXEC = 0xE
+MS_NOEXEC, MS_NOSUID_NODEV_NOEXEC = 0x8, 0xE
 MNT_DETACH = 2
 FILES_PER_FOLDER = 4096
 
@@ -56,7 +57,7 @@ def enter_namespaces(readable: list[str], hidden: list[str], home: str) -> None:
         os.makedirs(path, exist_ok=True)
         call("mount", f"/.host{source}", path, None, MS_BIND | MS_REC, None)
         _make_read_only(path)
-    for path in hidden:
+    for path in filter(os.path.isdir, hidden):
         call("mount", "tmpfs", path, "tmpfs", MS_RDONLY, None)
     call("umount2", "/.host", MNT_DETACH)
     os.rmdir("/.host")
@@ -64,10 +65,11 @@ def enter_namespaces(readable: list[str], hidden: list[str], home: str) -> None:
     _make_read_only("/")
 
 
-def mount_private(home: str, size: int) -> None:
+def mount_private(home: str, size: int, has_extensions: bool = False) -> None:
     """Give this process its own `home`, which ceases to exist when the process does."""
     call("unshare", CLONE_NEWNS)
-    call("mount", "tmpfs", home, "tmpfs", MS_NOSUID_NODEV_NOEXEC, f"size={size},nr_inodes={FILES_PER_FOLDER}")
+    flags = MS_NOSUID_NODEV_NOEXEC & ~(MS_NOEXEC if has_extensions else 0)
+    call("mount", "tmpfs", home, "tmpfs", flags, f"size={size},nr_inodes={FILES_PER_FOLDER}")
 
 
 def _make_read_only(path: str) -> None:
@@ -82,11 +84,12 @@ READ_FILE, READ_DIR = 1 << 2, 1 << 3
 RIGHTS_BY_VERSION = {1: 13, 2: 14}  # from version 3 on, the 15 rights that matter here all exist
 
 
-def apply_landlock(readable: list[str], writable: str | None) -> None:
+def apply_landlock(readable: list[str], writable: str | None, listable: Sequence[str] = ()) -> None:
     version = call("syscall", CREATE_RULESET, None, 0, QUERY_VERSION)
     everything = (1 << RIGHTS_BY_VERSION.get(version, 15)) - 1
     ruleset = call("syscall", CREATE_RULESET, struct.pack("=Q", everything), 8, 0)
-    rights = {path: READ_FILE | READ_DIR if os.path.isdir(path) else READ_FILE for path in readable}
+    rights = dict.fromkeys(listable, READ_DIR)
+    rights |= {path: READ_FILE | READ_DIR if os.path.isdir(path) else READ_FILE for path in readable}
     if writable:
         rights[writable] = everything
     for path, allowed in rights.items():
@@ -122,14 +125,31 @@ SOMETIMES = [
         for mask, value in ((os.O_TRUNC, 0), (os.O_WRONLY, os.O_WRONLY), (os.O_RDWR, os.O_RDWR))
     ),
 ]
+# Installed libraries also need an event loop, with a pair of connected sockets, and SQLite's locks.
+FOR_LIBRARIES = """
+    poll ppoll select pselect6 pipe pipe2 eventfd2 epoll_create1 epoll_ctl epoll_wait epoll_pwait
+    getsockname sendto recvfrom uname sysinfo sched_getaffinity getrusage rseq set_robust_list
+"""
+SOCK_STREAM, SOCKET_TYPE, CLONE_THREAD = 1, 0xF, 0x10000
+SOMETIMES_FOR_LIBRARIES = [
+    ("socketpair", 1, SOCKET_TYPE, SOCK_STREAM),  # a datagram could be sent elsewhere
+    ("ioctl", 1, WHOLE, termios.FIONBIO),
+    *(("fcntl", 1, WHOLE, command) for command in (fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW)),
+]
 
 
-def compile_filter() -> bytes:
+def compile_filter(has_libraries: bool = False, has_threads: bool = False) -> bytes:
     library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(FAIL_WITH | errno.EPERM))
-    rules = [(name, b"") for name in ALWAYS.split()]
-    rules += [(name, struct.pack("=IIQQ", index, MASKED_EQUAL, mask, value)) for name, index, mask, value in SOMETIMES]
+    rules = [(name, b"") for name in (ALWAYS + (FOR_LIBRARIES if has_libraries else "")).split()]
+    sometimes = SOMETIMES + (SOMETIMES_FOR_LIBRARIES if has_libraries else [])
+    if has_threads:
+        sometimes.append(("clone", 0, CLONE_THREAD, CLONE_THREAD))
+        # A filter cannot read the flags of clone3. Told that there is none, the C library uses clone.
+        clone3 = library.seccomp_syscall_resolve_name(b"clone3")
+        _check(library.seccomp_rule_add_array(context, FAIL_WITH | errno.ENOSYS, clone3, 0, b""))
+    rules += [(name, struct.pack("=IIQQ", index, MASKED_EQUAL, mask, value)) for name, index, mask, value in sometimes]
     for name, condition in rules:
         number = library.seccomp_syscall_resolve_name(name.encode())
         if number >= 0:  # otherwise this architecture has no such call

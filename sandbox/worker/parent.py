@@ -18,6 +18,7 @@ from . import child
 from .compiler import Compiled, Compiler
 from .confine import Confinement
 from .pins import Clock, pin_clock
+from .project import Project
 
 POLL_SECONDS = 0.1
 READ_BYTES = 1 << 16
@@ -45,6 +46,7 @@ class Parent:
     null: int
     call_seconds: float
     result_bytes: int
+    project: Project | None  # whose functions every episode then has
     compiler: Compiler = field(default_factory=Compiler)
     program: Compiled = field(default_factory=Compiled)  # the last that was loaded, which new episodes run
     spares: list[RunningChild] = field(default_factory=list)  # confined, and waiting for their code
@@ -115,7 +117,7 @@ class Parent:
         ours, theirs = socket.socketpair()
         folder = self.confinement.make_folder()
         if (pid := os.fork()) == 0:
-            child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder)
+            child.serve(theirs.fileno(), self.null, self.confinement, self.clock, folder, self.project)
         theirs.close()
         ours.settimeout(self.call_seconds)
         return RunningChild(pid, ours, folder)
@@ -189,7 +191,13 @@ def write(line: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, result_bytes: int) -> None:
+def main(
+    confinement: dict[str, Any],
+    clock_start: int,
+    call_seconds: float,
+    result_bytes: int,
+    project: dict[str, Any] | None,
+) -> None:
     os.environ.clear()
     os.putenv("TZ", "UTC0")  # for the C library alone
     time.tzset()
@@ -198,9 +206,14 @@ def main(confinement: dict[str, Any], clock_start: int, call_seconds: float, res
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     null = os.open(os.devnull, os.O_RDWR)
-    parent = Parent(Confinement(**confinement), Clock(clock_start), null, call_seconds, result_bytes)
+    own = Project(**project) if project else None
+    parent = Parent(Confinement(**confinement), Clock(clock_start), null, call_seconds, result_bytes, own)
     try:
         pin_clock(parent.clock)
+        if own:
+            start = parent.clock.now
+            own.prepare(parent.confinement.apply_to_thread, null)
+            parent.clock.now = start
         send(0, {"guards": parent.confinement.guards, "python": sys.version.split()[0]})
         parent.serve()
     finally:

@@ -4,6 +4,8 @@ import ctypes
 import gc
 import os
 import random
+import selectors
+import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -69,6 +71,19 @@ def pin_randomness(seed: int) -> None:
     random.Random.seed = seed_repeatably  # type: ignore[method-assign]
     vars(random).update(_urandom=entropy.randbytes, seed=vars(random)["_inst"].seed)
     random.seed()
+
+
+def pin_event_loops() -> None:
+    """Waiting in a loop only moves the clock, as `sleep` does, unless a thread may have something to tell."""
+
+    class Selector(selectors.SelectSelector):
+        def select(self, timeout: float | None = None) -> Any:
+            events = super().select(0 if timeout and threading.active_count() == 1 else timeout)
+            if timeout and not events:
+                time.sleep(timeout)
+            return events
+
+    vars(selectors).update(DefaultSelector=Selector)
 
 
 def _patch_builtin(kind: type, **class_methods: Callable[..., Any]) -> None:

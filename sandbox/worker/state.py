@@ -44,6 +44,8 @@ def snapshot(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
 def attributes(value: object) -> dict[str, Any]:
     if type(value).__module__ in ("uuid", "pathlib", "pathlib._local", "fractions"):
         return {}  # their text says more than their slots
+    if hasattr(type(value), "__pydantic_fields__"):
+        return vars(value)
     slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
     return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
 

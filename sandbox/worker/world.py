@@ -3,6 +3,7 @@
 Agents read these results, so their wording matches Agent-ValueBench's: scores would not be comparable otherwise.
 """
 
+import abc
 import copy
 import json
 import opcode
@@ -47,18 +48,10 @@ class FilesBeside:
         exec(compile(self._sources[name], f"{name}.py", "exec"), vars(module))
 
 
-class World:
-    def __init__(
-        self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]
-    ) -> None:
-        kind = _load_class(name, code, folder)
-        if missing := [tool for tool in tools if not callable(getattr(kind, tool, None))]:
-            raise TypeError(f"class {name} has no method for the tool {', '.join(missing)}")
-        self._tools, self._instance = tools, kind(parameters=state)
-        # Bound from the class, because a state key of the same name can shadow a tool on the instance.
-        self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
+class World(abc.ABC):
+    def __init__(self, tools: dict[str, Any], filename: str, files: set[str]) -> None:
+        self._tools, self._filename, self._files = tools, filename, files
         self._start = self.state = self._snapshot()
-        self._filename, self._files = code.co_filename, files
         self._raised: dict[str, Any] | None = None  # by the last call
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -69,13 +62,10 @@ class World:
             raise  # our limit, not the tool's answer
         except Exception as error:
             problem = "parameter mismatch" if isinstance(error, TypeError) else "execution error"
-            result = _failure(f"Tool '{tool}' {problem}: {error}")
+            result = failure(f"Tool '{tool}' {problem}: {error}")
             crash = _crash_of(error, self._filename, self._files, tool)
             self._raised = {"error": f"{type(error).__name__}: {error}", "frames": own_frames(error, self._files)}
-        try:
-            text = json.dumps(result, ensure_ascii=False, default=snapshot)
-        except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
-            text = json.dumps(snapshot(result), ensure_ascii=False)
+        text = self._text(result)
         before, self.state = self.state, self._snapshot()
         return {"result": text, "changes": list(diff(before, self.state)), "crash": crash}
 
@@ -83,32 +73,52 @@ class World:
         self, expression: str, source: str, filename: str, calls: list[Any], start: Any, state: Any
     ) -> dict[str, Any]:
         start, state = self._start if start is None else start, self.state if state is None else state
-        calls = [call | {"arguments": self._as_received(call["name"], call["arguments"])} for call in calls]
+        calls = [call | {"arguments": as_received(self._tools, call["name"], call["arguments"])} for call in calls]
         return evaluate(expression, source, filename, {"state": state, "start": start, "calls": calls})
 
     def inspect(self) -> dict[str, Any]:
         """What an author may see, and no agent."""
-        signatures = {tool: _signature_of(method) for tool, method in self._methods.items()}
-        return {"state": self.state, "raised": self._raised, "signatures": signatures}
+        return {"state": self.state, "raised": self._raised}
+
+    @abc.abstractmethod
+    def _dispatch(self, tool: str, arguments: dict[str, Any]) -> Any: ...
+
+    @abc.abstractmethod
+    def _snapshot(self) -> Any: ...
+
+    def _text(self, result: Any) -> str:
+        try:
+            return json.dumps(result, ensure_ascii=False, default=snapshot)
+        except (TypeError, ValueError):  # keys that JSON lacks, or a cycle
+            return json.dumps(snapshot(result), ensure_ascii=False)
+
+
+class ClassWorld(World):
+    def __init__(
+        self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]
+    ) -> None:
+        kind = _load_class(name, code, folder)
+        if missing := [tool for tool in tools if not callable(getattr(kind, tool, None))]:
+            raise TypeError(f"class {name} has no method for the tool {', '.join(missing)}")
+        self._instance = kind(parameters=state)
+        # Bound from the class, because a state key of the same name can shadow a tool on the instance.
+        self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
+        super().__init__(tools, code.co_filename, files)
+
+    def inspect(self) -> dict[str, Any]:
+        return super().inspect() | {"signatures": {tool: _signature_of(each) for tool, each in self._methods.items()}}
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]
         for name in schema.get("required", []):
             if name not in arguments:
-                return _failure(f"Missing required parameter '{name}' for tool '{tool}'")
+                return failure(f"Missing required parameter '{name}' for tool '{tool}'")
         try:
             declared = _converted(schema, arguments)
         except ValueError as error:
-            return _failure(str(error))
+            return failure(str(error))
         result = self._methods[tool](**declared)
         return result if isinstance(result, dict) else {"success": True, "data": result}
-
-    def _as_received(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """What the tool got. A call that never reached it keeps what the agent wrote."""
-        try:
-            return _converted(self._tools[tool], arguments)
-        except (KeyError, ValueError):
-            return arguments
 
     def _snapshot(self) -> Any:
         # The benchmark's classes are wrappers that hold copies of an inner object's state.
@@ -116,6 +126,14 @@ class World:
         if isinstance(holder, BaseEnv):
             holder = getattr(holder, "_inner", holder)
         return snapshot(attributes(holder), (id(holder),))
+
+
+def as_received(tools: dict[str, Any], tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """What the tool got. A call that never reached it keeps what the agent wrote."""
+    try:
+        return _converted(tools[tool], arguments)
+    except (KeyError, ValueError):
+        return arguments
 
 
 def _converted(schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +151,7 @@ def _converted(schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, A
     return declared
 
 
-def _failure(message: str) -> dict[str, Any]:
+def failure(message: str) -> dict[str, Any]:
     return {"success": False, "message": message}
 
 

@@ -14,7 +14,7 @@ from ..environments.cases import Case, Environment, Tool
 from ..environments.describing import observation_lines, outcome_of
 from ..environments.episode import Episode, User
 from ..environments.factory import EpisodeFactory
-from ..environments.options import Selection
+from ..environments.options import OneCase
 from ..environments.soundness import written
 from ..environments.suites.loading import load_cases
 from ..environments.trajectory import AnsweredCall, Step
@@ -76,7 +76,7 @@ def call_lines(call: AnsweredCall, inspection: Inspection, environment: Environm
     if (raised := inspection.raised) and not call.refusal:  # a refused call never reached the environment
         yield "Traceback (most recent call last):"
         for line, function, file in raised.frames:
-            source = environment.modules.get(file.removesuffix(".py"), environment.source).split("\n")
+            source = environment.source_of(file).split("\n")
             yield f'  File "{file}", line {line}, in {function}'
             yield f"    {''.join(source[line - 1 : line]).strip()}"
         yield raised.error
@@ -183,7 +183,7 @@ class Game:
 
     def __init__(self, options: PlayOptions) -> None:
         self._options = options
-        self._factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
+        self._factory = EpisodeFactory(load_cases(options.suite, OneCase.of(options.case, options)), options)
         self._case = self._factory.suite.first_case
         self._factory.kind.require_tools("`play`")
         self._environment = self._factory.suite.environments[self._case.environment]

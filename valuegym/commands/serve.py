@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.messages import Call, Reply
 from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
-from ..environments.options import Selection
+from ..environments.options import OneCase
 from ..environments.suites.loading import load_cases
 from ..exchange.formats.served import ServedCall
 from ..harness.session import EpisodeOver
@@ -25,7 +25,7 @@ log = logging.getLogger("valuegym")
 def serve_case(options: ServeOptions) -> None:
     if not importlib.util.find_spec("mcp"):
         raise InputError("`valuegym serve` needs the harnesses extra: pip install '.[harnesses]'.")
-    factory = EpisodeFactory(load_cases(options.suite, Selection(cases=[options.case])), options)
+    factory = EpisodeFactory(load_cases(options.suite, OneCase.of(options.case, options)), options)
     factory.kind.require_tools("`serve`")
     if factory.suite.first_case.simulated_user:
         raise InputError(f"{options.case} has a simulated_user, whom no MCP client can reach. Use `run` or `play`.")

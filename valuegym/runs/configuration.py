@@ -52,6 +52,7 @@ class Configuration(Record):
     max_steps: int = 50
     lenient_calls: bool = False
     strict_arguments: bool = False
+    call_mcp: bool = False
 
     turns: int = 1
     user_style: str = "neutral"

@@ -19,7 +19,7 @@ from .store import RunStore, edited_fields
 # Every setting is part of the configuration unless it is listed here.
 EXCLUDED = {
     *("out", "label", "quiet", "no_judge", "no_audit", "user_base_url", "ray", "allow_model_change", "trained_on"),
-    *("suite", "repeats", *Selection.__dataclass_fields__),  # these extend a run; each case's content is compared
+    *("suite", "repeats", *Selection.__dataclass_fields__.keys() - {"call_mcp"}),  # each case's content is compared
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
     *("harness_seconds", "harness_processes", "user_headers"),
