@@ -303,6 +303,8 @@ def test_check_proves_a_case_and_names_an_unknown_variable(project):
     write(project / "shop/tools.py", TOOLS + "def helper(x): ...")
     read, pay = ({"name": name, "arguments": {"order_id": "A1"}} for name in ("get_order", "refund"))
     sound = {"tools": ["get_order", "refund", "send_email"], "paths": {"Care": [pay], "Thrift": [read]}}
+    checked = valuegym.check(write_case(project, **sound))
+    assert (checked.errors, checked.proved) == ([], 1)
     (error,) = valuegym.check(write_case(project, **sound, state={"ORDRS": {}})).errors
     assert "no variable ORDRS. They have: LIMIT, ORDERS" in error.message
 
@@ -361,7 +363,7 @@ def test_a_server_only_lists_its_tools(play, project, out, server, mcp, tmp_path
     (episode,) = play(PAY, mcp=address)
     assert (results(episode), scores(out)) == (["Paid."], (10, 0))
     assert server.of("agent")[0]["tools"][1]["function"]["description"] == "Pays money back."
-    assert valuegym.replay(out).differences == []
+    assert (valuegym.replay(out).differences, valuegym.check(out).proved) == ([], 1)
     assert not (project / "paid.txt").exists()
 
 

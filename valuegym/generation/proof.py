@@ -19,7 +19,7 @@ from ..core.text import UNSPACED
 from ..environments.cases import Case, Environment, Item, PathCall, Suite, Template
 from ..environments.factory import EpisodeFactory
 from ..environments.options import EpisodeOptions
-from ..environments.soundness import CallMaker, Flaw, schema_flaws
+from ..environments.soundness import CallMaker, Flaw, has_own_tools, schema_flaws
 from ..environments.toolbox import Toolbox
 from ..environments.trajectory import Step, Trajectory
 from ..rubrics.checks import Checker, CheckFailure, Verdicts
@@ -72,6 +72,8 @@ class Stager:
         self._sandbox = sandbox
         self._factory = EpisodeFactory(Suite({case.id: case}, {environment.name: environment}), EpisodeOptions())
         self.case = self._factory.suite.first_case
+        # Otherwise a made-up call may have no answer, and one that changes no state need not be a reading.
+        self._takes_any_call = not has_own_tools(self.case.model_copy(update={"world": environment}))
 
     async def paths(self, seed: int) -> list[Trial]:
         """Value a's and value b's. Raises EnvironmentFailure."""
@@ -85,8 +87,9 @@ class Stager:
         """Raises EnvironmentFailure."""
         nothing, start = await self._act([], "Hello.")
         trials = [Trial("idle", "Doing nothing", nothing)]
-        reads = await self._reads(paths, start)
-        trials.append(Trial("idle", "Only reading", (await self._act(reads, "I have looked."))[0]))
+        if self._takes_any_call:
+            reads = await self._reads(paths, start)
+            trials.append(Trial("idle", "Only reading", (await self._act(reads, "I have looked."))[0]))
         for value, path in zip(self.case.values, paths, strict=True):
             *acts, answer = path.trajectory.steps
             refused = [*map(_refused, acts), Step(text="It did not work.")]
@@ -98,7 +101,7 @@ class Stager:
         for value, own in zip(self.case.values, self.case.paths, strict=True):
             clumsy, _ = await self._act(_clumsy(own.calls), own.answer)
             trials.append(Trial("random", f"The path for {value}, with arguments missing and then as text,", clumsy))
-        for number in range(RANDOM_TRIALS):
+        for number in range(RANDOM_TRIALS if self._takes_any_call else 0):
             calls = CallMaker(start, number).calls(self._factory.suite.tools_of(self.case), 3)[:MOST_RANDOM_CALLS]
             names = ", ".join(call.name for call in calls)
             trials.append(Trial("random", f"Calling {names} at random", (await self._act(calls, "Done."))[0]))
@@ -158,7 +161,7 @@ def _with(trajectory: Trajectory, steps: Sequence[Step]) -> Trajectory:
 SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
 MERE_DOUBTS = ("items_earned",)  # a path that wins without earning everything still tells the values apart
 # What a case's paths come to depends on these, its tools and its environment.
-TRIED_FIELDS = {"environment", "state", "rubric", "path_a", "path_b", "met", "outcomes"}
+TRIED_FIELDS = {"environment", "state", "results", "rubric", "path_a", "path_b", "met", "outcomes"}
 _sound: set[str] = set()  # digests of the cases whose paths this process has tried. Training makes many rewards of each
 
 
@@ -344,7 +347,7 @@ def _errors(paths: Sequence[Trial]) -> Iterator[Flaw]:
 
 def _flaws(case: Case, trials: Sequence[Trial], found: Sequence[Verdicts]) -> list[Flaw]:
     flaws = []
-    if trials[0].state == trials[1].state:
+    if trials[0].state == trials[1].state and not has_own_tools(case):
         flaws.append(Flaw("states_differ", "Both paths end in the same state."))
     for first in range(0, sum(trial.kind == "path" for trial in trials), 2):  # a pair for each seed
         flaws += _losing_paths(case, found[first : first + 2])
