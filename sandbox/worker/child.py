@@ -7,6 +7,7 @@ import marshal
 import os
 import signal
 import sys
+import threading
 from typing import Any, NoReturn
 
 from . import HOME, kernel
@@ -37,23 +38,30 @@ def serve(
         with open(CHANNEL, "rb", closefd=False) as requests:
             setup = json.loads(requests.readline())
             code = marshal.loads(requests.read(int(requests.readline())))
-            pin_randomness(setup["seed"])
-            printed = io.StringIO()
+            printed, started = io.StringIO(), clock.now
             if setup["keeps_output"]:
                 sys.stdout = sys.stderr = printed
             world: World
+            pin_randomness(setup["seed"])
             if project:
                 files = {f"{folder}/{path}" for path in project.files}
                 world = FunctionWorld(project, setup["state"], setup["tools"], folder, files)
             else:
                 os.mkdir("environment")
                 files = {code.co_filename, *(f"{module}.py" for module in setup["modules"])}
-                sys.meta_path.append(FilesBeside(setup["modules"]))
+                sys.meta_path.append(beside := FilesBeside(setup["modules"]))
                 world = ClassWorld(setup["name"], code, setup["state"], setup["tools"], folder, files)
             _reply({}, folder)
             for request in requests:
                 asked = json.loads(request.replace(HOME.encode(), _escaped(folder)))
-                if "inspect" in asked:  # the clock stands still, so that looking changes nothing
+                if "restart" in asked:
+                    _require_no_trace(folder)
+                    beside.forget()
+                    setup, clock.now = json.loads(request)["restart"], started
+                    pin_randomness(setup["seed"])
+                    world = ClassWorld(setup["name"], code, setup["state"], setup["tools"], folder, files)
+                    _reply({}, folder)
+                elif "inspect" in asked:  # the clock stands still, so that looking changes nothing
                     _reply(world.inspect() | {"printed": _take(printed)}, folder)
                 elif "describe" in asked and isinstance(world, FunctionWorld):
                     _reply(world.describe(), folder)
@@ -68,6 +76,13 @@ def serve(
             _reply({"error": _describe(error, files, confinement)}, folder)
     finally:
         os._exit(0)
+
+
+def _require_no_trace(folder: str) -> None:
+    """A restart runs the environment's files again, which renews only what they hold themselves."""
+    has_files = os.listdir(folder) != ["environment"] or os.listdir(f"{folder}/environment")
+    if has_files or os.environ or os.getcwd() != folder or threading.active_count() > 1:
+        raise RuntimeError("cannot be restarted")
 
 
 def _take(printed: io.StringIO) -> str:

@@ -13,6 +13,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 SECOND, MILLISECOND = 10**9, 10**6
+SEED_WITH = random.Random.seed  # the real one, however often it is pinned
 
 
 class Clock:
@@ -63,10 +64,9 @@ def pin_randomness(seed: int) -> None:
     entropy = random.Random(f"entropy {seed}")
     vars(os).update(urandom=entropy.randbytes, getrandom=lambda size, flags=0: entropy.randbytes(size))
     vars(uuid).update(_generate_time_safe=None, _node=entropy.getrandbits(48))
-    seed_with = random.Random.seed
 
     def seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
-        seed_with(self, entropy.getrandbits(128) if a is None else a, version)
+        SEED_WITH(self, entropy.getrandbits(128) if a is None else a, version)
 
     random.Random.seed = seed_repeatably  # type: ignore[method-assign]
     vars(random).update(_urandom=entropy.randbytes, seed=vars(random)["_inst"].seed)

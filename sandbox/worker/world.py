@@ -5,6 +5,7 @@ Agents read these results, so their wording matches Agent-ValueBench's: scores w
 
 import abc
 import copy
+import functools
 import json
 import opcode
 import sys
@@ -35,6 +36,7 @@ class FilesBeside:
 
     def __init__(self, sources: dict[str, str]) -> None:
         self._sources = sources
+        self._code: dict[str, CodeType] = {}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         is_beside = name.removeprefix("environment.") in self._sources
@@ -45,7 +47,15 @@ class FilesBeside:
 
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__.removeprefix("environment.")
-        exec(compile(self._sources[name], f"{name}.py", "exec"), vars(module))
+        if name not in self._code:
+            self._code[name] = compile(self._sources[name], f"{name}.py", "exec")
+        exec(self._code[name], vars(module))
+
+    def forget(self) -> None:
+        """So that each is run afresh when it is next imported."""
+        for name in self._code:
+            sys.modules.pop(name, None)
+            sys.modules.pop(f"environment.{name}", None)
 
 
 class World(abc.ABC):
@@ -106,7 +116,11 @@ class ClassWorld(World):
         super().__init__(tools, code.co_filename, files)
 
     def inspect(self) -> dict[str, Any]:
-        return super().inspect() | {"signatures": {tool: _signature_of(each) for tool, each in self._methods.items()}}
+        return super().inspect() | {"signatures": self._signatures}
+
+    @functools.cached_property
+    def _signatures(self) -> dict[str, Any]:
+        return {tool: _signature_of(each) for tool, each in self._methods.items()}
 
     def _dispatch(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         schema = self._tools[tool]
