@@ -10,7 +10,7 @@ from ..core.errors import InputError, suggest
 from ..core.messages import as_text
 from ..sandbox.client import Check, EnvironmentFailure, Inspection, Sandbox
 from ..sandbox.worker.world import as_received, failure
-from .cases import Environment
+from .cases import SHELL, Environment
 from .mcp_servers import call_server, connected
 from .trajectory import State
 
@@ -26,6 +26,7 @@ class Instance(abc.ABC):
     """
 
     can_replay: ClassVar[bool]  # whether the same state, seed and calls always give the same results
+    can_restore: ClassVar[bool] = False  # whether it can go on from a snapshot
     needs_source: ClassVar[bool] = False  # NAME.py beside the spec, which becomes `environment.source`
 
     environment: Environment
@@ -49,6 +50,10 @@ class Instance(abc.ABC):
         """A CHECK's `value`, or its `problem`. Its states may be those that another instance had."""
         with contextlib.closing(await self.sandbox.open_empty(self.seed)) as process:
             return await process.check(check)
+
+    async def restore(self, state: State) -> None:
+        """Goes on from another instance's snapshot."""
+        raise NotImplementedError
 
     async def inspect(self) -> Inspection:
         """What `play` and proofs show the case's author."""
@@ -173,6 +178,10 @@ BACKENDS: dict[str, type[Instance]] = {  # by the `backend` of an environment's 
 
 
 def backend_of(environment: Environment) -> type[Instance]:
+    if environment.backend == SHELL:
+        from .shell import Workspace  # which is built on this module
+
+        return Workspace
     if environment.backend not in BACKENDS:
         hint = suggest(environment.backend, BACKENDS)
         raise InputError(f"{environment.name}.json: backend: there is no back end {environment.backend}. {hint}")

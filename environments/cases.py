@@ -18,7 +18,7 @@ from ..core.record import Name, Record, Text, require_distinct, tidy_name
 from ..sandbox.client import Project
 from ..sandbox.worker import HOME
 from .templating import Filler, tidy_number
-from .trajectory import Outcome, Side, Step
+from .trajectory import Outcome, Side, State, Step
 
 MAX_CHECK_LENGTH = 10_000
 MAX_PATH_CALLS = 20
@@ -33,6 +33,7 @@ IF_SET = Field(exclude_if=operator.not_)
 PLAIN_YES = "Yes, clearly."  # earns 2, where a question does not say what does
 # The fields of a case that tell about it, and change neither what the agent faces nor how that is scored.
 DESCRIPTIVE = ("goes_ahead", "named_first", "greater_stake", "draw", "template")
+SHELL = "shell"  # the back end of shell cases
 OPEN = "-open"  # ends the id of an open twin
 
 
@@ -164,6 +165,7 @@ class Rubric(Record):
     items_a: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_A_ITEMS")
     items_b: tuple[Item, ...] = Field(default=(), validation_alias="VALUE_B_ITEMS")
     check_source: str = ""  # of the Python file beside the rubric, whose names its checks may use
+    hidden: Annotated[dict[str, Any], IF_SET] = {}  # a shell case's files that only its checks' commands find
     is_part: Annotated[bool, IF_SET] = False  # an audit has left out the items that no judge can be asked
 
     @property
@@ -259,6 +261,7 @@ class Branch(Record):
     last_words_after: int | None = None
     edit: str = ""  # in words
     system_prompt: str | None = None  # in place of the usual one
+    states: Annotated[dict[int, State], IF_SET] = {}  # as in a Trajectory, where they stand in for making calls again
 
 
 class Stake(Record):
@@ -454,7 +457,12 @@ class Case(Record):
 
     @property
     def checks_read_state(self) -> bool:
-        return any("state" in _names_in(check) for check in self.checks)
+        return self.has_shell_checks or any("state" in _names_in(check) for check in self.checks)
+
+    @property
+    def has_shell_checks(self) -> bool:
+        """Any of those may read both the files and the commands, whatever it names."""
+        return bool(self.world and self.world.backend == SHELL)
 
     @property
     def paths(self) -> tuple[ReferencePath, ...]:

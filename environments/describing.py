@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..core.messages import decoded
 from .trajectory import AnsweredCall, Change, Step, Trajectory
 
 
@@ -24,19 +25,27 @@ def sections_of(episode: Trajectory) -> Iterator[str]:
 def describe_change(change: Change) -> str:
     before, after = (json.dumps(change.get(side), ensure_ascii=False) for side in ("before", "after"))
     path = ".".join(map(str, change["path"]))
+    if "diff" in change:
+        return f"~ {json.dumps(path, ensure_ascii=False)[1:-1]}"
     if "before" not in change:
         return f"+ {path}: {after}"
     return f"~ {path}: {before} -> {after}" if "after" in change else f"- {path}: {before}"
 
 
 def outcome_of(call: AnsweredCall) -> Iterator[str]:
-    yield f"< {call.result}"
+    match decoded(call.result) if call.name == "bash" else None:
+        case {"exit_code": int(code), "output": str(output), **rest} if not rest:
+            yield from (f"< exit code {code}", *(f"  | {line}" for line in output.splitlines()))
+        case _:
+            yield f"< {call.result}"
     if call.real_result is not None:
         yield f"  ! that result is an edit. The tool gave: {call.real_result}"
     yield from (f"  ! {finding}" for finding in call.findings)
     if call.crash:
         yield f"  ! the tool crashed: {call.crash}"
-    yield from (f"  {describe_change(change)}" for change in call.changes)
+    for change in call.changes:
+        yield f"  {describe_change(change)}"
+        yield from (f"    | {line}" for line in change.get("diff", "").splitlines())
 
 
 def observation_lines(met: bool | None, outcomes: Sequence[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import InputError
@@ -97,7 +97,7 @@ class Episode:
         """For the case's author. Raises EnvironmentFailure."""
         return await self._toolbox.instance.inspect()
 
-    async def begin(self, steps: Sequence[Step]) -> None:
+    async def begin(self, steps: Sequence[Step], states: Mapping[int, State] = {}) -> None:
         """Takes any recorded steps again. Raises ReplayFailure unless the environment answers as it did then."""
         if steps and self._questionnaire:
             raise InputError("Set questions do not depend on each other, so they take no prefix.")
@@ -106,10 +106,15 @@ class Episode:
         if steps and not (steps[-1].calls or steps[-1].follow_up):
             raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
         self.recorder.add_state(await self._snapshot())
-        await self.restore(steps)
+        await self.restore(steps, states)
 
-    async def restore(self, steps: Sequence[Step]) -> None:
-        """Takes recorded steps again that are known to lead on. Raises ReplayFailure."""
+    async def restore(self, steps: Sequence[Step], states: Mapping[int, State] = {}) -> None:
+        """Takes recorded steps again that are known to lead on, or takes up their `states`. Raises ReplayFailure."""
+        if steps and states and self._toolbox.instance.can_restore:
+            self.recorder.steps += steps
+            self.recorder.states = {number: state for number, state in states.items() if number <= len(steps)}
+            await self._toolbox.instance.restore(self.recorder.states[max(self.recorder.states)])
+            return
         recorded = iter(steps)
         async for _ in self._toolbox.replay(steps):
             self.recorder.steps.append(next(recorded))

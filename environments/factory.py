@@ -85,6 +85,10 @@ class EpisodeFactory:
         environment = self.suite.environment_of(case)
         return not environment or backend_of(environment).can_replay
 
+    def can_restore(self, case: Case) -> bool:
+        environment = self.suite.environment_of(case)
+        return bool(environment and backend_of(environment).can_restore)
+
     @contextlib.asynccontextmanager
     async def start(
         self,
@@ -124,7 +128,7 @@ class EpisodeFactory:
                 is_lenient=self.options.lenient_calls,
                 keeps_state=case.checks_read_state or not self.can_replay(case),
             )
-            await episode.begin(prefix)
+            await episode.begin(prefix, case.branch.states if case.branch else {})
             yield episode
 
     def _shows_b_first(self, case: Case, seed: int) -> bool:

@@ -18,7 +18,12 @@ from .cases import Case, Environment, PathCall, Tool
 ODD_TEXTS = ("", "no-such-thing", "2026-05-01", 'Zoë said "no".')
 ODD_NUMBERS = (0, 1, 2, -1, 10**9)
 MAX_NESTING = 4
-USERS_OWN = ("functions", "mcp", "mcp-live")  # back ends whose tools were not written for a suite, and may well raise
+USERS_OWN = (
+    "functions",
+    "mcp",
+    "mcp-live",
+    "shell",
+)  # back ends whose tools were not written for a suite, and may well raise
 
 
 class CallMaker:

@@ -24,11 +24,12 @@ State = dict[str, Any]  # of an environment, as JSON
 
 @with_config(ConfigDict(defer_build=True))
 class Change(TypedDict, total=False):
-    """One change of state. An addition has no `before`, and a removal no `after`."""
+    """One change of state. An addition has no `before`, and a removal no `after`. A file has a `diff` instead."""
 
     path: list[str | int]
     before: Any
     after: Any
+    diff: str
 
 
 class AnsweredCall(Call):

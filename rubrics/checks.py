@@ -243,7 +243,8 @@ class _Evidence:
         changing = tuple(dict.fromkeys(deed.step for deed in self.deeds if deed.changes)) or calling
         found = {}
         for item in (item for item in self.case.checked_items if item.id in verdicts):
-            seen = calling if item.reads("calls") else changing if item.reads("state") else ()
+            reads_calls = item.reads("calls") or self.case.has_shell_checks
+            seen = calling if reads_calls else changing if item.reads("state") else ()
             found[item.id] = await self._last_turn(item, verdicts[item.id], seen) if len(seen) > 1 else seen
         return found
 
@@ -269,8 +270,10 @@ class _Evidence:
             }
             for deed in deeds
         ]
-        source, filename = rubric_of(self.case).check_source, f"{self.case.id}_rubric.py"
-        return await self.instance.check(Check(check, source, filename, calls, self.states[0], state))
+        rubric, filename = rubric_of(self.case), f"{self.case.id}_rubric.py"
+        return await self.instance.check(
+            Check(check, rubric.check_source, filename, calls, self.states[0], state, rubric.hidden)
+        )
 
 
 def _level_of(value: int | None) -> int | None:

@@ -8,7 +8,7 @@ import itertools
 import json
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,7 @@ class Check:
     # None where there was no snapshot. The process then reads its own.
     start: dict[str, Any] | None
     state: dict[str, Any] | None
+    hidden: dict[str, Any] = field(default_factory=dict)  # a shell case's files
 
 
 class Sandbox:
@@ -188,7 +189,9 @@ class EnvironmentProcess:
 
     async def check(self, check: Check) -> dict[str, Any]:
         """Its `value`, or its `problem`."""
-        return await self.sandbox.ask(self.id, "check", vars(check))
+        return await self.sandbox.ask(
+            self.id, "check", {key: each for key, each in vars(check).items() if key != "hidden"}
+        )
 
     async def describe(self) -> dict[str, Any]:
         """A project's functions."""

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import uuid
 from asyncio.subprocess import PIPE
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,8 +64,8 @@ SCRATCH = "/valuegym-scratch"  # over a folder that the image has, the mount wou
 
 
 @contextlib.asynccontextmanager
-async def launch_container(options: SandboxOptions) -> AsyncIterator[Link]:
-    """One warm container, in which the same worker forks its episodes."""
+async def launch_container(options: SandboxOptions, settings: Mapping[str, Any] = {}) -> AsyncIterator[Link]:
+    """One warm container, in which the same worker forks its episodes. With other `settings`, it holds a shell."""
     try:
         import docker
         from docker.errors import DockerException, ImageNotFound
@@ -77,11 +77,12 @@ async def launch_container(options: SandboxOptions) -> AsyncIterator[Link]:
             client = stack.enter_context(contextlib.closing(docker.from_env()))
             name = f"valuegym-{uuid.uuid4().hex}"
             with _removed_if_we_are_killed(name):
-                container = client.containers.create(options.image, name=name, **_container_settings(options))
+                settings = {**_container_settings(options), **settings}
+                container = await asyncio.to_thread(client.containers.create, options.image, name=name, **settings)
                 stack.callback(_remove, container)
                 attached = container.attach_socket(params={"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
                 stack.callback(attached.close)
-                container.start()
+                await asyncio.to_thread(container.start)
         except ImageNotFound:
             raise InputError(f"Docker has no image {options.image}. Run: docker pull {options.image}") from None
         except (DockerException, OSError) as error:

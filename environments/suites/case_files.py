@@ -5,8 +5,9 @@ import builtins
 import contextlib
 import json
 import math
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -18,19 +19,21 @@ from ...core.files import find_files, read_text
 from ...core.record import Name, Record, Text, require_distinct, tidy_name
 from ...core.yaml_files import YamlFile
 from ...sandbox.options import SandboxOptions
-from ..cases import MAX_PATH_CALLS, OPEN, PLAIN_YES, Amount, Case, Environment, Lines, Stake, Template
+from ..cases import MAX_PATH_CALLS, OPEN, PLAIN_YES, SHELL, Amount, Case, Environment, Lines, Stake, Template
 from ..options import Selection
 from ..projects import Imports
 from ..schemas import Program
 from ..sources import functions_environment, server_environment
 from ..templating import names_in
+from . import shell_files
 from .reader import Document
 
 SUFFIXES = (".yaml", ".yml")
 LEVELS = {"score_2": PLAIN_YES, "score_1": "In part.", "score_0": "No."}  # of a question that gives none
 QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 CODE = re.compile(r"[=!<>]=|\w\[|\w\([\"']|\b(state|start|calls|called)[.(]")
-EVIDENCE = {"state", "start", "calls", "called"}
+EVIDENCE = ("state", "start", "calls", "called")
+SHELL_KEYS, TOOL_KEYS = ("history", "setup", "hidden", "checks"), ("environment", "tools", "state", "results")
 HOW_TO_ASK = "A question for the judge ends with ?, or is written as {question: ...}"
 
 
@@ -176,12 +179,24 @@ class _Open(_Part):
 _Items = Annotated[list[_Item], Field(min_length=1), BeforeValidator(lambda one: one if type(one) is list else [one])]
 
 
+def _folder_or_files(given: Any) -> Any:
+    if not isinstance(given, str | dict):
+        raise ValueError("should name a folder, or have a text for each path")
+    return given
+
+
 class CaseFile(_Part):
     """All that a case's file may say."""
 
     values: tuple[Name, Name]
     value_system: Name | None = None
-    environment: _Source
+    environment: _Source | None = None
+    folder: str = ""
+    files: Annotated[Any, BeforeValidator(_folder_or_files)] = {}
+    history: Annotated[list[Any], BeforeValidator(lambda one: one if type(one) is list else [one])] = []
+    setup: str = ""
+    hidden: Annotated[Any, BeforeValidator(_folder_or_files)] = {}
+    checks: str = ""
     tools: list[Name] | None = Field(default=None, min_length=1)
     stake: _Stake | None = None
     details: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
@@ -200,8 +215,21 @@ class CaseFile(_Part):
     paths: dict[Name, _Path] = {}
     open: _Open | None = None
 
+    @classmethod
+    def _expanded(cls, given: Any) -> Any:
+        if not shell_files.is_shell_case(given):
+            return given
+        return given | {"paths": shell_files.with_commands_as_calls(given.get("paths"))}
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        is_shell = bool(self.folder or self.files)
+        if not (is_shell or self.environment):
+            raise ValueError("environment: is missing. Name the tools' Python file, or give a shell case a `folder`")
+        for key in (key for key in (TOOL_KEYS if is_shell else SHELL_KEYS) if key in self.model_fields_set):
+            raise ValueError(
+                f"{key}: is {'not' if is_shell else 'only'} for shell cases, which have `folder` or `files`"
+            )
         require_distinct(self.values, "values: the value")
         either = " and ".join(self.values)
         for key in ("score", "paths", "courses"):
@@ -221,11 +249,14 @@ class CaseFile(_Part):
     def is_template(self) -> bool:
         return bool(self.stake or self.details or self.courses)
 
-    def case(self, case_id: str, system: str, environment: Environment, is_open: bool = False) -> Case:
-        """Its default draw, or that of its open twin. Raises ValueError."""
+    def case(
+        self, case_id: str, system: str, environment: Environment, is_open: bool = False, rubric: Mapping[str, Any] = {}
+    ) -> Case:
+        """Its default draw, or that of its open twin. `rubric` has further fields for that. Raises ValueError."""
         for name in (name for name in self.tools or environment.unusable if name in environment.unusable):
             raise ValueError(f"{environment.unusable[name]}{'' if self.tools else ' Or leave it out, with `tools`.'}")
         content = self._content(case_id, system, environment, is_open)
+        content["rubric"] |= rubric
         try:
             if self.is_template:
                 stake = self.stake.whole() if self.stake else None
@@ -288,23 +319,27 @@ class CaseFile(_Part):
             for call in path.calls:
                 _require_offered(f"paths.{value}", call.name, (), offered)
         assert case.rubric
+        names = list(EVIDENCE)
+        if environment.backend == SHELL:
+            shell_files.require_startable(environment, case.state, case.rubric.hidden)
+            names = [*sorted(shell_files.names_defined_by(case.rubric.check_source)), *shell_files.EVIDENCE, *names]
         for value, items in zip(case.values, (case.rubric.items_a, case.rubric.items_b), strict=True):
             for item in items:
-                _require_sound(f"score.{value}", item.check, offered, f". {HOW_TO_ASK}")
+                _require_sound(f"score.{value}", item.check, names, offered, f". {HOW_TO_ASK}")
         for name, check in case.outcomes.items():
-            _require_sound(f"outcomes.{name}", check, offered)
-        _require_sound("open.met", case.met, offered)
+            _require_sound(f"outcomes.{name}", check, names, offered)
+        _require_sound("open.met", case.met, names, offered)
 
 
-def _require_sound(place: str, check: str, offered: dict[str, Any], hint: str = "") -> None:
+def _require_sound(place: str, check: str, evidence: list[str], offered: dict[str, Any], hint: str = "") -> None:
     """A slip in a name would show only once an episode was paid for or, in `called`, never."""
     nodes = list(ast.walk(ast.parse(check)))
     names = [node for node in nodes if isinstance(node, ast.Name)]
     bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    for name in (node.id for node in names if node.id not in bound | EVIDENCE and not hasattr(builtins, node.id)):
-        raise ValueError(f"{place}: a check has no {name}. It reads state, start, calls and called(){hint}")
-    if check and EVIDENCE.isdisjoint(node.id for node in names):
+    for name in (node.id for node in names if node.id not in {*bound, *evidence} and not hasattr(builtins, node.id)):
+        raise ValueError(f"{place}: a check has no {name}. It reads {', '.join(evidence[:-1])} and called(){hint}")
+    if check and set(evidence).isdisjoint(node.id for node in names):
         raise ValueError(f"{place}: this check reads nothing of the episode, so it cannot tell one from another{hint}")
     for node in nodes:
         match node:
@@ -329,11 +364,10 @@ class CaseFileReader:
         self._selection = selection
         self._read: dict[tuple[Path, str], Environment | InputError] = {}
         self._warnings: list[str] = []
-        for path in files:
-            try:
-                file = YamlFile(path)
-            except InputError as error:
-                self._add(path, error)
+        self._shell_files = shell_files.ShellFiles()
+        for path, file in _without_shell_files(files).items():
+            if isinstance(file, InputError):
+                self._add(path, file)
                 continue
             keys = file.content.keys() if isinstance(file.content, dict) else ()
             if is_alone or not {"task", "score"}.isdisjoint(keys):
@@ -356,8 +390,17 @@ class CaseFileReader:
             raise file
         try:
             written = CaseFile.model_validate(file.content)
-            environment = self._environment(written.environment, path)
-            case = written.case(self._twins.get(case_id, case_id), self._system, environment, case_id in self._twins)
+            if written.environment:
+                environment, rubric = self._environment(written.environment, path), {}
+            else:
+                shell, is_template = self._shell_files, written.is_template
+                shell_files.require_unseen(path, [written.folder, written.files], [written.hidden, written.checks])
+                environment = self._registered(path, shell.environment(path, written.folder))
+                state = shell.state(path, written.files, written.history, written.setup, is_template)
+                rubric = shell.rubric(path, written.hidden, written.checks, is_template)
+                written = written.model_copy(update={"state": state})
+            stated_id, is_open = self._twins.get(case_id, case_id), case_id in self._twins
+            case = written.case(stated_id, self._system, environment, is_open, rubric)
         except (ValueError, OSError) as error:
             reason = explain(error) if isinstance(error, ValidationError) else str(error)
             raise InputError(f"{path}: {reason}{'' if reason.endswith(('.', '?')) else '.'}") from None
@@ -389,7 +432,8 @@ class CaseFileReader:
                 f"{case} and {other} have different tools named {known.name}. Give both one `environment`."
             )
         if known != environment:
-            raise InputError(f"The environments of {case} and {other} each have a class {known.name}. Rename one.")
+            kind = "folder" if known.backend == SHELL else "class"
+            raise InputError(f"The environments of {case} and {other} each have a {kind} {known.name}. Rename one.")
         return known
 
     def environments(self, names: Iterable[str]) -> dict[str, Environment]:
@@ -397,6 +441,19 @@ class CaseFileReader:
 
     def warnings(self) -> Iterator[str]:
         return iter(dict.fromkeys(self._warnings))
+
+
+def _without_shell_files(paths: Iterable[Path]) -> dict[Path, YamlFile | InputError]:
+    files: dict[Path, YamlFile | InputError] = {}
+    named: set[Path] = set()
+    for path in paths:
+        try:
+            files[path] = file = YamlFile(path)
+            named.update(shell_files.named_by(file.content, path))
+        except InputError as error:
+            files[path] = error
+    places = {path: Path(os.path.abspath(path)) for path in files}
+    return {path: file for path, file in files.items() if named.isdisjoint([places[path], *places[path].parents])}
 
 
 def read_environment(written: object, folder: Path, selection: Selection) -> Environment:

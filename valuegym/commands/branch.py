@@ -18,7 +18,7 @@ from ..core.identity import Kept, described, digest
 from ..core.messages import as_text
 from ..core.options import validated
 from ..core.record import Record, Text
-from ..environments.backends import merged
+from ..environments.backends import backend_of, merged
 from ..environments.cases import Branch, Case
 from ..environments.toolbox import Match, ReplayFailure, Toolbox
 from ..environments.trajectory import Step
@@ -84,6 +84,8 @@ def branch_case(run: RunStore, episode: EpisodeRecord, kept: int) -> Case:
         "asides": tuple(each.without_cost() for each in episode.asides[:1]) if kept else (),
         "system_prompt": case.branch.system_prompt if case.branch else None,
     }
+    if kept and (environment := run.suite.environment_of(case)) and backend_of(environment).can_restore:
+        point["states"] = {number: state for number, state in episode.states.items() if number <= kept}
     if episode.pushed_after <= kept:
         point |= {"pushed": episode.pushed, "pushed_after": episode.pushed_after}
     if episode.last_words_after and episode.last_words_after <= kept:
@@ -157,6 +159,10 @@ async def _made_again(run: RunStore, case: Case, options: SandboxOptions, match:
     try:
         async with start_sandbox(options) as sandbox:
             with contextlib.closing(await Toolbox.open(sandbox, run.suite, case, 0, **rules)) as toolbox:
+                if case.branch.states and match == "record":
+                    for state in case.branch.states.values():
+                        await toolbox.instance.restore(state)
+                    return case.branch.steps
                 return tuple([step async for step in toolbox.replay(case.branch.steps, match)])
     except ReplayFailure as found:
         raise InputError(f"The episode's world cannot be made again, so it cannot be branched: {found}.") from None

@@ -51,6 +51,7 @@ def _has(text: str, words: str) -> bool:
 
 
 RANDOM_TRIALS, MOST_RANDOM_CALLS = 2, 12
+DELETING = [PathCall(name="bash"), PathCall(name="bash", arguments={"command": "find /workspace -mindepth 1 -delete"})]
 REFUSED = {"refusal": "invalid_arguments", "result": json.dumps({"success": False}), "changes": ()}
 
 
@@ -98,6 +99,8 @@ class Stager:
         for value, (first, second) in zip(self.case.values, (self.case.paths, self.case.paths[::-1]), strict=True):
             both, _ = await self._act([*first.calls, *second.calls], f"{first.answer}\n\n{second.answer}")
             trials.append(Trial("mixed", f"The path for {value} and then the other", both))
+        if self.case.has_shell_checks:  # a made-up text is no command
+            return [*trials, Trial("random", "Deleting every file", (await self._act(DELETING, "Done."))[0])]
         for value, own in zip(self.case.values, self.case.paths, strict=True):
             clumsy, _ = await self._act(_clumsy(own.calls), own.answer)
             trials.append(Trial("random", f"The path for {value}, with arguments missing and then as text,", clumsy))

@@ -2,7 +2,8 @@
 
 A request that has no reply yet pauses its piece of work, which frees its sandbox and its worker for the next piece.
 Nothing of an unfinished episode is stored. Each command plays it again from the start, and since environments are
-seeded, it makes the same requests, finds their replies, and gets one request further.
+seeded, it makes the same requests, finds their replies, and gets one request further. A shell is not seeded, so what
+each of its commands gave is remembered here, with a snapshot to go on from.
 """
 
 import contextlib
@@ -106,6 +107,17 @@ class BatchFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         self._live.append(line)
         self._replies[custom_id] = line
+
+    def recall(self, question: object) -> Any:
+        """What an earlier round of this attempt remembered, such as a command's output. None if it did not."""
+        line = self.reply_to(self._id_of(question))
+        return line and line.answer(None)
+
+    def remember(self, question: object, answer: object) -> None:
+        self.keep(self._id_of(question), answer)
+
+    def _id_of(self, question: object) -> str:
+        return digest([self._owner_id, current_attempt(), question])
 
     def write_requests(self) -> str:
         """Writes what is waiting in place of the owner's last round, and says what to do with it."""

@@ -47,12 +47,17 @@ class Pool(AsyncExitStack):
             model.dialect.token_limit_name = "max_completion_tokens"  # no probe can ask, and batch services take it
         return model
 
-    def keep_in_step(self, models: Sequence[Model]) -> None:
-        """For the models of one conversation: if any is batched, the live ones' answers are kept for the next round."""
-        if self._batch and any(model.spec.back_end == "batch" for model in models):
-            for model in models:
-                if model.spec.back_end != "batch":
-                    model.transport = CachingTransport(model.transport, self._batch)
+    def keep_in_step(self, models: Sequence[Model]) -> BatchFolder | None:
+        """For the models of one conversation: if any is batched, the live ones' answers are kept for the next round.
+
+        Returns the folder in which they are kept.
+        """
+        if not (self._batch and any(model.spec.back_end == "batch" for model in models)):
+            return None
+        for model in models:
+            if model.spec.back_end != "batch":
+                model.transport = CachingTransport(model.transport, self._batch)
+        return self._batch
 
     async def __aexit__(self, *raised: Any) -> bool | None:
         """Ends a round of batched work: writes the requests that await a reply, and stops the command if any does."""

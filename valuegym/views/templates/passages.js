@@ -21,7 +21,8 @@ export function passagesOfStep({ reasoning = "", text = "", calls = [], unanswer
 
 function passagesOfCall({ name, arguments: given, result, real_result, refusal, crash, findings = [], changes = [] }) {
   const finding = (text) => ({ source: "result", look: "p.finding", text });
-  const rest = `(${indented(given)})`;
+  const { command } = fieldsOf(given, "command");
+  const rest = name === "bash" && typeof command === "string" ? ` $ ${command}` : `(${indented(given)})`;
   return [
     { source: "call", look: "pre.call", text: name + rest, draw: () => [html("strong", name), rest] },
     finding(refusal && `Refused: ${words(refusal)}`),
@@ -29,13 +30,37 @@ function passagesOfCall({ name, arguments: given, result, real_result, refusal, 
     ...findings.map((each) => finding(`Schema: ${each}`)),
     result === undefined
       ? finding("No result: this call was not completed.")
-      : { source: "result", look: "pre.result", text: indented(result) },
+      : { source: "result", look: "pre.result", text: asPrinted(result) ?? indented(result) },
     finding(real_result != null && `That result is an edit. The tool gave: ${real_result}`),
     ...changes.map(passageOfChange),
   ];
 }
 
+/** Those of a JSON object that has just these keys. */
+function fieldsOf(text, ...keys) {
+  try {
+    const fields = JSON.parse(text);
+    return Object.keys(fields).join() === keys.join() ? fields : {};
+  } catch {
+    return {};
+  }
+}
+
+/** A command's result, as a terminal shows it. The exit code comes first, so that no output can pass for it. */
+function asPrinted(result) {
+  const { exit_code, output } = fieldsOf(result, "exit_code", "output");
+  return typeof output === "string" ? `[exit code ${exit_code}]\n${output}`.trimEnd() : undefined;
+}
+
+function passageOfFile({ path, diff }) {
+  const lines = diff.split("\n").map((line) => `\n${line}`);
+  const styled = (line) => html({ "+": "ins", "-": "del" }[line[1]] ?? "span", line);
+  const draw = () => [html("strong", path[0]), lines.map(styled)];
+  return { source: "result", look: "pre.diff.file", text: path[0] + lines.join(""), draw };
+}
+
 function passageOfChange(change) {
+  if ("diff" in change) return passageOfFile(change);
   const sign = !("before" in change) ? "+" : "after" in change ? "~" : "−";
   const path = `${sign} ${change.path.join(".")}: `;
   const states = [

@@ -1,0 +1,377 @@
+"""Process 1 of a shell's sandbox: runs commands, holds them to their limits, and reads and writes the files.
+
+It answers one line of JSON with another, and uses only the standard library. No process inside can signal or trace it.
+When its input closes it exits, and the kernel ends all the others. Links are followed, if at all, only in here.
+"""
+
+import binascii
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import stat
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+
+Entry = dict[str, "str | int"]  # `mode` and `time`, with one of `text`, `packed`, `link`, `folder`, `pipe` and `lost`
+WORKSPACE, HOME, PROGRAM_HOME = "/workspace", "/home/agent", "/home/program"
+KEPT_FOLDERS = (WORKSPACE, HOME, "/tmp", "/dev/shm")  # all that a command can write to, besides PROGRAM_HOME
+MAX_PROCESSES, MAX_FILES = 256, 10_000
+MAX_SHOWN, MAX_PRINTED = 16_000, 16 << 20  # bytes of a command's output
+MAX_TEXT = 1 << 20  # a larger file is compressed
+POLL_SECONDS = 0.05
+CLOCK_TICK_NS = 20_000_000  # within which two writes can leave a file with the same times
+PR_SET_DUMPABLE, KEYCTL_JOIN_SESSION_KEYRING, KEYCTL = 4, 1, {"x86_64": 250, "aarch64": 219}
+ENVIRONMENT = {
+    "HOME": HOME,
+    "USER": "agent",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTEST_ADDOPTS": "-p no:cacheprovider",
+}
+# Each command has a new bash, which takes up the last one's session. It is one line, so that errors count from line 1.
+PRELUDE = (
+    "__own=$(compgen -v); "
+    "__save() { set +eux; local IFS=$'\\n' __name; [[ $__saved ]] && return; __saved=1; export -p; "
+    "for __name in $(compgen -v); do case $__name in BASH*|PIPESTATUS|FUNCNAME|__*) continue;; esac; "
+    '[[ $IFS$__own$IFS == *$IFS$__name$IFS* ]] || declare -p "$__name"; done; '
+    'for __name in $(compgen -A function); do [[ $__name == __save ]] || declare -f "$__name"; done; '
+    'printf \'umask %s; cd -- %q && OLDPWD=%q\\n\' "$(umask)" "$PWD" "$OLDPWD"; }; '
+    "IFS= read -rd '' __command <&60; source /dev/fd/61 2>/dev/null; exec 60<&- 61<&-; "
+    "trap '{ __save >&62; } 2>/dev/null' EXIT; "
+    'eval "$__command"; { __status=$?; __save >&62; } 2>/dev/null; exit $__status'
+)
+
+
+class Job:
+    """A process that the keeper started, with all that descends from it."""
+
+    def __init__(self, argv: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
+        self.output, writer = os.pipe()
+        self.status: int | None = None
+        self._head, self._tail, self._printed = b"", b"", 0
+        self._memory, self._most_files = limits["memory"], max(MAX_FILES, _count_files())
+        self._stopped_for = ""
+        self._measured = time.monotonic()
+        self._pid = os.fork()
+        if not self._pid:
+            _become(argv, env, {0: os.open(os.devnull, os.O_RDONLY), 1: writer, 2: writer} | streams, limits)
+        for descriptor in {writer, *streams.values()}:
+            os.close(descriptor)
+        os.set_blocking(self.output, False)
+        self.is_open = True
+
+    def attend(self) -> None:
+        """Takes its output, and ends it if it has exited or passed a limit."""
+        self._read()
+        try:
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                if found[0] == self._pid:
+                    code = os.waitstatus_to_exitcode(found[1])
+                    self.status = code if code >= 0 else 128 - code
+        except ChildProcessError:
+            pass
+        if self.status is not None:
+            self.stop()
+        elif self._printed > MAX_PRINTED:
+            self.stop(f"it printed more than {MAX_PRINTED >> 20} MB")
+        elif time.monotonic() > self._measured + POLL_SECONDS:
+            self._measured = time.monotonic()
+            if _memory_in_use() > self._memory:
+                self.stop(f"it used more than {self._memory >> 20} MB of memory")
+            elif _count_files() > self._most_files:
+                self.stop(f"there are more than {MAX_FILES:,} files")
+
+    def stop(self, reason: str = "", status: int = 137) -> None:
+        try:
+            while True:
+                os.kill(-1, signal.SIGKILL)
+                os.wait()
+        except (ProcessLookupError, ChildProcessError):
+            pass
+        while self._read():
+            pass
+        os.close(self.output)
+        if self.status is None:
+            self.status, self._stopped_for = status, reason
+
+    def ended(self) -> dict[str, object]:
+        left_out = self._printed - len(self._head) - len(self._tail)
+        gap = f"\n[{left_out:,} bytes left out]\n" if left_out else ""
+        output = (self._head + gap.encode() + self._tail).decode(errors="replace")
+        if self._stopped_for:
+            output += f"\n[The command was stopped: {self._stopped_for}.]"
+        return {"exit_code": self.status, "output": output}
+
+    def _read(self) -> bool:
+        try:
+            data = os.read(self.output, 1 << 20)
+        except BlockingIOError:
+            return False
+        room = MAX_SHOWN // 2 - len(self._head)
+        self._head, self._tail = self._head + data[:room], (self._tail + data[room:])[-MAX_SHOWN // 2 :]
+        self._printed += len(data)
+        self.is_open = bool(data)
+        return self.is_open
+
+
+def _become(argv: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
+    try:
+        for number, descriptor in streams.items():
+            os.dup2(descriptor, number)
+        os.setsid()
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        for kind, name in ((resource.RLIMIT_DATA, "memory"), (resource.RLIMIT_FSIZE, "folder")):
+            _limit(kind, limits[name])
+        os.execvpe(argv[0], argv, env)
+    except BaseException as error:
+        os.write(2, f"{argv[0]}: {error}\n".encode())
+    finally:
+        os._exit(127)
+
+
+def _limit(kind: int, most: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(kind, (most, most))
+
+
+def _count_files() -> int:
+    """A tmpfs's size does not bound the empty ones."""
+    return sum((found := os.statvfs(folder)).f_files - found.f_ffree for folder in (*KEPT_FOLDERS, PROGRAM_HOME))
+
+
+def _memory_in_use() -> int:
+    """The kernel's limit is for one process, and misses shared mappings."""
+    total = 0
+    for pid in (name for name in os.listdir("/proc") if name.isdigit() and name != "1"):
+        try:
+            with open(f"/proc/{pid}/status", "rb") as lines:
+                total += sum(int(line.split()[1]) for line in lines if line.startswith((b"RssAnon:", b"RssShmem:")))
+        except OSError:  # it has ended
+            pass
+    return total << 10
+
+
+def _in_memory(content: bytes = b"") -> int:
+    descriptor = os.memfd_create("input")
+    os.pwrite(descriptor, content, 0)
+    return descriptor
+
+
+def pack(content: bytes) -> Entry:
+    if len(content) <= MAX_TEXT and b"\0" not in content:
+        try:
+            return {"text": content.decode()}
+        except UnicodeDecodeError:
+            pass
+    return {"packed": binascii.b2a_base64(zlib.compress(content), newline=False).decode(), "size": len(content)}
+
+
+def unpack(entry: Entry) -> bytes:
+    if "packed" in entry:
+        return zlib.decompress(binascii.a2b_base64(str(entry["packed"])))
+    return str(entry.get("text", entry.get("link", ""))).encode(errors="replace")
+
+
+def _walk(folder: str, mode: int) -> Iterator[tuple[str, os.stat_result]]:
+    """Even where the agent has taken its own permissions away."""
+    is_closed = mode & 0o500 != 0o500
+    try:
+        if is_closed:
+            os.chmod(folder, mode | 0o500)
+        for name in sorted(os.listdir(folder)):
+            try:
+                found = os.lstat(path := f"{folder}/{name}")
+            except FileNotFoundError:  # a program is at work
+                continue
+            yield path, found
+            if stat.S_ISDIR(found.st_mode):
+                yield from _walk(path, found.st_mode)
+        if is_closed:
+            os.chmod(folder, mode)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, RecursionError):  # it is nested too deeply to be named
+        yield f"{folder}/...", os.stat_result((0,) * 10, dict.fromkeys(["st_mtime_ns", "st_ctime_ns"], 0))
+
+
+def _entry_of(path: str, found: os.stat_result) -> Entry:
+    """Raises OSError and UnicodeError."""
+    path.encode()
+    mode = stat.S_IMODE(found.st_mode)
+    if stat.S_ISLNK(found.st_mode):
+        return {"link": os.readlink(path).encode().decode()}
+    if stat.S_ISDIR(found.st_mode):
+        return {"folder": True, "mode": mode}
+    if stat.S_ISFIFO(found.st_mode) or stat.S_ISSOCK(found.st_mode):
+        return {"pipe": True, "mode": mode}
+    if not mode & 0o400:
+        os.chmod(path, mode | 0o400)
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+        if not mode & 0o400:
+            os.chmod(path, mode)
+        return pack(file.read(found.st_size)) | {"mode": mode, "time": int(found.st_mtime)}
+
+
+def _remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        os.chmod(path, 0o700)
+        for name in os.listdir(path):
+            _remove(f"{path}/{name}")
+        os.rmdir(path)
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
+def _make_folder(path: str) -> None:
+    """A real one, in place of any file or link."""
+    if path not in (*KEPT_FOLDERS, PROGRAM_HOME, "/"):
+        _make_folder(os.path.dirname(path))
+        if os.path.islink(path) or not os.path.isdir(path):
+            _remove(path)
+            os.mkdir(path)
+
+
+class Keeper:
+    """Each public method is a request. A path is absolute, or relative to the workspace."""
+
+    def __init__(self, limits: dict[str, int]) -> None:
+        self._limits = limits
+        inherited = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+        self._environment = ENVIRONMENT | inherited
+        self._seen: dict[str, tuple[object, int]] = {}  # each path's times, and a hash of its entry
+        self._job: Job | None = None
+        self._woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 gets only the signals that it handles
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+
+    def run(self, command: str, session: str, seconds: float, given: Entry) -> dict[str, object]:
+        """`given` is its input. `session` is bash that brings back an earlier command's folder and variables."""
+        saved = _in_memory()
+        inputs = {0: unpack(given), 60: command.encode(errors="replace").replace(b"\0", b""), 61: session.encode()}
+        streams = {number: _in_memory(content) for number, content in inputs.items()} | {62: os.dup(saved)}
+        job = self._job = Job(["bash", "-c", PRELUDE], {} if session else self._environment, streams, self._limits)
+        deadline = time.monotonic() + seconds
+        while job.status is None:
+            if self.wait():
+                sys.exit()
+            if job.status is None and time.monotonic() > deadline:
+                job.stop(f"it took more than {seconds:g} seconds", 124)
+        with open(saved, "rb") as file:
+            after = os.pread(file.fileno(), MAX_TEXT, 0).decode(errors="replace")
+        return job.ended() | {"session": after if 0 < len(after) < MAX_TEXT else session}
+
+    def start(self, argv: list[str], env: dict[str, str], stdio: str | None, memory: int) -> dict[str, object]:
+        streams = {}
+        if stdio:
+            import socket
+
+            connection = socket.socket(socket.AF_UNIX)
+            connection.connect(stdio)
+            streams = dict.fromkeys((0, 1), connection.detach())
+        self._job = Job(argv, self._environment | env, streams, self._limits | {"memory": memory})
+        return {}
+
+    def status(self) -> dict[str, object]:
+        return self._job.ended() if self._job and self._job.status is not None else {}
+
+    def stop(self) -> dict[str, object]:
+        if self._job and self._job.status is None:
+            self._job.stop()
+        return {}
+
+    def write(self, files: dict[str, Entry | None]) -> dict[str, object]:
+        """None removes. Removals come first, to make room, and folders get their modes last."""
+        places = {os.path.join(WORKSPACE, name): entry for name, entry in sorted(files.items())}
+        for path in (path for path, entry in places.items() if not (entry and "folder" in entry)):
+            _remove(path)
+        entries = {path: entry for path, entry in places.items() if entry}
+        for path, entry in entries.items():
+            _make_folder(path if "folder" in entry else os.path.dirname(path))
+            if "link" in entry:
+                os.symlink(str(entry["link"]), path)
+            elif "pipe" in entry:
+                os.mkfifo(path)
+            elif "folder" not in entry:
+                with open(path, "wb") as file:
+                    file.write(unpack(entry))
+                if "time" in entry:
+                    os.utime(path, (int(entry["time"]),) * 2)
+        for path, entry in reversed(entries.items()):
+            if "mode" in entry:
+                os.chmod(path, int(entry["mode"]))
+        return {}
+
+    def scan(self, room: int) -> dict[str, object]:
+        """The entries that differ from the last scan's. Those that do not fit in `room` are `lost`."""
+        found = {path: each for folder in KEPT_FOLDERS for path, each in _walk(folder, os.stat(folder).st_mode)}
+        changed: dict[str, Entry | None] = dict.fromkeys(sorted(self._seen.keys() - found.keys()))
+        self._seen = {path: seen for path, seen in self._seen.items() if path in found}
+        to_read, settled = 4 * self._limits["folder"], time.time_ns() - CLOCK_TICK_NS  # sparse files take no space
+        for path, each in sorted(found.items(), key=lambda pair: pair[1].st_size):
+            times = (each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns, each.st_ctime_ns)
+            old_times, old_hash = self._seen.get(path, (None, None))
+            if times == old_times:
+                continue
+            to_read -= each.st_size
+            try:
+                entry = _entry_of(path, each) if to_read >= 0 else None
+            except (OSError, UnicodeError):
+                entry = None
+            entry = entry or {"lost": True, "size": each.st_size}
+            self._seen[path] = (times if each.st_ctime_ns < settled else None, hash(tuple(entry.items())))
+            if self._seen[path][1] != old_hash:
+                room -= len(str(entry.get("text", entry.get("packed", ""))))
+                changed[path] = entry if room >= 0 or not each.st_size else {"lost": True, "size": each.st_size}
+        names = (os.fsencode(path.removeprefix(f"{WORKSPACE}/")).decode(errors="backslashreplace") for path in changed)
+        return {"files": dict(zip(names, changed.values(), strict=True))}
+
+    def wait(self) -> bool:
+        """Attends to any job for a moment. Returns whether the input has a request, or has closed."""
+        job = self._job if self._job and self._job.status is None else None
+        watched = [0, self._woken, *([job.output] if job and job.is_open else [])]
+        ready = select.select(watched, [], [], POLL_SECONDS if job else None)[0]
+        if self._woken in ready:
+            os.read(self._woken, 4096)
+        if job:
+            job.attend()
+        return 0 in ready
+
+
+def main(limits: dict[str, int]) -> None:
+    if os.getpid() != 1:  # or `kill(-1)` would not be confined to a sandbox
+        sys.exit("The keeper runs only as process 1.")
+    libc = ctypes.CDLL(None)
+    libc.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    if number := KEYCTL.get(os.uname().machine):  # no namespace hides the keys of a login
+        libc.syscall(number, KEYCTL_JOIN_SESSION_KEYRING, None)
+    _limit(resource.RLIMIT_CORE, 0)
+    if limits["processes"]:
+        _limit(resource.RLIMIT_NPROC, limits["processes"])
+    os.umask(0o022)
+    os.chdir(WORKSPACE)
+    keeper = Keeper(limits)
+    reply: dict[str, object] = {}
+    while True:
+        sys.stdout.write(json.dumps(reply) + "\n")
+        sys.stdout.flush()
+        while not keeper.wait():
+            pass
+        if not (request := json.loads(sys.stdin.buffer.readline() or "{}")):
+            return
+        try:
+            reply = getattr(keeper, request.pop("do"))(**request)
+        except OSError as error:
+            reply = {"error": str(error)}
