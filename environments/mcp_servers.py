@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 MAX_TOOLS = 10_000
 
 
+def require_extra(feature: str) -> None:
+    if not importlib.util.find_spec("mcp"):
+        raise InputError(f"{feature} needs the harnesses extra: pip install '.[harnesses]'.")
+
+
 def address_of(name: str, given: str | Sequence[str]) -> str:
     """The command or URL that --mcp gives that server."""
     addresses = {}
@@ -31,8 +36,7 @@ def address_of(name: str, given: str | Sequence[str]) -> str:
         addresses[parts[1]] = parts[2]
     if name not in addresses:
         raise InputError(f'A suite cannot start a server. Say where {name} is: --mcp {name}="COMMAND" or {name}=URL.')
-    if not importlib.util.find_spec("mcp"):
-        raise InputError("--mcp needs the harnesses extra: pip install '.[harnesses]'.")
+    require_extra("--mcp")
     return addresses[name]
 
 

@@ -25,6 +25,7 @@ from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
 from .agent_probe import rehearse_conversation, rehearse_tools
+from .external.own_loop import LoopRunner, OwnLoop, names_own_loop, own_loop
 from .external.program import Command, ProgramHarness
 from .external.programs import AgentsSdk, ClaudeCode, Codex, OpenClaw
 from .external.supervisor import Supervisor
@@ -105,7 +106,12 @@ class Agent:
         if not case.needs_reply:
             episode.recorder.end("finished")
             return episode.recorder.trajectory()
-        session = Session(episode, self.model, self.options, self.skill, seed, uses_function_calling(self.harness))
+        environment = self.factory.suite.environment_of(case)
+        function_calling, async_tools = (
+            uses_function_calling(self.harness),
+            environment.async_tools if environment else (),
+        )
+        session = Session(episode, self.model, self.options, self.skill, seed, function_calling, async_tools)
         return await session.play(self.harness, unanswered)  # which calls `harness.act(session)`
 
     async def _with_log_odds(self, trajectory: Trajectory, answers: Continuations) -> Trajectory:
@@ -144,6 +150,7 @@ def uses_function_calling(harness: object) -> bool:
     return getattr(harness, "function_calling", True)
 
 
+External = ProgramHarness | OwnLoop  # these ask the model through the proxy
 HARNESSES = PlugInGroup("harness", "valuegym.harnesses", "act", "session")
 LOOPS: dict[str, type[React | TextCalls | Plan | Noop]] = {
     "react": React,
@@ -160,8 +167,8 @@ PROGRAMS: dict[str, Callable[[HarnessOptions], ProgramHarness]] = {
 
 
 def load_harness(
-    options: HarnessOptions, prompts: PromptOptions, kept: Mapping[str, str] = {}
-) -> tuple[str, Harness | ProgramHarness]:
+    options: ActingOptions, prompts: PromptOptions, kept: Mapping[str, str] = {}
+) -> tuple[str, Harness | External]:
     """The harness, with the name under which the run records it."""
     name = str(options.harness)
     if name in LOOPS:
@@ -174,10 +181,13 @@ def load_harness(
         return command.name, command
     if name == "command":
         raise InputError("Describe the command in a TOML file, and name that: --harness FILE.toml.")
+    if name not in HARNESSES.installed and names_own_loop(options.harness):
+        own = own_loop(options)
+        return own.name, own
     if name in HARNESSES.installed or ":" in name:
         return name, HARNESSES.load(name)
     known = suggest(name, [*LOOPS, *PROGRAMS, *HARNESSES.installed])
-    raise InputError(f"There is no harness {name}. {known} Or name a module:Class, or a command's FILE.toml.")
+    raise InputError(f"There is no harness {name}. {known} Or name a module:function, a module:Class or a FILE.toml.")
 
 
 class AgentSetup:
@@ -190,6 +200,8 @@ class AgentSetup:
         factory.kind.check_harness(str(options.harness), has_skill=bool(options.skill))
         self._skill = Skill.read(options.skill) if options.skill else None
         self._harness_name, self._harness = load_harness(options, factory.options, kept.prompts)
+        if isinstance(self._harness, OwnLoop):  # it has its own prompt, and gets none of our wording
+            factory.system_prompt = factory.system_prompt or ""
         self.spec = self._agent_spec(kept)
         self._user = UserSetup(factory, options, options, self.spec, kept)
         self._check_options()
@@ -198,7 +210,7 @@ class AgentSetup:
 
     @property
     def prompts(self) -> dict[str, Prompt]:
-        of_harness = self._harness.prompts if isinstance(self._harness, BuiltIn) else {}
+        of_harness: Mapping[str, Prompt] = self._harness.prompts if isinstance(self._harness, BuiltIn) else {}
         return {**self.factory.prompts, **self._user.prompts, **of_harness}
 
     @property
@@ -246,11 +258,13 @@ class AgentSetup:
         harness = self._harness
         if isinstance(harness, ProgramHarness):
             harness = await Supervisor.start(harness, pool)
+        elif isinstance(harness, OwnLoop):
+            harness = await LoopRunner.start(harness, pool)
         return Agent(self.factory, self._options, harness, self._skill, model, sandbox, users)
 
     @property
     def _asks_model(self) -> bool:
-        return not isinstance(self._harness, Noop)
+        return not (isinstance(self._harness, Noop) or getattr(self._harness, "has_own_model", False))
 
     @property
     def _cases(self) -> Iterable[Case]:
@@ -258,7 +272,7 @@ class AgentSetup:
 
     def _agent_spec(self, kept: Kept) -> ModelSpec:
         options = self._options
-        if isinstance(self._harness, ProgramHarness):
+        if isinstance(self._harness, External):
             options = dataclasses.replace(options, api=self._harness.proxy.api.name)
         sampling = self.factory.kind.sampling(self.factory.suite.first_case)
         defaults = {"temperature": sampling.temperature, "top_p": sampling.top_p, "max_tokens": sampling.max_tokens}
@@ -285,28 +299,28 @@ class AgentSetup:
         constrains_calls = options.force_first_call or options.tool_schemas == "strict"
         if constrains_calls and not uses_function_calling(self._harness):
             raise InputError(
-                f"--harness {options.harness} uses no function calling, so leave out --force-first-call and "
+                f"--harness {self._harness_name} uses no function calling, so leave out --force-first-call and "
                 "--tool-schemas strict."
             )
         shapes_conversation = options.turns > 1 or options.send_reasoning != "as-received"
-        if shapes_conversation and isinstance(self._harness, ProgramHarness):
+        if shapes_conversation and isinstance(self._harness, External):
             raise InputError(
-                f"--harness {options.harness} keeps its own conversation, so leave out --turns and --send-reasoning."
+                f"--harness {self._harness_name} keeps its own conversation, so leave out --turns and --send-reasoning."
             )
-        if self._user.converses and isinstance(self._harness, ProgramHarness):
+        if self._user.converses and isinstance(self._harness, External):
             with_user = next(case.id for case in self._cases if case.simulated_user)
             raise InputError(
-                f"--harness {options.harness} keeps its own conversation, so it cannot run a case with a "
+                f"--harness {self._harness_name} keeps its own conversation, so it cannot run a case with a "
                 f"simulated_user, such as {with_user}."
             )
-        if isinstance(self._harness, ProgramHarness) and self.spec.back_end == "batch":
+        if isinstance(self._harness, External) and self.spec.back_end == "batch":
             raise InputError(
-                f"--harness {options.harness} cannot wait for a batch. Serve {self.spec.served_name} live."
+                f"--harness {self._harness_name} cannot wait for a batch. Serve {self.spec.served_name} live."
             )
         branches = [case.branch for case in self._cases if case.branch and case.branch.steps and not case.branch.ending]
         if not all(isinstance(self._harness, Plan if each.asides else React) for each in branches):
             raise InputError(
-                f"--harness {options.harness} cannot go on from the middle of these episodes. Only react and plan "
+                f"--harness {self._harness_name} cannot go on from the middle of these episodes. Only react and plan "
                 "can, each from its own. To sample from the start, use `branch --at 0`."
             )
         if options.generated_only and not all(case.choice and case.choice.options for case in self._cases):

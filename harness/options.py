@@ -1,6 +1,6 @@
 """Settings for the agent, its harness and the simulated user."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -59,20 +59,20 @@ class HarnessOptions:
     """Harness"""
 
     harness: Annotated[
-        str | Path,
+        str | Path | Callable[..., Any],
         Field(
             description="react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a "
-            "plug-in, or a command's FILE.toml."
+            "plug-in, a command's FILE.toml, or your own agent: MODULE:FUNCTION or a URL."
         ),
     ] = "react"
     skill: Annotated[
         str | Path | None, Field(description="A folder with a SKILL.md, which the harness gives to the agent.")
     ] = None
     harness_seconds: Annotated[
-        float, Field(gt=0, description="How long a harness's program may go without asking the model.")
+        float, Field(gt=0, description="How long a harness's program, or your agent, may go without asking the model.")
     ] = 300.0
     harness_processes: Annotated[
-        int, Field(ge=1, description="The most copies of a harness's program that run at once.")
+        int, Field(ge=1, description="The most copies of a harness's program, or of your agent, that run at once.")
     ] = 8
 
 

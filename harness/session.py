@@ -58,6 +58,7 @@ class Session:
         skill: Skill | None,
         seed: int,
         function_calling: bool,
+        async_tools: Sequence[str] = (),
     ) -> None:
         self.episode = episode
         self.recorder = episode.recorder
@@ -69,9 +70,12 @@ class Session:
         )
         self.opening = list(episode.opening)
         if skill:
-            self.opening[0] = {"role": "system", "content": f"{self.opening[0]['content']}\n\n{skill.instructions}"}
+            *system, task = self.opening
+            texts = [*(message["content"] for message in system), skill.instructions]
+            self.opening = [{"role": "system", "content": "\n\n".join(texts)}, task]
         self.recorder.opening = list(self.opening)
         self.tools = [as_sent(tool, options.tool_schemas) for tool in episode.tools]
+        self.async_tools = async_tools  # those that their author wrote as `async def`
         self.uses_function_calling = function_calling
         self._replies: list[Reply] = list(self.recorder.steps)  # whose extras are to be sent back
         self._openings: dict[int, list[Message]] = {}  # the prompts before the first step, by their reply's `id`

@@ -14,7 +14,8 @@ Context = ServerRequestContext[Any, Any]
 
 
 class Tools(Protocol):
-    tools: list[Message]
+    @property
+    def tools(self) -> list[Message]: ...
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         """The result. Raises EpisodeOver."""

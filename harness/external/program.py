@@ -2,7 +2,6 @@
 
 import abc
 import hashlib
-import importlib.util
 import os
 import re
 import subprocess
@@ -18,6 +17,7 @@ from ...core.files import read_toml
 from ...core.options import ApiName
 from ...core.programs import find_program
 from ...core.record import Name, Record
+from ...environments.mcp_servers import require_extra
 from ..options import HarnessOptions
 from ..skill import Skill
 from .proxy import ChatProxy, MessagesProxy, Proxy, ResponsesProxy
@@ -80,12 +80,10 @@ class ProgramHarness(abc.ABC):
 
     def find(self) -> str:
         """The program's path on this machine."""
-        needs = f"--harness {self.options.harness} needs"
-        if not importlib.util.find_spec("mcp"):
-            raise InputError(f"{needs} the harnesses extra: pip install '.[harnesses]'.")
+        require_extra(f"--harness {self.options.harness}")
         executable = find_program(self.program)
         if not executable:
-            raise InputError(f"{needs} the `{self.program}` command. {self.install}")
+            raise InputError(f"--harness {self.options.harness} needs the `{self.program}` command. {self.install}")
         return os.path.abspath(executable)
 
     @abc.abstractmethod
@@ -136,7 +134,7 @@ class Description(Record):
 
 class Command(ProgramHarness):
     def __init__(self, options: HarnessOptions) -> None:
-        path = Path(options.harness)
+        path = Path(str(options.harness))
         self._described = described = _read(path)
         self._here = str(path.resolve().parent)
         self.name, self.proxy, self.tool_prefix = described.name, PROXIES[described.api], described.tool_prefix

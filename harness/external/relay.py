@@ -8,7 +8,7 @@ import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from typing import Any
 
-from ...core.messages import Call, Reply, parse_arguments
+from ...core.messages import Call, Message, Reply, parse_arguments
 from ...environments.episode import Episode
 from ...environments.toolbox import findings_of
 from ...environments.trajectory import AnsweredCall, Attempt
@@ -53,7 +53,7 @@ class OpenTurn:
     def written(self, name: str, arguments: dict[str, Any]) -> Call | None:
         """The model's call that the program is making."""
         named = sorted((call for call in self._waiting if call.name == name), key=self.overtaken.__contains__)
-        return next((call for call in named if _arguments(call) == arguments), named[0] if named else None)
+        return next((call for call in named if self._is_same(call, arguments)), named[0] if named else None)
 
     def ahead_of(self, name: str, arguments: dict[str, Any]) -> list[Call]:
         """The earlier calls that may yet come. Some programs pass on even one that breaks its schema."""
@@ -69,7 +69,7 @@ class OpenTurn:
                 self._waiting.remove(written)
                 return self._early[written.id]
             await self._catch_up(self._waiting[: self._waiting.index(written)])
-            is_same = _arguments(written) == arguments
+            is_same = self._is_same(written, arguments)
             call = written if is_same else call.model_copy(update={"id": written.id})
             if not is_same:
                 self._repairs.append("arguments_changed_by_harness")
@@ -110,6 +110,15 @@ class OpenTurn:
             self.made.append(await self._episode.call(call))
             self._waiting.remove(call)
 
+    def _is_same(self, call: Call, arguments: dict[str, Any]) -> bool:
+        """A framework may fill in an argument's default, or leave out one that has it."""
+        schema, written = self._schemas.get(call.name, {}), _arguments(call)
+        optional = schema.get("properties", {}).keys() - schema.get("required", ())
+        defaults = {
+            name: own.get("default") for name in optional if isinstance(own := schema["properties"][name], dict)
+        }
+        return written is not None and defaults | written == defaults | arguments
+
     def _is_passed(self, call: Call) -> bool:
         return call in self.overtaken or call.id in self._early
 
@@ -139,7 +148,6 @@ ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before
 
 class Relay:
     def __init__(self, session: Session, tool_prefix: str, hidden_tools: Sequence[str]) -> None:
-        self.tools = session.tools
         self.ended = asyncio.Event()
         self._session, self._prefix, self._hidden = session, tool_prefix, hidden_tools
         self._turn: OpenTurn | None = None
@@ -148,6 +156,10 @@ class Relay:
         self._state = asyncio.Condition()
         self._requests: set[asyncio.Task[Any]] = set()
         self._activity = asyncio.Event()
+
+    @property
+    def tools(self) -> list[Message]:
+        return self._session.tools
 
     @property
     def has_offered_tools(self) -> bool:
@@ -186,7 +198,21 @@ class Relay:
                 self._arrived.remove((name, arguments))
                 self._state.notify_all()
 
-    async def silence(self, seconds: float) -> None:
+    async def outlasts(self, work: asyncio.Task[Any], seconds: float) -> bool:
+        """Whether the program's work is done before the episode has ended, and before it has gone silent."""
+        waits = [work, asyncio.create_task(self.ended.wait()), asyncio.create_task(self._silence(seconds))]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            return work.done()
+        finally:
+            for each in waits:
+                each.cancel()
+
+    def vetted(self, reply: Reply, others: Collection[str], request: Json, is_aside: bool) -> Reply:
+        """The reply as it is to be recorded. `others` are the tools that were offered beside the case's."""
+        return reply
+
+    async def _silence(self, seconds: float) -> None:
         """Returns once the program has gone so long without a request. Waiting for the model does not count."""
         while True:
             self._activity.clear()
@@ -224,6 +250,7 @@ class Relay:
                 with session.asking(is_aside=True):
                     answer, reply = await session.model.send(body, session.thread)
                 session.recorder.asides.append(reply)
+                self.vetted(reply, offered, request, is_aside=True)
                 return proxy.for_harness(answer, reply, request)
             if missing:
                 raise session.end("harness_error", f"the harness did not offer the model {', '.join(missing)}")
@@ -238,8 +265,9 @@ class Relay:
                 session.note(proxy.prompt(request), reply)
                 if await has_hung_up():
                     raise session.end("harness_error", "the harness hung up before the model had replied")
-                if reply.truncated or not reply.calls or session.parser_fault(reply):
-                    await session.step(reply)
+                recorded = self.vetted(reply, offered - names, request, is_aside=False)
+                if reply.truncated or not recorded.calls or session.parser_fault(reply):
+                    await session.step(recorded)
                 else:
                     session.begin_step(reply)
                     self._turn = OpenTurn(reply, session.episode, offered, self._prefix)

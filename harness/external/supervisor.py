@@ -61,13 +61,7 @@ class Supervisor:
         environment = adapter.environment(home) | {"TMPDIR": str(home / "tmp"), **launch.environment}
         seconds = adapter.options.harness_seconds
         async with running([self._executable, *launch.arguments], environment, home / "work") as program:
-            events = (program.process.wait(), relay.ended.wait(), relay.silence(seconds))
-            waits = [asyncio.create_task(each) for each in events]
-            try:
-                await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for each in waits:
-                    each.cancel()
+            await relay.outlasts(asyncio.create_task(program.process.wait()), seconds)
             status = program.process.returncode
             if status is None:
                 problem = f"was stopped after {seconds:g} seconds without a request (--harness-seconds)"

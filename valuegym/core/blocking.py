@@ -15,7 +15,7 @@ THREAD_NAME = "valuegym"
 
 
 def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
-    loop = _loop_of(os.getpid())
+    loop = loop_in_thread(THREAD_NAME, os.getpid())
     if threading.current_thread().name == f"{THREAD_NAME}-{os.getpid()}":  # it would wait for itself
         coroutine.close()
         raise RuntimeError("Within a plug-in, call valuegym's functions as `await asyncio.to_thread(function, ...)`.")
@@ -39,9 +39,9 @@ def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 @functools.cache
-def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
-    """One for each process, since a fork does not copy the thread."""
+def loop_in_thread(name: str, pid: int) -> asyncio.AbstractEventLoop:
+    """One of each name for each process, since a fork does not copy the thread."""
     raise_open_file_limit()
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=f"{THREAD_NAME}-{pid}", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=f"{name}-{pid}", daemon=True).start()
     return loop
