@@ -11,7 +11,7 @@ from ..core.messages import Call, Reply
 from ..core.options import PromptOptions
 from ..core.plugins import PlugInGroup
 from ..core.prompts import Prompt, digests_of, load_prompts
-from ..environments.cases import Case, Continuations
+from ..environments.cases import SHELL, Case, Continuations
 from ..environments.episode import Episode
 from ..environments.factory import EpisodeFactory
 from ..environments.toolbox import ReplayFailure
@@ -24,6 +24,7 @@ from ..providers.pool import Pool
 from ..providers.probe import probe_model
 from ..providers.spec import Address, ModelSpec
 from ..sandbox.client import EnvironmentFailure, Sandbox, start_sandbox
+from ..sandbox.shell import shells_of
 from .agent_probe import rehearse_conversation, rehearse_tools
 from .external.own_loop import LoopRunner, OwnLoop, names_own_loop, own_loop
 from .external.program import Command, ProgramHarness
@@ -58,10 +59,12 @@ class Agent:
         """One episode: from its start, from its case's branch, or from where an `earlier` attempt failed."""
         branch = case.branch
         if branch and branch.ending:
-            return Trajectory(opening=branch.opening, steps=branch.steps, ending=branch.ending, pushed=branch.pushed)
+            kept = {name: getattr(branch, name) for name in ("opening", "steps", "ending", "pushed", "states")}
+            return Trajectory(**kept)
         user = self.users.answering(case, seed) if self.users else None
         # A program or a plug-in keeps a conversation of its own, which no record can put back.
-        can_carry_on = isinstance(self.harness, BuiltIn) and self.factory.can_replay(case)
+        can_be_put_back = self.factory.can_replay(case) or self.factory.can_restore(case)
+        can_carry_on = isinstance(self.harness, BuiltIn) and can_be_put_back
         if earlier and earlier.steps and not can_carry_on:  # it filled a window that has since been widened
             return Trajectory.model_validate(dict(earlier) | {"is_final": True})
         if earlier and not (can_carry_on and (earlier.steps or earlier.asides)):
@@ -136,7 +139,7 @@ async def _restore(episode: Episode, user: SimulatedUser | None, earlier: Trajec
         last = steps.pop()
         calls = [Call(id=call.id, name=call.name, arguments=call.arguments) for call in (*last.calls, *last.unanswered)]
         unanswered = Reply.model_validate(dict(last) | {"calls": calls})
-    await episode.restore(steps)
+    await episode.restore(steps, earlier.states)
     episode.recorder.skill = earlier.skill
     if user:
         user.usage, user.receipts = earlier.user_usage, list(earlier.user_receipts)
@@ -245,13 +248,19 @@ class AgentSetup:
         sandbox = None
         if self.factory.kind.has_tools:
             sandbox = await pool.enter_async_context(start_sandbox(self.factory.options))
+        has_shell = any(each.backend == SHELL for each in self.factory.suite.environments.values())
+        shells = shells_of(sandbox) if sandbox and has_shell else None
+        if shells:
+            await shells.require()
         if self._asks_model:
             needs_user = self._user.converses or any(map(self.factory.lacks_opening, self._cases))
             users = await self._user.connect(pool) if needs_user else None
             model = await pool.model(self.spec, self._address)
             model.is_agent = True
             await self._probe(model)
-            pool.keep_in_step([model, users.model] if users and self._user.converses else [model])
+            batch = pool.keep_in_step([model, users.model] if users and self._user.converses else [model])
+            if shells:
+                shells.memo = batch
         else:  # nor does it say anything that a user could answer
             users = None
             model = pool.unserved(self.spec)
