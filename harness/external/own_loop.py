@@ -180,9 +180,11 @@ class HttpLoop(OwnLoop):
 
 
 def names_own_loop(harness: object) -> bool:
-    """A plug-in's class is told from a function by its capital."""
+    """Otherwise it may name a plug-in's class."""
+    if callable(harness) or _is_url(harness):
+        return True
     _, colon, attribute = str(harness).rpartition(":")
-    return callable(harness) or _is_url(harness) or bool(colon and not attribute.lstrip("_")[:1].isupper())
+    return bool(colon) and not attribute[:1].isupper() and not inspect.isclass(_imported(str(harness)))
 
 
 def own_loop(options: ActingOptions) -> OwnLoop:

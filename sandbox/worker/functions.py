@@ -182,7 +182,7 @@ def _lack_behind(error: BaseException, arguments: dict[str, Any]) -> str | None:
     if isinstance(error, KeyError) and last == [type(os.environ).__getitem__.__code__]:
         return f"needs the variable {error}, and the sandbox has none of yours. Give a dummy under `variables`"
     if isinstance(error, ImportError):
-        return "has an import that the sandbox cannot meet. Install it beside valuegym, or add to `import_path`"
+        return f"imports {error.name or 'a module'}, which the sandbox cannot meet. Install it, or add to `import_path`"
     if isinstance(error, OSError) and error.errno:
         folder, name = os.path.split(str(error.filename or ""))
         is_agents = any(os.path.basename(str(each)) in (name, name.partition(".")[0]) for each in arguments.values())
