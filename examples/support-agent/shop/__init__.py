@@ -1,0 +1,1 @@
+"""The support agent of Fernway, a small online shop."""
