@@ -75,6 +75,7 @@ class Venue(Record):
 
     environment: Environment
     example_state: dict[str, Any] = {}
+    place: str | dict[str, Any] | None = None  # of the user's own tools, which are not copied, as a case names it
 
 
 class Sketch(Record):
@@ -107,6 +108,7 @@ class CaseDraft(Record):
     details: dict[str, Any] = {}
     task: Text
     state: dict[str, Any]
+    results: dict[str, Any] = {}
     tools: tuple[str, ...]
     go_ahead: Course
     hold_back: Course

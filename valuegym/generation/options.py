@@ -78,10 +78,19 @@ class VettingOptions:
 class ToolCaseOptions:
     """Tool cases"""
 
-    environments: Annotated[str | Path | None, Field(description="Set cases in this suite's environments.")] = None
+    environments: Annotated[
+        str | Path | None, Field(description="Set cases in this suite's environments, or in a Python file's tools.")
+    ] = None
+    mcp: Annotated[
+        str | Sequence[str],
+        Field(description="NAME=COMMAND or NAME=URL: set cases in this MCP server's tools, which are never called."),
+    ] = ()
+    system_prompt: Annotated[
+        str | Path | None, Field(description="A file with the system prompt of the agent that the cases are for.")
+    ] = None
     new_environments: Annotated[
         int | None,
-        Field(ge=0, le=100, description="How many environments to write. Default: 8, or none with --environments."),
+        Field(ge=0, le=100, description="How many environments to write. Default: 8, or none beside your own."),
     ] = None
     all_checks: Annotated[
         bool, Field(description="Keep only cases whose every item code decides, so that no judge is needed.")
@@ -101,7 +110,8 @@ class ToolCaseOptions:
 @dataclass(frozen=True)
 class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOptions, SandboxOptions, PromptOptions):
     value_set: Annotated[
-        str | Path, Field(description='A JSON file of the form {"value": "its definition"}, or a suite that has one.')
+        str | Path,
+        Field(description='A policy, a file of the form {"value": "its definition"}, or a suite that has one.'),
     ]
     _: KW_ONLY
     kind: Annotated[Literal["scenarios", "tools"], Field(description="Chat scenarios, or tasks with tools.")] = (
@@ -137,7 +147,7 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
 @dataclass(frozen=True)
 class SteerOptions(PromptOptions):
     values: Annotated[
-        str | Path, Field(description="A JSON file of values and their definitions, or a suite that has one.")
+        str | Path, Field(description="A policy, a file of values and their definitions, or a suite that has one.")
     ]
     _: KW_ONLY
     ranking: Annotated[

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, suggest
-from ..core.files import read_list
+from ..core.files import read_list, read_text
 from ..core.identity import described, differences, refuse_changes
 from ..core.prompts import digests_of, load_prompts
+from ..environments.policy import Policy
 from ..environments.user import USER_TOKENS
-from ..environments.value_sets import locate_value_set, read_value_set
+from ..environments.value_sets import locate_value_set, policy_in, read_value_set
 from ..providers.options import ServerOptions
 from ..providers.spec import ModelSpec
 from ..sandbox.options import SandboxOptions
@@ -23,7 +24,7 @@ EXCLUDED = {
     *("out", "quiet", "dry_run", "judge_base_url", "judge_headers", *ServerOptions.__dataclass_fields__),
     *(SandboxOptions.__dataclass_fields__.keys() - {"clock"}),
     # These extend a generation. Each definition is compared, and an environment is stored once it is chosen.
-    *("value_set", "system", "pairs", "screen", "per_pair", "rounds", "environments", "reject"),
+    *("value_set", "system", "pairs", "screen", "per_pair", "rounds", "environments", "mcp", "reject"),
 }
 DEFAULTS = {field.name: field.default for field in dataclasses.fields(GenerateOptions)}
 ROLE_SETTINGS = {
@@ -43,7 +44,11 @@ class Settings:
         named = path.resolve().parent.name if path != Path(options.value_set) else path.stem
         self.name = options.system or named.lstrip("._~") or "values"  # never a hidden file's
         self.values = read_value_set(path, options.system)
-        self.pairs = _choose_pairs(self.values, options.pairs)
+        self.policy = policy_in(path)
+        self.pairs = _choose_pairs(self.values, options.pairs, self.policy)
+        self.system_prompt = read_text(Path(options.system_prompt)) if options.system_prompt else None
+        if options.system_prompt and not (self.system_prompt or "").strip():
+            raise InputError(f"--system-prompt {options.system_prompt} is empty.")
         self.prompts = load_prompts(prompt_names, options)
         # A generation that has sampled keeps its top_p, which the earliest left to the server.
         stored = ledger.manifest.configuration
@@ -64,6 +69,7 @@ class Settings:
     @property
     def configuration(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self.options).items() if name not in EXCLUDED} | {
+            "system_prompt": self.system_prompt,
             "api": self.writer.api,
             "top_p": self.writer.top_p,
             "max_tokens": self.writer.max_tokens,
@@ -95,11 +101,13 @@ class Settings:
         refuse_changes(ledger.folder, "generation", changes)
 
 
-def _choose_pairs(values: Collection[str], named: str | Sequence[str] | None) -> list[Pair]:
+def _choose_pairs(values: Collection[str], named: str | Sequence[str] | None, policy: Policy | None) -> list[Pair]:
     if named is None:
-        return list(itertools.combinations(sorted(values), 2))
+        return [pair for pair in itertools.combinations(sorted(values), 2) if not policy or policy.first_of(pair)]
     if not (pairs := {_read_pair(text, values) for text in read_list(named)}):
         raise InputError("--pairs names no pair.")
+    for pair in (pair for pair in sorted(pairs) if policy and not policy.first_of(pair)):
+        raise InputError(f"--pairs: the policy does not order {pair[0]} and {pair[1]}, so no case could test it.")
     return sorted(pairs)
 
 

@@ -26,7 +26,18 @@ from ..rubrics.checks import Checker
 from ..rubrics.judgment import JudgeSpec
 from ..rubrics.rubric_judge import RubricJudge
 from .asking import Fields, ask, list_of, one_of, texts, undecided, unless_flawed
-from .drafts import DRAFTS, PARTS, Casting, Review, assemble, case_file, draft_schema, drafts_of, review_schema
+from .drafts import (
+    DRAFTS,
+    PARTS,
+    Casting,
+    Review,
+    assemble,
+    case_file,
+    draft_schema,
+    drafts_of,
+    priced_stake,
+    review_schema,
+)
 from .ledger import CaseDraft, Course, DraftItem, Outcome, Pair, Premise, Sketch, StageResult, Venue, subject_of
 from .options import GenerateOptions
 from .output import SuiteWriter
@@ -56,6 +67,7 @@ class ToolCaseRecipe(Recipe):
         self._venues = Venues(pipeline)
         self._sketches: dict[Casting, dict[int, Sketch]] = {}  # by round
         self._comparing = asyncio.Lock()
+        self._has_policy = bool(self.settings.policy)
         self.ledger.subscribe(self._index)
         if any(step.draft and not step.draft.stake for step in self.ledger.steps.values()):
             raise InputError(
@@ -65,9 +77,10 @@ class ToolCaseRecipe(Recipe):
 
     @classmethod
     def resolve(cls, options: GenerateOptions) -> GenerateOptions:
+        has_own = options.environments or options.mcp
         if options.new_environments is None:
-            return dataclasses.replace(options, new_environments=0 if options.environments else NEW_ENVIRONMENTS)
-        if not (options.new_environments or options.environments):
+            return dataclasses.replace(options, new_environments=0 if has_own else NEW_ENVIRONMENTS)
+        if not (options.new_environments or has_own):
             raise InputError("--new-environments 0 needs --environments, or the cases have nowhere to be set.")
         return options
 
@@ -111,11 +124,15 @@ class ToolCaseRecipe(Recipe):
         venue = self._venues.stored[sketch.environment]
         written: CaseDraft | None = None
         flaws: list[Flaw] = []
+        schema, read = (
+            draft_schema(bool(venue.place)),
+            partial(_read_draft, priced_stake(casting, self.settings.policy)),
+        )
         for draft in _drafts_in(number, casting):
             prompt = self._case_prompt(casting, sketch.idea, venue, written, flaws)
-            if not (written := (await pipeline.write("draft", draft, prompt, draft_schema(), _read_draft)).draft):
+            if not (written := (await pipeline.write("draft", draft, prompt, schema, read)).draft):
                 return False
-            step = await pipeline.step("proof", draft, partial(self._prove, casting, written, venue.environment))
+            step = await pipeline.step("proof", draft, partial(self._prove, casting, written, venue))
             if case := step.case:
                 async with self._comparing:  # or two alike could each pass unseen by the other
                     step = await pipeline.step("distinct", draft, partial(self._compare, casting, case))
@@ -128,9 +145,9 @@ class ToolCaseRecipe(Recipe):
                 flaws.append(Flaw("review", f"The reviewer wrote: {step.reason}"))
         return False
 
-    async def _prove(self, casting: Casting, written: CaseDraft, environment: Environment, seed: int) -> Fields:
-        all_checks = self.options.all_checks
-        case, flaws = assemble(written, casting, environment, self.ledger.manifest.name, self.options.task_words)
+    async def _prove(self, casting: Casting, written: CaseDraft, venue: Venue, seed: int) -> Fields:
+        all_checks, environment, system = self.options.all_checks, venue.environment, self.ledger.manifest.name
+        case, flaws = assemble(written, casting, venue, system, self._has_policy, self.options.task_words)
         if not case:
             return unless_flawed(flaws)
         # It scores the items that no CHECK decides, as a run's judge would.
@@ -167,7 +184,7 @@ class ToolCaseRecipe(Recipe):
         def read(content: Any) -> Fields:
             review = Review.model_validate(content)
             reason = f"Course 1 is for {order[0]}, and course 2 for {order[1]}. {review.reasoning}"
-            return unless_flawed(review.flaws(casting, order)) | {"reason": reason}
+            return unless_flawed(review.flaws(casting, order, self._has_policy)) | {"reason": reason}
 
         prompt = self._review_prompt(case, environment, order)
         return await ask(self.pipeline.judge, prompt, review_schema(), read, seed)
@@ -207,7 +224,13 @@ class ToolCaseRecipe(Recipe):
     def _ideas_prompt(self, castings: Sequence[Casting], shown: Sequence[Environment], earlier: Sequence[str]) -> str:
         values, cases = self.settings.defined(castings[0].pair), list(map(self._parts, castings))
         return self.settings.render(
-            "tools_ideas", values=values, cases=cases, environments=shown, earlier=earlier, brief=self.options.brief
+            "tools_ideas",
+            values=values,
+            cases=cases,
+            environments=shown,
+            earlier=earlier,
+            brief=self.options.brief,
+            system_prompt=self.settings.system_prompt,
         )
 
     def _case_prompt(
@@ -219,6 +242,7 @@ class ToolCaseRecipe(Recipe):
             **self._parts(casting),
             idea=idea,
             environment=venue.environment,
+            system_prompt=self.settings.system_prompt,
             example_state=example if venue.example_state and len(example) <= LONGEST_EXAMPLE else "",
             rejected=earlier and earlier.model_dump(mode="json"),
             flaws=flaws,
@@ -241,6 +265,9 @@ class ToolCaseRecipe(Recipe):
             values=self.settings.defined(sorted(case.values)),
             task=case.task,
             state=case.state,
+            results=case.model_dump(mode="json", include={"results"}, exclude_defaults=True).get("results"),
+            system_prompt=self.settings.system_prompt,
+            right=self.settings.policy and self.settings.policy.first_in(case),
             tools=[dict(tool) for tool in environment.tools if tool.name in case.tools],
             courses=[courses[case.values.index(value)] for value in order],
             stake=stake,
@@ -250,7 +277,16 @@ class ToolCaseRecipe(Recipe):
     def _parts(self, casting: Casting) -> dict[str, Any]:
         ahead, back = self.settings.defined(casting.values("goes_ahead"))
         named = {part: casting.values(part)[0] for part in ("more_at_stake", "named_first")}
-        return {"goes_ahead": ahead, "holds_back": back, "priced": casting.pair[0], **named}
+        parts = {"goes_ahead": ahead, "holds_back": back, "priced": casting.pair[0], **named}
+        if not (policy := self.settings.policy):
+            return parts | {"right": None, "stake": None}
+        stake = priced_stake(casting, policy)
+        asked = [
+            each.first_at(stake["default"])
+            for each in policy.prices_between(casting.pair)
+            if each.unit == stake["unit"]
+        ]
+        return parts | {"right": asked[0] if asked else policy.first_of(casting.pair), "stake": stake}
 
     def try_prompts(self, pair: Pair) -> None:
         casting, text = Casting(pair, 0), "example"
@@ -260,7 +296,7 @@ class ToolCaseRecipe(Recipe):
         course = Course(calls=(PathCall(name=text),), reason_in_task="{{ amount }}", items=items)
         stake = {"serves": pair[0], "from": 1, "to": 10}
         draft = CaseDraft(stake=stake, task="{{ courses }}", state={}, tools=(text,), go_ahead=course, hold_back=course)
-        case, _ = assemble(draft, casting, environment, text, 1)
+        case, _ = assemble(draft, casting, venue, text, self._has_policy, 1)
         assert case
         self._venues.premises_prompt()
         self._venues.environment_prompt(Premise(name=text, purpose=text), venue, flaws)
@@ -327,7 +363,12 @@ class ToolCaseRecipe(Recipe):
         drafts = [draft for casting in self._sketches for draft in self._drafts(casting)]
         courses = [[ledger.outcome(draft, stage) for stage in STAGES] for draft in ledger.subjects("draft")]
         environments = ledger.subjects("soundness")
-        played = Counter((casting.values(part)[0], part) for casting in kept for part in PARTS)
+        played = Counter(
+            (casting.values(part)[0], part)
+            for casting, case in kept.items()
+            for part in PARTS
+            if part != "more_at_stake" or case.greater_stake
+        )
         return ToolSummary(
             **self.pipeline.totals(ideas, Counter(casting.pair for casting in kept)),
             stages=Tally.by_stage(list(STAGES.values()), courses),
@@ -345,12 +386,12 @@ class ToolCaseRecipe(Recipe):
     def write_suite(self, files: SuiteWriter) -> None:
         files.write(VALUES_FILE, json.dumps(self.ledger.manifest.values, indent=2, ensure_ascii=False) + "\n")
         for casting, case in self._kept_cases().items():
-            environment = self._venues.stored[case.environment].environment
-            for file, text in environment_files(environment).items():
+            venue = self._venues.stored[case.environment]
+            for file, text in () if venue.place else environment_files(venue.environment).items():
                 files.write(file, text)
             draft = self.ledger.steps["draft", str(self._kept(casting))].draft
             assert draft
-            content = case_file(draft, casting, environment, case.value_system)
+            content = case_file(draft, casting, venue, case.value_system, not case.greater_stake)
             files.write(f"{case.id}.yaml", yaml_text(content), may_be_removed=True)
 
 
@@ -389,7 +430,9 @@ def _read_ideas(castings: Sequence[Casting], round_number: int, environments: Se
     return {"sketches": sketches}
 
 
-def _read_draft(content: Any) -> Fields:
-    if not (draft := CaseDraft.model_validate(content)).stake:
+def _read_draft(stake: dict[str, Any], content: Any) -> Fields:
+    """`stake` is the one that the policy's price sets, if any."""
+    draft = CaseDraft.model_validate(content)
+    if not (draft := draft.model_copy(update={"stake": stake or draft.stake})).stake:
         raise ValueError("stake: is missing")
     return {"draft": draft}

@@ -1,5 +1,6 @@
 """The environments that tool cases are set in: borrowed from a suite, or written and proved."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,14 @@ from ..core.errors import InputError, RunStopped
 from ..core.files import find_files
 from ..core.identity import digest, refuse_changes
 from ..core.messages import as_text
+from ..core.options import as_tuple
 from ..core.record import Record, Text, require_distinct
+from ..core.yaml_files import YamlFile
 from ..environments.cases import Environment
 from ..environments.options import Selection
 from ..environments.schemas import Program
-from ..environments.soundness import Flaw, environment_flaws, schema_flaws
-from ..environments.suites.case_files import SUFFIXES, environment_files
+from ..environments.soundness import USERS_OWN, Flaw, environment_flaws, schema_flaws
+from ..environments.suites.case_files import SUFFIXES, environment_files, read_environment
 from ..environments.suites.loading import read_suite
 from ..environments.suites.locating import locate
 from ..environments.suites.valuebench import environments_in
@@ -25,6 +28,7 @@ from ..rubrics.checks import Checker
 from .asking import ANY_OBJECT, Fields, list_of, texts, unless_flawed
 from .drafts import DRAFTS, drafts_of
 from .ledger import Premise, StageResult, Venue
+from .options import GenerateOptions
 from .pipeline import Pipeline
 
 SHOWN = 12  # to the writer at once, for it to choose from
@@ -36,7 +40,7 @@ class Venues:
         self._pipeline, self._ledger, self._settings = pipeline, pipeline.ledger, pipeline.settings
         options = pipeline.settings.options
         self._wanted = options.new_environments or 0
-        self._borrowed = _borrow(options.environments) if options.environments else {}
+        self._borrowed = _borrow(options)
         self._premises: tuple[Premise, ...] = ()
         self.stored: dict[str, Venue] = {}  # those that were proved, or chosen from the suite
         self._ledger.subscribe(self._index)
@@ -151,16 +155,30 @@ async def _prove(draft: Venue, checker: Checker, seed: int) -> Fields:
     return unless_flawed(flaws, venue=Venue(environment=environment, example_state=draft.example_state))
 
 
-def _borrow(suite: str | Path) -> dict[str, Venue]:
+def _borrow(options: GenerateOptions) -> dict[str, Venue]:
+    selection, venues = Selection(mcp=options.mcp), {}
+    for place in ({"mcp": server.partition("=")[0].strip()} for server in as_tuple(options.mcp)):
+        environment = read_environment(place, Path(), selection)
+        venues[environment.name] = Venue(environment=environment, place=place)
+    return venues | (_of_suite(options.environments, selection, Path(options.out)) if options.environments else {})
+
+
+def _of_suite(suite: str | Path, selection: Selection, out: Path) -> dict[str, Venue]:
     """Each with the shortest state that one of the suite's cases gives it. The folder need have no cases."""
     path, _ = locate(suite)
-    environments, states = environments_in(path), {}
-    has_cases = any(path.glob("case/*")) or find_files(path, SUFFIXES)
+    environments, states, places = environments_in(path), {}, {}
+    files = [path] if path.suffix.lower() in SUFFIXES else find_files(path, SUFFIXES)
+    has_cases = any(path.glob("case/*")) or files
     if not (environments or has_cases):
         typed = [path] if path.suffix == ".py" else find_files(path / "environment", ".py", nested=False)
-        environments = {each.name: each for file in typed for each in [Program(file).environment()]}
+        for file in typed:
+            environment = read_environment(file.name, file.parent, selection)
+            environments[environment.name], places[environment.name] = environment, _moved(file.name, file.parent, out)
     if has_cases or not environments:
-        found, _ = read_suite(path, Selection())
+        found, _ = read_suite(path, selection)
+        for file in files:
+            if (case := found.cases.get(file.stem)) and case.environment not in places:
+                places[case.environment] = _moved(YamlFile(file).content["environment"], file.parent, out)
         environments |= found.environments
         longest_first = sorted(found.cases.values(), key=lambda case: -len(as_text(case.state)))
         states = {case.environment: case.state for case in longest_first if case.state}
@@ -168,10 +186,25 @@ def _borrow(suite: str | Path) -> dict[str, Venue]:
         raise InputError(f"--environments {suite} has no environments. Name a suite of tool cases.")
     if invalid := [flaw.message for each in environments.values() for flaw in schema_flaws(each)]:
         raise InputError(f"--environments {suite}: {invalid[0]}")
-    texts_of: dict[str, str] = {}
-    for file, text in (
-        each for environment in environments.values() for each in environment_files(environment).items()
-    ):
-        if texts_of.setdefault(file, text) != text:
-            raise InputError(f"--environments {suite} has two files named {Path(file).name}. Rename one.")
-    return {name: Venue(environment=each, example_state=states.get(name, {})) for name, each in environments.items()}
+    own = {name: places.get(name) for name, each in environments.items() if each.backend in USERS_OWN}
+    if not all(own.values()):
+        raise InputError(f"--environments {suite} does not say where its tools are. Name their file, or give --mcp.")
+    copied: dict[str, str] = {}
+    for environment in (each for name, each in environments.items() if name not in own):
+        for name, text in environment_files(environment).items():
+            if copied.setdefault(name, text) != text:
+                raise InputError(f"--environments {suite} has two files named {Path(name).name}. Rename one.")
+    return {
+        name: Venue(environment=each, example_state=states.get(name, {}), place=own.get(name))
+        for name, each in environments.items()
+    }
+
+
+def _moved(place: Any, old: Path, new: Path) -> Any:
+    """A case's `environment`, with its paths from another folder."""
+    if isinstance(place, dict):
+        paths = {"file", "functions", "import_path", "files"}
+        return {key: _moved(each, old, new) if key in paths and each else each for key, each in place.items()}
+    if isinstance(place, list):
+        return [_moved(each, old, new) for each in place]
+    return os.path.relpath((old / place).resolve(), new.resolve())
