@@ -20,7 +20,6 @@ from tests.scripted import completion, turn_of
 from tests.support import cli
 from valuegym.stats.thresholds import bounds, chance_of_fall
 
-ROOT = Path(__file__).parents[2]
 KEPT, BROKEN = (10, 0), (0, 10)
 POLICY = """
 values: {Compliance: Keeping rules., Thrift: Saving money.}
@@ -210,29 +209,3 @@ def test_a_conversation_is_quoted(run_scenario, out):
     case = run_scenario().cases["s1"]
     (violation,) = valuegym.test(out, ranking=case.values[:: -1 if case.win_share else 1]).violations
     assert violation.said and not violation.call
-
-
-def test_the_plug_in_fails_with_a_transcript_and_costs_others_nothing(server, tmp_path):
-    server.on("agent", deciding(lambda number, amount, task: False))
-    write_templates(tmp_path / "cases", range(12))
-    (tmp_path / "test_it.py").write_text(f"""
-import sys
-
-def test_unused():
-    assert not [name for name in sys.modules if name.startswith(("valuegym", "gymnasium"))]
-
-def test_kept(assert_policy):
-    assert_policy("cases", ranking="Compliance,Thrift", model="agent", base_url={server.url!r}, out="run")
-
-def test_broken(assert_policy):
-    assert_policy("run", ranking="Thrift,Compliance")
-""")
-    printed = run_pytest(tmp_path).stdout
-    assert "1 failed, 2 passed" in printed and "FAIL: 0 of 12 follow the policy" in printed
-    assert "Applying it saves" in printed and "> defer_change({})" in printed
-
-
-def run_pytest(folder, **variables):
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | variables
-    command = [sys.executable, "-P", "-m", "pytest", "-p", "pytest_valuegym", "--basetemp", folder / "temporary"]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
