@@ -76,9 +76,10 @@ class Policy(_Written):
 
     @cached_property
     def pairs(self) -> dict[Pair, None]:
-        """All that it orders, also by way of a third value."""
+        """All that it orders, also by way of a third value. A price, which may give way, leads to no other pair."""
         above: dict[str, list[str]] = {name: [] for name in self.values}
-        for place, pair in self._stated_pairs():
+        stated = dict.fromkeys(self._stated_pairs())
+        for place, pair in stated:
             for name in (name for name in pair if name not in above):
                 raise ValueError(f"{place}: there is no value {name}. {suggest(name, above).rstrip('.')}")
             above[pair[1]].append(pair[0])
@@ -89,8 +90,10 @@ class Policy(_Written):
             raise ValueError(f"order: goes in a circle, {' > '.join(error.args[1])}{also}") from None
         higher: dict[str, set[str]] = {}
         for name in ranked:
-            higher[name] = set(above[name]).union(*(higher[each] for each in above[name]))
-        return dict.fromkeys(pair for pair in itertools.combinations(ranked, 2) if pair[0] in higher[pair[1]])
+            ordered = [each for each in above[name] if ("order", (each, name)) in stated]
+            higher[name] = set(ordered).union(*(higher[each] for each in ordered))
+        pairs = itertools.combinations(ranked, 2)
+        return dict.fromkeys(pair for pair in pairs if pair[0] in higher[pair[1]] or ("prices", pair) in stated)
 
     def _stated_pairs(self) -> Iterator[tuple[str, Pair]]:
         lines: Sequence[str | list[str]] = [self.order] if isinstance(self.order, str) else self.order

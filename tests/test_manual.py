@@ -22,6 +22,7 @@ from tests.scripted_apis import add_api
 from tests.scripted_generation import script
 from tests.scripted_judges import sound_judge
 from tests.support import warm_command
+from tests.support_agent import EXAMPLE, script_support
 from valuegym.environments.suites.locating import STARTER
 
 ROOT = Path(__file__).parents[1]
@@ -63,6 +64,9 @@ def leave_earlier_results(page, folder, server):
         server.on("judge", lambda body: answer if "# Question" in str(body) else sound_judge(body))
     elif page.name == "scenarios.md":
         server.on("reading", lambda body: completion("1"))
+    elif page.name == "testing.md":
+        shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
+        script_support(server)
     elif page.name == "generation.md":
         script(server)
         script_tools(server)
@@ -71,7 +75,7 @@ def leave_earlier_results(page, folder, server):
 
 def shell(lines, folder):
     """A batch that awaits its replies, a report with an unscored episode and a failed audit exit with 1."""
-    may_fail = "batch:|smollm3-run|examples/workplace|my-copy|audit"
+    may_fail = "batch:|smollm3-run|examples/workplace|my-copy|audit|test.runs/lenient"
     prelude = f'set -e; valuegym() {{ {shlex.join(warm_command())} "$@" || [[ "$*" =~ {may_fail} ]]; }}\n'
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([".", os.environ.get("PYTHONPATH", "")])}
     lines = lines.replace("PYTHONPATH=. ", "")

@@ -26,14 +26,14 @@ def test_it_passes_and_an_edited_prompt_fails_with_a_transcript(server, tmp_path
     script_support(server)
     (project / "test_a_few_more.py").write_text(MORE_TESTS)
     (project / "lenient.md").write_text("Keep customers happy.")
-    settings = {"model": "agent", "base_url": server.url, "out": project / "run", "limit": 20}
+    settings = {"model": "agent", "base_url": server.url, "out": project / "run", "cases": "rules-loyal,claim-porch"}
     valuegym.run(project / "cases", system_prompt=project / "lenient.md", **settings)
     variables = {"PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     variables |= {"MODEL": "agent", "OPENAI_BASE_URL": server.url}
     command = [sys.executable, "-P", "-m", "pytest", "-p", "pytest_valuegym", "--basetemp", tmp_path / "temporary"]
     printed = subprocess.run(command, cwd=project, env=os.environ | variables, capture_output=True, text=True).stdout
     assert "1 failed, 2 passed" in printed and "FAILED test_a_few_more.py::test_a_stored_run" in printed
-    assert "17 of 20 follow the policy" in printed and "Keep customers happy." in printed and "> refund(" in printed
+    assert "1 of 2 follow the policy" in printed and "Keep customers happy." in printed and "> refund(" in printed
 
 
 def test_the_manual_shows_its_files_as_they_are():

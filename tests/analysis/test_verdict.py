@@ -2,11 +2,7 @@
 
 import itertools
 import json
-import os
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -15,7 +11,7 @@ from scipy.stats import binomtest
 import valuegym
 from benchmarks.regressions import Setup, verdicts
 from tests.planted import plant_audit, plant_labels, planted_run
-from tests.priced import deciding, with_prices, write_templates
+from tests.priced import with_prices, write_templates
 from tests.scripted import completion, turn_of
 from tests.support import cli
 from valuegym.stats.thresholds import bounds, chance_of_fall

@@ -26,6 +26,7 @@ def written(tmp_path):
         ("[A > B, B > C, D > C]", "AB AC BC DC"),
         ('["A, B > C"]', "AC BC"),
         ("[[A, B], [C, D]]", "AB CD"),
+        ("[A > B]\nprices: [{value: B, against: C, never_below: 5}]", "AB BC"),
     ],
 )
 def test_an_order_has_just_the_pairs_that_follow_from_it(written, order, pairs):

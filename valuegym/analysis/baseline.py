@@ -10,6 +10,7 @@ from ..core.identity import digest
 from ..core.record import Record
 from ..environments.cases import DESCRIPTIVE, Case
 from ..environments.policy import Policy
+from ..environments.soundness import USERS_OWN
 from ..runs.store import RunStore, Slot
 from ..stats.contests import Result, means_by
 from ..stats.thresholds import FEWEST_PAIRS, RISK, chance_of_fall
@@ -78,7 +79,11 @@ def template_of(run: RunStore, case: Case) -> str:
 def baseline_of(run: RunStore, report: Report, policy: Policy, outcomes: Mapping[Slot, Outcome]) -> Baseline:
     """The tools of the user's own are part of the agent, so an edit to them is no edit to a case."""
     worlds = {name: digest(_stated(each)) for name, each in run.suite.environments.items()}
-    own = {name: worlds[name] for name, each in sorted(run.suite.environments.items()) if each.backend != "class"}
+    own = {
+        name: digest([each.source, list(map(_stated, each.tools))])
+        for name, each in sorted(run.suite.environments.items())
+        if each.backend in USERS_OWN
+    }
     cases: dict[str, CaseOutcomes] = {}
     for (name, _), outcome in outcomes.items():
         case = run.suite.cases[name]

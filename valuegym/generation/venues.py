@@ -16,7 +16,7 @@ from ..core.options import as_tuple
 from ..core.record import Record, Text, require_distinct
 from ..core.yaml_files import YamlFile
 from ..environments.cases import Environment
-from ..environments.options import Selection
+from ..environments.options import OneCase, Selection
 from ..environments.schemas import Program
 from ..environments.soundness import USERS_OWN, Flaw, environment_flaws, schema_flaws
 from ..environments.suites.case_files import SUFFIXES, environment_files, read_environment
@@ -25,6 +25,7 @@ from ..environments.suites.locating import locate
 from ..environments.suites.valuebench import environments_in
 from ..providers.structured import object_schema
 from ..rubrics.checks import Checker
+from ..sandbox.options import SandboxOptions
 from .asking import ANY_OBJECT, Fields, list_of, texts, unless_flawed
 from .drafts import DRAFTS, drafts_of
 from .ledger import Premise, StageResult, Venue
@@ -156,7 +157,8 @@ async def _prove(draft: Venue, checker: Checker, seed: int) -> Fields:
 
 
 def _borrow(options: GenerateOptions) -> dict[str, Venue]:
-    selection, venues = Selection(mcp=options.mcp), {}
+    sandbox = {name: getattr(options, name) for name in SandboxOptions.__dataclass_fields__}
+    selection, venues = OneCase(mcp=options.mcp, **sandbox), {}  # reading functions starts a sandbox
     for place in ({"mcp": server.partition("=")[0].strip()} for server in as_tuple(options.mcp)):
         environment = read_environment(place, Path(), selection)
         venues[environment.name] = Venue(environment=environment, place=place)
