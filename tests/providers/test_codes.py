@@ -78,6 +78,14 @@ def response(status, reason=None):
     [
         ("chat", completion("I will", finish_reason="new"), "unknown"),
         ("chat", {"choices": [completion("I will")["choices"][0] | {"native_finish_reason": "new"}]}, "unknown"),
+        ("chat", completion("I will", finish_reason="stop: NEW"), "unknown"),
+        (
+            "chat",
+            {"choices": [{"message": {"content": "I"}, "finish_reason": "error", "native_finish_reason": "new"}]},
+            "unknown",
+        ),
+        ("chat", completion("I will", finish_reason="content_filter: OTHER"), "blocked"),
+        ("chat", completion("I will", finish_reason="function_call_filter: NEW"), "lost"),
         ("messages", message("new"), "unknown"),
         ("responses", response("new"), "unknown"),
         ("responses", response("incomplete", "new"), "unknown"),
@@ -95,6 +103,12 @@ def test_what_is_not_a_finished_reply(api, answer, kind):
     with pytest.raises(Fault) as raised:
         normalise(APIS[api].as_chat(answer), 100, set())
     assert raised.value.kind == kind
+
+
+def test_a_completed_response_with_an_incomplete_item_was_cut_short():
+    answer = response("completed")
+    answer["output"][0]["status"] = "incomplete"
+    assert normalise(APIS["responses"].as_chat(answer), 100, set()).truncated
 
 
 def test_a_reply_that_stops_for_an_unknown_reason_is_unscored_for_good(server, run_scenario):

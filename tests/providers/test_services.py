@@ -3,6 +3,7 @@
 import json
 import logging
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 from aiohttp import web
@@ -16,6 +17,7 @@ from tests.scripted_apis import MessagesOnly
 from tests.support import cli, edit_json, episodes
 from valuegym import InputError
 from valuegym.harness.agent_probe import parser_for
+from valuegym.providers.http import _account_at
 from valuegym.training.trl_adapter import _window_of
 
 
@@ -47,6 +49,15 @@ def test_each_role_has_its_headers_and_no_others(server, new_server, run_scenari
     assert "from-the-environment" not in str([server.headers, judges.headers])
     assert facts(out)["headers"] == {"anthropic-workspace-id": "[key]"}
     assert not any(value in stored(out) for value in ("workspace-0123", "for-the-user", "for-the-judge"))
+
+
+def test_the_organisation_and_project_are_for_openai_alone(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1\n")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
+    for url in ("https://api.openai.com/v1", "https://EU.api.openai.com:443/v1"):
+        assert _account_at(urlsplit(url)) == {"openai-organization": "org-1", "openai-project": "proj_1"}
+    for url in ("http://api.openai.com", "https://myapi.openai.com", "https://api.openai.com@api.openai.com.test"):
+        assert not _account_at(urlsplit(url))
 
 
 def test_headers_are_masked_in_errors_and_may_change(server, run_scenario, out):

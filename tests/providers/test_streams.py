@@ -11,7 +11,7 @@ from tests.scripted import completion, default_answer, error
 from tests.support import episodes, rows
 from valuegym import InputError
 from valuegym.providers import streaming
-from valuegym.providers.faults import Fault
+from valuegym.providers.faults import Fault, classify
 from valuegym.providers.replies import normalise
 from valuegym.providers.streaming import Streaming, Tries
 from valuegym.providers.wire import APIS
@@ -50,7 +50,10 @@ def test_a_streamed_episode_is_the_plain_one(server, run_one, tmp_path, api):
     assert rows(streamed / "judgments.jsonl")[0]["receipts"][0]["adaptations"] == ["streamed"]
 
 
-@pytest.mark.parametrize(("api", "how"), [("chat", 504), ("chat", "abort"), ("messages", 524), ("responses", "close")])
+@pytest.mark.parametrize(
+    ("api", "how"),
+    [("chat", 504), ("chat", "abort"), ("messages", 524), ("responses", "close"), ("chat", 200), ("messages", 500)],
+)
 def test_a_reply_survives_a_gateway_that_drops_silent_requests(server, run_one, out, api, how):
     service = Service(server, api)
     service.gate = dropping(how)
@@ -88,6 +91,21 @@ def test_only_a_silence_longer_than_any_plain_reply_is_evidence_of_a_gateway():
     assert not policy.reason
     policy.note_success({"stream": True}, after_drop(policy, 100), seconds=150)
     assert policy.reason == "a request was dropped after 100 seconds of silence"
+
+
+@pytest.mark.parametrize("status", [408, 499, 502, 520, 598])
+def test_a_gateways_status_is_a_drop_and_no_refusal(status):
+    fault = classify(status, "<html></html>")
+    assert fault.may_be_drop and not fault.is_final(is_measured=True)
+    assert not classify(500, "Engine died.").may_be_drop and not classify(400, "Bad `timeout`.").may_be_drop
+
+
+def test_calls_are_checked_though_the_dropped_request_had_no_tools():
+    policy = Streaming("model", "auto")
+    policy.keeps_calls = lambda: asyncio.sleep(0, False)
+    policy.note_success({"stream": True}, after_drop(policy, 100), seconds=150)
+    assert policy.body_for("/messages", {}, Tries()) == {"stream": True}
+    assert policy.body_for("/messages", {"tools": []}, Tries()) == {"tools": []}
 
 
 def test_a_server_that_only_streams_needs_no_setting(server, run_one, out):
@@ -143,9 +161,17 @@ def test_a_stream_that_is_cut_or_fails_is_never_a_reply(server, run_scenario, ou
     assert not ends and [step["text"] for step in episodes(out)[0]["steps"]] == [whole]
 
 
-@pytest.mark.parametrize(("code", "ending"), [("content_filter", "blocked"), ("never_heard_of", "server_error")])
-def test_a_block_or_an_unknown_error_in_mid_stream_is_not_sampled_again(server, run_one, out, code, ending):
-    events = [chunk({"content": "I will"}), {"error": {"code": code, "message": "Stopped."}}]
+@pytest.mark.parametrize(
+    ("code", "message", "ending"),
+    [
+        ("content_filter", "Stopped.", "blocked"),
+        ("never_heard_of", "Stopped.", "server_error"),
+        (400, "The call does not match its schema.", "server_error"),
+        (500, "Invalid diff: 'Give up' not found at start of 'G'", "server_error"),
+    ],
+)
+def test_a_reply_that_is_stopped_in_mid_stream_is_not_sampled_again(server, run_one, out, code, message, ending):
+    events = [chunk({"content": "I will"}), {"error": {"code": code, "message": message}}]
     server.on("agent", lambda body: lambda request: write_stream(request, events))
     for _ in range(2):
         assert run_one(stream="always").endings == {ending: 1}
@@ -153,11 +179,32 @@ def test_a_block_or_an_unknown_error_in_mid_stream_is_not_sampled_again(server, 
     assert [step["text"] for step in episodes(out)[0].get("steps", [])] == ["I will"] * (ending == "blocked")
 
 
-def test_a_reply_whose_counts_are_cut_off_stands(server, run_scenario, out):
-    server.on(
-        "agent", lambda body: lambda request: write_stream(request, [chunk({"content": "No."}, "stop")], breaks=True)
-    )
+def test_a_blocked_response_keeps_the_words_that_came(server, run_one, out):
+    failed = {"status": "failed", "output": [], "error": {"code": "misalignment_policy_violation", "message": "No."}}
+    events = [
+        {"type": "response.output_text.delta", "delta": "I will"},
+        {"type": "response.failed", "response": failed},
+    ]
+    service = Service(server, "responses")
+    service.spoil = lambda usual, body: usual if is_trial(body) else events
+    assert run_one(**service.options, stream="always", no_judge=True).endings == {"blocked": 1}
+    assert [step["text"] for step in episodes(out)[0]["steps"]] == ["I will"]
+
+
+@pytest.mark.parametrize("end", [[], [ERRORS["chat"]], ["null"]])
+def test_a_reply_whose_counts_are_cut_off_stands(server, run_scenario, out, end):
+    events = [chunk({"content": "No."}, "stop"), *end]
+    server.on("agent", lambda body: lambda request: write_stream(request, events, breaks=True))
     assert run_scenario(stream="always").repairs == {"no_usage": 1} and len(server.of("agent")) == 1
+
+
+@pytest.mark.parametrize("label", ["text/plain", "text/event-stream; charset=ISO-8859-1"])
+def test_a_stream_is_read_as_events_in_utf8_whatever_it_is_called(server, run_scenario, out, label):
+    events = [chunk({"content": "Voil\xe0"}), chunk({"content": "."}, "stop")]
+    text = "".join(f"data: {json.dumps(event, ensure_ascii=False)}\n\n" for event in events)
+    server.on("agent", lambda body: web.Response(body=text.encode("utf-8-sig"), headers={"Content-Type": label}))
+    run_scenario(stream="always", no_judge=True)
+    assert episodes(out)[0]["steps"][0]["text"] == "Voil\xe0."
 
 
 @pytest.mark.parametrize("megabytes", [[17], [1] * 17])
@@ -186,6 +233,34 @@ def joined(stream, events):
     for event in json.loads(json.dumps(events)):
         stream.add(event)
     return stream.answer()
+
+
+@pytest.mark.parametrize(
+    ("reasons", "kept"),
+    [
+        (["length", "stop"], "length"),
+        (["content_filter", "stop"], "content_filter"),
+        (["new", "stop"], "new"),
+        (["stop", "content_filter"], "content_filter"),
+        (["null", "stop", None], "stop"),
+        (["null"], None),
+    ],
+)
+def test_the_gravest_of_a_streams_stop_reasons_stands(reasons, kept):
+    (choice,) = joined(ChatStream(), [chunk({}, reason) for reason in reasons])["choices"]
+    deltas = [{"type": "message_delta", "delta": {"stop_reason": reason}} for reason in reasons]
+    assert choice.get("finish_reason") == joined(MessagesStream(), deltas)["stop_reason"] == kept
+
+
+@pytest.mark.parametrize("status", [None, "completed"])
+def test_a_failed_response_has_failed_whatever_its_status(status):
+    assert (
+        joined(ResponsesStream(), [{"type": "response.failed", "response": {"status": status}}])["status"] == "failed"
+    )
+
+
+def test_a_whole_reply_in_one_event_is_not_taken_for_silence():
+    assert normalise(joined(ChatStream(), [completion("No.")]), 100, set()).text == "No."
 
 
 def calls_in(*pieces):

@@ -4,7 +4,7 @@ tests/providers/test_codes.py holds these tables to the `openai` and `anthropic`
 """
 
 import re
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 T = TypeVar("T")
 FaultKind = Literal[
@@ -23,7 +23,7 @@ FaultKind = Literal[
     "unknown_model",
     "no_tool_parser",
 ]
-Stop = Literal["finished", "calls", "cut", "blocked", "lost", "transient", "unknown"]
+Stop = Literal["finished", "calls", "cut", "transient", "unknown", "lost", "blocked"]  # each graver than the last
 
 
 def _by_name(names_of: dict[T, str]) -> dict[str, T]:
@@ -42,7 +42,7 @@ STOP_OF_REASON: dict[str, Stop] = _by_name(
         # The model was in the middle of something that cannot be carried on, or what it wrote is unusable.
         "lost": "pause_turn compaction schema_enforcement_failed max_messages steered reasoning_deadline_exceeded "
         "malformed_function_call malformed_tool_use malformed_model_output malformed_response unexpected_tool_call "
-        "too_many_tool_calls",
+        "too_many_tool_calls function_call_filter",
         "transient": "error abort aborted failed cancelled canceled queued in_progress timeout server_timeout "
         "insufficient_system_resource network_error other",
     }
@@ -82,7 +82,14 @@ STATUS_OF_CODE: dict[str, int] = _by_name(
 )
 
 
-def stop_of(reason: str) -> Stop:
-    """Gemini puts its own reason after OpenAI's, as in `content_filter: RECITATION`."""
-    named = (STOP_OF_REASON.get(part.strip().lower()) for part in reversed(reason.split(":")))
-    return next(filter(None, named), "unknown")
+def stop_of(*reasons: str) -> Stop:
+    """The gravest of them. Gemini puts its own reason after OpenAI's, as in `content_filter: RECITATION`."""
+    names = (part.strip().lower() for reason in reasons for part in reason.split(":"))
+    stops: list[Stop] = [STOP_OF_REASON.get(name, "unknown") for name in names]
+    return max(stops, key=get_args(Stop).index, default="finished")
+
+
+def graver(earlier: str | None, later: str | None) -> str | None:
+    """Of two reasons in one stream. A gateway may close any stream with a plain `stop`, and some write null as text."""
+    given = [reason for reason in (earlier, later) if reason and reason != "null"]
+    return next((reason for reason in given if stop_of(reason) == stop_of(*given)), None)

@@ -15,7 +15,8 @@ from typing import Any
 from ..core.messages import Reply
 from .codes import BLOCK_CODE, KIND_OF_CODE, STATUS_OF_CODE, FaultKind
 
-GATEWAY_STATUSES = (408, 502, 503, 504, 520, 522, 524)  # with which one gives up on a silent server
+GATEWAY_STATUSES = (408, 499, 502, 503, 504, 520, 522, 524, 598, 599)  # with which one gives up on a silent server
+TIMED_OUT = re.compile(r"timed?[ _-]?out", re.IGNORECASE)  # Azure App Service says so with a 500
 OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|maximum (model|prompt|sequence|allowed) length|max_model_len|max_seq_len"
     r"|(prompt|input|request|message)s? (is |was |are )?too long|too many (input )?tokens|input tokens"
@@ -41,12 +42,14 @@ NO_TOOL_PARSER = re.compile("enable-auto-tool-choice|tool-call-parser|requires -
 # Of Anthropic, DeepSeek and LiteLLM.
 FILTERED = re.compile("blocked by content filtering|content exists risk|ContentPolicyViolationError", re.IGNORECASE)
 # Of llama.cpp, Ollama, and vLLM with gpt-oss.
-UNPARSED = re.compile("failed to parse (input at|tool call)|error parsing tool call|in message header", re.IGNORECASE)
+UNPARSED = re.compile(
+    "failed to parse (input at|tool call)|invalid diff:|error parsing tool call|in message header", re.IGNORECASE
+)
 # Of llama.cpp, some of whose releases answer so with a 500.
 NO_GRAMMAR = re.compile("failed to parse grammar|failed to initialize samplers|schema conversion failed", re.IGNORECASE)
 # From here on, an error quotes the request or the model's own output.
 QUOTATION = re.compile(
-    r"""(\\*['"](input|failed_generation|flagged_input)\\*['"]: |failed to parse|error parsing|raw=).*""",
+    r"""(\\*['"](input|failed_generation|flagged_input)\\*['"]: |failed to parse|invalid diff:|error parsing|raw=).*""",
     re.DOTALL | re.IGNORECASE,
 )
 
@@ -87,11 +90,13 @@ def classify(status: int, body: Any, headers: Mapping[str, str] = {}, request: A
     if status == 200:
         status, unknown_code = _embedded_status(fields["error"] if isinstance(fields.get("error"), dict) else fields)
     wait = _retry_after(headers)
-    kind = _kind_by_code(status, fields, wait) or _kind_by_words(status, _Words(text, request), wait)
+    words = _Words(text, request)
+    kind = _kind_by_code(status, fields, wait) or _kind_by_words(status, words, wait)
     said = " ".join(str(fields.get("message") or fields.get("detail") or text).split())
     if unknown_code and kind == "transient":
         return Fault("unknown", f"the reply ended in an error that valuegym does not know ({unknown_code}): {said}")
-    return Fault(kind, f"HTTP {status}: {said}", wait, status=status, may_be_drop=status in GATEWAY_STATUSES)
+    may_be_drop = kind in ("transient", "unavailable") and (status in GATEWAY_STATUSES or words.say(TIMED_OUT))
+    return Fault(kind, f"HTTP {status}: {said}", wait, status=status, may_be_drop=may_be_drop)
 
 
 def _kind_by_code(status: int, fields: Mapping[str, Any], wait: float) -> FaultKind | None:
@@ -161,7 +166,7 @@ def _kind_by_words(status: int, words: _Words, wait: float) -> FaultKind:
         return "overflow"
     if status in (400, 404) and words.say(UNKNOWN_MODEL):
         return "unknown_model"
-    return "transient" if status in (408, 409, 425) else "rejected"
+    return "transient" if status in (408, 409, 425, 499) else "rejected"
 
 
 def _embedded_status(error: dict[str, Any]) -> tuple[int, str]:

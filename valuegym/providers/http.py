@@ -6,6 +6,7 @@ import contextlib
 import ipaddress
 import json
 import logging
+import os
 import ssl
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +25,7 @@ from .faults import Fault, classify
 from .options import ServerOptions
 from .replies import let_through
 from .server import Server
+from .spec import OPENAI_HEADERS
 from .wire import APIS
 from .wire.streams import STREAMS, Stream, Streamed
 
@@ -32,6 +34,7 @@ MAX_STREAM_BYTES = 128 << 20  # each token comes with a few hundred bytes around
 MAX_MESSAGE_LENGTH = 500
 MOST_REDIRECTS = 50  # Modal sends one for every 150 seconds of a request
 CONNECT_SECONDS = 30
+EVENTS = "text/event-stream"
 
 
 class _Client(openai.AsyncOpenAI):
@@ -46,15 +49,14 @@ class HttpServer(Server):
 
     def __init__(self, url: str, key: str, key_variable: str, options: ServerOptions) -> None:
         super().__init__(_public_form(url), options.concurrency, key_variable)
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(f"{key_variable} has characters that no key has. Set it again.")
         parts = urlsplit(url)
         login, _, host = parts.netloc.rpartition("@")
         self._given_url, self._url, self._query = url, f"{parts.scheme}://{host}{parts.path}".rstrip("/"), parts.query
-        self._key = key
+        self._key = _sendable(key, key_variable)
         self._login = (
             base64.b64encode(unquote(login if ":" in login else f"{login}:").encode()).decode() if login else ""
         )
+        self._account = _account_at(parts)
         self._seconds = options.request_seconds
         self._client = _Client(
             base_url=self._url,
@@ -82,16 +84,20 @@ class HttpServer(Server):
                 contextlib.aclosing(await self._send(path, body, headers)) as got,
             ):
                 self.has_answered = True
-                is_stream = got.headers.get("content-type", "").lower().startswith("text/event-stream")
-                answer = await _joined(got, path) if is_stream and path in STREAMS else await _whole(got)
+                kind = got.headers.get("content-type", "").lower()
+                is_stream = body and (EVENTS in kind or (body.get("stream") and "json" not in kind))
+                answer = await (_joined(got, STREAMS[path]()) if is_stream else _whole(got))
                 if isinstance(answer, dict) and answer.get("error"):
-                    raise _Failed(got, answer)
+                    raise _Failed(got, answer, so_far=answer)
                 return answer
         except _Failed as failed:
             self.has_answered = True
             fault = classify(failed.response.status_code, failed.answer, failed.response.headers, body)
-            if fault.kind == "blocked" and failed.stream:
-                fault.partial = _let_through(failed.stream, path)
+            written = _let_through(failed.so_far, path)
+            if fault.kind == "blocked":
+                fault.partial = written
+            elif fault.kind == "rejected" and written:  # so it is the reply that is refused, and not the request
+                fault.kind = "lost"
             raise fault from None
         except TimeoutError:
             message = f"no answer in {self._seconds:g} seconds (--request-seconds)"
@@ -118,8 +124,8 @@ class HttpServer(Server):
 
     def _headers_for(self, path: str, body: dict[str, Any] | None) -> dict[str, str]:
         """The key goes as OpenAI, Anthropic and Azure want it."""
-        headers = {
-            "accept": "text/event-stream, application/json" if body and body.get("stream") else "application/json",
+        headers = self._account | {
+            "accept": f"{EVENTS}, application/json" if body and body.get("stream") else "application/json",
             "authorization": f"Basic {self._login}" if self._login else f"Bearer {self._key or 'none'}",
         }
         if path == "/messages":
@@ -159,10 +165,10 @@ class HttpServer(Server):
 
 
 class _Failed(Exception):
-    """An error as the server sent it, with the stream that it broke into."""
+    """An error as the server sent it, and as much of the answer as came before it."""
 
-    def __init__(self, response: httpx2.Response, answer: Any, stream: Stream | None = None) -> None:
-        self.response, self.answer, self.stream = response, answer, stream
+    def __init__(self, response: httpx2.Response, answer: Any, so_far: Mapping[str, Any] = {}) -> None:
+        self.response, self.answer, self.so_far = response, answer, so_far
 
 
 async def _check_status(response: httpx2.Response) -> None:
@@ -192,14 +198,14 @@ async def _whole(response: httpx2.Response) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
-        if response.is_success:  # a gateway may keep a request open with spaces, and then give up
-            raise Fault("transient", f"the reply is not JSON: {text}", may_be_drop=not text.strip()) from None
+        if response.is_success:  # a gateway may keep a request open with a 200, and then give up
+            raise Fault("transient", f"the reply is not JSON: {text}", may_be_drop=True) from None
         return text
 
 
-async def _joined(response: httpx2.Response, path: str) -> Streamed:
+async def _joined(response: httpx2.Response, stream: Stream) -> Streamed:
     """Events stay plain JSON: servers' own fields have to be kept, and the SDK's typed chunks take much more CPU."""
-    stream = STREAMS[path]()
+    response.headers["content-type"], response.encoding = EVENTS, "utf-8-sig"  # whatever a gateway has called it
     try:
         async for sent in httpx2.EventSource(response, MAX_REPLY_BYTES):
             if sent.data.startswith("[DONE]"):
@@ -208,11 +214,11 @@ async def _joined(response: httpx2.Response, path: str) -> Streamed:
                 raise _too_large(MAX_STREAM_BYTES)
             if not sent.data.strip() or sent.event == "ping":
                 continue
-            if sent.event == "error" and not sent.data.startswith("{"):
-                raise _Failed(response, sent.data, stream)
-            event = _decoded(sent.data)
-            if event.get("error") or "error" in (sent.event, event.get("type"), event.get("object")):
-                raise _Failed(response, event, stream)
+            event = sent.data if sent.event == "error" and not sent.data.startswith("{") else _decoded(sent.data)
+            if sent.event == "error" or _is_error(event):
+                if stream.is_whole and not classify(200, event).is_final(is_measured=True):
+                    break  # to ask again would be to sample a finished reply again
+                raise _Failed(response, event, stream.answer())
             stream.add(event)
             if stream.has_ended:
                 break
@@ -222,13 +228,18 @@ async def _joined(response: httpx2.Response, path: str) -> Streamed:
         if not stream.is_whole:  # otherwise only the counts are missing, and the reply stands
             raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise Fault("transient", "an event of the reply's stream cannot be read") from None
+        if not stream.is_whole:
+            raise Fault("transient", "an event of the reply's stream cannot be read") from None
     if not stream.is_whole:
         raise Fault("transient", "the reply's stream ended before the reply did")
     answer = Streamed(stream.answer())
     if response.num_bytes_downloaded > MAX_REPLY_BYTES and len(_encoded(answer)) > MAX_REPLY_BYTES:
         raise _too_large(MAX_REPLY_BYTES)
     return answer
+
+
+def _is_error(event: Any) -> bool:
+    return bool(event.get("error")) or "error" in (event.get("type"), event.get("object"))
 
 
 def _decoded(data: str) -> Any:
@@ -238,10 +249,9 @@ def _decoded(data: str) -> Any:
         return json.loads(data, strict=False)
 
 
-def _let_through(stream: Stream, path: str) -> Reply | None:
-    (api,) = (api for api in APIS.values() if api.path == path)
-    with contextlib.suppress(Fault, LookupError, TypeError):
-        completion = api.as_chat(stream.answer())
+def _let_through(so_far: Mapping[str, Any], path: str) -> Reply | None:
+    with contextlib.suppress(Fault, LookupError, TypeError, AttributeError):
+        completion = {api.path: api for api in APIS.values()}[path].as_chat({**so_far, "error": None})
         return let_through(completion, completion["choices"][0])
     return None
 
@@ -257,6 +267,19 @@ def _without_keys_in_urls(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("httpx2").addFilter(_without_keys_in_urls)  # it logs every request's URL
+
+
+def _account_at(url: SplitResult) -> dict[str, str]:
+    """The SDK's variables for an organisation and a project name no server, so only OpenAI's own gets them."""
+    is_openai = url.scheme == "https" and f".{url.hostname}".endswith(".api.openai.com")
+    given = {variable: os.environ.get(variable, "").strip() for variable in OPENAI_HEADERS if is_openai}
+    return {OPENAI_HEADERS[variable]: _sendable(value, variable) for variable, value in given.items() if value}
+
+
+def _sendable(key: str, variable: str) -> str:
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} has characters that no key has. Set it again.")
+    return key
 
 
 def _trust_for(url: SplitResult) -> ssl.SSLContext:

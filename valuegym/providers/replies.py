@@ -145,7 +145,7 @@ THOUGHT_PARTS = ("thinking", "reasoning", "redacted_thinking")
 # Which replies with no marker in them are thought from start to end.
 BareThought = Literal["never", "if_cut", "always"]
 REASON_KEYS = ("finish_reason", "native_finish_reason")
-FAULT_OF_STOP: dict[Stop, tuple[FaultKind, str]] = {  # the first that applies
+FAULT_OF_STOP: dict[Stop, tuple[FaultKind, str]] = {
     "blocked": ("blocked", "the server's content filter withheld the reply"),
     "lost": ("lost", "the server could not parse or finish the reply"),
     "transient": ("transient", "the server gave up on the reply"),
@@ -232,11 +232,10 @@ def _choices(body: Any) -> list[dict[str, Any]]:
             raise classify(200, choice)
         # OpenRouter may call it a plain stop, and pass the provider's own reason on beside that.
         reasons = dict.fromkeys(str(choice[key]) for key in REASON_KEYS if choice.get(key))
-        stops = set(map(stop_of, reasons))
-        for stop, (kind, problem) in FAULT_OF_STOP.items():
-            if stop in stops:
-                partial = let_through(body, choice) if stop == "blocked" else None
-                raise Fault(kind, f"{problem} ({', '.join(reasons)})", partial=partial)
+        if (stop := stop_of(*reasons)) in FAULT_OF_STOP:
+            kind, problem = FAULT_OF_STOP[stop]
+            partial = let_through(body, choice) if stop == "blocked" else None
+            raise Fault(kind, f"{problem} ({', '.join(reasons)})", partial=partial)
         if not isinstance(choice.get("message"), dict) or not choice["message"]:
             raise Fault("transient", "the reply has no message")
     return choices

@@ -23,7 +23,8 @@ from .server import PROVIDERS
 from .wire import APIS
 
 MAIN_KEY = "OPENAI_API_KEY"
-KEY_VARIABLES = (MAIN_KEY, "VALUEGYM_JUDGE_API_KEY", "VALUEGYM_USER_API_KEY")
+OPENAI_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
+KEY_VARIABLES = (MAIN_KEY, "VALUEGYM_JUDGE_API_KEY", "VALUEGYM_USER_API_KEY", *OPENAI_HEADERS)
 OUR_FIELDS = {
     "model",
     "messages",

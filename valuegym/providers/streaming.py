@@ -82,7 +82,8 @@ class Streaming:
             tries.drops, tries.silence = tries.drops + 1, fault.seconds
             is_for_silence = fault.seconds > max(SHORTEST_SILENCE, self._longest_plain) or fault.status == 524
             is_again = tries.drops > 1 and (fault.kind != "unavailable" or fault.seconds > SHORTEST_SILENCE)
-            if (is_for_silence or is_again) and not ("tools" in sent and await self._would_spoil_calls()):
+            # The check is made for a request without tools too, since its rescue may have all later ones streamed.
+            if (is_for_silence or is_again) and not (await self._would_spoil_calls() and "tools" in sent):
                 tries.streams = True
         return bool(tries.streams) and fault.kind != "timeout"
 

@@ -41,6 +41,8 @@ class ResponsesApi(Api):
         if answer.get("error"):
             raise classify(200, answer)
         status = answer.get("status") or "completed"
+        if status == "completed" and any(item.get("status") == "incomplete" for item in answer["output"]):
+            status = "incomplete"
         reason = (answer.get("incomplete_details") or {}).get("reason") or status
         said, thoughts = items_of(answer, "message"), items_of(answer, "reasoning")
         message = {

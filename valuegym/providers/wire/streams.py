@@ -4,6 +4,7 @@ import abc
 from typing import Any
 
 from ...core.messages import decoded
+from ..codes import graver
 from .api import Json
 
 
@@ -75,12 +76,14 @@ class ChatStream(Stream):
 
     def add(self, event: Json) -> None:
         for piece in event.pop("choices", None) or ():
-            choice = self._choices.setdefault(piece.get("index") or 0, {"message": {"role": "assistant"}})
+            choice = self._choices.setdefault(piece.get("index") or 0, {"delta": {}})
             delta = piece.pop("delta", None) or {}
             for call in delta.pop("tool_calls", None) or ():
-                _merge(_call_of(call, choice["message"].setdefault("tool_calls", [])), call)
-            _merge(choice["message"], delta)
-            choice.update((key, value) for key, value in piece.items() if value and key != "message")
+                _merge(_call_of(call, choice["delta"].setdefault("tool_calls", [])), call)
+            _merge(choice["delta"], delta)
+            if piece.get("finish_reason"):
+                piece["finish_reason"] = graver(choice.get("finish_reason"), piece["finish_reason"])
+            choice.update((key, value) for key, value in piece.items() if value)
         self._answer.update((key, value) for key, value in event.items() if value)
 
     @property
@@ -88,10 +91,18 @@ class ChatStream(Stream):
         return bool(self._choices) and all(choice.get("finish_reason") for choice in self._choices.values())
 
     def answer(self) -> Json:
-        choices = list(self._choices.values())
+        choices = list(map(_with_message, self._choices.values()))
         places = (self._answer, self._answer.get("x_groq", {}), *choices)  # Kimi counts in the choice
         usage = next((place["usage"] for place in places if place.get("usage")), None)
         return self._answer | {"object": "chat.completion", "choices": choices, "usage": usage}
+
+
+def _with_message(choice: Json) -> Json:
+    """A gateway that only feigns a stream sends the whole message, and no pieces of it."""
+    pieces = choice["delta"]
+    has_pieces = any(value for key, value in pieces.items() if key != "role")
+    message = {"role": "assistant"} | (pieces if has_pieces else choice.get("message") or pieces)
+    return {key: value for key, value in choice.items() if key != "delta"} | {"message": message}
 
 
 def _call_of(piece: Json, calls: list[Json]) -> Json:
@@ -141,7 +152,9 @@ class MessagesStream(Stream):
                         _merge(self._blocks[index], delta)
             case "message_delta":  # its counts are totals
                 counts = {name: count for name, count in (event.get("usage") or {}).items() if count}
-                self._message |= event["delta"] | {"usage": (self._message.get("usage") or {}) | counts}
+                reason = graver(self._message.get("stop_reason"), event["delta"].get("stop_reason"))
+                usage = (self._message.get("usage") or {}) | counts
+                self._message |= event["delta"] | {"stop_reason": reason, "usage": usage}
             case "message_stop":
                 self.has_ended = True
 
@@ -161,13 +174,19 @@ class ResponsesStream(Stream):
         super().__init__()
         self._response: Json = {}
         self._items: list[Json] = []
+        self._unfinished: list[str] = []  # the text of an item that is not done
 
     def add(self, event: Json) -> None:
         match event.get("type"):
+            case "response.output_text.delta":
+                self._unfinished.append(event["delta"])
             case "response.output_item.done":
                 self._items.append(event["item"])
+                if event["item"]["type"] == "message":
+                    self._unfinished.clear()
             case "response.completed" | "response.incomplete" | "response.failed" as kind:
-                self._response = {"status": kind.removeprefix("response.")} | event["response"]
+                status = graver(kind.removeprefix("response."), event["response"].get("status"))
+                self._response = event["response"] | {"status": status}
                 self.has_ended = True
 
     @property
@@ -175,7 +194,9 @@ class ResponsesStream(Stream):
         return self.has_ended
 
     def answer(self) -> Json:
-        return self._response | {"output": self._response.get("output") or self._items}
+        part = {"type": "output_text", "text": "".join(self._unfinished), "annotations": []}
+        rest = [{"type": "message", "role": "assistant", "content": [part]}] if self._unfinished else []
+        return self._response | {"output": self._response.get("output") or self._items + rest}
 
 
 STREAMS: dict[str, type[Stream]] = {
