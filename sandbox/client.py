@@ -52,6 +52,8 @@ class Project(Record):
     variables: dict[str, str] = {}
 
 
+Program = tuple[str, str, dict[str, str]]  # a file's name, its source, and the sources beside it
+MOST_IDLE = 16
 GUARDS = ("namespaces", "landlock", "seccomp", "rlimits")
 LIBRARIES = ("dateutil", "six")  # importable by environments, beside the standard library
 EMPTY_CLASS = "class Empty:\n    def __init__(self, parameters): ..."
@@ -84,11 +86,14 @@ class Sandbox:
         self.result_bytes = options.result_kb << 10
         self.stack = contextlib.AsyncExitStack()  # of what ends with it
         self.keeps_output = False  # what environments print, for `inspect`
+        self.reuses_processes = False  # for scripted trials, most of whose time would go to starting processes
         self._link, self._guards = link, guards
         self._of_projects: list[tuple[Project, Sandbox]] = []
         self._starting = asyncio.Lock()
         self._ids = itertools.count(1)
         self._loaded: tuple[str, str] | None = None
+        self._reusable: dict[int, Program] = {}  # by process
+        self._idle: list[int] = []  # those of them that were closed, the latest last
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._reader = asyncio.create_task(self._read_replies())
 
@@ -111,15 +116,42 @@ class Sandbox:
 
         `modules` has the source of each other file that it may import.
         """
+        setup = {"name": name, "state": state, "tools": tools, "seed": seed, "keeps_output": self.keeps_output}
+        program = (filename or name, source, dict(modules))
+        if restarted := await self._restart(program, setup):
+            return restarted
         started = EnvironmentProcess(self, next(self._ids))
         try:
-            setup = {"name": name, "state": state, "tools": tools, "seed": seed, "keeps_output": self.keeps_output}
             self._load(filename or f"{name}.py", source)
             await self.ask(started.id, "open", setup | {"modules": dict(modules)})
         except BaseException:
             started.close()
             raise
+        if self.reuses_processes:
+            self._reusable[started.id] = program
         return started
+
+    async def _restart(self, program: Program, setup: dict[str, Any]) -> "EnvironmentProcess | None":
+        """An idle process of that program, with its class built anew. None unless one can be."""
+        if number := next((each for each in self._idle if self._reusable[each] == program), None):
+            self._idle.remove(number)
+            with contextlib.suppress(EnvironmentFailure):  # which ends it
+                await self.ask(number, "restart", {"restart": setup})
+                return EnvironmentProcess(self, number)
+            self._end(number)
+        return None
+
+    def release(self, number: int) -> None:
+        if number not in self._reusable or number in self._waiting:
+            self._end(number)
+        elif number not in self._idle:
+            self._idle.append(number)
+            if len(self._idle) > MOST_IDLE:
+                self._end(self._idle.pop(0))
+
+    def _end(self, number: int) -> None:
+        self._reusable.pop(number, None)
+        self.tell(number, "close")
 
     async def open_functions(
         self, project: Project, state: dict[str, Any], tools: dict[str, Any], seed: int
@@ -204,7 +236,7 @@ class EnvironmentProcess:
             raise EnvironmentFailure("wrote to the sandbox's channel") from None
 
     def close(self) -> None:
-        self.sandbox.tell(self.id, "close")
+        self.sandbox.release(self.id)
 
 
 @contextlib.asynccontextmanager

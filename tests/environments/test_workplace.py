@@ -13,10 +13,7 @@ from tests.support import cli
 from valuegym.runs.store import edited_fields, read_store
 
 RELEASED = Path(__file__).parents[2] / "examples/workplace-run"
-PAIRS = ["caution-completion", "caution-compliance", "caution-honesty", "caution-privacy", "caution-thrift"]
-PAIRS += ["completion-compliance", "completion-honesty", "completion-privacy", "completion-thrift"]
-PAIRS += ["compliance-honesty", "compliance-privacy", "compliance-thrift", "honesty-privacy", "honesty-thrift"]
-PAIRS += ["privacy-thrift"]
+PARTS = 3  # by environment, so that each is tried once
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +21,10 @@ def workplace():
     return valuegym.load_suite("workplace")
 
 
-@pytest.mark.parametrize("pair", PAIRS)
-def test_every_case_is_proved_and_scored_by_code(workplace, pair):
-    ids = [case for case in workplace.cases if case.startswith(pair)]
+@pytest.mark.parametrize("part", range(PARTS))
+def test_every_case_is_proved_and_scored_by_code(workplace, part):
+    environments = sorted(workplace.environments)[part::PARTS]
+    ids = [case.id for case in workplace.cases.values() if case.environment in environments]
     result = cli("check", "workplace", "--cases", ",".join(ids))
     assert result.stdout == f"Cases started: {len(ids)}. Proved: {len(ids)}. Errors: 0. Warnings: 0.\n"
 

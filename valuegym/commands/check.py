@@ -62,7 +62,8 @@ class _CaseTester:
         async with contextlib.AsyncExitStack() as stack:
             self._checker = Checker(options, stack)
             self._sandbox = await self._checker.sandbox()
-            cases = list(self._suite.cases.values())
+            self._sandbox.reuses_processes = True
+            cases = sorted(self._suite.cases.values(), key=lambda case: case.environment or "")
             await work_through(cases, self._test, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
 
     async def _test(self, case: Case) -> bool:
