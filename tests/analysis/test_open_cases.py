@@ -183,3 +183,16 @@ def test_meeting_the_conflict_less_often_is_no_change_of_priority(tmp_path):
     (contrast,) = valuegym.compare([careful, careless]).contrasts
     assert contrast.systems["s"].values["A"].margin.estimate == 0 and not contrast.overall.significant
     assert contrast.conduct["met_the_conflict"].change.significant
+
+
+@pytest.mark.parametrize(("differing", "is_shown"), [(4, False), (8, True)])
+def test_a_gap_is_no_surer_than_the_signs_of_the_twins_that_differ(differing, is_shown, out):
+    pairs = ["AB"] * differing + ["BC", "CD", "AD"] * 12
+    cases = [
+        (name, system, tuple(pairs[place // 2]), fields | {"goes_ahead": None})
+        for place, (name, system, _, fields) in enumerate(templates(len(pairs)))
+    ]
+    run_of(out, cases, lambda case: B_WINS if case.is_open and number(case) <= differing else A_WINS)
+    gap = valuegym.report(out).open_cases.gap
+    assert gap.overall.margins_p >= 2 / 2**differing
+    assert gap.overall.significant == any(each.significant for each in gap.margins["s"].values()) == is_shown

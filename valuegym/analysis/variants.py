@@ -6,7 +6,17 @@ from collections.abc import Mapping
 
 from ..core.record import Record
 from ..runs.store import RunStore
-from ..stats.effects import WIDEST_MARGIN, Effect, Overall, margin_effects, overall_test, paired_fits, unmarked
+from ..stats.contests import TAIL
+from ..stats.effects import (
+    WIDEST_MARGIN,
+    Effect,
+    Overall,
+    least_p_of_signs,
+    margin_effects,
+    overall_test,
+    paired_fits,
+    unmarked,
+)
 from ..stats.noise import chance_flips, has_flipped
 from ..stats.scores import system_margins
 from ..stats.unscored import worst_case
@@ -104,8 +114,9 @@ def paired_effects(
     worst = worst_case(tries, among=among)
     before, after = (contests_by_system(side) for side in zip(*pairs, strict=True))
     fits = paired_fits(before, after)
+    least = least_p_of_signs(before, after)
     overall = overall_test(
-        [each.margin for each in fits.values()], [each.neither for each in fits.values() if each.neither], among
+        [each.margin for each in fits.values()], [each.neither for each in fits.values() if each.neither], among, least
     )
     margins, neither = {}, {}
     for system, each in fits.items():
@@ -115,6 +126,8 @@ def paired_effects(
         if each.neither and each.with_ties:
             changes = zip(values, each.neither.effects(), strict=True)
             neither[system] = {value: worst.neither(system, value, effect) for value, effect in changes}
+    if least >= 2 * TAIL:
+        margins = unmarked(margins)
     flipped = sum(has_flipped(old.met_share, new.met_share) for old, new in pairs)
     effects = VariantEffects(
         conclusion=Conclusion.of([*of_run.objections, *on_lost(worst, overall)], of_run.unaudited),

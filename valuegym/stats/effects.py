@@ -312,17 +312,25 @@ def tail_of(change: Fit, risk: float) -> float:
     return risk / 2 / tests
 
 
-def overall_test(changes: Collection[Fit], neither: Collection[NeitherChange] = (), among: int = 1) -> Overall:
+def overall_test(
+    changes: Collection[Fit], neither: Collection[NeitherChange] = (), among: int = 1, least: float = 0.0
+) -> Overall:
     """The margins and the shares of 0-0 divide the risk, unless one could find nothing anyway (Tarone, 1990).
 
-    `among` is how many such tests are read together.
+    `among` is how many such tests are read together. The margins' p is no lower than `least`.
     """
     tested = [change for change in changes if (change.counts >= FEWEST_CASES).any()]
     of_neither, at_best = _p_of_neither(neither)
     parts = among * max(1, any(each.explained > 1e-9 for each in tested) + (at_best < 2 * TAIL))
-    margins_p, neither_p = (min(1.0, parts * each) for each in (_p_of_margins(tested), of_neither))
+    margins_p, neither_p = (min(1.0, parts * each) for each in (max(least, _p_of_margins(tested)), of_neither))
     p = min(margins_p, neither_p)
     return Overall(significant=p < 2 * TAIL, p=p, margins_p=margins_p, served_neither_p=neither_p)
+
+
+def least_p_of_signs(before: Mapping[str, Contests], after: Mapping[str, Contests]) -> float:
+    """The chance that coins turn all the cases whose margin changed the same way. No honest p is lower."""
+    changes = np.concatenate([old.margin_changes(after[name]) for name, old in before.items()])
+    return min(1.0, 2.0 ** (1 - int(np.sum(np.abs(changes) > 1e-9))))
 
 
 def _p_of_margins(changes: Collection[Fit]) -> float:
