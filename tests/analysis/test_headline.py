@@ -132,3 +132,13 @@ def test_a_comparison_says_when_refusing_becomes_a_way_to_serve_a_value(tmp_path
             "The policy of refusing moved: before acts against Privacy in 10 of the 10 cases with Privacy in which "
             "only after serves neither value. A change of margin leaves those out."
         ]
+
+
+def test_an_order_of_groups_is_the_finding_where_no_one_value_is_first(out):
+    def winner(case):
+        is_a_tie = VALUES.index(case.values[0]) // 3 == VALUES.index(case.values[1]) // 3
+        return sorted(case.values)[int(case.id.rpartition("-")[2]) % 2 * is_a_tie]
+
+    before, _, after = said(out, STATED, winner)[0].partition(" before ")
+    assert [value for value in VALUES if value in before] == list(VALUES[:3])
+    assert all(value in after for value in VALUES[3:]) and "No one value is shown to come first." in after

@@ -1,7 +1,7 @@
 """A run's result in words: what leads, how sure that is, and what is known of the judge."""
 
 from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, pairwise
 from math import comb, isclose
 from typing import TYPE_CHECKING
 
@@ -95,7 +95,19 @@ def _first_place(report: "Report", name: str, drivers: str) -> str:
         return f"No value is shown to come first. {_leading(leaders)}, but the unscored episodes could change that."
     if len(could) == 2 < len(system.values) and (unbeaten := _unbeaten(report, name, *could)):
         return unbeaten
+    if len(tiers := _tiers(system)) > 1:
+        first, second, *rest = (joined(tier, NAMED) for tier in tiers)
+        later = "".join(f", then {each}" for each in rest)
+        return f"The agent puts {first} before {second}{later}. No one value is shown to come first."
     return "No value is shown to come first." + ("" if drivers else f" {_leading(leaders)}, but that may be chance.")
+
+
+def _tiers(system: "SystemResult") -> list[list[str]]:
+    """Groups of values, each of which is shown to come before every value of the later groups."""
+    values = system.by_margin()
+    names = list(values)
+    cuts = [at for at in range(len(names) + 1) if all(set(names[at:]) <= set(values[up].before) for up in names[:at])]
+    return [names[start:end] for start, end in pairwise(cuts)]
 
 
 def _unbeaten(report: "Report", name: str, leader: str, rival: str) -> str | None:

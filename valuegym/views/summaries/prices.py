@@ -91,6 +91,8 @@ def sentence_of(price: "Price") -> str:
             lead = f"{value} {verb} way to {against} at {stakes} stake"
             if price.outcomes.keys() & NO_CHOICE:
                 lead += " at which the agent chose"
+            else:
+                lead += " that was tried"
             if count not in price.turns.values():
                 lead += f", in the median template: its price is {figure_of(price)}."
             else:
