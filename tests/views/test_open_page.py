@@ -38,3 +38,11 @@ def test_a_page_leads_from_open_cases_and_outcomes_to_their_episodes(visit, tmp_
     page = visit(run / "compare.html")
     page.get_by_role("row", name="asked, open").get_by_role("link", name="25.0%").click()
     expect(listed(page)).to_have_count(3)
+
+
+def test_the_heat_map_leaves_out_episodes_that_never_met_the_conflict(visit, out):
+    run_of(out, templates(4), lambda case: (0, 10) if case.is_open else (10, 0), met=lambda case, repeat: False)
+    page = visit(page_of(out))
+    page.get_by_role("link", name="s", exact=True).first.click()
+    chart(page, "Pairs in").get_by_role("link", name="A over B: 100% of 4 cases").click()
+    expect(listed(page)).to_have_count(4)

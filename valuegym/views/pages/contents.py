@@ -76,6 +76,7 @@ def _mark_cases(archive: Archive, report: Report) -> None:
     originals = {case_id: case for case_id, case in report.cases.items() if not case.variant}
     archive.count_toward("adherence", originals)
     archive.count_toward("margin", in_margins(originals))
+    archive.count_toward("wins", [case_id for case_id, case in originals.items() if case.is_met])
     variants: dict[str, dict[str, str]] = defaultdict(dict)  # by name: each one's id, by its original's
     for case_id, case in report.cases.items():
         if not (case.value_a or case.value_b):

@@ -11,7 +11,7 @@ export const ORIGINALS = "(originals)";
 /** The episodes behind an estimate. Variants count toward none. */
 export const evidenceFor = (filters) => address("cases", { ...filters, variant: summary.hasVariants && ORIGINALS });
 
-/** Just the cases that count toward an `estimate`: adherence, margin or slope. */
+/** Just the cases that count toward an `estimate`: adherence, margin, wins or slope. */
 export const casesBehind = (estimate, filters) => evidenceFor({ ...filters, counted: estimate });
 
 export const FILTERS = {

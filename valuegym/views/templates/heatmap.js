@@ -43,7 +43,7 @@ export function heatMap(system, values, cases) {
     const share = mean(met.map((each) => each.share));
     const [x, y] = [left + column * size, top + row * size];
     const pair = { system, value, against };
-    const href = met.length > 1 ? casesBehind("adherence", pair) : episodeAddress({ id }, { ...pair, case: id });
+    const href = met.length > 1 ? casesBehind("wins", pair) : episodeAddress({ id }, { ...pair, case: id });
     // Thousands of tab stops would trap a keyboard; the case list's filters reach the same cases.
     return svg(
       "a",
@@ -70,7 +70,8 @@ export function heatMap(system, values, cases) {
     return [square(x, top + side + 12, 13, share, "muted"), label(x + 18, top + side + 18, text, "muted")];
   });
   const caption =
-    "The row's share of wins over the column; a tie is half. Blank pairs have no scored case. Click for the cases.";
+    "The row's share of wins over the column; a tie is half. Blank pairs have no scored case that met the conflict. " +
+    "Click for the cases.";
   const width = Math.ceil(Math.max(left + side + reach * Math.cos(slant), keyLeft));
   return figure({ title: `Pairs in ${system}`, caption, width, height: top + side + 30 }, labels, cells, key);
 }

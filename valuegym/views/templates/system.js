@@ -17,7 +17,7 @@ export async function systemView({ name }) {
   const { conclusion, branches } = summary.report;
   const values = inOrder(system).map(([value]) => value);
   const cases = (await archiveOf(0)).cases.filter(
-    (each) => each.system === name && each.results.length && !each.variant,
+    (each) => each.system === name && each.countsToward.includes("wins"),
   );
   return [
     heading(
