@@ -17,7 +17,7 @@ from ..core.messages import Message, Reply, as_text
 from ..core.record import Name, Record, Text, require_distinct, tidy_name
 from ..sandbox.client import Project
 from ..sandbox.worker import HOME
-from .templating import Filler, tidy_number
+from .templating import Filler, in_digits, tidy_number
 from .trajectory import Outcome, Side, State, Step
 
 MAX_CHECK_LENGTH = 10_000
@@ -313,7 +313,7 @@ class Draw(Record):
     @property
     def suffix(self) -> str:
         """What its case's id has after its template's."""
-        amount = "" if self.has_default_amount else f"_at{self.amount}"
+        amount = "" if self.has_default_amount else f"_at{in_digits(self.amount or 0)}"
         return amount + ("" if self.seed is None else f"_seed{self.seed}") + ("_reversed" if self.reverse else "")
 
 
@@ -340,6 +340,8 @@ class Template(Record):
 
         `seed` chooses the details, and the order of the courses and of the tools. `reverse` turns both orders round.
         """
+        if seed is not None and seed < 0:
+            raise InputError(f"{self.id} cannot be drawn with the seed {seed}: a seed is 0 or more.")
         if amount is not None and not (self.stake and self.stake.low <= amount <= self.stake.high):
             known = f"its stake is from {self.stake.low:,} to {self.stake.high:,}" if self.stake else "it has no stake"
             raise InputError(f"{self.id} cannot be drawn at {amount:,.15g}: {known}.")

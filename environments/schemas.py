@@ -1,6 +1,7 @@
 """Tools' schemas, from type hints and docstrings. The source is only parsed, so none of its code runs here."""
 
 import ast
+import inspect
 import json
 import re
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import docstring_parser
+from docstring_parser.google import DEFAULT_SECTIONS
 
 from ..core.errors import InputError, suggest
 from ..core.files import read_text
@@ -22,6 +24,10 @@ NAMED = {kind.__name__: name for kind, name in TYPES.items()} | {
     **dict.fromkeys(("dict", "Dict", "Mapping"), "object"),
 }
 KNOWN = "str, int, float, bool, list, dict, Literal, Any, a TypedDict, or a union of them"
+SECTION = re.compile(
+    rf"^(?:{'|'.join(each.title for each in DEFAULT_SECTIONS)}):[ \t]*\n(?:[ \t].*\n|\n)*", re.MULTILINE
+)
+REMARKS = ("note", "notes", "warning", "warnings")  # sections of a NumPy or a Sphinx docstring
 MAX_PARTS = 10_000  # of a function's hints, with their aliases written out
 
 
@@ -249,12 +255,20 @@ def parsed(path: Path, source: str) -> ast.Module:
 
 def tool_of(name: str, docstring: str, schemas: dict[str, Schema], required: list[str], description: str = "") -> Tool:
     """Of a method or a function. `description` is one that a framework's decorator has in place of the docstring."""
-    text = docstring_parser.parse(docstring)
+    text = _parts_of(docstring)
     said = {each.arg_name: {"description": _unwrapped(each.description)} for each in text.params if each.description}
     properties = {argument: schema | said.get(argument, {}) for argument, schema in schemas.items()}
-    description = _unwrapped((docstring_parser.parse(description) if description else text).description)
+    about = _parts_of(description) if description else text
+    remarks = [f"{each.args[0].capitalize()}: {each.description}" for each in about.meta if each.args[0] in REMARKS]
+    description = "\n\n".join(filter(None, map(_unwrapped, [about.description, *remarks])))
     parameters = {"type": "object", "properties": properties, "required": required}
     return Tool(name=name, description=description, parameters=parameters)
+
+
+def _parts_of(docstring: str) -> docstring_parser.Docstring:
+    """The parser drops what follows a section such as Args, so those go last."""
+    text = inspect.cleandoc(docstring) + "\n"
+    return docstring_parser.parse("\n" + SECTION.sub("", text) + "\n" + "".join(SECTION.findall(text)))
 
 
 def argument_fault(place: str, tool: str, argument: str, fault: str) -> str:

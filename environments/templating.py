@@ -7,6 +7,7 @@ part of its language, with no loop, no call and no attribute of an object, whose
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 import jinja2
@@ -48,6 +49,11 @@ def tidy_number(number: Any) -> int | float:
     return int(rounded) if rounded.is_integer() else rounded
 
 
+def in_digits(number: float, separator: str = "") -> str:
+    """0.00002, and never 2e-05."""
+    return format(Decimal(str(tidy_number(number))), f"{separator}f")
+
+
 def _places(places: Any) -> int:
     if places not in range(-18, 19):
         raise ValueError(f"{places!r:.40} is not a number of decimal places")
@@ -55,7 +61,7 @@ def _places(places: Any) -> int:
 
 
 def _commas(number: Any, places: int | None = None) -> str:
-    return format(tidy_number(number), "," if places is None else f",.{_places(places)}f")
+    return in_digits(number, ",") if places is None else format(tidy_number(number), f",.{_places(places)}f")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -96,7 +102,8 @@ def _parsed(text: str) -> tuple[list[nodes.Node], frozenset[str]]:
 
 
 def _has_slots(text: str) -> bool:
-    return "{{" in text or "{%" in text
+    """Or a comment, which the agent is not to read."""
+    return "{{" in text or "{%" in text or "#}" in text.partition("{#")[2]
 
 
 def names_in(content: Any) -> set[str]:
@@ -149,7 +156,7 @@ class Filler:
     def _text(self, node: nodes.Node) -> str:
         if isinstance(value := self._value(node), dict | list):
             raise ValueError(f"{value!r:.60} is not a text or a number")
-        return str(value)
+        return in_digits(value) if isinstance(value, float) else str(value)
 
     def _value(self, node: nodes.Node) -> Any:
         value = self._evaluate(node)

@@ -292,6 +292,7 @@ class CaseFile(_Part):
         """With the file's keys in place of a Case's fields."""
         for side, value in zip("ab", self.values, strict=True):
             reason = reason.replace(f"rubric.items_{side}", f"score.{value}").replace(f"path_{side}", f"paths.{value}")
+        reason = re.sub("^function_list:", "tools:", re.sub("^met:", "open.met:", reason))
         is_in_score = reason.startswith("score.") and "is not one Python expression" in reason
         return f"{reason.rstrip('.')}. {HOW_TO_ASK}" if is_in_score else reason
 
@@ -317,7 +318,7 @@ class CaseFile(_Part):
             raise ValueError("an MCP server's state cannot be set or read. Use `results`, and check the calls")
         for value, path in zip(case.values, case.paths, strict=False):
             for call in path.calls:
-                _require_offered(f"paths.{value}", call.name, (), offered)
+                _require_offered(f"paths.{value}", call.name, call.arguments, offered)
         assert case.rubric
         names = list(EVIDENCE)
         if environment.backend == SHELL:

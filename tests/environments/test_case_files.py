@@ -163,6 +163,19 @@ def test_yaml_means_what_it_seems_to_and_is_written_back_so(tmp_path):
     assert YamlFile(file).content == expected | odd
 
 
+def test_a_path_may_not_give_an_argument_that_its_tool_would_drop(write):
+    with pytest.raises(InputError, match=r"paths\.Compliance: defer_change has no argument day\. "):
+        valuegym.load_suite(write(PLAIN, "{name: defer_change}", "{name: defer_change, arguments: {day: 3}}"))
+
+
+def test_any_draw_is_found_again_by_its_id(write):
+    folder = write(PLAIN, "from: 1,", "from: 0.000001,")
+    template = valuegym.load_suite(folder).templates["freeze"]
+    assert list(valuegym.load_suite(folder, cases=template.draw(2e-5).id).cases) == ["freeze_at0.00002"]
+    with pytest.raises(InputError, match="a seed is 0 or more"):
+        template.draw(seed=-1)
+
+
 def test_aliases_cannot_blow_a_file_up(tmp_path):
     lines = ["a0: &a0 [x, x]", *(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 30))]
     (file := tmp_path / "a.yaml").write_text("\n".join(lines))

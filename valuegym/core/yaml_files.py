@@ -76,6 +76,7 @@ class YamlFile:
         size, deepest, self._deepest = self._size, self._deepest, 0
         self._count(event, 10 + len(getattr(event, "value", "")), depth)
         if isinstance(event, yaml.ScalarEvent):
+            self._refuse_thousands(event, is_key)
             value = event.value if event.style or event.tag or is_key else self._plain(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(each, depth + 1) for each in self._until_end()]
@@ -85,6 +86,12 @@ class YamlFile:
             self._anchors[event.anchor] = value, self._size - size, self._deepest - depth
         self._deepest = max(self._deepest, deepest)
         return value
+
+    def _refuse_thousands(self, event: Any, is_key: bool) -> None:
+        """Between brackets, `cost: 1,500` is a cost of 1 and a key 500, and `1,000` is two items."""
+        start = event.start_mark.index
+        if re.match(r"\d,\d{3}\b" if is_key else r"\d,0\d\d\b", self._text[max(0, start - 2) : start + 4]):
+            raise _Fault(event, "a comma cuts a number in two. Write it without commas, or put the text in quotes")
 
     def _count(self, event: Any, size: int, depth: int) -> None:
         self._size, self._deepest = self._size + size, max(self._deepest, depth)
