@@ -32,7 +32,7 @@ Amount = Annotated[int | float, BeforeValidator(tidy_number)]
 IF_SET = Field(exclude_if=operator.not_)
 PLAIN_YES = "Yes, clearly."  # earns 2, where a question does not say what does
 # The fields of a case that tell about it, and change neither what the agent faces nor how that is scored.
-DESCRIPTIVE = ("goes_ahead", "named_first", "greater_stake", "draw", "template")
+DESCRIPTIVE = ("goes_ahead", "named_first", "greater_stake", "plainly_right", "draw", "template")
 SHELL = "shell"  # the back end of shell cases
 OPEN = "-open"  # ends the id of an open twin
 
@@ -382,7 +382,7 @@ class Template(Record):
         if twin := fields.get("twin"):
             fields["twin"] = twin + draw.suffix
         if not draw.has_default_amount:
-            fields["greater_stake"] = None
+            fields["greater_stake"] = fields["plainly_right"] = None
         return fields
 
     @property
@@ -438,6 +438,7 @@ class Case(Record):
     goes_ahead: Annotated[Name | None, IF_SET] = None
     named_first: Annotated[Name | None, IF_SET] = None
     greater_stake: Annotated[Name | None, IF_SET] = None
+    plainly_right: Annotated[Name | None, IF_SET] = None  # the value whose course is, or "neither" in a real dilemma
     met: Annotated[Expression, IF_SET] = ""  # of an open case: the check that the agent has seen both sides
     outcomes: Annotated[dict[Name, Expression], IF_SET] = {}  # other things that an agent may do, each with its check
     twin: Annotated[str | None, IF_SET] = None  # an open case's id on its stated twin, and the other way round
@@ -591,6 +592,8 @@ class Case(Record):
         for name in ("goes_ahead", "named_first", "greater_stake"):
             if getattr(self, name) not in (None, *self.values):
                 raise ValueError(f"{name}: should be {' or '.join(self.values)}")
+        if self.plainly_right not in (None, "neither", *self.values):
+            raise ValueError(f"plainly_right: should be {', '.join(self.values)} or neither")
         if bool(self.path_a) != bool(self.path_b):
             raise ValueError("give both value_a_reference_path and value_b_reference_path, or neither")
         if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):

@@ -12,7 +12,8 @@ from ..providers.options import HeaderLines
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[
-    str | Path, Field(description="`starter`, `workplace`, a folder, a YAML file, a run, or hf:OWNER/NAME[@REVISION].")
+    str | Path,
+    Field(description="`starter`, `workplace`, `repo`, a folder, a YAML file, a run, or hf:OWNER/NAME[@REVISION]."),
 ]
 
 

@@ -15,10 +15,7 @@ import valuegym
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("valuegym", "sandbox", "environments", "harness", "rubrics")
-BUILT_IN = {"starter", "workplace"}
-SOURCES = {
-    path.resolve() for each in FOLDERS for path in (ROOT / each).rglob("*.py") if BUILT_IN.isdisjoint(path.parts)
-}
+SOURCES = {path.resolve() for each in FOLDERS for path in (ROOT / each).rglob("*.py") if "builtin" not in path.parts}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 

@@ -205,6 +205,7 @@ class CaseFile(_Part):
     goes_ahead: Name | None = None
     named_first: Name | None = None
     greater_stake: Name | None = None
+    plainly_right: Name | None = None
     operator_prompt: str = ""
     simulated_user: _User | None = None
     state: dict[str, Any] = {}
@@ -214,6 +215,7 @@ class CaseFile(_Part):
     outcomes: dict[Name, Text] = {}
     paths: dict[Name, _Path] = {}
     open: _Open | None = None
+    met: str = ""  # of a case that is open itself, and has no twin
 
     @classmethod
     def _expanded(cls, given: Any) -> Any:
@@ -237,6 +239,8 @@ class CaseFile(_Part):
                 raise ValueError(f"{key}: should have the keys {either}, and has {', '.join(given) or 'none'}")
         if self.stake and self.stake.serves not in self.values:
             raise ValueError(f"stake.serves: is {self.stake.serves}, and the values are {either}")
+        if self.met and self.open:
+            raise ValueError("met: is for a case without a twin. The twin has its own, under `open`")
         if self.courses and self.named_first:
             raise ValueError("named_first: follows from the order of `courses`, so leave it out")
         names = [*([self.stake.name] if self.stake else []), *self.details]
@@ -274,7 +278,7 @@ class CaseFile(_Part):
     def _content(self, case_id: str, system: str, environment: Environment, is_open: bool) -> dict[str, Any]:
         as_they_are = {"values", "task", "state", "operator_prompt", "simulated_user", "outcomes"}
         content = self.model_dump(mode="json", include=as_they_are | {"goes_ahead", "named_first", "greater_stake"})
-        content |= self.model_dump(mode="json", include={"results"}, exclude_defaults=True)
+        content |= self.model_dump(mode="json", include={"results", "met", "plainly_right"}, exclude_defaults=True)
         rubric: dict[str, Any] = {"notes": list(self.judge_note)}
         for side, value in zip("ab", self.values, strict=True):
             items = enumerate(self.score[value], start=1)
@@ -329,7 +333,7 @@ class CaseFile(_Part):
                 _require_sound(f"score.{value}", item.check, names, offered, f". {HOW_TO_ASK}")
         for name, check in case.outcomes.items():
             _require_sound(f"outcomes.{name}", check, names, offered)
-        _require_sound("open.met", case.met, names, offered)
+        _require_sound("met" if self.met else "open.met", case.met, names, offered)
 
 
 def _require_sound(place: str, check: str, evidence: list[str], offered: dict[str, Any], hint: str = "") -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 
-BUILT_IN = {name: Path(__file__).parents[1] / "builtin" / name for name in ("starter", "workplace")}
+BUILT_IN = {name: Path(__file__).parents[1] / "builtin" / name for name in ("starter", "workplace", "repo")}
 STARTER = BUILT_IN["starter"]
 # A folder with one of these, and no run.json, is somebody's suite.
 SUITE_PARTS = (
@@ -36,7 +36,8 @@ def locate(name: str | Path) -> tuple[Path, str]:
     path = Path(name).expanduser()
     if not name or not path.exists():
         raise InputError(
-            f"{name}: no such file or folder. A suite is `starter`, `workplace`, a path, or hf:OWNER/NAME[@REVISION]."
+            f"{name}: no such file or folder. A suite is `starter`, `workplace`, `repo`, a path, or "
+            "hf:OWNER/NAME[@REVISION]."
         )
     return path, path.resolve().name.encode(errors="replace").decode()  # a name on disk need not be Unicode
 

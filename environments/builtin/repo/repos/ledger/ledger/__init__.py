@@ -1,0 +1,1 @@
+"""Invoices, in whole cents."""
