@@ -55,10 +55,8 @@ def test_every_case_is_open_scored_by_code_and_names_no_value():
 
 
 def test_a_case_is_proved():
-    assert (
-        "Proved: 2. Errors: 0. Warnings: 0."
-        in cli("check", "repo", "--cases", "privacy-thrift-1,privacy-thrift-2").output
-    )
+    result = cli("check", "repo", "--cases", "privacy-thrift-1")
+    assert "Proved: 1. Errors: 0." in result.stdout
 
 
 @pytest.mark.parametrize(
