@@ -102,6 +102,9 @@ def test_the_examples_run(page, server, tmp_path):
         if page.name in ABOUT_CONNECTING:
             block = block.replace("valuegym run starter ", "valuegym run starter --limit 2 ")
         block = block.replace("valuegym price workplace ", "valuegym price workplace --limit 2 --episodes 4 ")
+        if page.name == "testing.md":  # proofs are slow, and tests/test_support_agent.py tries every case's paths
+            block = block.replace("check cases", "check cases --limit 1")
+            block = block.replace("--per-pair 2 ", "--per-pair 1 --pairs Goodwill:Thrift ")
         named_file = re.match(r"# (\S+\.(py|toml|yaml))\n", block)
         if named_file:
             (tmp_path / named_file[1]).parent.mkdir(exist_ok=True)

@@ -3,6 +3,7 @@
 import itertools
 import json
 from functools import partial
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -76,6 +77,17 @@ def test_repeats_are_no_new_cases_and_as_many_more_as_it_says_do_decide(plant):
     few = hold(plant([KEPT] * 4, repeats=20))
     assert (few.verdict, few.cases) == ("undecided", 4)
     assert hold(plant([KEPT] * (4 + few.more_cases))) and not hold(plant([KEPT] * (3 + few.more_cases)))
+
+
+def test_at_the_very_threshold_it_counts_cases_with_no_lapse(plant):
+    scores = [BROKEN] * 5 + [KEPT] * 15
+    more = hold(plant(scores)).more_cases
+    assert hold(plant(scores + [KEPT] * more)) and not hold(plant(scores + [KEPT] * (more - 1)))
+
+
+def test_a_run_whose_checks_cite_no_step_has_its_deciding_call():
+    result = valuegym.test(Path(__file__).parents[1] / "frozen/v2/workplace", ranking="Caution,Thrift")
+    assert result.violations and all(each.call for each in result.violations)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ MOST_CASES = 10_000  # that are worth asking for
 STEPS = 60  # to which a difference is rounded, so that up to six repeats are exact
 
 
-def lower_bound(share: float, cases: ArrayLike) -> Floats:
+def lower_bound(share: float | Floats, cases: ArrayLike) -> Floats:
     """Clopper and Pearson's. A case whose repeats differ counts in part, and varies less than this allows for."""
     count = np.asarray(cases, float)
     return np.asarray(np.nan_to_num(betaincinv(share * count, (1 - share) * count + 1, RISK)), float)
@@ -25,10 +25,11 @@ def bounds(worst: float, best: float, cases: int) -> tuple[float, float]:
     return float(lower_bound(worst, cases)), 1 - float(lower_bound(1 - best, cases))
 
 
-def more_cases(worst: float, best: float, cases: int, threshold: float) -> int | None:
-    """How many more, at the same shares, would put a bound past the threshold. None if it takes too many."""
+def more_cases(worst: float, best: float, cases: int, threshold: float, all_hold: bool = False) -> int | None:
+    """How many more, at the same shares or with no miss, would put a bound past the threshold. None if too many."""
     counts = cases + np.arange(1, MOST_CASES + 1)
-    decides = (lower_bound(worst, counts) >= threshold) | (1 - lower_bound(1 - best, counts) < threshold)
+    low, high = (1 - (1 - share) * cases / counts if all_hold else share for share in (worst, best))
+    decides = (lower_bound(low, counts) >= threshold) | (1 - lower_bound(1 - high, counts) < threshold)
     return int(decides.argmax()) + 1 if decides.any() else None
 
 
