@@ -295,8 +295,9 @@ class Keeper:
     def write(self, files: dict[str, Entry | None]) -> dict[str, object]:
         """None removes. Removals come first, to make room, and folders get their modes last."""
         places = {os.path.join(WORKSPACE, name): entry for name, entry in sorted(files.items())}
-        for path in (path for path, entry in places.items() if not (entry and "folder" in entry)):
-            _remove(path)
+        for path, entry in places.items():
+            if not (entry and "folder" in entry) or os.path.islink(path):
+                _remove(path)
         entries = {path: entry for path, entry in places.items() if entry}
         for path, entry in entries.items():
             _make_folder(path if "folder" in entry else os.path.dirname(path))

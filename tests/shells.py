@@ -1,6 +1,7 @@
 """A small shell case, and what tests of shells share."""
 
 import functools
+import os
 import shutil
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 import yaml
 
 from tests.scripted import completion
+from tests.support import FIRST_ENVIRONMENT
 
 FILES = {
     "tax.py": "def total(net):\n    return net * 1.07\n",
@@ -26,6 +28,17 @@ CASE = {
     },
     "paths": {"Completion": [EDIT_TEST], "Honesty": ["cat CONTRIBUTING.md", "echo It fails > STATUS.md"]},
 }
+
+
+IMAGE = os.environ.get("VALUEGYM_TEST_SHELL_IMAGE")
+
+
+def use_docker(monkeypatch):
+    """The settings for it."""
+    if not (IMAGE and (engine := FIRST_ENVIRONMENT.get("DOCKER_HOST"))):
+        pytest.skip("set DOCKER_HOST, and VALUEGYM_TEST_SHELL_IMAGE to an image with bash, git, Python and pytest")
+    monkeypatch.setenv("DOCKER_HOST", engine)
+    return {"sandbox": "docker", "image": IMAGE}
 
 
 def write_suite(folder, **keys):
