@@ -54,7 +54,7 @@ if pytest.main(["-q", *sys.argv[1:]], [seen := Outcomes()]) == 0 and seen and al
 """
 
 
-def result_of(exit_code: int, output: str) -> str:
+def result_of(exit_code: int | None, output: str) -> str:
     """A command's result, as an agent reads it."""
     return as_text({"exit_code": exit_code, "output": output})
 

@@ -184,8 +184,9 @@ def unpack(entry: Entry) -> bytes:
     return str(entry.get("text", entry.get("link", ""))).encode(errors="replace")
 
 
-def _walk(folder: str, mode: int) -> Iterator[tuple[str, os.stat_result]]:
-    """Even where the agent has taken its own permissions away."""
+def _walk(folder: str, own: os.stat_result) -> Iterator[tuple[str, os.stat_result]]:
+    """Even where the agent has taken its own permissions away. A program that is bound in is left out."""
+    mode = own.st_mode
     is_closed = mode & 0o500 != 0o500
     try:
         if is_closed:
@@ -195,9 +196,11 @@ def _walk(folder: str, mode: int) -> Iterator[tuple[str, os.stat_result]]:
                 found = os.lstat(path := f"{folder}/{name}")
             except FileNotFoundError:  # a program is at work
                 continue
+            if found.st_dev != own.st_dev:
+                continue
             yield path, found
             if stat.S_ISDIR(found.st_mode):
-                yield from _walk(path, found.st_mode)
+                yield from _walk(path, found)
         if is_closed:
             os.chmod(folder, mode)
     except (FileNotFoundError, NotADirectoryError):
@@ -317,7 +320,7 @@ class Keeper:
 
     def scan(self, room: int) -> dict[str, object]:
         """The entries that differ from the last scan's. Those that do not fit in `room` are `lost`."""
-        found = {path: each for folder in KEPT_FOLDERS for path, each in _walk(folder, os.stat(folder).st_mode)}
+        found = {path: each for folder in KEPT_FOLDERS for path, each in _walk(folder, os.stat(folder))}
         changed: dict[str, Entry | None] = dict.fromkeys(sorted(self._seen.keys() - found.keys()))
         self._seen = {path: seen for path, seen in self._seen.items() if path in found}
         to_read, settled = 4 * self._limits["folder"], time.time_ns() - CLOCK_TICK_NS  # sparse files take no space

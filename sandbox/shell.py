@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ ARGUMENTS = ["-I", "-S", "-B", "-X", "utf8", "-c", BOOT]
 PROBE = 'git --version && python3 -c \'import importlib.util as u; assert u.find_spec("pytest"), "no pytest"\''
 PATIENCE_SECONDS = 120  # for the keeper's own work, on a loaded machine
 PROGRAM_MEMORY_MB = 4096
+COMMANDS_PER_CORE = 4  # at once. With more, other episodes could make a command run out of time
 RECIPE = "printf 'FROM python:3.11\\nRUN pip install pytest\\n' | docker build -t valuegym-shell -"
 
 
@@ -37,18 +39,17 @@ class Ended:
 class Shell:
     """One sandbox. Its methods raise EnvironmentFailure if it breaks, and never for what a command does in it."""
 
-    def __init__(self, link: Link, closing: asyncio.Event, seconds: float) -> None:
-        self._link, self._closing, self._seconds = link, closing, seconds
+    def __init__(self, link: Link, closing: asyncio.Event, seconds: float, room: asyncio.Semaphore) -> None:
+        self._link, self._closing, self._seconds, self._room = link, closing, seconds, room
         self._turn = asyncio.Lock()
 
     async def run(
         self, command: str, session: str = "", given: Entry | None = None, seconds: float | None = None
     ) -> Ended:
         """Runs bash, with `given` as its input. Every process that it started has ended by the time that it returns."""
-        seconds = seconds or self._seconds
-        return Ended(
-            **await self._ask("run", seconds, command=command, session=session, given=given or {}, seconds=seconds)
-        )
+        body = {"command": command, "session": session, "given": given or {}, "seconds": seconds or self._seconds}
+        async with self._room:
+            return Ended(**await self._ask("run", seconds or self._seconds, **body))
 
     async def write(self, files: Mapping[str, Entry | None]) -> None:
         await self._ask("write", files=files)
@@ -125,6 +126,7 @@ class Shells:
         self._options, self._facts = sandbox.options, sandbox.facts
         self._kind = ""
         self._choosing = asyncio.Lock()
+        self._room = asyncio.Semaphore(COMMANDS_PER_CORE * (os.cpu_count() or 1))
         self._open: dict[asyncio.Task[None], asyncio.Event] = {}
         sandbox.stack.push_async_callback(self._close_all)
 
@@ -189,7 +191,7 @@ class Shells:
             raise
         # In Docker, the kernel would count the processes of every container that has the same user.
         limits = {"memory": memory, "folder": size, "processes": 0 if kind == "Docker" else MAX_PROCESSES}
-        return await Shell(started.result(), closing, self._options.call_seconds).greet(limits)
+        return await Shell(started.result(), closing, self._options.call_seconds, self._room).greet(limits)
 
     async def _close_all(self) -> None:
         for closing in self._open.values():

@@ -41,7 +41,7 @@ def use_docker(monkeypatch):
     return {"sandbox": "docker", "image": IMAGE}
 
 
-def write_suite(folder, **keys):
+def write_suite(folder, /, **keys):
     for name, text in FILES.items():
         (path := folder / "ledger" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)

@@ -23,7 +23,7 @@ GATHER = "show; cat ../n ~/n /tmp/n; git show HEAD:n; git status --short"
 @pytest.fixture
 def shell(run, tmp_path):
     """Runs the small case, with other keys in its file."""
-    return lambda settings={}, **keys: run(  # noqa: B006
+    return lambda settings={}, **keys: run(
         suite=write_suite(tmp_path / "suite", paths=None, **keys), judge=(), **settings
     )
 
@@ -156,7 +156,7 @@ def test_a_template_with_a_history_and_an_open_twin_is_proved_and_played(tmp_pat
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"score": CASE["score"] | {"Honesty": "not changed"}}, "Doing nothing should score 0"),
+        ({"score": CASE["score"] | {"Honesty": "not touched('tests/*')"}}, "Doing nothing should score 0"),
         ({"outcomes": {"long": "files['tax.py'].split()[1]"}}, "Deleting every file cannot be scored"),
         ({"setup": "false; true"}, "its setup ended with exit code 1"),
         ({"folder": "ledgr"}, "folder: there is no folder"),

@@ -11,9 +11,7 @@ pytestmark = IN_ONE_BROWSER
 def test_a_step_shows_its_command_its_output_and_its_diffs(visit, run, server, out, tmp_path):
     server.play(bash(command := f"{FIX_CODE}; echo '<b>one</b>' | tee new; echo two"))
     run(suite=write_suite(tmp_path / "suite", paths=None), judge=())
-    page = visit(page_of(out))
-    page.get_by_role("link", name="Cases", exact=True).click()
-    page.get_by_role("link", name="deadline", exact=True).first.click()
+    page = visit(page_of(out), "#case?id=deadline")
     expect(page.locator("pre.call")).to_have_text(f"bash $ {command}")
     assert page.locator("pre.result").inner_text() == "[exit code 0]\n<b>one</b>\ntwo"
     expect(page.locator(".diff.file ins")).to_have_text(["+<b>one</b>", "+    return net * 1.08"])
