@@ -10,6 +10,7 @@ import random
 import re
 import secrets
 import socket
+import textwrap
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from time import monotonic
 from typing import Any, Protocol, TypeVar
@@ -119,7 +120,7 @@ class InProcessServer(Server):
         try:
             self._name, self._engine = name, LocalEngine(name, concurrency)
         except (OSError, ValueError) as error:
-            reason = str(error).strip().splitlines()[0]
+            reason = textwrap.shorten(str(error), 300)
             raise InputError(f"local:{name} could not be loaded. Name a hub model or a folder. {reason}") from None
         super().__init__(f"local:{name}", self._engine.concurrency)
         self.has_answered = True

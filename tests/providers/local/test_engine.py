@@ -489,9 +489,20 @@ def test_threads_end_with_their_engine(small):
     assert threads and not any(thread.is_alive() for thread in threads)
 
 
-def test_program_ends_with_an_engine_still_loaded(small):
-    program = "import sys, valuegym.providers.local.engine as e; engine = e.LocalEngine(sys.argv[1])"
-    subprocess.run([sys.executable, "-c", program, small.model.name_or_path], check=True, timeout=300)
+LOADS_AS_A_RUN_DOES = """
+import atexit, sys, threading
+from valuegym.providers.local.engine import LocalEngine
+engines = []
+loader = threading.Thread(target=lambda: engines.append(LocalEngine(sys.argv[1])), daemon=True)
+loader.start()
+loader.join()
+atexit.register(lambda: print(len(engines), [each.name for each in threading.enumerate()]))
+"""
+
+
+def test_program_stops_an_engine_that_is_still_loaded_before_it_ends(small):
+    command = [sys.executable, "-c", LOADS_AS_A_RUN_DOES, small.model.name_or_path]
+    assert subprocess.check_output(command, text=True, timeout=300) == "1 ['MainThread']\n"
 
 
 @needs_cpu

@@ -171,7 +171,8 @@ class Batcher:
         self._manager.logit_processor = BatchSteering(self._replies)
         take_turns(model)
         self._manager.start()
-        threading.Thread(target=self._collect, name="local-batches").start()
+        # Python has to wait for it to stop the manager, since torch aborts the process if it exits during a pass.
+        threading.Thread(target=self._collect, name="local-batches", daemon=False).start()
 
     def add(self, reply: PendingReply) -> None:
         key, draft = uuid.uuid4().hex, reply.draft
