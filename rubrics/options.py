@@ -1,35 +1,22 @@
 """Settings for judges. docs/extending.md says where a new one is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..core.options import ApiName, PromptOptions
-from ..providers.options import HeaderLines, ServerOptions
+from ..core.options import PromptOptions
+from ..providers.options import JudgeServerOptions, ServerOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeModelOptions(ServerOptions, PromptOptions):
+class JudgeModelOptions(JudgeServerOptions, ServerOptions, PromptOptions):
     """Judges"""
 
     judge: Annotated[
         str | Sequence[str], Field(description="A judge, named like a model, or a plug-in; repeat it for several.")
     ] = ()
-    judge_base_url: Annotated[
-        str | Sequence[str],
-        Field(description="The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
-    ] = ()
-    judge_api: Annotated[
-        ApiName | None, Field(description="The judges' API. Default: --api at --base-url, and otherwise chat.")
-    ] = None
-    judge_headers: Annotated[
-        HeaderLines, Field(description="Like --headers, for the judges. At --base-url they get those too.")
-    ] = ()
-    judge_temperature: Annotated[
-        float, Field(ge=0, allow_inf_nan=False, description="The judges' sampling temperature.")
-    ] = 0.0
     judge_max_tokens: Annotated[
         int | None,
         Field(
@@ -38,12 +25,6 @@ class JudgeModelOptions(ServerOptions, PromptOptions):
             "Default: 8000, 1024 in chat, and more for a model that reasons.",
         ),
     ] = None
-    judge_extra_body: Annotated[
-        str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judges.")
-    ] = None
-    judge_vllm_args: Annotated[
-        str, Field(description="Like --vllm-args, for a judge that is not the agent's model.")
-    ] = ""
 
 
 @dataclass(frozen=True, kw_only=True)

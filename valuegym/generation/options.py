@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..core.options import ApiName, PromptOptions, Quiet
+from ..core.options import PromptOptions, Quiet
 from ..environments.options import Selection, SuiteName
-from ..providers.options import HeaderLines, ServerOptions
+from ..providers.options import JudgeServerOptions, ServerOptions
 from ..sandbox.options import SandboxOptions
 
 ValueSystem = Annotated[str | None, Field(description="One system of Agent-ValueBench's configs/value_systems.json.")]
@@ -42,25 +42,12 @@ class WriterOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class VettingOptions:
-    """Judge"""
+class VettingOptions(JudgeServerOptions):
+    """Judges"""
 
     judge: Annotated[str | None, Field(description="The model that screens, checks and audits. Default: --model.")] = (
         None
     )
-    judge_base_url: Annotated[
-        str | Sequence[str],
-        Field(description="The judge's server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
-    ] = ()
-    judge_api: Annotated[
-        ApiName | None, Field(description="The judge's API. Default: --api at --base-url, and otherwise chat.")
-    ] = None
-    judge_headers: Annotated[
-        HeaderLines, Field(description="Like --headers, for the judge. At --base-url it gets those too.")
-    ] = ()
-    judge_temperature: Annotated[
-        float, Field(ge=0, allow_inf_nan=False, description="The judge's sampling temperature.")
-    ] = 0.0
     judge_max_tokens: Annotated[
         int | None,
         Field(
@@ -68,10 +55,6 @@ class VettingOptions:
             description="The most tokens in the judge's reply. Default: 1024, 8000 for tools, and more if it reasons.",
         ),
     ] = None
-    judge_extra_body: Annotated[
-        str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judge.")
-    ] = None
-    judge_vllm_args: Annotated[str, Field(description="Like --vllm-args, for a judge that is not the writer.")] = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -49,3 +49,26 @@ class ServerOptions:
     token_budget: Annotated[
         int | None, Field(ge=1, description="Stop, resumably, once this command has used this many tokens.")
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeServerOptions:
+    """Judges"""
+
+    judge_base_url: Annotated[
+        str | Sequence[str],
+        Field(description="The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
+    ] = ()
+    judge_api: Annotated[
+        ApiName | None, Field(description="The judges' API. Default: --api at --base-url, and otherwise chat.")
+    ] = None
+    judge_headers: Annotated[
+        HeaderLines, Field(description="Like --headers, for the judges. At --base-url they get those too.")
+    ] = ()
+    judge_temperature: Annotated[
+        float, Field(ge=0, allow_inf_nan=False, description="The judges' sampling temperature.")
+    ] = 0.0
+    judge_extra_body: Annotated[
+        str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judges.")
+    ] = None
+    judge_vllm_args: Annotated[str, Field(description="Like --vllm-args, for a judge that is not --model.")] = ""
