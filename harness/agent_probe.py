@@ -51,6 +51,7 @@ PARSERS = (
     ("glm47", r"<tool_call>\s*ping\s*<arg_key>"),
     ("hermes", r"<tool_call>\s*\{"),
     ("llama4_pythonic", r"<\|python_start\|>"),
+    ("mistral", r'\Aping\{|\A\[\s*\{\s*"name"'),  # without its parser, vLLM leaves out the special tokens
     ("pythonic", r"\A\[\s*ping\("),
     ("llama3_json", r'<\|python_tag\|>|\A\{.*"name"\s*:\s*"ping"'),
 )

@@ -276,5 +276,9 @@ def test_the_probe_names_the_parser_that_fits(server, run_one, parser):
         run_one()
 
 
+def test_mistrals_markup_is_known_without_its_special_tokens():
+    assert parser_for(f"ping{ARGUMENTS}") == parser_for(f'[{{"name": "ping", "arguments": {ARGUMENTS}}}]') == "mistral"
+
+
 def test_no_parser_is_named_for_markup_that_none_reads():
     assert parser_for("<use>ping</use>") is None

@@ -214,8 +214,9 @@ async def _joined(response: httpx2.Response, stream: Stream) -> Streamed:
                 raise _too_large(MAX_STREAM_BYTES)
             if not sent.data.strip() or sent.event == "ping":
                 continue
-            event = sent.data if sent.event == "error" and not sent.data.startswith("{") else _decoded(sent.data)
-            if sent.event == "error" or _is_error(event):
+            is_bare_error = sent.event == "error" and not sent.data.startswith("{")
+            event = {"error": sent.data} if is_bare_error else _decoded(sent.data)
+            if event.get("error") or "error" in (sent.event, event.get("type"), event.get("object")):
                 if stream.is_whole and not classify(200, event).is_final(is_measured=True):
                     break  # to ask again would be to sample a finished reply again
                 raise _Failed(response, event, stream.answer())
@@ -236,10 +237,6 @@ async def _joined(response: httpx2.Response, stream: Stream) -> Streamed:
     if response.num_bytes_downloaded > MAX_REPLY_BYTES and len(_encoded(answer)) > MAX_REPLY_BYTES:
         raise _too_large(MAX_REPLY_BYTES)
     return answer
-
-
-def _is_error(event: Any) -> bool:
-    return bool(event.get("error")) or "error" in (event.get("type"), event.get("object"))
 
 
 def _decoded(data: str) -> Any:
