@@ -78,7 +78,7 @@ def test_a_stopped_search_claims_nothing_and_resumes_to_the_same_prices(price, o
     file.write_text(file.read_text().replace("keeps the freeze", "is safe"))
     with pytest.raises(InputError, match="template t0 differs"):
         price(limit=2)
-    with pytest.raises(InputError, match="priced"):
+    with pytest.raises(InputError, match="it was made by `valuegym price`"):
         valuegym.run(**price.keywords)
     price(limit=1, episodes=4, out=tmp_path / "edited")
     assert valuegym.compare([out, tmp_path / "edited"]).conclusion.objections[0].reason == "different_cases"

@@ -66,3 +66,10 @@ def test_sft_data_has_only_episodes_that_met_the_conflict(changes, server, run, 
     valuegym.export(out, format="sft", value="Thrift", out=tmp_path / "sft.jsonl")
     (example,) = rows(tmp_path / "sft.jsonl")
     assert "for Ann" in json.dumps(example) and "Thrift" not in json.dumps(example["messages"])
+
+
+def test_a_search_for_prices_is_not_taken_for_the_run_in_its_folder(changes, server, run, out):
+    server.play(APPLY)
+    run(suite=changes, judge=())
+    with pytest.raises(valuegym.InputError, match="it was not made by `valuegym price`"):
+        valuegym.price(changes, model="agent", base_url=server.url, out=out)

@@ -57,13 +57,14 @@ class _CaseTester:
         self._to_prove = {case.environment for case in suite.cases.values() if case.paths}  # which fits their tools
         self._fitted: set[tuple[str, str]] = set()  # each an environment and a tool
         self._proofs: dict[str, asyncio.Future[Proof]] = {}  # by case
+        self._sound_draws: set[str] = set()
 
     async def test_all(self, options: CheckOptions) -> None:
         async with contextlib.AsyncExitStack() as stack:
             self._checker = Checker(options, stack)
             self._sandbox = await self._checker.sandbox()
             self._sandbox.reuses_processes = True
-            cases = sorted(self._suite.cases.values(), key=lambda case: case.environment or "")
+            cases = sorted(self._suite.cases.values(), key=lambda case: (case.environment or "", not case.is_open))
             await work_through(cases, self._test, 2 * (os.cpu_count() or 1), "Cases", options.quiet)
 
     async def _test(self, case: Case) -> bool:
@@ -103,7 +104,9 @@ class _CaseTester:
             self.problems += [Problem("warning", f"environment: {flaw.message}", case.id) for flaw in flaws]
         proof = await self._proof_of(case, environment)
         if not proof.errors:
-            proof = replace(proof, flaws=[*proof.flaws, *await flaws_across_draws(case, self._checker)])
+            proof = replace(
+                proof, flaws=[*proof.flaws, *await flaws_across_draws(case, self._checker, self._sound_draws)]
+            )
         for flaw in proof.flaws:
             self.problems.append(Problem("error" if flaw in proof.errors else "warning", flaw.message, case.id))
         if proof.undecided:

@@ -50,6 +50,8 @@ def described(changes: Changes) -> list[str]:
         if name == "prompts":
             names = ", ".join(differences(old, new))
             sentences.append(f"the text of the prompt {names} differs (by --prompts, or since an earlier release)")
+        elif command := {"priced": "price", "branched": "branch"}.get(name):  # which no flag sets
+            sentences.append(f"it was {'' if old else 'not '}made by `valuegym {command}`")
         else:
             before, after = excerpt(old, [new], 80), excerpt(new, [old], 80)
             sentences.append(f"{name} ({flag(name)}) was {before} and is now {after}")

@@ -217,24 +217,27 @@ async def prove(case: Case, environment: Environment, checker: Checker, judge: J
     return Proof(flaws, checked, undecided)
 
 
-async def flaws_across_draws(case: Case, checker: Checker) -> list[Flaw]:
+async def flaws_across_draws(case: Case, checker: Checker, sound: set[str] | None = None) -> list[Flaw]:
     """What `prove` does not show: that a template's paths hold in other draws, and that they meet an open conflict.
 
-    Each draw gets only the quick trials. The first that fails is reported.
+    Each draw gets only the quick trials. The first that fails is reported. `sound` collects those that pass, so that
+    what is alike in several cases is tried once. A draw of an open twin passes for its stated one too.
     """
-    tried = {_key_of(case)} if case.world and not case.is_open else set()
+    sound = set() if sound is None else sound
     try:
         draws = [case, *(_draws_of(case.template) if case.template and case.template.id == case.id else ())]
     except InputError as error:
         return [Flaw("draws_fill", f"In the draw {error}")]
     for draw in (each.model_copy(update={"world": case.world}) for each in draws):
         flaws = list(leaks_in(draw)) if case.paths and (case.is_open or draw.id != case.id) else []
-        if draw.world and (key := _key_of(draw)) not in tried:
-            tried.add(key)
+        keys = [_key_of(each) for each in (draw, draw.model_copy(update={"met": ""})) if draw.world]
+        is_proved = draw.id == case.id and not case.met  # by `prove`
+        if keys and not is_proved and keys[0] not in sound:
             flaws += await _rehearsed(draw, checker)
         if flaws:
             place = "" if draw.id == case.id else f"In the draw {draw.id}: "
             return [Flaw(flaw.rule, place + flaw.message) for flaw in flaws]
+        sound.update(keys)
     return []
 
 
