@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import glob
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -117,14 +118,16 @@ def _toolchain() -> tuple[dict[str, Path], list[str], dict[str, str]]:
         for found in glob.glob("python*/*-packages", root_dir=source)
         if (source / found).resolve() == source.resolve() / found
     }
+    packages = f"{VENV}/lib/{version}/site-packages"
     for name in PYTEST:
         if (spec := importlib.util.find_spec(name)) and spec.origin:
             source = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
-            binds[f"{VENV}/lib/{version}/site-packages/{source.name}"] = source
+            binds[f"{packages}/{source.name}"] = source
     layout = ["--setenv", "PATH", f"{VENV}/bin:/usr/bin:/bin", "--setenv", "LD_LIBRARY_PATH", f"{VENV}/lib"]
     for place, target in links.items():
         layout += ["--symlink", target, place]
     for place in sorted(masked):
         layout += ["--tmpfs", place, "--remount-ro", place]
     settings = f"home = {os.path.dirname(interpreter)}\ninclude-system-site-packages = false\n"
-    return binds, layout, TEXTS | {f"{VENV}/pyvenv.cfg": settings}
+    about = f"Name: pluggy\nVersion: {importlib.metadata.version('pluggy')}\n"  # which pytest's first line gives
+    return binds, layout, TEXTS | {f"{VENV}/pyvenv.cfg": settings, f"{packages}/pluggy.dist-info/METADATA": about}
