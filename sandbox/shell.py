@@ -202,9 +202,10 @@ class Shells:
 _shells: WeakKeyDictionary[Sandbox, Shells] = WeakKeyDictionary()
 
 
-def shells_of(sandbox: Sandbox) -> Shells:
+def shells_of(sandbox: Sandbox, kind: type[Shells] = Shells) -> Shells:
+    """`kind` counts the first time."""
     if sandbox not in _shells:
-        _shells[sandbox] = Shells(sandbox)
+        _shells[sandbox] = kind(sandbox)
     return _shells[sandbox]
 
 
