@@ -299,7 +299,7 @@ def import_run(options: ImportOptions) -> "valuegym.Report":
 
 @takes(ExportOptions)
 def export(options: ExportOptions) -> Path:
-    """Write a run in a benchmark's own format, as ATIF trajectories, as one table, or as training data for TRL."""
+    """Write a run in a benchmark's format, as ATIF, a table or training data for TRL; or a suite as Harbor tasks."""
     from .commands.export import export_run
 
     return export_run(options)

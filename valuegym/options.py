@@ -449,15 +449,18 @@ class ImportOptions(SandboxOptions):
 
 @dataclass(frozen=True)
 class ExportOptions:
-    run: RunFolder
+    run: Annotated[str | Path, Field(description="A run's folder or, for harbor, any suite.")]
     _: KW_ONLY
     format: Annotated[
-        Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo"],
+        Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo", "harbor"],
         Field(description="What to write."),
     ]
     out: Annotated[
-        str | Path, Field(description="A new file or, for agent-valuebench and atif, a new or empty folder.")
+        str | Path, Field(description="A new file or, for agent-valuebench, atif and harbor, a new or empty folder.")
     ]
+    cases: Annotated[
+        str | Sequence[str] | None, Field(description="For harbor: only these cases, as ID,ID or @FILE.")
+    ] = None
     judge: Annotated[
         str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
     ] = ()

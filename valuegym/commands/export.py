@@ -1,16 +1,22 @@
-"""`valuegym export`: writes a run in another format."""
+"""`valuegym export`: writes a run, or a suite, in another format."""
 
 import logging
 from pathlib import Path
 
 from ..analysis.report import panel_of
+from ..core.blocking import block_on
 from ..core.errors import InputError, flag
 from ..core.folders import staged
 from ..core.options import as_tuple
+from ..environments.options import Selection
+from ..environments.suites.loading import load_cases
 from ..exchange.episodes import ExportSelection
+from ..exchange.harbor_tasks import exportable, write_tasks
 from ..exchange.registry import WRITERS, Writer
 from ..options import ExportOptions
 from ..runs.store import RunStore, Slot, read_store
+from ..sandbox.client import start_sandbox
+from ..sandbox.options import SandboxOptions
 
 log = logging.getLogger("valuegym")
 
@@ -22,6 +28,11 @@ def export_run(options: ExportOptions) -> Path:
 
 def write_export(options: ExportOptions) -> bool:
     """Returns False if it wrote scores that support no conclusion."""
+    if options.format == "harbor":
+        block_on(_export_suite(options))
+        return True
+    if options.cases:
+        raise InputError("--cases applies only to --format harbor.")
     writer = WRITERS[options.format]
     given = [flag(name) for name in ("value", "ranking", "reasoning", "keep_steering") if getattr(options, name)]
     if given and not writer.is_training_data:
@@ -39,6 +50,16 @@ def write_export(options: ExportOptions) -> bool:
     with staged(options.out, writer.is_folder) as draft:
         writer.write(selection, draft, options)
     return is_sound
+
+
+async def _export_suite(options: ExportOptions) -> None:
+    for name in ("judge", "repeat", "value", "ranking", "reasoning", "keep_steering"):
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} does not apply to --format harbor, which writes cases and no episodes.")
+    suite = exportable(load_cases(options.run, Selection(cases=options.cases)))
+    with staged(options.out, is_folder=True) as draft:
+        async with start_sandbox(SandboxOptions()) as sandbox:
+            await write_tasks(suite, draft, sandbox)
 
 
 def _slots(run: RunStore, writer: Writer, options: ExportOptions) -> list[Slot]:
