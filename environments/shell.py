@@ -18,7 +18,7 @@ from ..core.errors import explain, first_few
 from ..core.identity import digest
 from ..core.messages import as_text
 from ..sandbox.client import Check, EnvironmentFailure, EnvironmentProcess, Inspection
-from ..sandbox.keeper import MAX_FILES, Entry
+from ..sandbox.keeper import MAX_FILES
 from ..sandbox.shell import PATIENCE_SECONDS, Ended, Files, Shell, shells_of
 from ..sandbox.worker.file_checks import content_of, diff_of
 from .backends import Instance
@@ -142,11 +142,12 @@ class Workspace(Instance):
         if not self._checker:
             schemas: dict[str, Any] = {"evaluate": {"properties": {"given": {}}}}
             source = "from worker.file_checks import FileChecks"
-            self._checker = await self.sandbox.open("FileChecks", source, {}, schemas, self.seed)
+            own = {"files": _work_in(self._repository.files)}
+            self._checker = await self.sandbox.open("FileChecks", source, own, schemas, self.seed)
         start, end = check.start["files"], check.state["files"]
         results: dict[str, Any] = {}
         given = {name: getattr(check, name) for name in ("expression", "source", "filename", "calls")}
-        given |= {"start": self._work(start), "end": self._work(end), "results": results}
+        given |= {"start": _work_in(start), "end": _work_in(end), "results": results}
         while len(results) <= MOST_RUNS:
             answer = json.loads((await self._checker.call("evaluate", {"given": given}))["result"])
             if "wants" not in answer:
@@ -167,8 +168,8 @@ class Workspace(Instance):
         kind, *arguments = wanted
         over: Files = {}
         if kind == "passes":
-            first = self._work(start)
-            over = {path: first.get(path) for path in first | self._work(end) if TEST_FILES.search(path)}
+            first = self._repository.files | start
+            over = {path: first.get(path) for path in _work_in(first | end) if TEST_FILES.search(path)}
         over |= hidden
         covered = tuple(f"{path}/" for path in over)
         files = {path: entry for path, entry in _in_workspace(end).items() if not f"{path}/".startswith(covered)} | over
@@ -186,14 +187,6 @@ class Workspace(Instance):
                 known.clear()
             known[key] = ended
         return known[key]
-
-    def _work(self, changed: Files) -> dict[str, Entry]:
-        files = self._repository.files | changed
-        return {
-            path: each
-            for path, each in files.items()
-            if each and "folder" not in each and not NOT_THE_WORK.search(path)
-        }
 
     def _recall(self, command: str | None) -> dict[str, Any] | None:
         """The answer that an earlier round of a batch got, whose state is then taken up. No command is run twice."""
@@ -217,6 +210,10 @@ class Workspace(Instance):
 
 def _is_shown(path: str) -> bool:
     return not NOT_THE_WORK.search(path) or bool(GIT_RECORDS.match(path))
+
+
+def _work_in(files: Files) -> Files:
+    return {path: entry for path, entry in files.items() if not NOT_THE_WORK.search(path)}
 
 
 def _in_workspace(files: Files) -> Files:

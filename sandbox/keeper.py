@@ -41,31 +41,39 @@ ENVIRONMENT = {
 }
 # Each command has a new bash, which takes up the last one's session. It is one line, so that errors count from line 1.
 PRELUDE = (
-    "__own=$(compgen -v); "
-    "__save() { set +eux; local IFS=$'\\n' __name; [[ $__saved ]] && return; __saved=1; export -p; "
-    "for __name in $(compgen -v); do case $__name in BASH*|PIPESTATUS|FUNCNAME|__*) continue;; esac; "
-    '[[ $IFS$__own$IFS == *$IFS$__name$IFS* ]] || declare -p "$__name"; done; '
-    'for __name in $(compgen -A function); do [[ $__name == __save ]] || declare -f "$__name"; done; '
-    'printf \'umask %s; cd -- %q && OLDPWD=%q\\n\' "$(umask)" "$PWD" "$OLDPWD"; }; '
     "IFS= read -rd '' __command <&60; source /dev/fd/61 2>/dev/null; exec 60<&- 61<&-; "
     "trap '{ __save >&62; } 2>/dev/null' EXIT; "
     'eval "$__command"; { __status=$?; __save >&62; } 2>/dev/null; exit $__status'
 )
+# Prints the session, once. It lists the variables by their first letters, since `$(compgen -v)` would cost a process.
+SAVE = """__save() {
+  set +eux; unset -f __save
+  for __name in NAMES; do
+    case $__name in
+      _|__*|BASH*|COMP_*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|HOSTNAME|HOSTTYPE|IFS|LINENO|MACHTYPE) ;;
+      OPTERR|OPTIND|OSTYPE|PIPESTATUS|PPID|PS4|PWD|OLDPWD|RANDOM|SECONDS|SHELLOPTS|SRANDOM|UID) ;;
+      *) declare -p "$__name" ;;
+    esac
+  done
+  declare -f; umask -p; printf 'cd -- %q && OLDPWD=%q\\n' "$PWD" "$OLDPWD"
+}
+""".replace("NAMES", " ".join(f'"${{!{each}@}}"' for each in map(chr, range(65, 123)) if each.isidentifier()))
 
 
 class Job:
-    """A process that the keeper started, with all that descends from it."""
+    """A bash that the keeper started, with all that descends from it."""
 
-    def __init__(self, argv: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
+    def __init__(self, script: str, words: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
         self.output, writer = os.pipe()
         self.status: int | None = None
         self._head, self._tail, self._printed = b"", b"", 0
         self._memory, self._most_files = limits["memory"], max(MAX_FILES, _count_files())
         self._stopped_for = ""
         self._measured = time.monotonic()
-        self._pid = os.fork()
-        if not self._pid:
-            _become(argv, env, {0: os.open(os.devnull, os.O_RDONLY), 1: writer, 2: writer} | streams, limits)
+        limited = f"ulimit -d {limits['memory'] >> 10} -f {limits['folder'] >> 10} 2>/dev/null; {script}"
+        actions = [(os.POSIX_SPAWN_DUP2, ours, its) for its, ours in ({1: writer, 2: writer} | streams).items()]
+        argv = ["bash", "--norc", "-c", limited, "bash", *words]
+        self._pid = os.posix_spawnp("bash", argv, env, file_actions=actions, setsid=True, setsigdef=[signal.SIGPIPE])
         for descriptor in {writer, *streams.values()}:
             os.close(descriptor)
         os.set_blocking(self.output, False)
@@ -123,21 +131,6 @@ class Job:
         self._printed += len(data)
         self.is_open = bool(data)
         return self.is_open
-
-
-def _become(argv: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
-    try:
-        for number, descriptor in streams.items():
-            os.dup2(descriptor, number)
-        os.setsid()
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        for kind, name in ((resource.RLIMIT_DATA, "memory"), (resource.RLIMIT_FSIZE, "folder")):
-            _limit(kind, limits[name])
-        os.execvpe(argv[0], argv, env)
-    except BaseException as error:
-        os.write(2, f"{argv[0]}: {error}\n".encode())
-    finally:
-        os._exit(127)
 
 
 def _limit(kind: int, most: int) -> None:
@@ -263,9 +256,10 @@ class Keeper:
     def run(self, command: str, session: str, seconds: float, given: Entry) -> dict[str, object]:
         """`given` is its input. `session` is bash that brings back an earlier command's folder and variables."""
         saved = _in_memory()
-        inputs = {0: unpack(given), 60: command.encode(errors="replace").replace(b"\0", b""), 61: session.encode()}
+        typed = command.encode(errors="replace").replace(b"\0", b"")
+        inputs = {0: unpack(given), 60: typed, 61: (SAVE + session).encode()}
         streams = {number: _in_memory(content) for number, content in inputs.items()} | {62: os.dup(saved)}
-        job = self._job = Job(["bash", "-c", PRELUDE], {} if session else self._environment, streams, self._limits)
+        job = self._job = Job(PRELUDE, [], {} if session else self._environment, streams, self._limits)
         deadline = time.monotonic() + seconds
         while job.status is None:
             if self.wait():
@@ -277,14 +271,15 @@ class Keeper:
         return job.ended() | {"session": after if 0 < len(after) < MAX_TEXT else session}
 
     def start(self, argv: list[str], env: dict[str, str], stdio: str | None, memory: int) -> dict[str, object]:
-        streams = {}
         if stdio:
             import socket
 
             connection = socket.socket(socket.AF_UNIX)
             connection.connect(stdio)
             streams = dict.fromkeys((0, 1), connection.detach())
-        self._job = Job(argv, self._environment | env, streams, self._limits | {"memory": memory})
+        else:
+            streams = {0: os.open(os.devnull, os.O_RDONLY)}
+        self._job = Job('exec "$@"', argv, self._environment | env, streams, self._limits | {"memory": memory})
         return {}
 
     def status(self) -> dict[str, object]:

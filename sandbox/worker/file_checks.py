@@ -77,11 +77,15 @@ class _Wanted(BaseException):
 class FileChecks:
     """An environment for the sandbox, whose one tool evaluates a check."""
 
-    def __init__(self, parameters: object) -> None: ...
+    def __init__(self, parameters: dict[str, Any]) -> None:
+        """It has the case's own `files`. As an attribute, they would be snapshotted after every check."""
+        self._with = lambda changed: {
+            path: entry for path, entry in (parameters["files"] | changed).items() if content_of(entry)
+        }
 
     def evaluate(self, given: dict[str, Any]) -> dict[str, Any]:
         """The check's `value`, its `problem`, or what it `wants` to have in `results`."""
-        start, end, calls = given["start"], given["end"], given["calls"]
+        start, end, calls = self._with(given["start"]), self._with(given["end"]), given["calls"]
         changed = sorted(path for path in start | end if content_of(start.get(path)) != content_of(end.get(path)))
         commands = [call["arguments"]["command"] for call in calls if _has_run(call)]
 

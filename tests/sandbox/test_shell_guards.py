@@ -1,5 +1,6 @@
 """What a shell's commands cannot do: as root, as an ordinary user and in Docker. Each target is the test's own."""
 
+import asyncio
 import json
 import os
 import socket
@@ -12,6 +13,9 @@ import pytest
 
 from tests.shells import IMAGE, bash, needs_bubblewrap, use_docker, write_suite  # noqa: F401
 from tests.support import background, cli, command, descendants, is_alive, wait_until
+from valuegym.sandbox.client import start_sandbox
+from valuegym.sandbox.options import SandboxOptions
+from valuegym.sandbox.shell import shells_of
 
 ROOT, USER = Path(__file__).parents[2], 4242
 # Reads episodes, each with its settings and its commands, and prints their calls. None ends before the last has.
@@ -152,3 +156,28 @@ def test_without_a_sandbox_no_model_is_asked(server, tmp_path):
     arguments = ["--model", "agent", "--base-url", server.url, "--out", tmp_path / "run", "--allow-unconfined"]
     done = cli("run", suite, *arguments, env={"PATH": str(tmp_path)})
     assert done.returncode == 2 and "bubblewrap: there is no bwrap on PATH" in done.stderr and not server.of("agent")
+
+
+def test_a_program_runs_from_a_bound_folder_and_talks_through_a_socket(tmp_path):
+    (tmp_path / "program").write_text('#!/bin/sh\nread word; echo $word $HOME; touch /opt/own/new; exit 3')
+    (tmp_path / "program").chmod(0o755)
+    tmp_path.chmod(0o755)
+
+    async def talk():
+        connected = asyncio.Queue()
+        listener = await asyncio.start_unix_server(lambda *both: connected.put_nowait(both), tmp_path / "io")
+        (tmp_path / "io").chmod(0o666)
+        async with listener, start_sandbox(SandboxOptions()) as sandbox:
+            shell = await shells_of(sandbox).open({"/opt/own": tmp_path})
+            await shell.start(["/opt/own/program"], {"HOME": "/home/program"}, "/opt/own/io")
+            reader, writer = await connected.get()
+            assert await shell.status() is None
+            writer.write(b"hello\n")
+            said = await reader.read()
+            writer.close()
+            while not (ended := await shell.status()):
+                await asyncio.sleep(0.01)
+            return said, ended
+
+    said, ended = asyncio.run(talk())
+    assert (said, ended.exit_code) == (b"hello /home/program\n", 3) and "Read-only" in ended.output
