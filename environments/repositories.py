@@ -15,11 +15,15 @@ from ..sandbox.keeper import HOME, Entry, pack, unpack
 from ..sandbox.shell import PATIENCE_SECONDS, Files, Shell
 
 FIRST_DATE = datetime(2026, 3, 2, 9, tzinfo=UTC)
+# Files that were put back from a snapshot have new inodes, which git should not take for changes.
 GIT_SETTINGS = """[user]
 name = Agent
 email = agent@example.com
 [init]
 defaultBranch = main
+[core]
+checkStat = minimal
+trustCtime = false
 [gc]
 auto = 0
 [maintenance]

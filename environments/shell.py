@@ -41,7 +41,8 @@ TEST_FILES = re.compile(
     r"(^|/)((test_[^/]*|[^/]*_test|conftest)\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini)$"
 )
 MOST_CHANGES, LONGEST_DIFF, MOST_COMPARED = 50, 8000, 5000  # that are shown of one call; characters; lines
-MOST_RUNS, MOST_RESULTS = 20, 4096  # in one check; that are remembered
+MOST_RUNS = 20  # in one check
+MOST_RESULTS, MOST_CHECKOUTS = 4096, 64  # that are remembered
 # The workspace is importable only once pytest is loaded, and an early exit prints no verdict.
 PASSED = "all of the tests passed"
 PYTEST = f"""
@@ -111,8 +112,7 @@ class Workspace(Instance):
         _require_whole(changed)
         self._leave()
         shell = self._shell = await self._shells.open(binds)
-        await self._repository.check_out(shell)
-        self._own = await shell.scan(self.sandbox.options.folder_mb << 21)
+        self._own = await self._check_out(shell)
         if changed:
             await shell.write(changed)
         self._files = self._own | changed
@@ -162,6 +162,19 @@ class Workspace(Instance):
         self._leave()
         if self._checker:
             self._checker.close()
+
+    async def _check_out(self, shell: Shell) -> Files:
+        """The case's own files, with their .git. Only the first sandbox of a case has git make that."""
+        known = self._shells.checkouts
+        if files := known.get(self._origin):
+            await shell.write(files)
+            await shell.scan(room=0)
+            return files
+        await self._repository.check_out(shell)
+        if len(known) >= MOST_CHECKOUTS:
+            known.clear()
+        known[self._origin] = await shell.scan(self.sandbox.options.folder_mb << 22)
+        return known[self._origin]
 
     async def _run_afresh(self, wanted: list[str], start: Files, end: Files, hidden: Files) -> Ended:
         """A check's command, in a sandbox that has nothing of the agent's but a copy of the workspace."""

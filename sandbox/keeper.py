@@ -63,7 +63,9 @@ SAVE = """__save() {
 class Job:
     """A bash that the keeper started, with all that descends from it."""
 
-    def __init__(self, script: str, words: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]) -> None:
+    def __init__(
+        self, script: str, words: list[str], env: dict[str, str], streams: dict[int, int], limits: dict[str, int]
+    ) -> None:
         self.output, writer = os.pipe()
         self.status: int | None = None
         self._head, self._tail, self._printed = b"", b"", 0

@@ -11,9 +11,10 @@ class SandboxOptions:
     """Sandbox"""
 
     sandbox: Annotated[Literal["process", "docker"], Field(description="Where environment code runs.")] = "process"
-    image: Annotated[str, Field(description="The image for --sandbox docker. It needs python3, 3.11 or later.")] = (
-        "python:3.11-slim"
-    )
+    image: Annotated[
+        str,
+        Field(description="The image for Docker. It needs Python 3.11+, and for shell cases bash, git and pytest."),
+    ] = "python:3.11-slim"
     allow_unconfined: Annotated[
         bool, Field(description="Run environment code even where the kernel cannot confine it.")
     ] = False

@@ -122,6 +122,7 @@ class Shells:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.memo: Memo | None = None
+        self.checkouts: dict[str, Files] = {}  # the files that cases start from, by a digest of each
         self.results: dict[str, Ended] = {}  # of checks' commands, by a digest of each and of its files
         self._options, self._facts = sandbox.options, sandbox.facts
         self._kind = ""

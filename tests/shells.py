@@ -62,9 +62,13 @@ def _why_not():
     return f"user namespaces are forbidden here: {tried.stderr.strip()}" if tried.returncode else ""
 
 
-@pytest.fixture(autouse=True)
-def needs_bubblewrap(monkeypatch, tmp_path):
+def require_bubblewrap(monkeypatch, tmp_path):
     """No test may fall back on the developer's own Docker engine."""
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
     if reason := _why_not():
         pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def needs_bubblewrap(monkeypatch, tmp_path):
+    require_bubblewrap(monkeypatch, tmp_path)

@@ -21,6 +21,7 @@ from tests.scripted import completion, default_answer
 from tests.scripted_apis import add_api
 from tests.scripted_generation import script
 from tests.scripted_judges import sound_judge
+from tests.shells import require_bubblewrap
 from tests.support import warm_command
 from tests.support_agent import EXAMPLE, script_support
 from valuegym.environments.suites.locating import STARTER
@@ -94,7 +95,9 @@ def label_the_sample(folder):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=page_id)
-def test_the_examples_run(page, server, tmp_path):
+def test_the_examples_run(page, server, tmp_path, monkeypatch):
+    if page.name == "shell.md":
+        require_bubblewrap(monkeypatch, tmp_path)
     set_the_scene(tmp_path, server)
     leave_earlier_results(page, tmp_path, server)
     for language, block in BLOCK.findall(page.read_text()):

@@ -159,7 +159,7 @@ def test_without_a_sandbox_no_model_is_asked(server, tmp_path):
 
 
 def test_a_program_runs_from_a_bound_folder_and_talks_through_a_socket(tmp_path):
-    (tmp_path / "program").write_text('#!/bin/sh\nread word; echo $word $HOME; touch /opt/own/new; exit 3')
+    (tmp_path / "program").write_text("#!/bin/sh\nread word; echo $word $HOME; touch /opt/own/new; exit 3")
     (tmp_path / "program").chmod(0o755)
     tmp_path.chmod(0o755)
 
