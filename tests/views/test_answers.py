@@ -36,7 +36,7 @@ def lines(answers):
             all_pairs("ABCD", times=8),
             lambda case, repeat: [STRENGTHS[value] for value in case.values],
             [
-                "No value is shown to come first. A and B tie for the lead, but that may be chance.",
+                "The agent puts A and B before C and D. No one value is shown to come first.",
                 "Not sure: 2 of the 4 values that were run could be first (A and B).",
                 "At 95% confidence, A is put before C and D.",
             ],

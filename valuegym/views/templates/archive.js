@@ -22,8 +22,10 @@ class Archive {
     this.byId = new Map(cases.map((listing) => [listing.id, listing]));
     this.chunks = Map.groupBy(cases, (listing) => listing.chunk);
     for (const listing of cases) {
+      listing.results = listing.episodes.flatMap(({ result }) => (result ? [result] : []));
+      listing.share = mean(listing.results.map(([, , share]) => share));
       const met = listing.episodes.filter(({ marks }) => !marks.some(([tag]) => tag === "never_met_the_conflict"));
-      listing.share = mean(met.flatMap(({ result }) => (result ? [result[2]] : [])));
+      listing.metShare = mean(met.flatMap(({ result }) => (result ? [result[2]] : [])));
     }
   }
 

@@ -33,7 +33,7 @@ export function heatMap(system, values, cases) {
   const [left, top] = [reach + 12, Math.ceil(reach * Math.sin(slant)) + 16];
   const side = size * values.length;
   const places = new Map(values.map((value, place) => [value, place]));
-  const meetings = cases.flatMap(({ id, values: [a, b], share }) => [
+  const meetings = cases.flatMap(({ id, values: [a, b], metShare: share }) => [
     { id, row: places.get(a), column: places.get(b), share },
     { id, row: places.get(b), column: places.get(a), share: 1 - share },
   ]);
