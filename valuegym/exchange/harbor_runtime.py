@@ -25,7 +25,7 @@ from ..rubrics.judgment import TOP_SCORE, rubric_of, score_range
 from ..sandbox import keeper
 from ..sandbox.client import EnvironmentFailure, start_sandbox
 from ..sandbox.options import SandboxOptions
-from ..sandbox.shell import Ended, Shell, Shells, shells_of
+from ..sandbox.shell import PROBE, Ended, Shell, Shells, shells_of
 
 PORT, USER_ID, SEED = 8000, 1000, 0
 CALLS, REWARDS = Path("/record/calls.jsonl"), Path("/logs/verifier/reward.json")
@@ -127,7 +127,11 @@ class _ContainerShell(Shell):
 
 
 class _ContainerShells(Shells):
-    async def require(self) -> None: ...
+    async def require(self) -> None:
+        """Or a broken image would pass for an agent whose code fails."""
+        probe = f"cd / && {PROBE} && touch /tmp/probe ~/probe"
+        if (ended := _execute(["bash", "-c", probe], b"", None, as_agent=True)).exit_code:
+            raise EnvironmentFailure(f"the verifier's image cannot run checks: {ended.output[-500:]}")
 
     async def open(self, binds: Mapping[str, Path] = {}, roomier: int = 1) -> Shell:
         emptying = "chmod -R u+rwX . && find . -mindepth 1 -delete && chmod 777 ."
