@@ -7,7 +7,7 @@ import fnmatch
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -79,7 +79,7 @@ class FileChecks:
 
     def __init__(self, parameters: dict[str, Any]) -> None:
         """It has the case's own `files`. As an attribute, they would be snapshotted after every check."""
-        self._with = lambda changed: {
+        self._with: Callable[[Entry], dict[str, Entry]] = lambda changed: {
             path: entry for path, entry in (parameters["files"] | changed).items() if content_of(entry)
         }
 
