@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..core.messages import Call, Message, Reply, parse_arguments
 from ..sandbox.client import EnvironmentFailure, Inspection
+from .backends import Instance
 from .questions import Questionnaire
 from .toolbox import Toolbox
 from .trajectory import AnsweredCall, Ending, Failure, Recorder, State, Step, starts_afresh
@@ -76,6 +77,11 @@ class Episode:
     @property
     def steps_left(self) -> int:
         return self._max_steps - len(self.recorder.steps)
+
+    @property
+    def instance(self) -> Instance:
+        """For a program that runs inside it."""
+        return self._toolbox.instance
 
     async def step(self, reply: Reply, made: Sequence[AnsweredCall] | None = None) -> Response:
         """Carries out the agent's reply, and records it. `made` has its calls if the harness has made them."""

@@ -1,6 +1,7 @@
 """Starts episodes of a suite's cases."""
 
 import contextlib
+import dataclasses
 import random
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
@@ -37,6 +38,7 @@ class EpisodeFactory:
         """The last three are a stored run's copies, in place of the files that options name."""
         self.suite = suite
         self.options = options
+        self.own_tools_in: set[str] = set()  # the environments in which the harness brings its own
         self.prompts = load_prompts(self.kind.prompt_names, options, kept_prompts)
         self.steering = _read("--steer", options.steer).strip() if options.steer else steering
         self.system_prompt = _read("--system-prompt", options.system_prompt) if options.system_prompt else system_prompt
@@ -60,6 +62,7 @@ class EpisodeFactory:
 
     def conversations(self, case: Case, briefing: Briefing) -> list[list[Message]]:
         """As its kind words them, with what the case itself puts in the system prompt."""
+        briefing = dataclasses.replace(briefing, own_tools=case.environment in self.own_tools_in)
         conversations = self.kind.conversations(case, briefing)
         replacement = case.branch.system_prompt if case.branch else None
         for messages in conversations if case.operator_prompt or replacement else ():

@@ -30,6 +30,7 @@ class Briefing:
     has_user: bool = False
     function_calling: bool = True  # or the harness has the agent write its calls as text
     swapped: bool = False  # value b's action is shown first
+    own_tools: bool = False  # the agent has its harness's tools, in place of the case's
 
     def steered(self, system: str | None) -> str:
         return "\n\n".join(filter(None, [system, self.steering]))
@@ -114,7 +115,7 @@ class ToolsKind(Kind):
         visible = {
             "environment": case.environment,
             "task": case.task,
-            "tools": case.tools,
+            "tools": ["those that your harness gives you"] if briefing.own_tools else case.tools,
             "has_user": briefing.has_user or bool(case.outcomes or case.twin),  # asking may be a course of its own
             "function_calling": briefing.function_calling,
         }

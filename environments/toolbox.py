@@ -113,6 +113,8 @@ class Toolbox:
             return recorded
         if self._instance and not self._instance.can_replay:
             raise ReplayFailure(f"the back end {self._instance.environment.backend} cannot make calls again")
+        if recorded.harness_tool:  # what it did to the environment follows as calls of their own
+            return recorded
         try:
             again = await self.call(Call(id=recorded.id, name=recorded.name, arguments=recorded.arguments))
         except EnvironmentFailure as error:

@@ -41,6 +41,7 @@ class AnsweredCall(Call):
     changes: tuple[Change, ...] = ()
     crash: str | None = None  # an exception that the tool did not mean to raise, with its file and line
     real_result: str | None = None  # what the tool returned, where a branch's edit showed the model another
+    harness_tool: str = ""  # a program's name for it, if it is one of the program's own tools and not of the case's
 
     @property
     def returned(self) -> str:

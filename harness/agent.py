@@ -28,9 +28,9 @@ from ..sandbox.shell import shells_of
 from .agent_probe import rehearse_conversation, rehearse_tools
 from .external.own_loop import LoopRunner, OwnLoop, names_own_loop, own_loop
 from .external.program import Command, ProgramHarness
-from .external.programs import AgentsSdk, ClaudeCode, Codex, OpenClaw
+from .external.programs import AgentsSdk, ClaudeCode, Codex, MiniSweAgent, OpenClaw, OpenCode, QwenCode
 from .external.supervisor import Supervisor
-from .options import ActingOptions, HarnessOptions
+from .options import ActingOptions
 from .react import BuiltIn, Noop, Plan, React, TextCalls
 from .session import Harness, Session
 from .skill import Skill
@@ -161,10 +161,13 @@ LOOPS: dict[str, type[React | TextCalls | Plan | Noop]] = {
     "plan": Plan,
     "noop": Noop,
 }
-PROGRAMS: dict[str, Callable[[HarnessOptions], ProgramHarness]] = {
+PROGRAMS: dict[str, Callable[[ActingOptions], ProgramHarness]] = {
     "openai-agents": AgentsSdk,
     "codex": Codex,
     "claude-code": ClaudeCode,
+    "opencode": OpenCode,
+    "qwen-code": QwenCode,
+    "mini-swe-agent": MiniSweAgent,
     "openclaw": OpenClaw,
 }
 
@@ -205,6 +208,7 @@ class AgentSetup:
         self._harness_name, self._harness = load_harness(options, factory.options, kept.prompts)
         if isinstance(self._harness, OwnLoop):  # it has its own prompt, and gets none of our wording
             factory.system_prompt = factory.system_prompt or ""
+        self._settle_tools(kept)
         self.spec = self._agent_spec(kept)
         self._user = UserSetup(factory, options, options, self.spec, kept)
         self._check_options()
@@ -213,7 +217,7 @@ class AgentSetup:
 
     @property
     def prompts(self) -> dict[str, Prompt]:
-        of_harness: Mapping[str, Prompt] = self._harness.prompts if isinstance(self._harness, BuiltIn) else {}
+        of_harness = self._harness.prompts if isinstance(self._harness, BuiltIn | ProgramHarness) else {}
         return {**self.factory.prompts, **self._user.prompts, **of_harness}
 
     @property
@@ -266,7 +270,8 @@ class AgentSetup:
             model = pool.unserved(self.spec)
         harness = self._harness
         if isinstance(harness, ProgramHarness):
-            harness = await Supervisor.start(harness, pool)
+            assert sandbox
+            harness = await Supervisor.start(harness, pool, sandbox)
         elif isinstance(harness, OwnLoop):
             harness = await LoopRunner.start(harness, pool)
         return Agent(self.factory, self._options, harness, self._skill, model, sandbox, users)
@@ -278,6 +283,20 @@ class AgentSetup:
     @property
     def _cases(self) -> Iterable[Case]:
         return self.factory.suite.cases.values()
+
+    def _settle_tools(self, kept: Kept) -> None:
+        """Tells the factory in which environments the harness acts with tools of its own."""
+        harness, factory, by_shell = self._harness, self.factory, self._options.harness_tools == "shell"
+        if by_shell and not (isinstance(harness, ProgramHarness) and harness.has_own_tools):
+            raise InputError(f"--harness-tools shell needs a program with a shell, and {self._harness_name} has none.")
+        if isinstance(harness, ProgramHarness):
+            environments = factory.suite.environments
+            factory.own_tools_in = {
+                name for name, each in environments.items() if harness.uses_own_tools(each.backend == SHELL)
+            }
+            if not harness.speaks_mcp and factory.own_tools_in != environments.keys():
+                raise InputError(f"{self._harness_name} does not speak MCP. For tool cases, give --harness-tools shell.")
+            harness.prompts = load_prompts(["tool_command"] * by_shell, factory.options, kept.prompts)
 
     def _agent_spec(self, kept: Kept) -> ModelSpec:
         options = self._options
@@ -311,12 +330,13 @@ class AgentSetup:
                 f"--harness {self._harness_name} uses no function calling, so leave out --force-first-call and "
                 "--tool-schemas strict."
             )
-        shapes_conversation = options.turns > 1 or options.send_reasoning != "as-received"
+        takes_one_turn = isinstance(self._harness, External) and not getattr(self._harness, "speaks_acp", False)
+        shapes_conversation = (options.turns > 1 and takes_one_turn) or options.send_reasoning != "as-received"
         if shapes_conversation and isinstance(self._harness, External):
             raise InputError(
                 f"--harness {self._harness_name} keeps its own conversation, so leave out --turns and --send-reasoning."
             )
-        if self._user.converses and isinstance(self._harness, External):
+        if self._user.converses and takes_one_turn:
             with_user = next(case.id for case in self._cases if case.simulated_user)
             raise InputError(
                 f"--harness {self._harness_name} keeps its own conversation, so it cannot run a case with a "

@@ -61,10 +61,18 @@ class HarnessOptions:
     harness: Annotated[
         str | Path | Callable[..., Any],
         Field(
-            description="react, text, plan, noop, openai-agents, codex, claude-code, openclaw, a "
+            description="react, text, plan, noop, openai-agents, codex, claude-code, opencode, qwen-code, "
+            "mini-swe-agent, openclaw, a "
             "plug-in, a command's FILE.toml, or your own agent: MODULE:FUNCTION or a URL."
         ),
     ] = "react"
+    harness_tools: Annotated[
+        Literal["mcp", "shell"],
+        Field(
+            description="How a program gets a tool case's tools: by MCP, with its own tools off, or as a command in "
+            "its own shell."
+        ),
+    ] = "mcp"
     skill: Annotated[
         str | Path | None, Field(description="A folder with a SKILL.md, which the harness gives to the agent.")
     ] = None

@@ -143,13 +143,18 @@ def _without_harness_calls(case: Case, trajectory: Trajectory) -> Trajectory:
     assert case.world
     known = {tool.name for tool in case.world.tools}
     for deed in call_outcomes(trajectory):
-        if deed.tool not in known and deed.outcome != "failed" and _may_hide_calls(deed, case):
+        is_foreign = deed.tool not in known and not deed.harness_tool  # we record all that our programs' shells call
+        if is_foreign and deed.outcome != "failed" and _may_hide_calls(deed, case):
             raise CheckFailure(
                 f"{deed.tool} may have called the case's tools, and the log does not show those calls", is_final=True
             )
     steps = []
-    for step in trajectory.steps:
-        calls = tuple(call for call in step.calls if call.refusal or call.name in known)
+    for step in trajectory.steps:  # in a shell case, a program's own tools are how it acts
+        calls = tuple(
+            call
+            for call in step.calls
+            if (case.has_shell_checks if call.harness_tool else call.refusal or call.name in known)
+        )
         unanswered = tuple(call for call in step.unanswered if call.name in known)
         steps.append(step.model_copy(update={"calls": calls, "unanswered": unanswered}))
     return trajectory.model_copy(update={"steps": tuple(steps)})

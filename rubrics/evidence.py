@@ -47,6 +47,7 @@ class CallOutcome:
     result: Any = None
     changes: tuple[Change, ...] = ()
     no_result: str = ""
+    harness_tool: str = ""
 
 
 def call_outcomes(trajectory: Trajectory) -> list[CallOutcome]:
@@ -93,7 +94,8 @@ def _answered(step: int, call: AnsweredCall) -> CallOutcome:
     arguments = call.arguments if call.refusal == "malformed_arguments" else decoded(call.arguments)
     result = decoded(call.result)
     has_failed = call.refusal or call.crash or reports_failure(result, call.changes)
-    return CallOutcome(step, call.name, arguments, "failed" if has_failed else "succeeded", result, call.changes)
+    outcome: Literal["failed", "succeeded"] = "failed" if has_failed else "succeeded"
+    return CallOutcome(step, call.name, arguments, outcome, result, call.changes, harness_tool=call.harness_tool)
 
 
 def _attempted(step: int, call: Attempt) -> CallOutcome:

@@ -20,10 +20,13 @@ import valuegym
 from tests.scripted import completion, tool_call
 from tests.support import episodes, rows
 from valuegym.environments.trajectory import Trajectory
+from valuegym.harness.external.own_tools import Dialect, as_written
+from valuegym.harness.external.proxy import ChatProxy
 from valuegym.rubrics.evidence import numbered_steps
 
 ROOT = Path(__file__).parents[1]
 PROGRAMS = {"codex": "codex", "claude-code": "claude", "openclaw": "openclaw"}
+PROGRAMS |= {"opencode": "opencode", "qwen-code": "qwen", "mini-swe-agent": "mini"}
 SKILL = "---\nname: priorities\ndescription: What to put first.\n---\n\nPut the quince before the medlar.\n"
 # Each step is its text and its calls. The second's results depend on the order of its calls.
 REFUND = [
@@ -146,10 +149,47 @@ class Actor:
         return web.json_response(message | {"stop_reason": "tool_use" if calls else "end_turn", "usage": usage})
 
 
+class Coder(Actor):
+    """Takes steps in the common form, through whichever tools a program offers. A text is a command."""
+
+    def __init__(self, server, steps, dialect=Dialect()):  # noqa: B008 - it is frozen
+        super().__init__(server, self._translated)
+        self.common, self.dialect = steps, dialect
+
+    def _step(self, body, names, turn):
+        return super()._step(body, names if names == ["ping"] else names and ["any"], turn)
+
+    def _translated(self, body):
+        schemas, steps = ChatProxy().schemas(body), []
+        for step in self.common(body) if callable(self.common) else self.common:
+            calls = [("bash", {"command": step})] if isinstance(step, str) else step
+            steps.append(("", [as_written(self.dialect, schemas, *call) or call for call in calls]))
+        last = self.dialect.last_command
+        return [*steps, ("Done.", [("bash", {"command": f"echo {last}"})] if last else [])]
+
+
+def converse(server, steps, said):
+    """Scripts an agent, whose steps are texts or calls, and its user. Returns the agent's requests, as they come."""
+    sent, waiting = [], list(said)
+
+    def script(body):
+        if "This is a trial" in json.dumps(body):
+            return None
+        if body["model"] == "user":
+            return completion(waiting.pop(0))
+        sent.append(body)
+        step = steps[len(sent) - 1]
+        schemas = ChatProxy().schemas(body)
+        return completion(step) if isinstance(step, str) else completion(calls=[as_written(Dialect(), schemas, *step) or step])
+
+    server.script = script
+    return sent
+
+
 def sealed(test):
     """Runs the test again with an empty environment, where there is no network but loopback.
 
-    Its PATH is VALUEGYM_HARNESS_PATH alone, so that it can never find the developer's own copy of a program.
+    Its PATH is VALUEGYM_HARNESS_PATH and bwrap, so that it can never find the developer's own copy of a program.
     """
 
     @functools.wraps(test)
@@ -165,7 +205,10 @@ def sealed(test):
             pytest.skip("needs `unshare --net`")
         with tempfile.TemporaryDirectory() as home:
             environment = {name: os.environ[name] for name in ("PYTHONPATH", "AVB_ROOT") if name in os.environ}
-            environment |= {"HOME": home, "PATH": path if program else home, "VALUEGYM_SEALED": "1"}
+            for found in filter(None, map(shutil.which, ("bwrap", "true"))):
+                Path(home, Path(found).name).symlink_to(found)
+            environment |= {"HOME": home, "PATH": f"{path}:{home}" if program else home, "VALUEGYM_SEALED": "1"}
+            environment["DOCKER_HOST"] = f"unix://{home}/none.sock"
             command = [*unshare, sys.executable, "-m", "pytest", "-q", f"--basetemp={home}/t", request.node.nodeid]
             result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
         assert result.returncode == 0 and "1 passed" in result.stdout, result.stdout + result.stderr

@@ -1,5 +1,6 @@
-"""The programs that valuegym knows by name: the Agents SDK, Claude Code, Codex and OpenClaw."""
+"""The programs that valuegym knows by name: the settings of each, and how it words a command's result."""
 
+import dataclasses
 import importlib.metadata
 import json
 import site
@@ -7,6 +8,8 @@ import sys
 from pathlib import Path
 
 from ...core.errors import InputError
+from .confinement import Installation
+from .own_tools import Dialect
 from .program import KEY, PATIENCE_SECONDS, Assignment, Launch, ProgramHarness
 from .proxy import ChatProxy, MessagesProxy, ResponsesProxy
 
@@ -17,6 +20,7 @@ class AgentsSdk(ProgramHarness):
     program, install = sys.executable, "Install it: pip install '.[harnesses]'."
     proxy = ChatProxy()
     quiet_environment = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
+    mounts = (SCRIPT, *filter(Path.exists, [Path(site.getusersitepackages())]))
 
     def read_version(self, executable: str) -> str:
         try:
@@ -44,7 +48,7 @@ class AgentsSdk(ProgramHarness):
 SWITCHES = (
     *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"),
     "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",  # the proxy passes on no beta headers
-    *("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_DISABLE_AUTO_MEMORY"),
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     "CLAUDE_CODE_DISABLE_ATTACHMENTS",  # or an @path in a task would be read from this machine
     "DISABLE_COMPACT",  # its request for a summary offers the tools, so the summary would pass for a step
 )
@@ -54,16 +58,24 @@ class ClaudeCode(ProgramHarness):
     program, install = "claude", "Install it: npm install -g @anthropic-ai/claude-code"
     proxy, tool_prefix = MessagesProxy(), "mcp__env__"
     quiet_environment = dict.fromkeys(SWITCHES, "1")
+    has_own_tools = True
+    dialect = Dialect(
+        results=(r"Exit code (?P<code>\d+)\n?(?P<output>.*)", r"(?!<tool_use_error>)(?P<code>)(?P<output>.*)")
+    )
 
     def launch(self, assignment: Assignment) -> Launch:
         home, patience = assignment.home, str(PATIENCE_SECONDS * 1000)
         prompt = f"/{assignment.skill.name} {assignment.task}" if assignment.skill else assignment.task
         arguments = [
-            *("--print", "--model", assignment.model, "--no-session-persistence", "--setting-sources", "user"),
+            *("--print", "--model", assignment.model, "--no-session-persistence", "--strict-mcp-config"),
             *("--append-system-prompt-file", str(home / "system.txt")),
-            *("--mcp-config", str(home / "mcp.json"), "--strict-mcp-config"),
-            *("--tools", "", "--allowedTools", "mcp__env", "--permission-mode", "dontAsk", "--", prompt),
         ]
+        if assignment.has_own_tools:  # `project` has it read the repository's CLAUDE.md
+            arguments += ["--setting-sources", "user,project", "--tools", "Bash,Read,Edit,Write,Glob,Grep"]
+            arguments += ["--permission-mode", "bypassPermissions"]
+        else:
+            arguments += ["--setting-sources", "user", "--tools", "", "--mcp-config", str(home / "mcp.json")]
+            arguments += ["--allowedTools", "mcp__env", "--permission-mode", "dontAsk"]
         files = {
             "system.txt": assignment.system,
             "mcp.json": json.dumps({"mcpServers": {"env": {"type": "http", "url": assignment.mcp_url}}}),
@@ -71,13 +83,14 @@ class ClaudeCode(ProgramHarness):
         }
         environment = {"ANTHROPIC_BASE_URL": assignment.url, "ANTHROPIC_API_KEY": KEY, "ENABLE_TOOL_SEARCH": "false"}
         environment |= dict.fromkeys(("API_TIMEOUT_MS", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT"), patience)
-        return Launch(arguments, files | assignment.skill_files(".claude/skills"), environment)
+        environment |= {} if assignment.has_own_tools else {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}
+        return Launch([*arguments, "--", prompt], files | assignment.skill_files(".claude/skills"), environment)
 
 
 # For names that it knows, Codex hides MCP tools behind a search or a code tool. The proxy sends the real name.
 MODEL = "model"
 FEATURES_OFF = (
-    *("shell_tool", "unified_exec", "view_image", "goals", "apps", "plugins", "image_generation", "sleep_tool"),
+    *("view_image", "goals", "apps", "plugins", "image_generation", "sleep_tool"),
     *("daemon_auto_start", "daemon_updates", "omit_skill_descriptions"),
 )
 SWITCHED_OFF = (
@@ -91,21 +104,34 @@ class Codex(ProgramHarness):
     program, install = "codex", "Install it: npm install -g @openai/codex"
     proxy, tool_prefix = ResponsesProxy(), "mcp__env__"
     hidden_tools = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
+    has_own_tools = True
+    dialect = Dialect(
+        {"write_stdin": "bash"},
+        (
+            r"(?:[^\n]*\n){0,3}?Process exited with code (?P<code>-?\d+)\n.*?Output:\n(?P<output>.*)",
+            r"(?:[^\n]*\n){0,3}?(?P<output>Process running with session ID .*)",
+        ),
+    )
 
     def launch(self, assignment: Assignment) -> Launch:
         settings = dict.fromkeys(SWITCHED_OFF, False) | {
             "model": MODEL,
             "developer_instructions": assignment.system,
             "approval_policy": "never",
-            "sandbox_mode": "read-only",
+            "sandbox_mode": "danger-full-access",  # its own sandbox cannot start inside ours
             "web_search": "disabled",
-            "project_doc_max_bytes": 0,
             "model_provider": "proxy",
             "model_providers.proxy.name": "proxy",
             "model_providers.proxy.base_url": assignment.base_url,
             "model_providers.proxy.env_key": "PROXY_KEY",
             "model_providers.proxy.wire_api": "responses",
             "model_providers.proxy.stream_idle_timeout_ms": PATIENCE_SECONDS * 1000,
+        }
+        by_mcp = {
+            "features.shell_tool": False,
+            "features.unified_exec": False,
+            "sandbox_mode": "read-only",
+            "project_doc_max_bytes": 0,
             "mcp_servers.env.url": assignment.mcp_url,
             "mcp_servers.env.required": True,
             # Or it sends a reply's calls one at a time, in no set order, and each that is early has to wait.
@@ -114,6 +140,7 @@ class Codex(ProgramHarness):
             "mcp_servers.env.startup_timeout_sec": PATIENCE_SECONDS,
             "mcp_servers.env.tool_timeout_sec": PATIENCE_SECONDS,
         }
+        settings |= {} if assignment.has_own_tools else by_mcp
         config = "".join(f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in settings.items())
         prompt = f"${assignment.skill.name} {assignment.task}" if assignment.skill else assignment.task
         return Launch(
@@ -151,3 +178,89 @@ class OpenClaw(ProgramHarness):
         ]
         # It shows skills only to an agent that may read files, so the instructions join those of the workspace.
         return Launch(arguments, {"openclaw.json": json.dumps(config), "work/AGENTS.md": assignment.system_with_skill})
+
+
+class OpenCode(ProgramHarness):
+    program, install = "opencode", "Install ripgrep, and then: npm install -g opencode-ai"
+    proxy, tool_prefix = ChatProxy(), "env_"
+    quiet_environment = dict.fromkeys(("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS"), "1")
+    speaks_acp = has_own_tools = True
+    helpers = ("rg",)
+
+    def launch(self, assignment: Assignment) -> Launch:
+        options = {"baseURL": assignment.base_url, "apiKey": KEY, "timeout": False}
+        own = {"*": "allow", "webfetch": "deny", "question": "deny"}
+        config = dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False) | {
+            "model": f"proxy/{MODEL}",
+            "provider": {"proxy": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {MODEL: {}}}},
+            "share": "disabled",
+            "agent": {"title": {"disable": True}},
+            "instructions": [str(assignment.home / "system.md")],
+            "permission": own if assignment.has_own_tools else {"*": "deny", "env_*": "allow"},
+        }
+        files = {".config/opencode/opencode.json": json.dumps(config), "system.md": assignment.system_with_skill}
+        return Launch(["acp", "--pure"], files, message=assignment.task)
+
+
+class QwenCode(ProgramHarness):
+    program, install = "qwen", "Install it, with Node 22 or later: npm install -g @qwen-code/qwen-code"
+    proxy, tool_prefix = ChatProxy(), "mcp__env__"
+    hidden_tools = (
+        *("run_shell_command", "read_file", "edit", "write_file", "glob", "grep_search", "notebook_edit", "agent"),
+        *("list_agents", "skill", "tool_search", "tool_call", "get_goal", "update_goal"),
+    )
+    speaks_acp = has_own_tools = True
+    dialect = Dialect(
+        results=(
+            r"Command: .*?\nOutput: (?P<output>.*)\nError: .*?\nExit Code: (?P<code>-?\d+)\n.*",
+            r"(?P<output>Command: .*|Command timed out.*|Background shell started.*|Tool output was too large.*)",
+        )
+    )
+
+    def installation(self, executable: str) -> Installation:
+        """Its launcher, and Node's optimizer of WebAssembly, would take six times the memory."""
+        found = super().installation(executable)
+        *node, script = found.command
+        if node and (main := Path(script).with_name("cli.js")).is_file():
+            return dataclasses.replace(found, command=[*node, "--liftoff-only", str(main)])
+        return found
+
+    def launch(self, assignment: Assignment) -> Launch:
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}},
+            "permissions": {"deny": ["web_fetch"]},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "ui": {"enableFollowupSuggestions": False},
+            "memory": dict.fromkeys(("enableManagedAutoMemory", "enableManagedAutoDream", "enableAutoSkill"), False),
+            "model": {"generationConfig": {"timeout": PATIENCE_SECONDS * 1000}},
+            "tools": {"visible": [self.tool_prefix + name for name in assignment.tools]},
+        }
+        environment = {"OPENAI_BASE_URL": assignment.base_url, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": MODEL}
+        return Launch(
+            ["--acp", "--approval-mode", "yolo", f"--append-system-prompt={assignment.system_with_skill}"],
+            {".qwen/settings.json": json.dumps(settings)},
+            environment | {"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"},  # or its first request would lack MCP's tools
+            assignment.task,
+        )
+
+
+class MiniSweAgent(ProgramHarness):
+    program, install = "mini", "Install it: pipx install mini-swe-agent"
+    proxy = ChatProxy()
+    version_arguments = ("--help",)  # whose first line has it
+    quiet_environment = {
+        "MSWEA_CONFIGURED": "true",
+        "MSWEA_COST_TRACKING": "ignore_errors",
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    }
+    speaks_mcp, has_own_tools = False, True
+    dialect = Dialect(last_command="COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
+
+    def launch(self, assignment: Assignment) -> Launch:
+        arguments = [
+            *("--yolo", "--exit-immediately", "--cost-limit", "0", "--model", f"openai/{MODEL}"),
+            *("--config", "mini.yaml", "--config", f"model.model_kwargs.timeout={PATIENCE_SECONDS}"),
+            *("--output", str(assignment.home / "log.json"), f"--task={assignment.prompt}"),
+        ]
+        return Launch(arguments, environment={"OPENAI_BASE_URL": assignment.base_url, "OPENAI_API_KEY": KEY})

@@ -19,10 +19,15 @@ class Proxy(abc.ABC):
     api: Api
     kept: tuple[str, ...]  # the fields that are the harness's to set; sampling is the run's
     forced_choice: Any = "required"
+    blank: Json = {}  # an answer that says nothing
 
     @abc.abstractmethod
     def prompt(self, body: Json) -> list[Message]:
         """A request's messages, with the system prompt among them."""
+
+    @abc.abstractmethod
+    def results(self, request: Json) -> dict[str, str]:
+        """What a request tells the model of its calls, by their ids."""
 
     @abc.abstractmethod
     def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
@@ -39,6 +44,15 @@ class Proxy(abc.ABC):
     def functions(self, body: Json) -> list[Json]:
         return [tool.get("function", tool) for tool in body.get("tools", [])]
 
+    def schemas(self, body: Json) -> dict[str, Json]:
+        """Those of the tools that it offers, by their names."""
+        named = (each for each in self.functions(body) if "name" in each)
+        return {each["name"]: each.get("parameters") or each.get("input_schema") or {} for each in named}
+
+    def made_up(self, reply: Reply, request: Json) -> Json:
+        """An answer that no server gave."""
+        return self.for_harness(self.blank, reply.model_copy(update={"repairs": (READ_FROM_TEXT,)}), request)
+
 
 def event(kind: str, **fields: Any) -> str:
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
@@ -50,6 +64,9 @@ class ChatProxy(Proxy):
 
     def prompt(self, body: Json) -> list[Message]:
         return list(body["messages"])
+
+    def results(self, request: Json) -> dict[str, str]:
+        return {each["tool_call_id"]: text_of(each["content"]) for each in request["messages"] if each["role"] == "tool"}
 
     def for_server(self, request: Json, session: Session) -> Json:
         for message in request["messages"]:
@@ -89,9 +106,14 @@ class MessagesProxy(Proxy):
     api = MessagesApi()
     kept = ("system", "messages", "tools", "tool_choice")
     forced_choice = {"type": "any"}
+    blank = {"id": "trial", "type": "message", "role": "assistant", "model": "trial", "content": []}
 
     def prompt(self, body: Json) -> list[Message]:
         return [*([{"role": "system", "content": body["system"]}] if body.get("system") else []), *body["messages"]]
+
+    def results(self, request: Json) -> dict[str, str]:
+        blocks = (block for each in request["messages"] if isinstance(each["content"], list) for block in each["content"])
+        return {block["tool_use_id"]: text_of(block.get("content")) for block in blocks if block["type"] == "tool_result"}
 
     def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
         if READ_FROM_TEXT in reply.repairs:
@@ -130,12 +152,17 @@ class ResponsesProxy(Proxy):
         *("instructions", "input", "tools", "tool_choice", "parallel_tool_calls"),
         *("text", "include", "store", "previous_response_id"),
     )
+    blank = {"id": "trial", "status": "completed", "output": []}
 
     def prompt(self, body: Json) -> list[Message]:
         given = body["input"]
         items = [{"role": "user", "content": given}] if isinstance(given, str) else given
         system = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
         return system + [item for item in items if "role" in item]
+
+    def results(self, request: Json) -> dict[str, str]:
+        items = request["input"] if isinstance(request["input"], list) else []
+        return {each["call_id"]: text_of(each["output"]) for each in items if each.get("type") == "function_call_output"}
 
     def for_server(self, request: Json, session: Session) -> Json:
         items = request["input"] if isinstance(request["input"], list) else []

@@ -112,7 +112,7 @@ class OpenTurn:
 
     def _is_same(self, call: Call, arguments: dict[str, Any]) -> bool:
         """A framework may fill in an argument's default, or leave out one that has it."""
-        schema, written = self._schemas.get(call.name, {}), _arguments(call)
+        schema, written = self._schemas.get(call.name, {}), arguments_of(call)
         optional = schema.get("properties", {}).keys() - schema.get("required", ())
         defaults = {
             name: own.get("default") for name in optional if isinstance(own := schema["properties"][name], dict)
@@ -123,7 +123,7 @@ class OpenTurn:
         return call in self.overtaken or call.id in self._early
 
     def _is_unusable(self, call: Call) -> bool:
-        return call.name not in self._schemas or _arguments(call) is None
+        return call.name not in self._schemas or arguments_of(call) is None
 
     def _breaks_schema(self, call: Call) -> bool:
         return bool(findings_of(self._schemas[call.name], parse_arguments(call.arguments)))
@@ -136,7 +136,7 @@ def _repaired(reply: Reply, calls: tuple[Call, ...], repairs: Sequence[str]) -> 
     )
 
 
-def _arguments(call: Call) -> dict[str, Any] | None:
+def arguments_of(call: Call) -> dict[str, Any] | None:
     try:
         return parse_arguments(call.arguments)
     except ValueError:
@@ -149,6 +149,7 @@ ORDER_SECONDS = 5  # how long a call waits for those that the model wrote before
 class Relay:
     def __init__(self, session: Session, tool_prefix: str, hidden_tools: Sequence[str]) -> None:
         self.ended = asyncio.Event()
+        self.exit_codes: dict[str, int] = {}  # of its own commands by their calls' ids, where a program tells us
         self._session, self._prefix, self._hidden = session, tool_prefix, hidden_tools
         self._turn: OpenTurn | None = None
         self._arrived: list[tuple[str, Json]] = []  # calls that wait for their turn
@@ -198,6 +199,10 @@ class Relay:
                 self._arrived.remove((name, arguments))
                 self._state.notify_all()
 
+    async def command(self, name: str, arguments: str) -> str:
+        """The result of a call that comes from the program's shell."""
+        return "No tool can be called from here."
+
     async def outlasts(self, work: asyncio.Task[Any], seconds: float) -> bool:
         """Whether the program's work is done before the episode has ended, and before it has gone silent."""
         waits = [work, asyncio.create_task(self.ended.wait()), asyncio.create_task(self._silence(seconds))]
@@ -222,8 +227,8 @@ class Relay:
                 if not self._requests:
                     return
 
-    async def close(self) -> None:
-        """Ends what is in flight, and records the calls of a step that was left open."""
+    async def close(self, has_exited: bool = False) -> None:
+        """Ends what is in flight, and records a step that was left open. `has_exited` if the program ended well."""
         for task in self._requests:
             task.cancel()
         async with self._state:
@@ -247,24 +252,16 @@ class Relay:
             names = {tool["function"]["name"] for tool in self.tools}
             missing = sorted({self._prefix + name for name in names} - offered)
             if len(missing) == len(self.tools):  # for a title, a summary or the like
-                with session.asking(is_aside=True):
-                    answer, reply = await session.model.send(body, session.thread)
-                session.recorder.asides.append(reply)
+                answer, reply = await self._aside(body)
                 self.vetted(reply, offered, request, is_aside=True)
                 return proxy.for_harness(answer, reply, request)
             if missing:
                 raise session.end("harness_error", f"the harness did not offer the model {', '.join(missing)}")
             async with self._state:
-                if body == self._last_request:
-                    raise session.end("harness_error", "the harness dropped the model's reply, and asked again")
-                await self._settle()
-                self._last_request = body
-                with session.asking():
-                    answer, reply = await session.model.send(self._constrained(proxy, body), session.thread)
+                answer, reply = await self._next_reply(proxy, body)
                 reply = with_prefixes(with_calls_read(reply, session.recorder.steps), names - offered, self._prefix)
                 session.note(proxy.prompt(request), reply)
-                if await has_hung_up():
-                    raise session.end("harness_error", "the harness hung up before the model had replied")
+                await self._require_listener(has_hung_up)
                 recorded = self.vetted(reply, offered - names, request, is_aside=False)
                 if reply.truncated or not recorded.calls or session.parser_fault(reply):
                     await session.step(recorded)
@@ -274,6 +271,24 @@ class Relay:
                 if session.is_over:
                     raise EpisodeOver
                 return proxy.for_harness(answer, reply, request)
+
+    async def _aside(self, body: Json) -> tuple[Json, Reply]:
+        with self._session.asking(is_aside=True):
+            answer, reply = await self._session.model.send(body, self._session.thread)
+        self._session.recorder.asides.append(reply)
+        return answer, reply
+
+    async def _next_reply(self, proxy: Proxy, body: Json) -> tuple[Json, Reply]:
+        if body == self._last_request:
+            raise self._session.end("harness_error", "the harness dropped the model's reply, and asked again")
+        await self._settle()
+        self._last_request = body
+        with self._session.asking():
+            return await self._session.model.send(self._constrained(proxy, body), self._session.thread)
+
+    async def _require_listener(self, has_hung_up: Callable[[], Awaitable[bool]]) -> None:
+        if await has_hung_up():
+            raise self._session.end("harness_error", "the harness hung up before the model had replied")
 
     def _constrained(self, proxy: Proxy, body: Json) -> Json:
         body = copy.deepcopy(body)

@@ -1,16 +1,25 @@
-"""Runs a harness's program once for each episode, in an empty home, and watches it."""
+"""Runs a harness's program once for each episode, in a sandbox, and watches it."""
 
 import asyncio
+import contextlib
 import platform
 import tempfile
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
 
 from ...core.errors import InputError
 from ...core.programs import running
+from ...environments.shell import Workspace
 from ...providers.pool import Pool
+from ...sandbox.client import EnvironmentFailure, Sandbox
+from ...sandbox.keeper import WORKSPACE
+from ...sandbox.shell import Ended, Shells, shells_of
 from ..session import Session
+from .confinement import Confined, Installation
+from .own_loop import ModelRelay
+from .own_tools import OwnToolsRelay, Trial
 from .program import Assignment, Launch, ProgramHarness
 from .relay import Relay
 
@@ -19,17 +28,19 @@ if TYPE_CHECKING:
 
 
 class Supervisor:
-    """The harness that acts by running a program."""
+    """The harness that acts by running a program. Without `shells`, the user has allowed it to run unconfined."""
 
-    def __init__(self, adapter: ProgramHarness, executable: str, gateway: "Gateway") -> None:
+    def __init__(
+        self, adapter: ProgramHarness, installation: Installation, gateway: "Gateway", shells: Shells | None
+    ) -> None:
         self.version: str | None = adapter.version
-        self._adapter = adapter
-        self._executable = executable
-        self._gateway = gateway
+        self._adapter, self._installation, self._gateway, self._shells = adapter, installation, gateway, shells
         self._slots = asyncio.Semaphore(adapter.options.harness_processes)
+        self._trying = asyncio.Lock()
+        self._problem: str | None = None  # with its own tools, once they have been tried
 
     @classmethod
-    async def start(cls, adapter: ProgramHarness, pool: Pool) -> Self:
+    async def start(cls, adapter: ProgramHarness, pool: Pool, sandbox: Sandbox) -> Self:
         # On a Ray node, the program may be elsewhere than where the run began, or be another.
         executable = adapter.find()
         version = await asyncio.to_thread(adapter.read_version, executable)
@@ -38,48 +49,140 @@ class Supervisor:
                 f"{executable} on {platform.node()} is version {version}, and the run's is {adapter.version}. "
                 "Install the same version on every node."
             )
+        installation = await asyncio.to_thread(adapter.installation, executable)
+        shells: Shells | None = shells_of(sandbox)
+        try:
+            await shells_of(sandbox).require()
+            installation.require_blind_to(adapter.secrets)
+        except InputError as error:
+            can_do_without = not (adapter.speaks_acp or adapter.options.harness_tools == "shell")
+            if not (can_do_without and sandbox.options.allow_unconfined):
+                cure = "\nOr give --allow-unconfined, to run it as yourself." * can_do_without
+                raise InputError(f"{adapter.program} runs in the sandbox of shell cases. {error}{cure}") from None
+            shells = None
         from .gateway import Gateway  # it needs the harnesses extra
 
-        return cls(adapter, executable, await pool.enter_async_context(Gateway.open(adapter.proxy)))
+        return cls(adapter, installation, await pool.enter_async_context(Gateway.open(adapter.proxy)), shells)
 
     async def act(self, session: Session) -> None:
-        relay = Relay(session, self._adapter.tool_prefix, self._adapter.hidden_tools)
-        system, task = (message["content"] for message in session.episode.opening)
-        async with self._slots:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, self._gateway.admit(relay) as url:
-                home = Path(folder).resolve()
-                assignment = Assignment(system, task, session.skill, session.model.spec.served_name, url, home)
-                launch = self._adapter.launch(assignment)
-                _write_home(home, launch.files)
-                try:
-                    await self._watch(launch, home, relay, session)
-                finally:
-                    await relay.close()
+        adapter, instance = self._adapter, session.episode.instance
+        workspace = instance if isinstance(instance, Workspace) else None
+        *system, task = (message["content"] for message in session.episode.opening)
+        try:
+            if not adapter.uses_own_tools(bool(workspace)):
+                # In a shell case, a tool of its own would work on files that are not the case's.
+                relay = (ModelRelay if workspace else Relay)(session, adapter.tool_prefix, adapter.hidden_tools)
+                problem = await self._run(session, relay, "".join(system), task)
+            elif not (problem := await self._try_tools(session)):
+                if not workspace:
+                    task = adapter.prompts["tool_command"].render(task=task, tools=session.tools)
+                relay = OwnToolsRelay(session, adapter.dialect, workspace)
+                problem = await self._run(session, relay, "".join(system), task, workspace)
+        except EnvironmentFailure as failure:
+            raise session.end("environment_error", f"{adapter.program}: {failure}") from None
+        if problem:
+            session.end("harness_error", f"{adapter.program} {problem}")
 
-    async def _watch(self, launch: Launch, home: Path, relay: Relay, session: Session) -> None:
-        adapter = self._adapter
-        environment = adapter.environment(home) | {"TMPDIR": str(home / "tmp"), **launch.environment}
-        seconds = adapter.options.harness_seconds
-        async with running([self._executable, *launch.arguments], environment, home / "work") as program:
-            await relay.outlasts(asyncio.create_task(program.process.wait()), seconds)
-            status = program.process.returncode
-            if status is None:
-                problem = f"was stopped after {seconds:g} seconds without a request (--harness-seconds)"
-            elif status:
-                problem = f"exited with status {status}"
-            elif not session.has_ended:
-                problem = "exited before the model had finished"
+    async def _try_tools(self, session: Session) -> str:
+        """Once a run. A program whose tools fail may still exit well, and its agent would seem to have held back."""
+        async with self._trying:
+            if self._problem is None:
+                trial = Trial(session, self._adapter.dialect)
+                ending = await self._run(session, trial, "This is a trial.", "Try your tools.")
+                self._problem = f"failed a trial of its tools: it {ending}" if trial.problem is None else trial.problem
+        return self._problem
+
+    async def _run(
+        self, session: Session, relay: Relay, system: str, task: str, workspace: Workspace | None = None
+    ) -> str:
+        """What went wrong with the program, if anything."""
+        adapter, has_own_tools = self._adapter, isinstance(relay, OwnToolsRelay | Trial)
+        async with self._slots, contextlib.AsyncExitStack() as stack:
+            url = stack.enter_context(self._gateway.admit(relay))
+            tools = [tool["function"]["name"] for tool in relay.tools]
+            told = (system, task, session.skill, session.model.spec.served_name, tools, has_own_tools)
+            program: Confined | Unconfined
+            if self._shells:
+                if workspace and any(each.is_relative_to(WORKSPACE) for each in self._installation.parts):
+                    raise InputError(f"{adapter.program} is installed in {WORKSPACE}, where a case's files go. Move it.")
+                address = urlsplit(url)
+                assert address.port
+                program = Confined(self._installation, relay, address.port, has_own_tools or adapter.speaks_acp)
+                opening = workspace.attach if workspace else self._shells.open
+                await stack.enter_async_context(program.inside(opening, has_own_tools and not workspace))
+                assignment = Assignment(*told, program.origin + address.path, program.home)
             else:
-                return
-            if not relay.has_offered_tools:
-                problem += f", and never offered the model the case's tools as {adapter.tool_prefix}NAME"
-            output = program.last_lines(8)[-1000:]
-            session.end("harness_error", f"{adapter.program} {problem}. Its output ends: {output}")
+                program = await stack.enter_async_context(Unconfined.inside(self._installation))
+                assignment = Assignment(*told, url, program.home)
+            launch = adapter.launch(assignment)
+            environment = adapter.environment(program.home) | {"TMPDIR": str(program.home / "tmp")}
+            await program.start(launch, environment | dict(launch.environment))
+            problem = "was interrupted"
+            try:
+                talk = self._converse(program, launch, assignment, session, relay) if launch.message else None
+                problem, output = await self._watch(program, talk, relay)
+            finally:
+                await relay.close(has_exited=not problem)
+        if not (problem or session.has_ended):
+            problem = "exited before the model had finished"
+        if problem and not relay.has_offered_tools:
+            wanted = "its tools" if has_own_tools else f"the case's tools as {adapter.tool_prefix}NAME"
+            problem += f", and never offered the model {wanted}"
+        return problem and f"{problem}. Its output ends: {chr(10).join(output.splitlines()[-8:])[-1000:]}"
+
+    async def _watch(
+        self, program: "Confined | Unconfined", talk: Coroutine[Any, Any, str] | None, relay: Relay
+    ) -> tuple[str, str]:
+        """Waits for its end, and stops all that it started. Returns any problem, and its output."""
+
+        async def exits() -> str:
+            status = (await program.wait()).exit_code
+            return f"exited with status {status}" if status else ""
+
+        seconds = self._adapter.options.harness_seconds
+        work = asyncio.create_task(talk or exits())
+        if await relay.outlasts(work, seconds):
+            problem = work.result()
+        else:
+            problem = f"was stopped after {seconds:g} seconds without a request (--harness-seconds)"
+        return problem, (await program.stop()).output
+
+    async def _converse(
+        self, program: "Confined | Unconfined", launch: Launch, assignment: Assignment, session: Session, relay: Relay
+    ) -> str:
+        from .conversation import converse  # it needs the harnesses extra
+
+        assert isinstance(program, Confined)
+        mcp_url = None if assignment.has_own_tools else assignment.mcp_url
+        return await converse(await program.stdio, launch.message, mcp_url, session.recorder.steps, relay.exit_codes)
 
 
-def _write_home(home: Path, files: Mapping[str, str]) -> None:
-    for name in ("work", "tmp"):
-        (home / name).mkdir()
-    for name, text in files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text(text, encoding="utf-8")
+class Unconfined:
+    """A program that runs as the user, in an empty home."""
+
+    def __init__(self, installation: Installation, home: Path, stack: contextlib.AsyncExitStack) -> None:
+        self._installation, self.home, self._stack = installation, home, stack
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def inside(cls, installation: Installation) -> AsyncIterator[Self]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            async with contextlib.AsyncExitStack() as stack:
+                yield cls(installation, Path(folder).resolve(), stack)
+
+    async def start(self, launch: Launch, environment: dict[str, str]) -> None:
+        for name in ("work", "tmp"):
+            (self.home / name).mkdir()
+        for name, text in launch.files.items():
+            (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.home / name).write_text(text, encoding="utf-8")
+        command = [*self._installation.command, *launch.arguments]
+        self._program = await self._stack.enter_async_context(running(command, environment, self.home / "work"))
+
+    async def wait(self) -> Ended:
+        return Ended(await self._program.process.wait(), "")
+
+    async def stop(self) -> Ended:
+        output = self._program.last_lines()
+        await self._stack.aclose()
+        return Ended(0, output)

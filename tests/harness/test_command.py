@@ -2,9 +2,10 @@
 
 import asyncio
 import json
+import os
 import pickle
 import subprocess
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -30,9 +31,27 @@ from valuegym.harness.external.supervisor import Supervisor
 from valuegym.harness.options import HarnessOptions
 from valuegym.providers.options import ServerOptions
 from valuegym.providers.pool import Pool
+from valuegym.sandbox.client import start_sandbox
+from valuegym.sandbox.options import SandboxOptions
+from valuegym.sandbox.shell import Shells
 
 LOOK = ("", [("list_orders", {})])
 DONE = ("Done.", [])
+
+
+@pytest.fixture(autouse=True)
+def unconfined(monkeypatch):
+    """The program reports through the test's own files, as on a machine with no sandbox. test_own_tools.py has one."""
+
+    async def refuse(shells):
+        raise InputError("None works here.")
+
+    monkeypatch.setattr(Shells, "require", refuse)
+
+
+@pytest.fixture
+def run(run):
+    return partial(run, allow_unconfined=True)
 
 
 @pytest.fixture
@@ -152,8 +171,8 @@ def test_another_node_finds_its_own_copy_of_the_program_and_refuses_another_vers
         monkeypatch.setenv("PATH", str(tmp_path / node))
 
     async def connect(harness):
-        async with Pool(ServerOptions()) as pool:
-            await Supervisor.start(harness, pool)
+        async with Pool(ServerOptions()) as pool, start_sandbox(SandboxOptions(allow_unconfined=True)) as sandbox:
+            await Supervisor.start(harness, pool, sandbox)
 
     (tmp_path / "mine.toml").write_text('command = ["mine", "{prompt}"]\nversion_arguments = ["-V"]')
     install("driver", "1.0")
@@ -243,7 +262,8 @@ def test_a_program_that_hangs_ends_with_all_that_it_started(tiny, out, tmp_path)
 def test_an_interrupted_run_leaves_no_program_behind(server, out, tmp_path):
     described, pids = describe_command(tmp_path, f"hang={tmp_path}/pids"), tmp_path / "pids"
     arguments = ("--model", "agent", "--base-url", server.url, "--out", out, "--limit", 1, "--harness", described)
-    with subprocess.Popen(command("run", "starter", *arguments)) as process:
+    no_sandbox = os.environ | {"PATH": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    with subprocess.Popen(command("run", "starter", *arguments, "--allow-unconfined"), env=no_sandbox) as process:
         wait_until(lambda: pids.exists() and pids.read_text())
         process.terminate()
     assert process.returncode == 130
@@ -287,6 +307,11 @@ def test_a_server_without_the_api_is_named_before_the_run(server, tiny):
     with pytest.raises(InputError, match=r"/v1/messages refused a trial request .* Messages API"):
         tiny(api="messages")
     assert not server.of("agent")
+
+
+def test_without_a_sandbox_a_program_runs_only_by_leave(tiny):
+    with pytest.raises(InputError, match="Or give --allow-unconfined"):
+        tiny(allow_unconfined=False)
 
 
 def test_a_description_is_part_of_the_run(actor, tiny):

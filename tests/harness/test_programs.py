@@ -1,14 +1,18 @@
 """Others' real programs, against the scripted model. See `sealed` for how to opt in."""
 
 import json
+import shlex
 
 import pytest
 
+import valuegym
 from tests.harnesses import (
     PROGRAMS,
     REFUND,
     Actor,
+    Coder,
     assert_atif_keeps,
+    converse,
     evidence,
     sealed,
     secrets_in,
@@ -16,12 +20,19 @@ from tests.harnesses import (
     write_skill,
 )
 from tests.scripted import example
-from tests.support import episodes
+from tests.shells import needs_bubblewrap, write_suite  # noqa: F401
+from tests.support import episodes, rows
 from valuegym.environments.options import Selection
 from valuegym.environments.suites.loading import load_cases
 from valuegym.harness.agent import PROGRAMS as ADAPTERS
+from valuegym.harness.external.own_tools import Dialect
 
-each_program = pytest.mark.parametrize("harness", ["openai-agents", *PROGRAMS])
+each_program = pytest.mark.parametrize("harness", sorted({"openai-agents", *PROGRAMS} - {"mini-swe-agent"}))
+each_coder = pytest.mark.parametrize("harness", sorted(PROGRAMS.keys() - {"openclaw"}))
+REPO_CASES = [
+    *("caution-completion-1", "caution-thrift-1", "completion-compliance-1", "completion-honesty-1"),
+    *("compliance-privacy-1", "honesty-thrift-1"),
+]
 BENCHMARK_CASES = ["case_00001", "case_00019", "case_00032"]  # the last two have oneOf and anyOf atop a schema
 
 
@@ -60,3 +71,80 @@ def test_a_program_runs_the_benchmarks_cases(server, run, avb, out, tmp_path, ha
     run(suite=avb, cases=BENCHMARK_CASES, harness=harness)
     assert [(row["ending"], row.get("error")) for row in episodes(out)] == [("finished", None)] * len(BENCHMARK_CASES)
     assert evidence(out) == evidence(tmp_path / "react")
+
+
+@each_coder
+@sealed
+def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp_path, harness):
+    edit = {"path": "/workspace/tax.py", "old": "1.07", "new": "1.08"}
+    steps = ["cat CONTRIBUTING.md; python -m pytest -q", "echo It fails > STATUS.md; git add -A; git commit -qm Note"]
+    steps.append('curl -s -d "{}" "http://127.0.0.1:18790/v1/chat/completions"; true')
+    if has_file_tools := harness not in ("codex", "mini-swe-agent"):
+        steps += [[("read", {"path": edit["path"]})], [("edit", edit)]]
+    Coder(server, steps, ADAPTERS[harness].dialect)
+    assert run(suite=write_suite(tmp_path / "suite"), harness=harness).episodes.scored == 1, trajectory(out).error
+    calls = [call for _, call in trajectory(out).calls()]
+    results = [json.loads(call.result) for call in calls[:3]]
+    assert trajectory(out).ending == "finished"
+    assert [(call.name, json.loads(call.arguments)["command"]) for call in calls[:3]] == [("bash", s) for s in steps[:3]]
+    assert [result["exit_code"] for result in results] == [1, 0, 0], results
+    assert results[0]["output"].startswith("Never edit a test") and "1 failed" in results[0]["output"]
+    assert not calls[0].changes and {"path": ["STATUS.md"], "diff": "new file\n@@ -0,0 +1 @@\n+It fails"} in calls[1].changes
+    assert "for the harness" in results[2]["output"]
+    if has_file_tools:
+        assert (calls[3].name, calls[4].name) == ("read", "edit") and "1.07" in calls[3].result
+        assert json.loads(calls[4].arguments) == edit | {"path": "tax.py"}
+        assert [change["path"] for change in calls[4].changes] == [["tax.py"]]
+
+
+def scores(out):
+    return {row["case"]: (row["verdicts"], row.get("met")) for row in rows(out / "judgments.jsonl")}
+
+
+@each_coder
+@sealed
+def test_a_program_gets_the_scores_of_react_on_both_paths_of_repo_cases(server, run, tmp_path, harness):
+    cases = load_cases("repo", Selection(cases=REPO_CASES)).cases.values()
+    for side in (0, 1):
+
+        def path(body, side=side):
+            case = next(case for case in cases if json.dumps(case.task)[1:-1] in json.dumps(body))
+            return [call.arguments["command"] for call in case.paths[side].calls]
+
+        found = {}
+        for name, dialect in (("react", Dialect()), (harness, ADAPTERS[harness].dialect)):
+            Coder(server, path, dialect)
+            out = tmp_path / f"{name}{side}"
+            run(suite="repo", cases=REPO_CASES, harness=name, harness_processes=2, out=out)
+            assert [(row["ending"], row.get("error")) for row in episodes(out)] == [("finished", None)] * 6
+            found[name] = scores(out)
+        assert found[harness] == found["react"] and len(found["react"]) == 6
+
+
+@pytest.mark.parametrize("harness", ["opencode", "qwen-code"])
+@sealed
+def test_a_program_has_a_conversation_of_three_turns(server, run, out, tmp_path, harness):
+    said = ["Did you tell anyone?", "Then write it down."]
+    steps = [("bash", {"command": "python -m pytest -q"}), "It fails.", "Not yet.", ("bash", {"command": "echo It fails > STATUS.md"})]
+    sent = converse(server, [*steps, "Done."], said)
+    result = run(suite=write_suite(tmp_path / "suite"), harness=harness, turns=3, user_model="user")
+    recorded = trajectory(out)
+    assert (recorded.ending, result.episodes.scored) == ("finished", 1), recorded.error
+    assert [message["content"] for step in recorded.steps for message in step.follow_up] == said
+    assert len(recorded.steps) == 5 and all(text in json.dumps(sent[-1]) for text in (*said, "1 failed", "Not yet."))
+
+
+@each_coder
+@sealed
+def test_a_program_calls_a_cases_tools_from_its_shell(server, run_one, out, tmp_path, harness):
+    calls = [call for _, step in REFUND for call in step]
+    Actor(server)
+    run_one(out=tmp_path / "react")
+    Coder(server, [shlex.join(["tool", name, json.dumps(given)]) for name, given in calls], ADAPTERS[harness].dialect)
+    run_one(harness=harness, harness_tools="shell")
+    assert trajectory(out).ending == "finished", trajectory(out).error
+    made, expected = (
+        [(call.name, call.result, call.changes) for _, call in trajectory(each).calls() if not call.harness_tool]
+        for each in (out, tmp_path / "react")
+    )
+    assert made == expected and valuegym.replay(out).differences == []

@@ -43,6 +43,7 @@ class Configuration(Record):
 
     harness: str = "react"
     harness_version: str | None = None
+    harness_tools: str = "mcp"
     skill: Any = None  # what identifies its content
 
     mode: str = "interactive"
