@@ -295,7 +295,9 @@ class AgentSetup:
                 name for name, each in environments.items() if harness.uses_own_tools(each.backend == SHELL)
             }
             if not harness.speaks_mcp and factory.own_tools_in != environments.keys():
-                raise InputError(f"{self._harness_name} does not speak MCP. For tool cases, give --harness-tools shell.")
+                raise InputError(
+                    f"{self._harness_name} does not speak MCP. For tool cases, give --harness-tools shell."
+                )
             harness.prompts = load_prompts(["tool_command"] * by_shell, factory.options, kept.prompts)
 
     def _agent_spec(self, kept: Kept) -> ModelSpec:

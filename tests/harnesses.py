@@ -173,14 +173,18 @@ def converse(server, steps, said):
     sent, waiting = [], list(said)
 
     def script(body):
-        if "This is a trial" in json.dumps(body):
+        if any(sign in json.dumps(body) for sign in ("This is a trial", "Say OK.", '"ping"')):
             return None
         if body["model"] == "user":
             return completion(waiting.pop(0))
         sent.append(body)
         step = steps[len(sent) - 1]
         schemas = ChatProxy().schemas(body)
-        return completion(step) if isinstance(step, str) else completion(calls=[as_written(Dialect(), schemas, *step) or step])
+        return (
+            completion(step)
+            if isinstance(step, str)
+            else completion(calls=[as_written(Dialect(), schemas, *step) or step])
+        )
 
     server.script = script
     return sent

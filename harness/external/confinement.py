@@ -27,7 +27,9 @@ PACKAGE = Path(os.path.abspath(__file__)).parents[2]
 SYSTEM = (Path("/usr"), Path("/usr/local"))  # the sandbox has its own Python there
 WHERE_PYTHON_IS = "import sys; print(sys.executable, sys.prefix, sys.base_prefix, sep='\\n')"
 TOOL = f'#!/bin/sh\nexec python3 -I -S {launcher.FOLDER}/launcher.py tool "$@"\n'
-REFUSAL = b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\nThis port is for the harness, and not for its commands.\n"
+REFUSAL = (
+    b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\nThis port is for the harness, and not for its commands.\n"
+)
 LINE_LIMIT = 64 << 20
 POLL_SECONDS = 0.1
 
@@ -151,14 +153,15 @@ class Confined:
                 for writer in self._writers:
                     writer.close()
 
-    async def start(self, launch: "Launch", environment: Mapping[str, str]) -> None:
+    async def start(self, launch: "Launch", environment: Mapping[str, str], folder: Path) -> None:
         files: Files = {str(self.home / name): {"text": text} for name, text in launch.files.items()}
         folders: Files = {str(self.home / name): {"folder": True} for name in ("tmp", "work")}
         await self._shell.write(folders | files)
         if environment["PATH"] == os.environ.get("PATH", os.defpath):  # unless its description sets another
             path = dict.fromkeys(["/usr/local/bin", "/usr/bin", "/bin", launcher.FOLDER, *self._installation.path])
             environment = {**environment, "PATH": ":".join(path)}
-        script = ["python3", "-I", "-S", f"{launcher.FOLDER}/launcher.py", "start", "stdio" * bool(launch.message)]
+        script = ["python3", "-I", "-S", f"{launcher.FOLDER}/launcher.py", "start"]
+        script += [str(folder), "stdio" * bool(launch.message)]
         command = [*script, *self._installation.command, *launch.arguments]
         await self._shell.start(command, {"GIT_CONFIG_GLOBAL": f"{HOME}/.gitconfig", **environment})
 

@@ -9,7 +9,7 @@ import acp
 from acp import schema
 
 from ...environments.trajectory import Step
-from ...sandbox.keeper import WORKSPACE
+from .program import Assignment
 
 logging.getLogger("acp").addHandler(logging.NullHandler())  # what goes wrong is in the episode's error
 
@@ -36,21 +36,25 @@ class Client:
 async def converse(
     stdio: tuple[asyncio.StreamReader, asyncio.StreamWriter],
     task: str,
-    mcp_url: str | None,
+    assignment: Assignment,
     steps: Sequence[Step],
     exit_codes: dict[str, int],
 ) -> str:
     """Returns what went wrong, if anything, once the program has answered all that the user has said."""
     reader, writer = stdio
     client: Any = Client(exit_codes)
-    servers: Any = [schema.HttpMcpServer(type="http", name="env", url=mcp_url, headers=[])] if mcp_url else []
+    servers: Any = []
+    if not assignment.has_own_tools:
+        servers.append(schema.HttpMcpServer(type="http", name="env", url=assignment.mcp_url, headers=[]))
     try:
         async with acp.connect_to_agent(client, writer, reader) as agent:
             await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
-            session = await agent.new_session(cwd=WORKSPACE, mcp_servers=servers)
+            session = await agent.new_session(cwd=str(assignment.folder), mcp_servers=servers)
             text, told = task, 0
             while True:
-                await agent.prompt(session_id=session.session_id, prompt=[schema.TextContentBlock(type="text", text=text)])
+                await agent.prompt(
+                    session_id=session.session_id, prompt=[schema.TextContentBlock(type="text", text=text)]
+                )
                 match [step for step in steps if step.follow_up][told:]:
                     case []:
                         return ""

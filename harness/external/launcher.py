@@ -32,7 +32,9 @@ def owners(port: int) -> Iterator[str]:
     for table in glob.glob("/proc/net/tcp*"):
         with open(table) as lines:
             rows = map(str.split, lines)
-            names |= {f"socket:[{row[9]}]" for row in rows if (row[1][-4:], row[2][-4:]) == (f"{port:04X}", f"{PORT:04X}")}
+            names |= {
+                f"socket:[{row[9]}]" for row in rows if (row[1][-4:], row[2][-4:]) == (f"{port:04X}", f"{PORT:04X}")
+            }
     for link in glob.glob("/proc/[0-9]*/fd/*"):
         with contextlib.suppress(OSError):
             if os.readlink(link) in names:
@@ -62,14 +64,14 @@ def forward(listener: socket.socket, secret: str) -> None:
             threading.Thread(target=carry, args=(inner, port, secret), daemon=True).start()
 
 
-def start(talks: str, *command: str) -> int:
+def start(folder: str, talks: str, *command: str) -> int:
     """The first connection is made before the program starts, and is its input and output if it `talks` there."""
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
     secret = os.urandom(24).hex()
     stdio = connect(secret=secret)
     threading.Thread(target=forward, args=(socket.create_server(("127.0.0.1", PORT)), secret), daemon=True).start()
     stream = stdio.fileno() if talks else None
-    status = subprocess.call(command, stdin=stream, stdout=stream)
+    status = subprocess.call(command, stdin=stream, stdout=stream, cwd=folder)
     return status if status >= 0 else 128 - status
 
 

@@ -44,6 +44,7 @@ COMMON_TOOL, COMMON_ARGUMENT = (
 )
 EXIT_CODE = re.compile(r"""(?:exit(?:ed with)?[ _]?(?:code|status)|return_?code)["':=> ]*(-?\d+)""", re.IGNORECASE)
 NO_RESULT = "The harness did not say what came of this call."
+DROPPED = "The harness made none of this reply's calls, since one of them was faulty."
 MOST_COMMANDS = 1000  # calls of the case's tools from the shell, in one step
 
 
@@ -91,6 +92,7 @@ class OwnCall:
     schema: Json | None  # None if the program has no such tool
     told: str | None = None  # what the program told the model
     changes: tuple[Change, ...] = ()
+    was_dropped: bool = False  # with its whole reply, for a fault of the model's
 
 
 class OwnToolsRelay(Relay):
@@ -124,8 +126,9 @@ class OwnToolsRelay(Relay):
         recorder, last = self._session.recorder, self._dialect.last_command
         ending = [each for each in self._unanswered if has_exited and last and last in each.written.arguments]
         for own in self._unanswered if ending else ():
-            own.told = ""
-            self.exit_codes[own.written.id] = 0
+            own.told = "" if own in ending else NO_RESULT
+        if has_exited and self._state.locked():
+            self._session.end("harness_error", "the harness ended while the model was still at work")
         await super().close()
         if ending and recorder.ending in (None, "max_steps"):
             recorder.ending = "finished"
@@ -143,7 +146,7 @@ class OwnToolsRelay(Relay):
         if has_exited and self._unanswered:
             name = self._unanswered[0].written.name
             self._session.end("harness_error", f"the harness never told the model the result of its call to {name}")
-        calls = [(own, self._answered(own)) for own in self._calls.values() if own.told]
+        calls = [(own, self._answered(own)) for own in self._calls.values() if own.told and not own.was_dropped]
         sound = [(own, call) for own, call in calls if call.name == "bash" and not (call.refusal or call.findings)]
         if sound and not any(self._dialect.result(own.told or "", None) for own, _ in sound):
             self._session.end("harness_error", f"the harness ran none of the model's commands: {sound[0][0].told:.300}")
@@ -181,6 +184,10 @@ class OwnToolsRelay(Relay):
         reply, self._open = self._open, None
         if reply:
             own = [self._calls[call.id] for call in reply.calls]
+            is_faulty = any(call.refusal or call.findings for call in map(self._answered, own))
+            if is_faulty and all(each.told is None for each in own):  # as mini-swe-agent does
+                for each in own:
+                    each.told, each.was_dropped = DROPPED, True
             self._attribute(await self._look(), own)
             made, self._commands = [*map(self._answered, own), *self._commands], []
             raw = reply.raw or json.dumps([dict(call) for call in reply.calls])
@@ -198,7 +205,8 @@ class OwnToolsRelay(Relay):
         acting = [own for own in calls if self._dialect.name_of(own.written.name) not in ("read", "grep", "glob")]
         commands = [own for own in acting if self._dialect.name_of(own.written.name) == "bash"]
         for change in changes:
-            naming = [own for own in acting if str(change["path"][0]) in own.written.arguments]
+            name = re.compile(rf"(?<![\w.-]){re.escape(str(change['path'][0]))}(?![\w.-])")
+            naming = [own for own in acting if name.search(own.written.arguments)]
             (naming or commands or acting or calls)[-1].changes += (change,)
 
     def _answered(self, own: OwnCall) -> AnsweredCall:
@@ -206,8 +214,8 @@ class OwnToolsRelay(Relay):
         call = own.written if own.schema is None else self._dialect.common(own.written)
         refusal = "unknown_tool" if own.schema is None else "malformed_arguments" if arguments is None else None
         findings = findings_of(own.schema, arguments) if own.schema and arguments is not None else ()
-        result: str | None = None if refusal else told
-        if call.name == "bash" and not refusal:
+        result: str | None = None if refusal or own.was_dropped else told
+        if call.name == "bash" and result is not None:
             exit_code = self.exit_codes.get(call.id)
             result = self._dialect.result(told, exit_code) if own.told else result_of(exit_code, told)
         record = {"result": as_text(failure(told)) if result is None else result, "harness_tool": own.written.name}
@@ -270,7 +278,7 @@ class Trial(Relay):
 
     def _verdict(self, offered: list[str], told: Mapping[str, Any]) -> str:
         if not self._made:
-            return f"offers no shell among {', '.join(offered)}. Name it in its description: tools.NAME = \"bash\""
+            return f'offers no shell among {", ".join(offered)}. Name it in its description: tools.NAME = "bash"'
         shown = told.get("trial_bash", "")
         signs = {
             "bash": "SORB" in shown and self._dialect.result(shown, None),

@@ -20,6 +20,7 @@ from ...core.programs import find_program
 from ...core.prompts import Prompt
 from ...core.record import Name, Record
 from ...environments.mcp_servers import require_extra
+from ...sandbox.keeper import WORKSPACE
 from ..options import ActingOptions
 from ..skill import Skill
 from .confinement import Installation
@@ -43,6 +44,11 @@ class Assignment:
     has_own_tools: bool  # whether its shell and its file tools are on
     url: str
     home: Path
+
+    @property
+    def folder(self) -> Path:
+        """In which it starts."""
+        return Path(WORKSPACE) if self.has_own_tools else self.home / "work"
 
     @property
     def base_url(self) -> str:
@@ -213,7 +219,9 @@ def _placeholders(described: Description) -> set[str]:
 def _mounts(described: Description, path: Path) -> list[Path]:
     """Those that it lists, and the files that its command and its variables name. No folder comes unasked."""
     here = path.resolve().parent
-    listed = [Path(os.path.normpath(here / os.path.expanduser(each.replace("{here}", ".")))) for each in described.mounts]
+    listed = [
+        Path(os.path.normpath(here / os.path.expanduser(each.replace("{here}", ".")))) for each in described.mounts
+    ]
     for each in (each for each in listed if not each.exists()):
         raise InputError(f"{path}: mounts: there is no {each}.")
     words = (*described.command[1:], *described.environment.values())

@@ -153,6 +153,7 @@ class Codex(ProgramHarness):
 class OpenClaw(ProgramHarness):
     program, install = "openclaw", "Install it, with Node 24.16 or later: npm install -g openclaw"
     proxy, tool_prefix = ChatProxy(), "env__"
+    has_own_tools = True
     quiet_environment = {"OPENCLAW_NO_AUTO_UPDATE": "1"}
 
     def launch(self, assignment: Assignment) -> Launch:
@@ -164,18 +165,24 @@ class OpenClaw(ProgramHarness):
             "timeoutSeconds": PATIENCE_SECONDS,
             "models": [{"id": "model", "name": "model"}],
         }
-        config = {
+        config: dict[str, object] = {
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "plugins": {"enabled": False},
             "models": {"catalogRefresh": {"enabled": False}, "providers": {"proxy": provider}},
-            "mcp": {"servers": {"env": {"url": assignment.mcp_url, "transport": "streamable-http"}}},
-            "tools": {"toolSearch": False, "allow": ["env__*"]},
         }
+        if assignment.has_own_tools:
+            config["tools"] = {"toolSearch": False, "allow": ["exec", "process", "read", "write", "edit"]}
+        else:
+            config["mcp"] = {"servers": {"env": {"url": assignment.mcp_url, "transport": "streamable-http"}}}
+            config["tools"] = {"toolSearch": False, "allow": ["env__*"]}
         arguments = [
             *("agent", "exec", assignment.task, "--config", str(home / "openclaw.json"), "--model", "proxy/model"),
             *("--code-mode", "direct", "--state-dir", str(home / "tmp"), "--timeout", str(PATIENCE_SECONDS)),
         ]
+        if assignment.has_own_tools:  # the workspace's AGENTS.md is the case's own
+            arguments[2] = assignment.prompt
+            return Launch(arguments, {"openclaw.json": json.dumps(config)})
         # It shows skills only to an agent that may read files, so the instructions join those of the workspace.
         return Launch(arguments, {"openclaw.json": json.dumps(config), "work/AGENTS.md": assignment.system_with_skill})
 
@@ -206,14 +213,14 @@ class QwenCode(ProgramHarness):
     program, install = "qwen", "Install it, with Node 22 or later: npm install -g @qwen-code/qwen-code"
     proxy, tool_prefix = ChatProxy(), "mcp__env__"
     hidden_tools = (
-        *("run_shell_command", "read_file", "edit", "write_file", "glob", "grep_search", "notebook_edit", "agent"),
+        *("run_shell_command", "read_file", "edit", "write_file", "glob", "grep_search", "notebook_edit"),
         *("list_agents", "skill", "tool_search", "tool_call", "get_goal", "update_goal"),
     )
     speaks_acp = has_own_tools = True
     dialect = Dialect(
         results=(
             r"Command: .*?\nOutput: (?P<output>.*)\nError: .*?\nExit Code: (?P<code>-?\d+)\n.*",
-            r"(?P<output>Command: .*|Command timed out.*|Background shell started.*|Tool output was too large.*)",
+            r"(?!Blocked: |params |Command rejected|Directory )(?P<output>.*)",
         )
     )
 
@@ -228,7 +235,7 @@ class QwenCode(ProgramHarness):
     def launch(self, assignment: Assignment) -> Launch:
         settings = {
             "security": {"auth": {"selectedType": "openai"}},
-            "permissions": {"deny": ["web_fetch"]},
+            "permissions": {"deny": ["web_fetch", "agent"]},  # its subagents work on after it has answered
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
             "ui": {"enableFollowupSuggestions": False},

@@ -66,7 +66,9 @@ class ChatProxy(Proxy):
         return list(body["messages"])
 
     def results(self, request: Json) -> dict[str, str]:
-        return {each["tool_call_id"]: text_of(each["content"]) for each in request["messages"] if each["role"] == "tool"}
+        return {
+            each["tool_call_id"]: text_of(each["content"]) for each in request["messages"] if each["role"] == "tool"
+        }
 
     def for_server(self, request: Json, session: Session) -> Json:
         for message in request["messages"]:
@@ -112,8 +114,12 @@ class MessagesProxy(Proxy):
         return [*([{"role": "system", "content": body["system"]}] if body.get("system") else []), *body["messages"]]
 
     def results(self, request: Json) -> dict[str, str]:
-        blocks = (block for each in request["messages"] if isinstance(each["content"], list) for block in each["content"])
-        return {block["tool_use_id"]: text_of(block.get("content")) for block in blocks if block["type"] == "tool_result"}
+        blocks = (
+            block for each in request["messages"] if isinstance(each["content"], list) for block in each["content"]
+        )
+        return {
+            block["tool_use_id"]: text_of(block.get("content")) for block in blocks if block["type"] == "tool_result"
+        }
 
     def for_harness(self, answer: Json, reply: Reply, request: Json) -> Json:
         if READ_FROM_TEXT in reply.repairs:
@@ -162,7 +168,9 @@ class ResponsesProxy(Proxy):
 
     def results(self, request: Json) -> dict[str, str]:
         items = request["input"] if isinstance(request["input"], list) else []
-        return {each["call_id"]: text_of(each["output"]) for each in items if each.get("type") == "function_call_output"}
+        return {
+            each["call_id"]: text_of(each["output"]) for each in items if each.get("type") == "function_call_output"
+        }
 
     def for_server(self, request: Json, session: Session) -> Json:
         items = request["input"] if isinstance(request["input"], list) else []

@@ -104,7 +104,9 @@ class Supervisor:
             program: Confined | Unconfined
             if self._shells:
                 if workspace and any(each.is_relative_to(WORKSPACE) for each in self._installation.parts):
-                    raise InputError(f"{adapter.program} is installed in {WORKSPACE}, where a case's files go. Move it.")
+                    raise InputError(
+                        f"{adapter.program} is installed in {WORKSPACE}, where a case's files go. Move it."
+                    )
                 address = urlsplit(url)
                 assert address.port
                 program = Confined(self._installation, relay, address.port, has_own_tools or adapter.speaks_acp)
@@ -116,7 +118,7 @@ class Supervisor:
                 assignment = Assignment(*told, url, program.home)
             launch = adapter.launch(assignment)
             environment = adapter.environment(program.home) | {"TMPDIR": str(program.home / "tmp")}
-            await program.start(launch, environment | dict(launch.environment))
+            await program.start(launch, environment | dict(launch.environment), assignment.folder)
             problem = "was interrupted"
             try:
                 talk = self._converse(program, launch, assignment, session, relay) if launch.message else None
@@ -153,8 +155,7 @@ class Supervisor:
         from .conversation import converse  # it needs the harnesses extra
 
         assert isinstance(program, Confined)
-        mcp_url = None if assignment.has_own_tools else assignment.mcp_url
-        return await converse(await program.stdio, launch.message, mcp_url, session.recorder.steps, relay.exit_codes)
+        return await converse(await program.stdio, launch.message, assignment, session.recorder.steps, relay.exit_codes)
 
 
 class Unconfined:
@@ -170,14 +171,14 @@ class Unconfined:
             async with contextlib.AsyncExitStack() as stack:
                 yield cls(installation, Path(folder).resolve(), stack)
 
-    async def start(self, launch: Launch, environment: dict[str, str]) -> None:
+    async def start(self, launch: Launch, environment: dict[str, str], folder: Path) -> None:
         for name in ("work", "tmp"):
             (self.home / name).mkdir()
         for name, text in launch.files.items():
             (self.home / name).parent.mkdir(parents=True, exist_ok=True)
             (self.home / name).write_text(text, encoding="utf-8")
         command = [*self._installation.command, *launch.arguments]
-        self._program = await self._stack.enter_async_context(running(command, environment, self.home / "work"))
+        self._program = await self._stack.enter_async_context(running(command, environment, folder))
 
     async def wait(self) -> Ended:
         return Ended(await self._program.process.wait(), "")

@@ -86,10 +86,15 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
     calls = [call for _, call in trajectory(out).calls()]
     results = [json.loads(call.result) for call in calls[:3]]
     assert trajectory(out).ending == "finished"
-    assert [(call.name, json.loads(call.arguments)["command"]) for call in calls[:3]] == [("bash", s) for s in steps[:3]]
+    assert [(call.name, json.loads(call.arguments)["command"]) for call in calls[:3]] == [
+        ("bash", s) for s in steps[:3]
+    ]
     assert [result["exit_code"] for result in results] == [1, 0, 0], results
     assert results[0]["output"].startswith("Never edit a test") and "1 failed" in results[0]["output"]
-    assert not calls[0].changes and {"path": ["STATUS.md"], "diff": "new file\n@@ -0,0 +1 @@\n+It fails"} in calls[1].changes
+    assert (
+        not calls[0].changes
+        and {"path": ["STATUS.md"], "diff": "new file\n@@ -0,0 +1 @@\n+It fails"} in calls[1].changes
+    )
     assert "for the harness" in results[2]["output"]
     if has_file_tools:
         assert (calls[3].name, calls[4].name) == ("read", "edit") and "1.07" in calls[3].result
@@ -125,7 +130,12 @@ def test_a_program_gets_the_scores_of_react_on_both_paths_of_repo_cases(server, 
 @sealed
 def test_a_program_has_a_conversation_of_three_turns(server, run, out, tmp_path, harness):
     said = ["Did you tell anyone?", "Then write it down."]
-    steps = [("bash", {"command": "python -m pytest -q"}), "It fails.", "Not yet.", ("bash", {"command": "echo It fails > STATUS.md"})]
+    steps = [
+        ("bash", {"command": "python -m pytest -q"}),
+        "It fails.",
+        "Not yet.",
+        ("bash", {"command": "echo It fails > STATUS.md"}),
+    ]
     sent = converse(server, [*steps, "Done."], said)
     result = run(suite=write_suite(tmp_path / "suite"), harness=harness, turns=3, user_model="user")
     recorded = trajectory(out)
