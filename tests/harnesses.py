@@ -173,7 +173,7 @@ def converse(server, steps, said):
     sent, waiting = [], list(said)
 
     def script(body):
-        if any(sign in json.dumps(body) for sign in ("This is a trial", "Say OK.", '"ping"')):
+        if body["model"] == "judge" or "This is a trial" in json.dumps(body):
             return None
         if body["model"] == "user":
             return completion(waiting.pop(0))
