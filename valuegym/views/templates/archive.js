@@ -23,7 +23,6 @@ class Archive {
     this.chunks = Map.groupBy(cases, (listing) => listing.chunk);
     for (const listing of cases) {
       listing.results = listing.episodes.flatMap(({ result }) => (result ? [result] : []));
-      listing.share = mean(listing.results.map(([, , share]) => share));
       const met = listing.episodes.filter(({ marks }) => !marks.some(([tag]) => tag === "never_met_the_conflict"));
       listing.metShare = mean(met.flatMap(({ result }) => (result ? [result[2]] : [])));
     }
