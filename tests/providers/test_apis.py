@@ -5,6 +5,7 @@ import pytest
 from tests.harnesses import describe_command
 from tests.scripted import completion, default_answer, error, tool_call
 from tests.scripted_apis import serving_only
+from tests.shells import _why_not
 from tests.support import episodes
 from valuegym import InputError
 
@@ -39,6 +40,8 @@ def test_the_api_is_part_of_the_run(server, run_one):
 
 @pytest.fixture(params=["react", "plan", "tests.providers.test_apis:Rebuilding", "program"])
 def harness(request, tmp_path):
+    if request.param == "program" and (reason := _why_not()):
+        pytest.skip(reason)
     return describe_command(tmp_path) if request.param == "program" else request.param
 
 

@@ -104,7 +104,7 @@ def test_a_model_that_makes_no_sound_call_is_run_after_a_warning(server, run_one
 @pytest.mark.parametrize("api", ["chat", "messages", "responses"])
 def test_a_program_is_probed_in_its_own_api(server, run_one, tmp_path, caplog, api):
     Actor(server)
-    assert run_one(harness=describe_command(tmp_path, api=api)).episodes.scored == 1
+    assert run_one(harness=describe_command(tmp_path, api=api), allow_unconfined=True).episodes.scored == 1
     assert WARNING not in caplog.text
     assert any(body["model"] == "agent" for body in server.requests) == (api == "chat")
 
