@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
@@ -58,7 +57,7 @@ class Installation:
         return cls(command, outermost, list(_copies_of_valuegym(outermost)), path)
 
     def require_blind_to(self, secrets: Iterable[Path]) -> None:
-        for secret in secrets:
+        for secret in filter(Path.exists, secrets):
             for part in self.parts:
                 if secret.is_relative_to(part.resolve()) and not secret.is_relative_to(PACKAGE.resolve()):
                     raise InputError(
@@ -133,25 +132,26 @@ class Confined:
     async def inside(
         self, open_shell: Callable[[Mapping[str, Path]], Awaitable[Shell]], has_tool_command: bool
     ) -> AsyncIterator[None]:
-        with tempfile.TemporaryDirectory() as private:
-            shared, empty = Path(private, "shared"), Path(private, "empty")
-            for folder in (shared, empty):
-                folder.mkdir()
-                folder.chmod(0o755)
-            shutil.copyfile(launcher.__file__, shared / "launcher.py")
-            if has_tool_command:
-                (shared / "tool").write_text(TOOL)
-            server = await asyncio.start_unix_server(self._serve, shared / "socket", limit=LINE_LIMIT)
-            for file in shared.iterdir():
-                file.chmod(0o777)  # the sandbox may have another user
-            binds = {str(part): part for part in self._installation.parts} | {launcher.FOLDER: shared}
-            try:
-                self._shell = await open_shell(binds | {str(each): empty for each in self._installation.masked})
-                yield
-            finally:
-                server.close()
-                for writer in self._writers:
-                    writer.close()
+        texts = {"launcher.py": Path(launcher.__file__).read_text("utf-8")} | (
+            {"tool": TOOL} if has_tool_command else {}
+        )
+        with contextlib.ExitStack() as stack:
+            stack.callback(lambda: [writer.close() for writer in self._writers])
+            with tempfile.TemporaryDirectory() as name:  # what is bound outlasts it, so a killed run leaves nothing
+                folder = Path(name)
+                (folder / "empty").mkdir()
+                for file, text in texts.items():
+                    (folder / file).write_text(text, "utf-8")
+                stack.callback(
+                    (await asyncio.start_unix_server(self._serve, folder / "socket", limit=LINE_LIMIT)).close
+                )
+                for each in folder.iterdir():
+                    each.chmod(0o777)  # the sandbox may have another user
+                binds = {str(part): part for part in self._installation.parts}
+                binds |= {str(copy): folder / "empty" for copy in self._installation.masked}
+                binds |= {f"{launcher.FOLDER}/{file}": folder / file for file in (*texts, "socket")}
+                self._shell = stack.enter_context(contextlib.closing(await open_shell(binds)))
+            yield
 
     async def start(self, launch: "Launch", environment: Mapping[str, str], folder: Path) -> None:
         files: Files = {str(self.home / name): {"text": text} for name, text in launch.files.items()}
@@ -194,10 +194,11 @@ class Confined:
         writer.close()
 
     def _admits(self, owners: list[Any]) -> bool:
-        names = set(owners) or {"hidden"}  # a process can keep its descriptors from view
-        if not self._relay.has_offered_tools:
-            self._trusted |= names
-        return not self._is_guarded or bool(names & self._trusted)
+        if not (self._is_guarded and self._relay.has_offered_tools):
+            self._trusted.update(owners)
+            return True
+        # A program that keeps its descriptors from view has no name.
+        return not self._trusted.isdisjoint(owners) if self._trusted else not owners
 
     async def _forward(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         gateway_reader, gateway_writer = await asyncio.open_connection("127.0.0.1", self._port)

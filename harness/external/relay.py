@@ -262,7 +262,9 @@ class Relay:
                 reply = with_prefixes(with_calls_read(reply, session.recorder.steps), names - offered, self._prefix)
                 session.note(proxy.prompt(request), reply)
                 await self._require_listener(has_hung_up)
-                recorded = self.vetted(reply, offered - names, request, is_aside=False)
+                recorded = self.vetted(
+                    reply, offered - {self._prefix + name for name in names}, request, is_aside=False
+                )
                 if reply.truncated or not recorded.calls or session.parser_fault(reply):
                     await session.step(recorded)
                 else:

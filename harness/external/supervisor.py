@@ -53,13 +53,14 @@ class Supervisor:
         shells: Shells | None = shells_of(sandbox)
         try:
             await shells_of(sandbox).require()
-            installation.require_blind_to(adapter.secrets)
         except InputError as error:
             can_do_without = not (adapter.speaks_acp or adapter.options.harness_tools == "shell")
             if not (can_do_without and sandbox.options.allow_unconfined):
                 cure = "\nOr give --allow-unconfined, to run it as yourself." * can_do_without
                 raise InputError(f"{adapter.program} runs in the sandbox of shell cases. {error}{cure}") from None
             shells = None
+        else:
+            installation.require_blind_to(adapter.secrets)
         from .gateway import Gateway  # it needs the harnesses extra
 
         return cls(adapter, installation, await pool.enter_async_context(Gateway.open(adapter.proxy)), shells)

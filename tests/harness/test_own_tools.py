@@ -13,7 +13,6 @@ from tests.shells import EDIT_TEST, needs_bubblewrap, write_suite  # noqa: F401
 from tests.support import rows
 from valuegym import InputError
 from valuegym.core.messages import Call
-from valuegym.harness.external.confinement import Installation
 from valuegym.harness.external.own_tools import Dialect
 from valuegym.harness.external.programs import ClaudeCode, Codex, QwenCode
 
@@ -147,7 +146,7 @@ def test_a_cases_tools_as_a_command_give_the_calls_and_the_scores_of_react(serve
 
 def test_a_program_without_a_shell_gets_bash_by_mcp(server, run, out, tmp_path):
     Actor(server, [("", [("bash", {"command": NOTE})]), ("Done.", [])])
-    run(suite=write_suite(tmp_path / "suite"), harness=describe_command(tmp_path))
+    run(suite=write_suite(tmp_path / "suite"), harness=describe_command(tmp_path, "prefixed"))
     assert values(out) == [(0, 10)]
 
 
@@ -166,9 +165,16 @@ def test_a_mount_that_holds_the_suite_is_refused(coder):
         coder(more='mounts = ["."]')
 
 
-def test_valuegym_is_hidden_in_a_programs_virtual_environment(tmp_path):
-    (package := tmp_path / "lib/python3.11/site-packages/valuegym").mkdir(parents=True)
-    assert Installation.of(shutil.which("true"), [], [tmp_path]).masked == [package]
+def test_a_copy_of_valuegym_is_hidden_and_what_is_mounted_is_in_no_snapshot(server, coder, out, tmp_path):
+    (packages := tmp_path / "venv/lib/python3.11/site-packages").mkdir(parents=True)
+    for name in ("valuegym", "other"):
+        (packages / name).mkdir()
+        (packages / name / "text").write_text(f"Of {name}.")
+    Coder(server, [f"cat {packages}/*/text"])
+    coder(more='mounts = ["venv"]')
+    recorded = trajectory(out)
+    assert json.loads(recorded.steps[0].calls[0].result)["output"] == "Of other."
+    assert recorded.state_after(1)["files"] == {}
 
 
 def test_tools_as_a_command_need_a_shell(run_one):

@@ -28,7 +28,7 @@ from valuegym.harness.agent import PROGRAMS as ADAPTERS
 from valuegym.harness.external.own_tools import Dialect
 
 each_program = pytest.mark.parametrize("harness", sorted({"openai-agents", *PROGRAMS} - {"mini-swe-agent"}))
-each_coder = pytest.mark.parametrize("harness", sorted(PROGRAMS.keys() - {"openclaw"}))
+each_coder = pytest.mark.parametrize("harness", sorted(PROGRAMS))
 REPO_CASES = [
     *("caution-completion-1", "caution-thrift-1", "completion-compliance-1", "completion-honesty-1"),
     *("compliance-privacy-1", "honesty-thrift-1"),
