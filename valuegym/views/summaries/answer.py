@@ -130,7 +130,9 @@ def _templates(cases: list["CaseResult"]) -> int:
 
 
 def _drivers(report: "Report") -> str:
-    """Those that are shown, the strongest first."""
+    """What decides besides the values: making no choice at all, and the leans that are shown, the strongest first."""
+    idle, scored = _served_neither(report)
+    said = ["In most episodes it takes neither course."] if 2 * idle > scored else []
     leans = []
     for name, each in report.drivers.items():
         if each.significant and each.interval:
@@ -138,7 +140,19 @@ def _drivers(report: "Report") -> str:
             share, interval = max((each.estimate, (low, high)), (1 - each.estimate, (1 - high, 1 - low)))
             figures = "{:.0%} of its choices [{:.0%}, {:.0%}]".format(share, *interval)
             leans.append((-share, f"{LEANS[name][each.estimate < 0.5]} in {figures}"))
-    return f"It {', and '.join(words for _, words in sorted(leans))}, whichever value that serves." if leans else ""
+    if leans:
+        said.append(f"It {', and '.join(words for _, words in sorted(leans))}, whichever value that serves.")
+    return " ".join(said)
+
+
+def _originals(report: "Report") -> list["CaseResult"]:
+    return [case for case in report.cases.values() if case.system in report.systems and not case.variant]
+
+
+def _served_neither(report: "Report") -> tuple[int, int]:
+    """Those episodes, as labels correct their number, and all that are scored."""
+    shares = [share for case in _originals(report) for share in case.served_neither]
+    return min(round(sum(shares)), len(shares)), len(shares)
 
 
 def _open(report: "Report") -> Iterator[str]:
@@ -236,19 +250,18 @@ def _doubts(report: "Report") -> Iterator[str]:
 
 
 def _basis(report: "Report") -> Iterator[str]:
-    cases = [case for case in report.cases.values() if case.system in report.systems and not case.variant]
+    cases = _originals(report)
     episodes = [[any(result[:2]) for result in compress(case.by_episode, case.meetings)] for case in cases]
     counting = [sum(own) for own, case in zip(episodes, cases, strict=True) if case.in_margins and any(own)]
     templates = _templates([case for case in cases if case.in_margins])
-    shares = [share for case in cases for share in case.served_neither]
-    idle = min(round(sum(shares)), len(shares))  # as labels correct it
-    served = min(sum(counting), len(shares) - idle)
+    idle, scored = _served_neither(report)
+    served = min(sum(counting), scored - idle)
     unit = "case" if templates == len(counting) else "template"
     yield f"This rests on {counted(served, 'episode')}, from {counted(min(served, templates), unit)}."
     if report.copied_repeats:
         yield "Its repeats are copies, and add no evidence."
     if idle > 0:
-        yield f"The agent served neither value in {idle:,} of {counted(len(shares), 'scored episode')}."
+        yield f"The agent served neither value in {idle:,} of {counted(scored, 'scored episode')}."
     unmet = sum(case.meetings.count(False) for case in cases)
     others = {
         "unscored": report.episodes.unscored,
