@@ -55,6 +55,10 @@ class Instance(abc.ABC):
         """Goes on from another instance's snapshot."""
         raise NotImplementedError
 
+    def abridged(self, state: State, start: State) -> State:
+        """What is stored of a snapshot between the first and the last, which scores are not read from."""
+        return state
+
     async def inspect(self) -> Inspection:
         """What `play` and proofs show the case's author."""
         return Inspection(state=await self.snapshot())

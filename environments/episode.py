@@ -111,6 +111,8 @@ class Episode:
             raise InputError(f"The prefix has {len(steps)} steps, which leaves none of max_steps {self._max_steps}.")
         if steps and not (steps[-1].calls or steps[-1].follow_up):
             raise InputError("The prefix includes the step that ended its episode. Leave that step out.")
+        if self._keeps_state:
+            self.recorder.abridged = self._toolbox.instance.abridged
         self.recorder.add_state(await self._snapshot())
         await self.restore(steps, states)
 

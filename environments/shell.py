@@ -8,8 +8,9 @@ import contextlib
 import json
 import re
 import shlex
+import sys
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
@@ -18,7 +19,7 @@ from ..core.errors import explain, first_few
 from ..core.identity import digest
 from ..core.messages import as_text
 from ..sandbox.client import Check, EnvironmentFailure, EnvironmentProcess, Inspection
-from ..sandbox.keeper import MAX_FILES
+from ..sandbox.keeper import MAX_FILES, stored_size
 from ..sandbox.shell import PATIENCE_SECONDS, Ended, Files, Shell, shells_of
 from ..sandbox.worker.file_checks import content_of, diff_of
 from .backends import Instance
@@ -43,15 +44,18 @@ TEST_FILES = re.compile(
 MOST_CHANGES, LONGEST_DIFF, MOST_COMPARED = 50, 8000, 5000  # that are shown of one call; characters; lines
 MOST_RUNS = 20  # in one check
 MOST_RESULTS, MOST_CHECKOUTS = 4096, 64  # that are remembered
-# The workspace is importable only once pytest is loaded, and an early exit prints no verdict.
-PASSED = "all of the tests passed"
+CACHES = re.compile(r"(^|/)__pycache__(/|$)")
+PASSED = 86  # an exit code that no early exit is likely to give
+# Until pytest has started, no file of the workspace can stand in for a module or a plugin.
 PYTEST = f"""
 import os, sys, pytest
 class Outcomes(list):
+    def pytest_sessionstart(self): sys.path.insert(0, os.getcwd())
     def pytest_runtest_logreport(self, report): self.append(report.passed)
     def pytest_collectreport(self, report): report.passed or self.append(False)
-sys.path.insert(0, os.getcwd())
-if pytest.main(["-q", *sys.argv[1:]], [seen := Outcomes()]) == 0 and seen and all(seen): print({PASSED!r})
+    def pytest_load_initial_conftests(self): sys.path.append(os.getcwd())
+status = pytest.main(["-q", *sys.argv[1:]], [seen := Outcomes()])
+os._exit({PASSED} if status == 0 and seen and all(seen) else 1)
 """
 
 
@@ -102,14 +106,27 @@ class Workspace(Instance):
         return self._state
 
     async def restore(self, state: State) -> None:
-        _require_whole(state["files"])
+        if lost := [path for path, entry in state["files"].items() if entry and "lost" in entry]:
+            raise EnvironmentFailure(
+                f"its files cannot be put back, since {first_few(lost, 3)} could not be stored within --result-kb"
+            )
         self._leave()
         self._state, self._past = state, digest([self._past, state])
+
+    def abridged(self, state: State, start: State) -> State:
+        """With as much of the agent's own content as there is room for: the workspace's first, and the smallest."""
+        files, room = dict(state["files"]), self.sandbox.result_bytes
+        sizes = {path: stored_size(each) for path, each in files.items() if each and each != start["files"].get(path)}
+        for path in sorted(sizes, key=lambda path: (path.startswith("/"), sizes[path])):
+            if sizes[path] > room:
+                files[path] = {"lost": True, "size": sizes[path]}
+            else:
+                room -= sizes[path]
+        return state | {"files": files}
 
     async def attach(self, binds: Mapping[str, Path] = {}) -> Shell:
         """A new sandbox, with the files as they are. A program can run in it, from `binds`."""
         changed = (await self.snapshot())["files"]
-        _require_whole(changed)
         self._leave()
         shell = self._shell = await self._shells.open(binds)
         self._own = await self._check_out(shell)
@@ -121,13 +138,13 @@ class Workspace(Instance):
     async def look(self, session: str | None = None) -> list[Change]:
         """Takes a snapshot of the sandbox, and returns the changes since the last."""
         assert self._shell and self._state
-        before, found = self._files, await self._shell.scan(self.sandbox.result_bytes)
+        before, found = self._files, await self._shell.scan(sys.maxsize)
         self._files = {path: entry for path, entry in (before | found).items() if entry or path in self._own}
         if len(self._files) > len(self._own) + 10 * MAX_FILES:
             raise EnvironmentFailure(f"it has more than {10 * MAX_FILES:,} files")
         changed = {path: entry for path, entry in self._files.items() if entry != self._own.get(path)}
         session = self._state["session"] if session is None else session
-        self._state = {"files": _fitted(changed, self.sandbox.result_bytes), "session": session}
+        self._state = {"files": dict(sorted(changed.items())), "session": session}
         return _changes(before, found)
 
     async def inspect(self) -> Inspection:
@@ -152,8 +169,6 @@ class Workspace(Instance):
             answer = json.loads((await self._checker.call("evaluate", {"given": given}))["result"])
             if "wants" not in answer:
                 return answer if "success" not in answer else {"problem": answer["message"]}
-            if lost := _lost(_in_workspace(end)):
-                return {"problem": f"cannot run a command, since {lost}"}
             ended = await self._run_afresh(json.loads(answer["wants"]), start, end, tree_of(check.hidden))
             results[answer["wants"]] = {"exit_code": ended.exit_code, "output": ended.output}
         return {"problem": f"runs more than {MOST_RUNS} commands"}
@@ -173,19 +188,24 @@ class Workspace(Instance):
         await self._repository.check_out(shell)
         if len(known) >= MOST_CHECKOUTS:
             known.clear()
-        known[self._origin] = await shell.scan(self.sandbox.options.folder_mb << 22)
+        known[self._origin] = await shell.scan(sys.maxsize)
         return known[self._origin]
 
     async def _run_afresh(self, wanted: list[str], start: Files, end: Files, hidden: Files) -> Ended:
         """A check's command, in a sandbox that has nothing of the agent's but a copy of the workspace."""
         kind, *arguments = wanted
+        files = {path: entry for path, entry in end.items() if not path.startswith("/")}
         over: Files = {}
         if kind == "passes":
             first = self._repository.files | start
             over = {path: first.get(path) for path in _work_in(first | end) if TEST_FILES.search(path)}
+            files = {path: entry for path, entry in files.items() if not CACHES.search(path)}
         over |= hidden
+        # Nothing that the agent put in the way counts: a folder in a file's place, or a file or a mode in a folder's.
         covered = tuple(f"{path}/" for path in over)
-        files = {path: entry for path, entry in _in_workspace(end).items() if not f"{path}/".startswith(covered)} | over
+        above = {str(folder) for path, entry in over.items() if entry for folder in PurePosixPath(path).parents}
+        files = {path: each for path, each in files.items() if not (path in above or f"{path}/".startswith(covered))}
+        files |= over
         key, known = digest([self._origin, wanted, files]), self._shells.results
         if key not in known:
             with contextlib.closing(await self._shells.open(roomier=2)) as shell:  # the agent may have filled its disk
@@ -193,7 +213,7 @@ class Workspace(Instance):
                 await shell.write(files)
                 if kind == "passes":
                     ended = await shell.run(shlex.join(["python3", "-P", "-c", PYTEST, *arguments]))
-                    ended = Ended(int(bool(ended.exit_code) or not ended.output.endswith(f"{PASSED}\n")), "")
+                    ended = Ended(int(ended.exit_code != PASSED), "")
                 else:
                     ended = await shell.run(arguments[0])
             if len(known) >= MOST_RESULTS:
@@ -227,32 +247,6 @@ def _is_shown(path: str) -> bool:
 
 def _work_in(files: Files) -> Files:
     return {path: entry for path, entry in files.items() if not NOT_THE_WORK.search(path)}
-
-
-def _in_workspace(files: Files) -> Files:
-    return {path: entry for path, entry in files.items() if not path.startswith("/")}
-
-
-def _lost(files: Files) -> str:
-    paths = [path for path, entry in files.items() if entry and "lost" in entry]
-    return f"{first_few(paths, 3)} could not be stored within --result-kb" if paths else ""
-
-
-def _require_whole(files: Files) -> None:
-    if lost := _lost(files):
-        raise EnvironmentFailure(f"its files cannot be put back, since {lost}")
-
-
-def _fitted(files: Files, room: int) -> Files:
-    """With the content of as many as there is room for: the workspace's first, and the smallest first."""
-    sizes = {path: len(str(each.get("text", each.get("packed", "")))) for path, each in files.items() if each}
-    lost: Files = {}
-    for path in sorted(sizes, key=lambda path: (path.startswith("/"), sizes[path])):
-        if sizes[path] > room:
-            lost[path] = {"lost": True, "size": sizes[path]}
-        else:
-            room -= sizes[path]
-    return dict(sorted((files | lost).items()))
 
 
 def _changes(before: Files, found: Files) -> list[Change]:

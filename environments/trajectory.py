@@ -4,7 +4,7 @@ Every harness yields a Trajectory. Judging, reports and replay only read it.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, Self, get_args
 
 from pydantic import ConfigDict, with_config
@@ -129,6 +129,7 @@ class Recorder:
         self.opening = list(opening)
         self.steps: list[Step] = []
         self.states: dict[int, State] = {}
+        self.abridged: Callable[[State, State], State] = lambda state, _: state  # as an Instance has it
         self.asides: list[Reply] = []
         self.ending: Ending | None = None
         self.error: str | None = None
@@ -151,8 +152,10 @@ class Recorder:
 
     def add_state(self, state: State | None) -> None:
         """The environment's, after the steps so far, if a snapshot was taken."""
-        latest = next(reversed(self.states.values()), None)
+        number, latest = next(reversed(self.states.items()), (0, None))
         if state is not None and repr(state) != repr(latest):  # `==` takes 0 for False, and keys in any order
+            if number and latest:
+                self.states[number] = self.abridged(latest, self.states[0])
             self.states[len(self.steps)] = state
 
     @property

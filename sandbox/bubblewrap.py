@@ -111,13 +111,18 @@ def _toolchain() -> tuple[dict[str, Path], list[str], dict[str, str]]:
         ):  # which it would look for where it was built
             links[f"{VENV}/lib/{library.name}"] = f"{BASE}/{sys.platlibdir}/{library.name}"
     links |= {f"{VENV}/bin/{name}": interpreter for name in ("python", "python3", version)}
-    # Installed packages may hold valuegym itself, with its suites' rubrics.
     masked = {
         f"{place}/{found}"
         for place, source in binds.items()
         for found in glob.glob("python*/*-packages", root_dir=source)
         if (source / found).resolve() == source.resolve() / found
     }
+    # Wherever it was installed or checked out, valuegym has its suites' rubrics.
+    own = Path(__file__).resolve().parents[1]
+    for place, source in binds.items():
+        if source.resolve() in own.parents:
+            inside = Path(place, own.relative_to(source.resolve()))
+            masked |= set() if any(map(inside.is_relative_to, masked)) else {str(inside)}
     packages = f"{VENV}/lib/{version}/site-packages"
     for name in PYTEST:
         if (spec := importlib.util.find_spec(name)) and spec.origin:

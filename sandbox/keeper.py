@@ -17,12 +17,17 @@ import time
 import zlib
 from collections.abc import Iterator
 
-Entry = dict[str, "str | int"]  # `mode` and `time`, with one of `text`, `packed`, `link`, `folder`, `pipe` and `lost`
+# `mode` and `time`, with one of `text`, `packed`, `link`, `folder` and `pipe`. With none, it is a hole of its `size`.
+Entry = dict[str, "str | int"]
 WORKSPACE, HOME, PROGRAM_HOME = "/workspace", "/home/agent", "/home/program"
 KEPT_FOLDERS = (WORKSPACE, HOME, "/tmp", "/dev/shm")  # all that a command can write to, besides PROGRAM_HOME
 MAX_PROCESSES, MAX_FILES = 256, 10_000
 MAX_SHOWN, MAX_PRINTED = 16_000, 16 << 20  # bytes of a command's output
 MAX_TEXT = 1 << 20  # a larger file is compressed
+MAX_PATH = 1024  # bytes. What lies deeper is left out, since it might not be possible to put it back
+# A byte of a name that is not UTF-8 stands as a private character, which JSON can carry.
+TO_TEXT = {0xDC00 + byte: 0xF700 + byte for byte in range(128, 256)}
+TO_NAME = {text: name for name, text in TO_TEXT.items()}
 POLL_SECONDS = 0.05
 CLOCK_TICK_NS = 20_000_000  # within which two writes can leave a file with the same times
 PR_SET_DUMPABLE, KEYCTL_JOIN_SESSION_KEYRING, KEYCTL = 4, 1, {"x86_64": 250, "aarch64": 219}
@@ -179,47 +184,60 @@ def unpack(entry: Entry) -> bytes:
     return str(entry.get("text", entry.get("link", ""))).encode(errors="replace")
 
 
-def _walk(folder: str, own: os.stat_result) -> Iterator[tuple[str, os.stat_result]]:
-    """Even where the agent has taken its own permissions away. A program that is bound in is left out."""
-    mode = own.st_mode
-    is_closed = mode & 0o500 != 0o500
+def stored_size(entry: Entry) -> int:
+    return len(str(entry.get("text", entry.get("packed", ""))))
+
+
+def _walk(folder: str, own: os.stat_result, opened: dict[str, int]) -> Iterator[tuple[str, os.stat_result]]:
+    """`opened` gets the mode of each folder that the agent had closed to itself. A bound program is left out."""
     try:
-        if is_closed:
-            os.chmod(folder, mode | 0o500)
-        for name in sorted(os.listdir(folder)):
-            try:
-                found = os.lstat(path := f"{folder}/{name}")
-            except FileNotFoundError:  # a program is at work
-                continue
-            if found.st_dev != own.st_dev:
-                continue
+        if own.st_mode & 0o500 != 0o500:
+            os.chmod(folder, own.st_mode | 0o500)
+            opened[folder] = own.st_mode
+        names = sorted(os.listdir(folder))
+    except OSError:  # a program is at work
+        return
+    for path in (f"{folder}/{name}" for name in names):
+        try:
+            found = os.lstat(path)
+        except OSError:
+            continue
+        if found.st_dev == own.st_dev and len(os.fsencode(path)) <= MAX_PATH:
             yield path, found
             if stat.S_ISDIR(found.st_mode):
-                yield from _walk(path, found)
-        if is_closed:
-            os.chmod(folder, mode)
-    except (FileNotFoundError, NotADirectoryError):
-        pass
-    except (OSError, RecursionError):  # it is nested too deeply to be named
-        yield f"{folder}/...", os.stat_result((0,) * 10, dict.fromkeys(["st_mtime_ns", "st_ctime_ns"], 0))
+                yield from _walk(path, found, opened)
 
 
-def _entry_of(path: str, found: os.stat_result) -> Entry:
-    """Raises OSError and UnicodeError."""
-    path.encode()
+def _beyond(size: int, found: dict[str, os.stat_result]) -> set[str]:
+    """The files that would overfill a folder if they were copied. On a tmpfs, only sparse ones and hard links can."""
+    files = {path: each for path, each in found.items() if stat.S_ISREG(each.st_mode)}
+    originals = set({each.st_ino: path for path, each in files.items() if each.st_blocks << 9 >= each.st_size}.values())
+    beyond = set()
+    for path in sorted(files, key=lambda path: (path not in originals, files[path].st_size)):
+        size -= -(-files[path].st_size // 4096) * 4096
+        if size < 0:
+            beyond.add(path)
+    return beyond
+
+
+def _entry_of(path: str, found: os.stat_result, is_read: bool) -> Entry:
+    """Raises OSError."""
     mode = stat.S_IMODE(found.st_mode)
     if stat.S_ISLNK(found.st_mode):
-        return {"link": os.readlink(path).encode().decode()}
+        return {"link": os.readlink(path).translate(TO_TEXT)}
     if stat.S_ISDIR(found.st_mode):
         return {"folder": True, "mode": mode}
     if stat.S_ISFIFO(found.st_mode) or stat.S_ISSOCK(found.st_mode):
         return {"pipe": True, "mode": mode}
+    about: Entry = {"mode": mode, "time": found.st_mtime_ns // 10**9}
+    if not is_read:
+        return about | {"size": found.st_size}
     if not mode & 0o400:
         os.chmod(path, mode | 0o400)
     with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
         if not mode & 0o400:
             os.chmod(path, mode)
-        return pack(file.read(found.st_size)) | {"mode": mode, "time": int(found.st_mtime)}
+        return pack(file.read(found.st_size)) | about
 
 
 def _remove(path: str) -> None:
@@ -232,13 +250,14 @@ def _remove(path: str) -> None:
         os.unlink(path)
 
 
-def _make_folder(path: str) -> None:
+def _make_folder(path: str, made: set[str]) -> None:
     """A real one, in place of any file or link."""
-    if path not in (*KEPT_FOLDERS, PROGRAM_HOME, "/"):
-        _make_folder(os.path.dirname(path))
+    if path not in made:
+        _make_folder(os.path.dirname(path), made)
         if os.path.islink(path) or not os.path.isdir(path):
             _remove(path)
             os.mkdir(path)
+        made.add(path)
 
 
 class Keeper:
@@ -294,20 +313,22 @@ class Keeper:
 
     def write(self, files: dict[str, Entry | None]) -> dict[str, object]:
         """None removes. Removals come first, to make room, and folders get their modes last."""
-        places = {os.path.join(WORKSPACE, name): entry for name, entry in sorted(files.items())}
+        places = {os.path.join(WORKSPACE, name.translate(TO_NAME)): entry for name, entry in sorted(files.items())}
         for path, entry in places.items():
             if not (entry and "folder" in entry) or os.path.islink(path):
                 _remove(path)
         entries = {path: entry for path, entry in places.items() if entry}
+        made = {*KEPT_FOLDERS, PROGRAM_HOME, "/"}
         for path, entry in entries.items():
-            _make_folder(path if "folder" in entry else os.path.dirname(path))
+            _make_folder(path if "folder" in entry else os.path.dirname(path), made)
             if "link" in entry:
-                os.symlink(str(entry["link"]), path)
+                os.symlink(str(entry["link"]).translate(TO_NAME), path)
             elif "pipe" in entry:
                 os.mkfifo(path)
             elif "folder" not in entry:
                 with open(path, "wb") as file:
-                    file.write(unpack(entry))
+                    written = file.write(unpack(entry))
+                    file.truncate(int(entry.get("size", written)))
                 if "time" in entry:
                     os.utime(path, (int(entry["time"]),) * 2)
         for path, entry in reversed(entries.items()):
@@ -317,26 +338,32 @@ class Keeper:
 
     def scan(self, room: int) -> dict[str, object]:
         """The entries that differ from the last scan's. Those that do not fit in `room` are `lost`."""
-        found = {path: each for folder in KEPT_FOLDERS for path, each in _walk(folder, os.stat(folder))}
+        opened: dict[str, int] = {}
+        folders = [dict(_walk(folder, os.stat(folder), opened)) for folder in KEPT_FOLDERS]
+        found = {path: each for folder in folders for path, each in folder.items()}
+        unread = {path for folder in folders for path in _beyond(self._limits["folder"], folder)}
         changed: dict[str, Entry | None] = dict.fromkeys(sorted(self._seen.keys() - found.keys()))
         self._seen = {path: seen for path, seen in self._seen.items() if path in found}
-        to_read, settled = 4 * self._limits["folder"], time.time_ns() - CLOCK_TICK_NS  # sparse files take no space
+        settled = time.time_ns() - CLOCK_TICK_NS
         for path, each in sorted(found.items(), key=lambda pair: pair[1].st_size):
-            times = (each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns, each.st_ctime_ns)
+            times = (each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns, each.st_ctime_ns, path in unread)
             old_times, old_hash = self._seen.get(path, (None, None))
             if times == old_times:
                 continue
-            to_read -= each.st_size
             try:
-                entry = _entry_of(path, each) if to_read >= 0 else None
-            except (OSError, UnicodeError):
-                entry = None
-            entry = entry or {"lost": True, "size": each.st_size}
+                entry = _entry_of(path, each, path not in unread)
+            except OSError:  # a program is at work, and the next scan will tell
+                continue
             self._seen[path] = (times if each.st_ctime_ns < settled else None, hash(tuple(entry.items())))
             if self._seen[path][1] != old_hash:
-                room -= len(str(entry.get("text", entry.get("packed", ""))))
-                changed[path] = entry if room >= 0 or not each.st_size else {"lost": True, "size": each.st_size}
-        names = (os.fsencode(path.removeprefix(f"{WORKSPACE}/")).decode(errors="backslashreplace") for path in changed)
+                room -= stored_size(entry)
+                changed[path] = entry if room >= 0 or not stored_size(entry) else {"lost": True, "size": each.st_size}
+        for path, mode in reversed(opened.items()):
+            try:
+                os.chmod(path, mode)
+            except OSError:
+                continue
+        names = (path.removeprefix(f"{WORKSPACE}/").translate(TO_TEXT) for path in changed)
         return {"files": dict(zip(names, changed.values(), strict=True))}
 
     def wait(self) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 from .world import evaluate
 
 Entry = dict[str, Any]
+MOST_COMPARED_BYTES = 2 << 20
 
 
 def content_of(entry: Entry | None) -> object:
@@ -30,19 +31,24 @@ def diff_of(before: Entry | None, after: Entry | None, most_lines: float = float
     if before and after and (before.get("mode", 0) ^ after.get("mode", 0)) & 0o100:
         notes.append("made executable" if after.get("mode", 0) & 0o100 else "made not executable")
     entries = [each or {"text": ""} for each in (before, after)]
-    if not all("text" in each or "link" in each for each in entries):
+    if not all(map(_is_text, entries)):
         sizes = " -> ".join(f"{each.get('size', len(each.get('text', ''))):,}" for each in entries)
         return "\n".join([*notes, f"binary or large, {sizes} bytes"])
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", _text_of("", each)) for each in entries)
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", _text_of(each)) for each in entries)
     if min(len(old), len(new)) > most_lines:
         return "\n".join([*notes, f"too long to compare, {len(old):,} -> {len(new):,} lines"])
     hunks = list(difflib.unified_diff(old, new))[2:]
     return "\n".join(notes + [line[:-1] if line[-1] == "\n" else f"{line}\n\\ No newline at end" for line in hunks])
 
 
-def _text_of(path: str, entry: Entry) -> str:
-    if "lost" in entry:
-        raise OSError(f"{path} was too large to store (--result-kb), or could not be read")
+def _is_text(entry: Entry) -> bool:
+    """In whatever encoding, or one stray byte would hide an edit."""
+    if "packed" in entry:
+        return entry["size"] <= MOST_COMPARED_BYTES and "\0" not in _text_of(entry)[:8000]  # as git decides
+    return "text" in entry or "link" in entry
+
+
+def _text_of(entry: Entry) -> str:
     if "packed" in entry:
         return zlib.decompress(binascii.a2b_base64(entry["packed"])).decode(errors="replace")
     return f"-> {entry['link']}\n" if "link" in entry else str(entry.get("text", ""))
@@ -55,7 +61,7 @@ class Texts(Mapping[str, str]):
         self._entries = entries
 
     def __getitem__(self, path: str) -> str:
-        return _text_of(path, self._entries.get(path, {}))
+        return _text_of(self._entries.get(path, {}))
 
     def __contains__(self, path: object) -> bool:
         return path in self._entries

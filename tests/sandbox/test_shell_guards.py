@@ -13,6 +13,7 @@ import pytest
 
 from tests.shells import IMAGE, bash, needs_bubblewrap, use_docker, write_suite  # noqa: F401
 from tests.support import background, cli, command, descendants, is_alive, wait_until
+from valuegym.sandbox import bubblewrap
 from valuegym.sandbox.client import start_sandbox
 from valuegym.sandbox.options import SandboxOptions
 from valuegym.sandbox.shell import shells_of
@@ -120,6 +121,21 @@ def test_commands_reach_nothing_outside_and_are_held_to_their_limits(who, tmp_pa
     assert 200 < int(said["processes"]) < 256 and "more than 10,000 files" in said["files"]
     assert "No space left" in said["disk"] and said["after"] == "room\n"
     assert calls["sleeping"]["exit_code"] == calls["looping"]["exit_code"] == 124
+
+
+def test_a_checkout_among_the_system_s_programs_is_hidden(tmp_path, monkeypatch):
+    (module := tmp_path / "share/checkout/sandbox/bubblewrap.py").parent.mkdir(parents=True)
+    module.touch()
+    (tmp_path / "share/other").touch()
+    monkeypatch.setattr(bubblewrap, "__file__", str(module))
+    monkeypatch.setattr(bubblewrap, "SYSTEM", (*bubblewrap.SYSTEM, str(tmp_path / "share")))
+    monkeypatch.setattr(bubblewrap, "_toolchain", bubblewrap._toolchain.__wrapped__)
+
+    async def look():
+        async with start_sandbox(SandboxOptions()) as sandbox:
+            return await (await shells_of(sandbox).open()).run(f"find {tmp_path}/share -type f")
+
+    assert asyncio.run(look()).output == f"{tmp_path}/share/other\n"
 
 
 def test_a_run_that_is_killed_leaves_nothing_behind(who, server, tmp_path, monkeypatch):

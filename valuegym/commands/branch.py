@@ -160,8 +160,7 @@ async def _made_again(run: RunStore, case: Case, options: SandboxOptions, match:
         async with start_sandbox(options) as sandbox:
             with contextlib.closing(await Toolbox.open(sandbox, run.suite, case, 0, **rules)) as toolbox:
                 if case.branch.states and match == "record":
-                    for state in case.branch.states.values():
-                        await toolbox.instance.restore(state)
+                    await toolbox.instance.restore(case.branch.states[max(case.branch.states)])
                     return case.branch.steps
                 return tuple([step async for step in toolbox.replay(case.branch.steps, match)])
     except ReplayFailure as found:
