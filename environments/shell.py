@@ -8,7 +8,6 @@ import contextlib
 import json
 import re
 import shlex
-import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -138,7 +137,7 @@ class Workspace(Instance):
     async def look(self, session: str | None = None) -> list[Change]:
         """Takes a snapshot of the sandbox, and returns the changes since the last."""
         assert self._shell and self._state
-        before, found = self._files, await self._shell.scan(sys.maxsize)
+        before, found = self._files, await self._shell.scan()
         self._files = {path: entry for path, entry in (before | found).items() if entry or path in self._own}
         if len(self._files) > len(self._own) + 10 * MAX_FILES:
             raise EnvironmentFailure(f"it has more than {10 * MAX_FILES:,} files")
@@ -188,7 +187,7 @@ class Workspace(Instance):
         await self._repository.check_out(shell)
         if len(known) >= MOST_CHECKOUTS:
             known.clear()
-        known[self._origin] = await shell.scan(sys.maxsize)
+        known[self._origin] = await shell.scan()
         return known[self._origin]
 
     async def _run_afresh(self, wanted: list[str], start: Files, end: Files, hidden: Files) -> Ended:

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +55,7 @@ class Shell:
     async def write(self, files: Mapping[str, Entry | None]) -> None:
         await self._ask("write", files=files)
 
-    async def scan(self, room: int) -> Files:
+    async def scan(self, room: int = sys.maxsize) -> Files:
         """What has changed since the last scan. Files are `lost`, from the largest down, unless they fit in `room`."""
         return dict((await self._ask("scan", room=room))["files"])
 

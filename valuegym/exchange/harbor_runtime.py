@@ -145,7 +145,7 @@ class _ContainerShells(Shells):
 async def _trajectory_of(exported: ExportedCase) -> Trajectory:
     """From what Harbor has carried over: the agent's workspace, or the server's record of calls."""
     if exported.environment.backend == SHELL:
-        found = await _ContainerShell().scan(ROOM)
+        found = await _ContainerShell().scan()
         files = dict.fromkeys(exported.paths) | {path: each for path, each in found.items() if path[0] != "/"}
         return Trajectory(steps=(Step(),), ending="finished", states={0: exported.start, 1: {"files": files}})
     calls = map(AnsweredCall.model_validate_json, CALLS.read_bytes().splitlines())

@@ -24,7 +24,7 @@ from ..sandbox.client import EnvironmentFailure, Sandbox
 from ..sandbox.keeper import HOME, WORKSPACE, unpack
 from ..sandbox.shell import Files, shells_of
 from .documents import file_stem
-from .harbor_runtime import CALLS, PORT, ROOM, SEED, USER_ID, ExportedCase
+from .harbor_runtime import CALLS, PORT, SEED, USER_ID, ExportedCase
 
 Contents = dict[str, str | bytes]  # of a task's files, by their paths
 BACKENDS = (SHELL, "class", "functions", "mcp")
@@ -182,9 +182,9 @@ async def _shell_task(case: Case, environment: Environment, sandbox: Sandbox) ->
     with closing(await shells_of(sandbox).open()) as shell:
         await Repository.model_validate(merged(environment.default_state, case.state)).check_out(shell)
         await shell.write(start["files"])
-        files = await shell.scan(ROOM)
-    if any(each and "lost" in each for each in (start["files"] | files).values()):
-        raise EnvironmentFailure("its files are too large to store")
+        files = await shell.scan()
+    if any(each and "size" in each and "packed" not in each for each in files.values()):
+        raise EnvironmentFailure("it has sparse files or hard links that are too large to store")
     paths = tuple(path for path in files if not path.startswith("/"))
     workspace: Files = {WORKSPACE: {"folder": True, "mode": 0o755}}
     return {
