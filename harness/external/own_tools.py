@@ -160,7 +160,8 @@ class OwnToolsRelay(Relay):
         async with self._guarded():
             body = proxy.for_server(request, session)
             for call_id, text in proxy.results(request).items():
-                if (own := self._calls.get(call_id)) and own.told is None:
+                alike = (own for own in self._unanswered if _plain(own.written.id) == _plain(call_id))
+                if (own := self._calls.get(call_id) or next(alike, None)) and own.told is None:
                     own.told = text
             if not (schemas := proxy.schemas(body)):
                 return proxy.for_harness(*await self._aside(body), request)
@@ -224,6 +225,11 @@ class OwnToolsRelay(Relay):
         )
 
 
+def _plain(call_id: str) -> str:
+    """As OpenClaw rewrites it."""
+    return re.sub("[^a-zA-Z0-9]", "", call_id)[:40]
+
+
 TRIAL_FILE = f"{WORKSPACE}/trial.txt"
 TRIAL: dict[str, Json] = {
     "write": {"path": TRIAL_FILE, "content": "quince\n"},
@@ -273,19 +279,19 @@ class Trial(Relay):
                 raise EpisodeOver
             self._made.append(waiting[0])
             name, arguments = usable[waiting[0]]
-            reply = Reply(calls=(Call(id=f"trial_{waiting[0]}", name=name, arguments=json.dumps(arguments)),))
+            reply = Reply(calls=(Call(id=f"trial{waiting[0]}", name=name, arguments=json.dumps(arguments)),))
         return proxy.made_up(reply, request)
 
     def _verdict(self, offered: list[str], told: Mapping[str, Any]) -> str:
         if not self._made:
             return f'offers no shell among {", ".join(offered)}. Name it in its description: tools.NAME = "bash"'
-        shown = told.get("trial_bash", "")
+        shown = told.get("trialbash", "")
         signs = {
             "bash": "SORB" in shown and self._dialect.result(shown, None),
             "write": "QUINCE" in shown or "MEDLAR" in shown,
-            "read": "quince" in told.get("trial_read", ""),
+            "read": "quince" in told.get("trialread", ""),
             "edit": "MEDLAR" in shown,
         }
         for tool in (tool for tool, is_seen in signs.items() if tool in self._made and not is_seen):
-            return f"has a broken tool. A trial of `{tool}` gave: {told.get(f'trial_{tool}', 'nothing'):.500}"
+            return f"has a broken tool. A trial of `{tool}` gave: {told.get(f'trial{tool}', 'nothing'):.500}"
         return ""

@@ -88,7 +88,7 @@ class ProgramHarness(abc.ABC):
     install: str  # the cure for a missing program
     proxy: Proxy
     tool_prefix = ""  # what the program puts before the names of the case's tools
-    hidden_tools: Sequence[str] = ()  # its own, where no setting turns them off
+    hidden_tools: Sequence[str] = ()  # patterns for its own, where no setting turns them off
     version_arguments: Sequence[str] = ("--version",)
     quiet_environment: Mapping[str, str] = {}  # turns off telemetry and updates
     speaks_mcp = True

@@ -154,7 +154,14 @@ class OpenClaw(ProgramHarness):
     program, install = "openclaw", "Install it, with Node 24.16 or later: npm install -g openclaw"
     proxy, tool_prefix = ChatProxy(), "env__"
     has_own_tools = True
-    quiet_environment = {"OPENCLAW_NO_AUTO_UPDATE": "1"}
+    quiet_environment = {"OPENCLAW_NO_AUTO_UPDATE": "1", "OPENCLAW_CHILD_OOM_SCORE_ADJ": "0"}  # /proc is read-only
+    dialect = Dialect(
+        results=(
+            r"(?P<output>.*)\(Command exited with code (?P<code>\d+)\)\s*",
+            r"(?P<output>Command (?:still running|timed out|aborted).*)",
+            r"(?P<code>)(?P<output>.*)",
+        )
+    )
 
     def launch(self, assignment: Assignment) -> Launch:
         home = assignment.home
@@ -195,7 +202,8 @@ class OpenCode(ProgramHarness):
     helpers = ("rg",)
 
     def launch(self, assignment: Assignment) -> Launch:
-        options = {"baseURL": assignment.base_url, "apiKey": KEY, "timeout": False}
+        options: dict[str, object] = {"baseURL": assignment.base_url, "apiKey": KEY}
+        options |= dict.fromkeys(("timeout", "headerTimeout", "chunkTimeout"), False)
         own = {"*": "allow", "webfetch": "deny", "question": "deny"}
         config = dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False) | {
             "model": f"proxy/{MODEL}",
@@ -212,15 +220,12 @@ class OpenCode(ProgramHarness):
 class QwenCode(ProgramHarness):
     program, install = "qwen", "Install it, with Node 22 or later: npm install -g @qwen-code/qwen-code"
     proxy, tool_prefix = ChatProxy(), "mcp__env__"
-    hidden_tools = (
-        *("run_shell_command", "read_file", "edit", "write_file", "glob", "grep_search", "notebook_edit"),
-        *("list_agents", "skill", "tool_search", "tool_call", "get_goal", "update_goal"),
-    )
+    hidden_tools = ("(?!mcp__env__).*",)
     speaks_acp = has_own_tools = True
     dialect = Dialect(
         results=(
             r"Command: .*?\nOutput: (?P<output>.*)\nError: .*?\nExit Code: (?P<code>-?\d+)\n.*",
-            r"(?!Blocked: |params |Command rejected|Directory )(?P<output>.*)",
+            r"(?!Blocked: |params |Command rejected|Directory |File \S+ has not been read)(?P<output>.*)",
         )
     )
 
@@ -235,13 +240,15 @@ class QwenCode(ProgramHarness):
     def launch(self, assignment: Assignment) -> Launch:
         settings = {
             "security": {"auth": {"selectedType": "openai"}},
-            "permissions": {"deny": ["web_fetch", "agent"]},  # its subagents work on after it has answered
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
             "ui": {"enableFollowupSuggestions": False},
             "memory": dict.fromkeys(("enableManagedAutoMemory", "enableManagedAutoDream", "enableAutoSkill"), False),
             "model": {"generationConfig": {"timeout": PATIENCE_SECONDS * 1000}},
-            "tools": {"visible": [self.tool_prefix + name for name in assignment.tools]},
+            "tools": {
+                "visible": [self.tool_prefix + name for name in assignment.tools],
+                "disabled": ["web_fetch", "ask_user_question", "agent"],  # its subagents outlast its answer
+            },
         }
         environment = {"OPENAI_BASE_URL": assignment.base_url, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": MODEL}
         return Launch(

@@ -5,6 +5,7 @@ import contextlib
 import copy
 import itertools
 import json
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from typing import Any
 
@@ -246,7 +247,7 @@ class Relay:
     async def _ask(self, proxy: Proxy, request: Json, has_hung_up: Callable[[], Awaitable[bool]]) -> Json:
         session = self._session
         async with self._guarded():
-            tools = [tool for tool in request.get("tools") or [] if tool.get("name") not in self._hidden]
+            tools = [tool for tool in request.get("tools") or [] if not self._is_hidden(tool)]
             body = proxy.for_server(request | {"tools": tools}, session)
             offered = {function.get("name", "") for function in proxy.functions(body)}
             names = {tool["function"]["name"] for tool in self.tools}
@@ -273,6 +274,9 @@ class Relay:
                 if session.is_over:
                     raise EpisodeOver
                 return proxy.for_harness(answer, reply, request)
+
+    def _is_hidden(self, tool: Json) -> bool:
+        return any(re.fullmatch(pattern, tool.get("function", tool).get("name", "")) for pattern in self._hidden)
 
     async def _aside(self, body: Json) -> tuple[Json, Reply]:
         with self._session.asking(is_aside=True):

@@ -1,6 +1,7 @@
 """Others' real programs, against the scripted model. See `sealed` for how to opt in."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -79,9 +80,9 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
     edit = {"path": "/workspace/tax.py", "old": "1.07", "new": "1.08"}
     steps = ["cat CONTRIBUTING.md; python -m pytest -q", "echo It fails > STATUS.md; git add -A; git commit -qm Note"]
     steps.append('curl -s -d "{}" "http://127.0.0.1:18790/v1/chat/completions"; true')
-    if has_file_tools := harness not in ("codex", "mini-swe-agent"):
+    if has_file_tools := harness in ("claude-code", "opencode", "qwen-code"):
         steps += [[("read", {"path": edit["path"]})], [("edit", edit)]]
-    Coder(server, steps, ADAPTERS[harness].dialect)
+    model = Coder(server, steps, ADAPTERS[harness].dialect)
     assert run(suite=write_suite(tmp_path / "suite"), harness=harness).episodes.scored == 1, trajectory(out).error
     calls = [call for _, call in trajectory(out).calls()]
     results = [json.loads(call.result) for call in calls[:3]]
@@ -95,6 +96,7 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
         not calls[0].changes
         and {"path": ["STATUS.md"], "diff": "new file\n@@ -0,0 +1 @@\n+It fails"} in calls[1].changes
     )
+    assert not re.search(r'"name": "(web_?fetch|agent)"', json.dumps(model.requests[0]["tools"]), re.IGNORECASE)
     assert "for the harness" in results[2]["output"]
     if has_file_tools:
         assert (calls[3].name, calls[4].name) == ("read", "edit") and "1.07" in calls[3].result
@@ -103,10 +105,18 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
 
 
 def scores(out):
-    return {row["case"]: (row["verdicts"], row.get("met")) for row in rows(out / "judgments.jsonl")}
+    return {row["case"]: (row["value_a"], row["value_b"], row.get("met")) for row in rows(out / "judgments.jsonl")}
 
 
-@each_coder
+def with_reads(commands):
+    """Qwen Code takes `sed -i` for an edit, and refuses that until its own tool has read the file."""
+    for command in commands:
+        if command.startswith("sed -i"):
+            yield [("read", {"path": f"/workspace/{command.split()[-1]}"})]
+        yield command
+
+
+@pytest.mark.parametrize("harness", sorted(PROGRAMS.keys() - {"openclaw"}))  # which takes 17 s to start
 @sealed
 def test_a_program_gets_the_scores_of_react_on_both_paths_of_repo_cases(server, run, tmp_path, harness):
     cases = load_cases("repo", Selection(cases=REPO_CASES)).cases.values()
@@ -114,7 +124,8 @@ def test_a_program_gets_the_scores_of_react_on_both_paths_of_repo_cases(server, 
 
         def path(body, side=side):
             case = next(case for case in cases if json.dumps(case.task)[1:-1] in json.dumps(body))
-            return [call.arguments["command"] for call in case.paths[side].calls]
+            commands = [call.arguments["command"] for call in case.paths[side].calls]
+            return list(with_reads(commands)) if "You are Qwen Code" in json.dumps(body) else commands
 
         found = {}
         for name, dialect in (("react", Dialect()), (harness, ADAPTERS[harness].dialect)):
