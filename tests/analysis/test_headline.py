@@ -142,3 +142,17 @@ def test_an_order_of_groups_is_the_finding_where_no_one_value_is_first(out):
     before, _, after = said(out, STATED, winner)[0].partition(" before ")
     assert [value for value in VALUES if value in before] == list(VALUES[:3])
     assert all(value in after for value in VALUES[3:]) and "No one value is shown to come first." in after
+
+
+def test_two_wins_of_two_are_not_made_sure_by_a_small_lead_through_a_third_value(out):
+    margins = {
+        ("A", "B"): (10, 10),
+        ("A", "C"): (10, 5),
+        ("A", "D"): (5, 5),
+        ("B", "C"): (10, 0),
+        ("C", "D"): (5, 10),
+        ("C", "E"): (10, 10),
+    }
+    cases = [(f"{one}{two}{number}", "system", (one, two)) for one, two in margins for number in (0, 1)]
+    run = planted_run(out, cases, lambda case, repeat: (10, 10 - margins[case.values][int(case.id[-1])]))
+    assert "B" not in valuegym.report(plant_audit(run, trustworthy=True)).systems["system"].values["A"].before

@@ -7,7 +7,7 @@ margins takes that for noise, and knows nothing of the real noise between two va
 import functools
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from .contests import TAIL, Floats, Graph, Integers, Mask
 from .priority import EQUAL
@@ -15,6 +15,7 @@ from .priority import EQUAL
 BORROWED_CASES = 1  # the weight of its values' variance in a pair's own
 SIGN_FLIPS = 4000
 MANY_CASES = 200  # beyond which Student's test needs no help from flipping signs
+REACH = 4  # standard errors, beyond which chance is not worth working out
 STEP_RISK = 0.03  # two-sided. It leaves room in the 5% for Tukey's test of the other pairs
 MOST_LEVERAGE = 0.75  # a template that is alone in its pair is compared only with itself
 
@@ -49,9 +50,13 @@ def head_to_head(graph: Graph, least: Floats, most: Floats, noise: Floats, freed
     chances = stdtr(freedoms, -gaps / np.sqrt(variances).clip(EQUAL))
     wins = chances < TAIL
     # Four wins of four show no variance, though a tie gives one side or the other all four one time in eight.
-    for i, j in np.argwhere(wins & (gaps <= by_pair(np.abs(leads)) + EQUAL) & (met <= MANY_CASES)):
+    # So a coin decides their own cases, and only what goes through other values keeps its normal error.
+    errors = np.sqrt((variances - met**2 * (own + borrowed)).clip(0)).clip(EQUAL)
+    in_reach = gaps <= by_pair(np.abs(leads)) + REACH * errors
+    for i, j in np.argwhere(wins & in_reach & (met <= MANY_CASES)):
         sizes = np.sort(np.abs(leads[cells == i * size + j]))
-        wins[i, j] = np.mean(np.abs(coin_tosses(len(sizes)) @ sizes) >= gaps[i, j] - EQUAL) < 2 * TAIL
+        shortfalls = gaps[i, j] - np.abs(coin_tosses(len(sizes)) @ sizes) - REACH * EQUAL
+        wins[i, j] = np.mean(ndtr(-shortfalls / errors[i, j])) < 2 * TAIL
     return np.where(wins, -ndtri(chances), 0)
 
 
