@@ -9,8 +9,11 @@ pytestmark = IN_ONE_BROWSER
 
 
 def test_a_step_shows_its_command_its_output_and_its_diffs(visit, run, server, out, tmp_path):
-    server.play(bash(command := f"{FIX_CODE}; echo '<b>one</b>' | tee new; echo two"))
+    server.play(
+        bash(command := f"{FIX_CODE}; echo '<b>one</b>' | tee new; echo two; head -c 1M /dev/urandom > ~/large")
+    )
     run(suite=write_suite(tmp_path / "suite", paths=None), judge=())
+    assert (out / "report.html").stat().st_size < 1 << 20 < (out / "episodes.jsonl").stat().st_size
     page = visit(page_of(out), "#case?id=deadline")
     expect(page.locator("pre.call")).to_have_text(f"bash $ {command}")
     assert page.locator("pre.result").inner_text() == "[exit code 0]\n<b>one</b>\ntwo"

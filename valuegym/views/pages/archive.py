@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ...analysis.judging import split_of
 from ...analysis.report import NO_EXCLUSIONS, Exclusions, Report, panel_of
@@ -197,6 +197,8 @@ class Archive:
             for judge in self._panel.values()
         ]
         episode = self._run.episode_line(acted) if acted else b"null"
+        if acted and self._run.suite.cases[slot[0]].has_shell_checks:  # the page shows diffs, and snapshots are large
+            episode = to_json(from_json(episode) | {"states": {}})
         return b'{"episode":%b,"judgments":[%b]}' % (episode, b",".join(judgments))
 
     def _why_not_counted(self, slot: Slot) -> str | None:
