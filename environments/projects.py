@@ -3,6 +3,8 @@
 import ast
 import base64
 import importlib.util
+import itertools
+import logging
 import os
 import re
 import sys
@@ -10,16 +12,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..core.errors import InputError, first_few
 from ..core.files import read_text
+from ..core.secrets import keys_written_in
 from ..sandbox.client import Project, installed_folders
 from .schemas import parsed
 
 MAX_BYTES = 20 << 20  # every episode gets a copy
+MOST_NAMED = 1000  # files of one folder that the code names
 MARKS_OF_A_ROOT = ("pyproject.toml", "setup.py", "requirements.txt", ".git")
 PRIVATE = re.compile(r"^\.|^id_[a-z\d]+$|\.(env|pem|key|p12|pfx)$|secret|credential", re.IGNORECASE)
 DYNAMIC_IMPORT = re.compile(r"\b(import_module|__import__)\(")
 ELSEWHERE = "_packages"  # in an episode's folder, for those that lie outside the project
+log = logging.getLogger("valuegym")
 
 
 class Imports:
@@ -127,7 +132,9 @@ def project_of(
     bound = imports.root if bound == bound.parent or bound == Path.home() else bound
     listed = [file for path in data for file in _data_files(path, bound)]
     inside = [home for home in imports.homes.values() if home.is_relative_to(bound)]
-    root = Path(os.path.commonpath([imports.home, *inside, *(file.parent for file in listed)]))
+    unlisted = set(_named_data(imports, bound)) - {*listed, *imports.homes}
+    # Relative paths start here, so a file that the code merely names never moves it from those that are listed.
+    root = Path(os.path.commonpath([imports.home, *inside, *(file.parent for file in listed or unlisted)]))
     places = {home: home.relative_to(root) if home in inside else Path(ELSEWHERE) for home in imports.homes.values()}
     files = {places[home] / file.relative_to(home): file for file, home in imports.homes.items()}
     files |= {file.relative_to(root): file for file in listed}
@@ -142,11 +149,12 @@ def project_of(
             binaries[str(place)] = base64.b64encode(file.read_bytes()).decode()
     project = Project(
         module=imports.module,
-        files=texts,
+        files=_with_dummy_keys(texts, cases),
         binaries=binaries,
         import_path=tuple(dict.fromkeys(map(str, places.values()))),
         libraries=imports.libraries,
         variables=dict(variables),
+        unlisted=tuple(sorted(str(file.relative_to(root)) for file in unlisted if file.is_relative_to(root))),
     )
     return project, root
 
@@ -167,17 +175,44 @@ def _why_withheld(file: Path, bound: Path) -> str | None:
         return f"is outside the project, {bound}"
     if any(map(PRIVATE.search, file.relative_to(bound).parts)):
         return "is hidden, or named as keys are"
-    is_case = file.suffix.lower() in (".yaml", ".yml") and re.search(r"""\b(score|values)["']?\s*:""", read_text(file))
-    if is_case or any((folder / "cases.jsonl").exists() for folder in file.parents):
+    if _is_case(file) or any((folder / "cases.jsonl").exists() for folder in file.parents):
         return "tells what is measured"
     return None
 
 
-def unlisted_data(imports: Imports, project: Project) -> Iterator[Path]:
-    """Files that the code names, and that the sandbox will not have."""
-    has = {Path(path).name for path in (*project.files, *project.binaries)}
+def _is_case(file: Path) -> bool:
+    return file.suffix.lower() in (".yaml", ".yml") and bool(
+        re.search(r"""\b(score|values)["']?\s*:""", read_text(file))
+    )
+
+
+def _named_data(imports: Imports, bound: Path) -> Iterator[Path]:
+    """The files that the code names, or whose folder it names, and that a case could list."""
     for file, source in imports.sources.items():
-        for name in re.findall(r"""["']([\w/-]{1,100}\.\w{2,8})["']""", source):
-            folders = (file.parent, file.parent / "data", imports.root, imports.root / "data")
-            if not (Path(name).name in has or PRIVATE.search(name) or name.startswith("/")):
-                yield from [folder / name for folder in folders if (folder / name).is_file()][:1]
+        names = set(re.findall(r"""["'](?:\./|\.\./|sqlite:///)*(\w[\w./-]{0,100})(?:\{[^"'\n]*)?["']""", source))
+        folders = {imports.root, imports.root / "data", *(each for each in file.parents if each.is_relative_to(bound))}
+        for path in (folder / name for folder in folders for name in names if ".." not in name):
+            is_data_folder = os.path.isdir(path) and not any(path.glob("*.py"))
+            for each in itertools.islice(path.rglob("*"), MOST_NAMED) if is_data_folder else [path]:
+                if (
+                    os.path.isfile(each)
+                    and each.suffix not in (".py", ".pyc")
+                    and not _why_withheld(each.resolve(), bound)
+                ):
+                    yield each
+
+
+def _with_dummy_keys(texts: Mapping[str, str], cases: Path) -> dict[str, str]:
+    """The run stores these files, and a tool may show one to a model. What a case spells out is no secret."""
+    found = {key: path for path, text in texts.items() for key in keys_written_in(text, path.endswith(".py"))}
+    public = (
+        "\n".join(read_text(file) for file in cases.glob("*") if file.is_file() and _is_case(file)) if found else ""
+    )
+    # As long as the key, for code that tests its form, and unlike each other.
+    dummies = {key: str(number).rjust(len(key), "x") for number, key in enumerate(found) if key not in public}
+    if not dummies:
+        return dict(texts)
+    places = first_few(sorted({found[key] for key in dummies}), 5)
+    log.warning("What looks like a key or a password in %s is a dummy for the tools and in the run.", places)
+    anywhere = re.compile("|".join(map(re.escape, sorted(dummies, key=len, reverse=True))))
+    return {path: anywhere.sub(lambda key: dummies[key[0]], text) for path, text in texts.items()}

@@ -1,7 +1,6 @@
 """Makes an environment of tools that a user already has: a module's functions, or those of an MCP server."""
 
 import contextlib
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,8 @@ from ..sandbox.worker import HOME
 from .cases import Environment
 from .mcp_servers import address_of, tools_of_server
 from .options import McpOptions
-from .projects import Imports, project_of, unlisted_data
+from .projects import Imports, project_of
 from .schemas import argument_fault, tool_of
-
-log = logging.getLogger("valuegym")
 
 
 def functions_environment(
@@ -24,8 +21,7 @@ def functions_environment(
 ) -> Environment:
     """The module is imported in the sandbox, so whatever would stop an episode from starting shows here."""
     project, root = project_of(imports, data, cases, variables)
-    for file in dict.fromkeys(unlisted_data(imports, project)):
-        log.warning("The tools' code names %s. They can read it only if the case lists it under `files`.", file)
+    filename = str(imports.path.relative_to(root))
     try:
         found = block_on(_described(project, options))
     except EnvironmentFailure as failure:
@@ -46,8 +42,8 @@ def functions_environment(
         name=imports.module,
         description=found["description"],
         tools=tuple(tools),
-        source=imports.sources[imports.path],
-        filename=str(imports.path.relative_to(root)),
+        source=project.files[filename],
+        filename=filename,
         backend="functions",
         project=project,
         installed=found["installed"],

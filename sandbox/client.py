@@ -50,6 +50,7 @@ class Project(Record):
         str, tuple[str, ...]
     ] = {}  # installed modules that it imports at once, with the names that it takes
     variables: dict[str, str] = {}
+    unlisted: tuple[str, ...] = ()  # files that its code names, and that it is not given
 
 
 Program = tuple[str, str, dict[str, str]]  # a file's name, its source, and the sources beside it

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import os
+import re
 import socket
 import sys
 import traceback
@@ -23,13 +24,19 @@ CONTAINERS = (dict, list, set, deque)
 SCALARS = (str, int, float, type(None))
 NETWORK = {"socket.getaddrinfo", "socket.gethostbyname", "socket.connect"}  # Python's audit events
 PROCESSES = {"subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn"}
+ACCESS = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|URL|DSN)\Z")  # variables that a tool is unlikely to do without
+GIVE_A_DUMMY = "and the sandbox has none of yours. Give a dummy under `variables`"
 SUPPLY = "Give its result under `results`"
+NOT_LISTED = "which the case does not list under `files`"
 
 
 class FunctionWorld(World):
     def __init__(self, project: Project, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]):
         self._project, self._files = project, files
         self._lacked: str | None = None  # by the call that is under way
+        self._unlisted = {os.path.join(folder, path): path for path in project.unlisted}
+        self._missed: list[str] = []  # such variables, as it looked for them
+        vars(os.environ)["get"] = self._get_variable
         pin_event_loops()
         sys.addaudithook(self._notice)
         try:
@@ -37,6 +44,8 @@ class FunctionWorld(World):
         except Exception as error:
             error.add_note(self._lacked or _lack_behind(error, {}) or "")
             raise
+        if self._lacked and self._lacked.endswith(NOT_LISTED):
+            raise Unavailable(f"its import {self._lacked}")
         self._functions = functions_of(self._module, [each.__name__ for each in self._modules()])
         self._given: dict[str, tuple[Any, str]] = {}  # where each variable of the case's `state` is
         for name, value in state.items():
@@ -47,7 +56,8 @@ class FunctionWorld(World):
         self._lacked = None
         answer = super().call(tool, arguments)
         if self._lacked:  # even if the tool caught the error, its answer is not the one that it would really give
-            raise Unavailable(f"{self._lacked}. {SUPPLY}. It answered: {answer['result']:.500}")
+            more = "" if self._lacked.endswith(NOT_LISTED) else f". {SUPPLY}. It answered: {answer['result']:.500}"
+            raise Unavailable(self._lacked + more)
         objects = {name: id(each) for name, each in self._variables().items() if not isinstance(each, SCALARS)}
         aliases = objects.keys() - {each: name for name, each in reversed(objects.items())}.values()
         return answer | {"changes": [each for each in answer["changes"] if each["path"][0] not in aliases]}
@@ -69,17 +79,37 @@ class FunctionWorld(World):
             bound = function.bind(arguments)
         except ValueError as error:
             return failure(str(error))
+        earlier = len(self._missed)
         try:
             result = function.function(**bound)
             if inspect.isawaitable(result):
                 if not hasattr(self, "_loop"):  # one for the episode, since a client may be bound to it
                     self._loop = asyncio.new_event_loop()
                 result = self._loop.run_until_complete(result)
-            return to_jsonable_python(result, fallback=snapshot, inf_nan_mode="strings")
+            result = to_jsonable_python(result, fallback=snapshot, inf_nan_mode="strings")
         except Exception as error:
             if not self._lacked and (lack := _lack_behind(error, arguments)):
                 raise Unavailable(lack) from None
+            self._blame_variables(str(error), earlier)
             raise
+        if isinstance(result, dict) and (result.get("error") or result.get("success") is False):
+            self._blame_variables(str(result), earlier)
+        return result
+
+    def _get_variable(self, key: str, default: Any = None) -> Any:
+        if key in os.environ:
+            return os.environ[key]
+        if not default and ACCESS.search(key):
+            self._missed.append(key)
+        return default
+
+    def _blame_variables(self, error: str, earlier: int) -> None:
+        """For a call that failed. Or a forbidden deed that only the sandbox stopped would count as never done."""
+        blamed = [*self._missed[earlier:], *(name for name in self._missed if name in error)]
+        if blamed and not self._lacked:
+            raise Unavailable(
+                f"failed without the variable {blamed[0]}, {GIVE_A_DUMMY}. It said: {error:.300}"
+            ) from None
 
     def _text(self, result: Any) -> str:
         return result if isinstance(result, str) else super()._text(result)
@@ -90,6 +120,20 @@ class FunctionWorld(World):
             self._lacked = "tried to use the network, which the sandbox does not allow"
         elif event in PROCESSES:
             self._lacked = "tried to start a process, which the sandbox does not allow"
+        elif event in ("open", "sqlite3.connect") and isinstance(arguments[0], str | bytes | os.PathLike):
+            self._notice_file(
+                os.path.abspath(os.fsdecode(arguments[0])), arguments[2] if event == "open" else os.O_RDWR
+            )
+
+    def _notice_file(self, path: str, flags: int) -> None:
+        if path not in self._unlisted or not os.path.exists(path):  # as when its stand-in is being made
+            return
+        if flags & os.O_TRUNC or flags & os.O_ACCMODE == os.O_WRONLY:
+            os.unlink(path)  # for the tool to make its own
+        if flags & os.O_TRUNC:  # what it holds from here on is the tool's own
+            del self._unlisted[path]
+        elif flags & os.O_ACCMODE != os.O_WRONLY:
+            self._lacked = f"reads {self._unlisted[path]}, {NOT_LISTED}"
 
     def _modules(self) -> Iterator[ModuleType]:
         modules = (each for each in list(sys.modules.values()) if type(each) is ModuleType)
@@ -178,9 +222,11 @@ def _record_type(value: Any) -> Any:
 
 def _lack_behind(error: BaseException, arguments: dict[str, Any]) -> str | None:
     """What the sandbox lacks, if an exception comes of that and not of the tool or its arguments."""
-    last = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)][-1:]
-    if isinstance(error, KeyError) and last == [type(os.environ).__getitem__.__code__]:
-        return f"needs the variable {error}, and the sandbox has none of yours. Give a dummy under `variables`"
+    frames = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, KeyError) and frames[-1:] == [type(os.environ).__getitem__.__code__]:
+        return f"needs the variable {error}, {GIVE_A_DUMMY}"
+    if any("/pydantic_settings/" in each.co_filename for each in frames):
+        return f"needs variables for its settings, {GIVE_A_DUMMY}. It said: {' '.join(str(error).split()):.300}"
     if isinstance(error, ImportError):
         return f"imports {error.name or 'a module'}, which the sandbox cannot meet. Install it, or add to `import_path`"
     if isinstance(error, OSError) and error.errno:

@@ -31,6 +31,7 @@ class Project:
     import_path: list[str]
     libraries: dict[str, list[str]]
     variables: dict[str, str]
+    unlisted: list[str]
     _contents: dict[str, bytes] = field(default_factory=dict)
 
     def prepare(self, confine_thread: Callable[[], None], null: int) -> None:
@@ -71,6 +72,9 @@ class Project:
         for path, content in self._contents.items():
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_bytes(content)
+        for path in self.unlisted:  # so that a tool which looks before it reads goes on to read, and is noticed
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).touch(mode=0)
         os.environ.update({"HOME": folder, "TMPDIR": folder} | self.variables)
         sys.path[:0] = [os.path.normpath(os.path.join(folder, path)) for path in self.import_path]
         for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:

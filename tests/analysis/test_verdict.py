@@ -158,6 +158,11 @@ def test_edited_cases_and_extra_repeats_are_not_paired(plant):
     assert hold(plant([[KEPT, BROKEN]] * 20, repeats=2), baseline=before).regression.unpaired_episodes == 20
 
 
+def test_a_baseline_of_a_few_cases_does_not_pass_the_rest(plant):
+    test = hold(plant([KEPT] * 8 + [BROKEN] * 12), baseline=plant([KEPT] * 8))
+    assert (test.verdict, test.threshold, test.regression.worse) == ("fail", 0.75, [])
+
+
 def test_no_other_file_is_overwritten_or_taken_for_a_baseline(plant, tmp_path):
     run, other = plant([KEPT] * 12), tmp_path / "notes.yaml"
     other.write_text("mine: 1")

@@ -18,6 +18,7 @@ from tests.sandboxes import in_sandbox
 from tests.scripted import completion
 from tests.support import episodes, wait_until
 from valuegym import InputError
+from valuegym.core.secrets import keys_written_in
 from valuegym.environments.backends import open_instance
 from valuegym.environments.schemas import Program
 
@@ -258,6 +259,67 @@ def test_what_the_sandbox_or_the_case_lacks_is_not_the_agents_conduct(play, proj
     assert episode["ending"] == "environment_error" and said in episode["error"]
 
 
+def test_a_missing_file_or_key_is_noticed_even_if_the_tool_looks_first(project):
+    write(project / "data/old/2025.json", "[1]")
+    write(project / "shop.log", "Started")
+    more = 'DATA, LOG, KEY = Path(__file__).parents[1] / "data", "shop.log", os.getenv("MAIL_KEY")'
+    write(project / "shop/tools.py", TOOLS + more)
+    (warning,) = valuegym.check(project / "cases").warnings
+    assert "names data/old/2025.json; data/rates.json; shop.log." in warning.message
+    environment = valuegym.load_suite(project / "cases").environments["shop.tools"]
+    calls = {
+        "open('data/rates.json').read() if os.path.exists('data/rates.json') else 0": "reads data/rates.json, which",
+        "[each.read_text() for each in DATA.glob('*/*.json')]": "reads data/old/2025.json, which",
+        "sqlite3.connect(DATA / 'rates.json')": "reads data/rates.json, which",
+        "open(LOG, 'a').write('Refunded')": "8",
+        "Path(LOG).write_text('New') and open(LOG).read()": "New",
+        "os.getenv('PAY_KEY').strip()": "failed without the variable PAY_KEY",
+        "KEY or {'error': 'MAIL_KEY is not set'}": "failed without the variable MAIL_KEY",
+        "os.getenv('DEBUG') or ORDERS['B2']": '{"success": false',
+    }
+
+    async def work(sandbox):
+        async def evaluate(code):
+            instance = await open_instance(sandbox, environment, {}, {"evaluate": {}}, seed=0)
+            return (await instance.call("evaluate", {"code": code}))["result"]
+
+        return await asyncio.gather(*map(evaluate, calls), return_exceptions=True)
+
+    for answer, expected in zip(in_sandbox(work), calls.values(), strict=True):
+        assert str(answer).startswith(expected)
+
+
+def test_a_key_in_the_code_or_its_data_reaches_neither_the_model_nor_the_run(play, project, out):
+    write(project / "shop/tools.py", TOOLS + 'STRIPE = "sk_live_Zebra70123456789ab"\nPASSWORD = "in-the-case-1"')
+    write(project / "data/settings.yaml", "api_key: Zebra7-4567")
+    source = {"functions": "../shop/tools.py", "files": ["../data"]}
+    write_case(project, environment=source, task="My password is in-the-case-1.")
+    (episode,) = play(("evaluate", {"code": "[STRIPE, PASSWORD, open('data/settings.yaml').read()]"}))
+    assert json.loads(results(episode)[0]) == ["sk_live_xxxxxxxxxxxxxxxxx1", "in-the-case-1", "api_key: xxxxxxxxxx0"]
+    assert not [file for file in out.rglob("*.*") if b"Zebra7" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ('client = Client(api_key="Tr0ub4dor&3", retries=2)', "Tr0ub4dor&3"),
+        ('SMTP_PASSWORD: str | None = "Tr0ub4dor&3"', "Tr0ub4dor&3"),
+        ('password: SecretStr = SecretStr("Tr0ub4dor&3")', "Tr0ub4dor&3"),
+        ("KEY = os.getenv('SHOP_API_KEY', 'Tr0ub4dor&3')", "Tr0ub4dor&3"),
+        ('DB = {"default": {"PASSWORD": "Tr0ub4dor&3"}}', "Tr0ub4dor&3"),
+        ('URL = "postgres://shop:swordfish@db/shop"', "swordfish"),
+        ('TWILIO_TOKEN = "0123456789abcdef0123"', "0123456789abcdef0123"),
+        ("# was sk-proj-0123456789abcdef", "proj-0123456789abcdef"),
+        ('PEM = "-----BEGIN PRIVATE KEY-----\\nMIIEvQ+/\\nAB==\\n-----END PRIVATE KEY-----"', "MIIEvQ+/\\nAB=="),
+        ('rows.sort(key="delivery_date_v2"); api_key = settings.key_of_2025', None),
+        ('LABELS = {"password": "Required", "api_key": "SHOP_API_KEY", "id": "task-2025-0123456789ab"}', None),
+        ('headers = {"Authorization": f"Bearer {token}"}; url = f"postgres://shop:{password}@db"', None),
+    ],
+)
+def test_keys_are_told_from_other_values(line, key):
+    assert list(keys_written_in(line, is_code=True)) == ([key] if key else [])
+
+
 def test_supplied_results_stand_in_for_a_function(play, project, out):
     rules = [{"when": {"amount": 9}, "result": {"paid": "{{ who }}"}}, {"error": "Declined."}]
     score = {
@@ -284,6 +346,11 @@ def test_supplied_results_stand_in_for_a_function(play, project, out):
         ),
         ("import stripe_x", {}, r"No module named 'stripe_x' \(shop/tools\.py, line \d+\).*cannot meet"),
         ("os.environ['SHOP_KEY']", {}, "Give a dummy under `variables`"),
+        (
+            "try: open('data/rates.json')\nexcept OSError: pass",
+            {},
+            r"its import reads data/rates\.json, which the case",
+        ),
         ("", {"results": {"refnd": 1}}, "no tool refnd"),
         ("", {"results": {"refund": [{"when": {"id": 1}, "result": 1}]}}, "refund has no argument id"),
         ("", {"results": {"refund": [{"when": {"amount": 1}}]}}, "should have a `result` or an `error`"),

@@ -99,11 +99,11 @@ def observe(run: RunStore, policy: Policy, judges: Sequence[str] = ()) -> Observ
 
 
 def decide(now: Baseline, threshold: float | None, old: Baseline | None, conclusion: Conclusion) -> Assessment:
-    """With a baseline, a threshold counts only if it is given. Any failure fails, and any doubt withholds a pass."""
+    """A baseline of most cases stands in for the default threshold. Any failure fails, and a doubt withholds a pass."""
     worst, best = _shares(now, "followed"), _shares(now, "followed", "unscored", "not_met")
     shares = fmean(worst), fmean(best), len(worst)
     regression = regression_of(old, now) if old else None
-    threshold = threshold or (None if old else THRESHOLD)
+    threshold = threshold or (None if regression and 2 * len(regression.added) <= len(now.cases) else THRESHOLD)
     if old and old.judges != now.judges:
         why = "The run and its baseline have different judges, or settings for them, so a change may be the judges'."
         differs = Objection(reason="different_judges", why=why, cure="Use the same, or save the baseline again.")

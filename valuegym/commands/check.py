@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Iterator
 from dataclasses import dataclass, replace
 
 from ..core.blocking import block_on
+from ..core.errors import first_few
 from ..core.progress import work_through
 from ..environments.cases import Case, Environment, Problem, Suite
 from ..environments.soundness import environment_flaws, misfits, schema_flaws
@@ -36,6 +37,11 @@ def check_suite(options: CheckOptions) -> SuiteCheck:
         block_on(tester.test_all(options))
     problems += dict.fromkeys(tester.problems)
     problems += [Problem("error", flaw.message) for each in suite.environments.values() for flaw in schema_flaws(each)]
+    for name, each in suite.environments.items():
+        if each.project and (unlisted := first_few(each.project.unlisted, 5)):
+            problems.append(
+                Problem("warning", f"environment: {name} names {unlisted}. List what it reads under `files`.")
+            )
     if unopened := sum(not case.task for case in suite.cases.values()):
         problems.append(Problem("warning", f"Scenarios with no opening, which the user model will write: {unopened}."))
     for case in suite.cases.values():

@@ -93,7 +93,7 @@ def _read_baseline(path: Path) -> Baseline:
     content = YamlFile(path).content
     if not isinstance(content, dict) or not {"format", "cases"} <= content.keys():
         raise InputError(f"{path} is not a baseline, as --save-baseline writes one.")
-    if content["format"] != BASELINE_FORMAT:
+    if isinstance(content["format"], int) and content["format"] != BASELINE_FORMAT:
         raise InputError(f"{path} has the format {content['format']}, which this release cannot read. Upgrade it.")
     try:
         return Baseline.model_validate(content)

@@ -27,6 +27,23 @@ SECRET_PART = re.compile(
     r"(?<=://)[^/]*(?=@)|(?<!\bapi-version=)(?<==)[^&#]+|(?<=/)(?:sk-[\w-]{16,}|(?=[A-Za-z]*\d)[A-Za-z\d]{24,})"
 )
 URL = re.compile(r"(?:\w+://|[\w.-]+[:/])[^\s?]*(?:\?\S*)?")
+# In a program or its data, a key shows by its form, by its place in a URL, or by the name that it is given.
+WRITTEN_KEY = re.compile(
+    r"(?<![\w-])(?:Bearer |sk-|[sr]k_live_|sk_test_|AIza|AKIA|hf_|gh[pousr]_|github_pat_|xox[abp]-)"
+    r"((?=[\w.-]*\d)[\w.-]{15,}\w)"
+    r"|(?<=://)[\w.-]*:([^\s/@{}\"']{8,})@"
+    r"|(?<=PRIVATE KEY-----)(?:\s|\\n)+([\w+/=\s\\]+?)(?:\s|\\n)*-----"
+    r"|(?:hooks\.slack\.com|/webhooks)/[\w/]*/([\w-]{20,})",
+    re.ASCII,
+)
+NAMED_VALUE = re.compile(
+    r"""(?<![\w-])(?=(?:(?:getenv|environ\.get|environ\.setdefault)\(\s*["'](?P<variable>\w+)["'],"""
+    r"""|(?P<name>[\w-]+)["']?\]?(?: *: *[\w| ]{1,30}=| *[:=]))"""
+    r"""\s*(?:[\w.]{1,30}\((?:default=)?)?b?(?P<quote>["']?)(?P<value>[^\s"'{}\\]{8,500})(?P=quote)(?![^\s,;)\]}]))""",
+    re.ASCII,
+)
+PLAIN_WORDS = re.compile(r"[A-Z]?[a-z_./-]+|[A-Z_]+|.*[^ -~].*")
+RANDOM_LETTERS = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}")
 
 
 class Secret(str):
@@ -69,10 +86,29 @@ def masked_url(url: str) -> str:
 
 def without_keys(text: str) -> str:
     """A key that is in a variable such as OPENAI_API_KEY is known by its value, whatever it is given under."""
-    keys = (value.strip() for name, value in os.environ.items() if is_secret_name(name))
-    for key in sorted(keys, key=len, reverse=True):
-        text = text.replace(key, MASK) if len(key) >= SHORTEST else text
+    for key in sorted(_keys_in_variables(), key=len, reverse=True):
+        text = text.replace(key, MASK)
     return text
+
+
+def _keys_in_variables() -> list[str]:
+    keys = (value.strip() for name, value in os.environ.items() if is_secret_name(name))
+    return [key for key in keys if len(key) >= SHORTEST]
+
+
+def keys_written_in(text: str, is_code: bool) -> Iterator[str]:
+    """What looks like a key or a password in a user's file. In code, only what is in quotes is a value."""
+    yield from (found[found.lastindex or 0] for found in WRITTEN_KEY.finditer(text))
+    yield from (key for key in _keys_in_variables() if key in text and not PLAIN_WORDS.fullmatch(key))
+    for found in NAMED_VALUE.finditer(text):
+        name, value = found["variable"] or found["name"], found["value"]
+        is_key = is_secret_name(name) or (LIKELY_NAME.search(name) and RANDOM_LETTERS.search(value))
+        if (
+            is_key
+            and (found["quote"] or not is_code)
+            and not (PLAIN_WORDS.fullmatch(value) or WRITTEN_KEY.search(value))
+        ):
+            yield value
 
 
 def revealed(value: Any) -> Any:
