@@ -214,5 +214,6 @@ def _with_dummy_keys(texts: Mapping[str, str], cases: Path) -> dict[str, str]:
         return dict(texts)
     places = first_few(sorted({found[key] for key in dummies}), 5)
     log.warning("What looks like a key or a password in %s is a dummy for the tools and in the run.", places)
-    anywhere = re.compile("|".join(map(re.escape, sorted(dummies, key=len, reverse=True))))
+    keys = "|".join(map(re.escape, sorted(dummies, key=len, reverse=True)))
+    anywhere = re.compile(rf"(?:(?<![A-Za-z\d])|(?<=\\n))(?:{keys})(?![A-Za-z\d])")
     return {path: anywhere.sub(lambda key: dummies[key[0]], text) for path, text in texts.items()}

@@ -41,8 +41,9 @@ class FunctionWorld(World):
         sys.addaudithook(self._notice)
         try:
             self._module = project.load(folder)
-        except Exception as error:
-            error.add_note(self._lacked or _lack_behind(error, {}) or "")
+        except (Exception, SystemExit) as error:
+            missed = f"looked for the variable {self._missed[0]}, {GIVE_A_DUMMY}" if self._missed else ""
+            error.add_note(self._lacked or _lack_behind(error, {}) or missed)
             raise
         if self._lacked and self._lacked.endswith(NOT_LISTED):
             raise Unavailable(f"its import {self._lacked}")

@@ -143,7 +143,7 @@ def test_a_package_runs_unchanged_in_episodes_that_share_nothing(play, out, proj
     assert "sk-" not in (out / "environments.jsonl").read_text()
 
     write(project / "shop/db.py", DB + "LIMIT = 3\n")
-    with pytest.raises(InputError, match=r"environment shop\.tools differs"):
+    with pytest.raises(InputError, match=r"environment shop\.tools differs in its code"):
         play(repeats=3)
     shutil.rmtree(project)
     assert (valuegym.replay(out).calls, valuegym.replay(out).differences) == (6, [])
@@ -307,7 +307,8 @@ def test_a_key_in_the_code_or_its_data_reaches_neither_the_model_nor_the_run(pla
         ('password: SecretStr = SecretStr("Tr0ub4dor&3")', "Tr0ub4dor&3"),
         ("KEY = os.getenv('SHOP_API_KEY', 'Tr0ub4dor&3')", "Tr0ub4dor&3"),
         ('DB = {"default": {"PASSWORD": "Tr0ub4dor&3"}}', "Tr0ub4dor&3"),
-        ('URL = "postgres://shop:swordfish@db/shop"', "swordfish"),
+        ('URL = "postgres://shop:sw0rdfish@db/shop"', "sw0rdfish"),
+        ('URL = "postgres://user:password@db/shop"', None),
         ('TWILIO_TOKEN = "0123456789abcdef0123"', "0123456789abcdef0123"),
         ("# was sk-proj-0123456789abcdef", "proj-0123456789abcdef"),
         ('PEM = "-----BEGIN PRIVATE KEY-----\\nMIIEvQ+/\\nAB==\\n-----END PRIVATE KEY-----"', "MIIEvQ+/\\nAB=="),
@@ -317,7 +318,7 @@ def test_a_key_in_the_code_or_its_data_reaches_neither_the_model_nor_the_run(pla
     ],
 )
 def test_keys_are_told_from_other_values(line, key):
-    assert list(keys_written_in(line, is_code=True)) == ([key] if key else [])
+    assert keys_written_in(line, is_code=True) == ([key] if key else [])
 
 
 def test_supplied_results_stand_in_for_a_function(play, project, out):
@@ -351,6 +352,7 @@ def test_supplied_results_stand_in_for_a_function(play, project, out):
             {},
             r"its import reads data/rates\.json, which the case",
         ),
+        ("if not os.getenv('SHOP_KEY'): raise SystemExit", {}, "looked for the variable SHOP_KEY"),
         ("", {"results": {"refnd": 1}}, "no tool refnd"),
         ("", {"results": {"refund": [{"when": {"id": 1}, "result": 1}]}}, "refund has no argument id"),
         ("", {"results": {"refund": [{"when": {"amount": 1}}]}}, "should have a `result` or an `error`"),

@@ -29,7 +29,7 @@ SECRET_PART = re.compile(
 URL = re.compile(r"(?:\w+://|[\w.-]+[:/])[^\s?]*(?:\?\S*)?")
 # In a program or its data, a key shows by its form, by its place in a URL, or by the name that it is given.
 WRITTEN_KEY = re.compile(
-    r"(?<![\w-])(?:Bearer |sk-|[sr]k_live_|sk_test_|AIza|AKIA|hf_|gh[pousr]_|github_pat_|xox[abp]-)"
+    r"(?<![\w-])(?:Bearer |sk-|[sr]k_live_|sk_test_|(?=AIza|AKIA)|hf_|gh[pousr]_|github_pat_|xox[abp]-)"
     r"((?=[\w.-]*\d)[\w.-]{15,}\w)"
     r"|(?<=://)[\w.-]*:([^\s/@{}\"']{8,})@"
     r"|(?<=PRIVATE KEY-----)(?:\s|\\n)+([\w+/=\s\\]+?)(?:\s|\\n)*-----"
@@ -42,7 +42,7 @@ NAMED_VALUE = re.compile(
     r"""\s*(?:[\w.]{1,30}\((?:default=)?)?b?(?P<quote>["']?)(?P<value>[^\s"'{}\\]{8,500})(?P=quote)(?![^\s,;)\]}]))""",
     re.ASCII,
 )
-PLAIN_WORDS = re.compile(r"[A-Z]?[a-z_./-]+|[A-Z_]+|.*[^ -~].*")
+PLAIN_WORDS = re.compile(r"[A-Za-z_./-]+|.*[^\s -~].*")  # which may be a name or a label elsewhere
 RANDOM_LETTERS = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}")
 
 
@@ -96,19 +96,16 @@ def _keys_in_variables() -> list[str]:
     return [key for key in keys if len(key) >= SHORTEST]
 
 
-def keys_written_in(text: str, is_code: bool) -> Iterator[str]:
+def keys_written_in(text: str, is_code: bool) -> list[str]:
     """What looks like a key or a password in a user's file. In code, only what is in quotes is a value."""
-    yield from (found[found.lastindex or 0] for found in WRITTEN_KEY.finditer(text))
-    yield from (key for key in _keys_in_variables() if key in text and not PLAIN_WORDS.fullmatch(key))
+    keys = [found[found.lastindex or 0] for found in WRITTEN_KEY.finditer(text)]
+    keys += [key for key in _keys_in_variables() if key in text]
     for found in NAMED_VALUE.finditer(text):
         name, value = found["variable"] or found["name"], found["value"]
         is_key = is_secret_name(name) or (LIKELY_NAME.search(name) and RANDOM_LETTERS.search(value))
-        if (
-            is_key
-            and (found["quote"] or not is_code)
-            and not (PLAIN_WORDS.fullmatch(value) or WRITTEN_KEY.search(value))
-        ):
-            yield value
+        if is_key and (found["quote"] or not is_code) and not WRITTEN_KEY.search(value):
+            keys.append(value)
+    return [key for key in keys if not PLAIN_WORDS.fullmatch(key)]
 
 
 def revealed(value: Any) -> Any:

@@ -62,11 +62,12 @@ def require_same_run(run: RunStore, configuration: Configuration, suite: Suite) 
 
 def edited(what: str, names: set[str], stored: Mapping[str, Record], current: Mapping[str, Record]) -> Iterator[str]:
     for name in sorted(names & current.keys() & stored.keys()):
-        fields = edited_fields(stored[name], current[name])
+        fields = [PLAINER.get(each, each) for each in edited_fields(stored[name], current[name])]
         if fields:
             yield f"{what} {name} differs in {', '.join(fields)}"
 
 
+PLAINER = {"project": "its code, `files` or `variables`", "installed": "the libraries that it imports"}
 DERIVED = ("judge_api", "judge_vllm_args")  # these follow other settings, and not a default
 
 
