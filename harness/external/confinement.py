@@ -136,7 +136,7 @@ class Confined:
             {"tool": TOOL} if has_tool_command else {}
         )
         with contextlib.ExitStack() as stack:
-            stack.callback(lambda: [writer.close() for writer in self._writers])
+            stack.callback(self._hang_up)
             with tempfile.TemporaryDirectory() as name:  # what is bound outlasts it, so a killed run leaves nothing
                 folder = Path(name)
                 (folder / "empty").mkdir()
@@ -192,6 +192,10 @@ class Confined:
                     writer.write(REFUSAL)
         self._writers.discard(writer)
         writer.close()
+
+    def _hang_up(self) -> None:
+        for writer in self._writers:
+            writer.close()
 
     def _admits(self, owners: list[Any]) -> bool:
         if not (self._is_guarded and self._relay.has_offered_tools):
