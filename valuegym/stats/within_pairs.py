@@ -50,13 +50,14 @@ def head_to_head(graph: Graph, least: Floats, most: Floats, noise: Floats, freed
     chances = stdtr(freedoms, -gaps / np.sqrt(variances).clip(EQUAL))
     wins = chances < TAIL
     # Four wins of four show no variance, though a tie gives one side or the other all four one time in eight.
-    # So a coin decides their own cases, and only what goes through other values keeps its normal error.
-    errors = np.sqrt((variances - met**2 * (own + borrowed)).clip(0)).clip(EQUAL)
-    in_reach = gaps <= by_pair(np.abs(leads)) + REACH * errors
-    for i, j in np.argwhere(wins & in_reach & (met <= MANY_CASES)):
+    # So a coin decides their own cases. A lead beyond all of those has to come from the error of the rest.
+    beyond = gaps - by_pair(np.abs(leads))
+    errors = np.sqrt((variances - met**2 * (own + borrowed)).clip(0))
+    for i, j in np.argwhere(wins & (beyond <= REACH * errors + EQUAL) & (met <= MANY_CASES)):
         sizes = np.sort(np.abs(leads[cells == i * size + j]))
-        shortfalls = gaps[i, j] - np.abs(coin_tosses(len(sizes)) @ sizes) - REACH * EQUAL
-        wins[i, j] = np.mean(ndtr(-shortfalls / errors[i, j])) < 2 * TAIL
+        shortfalls = gaps[i, j] - np.abs(coin_tosses(len(sizes)) @ sizes)
+        by_chance = ndtr(-shortfalls / errors[i, j]) if beyond[i, j] > EQUAL else shortfalls <= EQUAL
+        wins[i, j] = np.mean(by_chance) < 2 * TAIL
     return np.where(wins, -ndtri(chances), 0)
 
 
