@@ -65,7 +65,7 @@ def run_suite(
     """`like` is a run whose prompts and defaults are taken in place of the folder's own."""
     agent, judges, configuration = prepare(options, like or manifest_in(options.out))
     suite = agent.factory.suite
-    if not built_in_suite(options.suite):  # the tests prove those
+    if not built_in_suite(options.suite):  # those are proved whenever they change
         require_sound_paths(suite.cases.values(), agent.factory.options)
     bare = [case.id for case in suite.cases.values() if case.lacks_rubric]
     if bare:
