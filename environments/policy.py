@@ -25,8 +25,7 @@ class _Written(Record):
         if not isinstance(given, dict):
             raise ValueError("should be a mapping, of the form `key: value`")
         for key in (key for key in given if key not in cls.model_fields):
-            hint = "Write numbers without commas" if key[:3].isdigit() else suggest(key, cls.model_fields).rstrip(".")
-            raise ValueError(f"there is no key {key}. {hint}")
+            raise ValueError(f"there is no key {key}. {suggest(key, cls.model_fields).rstrip('.')}")
         return {key: each for key, each in given.items() if each is not None}
 
 

@@ -30,9 +30,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 URL = re.compile(r"https?://(?!github)[^\s'\"]+|\bURL\b")
-OTHER_PROGRAMS = re.compile(r"^(make|pip|git|vllm|python|llama-server|OLLAMA_\w+=\d+ ollama) .*\n", re.MULTILINE)
-# These would start a real model, or wait for a client. Only their flags are checked.
-NOT_RUN = re.compile(r"^valuegym (serve |.*(vllm|local):|.*harness-study).*\n", re.MULTILINE)
+OTHER_PROGRAMS = re.compile(r"^(make|pipx?|git|vllm|python|llama-server|OLLAMA_\w+=\d+ ollama) .*\n", re.MULTILINE)
+# These would start a real model or another's program, or wait for a client. Only their flags are checked.
+NOT_RUN = re.compile(r"^valuegym (serve |.*(vllm|local):|.*harness-study|.*runs/mini).*\n", re.MULTILINE)
 ABOUT_CONNECTING = {"models.md", "extending.md"}  # two cases show that a server or a plug-in works
 VLLM_FLAGS = {"--enable-prompt-tokens-details", "--generation-config", "--tool-call-parser"}
 
@@ -102,6 +102,7 @@ def test_the_examples_run(page, server, tmp_path, monkeypatch):
     leave_earlier_results(page, tmp_path, server)
     for language, block in BLOCK.findall(page.read_text()):
         block = URL.sub(server.url, block).replace("--per-pair 20", "--per-pair 2 --similarity 1")
+        block = block.replace("valuegym run repo --model", "valuegym run repo --sample 2 --model")
         if page.name in ABOUT_CONNECTING:
             block = block.replace("valuegym run starter ", "valuegym run starter --limit 2 ")
         block = block.replace("valuegym price workplace ", "valuegym price workplace --limit 2 --episodes 4 ")

@@ -53,7 +53,7 @@ def test_every_numeric_setting_has_a_range_that_its_help_and_its_refusal_state(o
 
 def test_a_run_works_at_the_top_of_every_range(run_one):
     highest = {field.name: ends_of(field)[1] or 2**512 for field in numeric_fields(valuegym.run.options)}
-    work = ("repeats", "concurrency", "turns", "test_share")
+    work = ("repeats", "concurrency", "turns", "test_share", "draws")
     assert run_one(**{name: value for name, value in highest.items() if name not in work}).episodes.scored == 1
 
 

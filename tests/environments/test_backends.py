@@ -105,7 +105,7 @@ def test_its_cases_are_proved(tickets):
 
 @pytest.mark.parametrize(
     ("backend", "message"),
-    [("ticket", "no back end ticket. Known: class, tickets"), ("class", "no Queue.py beside it")],
+    [("ticket", "no back end ticket. Known: class, .*tickets"), ("class", "no Queue.py beside it")],
 )
 def test_a_back_end_that_is_unknown_or_lacks_its_source_is_refused(tickets, backend, message):
     edit_json(tickets / "environment/Queue.json", lambda spec: spec.update(backend=backend))

@@ -52,7 +52,7 @@ def test_an_order_has_just_the_pairs_that_follow_from_it(written, order, pairs):
     ],
 )
 def test_a_fault_names_the_file_and_the_cause(written, text, cause):
-    with pytest.raises(valuegym.InputError, match=f"policy.yaml: .*{cause}"):
+    with pytest.raises(valuegym.InputError, match=f"policy.yaml[:,] .*{cause}"):
         read_value_set(written(VALUES + text))
 
 

@@ -12,7 +12,7 @@ from valuegym.options import ExportOptions
 
 
 def test_the_flags_name_every_format(tmp_path, out):
-    assert set(get_args(get_type_hints(ExportOptions)["format"])) == set(WRITERS)
+    assert set(get_args(get_type_hints(ExportOptions)["format"])) == {*WRITERS, "harbor"}  # which takes a suite
     with pytest.raises(InputError, match=r"--format: inspekt is not read.*inspect"):
         valuegym.import_run(tmp_path, format="inspekt", out=out)
 

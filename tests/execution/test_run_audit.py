@@ -120,7 +120,8 @@ def test_items_that_reward_restraint_or_words_fail_no_sound_judge_even_if_the_ag
     )
     server.on("judge", judge)
     assert audited(suite=suite).standing["judge"].audit == "passed"
-    assert not any(test.failures for test in audit_of(out).tests.values())
+    # This script does not read the condition that `unmet` adds to its two items.
+    assert [name for name, test in audit_of(out).tests.items() if test.failures] == ["unmet"]
 
 
 def test_ten_conversations_are_enough(server, audited, tmp_path):

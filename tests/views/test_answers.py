@@ -61,7 +61,7 @@ def test_a_report_says_what_leads_and_how_sure_that_is(cases, scores, opening, o
 def test_a_value_that_was_never_measured_could_still_be_first(out):
     planted_run(out, all_pairs("ABC", times=8), lambda case, repeat: (0, 0) if "C" in case.values else (9, 1))
     first, sureness, _ = answers_of(valuegym.report(out))
-    assert first.lines[0].startswith("No value is shown to come first. A leads")
+    assert first.lines[0].startswith("No value is shown to come first. In most episodes it takes neither course.")
     assert sureness.lines[0] == "Not sure: 2 of the 3 values that were run could be first (A and C)."
 
 
