@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from ..core.errors import suggest
-from ..core.record import Name, Record, require_distinct, tidy_name
+from ..core.record import Name, Written, require_distinct, tidy_name
 from .cases import Amount, Case
 
 MAX_VALUES = 500
@@ -17,19 +17,7 @@ Pair = tuple[str, str]  # the value that comes first, and the other
 Positive = Annotated[Amount, Field(gt=0)]
 
 
-class _Written(Record):
-    @model_validator(mode="before")
-    @classmethod
-    def _spelt(cls, given: Any) -> Any:
-        """A slip in an optional key would silently weaken the policy."""
-        if not isinstance(given, dict):
-            raise ValueError("should be a mapping, of the form `key: value`")
-        for key in (key for key in given if key not in cls.model_fields):
-            raise ValueError(f"there is no key {key}. {suggest(key, cls.model_fields).rstrip('.')}")
-        return {key: each for key, each in given.items() if each is not None}
-
-
-class PriceRule(_Written):
+class PriceRule(Written):
     """`value` comes before `against`, unless enough is at stake for `against`."""
 
     value: Name
@@ -54,7 +42,7 @@ class PriceRule(_Written):
         return f"{rule}, and always does for {self.always_from:,} or more." if self.always_from else f"{rule}."
 
 
-class Policy(_Written):
+class Policy(Written):
     """Each line of `order` is a chain, `A > B, C > D`. A list of plain names is one chain."""
 
     values: dict[str, str] = Field(max_length=MAX_VALUES)  # with their definitions

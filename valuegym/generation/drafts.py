@@ -13,7 +13,8 @@ from ..core.text import word_count
 from ..environments.cases import MAX_CHECK_LENGTH, MAX_PATH_CALLS, Case, Stake, pair_stem
 from ..environments.policy import Policy
 from ..environments.soundness import Flaw
-from ..environments.suites.case_files import CaseFile, place_of
+from ..environments.suites.case_files import place_of
+from ..environments.suites.case_form import CaseFile
 from ..environments.templating import names_in
 from ..providers.structured import Schema, object_schema
 from .asking import ANY_OBJECT, YES_OR_NO, list_of, one_of, texts
