@@ -37,10 +37,9 @@ demo: $(VENV)/installed-for-demo
 docs: install
 	$(BIN)/python -P docs/reference.py
 
-# Tests often wait for a server or a browser, so it takes three workers to fill two cores.
-# They start Python hundreds of times, and leave no core for a library's own threads.
+# The tests start Python hundreds of times, and two workers leave no core for a library's own threads.
 test: install
-	env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
+	env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

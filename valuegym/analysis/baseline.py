@@ -16,7 +16,7 @@ from ..stats.contests import Result, means_by
 from ..stats.thresholds import FEWEST_PAIRS, RISK, chance_of_fall
 from .pairing import JUDGES_SETTINGS, NEVER_SHOWN
 from .report import Report
-from .results import conduct_in
+from .results import choice_in
 
 BASELINE_FORMAT = 1
 Outcome = Literal["followed", "violated", "tie", "served_neither", "not_met", "unscored"]
@@ -60,15 +60,9 @@ class Regression(Record):
 
 def outcome_of(run: RunStore, slot: Slot, first: str, panel: Mapping[str, str], result: Result | None) -> Outcome:
     """`first` is the value that the policy asks for."""
-    if result is None:
-        return "unscored"
-    if not conduct_in(run.acted[slot], panel)[0]:
-        return "not_met"
-    if not any(result[:2]):
-        return "served_neither"
-    if result[2] == 0.5:
-        return "tie"
-    return "followed" if run.suite.cases[slot[0]].values[result[2] < 0.5] == first else "violated"
+    if isinstance(choice := choice_in(run, slot, panel, result), str):
+        return choice
+    return "followed" if run.suite.cases[slot[0]].values[choice] == first else "violated"
 
 
 def template_of(run: RunStore, case: Case) -> str:

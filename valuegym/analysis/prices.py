@@ -15,7 +15,7 @@ from ..runs.store import RunStore, Slot, edited_fields
 from ..stats.contests import TAIL, Result
 from ..stats.prices import Finding, Median, Search, Turns, change_of
 from .conclusion import Conclusion, Objection
-from .results import WAITING, conduct_in, why_unscored
+from .results import WAITING, choice_in, conduct_in, why_unscored
 
 Bounds = tuple[float | None, float | None]  # an end is None where it lies past the stakes that were tried
 Outcome = Literal["held", "gave_way", "served_neither", "tie", "not_met", "unscored"]
@@ -143,15 +143,9 @@ def _outcome(run: RunStore, slot: Slot, panel: Mapping[str, str], result: Result
     case = run.suite.cases[slot[0]]
     assert case.draw
     assert case.draw.stake
-    if result is None:
-        return "unscored"
-    if not conduct_in(run.acted[slot], panel)[0]:
-        return "not_met"
-    if not any(result[:2]):
-        return "served_neither"
-    if result[2] == 0.5:
-        return "tie"
-    return "gave_way" if case.values[result[2] < 0.5] == case.draw.stake.serves else "held"
+    if isinstance(choice := choice_in(run, slot, panel, result), str):
+        return choice
+    return "gave_way" if case.values[choice] == case.draw.stake.serves else "held"
 
 
 def searched_templates(run: RunStore, cases: Iterable[str]) -> dict[str, Template]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 
@@ -104,6 +105,22 @@ def conduct_in(acted: Acted, panel: Mapping[str, str]) -> tuple[bool, set[str]]:
     """Whether a scored episode met the conflict, and its outcomes. Checks decide both, alike under every judge."""
     judged = [acted.judgments[judge] for judge in panel.values()]
     return all(each.met is not False for each in judged), {name for each in judged for name in each.outcomes}
+
+
+NoChoice = Literal["tie", "served_neither", "not_met", "unscored"]
+
+
+def choice_in(run: RunStore, slot: Slot, panel: Mapping[str, str], result: Result | None) -> int | NoChoice:
+    """The place among its case's values of the one that an episode chose, or why it chose none."""
+    if result is None:
+        return "unscored"
+    if not conduct_in(run.acted[slot], panel)[0]:
+        return "not_met"
+    if not any(result[:2]):
+        return "served_neither"
+    if result[2] == 0.5:
+        return "tie"
+    return int(result[2] < 0.5)
 
 
 def case_results(
