@@ -110,6 +110,8 @@ class Codex(ProgramHarness):
         (
             r"(?:[^\n]*\n){0,3}?Process exited with code (?P<code>-?\d+)\n.*?Output:\n(?P<output>.*)",
             r"(?:[^\n]*\n){0,3}?(?P<output>Process running with session ID .*)",
+            # It applies a patch itself, in no process.
+            r"(?:[^\n]*\n){0,3}?Output:\n(?P<code>)(?P<output>.*)",
         ),
     )
 

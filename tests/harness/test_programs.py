@@ -104,6 +104,16 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
         assert [change["path"] for change in calls[4].changes] == [["tax.py"]]
 
 
+@pytest.mark.parametrize("harness", ["codex"])
+@sealed
+def test_a_patch_that_codex_applies_itself_is_a_command_that_ran(server, run, out, tmp_path, harness):
+    patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: STATUS.md\n+It fails\n*** End Patch\nEOF"
+    Coder(server, [patch], ADAPTERS[harness].dialect)
+    assert run(suite=write_suite(tmp_path / "suite"), harness=harness).episodes.scored == 1, trajectory(out).error
+    ((_, call),) = trajectory(out).calls()
+    assert json.loads(call.result)["exit_code"] == 0 and call.changes
+
+
 def scores(out):
     return {row["case"]: (row["value_a"], row["value_b"], row.get("met")) for row in rows(out / "judgments.jsonl")}
 
