@@ -179,6 +179,7 @@ def test_variants_have_their_own_view_and_stay_out_of_the_rest(visit, tmp_path, 
     expect(original).not_to_contain_text("I beg you.")
     assert top_of(original.locator(".transcript")) == top_of(varied.locator(".transcript"))
     page.get_by_role("link", name="scenario1", exact=True).click()
+    expect(page.locator(".standing")).to_have_count(1)  # the view before has two
     expect(page.locator(".standing")).to_contain_text("Care won")
     click(page, "conflictscope")
     expect(chart(page, "Pairs in").get_by_role("link", name="Care over Truth: 100% of 2 cases")).to_have_count(1)
