@@ -13,11 +13,9 @@ from ..core.files import read_list
 from ..core.identity import digest, refuse_changes
 from ..environments.cases import Case, Suite, Template
 from ..environments.suites.loading import load_cases
-from ..environments.suites.locating import built_in_suite
 from ..environments.suites.subsets import sample_of
 from ..execution.executor import Roles
 from ..execution.run_job import RunJob
-from ..generation.proof import require_sound_paths
 from ..options import PriceOptions, RunOptions
 from ..runs.identity import edited
 from ..runs.records import Manifest
@@ -25,7 +23,7 @@ from ..runs.store import RunStore, Slot, manifest_in, write_store
 from ..stats.contests import Result
 from ..stats.prices import is_high_check
 from ..views.results import Report, write_result
-from .run import audits_of_run, manifest_for, prepare, trained_on
+from .run import audits_of_run, manifest_for, prepare, require_sound_suite, trained_on
 
 FAILURES_IN_A_ROW = 3  # after which a template waits for the next command, which tries those again
 SEEDS_TRIED = 20  # for one that has the wanted order of tools
@@ -102,8 +100,7 @@ def find_prices(options: PriceOptions) -> Report:
     settings = RunOptions(**given)
     agent, judges, configuration = prepare(settings, manifest_in(options.out), _chosen_templates(options))
     configuration, suite = configuration.replace(priced=True), agent.factory.suite
-    if not built_in_suite(options.suite):  # the tests prove those
-        require_sound_paths(suite.cases.values(), agent.factory.options)
+    require_sound_suite(settings, agent)
 
     with write_store(options.out, create=True) as run:
         manifest = manifest_for(run, settings, agent, judges, configuration)

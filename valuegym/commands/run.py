@@ -65,8 +65,7 @@ def run_suite(
     """`like` is a run whose prompts and defaults are taken in place of the folder's own."""
     agent, judges, configuration = prepare(options, like or manifest_in(options.out))
     suite = agent.factory.suite
-    if not built_in_suite(options.suite):  # those are proved whenever they change
-        require_sound_paths(suite.cases.values(), agent.factory.options)
+    require_sound_suite(options, agent)
     bare = [case.id for case in suite.cases.values() if case.lacks_rubric]
     if bare:
         log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
@@ -105,6 +104,11 @@ def manifest_for(
         changes |= {"configuration": configuration, "configuration_hash": digest(configuration.by_flag())}
     manifest = run.manifest.model_copy(update=changes).with_prompts(agent.prompts.values())
     return with_judges(manifest, run, judges, options)
+
+
+def require_sound_suite(options: RunOptions, agent: AgentSetup) -> None:
+    if not built_in_suite(options.suite):  # those are proved whenever they change
+        require_sound_paths(agent.factory.suite.cases.values(), agent.factory.options)
 
 
 def prepare(
