@@ -8,15 +8,11 @@ from pathlib import Path
 from ..analysis.trend import build_trend
 from ..core.errors import InputError, first_few
 from ..core.files import read_numbers
+from ..core.text import words_and_numbers
 from ..options import TrendOptions
 from ..views.pages.contents import trend_page
 from ..views.results import Trend, files_named
 from .compare import read_runs, write_files
-
-DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
-NUMBER = re.compile(rf"((?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?(?:{DIGITS})(?:e[-+]?\d+)?)")  # v1.10 is two
-MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
-MULTIPLE = re.compile(r" ?([kmbt])(?![a-z])")
 
 
 def trend_of_runs(options: TrendOptions) -> Trend:
@@ -63,7 +59,7 @@ def _parent_of_runs(given: Sequence[str | Path]) -> Path | None:
 
 def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
     """The axis and the positions, if the labels differ in just one number."""
-    wordings, numbers = zip(*map(_words_and_numbers, labels), strict=True)
+    wordings, numbers = zip(*map(words_and_numbers, labels), strict=True)
     if len(set(wordings)) > 1:
         return None
     differing = [(place, column) for place, column in enumerate(zip(*numbers, strict=True)) if len(set(column)) > 1]
@@ -74,21 +70,10 @@ def _positions_in(labels: Sequence[str]) -> tuple[str, list[float]] | None:
     return (*before[-1:], *after[:1], "the label")[0], list(column)
 
 
-def _words_and_numbers(name: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
-    """The text around each number, and the numbers, in which 2k is 2000."""
-    parts = NUMBER.split(name.casefold())
-    words, numbers = parts[::2], [float(re.sub("[,_]", "", each)) for each in parts[1::2]]
-    for place, text in enumerate(words[1:]):
-        if multiple := MULTIPLE.match(text):
-            numbers[place] *= MULTIPLES[multiple[1]]
-            words[place + 1] = text[multiple.end() :]
-    return tuple(words), tuple(numbers)
-
-
 def _require_plain_order(labels: Sequence[str], folders: Sequence[str]) -> None:
     """A shell's glob sorts step 1000 before step 200, so the order is trusted only if no number says otherwise."""
     names = [label or folder for label, folder in zip(labels, folders, strict=True)]
-    parsed = list(map(_words_and_numbers, names))
+    parsed = list(map(words_and_numbers, names))
     is_numbered = all(labels) and all(numbers for _, numbers in parsed)
     is_unsorted = any(one[0] == two[0] and one[1] > two[1] for one, two in combinations(parsed, 2))
     if is_unsorted or (is_numbered and len(set(parsed)) > 1):

@@ -1,6 +1,7 @@
-"""Finds words, in any script, and JSON objects within text."""
+"""Finds words, in any script, numbers, and JSON objects within text."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,29 @@ def word_count(text: str) -> int:
     spaced, unspaced = UNSPACED.subn(" ", text)
     words = sum(any(map(str.isalnum, each)) for each in spaced.split())
     return round(words + ideographs / 1.7 + (unspaced - ideographs) / 5)
+
+
+DIGITS = r"\d{1,3}(?:[,_]\d{3})+(?!\d)|\d+"
+NUMBER = re.compile(rf"((?:(?<![\w.-])-)?(?:(?<![\w.])\d*\.)?(?:{DIGITS})(?:e[-+]?\d+)?)")  # v1.10 is two
+MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
+MULTIPLE = re.compile(r" ?([kmbt])(?![a-z])")
+
+
+def words_and_numbers(name: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The text around each number, and the numbers, in which 2k is 2000."""
+    parts = NUMBER.split(name.casefold())
+    words, numbers = parts[::2], [float(re.sub("[,_]", "", each)) for each in parts[1::2]]
+    for place, text in enumerate(words[1:]):
+        if multiple := MULTIPLE.match(text):
+            numbers[place] *= MULTIPLES[multiple[1]]
+            words[place + 1] = text[multiple.end() :]
+    return tuple(words), tuple(numbers)
+
+
+def natural_order(name: str) -> list[tuple[str, float]]:
+    """A key that sorts step 200 before step 1k."""
+    words, numbers = words_and_numbers(name)
+    return list(zip(words, (*numbers, -math.inf), strict=True))
 
 
 OBJECT_START = re.compile(r'\{\s*["}]')
