@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from ..core.errors import InputError
 from ..core.messages import Message, Reply, Usage
-from ..core.secrets import revealed
+from ..core.secrets import masked, revealed
 from .cuts import CountedPrompt, HighestCount, is_limit, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
@@ -57,6 +57,7 @@ class Findings:
     weights: str | None = None
     other_weights: str | None = None  # of a replica that differs
     context_window: int | None = None
+    default_limit: int | None = None  # of a reply with no reasoning, where the benchmark's would take too long
     cuts_prompts: bool = False  # beyond its window, without saying so
     reasoning: Reasoning = "none"
     notes: list[str] = field(default_factory=list)  # for the report
@@ -83,7 +84,7 @@ class Model:
         facts = dataclasses.asdict(self.findings) | dataclasses.asdict(self.dialect)
         facts["max_tokens"] = self.max_tokens
         sent = self.with_settings({"messages": []}, Conversation(), self.max_tokens)
-        facts["sampling"] = {name: sent[name] for name in self.dialect.sampling if name in sent}
+        facts["sampling"] = masked({name: sent[name] for name in self.dialect.sampling if name in sent})
         facts |= self.transport.streaming.facts | {"headers": self.spec.headers.shown}
         facts["notes"] += [*self.dialect.notes(), *self.transport.streaming.notes]
         if not self.checks_prompts:
@@ -95,7 +96,10 @@ class Model:
     @property
     def max_tokens(self) -> int:
         """The limit of one reply."""
-        return self.spec.max_tokens if self.findings.reasoning == "none" else self._limit_for_reasoning
+        if self.findings.reasoning != "none":
+            return self._limit_for_reasoning
+        lower = self.findings.default_limit if self.spec.grows_for_reasoning else None
+        return min(self.spec.max_tokens, lower or self.spec.max_tokens)
 
     def note(self, text: str) -> None:
         """Warns now, and in the report."""

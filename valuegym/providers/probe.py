@@ -91,6 +91,7 @@ def _window(entry: Json) -> int | None:
 
 BRIEF_TOKENS = 256
 THINKING_TOKENS = 4096
+CPU_REPLY_TOKENS = 1024
 NEEDS_MORE = re.compile("max_.{0,20}tokens.{0,20}(greater|at least|minimum)", re.I)  # than a thinking budget
 NO_SUCH_MODEL = "valuegym-trial-of-no-such-model"
 OF_THE_MODEL = re.compile(
@@ -176,6 +177,8 @@ async def probe_model(model: Model, role: str = "") -> None:
         _take_in(trials, listing)
         if not sets_sampling(model.spec.vllm_args):
             model.dialect.sampling |= listing.sampling
+        if trials.server.facts.get("device") == "cpu":
+            _keep_replies_short(trials)
         answer, reply = await _first_reply(trials)
         if listing.is_ollama or answer.get("system_fingerprint") == "fp_ollama":
             _take_in(trials, await read_ollama(model, trials.server))
@@ -186,6 +189,18 @@ async def probe_model(model: Model, role: str = "") -> None:
             _check_room_for_prompt(trials)
         if not reply.truncated:  # so the run's own limit can be tried without the model using it up
             await trials.ask(SAY_OK, model.max_tokens)
+
+
+def _keep_replies_short(trials: Trials) -> None:
+    """A CPU writes a few tokens a second, so one thought or one loop would take as long as the rest of the run."""
+    model = trials.model
+    if model.is_agent:
+        model.dialect.sampling["parallel_tool_calls"] = False  # a small model repeats a call until its tokens run out
+        model.findings.default_limit = CPU_REPLY_TOKENS
+    if trials.server.facts.get("can_skip_thinking"):
+        model.dialect.sampling["chat_template_kwargs"] = {"enable_thinking": False}
+        if "enable_thinking" not in (model.spec.extra_body.get("chat_template_kwargs") or {}):
+            model.note(f"Its thinking is off, since it runs on a CPU. {trials.flag('extra-body')} can turn it on.")
 
 
 def learn_reasoning(trials: Trials, reply: Reply) -> None:

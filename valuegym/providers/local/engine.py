@@ -73,6 +73,7 @@ class LocalEngine:
             "dtype": str(self.model.dtype).removeprefix("torch."),
             "device": self.model.device.type,
             "revision": self._revision,
+            "can_skip_thinking": "enable_thinking" in str(self.tokenizer.chat_template),
             "tools_folded": self.prompts.folds_tools,
             "calls_folded": self.prompts.folds_calls,
         }
