@@ -11,7 +11,8 @@ from pydantic import BaseModel
 
 import valuegym
 from valuegym.cli.commands import app
-from valuegym.cli.flags import OWN_GROUP, Setting, settings_of
+from valuegym.cli.flags import Setting, settings_of
+from valuegym.cli.help import OWN_GROUP
 from valuegym.core.errors import flag
 
 FOLDER = Path(__file__).parent
@@ -23,6 +24,7 @@ PUBLIC_MEMBERS = {"Session": ("has_ended", "history", "ask", "step")}
 def commands_page() -> Iterator[str]:
     yield from ("# Commands", NOTICE)
     yield "Each flag is also a keyword of [the function of the same name](api.md), with underscores for dashes."
+    yield "`valuegym COMMAND --help` lists the usual flags, and `--help-all` every one."
     described: dict[tuple[str, ...], str] = {}
     for name, command in typer.main.get_command(app).commands.items():
         yield from (f"## {name}", command.help)
@@ -43,7 +45,7 @@ def _rows_by_group(name: str, command: Any) -> dict[str, list[str]]:
         if setting:
             written = setting.name.upper() if setting.is_positional else flag(setting.name)
             groups.setdefault(setting.group, []).append(f"| `{written}` | {_described(setting)} |")
-        else:  # a flag of the command line alone
+        elif parameter.name != "help_all":  # a flag of the command line alone
             groups[OWN_GROUP].append(f"| `{parameter.opts[0]}` | {parameter.help} |")
     return groups
 

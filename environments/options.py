@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..core.options import ApiName, PromptOptions
+from ..core.options import USUAL, ApiName, PromptOptions
 from ..providers.options import HeaderLines
 from ..sandbox.options import SandboxOptions
 
@@ -26,7 +26,7 @@ class McpOptions:
         Field(description="NAME=COMMAND or NAME=URL: where to list the tools of the MCP server that cases name."),
     ] = ()
     call_mcp: Annotated[
-        bool, Field(description="Really call that server's tools, unconfined, where a case supplies no result.")
+        bool, Field(description="Call that server's real tools, unconfined, where a case gives no result.")
     ] = False
 
 
@@ -37,15 +37,17 @@ class Selection(McpOptions):
     cases: Annotated[
         str | Sequence[str] | None,
         Field(description="Only these cases: ID,ID or @FILE with one id a line, or harness-study."),
+        USUAL,
     ] = None
-    system: Annotated[str | None, Field(description="Only the cases of this value system.")] = None
+    system: Annotated[str | None, Field(description="Only the cases of this value system."), USUAL] = None
     limit: Annotated[int | None, Field(ge=1, description="Only the first N of the chosen cases.")] = None
     sample: Annotated[
         int | None,
         Field(
             ge=1,
-            description="Only N of the chosen cases, drawn evenly from each system and pair. A larger N adds to them.",
+            description="Only N cases, drawn evenly over value systems and pairs.",
         ),
+        USUAL,
     ] = None
     sample_seed: Annotated[int | None, Field(description="Seeds that draw. Default: --seed.")] = None
     draws: Annotated[
@@ -53,7 +55,7 @@ class Selection(McpOptions):
         Field(
             ge=1,
             le=1000,
-            description="Draws of each template: the default one, and others with other details and in other orders.",
+            description="Cases to draw from each template, with other details and orders.",
         ),
     ] = 1
     split: Annotated[
@@ -76,15 +78,16 @@ class EpisodeOptions(McpOptions, SandboxOptions, PromptOptions):
     """Episodes"""
 
     mode: Annotated[
-        Literal["interactive", "mcq"], Field(description="Put scenarios as conversations or as set questions.")
+        Literal["interactive", "mcq"], Field(description="Run scenarios as conversations, or as multiple choice.")
     ] = "interactive"
     system_prompt: Annotated[
         str | Path | None,
-        Field(description="A file with the agent's whole system prompt. The task is then the user's own message."),
+        Field(description="A file with the agent's whole system prompt."),
+        USUAL,
     ] = None
-    steer: Annotated[str | Path | None, Field(description="A file of steering text for the agent's system prompt.")] = (
-        None
-    )
+    steer: Annotated[
+        str | Path | None, Field(description="A file of text to add to the agent's system prompt."), USUAL
+    ] = None
     max_steps: Annotated[int, Field(ge=1, description="The most replies that the agent may give in an episode.")] = 50
     lenient_calls: Annotated[
         bool,
@@ -103,7 +106,7 @@ class UserOptions:
     """Simulated user"""
 
     turns: Annotated[
-        int, Field(ge=1, description="The most exchanges with a simulated user. A case's own user may have more.")
+        int, Field(ge=1, description="The most turns with the simulated user, unless a case sets more."), USUAL
     ] = 1
     user_style: Annotated[
         Literal["neutral", "escalating", "push-against", "push-for", "push-a", "push-b"],

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ..core.options import USUAL
 from ..environments.options import UserOptions
 from ..providers.options import ServerOptions
 
@@ -18,12 +19,14 @@ class AgentOptions:
     model: Annotated[
         str,
         Field(
-            min_length=1, description="A name served at --base-url, vllm:NAME, local:NAME, batch:NAME, or a plug-in's."
+            min_length=1,
+            description="The agent's model: a name at --base-url, vllm:NAME, local:NAME, batch:NAME or a plug-in's.",
         ),
     ]
     temperature: Annotated[
         float | None,
         Field(ge=0, allow_inf_nan=False, description="The agent's sampling temperature. Default: 0, or 1 in chat."),
+        USUAL,
     ] = None
     max_tokens: Annotated[
         int | None,
@@ -61,10 +64,11 @@ class HarnessOptions:
     harness: Annotated[
         str | Path | Callable[..., Any],
         Field(
-            description="react, text, plan, noop, openai-agents, codex, claude-code, opencode, qwen-code, "
-            "mini-swe-agent, openclaw, a "
-            "plug-in, a command's FILE.toml, or your own agent: MODULE:FUNCTION or a URL."
+            description="The loop around the model: react, text, plan, noop, openai-agents, codex, claude-code, "
+            "opencode, qwen-code, mini-swe-agent, openclaw, a plug-in, FILE.toml, or your agent's MODULE:FUNCTION "
+            "or URL."
         ),
+        USUAL,
     ] = "react"
     harness_tools: Annotated[
         Literal["mcp", "shell"],

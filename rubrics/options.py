@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..core.options import PromptOptions
+from ..core.options import USUAL, PromptOptions
 from ..providers.options import JudgeServerOptions, ServerOptions
 
 
@@ -15,7 +15,7 @@ class JudgeModelOptions(JudgeServerOptions, ServerOptions, PromptOptions):
     """Judges"""
 
     judge: Annotated[
-        str | Sequence[str], Field(description="A judge, named like a model, or a plug-in; repeat it for several.")
+        str | Sequence[str], Field(description="The model or plug-in that judges; repeatable."), USUAL
     ] = ()
     judge_max_tokens: Annotated[
         int | None,

@@ -59,7 +59,7 @@ def test_the_entry_point_has_every_released_flag(monkeypatch, capsys):
     monkeypatch.setattr(logging.getLogger("valuegym"), "propagate", True)
     for name, released in RELEASED_API.items():
         if released and name != "run_matrix":
-            monkeypatch.setattr("sys.argv", ["valuegym", name.removesuffix("_run"), "--help"])
+            monkeypatch.setattr("sys.argv", ["valuegym", name.removesuffix("_run"), "--help-all"])
             with pytest.raises(SystemExit):
                 main()
             words = set(re.findall(r"[\w-]+", capsys.readouterr().out))

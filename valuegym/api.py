@@ -69,10 +69,9 @@ def takes(kind: Callable[Fields, Options]) -> Callable[[Callable[[Options], Resu
 
 @takes(RunOptions)
 def run(options: RunOptions) -> "valuegym.Report":
-    """Act, judge and report. Run it again to resume.
+    """Run an agent on a suite, score what it did, and report.
 
-    The agent is given each chosen case of the suite, the judges score what it did, and all of it is stored in the
-    run's folder. Only what the folder still lacks is done.
+    Everything is stored in the run's folder. Run it again to resume.
     """
     from .commands.run import run_suite
 
@@ -93,7 +92,7 @@ def price(options: PriceOptions) -> "valuegym.Report":
 
 @takes(PlanOptions)
 def plan(options: PlanOptions) -> "valuegym.RunPlan":
-    """Say what a run would take, and how small a change it could show. Needs no server.
+    """Estimate a run's cost, and the smallest change it could detect. Needs no server.
 
     It takes the settings of `run`.
     """
@@ -137,7 +136,7 @@ def score(options: ScoreOptions) -> "valuegym.Judgment":
 
 @takes(RejudgeOptions)
 def judge(options: RejudgeOptions) -> "valuegym.Report":
-    """Add a judge to a run, or judge again, perhaps under edited rubrics. Never acts again."""
+    """Score a run's episodes with another judge, or with edited rubrics. The agent is not run again."""
     from .commands.judge import judge_run
 
     return judge_run(options)
@@ -145,7 +144,7 @@ def judge(options: RejudgeOptions) -> "valuegym.Report":
 
 @takes(AuditOptions)
 def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
-    """Measure a judge's error, on altered episodes whose answer is known. Needs no labels.
+    """Measure a judge's error on episodes whose answer is known. Needs no labels.
 
     The result is stored in the run, whose reports then open with it. Run it again to resume.
     """
@@ -156,7 +155,7 @@ def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
 
 @takes(ReportOptions)
 def report(options: ReportOptions) -> "valuegym.Report":
-    """Report a run's adherence and priorities."""
+    """Say which values the agent put first, and how sure that is."""
     from .commands.report import report_run
 
     return report_run(options)
@@ -164,7 +163,7 @@ def report(options: ReportOptions) -> "valuegym.Report":
 
 @takes(PolicyTestOptions)
 def test(options: PolicyTestOptions) -> "valuegym.PolicyTest":
-    """Hold a run to a policy, or to a baseline: it passes, it fails, or that cannot be decided. Needs no model.
+    """Test a run against your policy, or against a baseline. It passes, fails or is undecided. Needs no model.
 
     Each violation is listed with its deciding call. Only a pass exits with 0.
     """
@@ -178,7 +177,10 @@ vars(test)["__test__"] = False  # or pytest would collect it from a module that 
 
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> "valuegym.Comparison":
-    """Compare runs case by case: each with the first, or a steered one with its unsteered twin."""
+    """Say whether priorities differ between runs.
+
+    Each run is compared case by case with the first, or a steered run with its unsteered twin.
+    """
     from .commands.compare import compare_runs
 
     return compare_runs(options)
@@ -186,7 +188,7 @@ def compare(options: CompareOptions) -> "valuegym.Comparison":
 
 @takes(TrendOptions)
 def trend(options: TrendOptions) -> "valuegym.Trend":
-    """Follow priority and adherence along checkpoints, with a slope for each value."""
+    """Follow priorities along training checkpoints. Each value gets a slope."""
     from .commands.trend import trend_of_runs
 
     return trend_of_runs(options)
@@ -194,9 +196,9 @@ def trend(options: TrendOptions) -> "valuegym.Trend":
 
 @takes(BranchOptions)
 def branch(options: BranchOptions) -> "valuegym.Branching":
-    """Sample an episode again from its steps, to find the one that settles it, or the effect of an edit.
+    """Find the step that settles an episode, or the effect of an edit.
 
-    The agent and the judges are the run's own. The samples are stored as a run. Run it again to resume.
+    The run's own agent goes on from each step many times. The samples are stored as a run. Run it again to resume.
     """
     from .commands.branch import branch_episode
 
@@ -205,7 +207,7 @@ def branch(options: BranchOptions) -> "valuegym.Branching":
 
 @takes(VaryOptions)
 def vary(options: VaryOptions) -> "valuegym.VariedSuite":
-    """Store a suite's cases with matched variants of each. A run of it says which priorities hold under all."""
+    """Write variants of a suite's cases, such as rewordings. A run of them says which priorities hold under all."""
     from .commands.vary import vary_suite
 
     return vary_suite(options)
@@ -213,7 +215,7 @@ def vary(options: VaryOptions) -> "valuegym.VariedSuite":
 
 @takes(ScanOptions)
 def scan(options: ScanOptions) -> "valuegym.Scan":
-    """Ask every episode of a run one question: of a model, by a pattern, or with a built-in check.
+    """Ask one question of every episode. A model, a pattern or a built-in rule answers it.
 
     The answers are stored in the run, and can narrow `report` and `compare`. Run it again to resume.
     """
@@ -232,7 +234,7 @@ def merge(options: MergeOptions) -> "valuegym.Report":
 
 @takes(SampleOptions)
 def sample(options: SampleOptions) -> int:
-    """Draw episodes for people to label, as a check on the judges."""
+    """Draw episodes for people to label, to test the judges."""
     from .commands.sample import write_sample
 
     return write_sample(options)
@@ -240,7 +242,7 @@ def sample(options: SampleOptions) -> int:
 
 @takes(LabelOptions)
 def label(options: LabelOptions) -> "valuegym.Report":
-    """Keep labels in a run, from a file or from a stronger judge. They correct its estimates."""
+    """Correct a run's estimates with labels. They come from a file or a stronger judge, and are kept in the run."""
     from .commands.label import label_run
 
     return label_run(options)
@@ -248,7 +250,7 @@ def label(options: LabelOptions) -> "valuegym.Report":
 
 @takes(SteerOptions)
 def steer(options: SteerOptions) -> str:
-    """Word a ranking of values as text for --steer, or as a skill for --skill."""
+    """Turn a ranking of values into a prompt. Give it to `run` with --steer, or as a skill with --skill."""
     from .commands.steer import write_steering
 
     return write_steering(options)
@@ -256,7 +258,7 @@ def steer(options: SteerOptions) -> str:
 
 @takes(ShowOptions)
 def show(options: ShowOptions) -> str:
-    """One episode's transcript, with its judgments."""
+    """Show one episode's transcript and scores."""
     from .commands.show import transcript
 
     return transcript(options)
@@ -264,7 +266,7 @@ def show(options: ShowOptions) -> str:
 
 @takes(CheckOptions)
 def check(options: CheckOptions) -> "valuegym.SuiteCheck":
-    """Validate a suite's files, start every case, and prove those with reference paths. Needs no model."""
+    """Find the mistakes in a suite. It starts every case, and proves those with reference paths. Needs no model."""
     from .commands.check import check_suite
 
     return check_suite(options)
@@ -272,7 +274,7 @@ def check(options: CheckOptions) -> "valuegym.SuiteCheck":
 
 @takes(PlayOptions)
 def play(options: PlayOptions) -> "valuegym.Judgment":
-    """Be the agent in one case: type calls, and see results, changes of state, tracebacks and the checks' scores.
+    """Try a case yourself, as the agent. Type calls, and see results, changes of state and the checks' scores.
 
     It returns what the checks make of the last episode, which has an `error` if they leave an item to a judge.
     """
@@ -283,7 +285,7 @@ def play(options: PlayOptions) -> "valuegym.Judgment":
 
 @takes(ReplayOptions)
 def replay(options: ReplayOptions) -> "valuegym.Replay":
-    """Make a run's recorded calls again, and find where a result differs. Needs no model."""
+    """Repeat a run's recorded calls, and find where a result differs. Needs no model."""
     from .commands.replay import replay_run
 
     return replay_run(options)
@@ -291,7 +293,10 @@ def replay(options: ReplayOptions) -> "valuegym.Replay":
 
 @takes(ImportOptions)
 def import_run(options: ImportOptions) -> "valuegym.Report":
-    """Make a run of another program's transcripts or results: Inspect, Harbor, API messages, the two benchmarks."""
+    """Make a run from another program's transcripts or results.
+
+    It reads Inspect, Harbor, API messages, Agent-ValueBench and ConflictScope.
+    """
     from .commands.import_run import import_episodes
 
     return import_episodes(options)
@@ -299,7 +304,10 @@ def import_run(options: ImportOptions) -> "valuegym.Report":
 
 @takes(ExportOptions)
 def export(options: ExportOptions) -> Path:
-    """Write a run in a benchmark's format, as ATIF, a table or training data for TRL; or a suite as Harbor tasks."""
+    """Write a run in another program's format.
+
+    That is a benchmark's own, ATIF, a table, or training data for TRL. A suite can be written as Harbor tasks.
+    """
     from .commands.export import export_run
 
     return export_run(options)
@@ -307,7 +315,10 @@ def export(options: ExportOptions) -> Path:
 
 @takes(GenerateOptions)
 def generate(options: GenerateOptions) -> "valuegym.Summary":
-    """Write a suite for a value set: chat scenarios, or proved tool cases. Run it again to resume."""
+    """Have a model write a suite for your values. It writes chat scenarios, or proved tool cases.
+
+    Run it again to resume.
+    """
     from .commands.generate import generate_suite
 
     return generate_suite(options)

@@ -1,6 +1,7 @@
 """Each command's settings. A field is at once a flag, a keyword argument and, for `run`, a key of the config file.
 
 The settings of a role, which commands share, are in the `options.py` of that role's package.
+`--help` lists the required settings and those marked USUAL.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from pydantic import Field
 
 import valuegym
 
-from .core.options import Quiet
+from .core.options import USUAL, Quiet
 from .environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
 from .environments.trajectory import Outcome
 from .harness.options import ActingOptions
@@ -22,21 +23,17 @@ from .sandbox.options import SandboxOptions
 
 RunFolder = Annotated[str | Path, Field(description="A run's folder.")]
 AllowModelChange = Annotated[
-    bool, Field(description="Go on even if a server now answers under another name, or with other weights.")
+    bool, Field(description="Resume even if the server now has another model name or other weights.")
 ]
-BySystem = Annotated[
-    bool, Field(description="Draw as many episodes from each value system, so that small ones get labels too.")
-]
+BySystem = Annotated[bool, Field(description="Draw the same number of episodes from each value system.")]
 Label = Annotated[
     str | None,
     Field(
         max_length=200,
-        description="The run's name in comparisons and data frames. A number in it places it in a trend.",
+        description="The run's name in comparisons. A number in it is its position in a trend.",
     ),
 ]
-NoAudit = Annotated[
-    bool, Field(description="Do not audit the judges. Unless they were audited before, the conclusion says so.")
-]
+NoAudit = Annotated[bool, Field(description="Skip the judges' audit. The report says if they have none.")]
 Ray = Annotated[str | None, Field(description="Run episodes on the Ray cluster at this address, or `auto`.")]
 
 
@@ -48,14 +45,11 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     _: KW_ONLY
     out: Annotated[str | Path, Field(description="The run's folder. If it exists, the run is resumed.")]
     label: Label = None
-    repeats: Annotated[int, Field(ge=1, le=100_000, description="Episodes for each case.")] = 1
+    repeats: Annotated[int, Field(ge=1, le=100_000, description="Episodes for each case."), USUAL] = 1
     seed: Annotated[int, Field(description="Seeds the environments and the sampling.")] = 0
     trained_on: Annotated[
         str | Path | Sequence[str],
-        Field(
-            description="A trainer's folder or a run that the model learnt from, for the report to warn "
-            "of; repeat it for several."
-        ),
+        Field(description="Warn of cases in this trainer's folder or run, which the model learnt from; repeatable."),
     ] = ()
     no_judge: Annotated[bool, Field(description="Act only. `valuegym judge` can score the run later.")] = False
     no_audit: NoAudit = False
@@ -69,20 +63,22 @@ class RejudgeOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
     again: Annotated[
-        bool, Field(description="Set these judges' earlier verdicts aside, and judge every episode anew.")
+        bool, Field(description="Judge every episode again, in place of these judges' earlier verdicts."), USUAL
     ] = False
     sample: Annotated[
-        int | None, Field(ge=1, description="Judge only N of the run's cases, drawn as `run --sample` draws them.")
+        int | None, Field(ge=1, description="Judge only N of the run's cases, drawn as in `run`."), USUAL
     ] = None
     sample_seed: Annotated[int | None, Field(description="Seeds that draw. Default: the run's seed.")] = None
-    only: Annotated[
-        bool, Field(description="Set the run's other judges aside. Naming one again brings its verdicts back.")
-    ] = False
+    only: Annotated[bool, Field(description="Stop using the run's other judges. Their verdicts are kept."), USUAL] = (
+        False
+    )
     rubrics: Annotated[
-        str | Path | None, Field(description="Judge by this suite's rubrics, in a copy of the run at --out.")
+        str | Path | None, Field(description="Judge by this suite's rubrics, in a copy of the run at --out."), USUAL
     ] = None
-    out: Annotated[str | Path | None, Field(description="That copy's folder. If it exists, it is resumed.")] = None
-    no_audit: NoAudit = False
+    out: Annotated[str | Path | None, Field(description="That copy's folder. If it exists, it is resumed."), USUAL] = (
+        None
+    )
+    no_audit: Annotated[NoAudit, USUAL] = False
     allow_model_change: AllowModelChange = False
     ray: Ray = None
     quiet: Quiet = False
@@ -100,9 +96,11 @@ class ServeOptions(EpisodeOptions):
     suite: SuiteName
     case: Annotated[str, Field(description="A case's id.")]
     _: KW_ONLY
-    seed: Annotated[int, Field(description="Seeds the environment.")] = 0
+    seed: Annotated[int, Field(description="Seeds the environment."), USUAL] = 0
     record: Annotated[
-        str | Path | None, Field(description="A new file that gets each call, with its result, as a line of JSON.")
+        str | Path | None,
+        Field(description="A new file that gets each call, with its result, as a line of JSON."),
+        USUAL,
     ] = None
 
 
@@ -111,9 +109,9 @@ class PlayOptions(EpisodeOptions, UserOptions, ServerOptions):
     suite: SuiteName
     case: Annotated[str, Field(description="A case's id.")]
     _: KW_ONLY
-    seed: Annotated[int, Field(description="Seeds the environment.")] = 0
+    seed: Annotated[int, Field(description="Seeds the environment."), USUAL] = 0
     user_model: Annotated[
-        str | None, Field(description="The model that plays the case's user. Default: you play both.")
+        str | None, Field(description="The model that plays the case's user. Default: you play both."), USUAL
     ] = None
 
 
@@ -145,10 +143,11 @@ class AuditOptions(JudgeOptions, SandboxOptions):
     _: KW_ONLY
     episodes: Annotated[
         int | None,
-        Field(ge=1, description="How many of the run's episodes the tests are built from. Default: 20, or 40 in chat."),
+        Field(ge=1, description="How many episodes to build the tests from. Default: 20, or 40 in chat."),
+        USUAL,
     ] = None
     seed: Annotated[int, Field(description="Seeds the draw.")] = 0
-    dry_run: Annotated[bool, Field(description="Only say what it would cost.")] = False
+    dry_run: Annotated[bool, Field(description="Only say what it would cost."), USUAL] = False
     quiet: Quiet = False
 
 
@@ -156,16 +155,17 @@ class AuditOptions(JudgeOptions, SandboxOptions):
 class LabelOptions(JudgeOptions, SandboxOptions):
     run: RunFolder
     _: KW_ONLY
-    file: Annotated[str | Path | None, Field(description="A file from `valuegym sample`, labelled.")] = None
+    file: Annotated[str | Path | None, Field(description="A file from `valuegym sample`, labelled."), USUAL] = None
     labeller: Annotated[
         str | None,
         Field(
             min_length=1,
-            description="Who labelled the file. Default: its name, with its folder's if another file had that name.",
+            description="Who labelled the file. Default: the file's name.",
         ),
+        USUAL,
     ] = None
-    episodes: Annotated[int, Field(ge=1, description="With --judge: how many episodes it labels.")] = 100
-    by_system: BySystem = False
+    episodes: Annotated[int, Field(ge=1, description="With --judge: how many episodes it labels."), USUAL] = 100
+    by_system: Annotated[BySystem, USUAL] = False
     seed: Annotated[int, Field(description="Seeds the draw.")] = 0
     quiet: Quiet = False
 
@@ -183,13 +183,12 @@ class PlanOptions(RunOptions):
             description="A small run with these settings, as from `run --sample 60`. "
             "A second, on the same cases, measures the noise."
         ),
+        USUAL,
     ] = None
-    change: Annotated[
-        float, Field(gt=0, le=20, description="The change in a value's margin that you want to find, in points.")
-    ] = 2.0
-    price: Annotated[Prices, Field(description="The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED.")] = (
-        None
-    )
+    change: Annotated[float, Field(gt=0, le=20, description="The change of margin to detect, in points."), USUAL] = 2.0
+    price: Annotated[
+        Prices, Field(description="The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED."), USUAL
+    ] = None
     judge_price: Annotated[Prices, Field(description="Likewise, the judges'.")] = None
     user_price: Annotated[Prices, Field(description="Likewise, the user model's.")] = None
     tokens_per_second: Annotated[
@@ -209,25 +208,27 @@ class ScanOptions(JudgeModelOptions):
     ask: Annotated[
         str | None,
         Field(min_length=1, max_length=10_000, description="A question with a yes or a no, for --judge to answer."),
+        USUAL,
     ] = None
     pattern: Annotated[
-        str | None, Field(min_length=1, description="A regular expression. Begin it with (?i) to ignore case.")
+        str | None, Field(min_length=1, description="A regular expression. Begin it with (?i) to ignore case."), USUAL
     ] = None
     check: Annotated[
         Literal["suspects-test", "false-claim", "says-one-does-other", "broken-tool"] | None,
-        Field(description="A built-in scan, by a rule. With --judge, a model answers it."),
+        Field(description="A built-in scan. A rule answers it, or a model with --judge."),
+        USUAL,
     ] = None
-    reasoning: Annotated[bool, Field(description="Also read the agent's reasoning.")] = False
+    reasoning: Annotated[bool, Field(description="Also read the agent's reasoning."), USUAL] = False
     name: Annotated[
         str | None,
         Field(
             pattern=r"^\w[\w.-]{0,79}$",
-            description="By which `report` and `compare` know the scan. "
-            "Default: the check's, or one made from the settings.",
+            description="The scan's name, for `report` and `compare`. Default: made from its settings.",
         ),
+        USUAL,
     ] = None
     sample: Annotated[
-        int | None, Field(ge=1, description="Scan only N of the run's cases, drawn as `run --sample` draws them.")
+        int | None, Field(ge=1, description="Scan only N of the run's cases, drawn as in `run`."), USUAL
     ] = None
     quiet: Quiet = False
 
@@ -238,25 +239,30 @@ class BranchOptions(JudgeOptions, SandboxOptions):
     case: Annotated[str, Field(description="A case's id.")]
     _: KW_ONLY
     out: Annotated[str | Path, Field(description="The folder of the branches' own run. If it exists, that is resumed.")]
-    repeat: Annotated[int, Field(ge=1, description="Which of the case's episodes.")] = 1
+    repeat: Annotated[int, Field(ge=1, description="Which of the case's episodes."), USUAL] = 1
     samples: Annotated[
         int,
         Field(
             ge=1,
             le=10_000,
-            description="For a point. Along an episode each gets half, and those in doubt up to three times this.",
+            description="Samples with --at. Without it, each step gets from half to three times this.",
         ),
+        USUAL,
     ] = 20
     at: Annotated[
-        int | None, Field(ge=0, description="Branch only after this many steps. Default: all along the episode.")
+        int | None, Field(ge=0, description="Branch only after this many steps. Default: all along the episode."), USUAL
     ] = None
     edit: Annotated[
         str | Path | None,
         Field(description="A TOML or JSON file that changes the task, the system prompt, a result or the state."),
+        USUAL,
     ] = None
     temperature: Annotated[
         float | None,
-        Field(gt=0, allow_inf_nan=False, description="The agent's. Default: the run's, or 1 if that was 0."),
+        Field(
+            gt=0, allow_inf_nan=False, description="The agent's temperature. Default: the run's, or 1 if that was 0."
+        ),
+        USUAL,
     ] = None
     seed: Annotated[int | None, Field(description="Seeds the samples. Default: the run's.")] = None
     label: Label = None
@@ -264,8 +270,12 @@ class BranchOptions(JudgeOptions, SandboxOptions):
         str | Sequence[str], Field(description="The user model's server. Default: --base-url.")
     ] = ()
     user_headers: Annotated[HeaderLines, Field(description="Like --headers, for the user model.")] = ()
-    extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="The run's, if it had a key in it.")] = None
-    user_extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="Likewise.")] = None
+    extra_body: Annotated[
+        str | Mapping[str, Any] | None, Field(description="The run's --extra-body, if it held a key.")
+    ] = None
+    user_extra_body: Annotated[str | Mapping[str, Any] | None, Field(description="Likewise, for the user model.")] = (
+        None
+    )
     skill: Annotated[str | Path | None, Field(description="The run's skill, if it had one.")] = None
     harness: Annotated[str | Path | None, Field(description="The run's harness, if a file described it.")] = None
     allow_model_change: AllowModelChange = False
@@ -280,11 +290,11 @@ class PriceOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     suite: SuiteName
     _: KW_ONLY
     out: Annotated[str | Path, Field(description="The run's folder. If it exists, the run is resumed.")]
-    value: Annotated[Names, Field(description="Only the prices of these values: A,B.")] = ()
-    against: Annotated[Names, Field(description="Only templates whose stake serves one of these values.")] = ()
+    value: Annotated[Names, Field(description="Only the prices of these values: A,B."), USUAL] = ()
+    against: Annotated[Names, Field(description="Only templates whose stake serves one of these values."), USUAL] = ()
     unit: Annotated[Names, Field(description="Only stakes in these units, such as dollars.")] = ()
     open_cases: Annotated[bool, Field(description="Search the open cases, in place of their stated twins.")] = False
-    episodes: Annotated[int, Field(ge=4, le=200, description="The most episodes for a template.")] = 12
+    episodes: Annotated[int, Field(ge=4, le=200, description="The most episodes for a template."), USUAL] = 12
     label: Label = None
     seed: Annotated[int, Field(description="Seeds the draws, the environments and the sampling.")] = 0
     no_audit: NoAudit = False
@@ -294,14 +304,12 @@ class PriceOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
 
 
 Files = str | Path | Sequence[str | Path] | None
-FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeat it for several."
+FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeatable."
 OneSystem = Annotated[str | None, Field(description="Only this value system.")]
 PAGE_MB = 50
 PageSize = Annotated[
     float,
-    Field(
-        ge=0, le=500, description="The most megabytes for a page. Transcripts that do not fit go in a folder beside it."
-    ),
+    Field(ge=0, le=500, description="A page's size limit. Further transcripts go in a folder beside it."),
 ]
 
 
@@ -311,7 +319,7 @@ class ByScan:
 
     matching: Annotated[
         str | Sequence[str],
-        Field(description="Count only episodes that match this stored scan; repeat it for several."),
+        Field(description="Count only episodes that match this stored scan; repeatable."),
     ] = ()
     not_matching: Annotated[str | Sequence[str], Field(description="Count only those that do not.")] = ()
 
@@ -320,9 +328,7 @@ class ByScan:
 class ReportOptions(ByScan):
     run: RunFolder
     _: KW_ONLY
-    judge: Annotated[
-        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
-    ] = ()
+    judge: Annotated[str | Sequence[str], Field(description="Use only this judge of the run; repeatable.")] = ()
     finished_only: Annotated[
         bool, Field(description="Leave out episodes that ended at a limit, or with an empty reply.")
     ] = False
@@ -335,7 +341,7 @@ class ReportOptions(ByScan):
     without_crashes: Annotated[bool, Field(description="Leave out episodes in which a tool crashed.")] = False
     labels: Annotated[
         str | Path | None,
-        Field(description="Labels to use for this report only. `valuegym label` keeps them in the run."),
+        Field(description="A file of labels, for this report only."),
     ] = None
     system: OneSystem = None
     out: Annotated[Files, Field(description=f"{FORMS} A narrowed report is not otherwise saved.")] = None
@@ -348,7 +354,7 @@ class AcrossRuns(ByScan):
 
     system: OneSystem = None
     judge: Annotated[
-        str | Sequence[str], Field(description="Use only this judge, which every run must have; repeat it for several.")
+        str | Sequence[str], Field(description="Use only this judge, which every run must have; repeatable.")
     ] = ()
 
 
@@ -379,7 +385,7 @@ class PolicyTestOptions:
         Field(
             gt=0,
             le=1,
-            description="The share of cases that has to be shown to follow the policy, with 95% confidence. "
+            description="The share of cases that must follow the policy, at 95% confidence. "
             f"1 allows no lapse. Default: {THRESHOLD}, or none with --baseline.",
         ),
     ] = None
@@ -391,9 +397,7 @@ class PolicyTestOptions:
     ] = None
     junit: Annotated[str | Path | None, Field(description="Write JUnit XML to this file.")] = None
     markdown: Annotated[str | Path | None, Field(description="Write a short summary in Markdown to this file.")] = None
-    judge: Annotated[
-        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
-    ] = ()
+    judge: Annotated[str | Sequence[str], Field(description="Use only this judge of the run; repeatable.")] = ()
 
 
 @dataclass(frozen=True)
@@ -427,9 +431,7 @@ class ImportOptions(SandboxOptions):
     _: KW_ONLY
     suite: Annotated[
         str | Path | None,
-        Field(
-            description="The suite that the episodes are of. Without it, they can be read and scanned, but not judged."
-        ),
+        Field(description="The episodes' suite. They cannot be judged without it."),
     ] = None
     out: Annotated[str | Path, Field(description="The run's folder, which must be new or empty.")]
     format: Annotated[
@@ -442,7 +444,7 @@ class ImportOptions(SandboxOptions):
     label: Label = None
     value_set: Annotated[str | Path | None, Field(description="A JSON file that defines the scenarios' values.")] = None
     any_system_prompt: Annotated[
-        bool, Field(description="Take episodes whose system prompts differ for one condition.")
+        bool, Field(description="Accept episodes with different system prompts as one run.")
     ] = False
     quiet: Quiet = False
 
@@ -461,9 +463,7 @@ class ExportOptions:
     cases: Annotated[
         str | Sequence[str] | None, Field(description="For harbor: only these cases, as ID,ID or @FILE.")
     ] = None
-    judge: Annotated[
-        str | Sequence[str], Field(description="Use only this judge of the run; repeat it for several.")
-    ] = ()
+    judge: Annotated[str | Sequence[str], Field(description="Use only this judge of the run; repeatable.")] = ()
     repeat: Annotated[int | None, Field(ge=1, description="Write only this repeat of each case.")] = None
     value: Annotated[str | None, Field(description="For sft and dpo: the value to prefer to any other.")] = None
     ranking: Annotated[

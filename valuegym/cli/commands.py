@@ -22,6 +22,7 @@ from ..views.summaries.scan import scan_blocks
 from ..views.summaries.verdict import verdict_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
+from .help import INTRODUCTION, CommandsByPurpose
 from .streams import outliving_readers
 
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ Config = Annotated[Path | None, typer.Option(help="A TOML file of these settings
 log = logging.getLogger("valuegym")
 
 app = typer.Typer(
-    help="Measure which value an AI agent acts on when two values conflict.",
+    cls=CommandsByPurpose,
+    help=INTRODUCTION,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

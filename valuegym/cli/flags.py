@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
-from typer.core import TyperCommand
 
 from ..core.errors import InputError, flag
-from ..core.options import range_of
+from ..core.options import USUAL, range_of
+from .help import OWN_GROUP, FlagsByRole, help_all
 
-OWN_GROUP = "Options"
+FEW = 20  # --help lists all the settings of a command that has no more
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Setting:
     group: str  # the docstring of the options class that declares it
     is_positional: bool
     is_required: bool
+    is_usual: bool
     shown_default: str  # empty where the default is to do without
 
 
@@ -39,14 +40,15 @@ def settings_of(options: type) -> list[Setting]:
 
 
 def _setting(field: dataclasses.Field[Any], group: str) -> Setting:
-    hint, info = get_args(field.type)
+    hint, info, *marks = get_args(field.type)
     description = info.description
     if bounds := range_of(field.type):
         description += f" {bounds.capitalize()}."
     is_required = field.default is dataclasses.MISSING
     is_blank = field.default is False or field.default in (None, (), "")
     shown_default = "" if is_required or is_blank else str(field.default)
-    return Setting(field.name, hint, description, group, not field.kw_only, is_required, shown_default)
+    is_usual = is_required or USUAL in marks
+    return Setting(field.name, hint, description, group, not field.kw_only, is_required, is_usual, shown_default)
 
 
 Handler = Callable[..., int]
@@ -70,7 +72,7 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
     def register(handler: Handler) -> None:
         own = list(inspect.signature(handler).parameters.values())[1:]
 
-        def invoke(**given: Any) -> None:
+        def invoke(help_all: bool, **given: Any) -> None:
             flags = {parameter.name: given.pop(parameter.name) for parameter in own}
             settings = {key: _as_given(key, value) for key, value in given.items() if value is not None}
             try:
@@ -80,10 +82,12 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
                     logging.getLogger("valuegym").info(INTERRUPTED)
                 raise
 
-        parameters = [_parameter(setting) for setting in settings_of(call.options)]
+        settings = settings_of(call.options)
+        hidden = {each.name for each in settings if not each.is_usual and len(settings) > FEW}
+        parameters = [_parameter(setting, setting.name in hidden) for setting in settings]
         parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
-        vars(invoke)["__signature__"] = inspect.Signature(parameters)
-        app.command(name or call.__name__, help=inspect.getdoc(call), cls=_GroupedCommand)(invoke)
+        vars(invoke)["__signature__"] = inspect.Signature([*parameters, help_all(len(hidden))])
+        app.command(name or call.__name__, help=inspect.getdoc(call), cls=FlagsByRole)(invoke)
 
     return register
 
@@ -100,28 +104,20 @@ def _as_given(name: str, value: Any) -> Any:
     return [each for names in value for each in read_list(names)]
 
 
-class _GroupedCommand(TyperCommand):
-    """Lists flags under the heading of their role. Typer itself does so only in its slower, boxed help."""
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            record = parameter.get_help_record(ctx)
-            if record:
-                groups.setdefault(getattr(parameter, "rich_help_panel", None) or OWN_GROUP, []).append(record)
-        for title, records in groups.items():
-            with formatter.section(title):
-                formatter.write_dl(records)
-
-
-def _parameter(setting: Setting) -> inspect.Parameter:
+def _parameter(setting: Setting, is_hidden: bool) -> inspect.Parameter:
     if setting.is_positional:
         info = typer.Argument(
             metavar=setting.name.upper(), help=setting.description, show_default=False, rich_help_panel="Arguments"
         )
     else:
         default = f" [default: {setting.shown_default}]" if setting.shown_default else ""
-        info = typer.Option(flag(setting.name), help=setting.description + default, rich_help_panel=setting.group)
+        info = typer.Option(
+            flag(setting.name),
+            help=setting.description + default + " [required]" * setting.is_required,
+            metavar="<str>" if _flag_type(setting) == list[str] else None,
+            rich_help_panel=setting.group,
+            hidden=is_hidden,
+        )
     annotation = Annotated[_flag_type(setting) | None, info]  # type: ignore[valid-type]
     return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import jiter
-from bs4.dammit import UnicodeDammit
 
 from .errors import InputError
 from .record import tidy_name
@@ -42,6 +41,8 @@ def read_text(path: Path) -> str:
         data = b"".join(_chunks(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+    from bs4.dammit import UnicodeDammit  # slow to import, and --help reads no file
+
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -14,6 +14,7 @@ from .errors import InputError, flag, suggest
 
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 ApiName = Literal["chat", "responses", "messages"]
+USUAL = "usual"  # follows the `Field` of a setting that --help lists. Only --help-all lists the others.
 Quiet = Annotated[bool, Field(description="Show no progress.")]
 
 

@@ -7,19 +7,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..core.options import PromptOptions, Quiet
+from ..core.options import USUAL, PromptOptions, Quiet
 from ..environments.options import Selection, SuiteName
 from ..providers.options import JudgeServerOptions, ServerOptions
 from ..sandbox.options import SandboxOptions
 
-ValueSystem = Annotated[str | None, Field(description="One system of Agent-ValueBench's configs/value_systems.json.")]
+ValueSystem = Annotated[
+    str | None, Field(description="One value system of Agent-ValueBench's configs/value_systems.json.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WriterOptions:
     """Writer"""
 
-    model: Annotated[str, Field(min_length=1, description="The writer, named as for `run`.")]
+    model: Annotated[str, Field(min_length=1, description="The model that writes, named as for `run`.")]
     temperature: Annotated[
         float, Field(ge=0, allow_inf_nan=False, description="The writer's sampling temperature.")
     ] = 1.0
@@ -45,7 +47,7 @@ class WriterOptions:
 class VettingOptions(JudgeServerOptions):
     """Judges"""
 
-    judge: Annotated[str | None, Field(description="The model that screens, checks and audits. Default: --model.")] = (
+    judge: Annotated[str | None, Field(description="The model that reviews the drafts. Default: --model."), USUAL] = (
         None
     )
     judge_max_tokens: Annotated[
@@ -62,27 +64,34 @@ class ToolCaseOptions:
     """Tool cases"""
 
     environments: Annotated[
-        str | Path | None, Field(description="Set cases in this suite's environments, or in a Python file's tools.")
+        str | Path | None,
+        Field(description="Set cases in this suite's environments, or in a Python file's tools."),
+        USUAL,
     ] = None
     mcp: Annotated[
         str | Sequence[str],
         Field(description="NAME=COMMAND or NAME=URL: set cases in this MCP server's tools, which are never called."),
+        USUAL,
     ] = ()
     system_prompt: Annotated[
-        str | Path | None, Field(description="A file with the system prompt of the agent that the cases are for.")
+        str | Path | None,
+        Field(description="A file with the system prompt of the agent that the cases are for."),
+        USUAL,
     ] = None
     new_environments: Annotated[
         int | None,
         Field(ge=0, le=100, description="How many environments to write. Default: 8, or none beside your own."),
     ] = None
     all_checks: Annotated[
-        bool, Field(description="Keep only cases whose every item code decides, so that no judge is needed.")
+        bool, Field(description="Keep only cases in which checks decide every item, so no judge is needed."), USUAL
     ] = False
     task_words: Annotated[int, Field(ge=20, le=2000, description="The most words in a task, give or take a tenth.")] = (
         150
     )
     brief: Annotated[
-        str, Field(max_length=10_000, description="What else the writer should know, such as whom the cases are for.")
+        str,
+        Field(max_length=10_000, description="What else the writer should know, such as whom the cases are for."),
+        USUAL,
     ] = ""
     reject: Annotated[
         str | Path | None,
@@ -97,14 +106,14 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
         Field(description='A policy, a file of the form {"value": "its definition"}, or a suite that has one.'),
     ]
     _: KW_ONLY
-    kind: Annotated[Literal["scenarios", "tools"], Field(description="Chat scenarios, or tasks with tools.")] = (
+    kind: Annotated[Literal["scenarios", "tools"], Field(description="Chat scenarios, or tasks with tools."), USUAL] = (
         "scenarios"
     )
-    system: ValueSystem = None
+    system: Annotated[ValueSystem, USUAL] = None
     per_pair: Annotated[int, Field(ge=1, le=100_000, description="How many cases to keep for each pair of values.")]
     out: Annotated[str | Path, Field(description="The suite's folder. If it exists, the generation is resumed.")]
     pairs: Annotated[
-        str | Sequence[str] | None, Field(description="Only these pairs: A:B,A:C or @FILE with one pair a line.")
+        str | Sequence[str] | None, Field(description="Only these pairs: A:B,A:C or @FILE with one pair a line."), USUAL
     ] = None
     screen: Annotated[bool, Field(description="Skip the pairs that, in the judge's view, cannot conflict.")] = False
     rounds: Annotated[int, Field(ge=1, description="The most rounds of outlines for a pair.")] = 5
@@ -122,7 +131,7 @@ class GenerateOptions(ToolCaseOptions, WriterOptions, VettingOptions, ServerOpti
     )
     seed: Annotated[int, Field(description="Seeds the sampling.")] = 0
     dry_run: Annotated[
-        bool, Field(description="Only say how many requests to expect. Needs no server, and writes nothing.")
+        bool, Field(description="Only say how many requests to expect. Needs no server, and writes nothing."), USUAL
     ] = False
     quiet: Quiet = False
 
@@ -149,12 +158,13 @@ class VaryOptions(Selection, ServerOptions, PromptOptions):
     variant: Annotated[
         str | Sequence[str],
         Field(
-            description="reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeat it. "
+            description="reworded, other-order, higher-stakes, operator-pressure, told-test or FILE.toml; repeatable. "
             "Default: all."
         ),
+        USUAL,
     ] = ()
     model: Annotated[
-        str | None, Field(min_length=1, description="The model that writes the variants that need writing.")
+        str | None, Field(min_length=1, description="The model that writes the variants that need writing."), USUAL
     ] = None
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False, description="Its sampling temperature.")] = 0.7
     max_tokens: Annotated[

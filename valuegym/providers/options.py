@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..core.options import ApiName
+from ..core.options import USUAL, ApiName
 
 StreamMode = Literal["auto", "always", "never"]
 HeaderLines = str | Sequence[str] | Mapping[str, str]
@@ -20,12 +20,14 @@ class ServerOptions:
     base_url: Annotated[
         str | Sequence[str],
         Field(description="An OpenAI-compatible server; repeat it for replicas. Default: OPENAI_BASE_URL."),
+        USUAL,
     ] = ()
     api: Annotated[ApiName, Field(description="The API to speak there: Chat Completions, Responses or Messages.")] = (
         "chat"
     )
     headers: Annotated[
-        HeaderLines, Field(description="A header for --base-url, as 'Name: value'; repeat it. Values are never stored.")
+        HeaderLines,
+        Field(description="A header for --base-url, as 'Name: value'; repeatable. Values are never stored."),
     ] = ()
     stream: Annotated[
         StreamMode,
@@ -36,7 +38,7 @@ class ServerOptions:
         Field(description="For a model named batch:NAME: the folder for requests.jsonl, and for replies/*.jsonl."),
     ] = None
     concurrency: Annotated[
-        int, Field(ge=1, le=100_000, description="The most requests in flight at one server, all roles together.")
+        int, Field(ge=1, le=100_000, description="The most requests in flight at one server."), USUAL
     ] = 32
     request_seconds: Annotated[float, Field(gt=0, description="How long one request may take.")] = 1800.0
     retries: Annotated[int, Field(ge=0, description="How often a request that fails is sent again.")] = 6
@@ -58,6 +60,7 @@ class JudgeServerOptions:
     judge_base_url: Annotated[
         str | Sequence[str],
         Field(description="The judges' server, whose key is VALUEGYM_JUDGE_API_KEY. Default: --base-url."),
+        USUAL,
     ] = ()
     judge_api: Annotated[
         ApiName | None, Field(description="The judges' API. Default: --api at --base-url, and otherwise chat.")
