@@ -72,7 +72,8 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
     def register(handler: Handler) -> None:
         own = list(inspect.signature(handler).parameters.values())[1:]
 
-        def invoke(help_all: bool, **given: Any) -> None:
+        def invoke(**given: Any) -> None:
+            del given["help_all"]
             flags = {parameter.name: given.pop(parameter.name) for parameter in own}
             settings = {key: _as_given(key, value) for key, value in given.items() if value is not None}
             try:
