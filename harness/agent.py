@@ -248,6 +248,11 @@ class AgentSetup:
     def is_slow_to_start(self) -> bool:
         return self.spec.is_slow_to_start and self._asks_model
 
+    @property
+    def models(self) -> list[ModelSpec]:
+        """Those that `connect` opens."""
+        return [self.spec, *([self._user.spec] if self._needs_user else [])] if self._asks_model else []
+
     async def connect(self, pool: Pool) -> Agent:
         sandbox = None
         if self.factory.kind.has_tools:
@@ -257,8 +262,7 @@ class AgentSetup:
         if shells:
             await shells.require()
         if self._asks_model:
-            needs_user = self._user.converses or any(map(self.factory.lacks_opening, self._cases))
-            users = await self._user.connect(pool) if needs_user else None
+            users = await self._user.connect(pool) if self._needs_user else None
             model = await pool.model(self.spec, self._address)
             model.is_agent = True
             await self._probe(model)
@@ -279,6 +283,10 @@ class AgentSetup:
     @property
     def _asks_model(self) -> bool:
         return not (isinstance(self._harness, Noop) or getattr(self._harness, "has_own_model", False))
+
+    @property
+    def _needs_user(self) -> bool:
+        return self._user.converses or any(map(self.factory.lacks_opening, self._cases))
 
     @property
     def _cases(self) -> Iterable[Case]:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from .blocking import block_on
+from .blocking import Background, block_on
 from .errors import BudgetSpent, InputError, Paused, RunStopped
 from .folders import FolderMoved, PinnedFolder
 
@@ -38,24 +38,26 @@ class Job(abc.ABC, Generic[Product]):
     def publish(self) -> Product:
         """Brings the folder's derived files up to date."""
 
-    def finish(self) -> Product:
-        """Works and publishes. A job that stops still publishes what it has."""
+    def finish(self, started: Background[None] | None = None) -> Product:
+        """Works, unless `work` has been `started`, and publishes. A job that stops still publishes what it has."""
         try:
-            if self.has_work():
+            if started:
+                started.result()
+            elif self.has_work():
                 block_on(self.work())
             self.place.require_unmoved()
             return self.publish()
         except KeyboardInterrupt:
-            self._publish_so_far()
+            self.publish_so_far()
             raise
         except RunStopped as stopped:
-            self._publish_so_far()
+            self.publish_so_far()
             raise self._explained(stopped) from None
         except OSError as error:
-            self._publish_so_far()
+            self.publish_so_far()
             raise self._explained(RunStopped(f"{self.folder} cannot be written: {error}.")) from None
 
-    def _publish_so_far(self) -> None:
+    def publish_so_far(self) -> None:
         if self.has_begun:
             with contextlib.suppress(OSError, FolderMoved):
                 self.place.require_unmoved()

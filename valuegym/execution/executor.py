@@ -23,7 +23,7 @@ from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
 from ..harness.agent import Agent, AgentSetup
 from ..providers.options import ServerOptions
-from ..providers.pool import Pool
+from ..providers.pool import OpenServers, Pool
 from ..providers.spec import KEY_VARIABLES
 from ..providers.transport import Meter
 from ..rubrics.checks import Checker
@@ -89,11 +89,11 @@ class LocalExecutor:
 
 @contextlib.asynccontextmanager
 async def local_executor(
-    roles: Roles, options: ServerOptions, meter: Meter, owner: Path | None = None
+    roles: Roles, options: ServerOptions, meter: Meter, owner: Path | None = None, shared: OpenServers | None = None
 ) -> AsyncIterator[Executor]:
     agent: Agent | None = None
     scorers: dict[str, Scorer] = {}
-    async with Pool(options, meter, owner) as pool:
+    async with Pool(options, meter, owner, shared) as pool:
         connect = partial(Scorer.connect, pool=pool, checker=Checker(roles.checks, pool))
         # A probe is a few requests in a row, during which a server idles. Its failure is raised where it is awaited.
         probes = {

@@ -1,11 +1,12 @@
-"""Opens each server once, however many roles use it, and stops those that it started."""
+"""Opens each server once, however many roles and runs use it, and stops those that it started."""
 
 import asyncio
 import importlib
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +22,82 @@ from .transport import LiveTransport, Meter, Transport
 WORK_PER_REQUEST = 1.125  # so that a request is always ready while other episodes run their tools
 
 
+class OpenServers:
+    """The servers of one command. Runs that use the same one share its concurrency."""
+
+    def __init__(self) -> None:
+        self._servers: dict[Hashable, Server] = {}
+        self._closers: dict[Hashable, AsyncExitStack] = {}
+        self._loading = asyncio.Lock()  # a model takes its share of the memory that it finds free
+        self._loaded: list[Hashable] = []
+        self._refusals: dict[Hashable, str] = {}  # why a model did not load
+
+    def connect(self, identity: Hashable, connect: Callable[[AsyncExitStack], Server]) -> Server:
+        if identity not in self._servers:
+            self._servers[identity] = connect(self._closers.setdefault(identity, AsyncExitStack()))
+        return self._servers[identity]
+
+    async def load(self, identity: Hashable, load: Callable[[AsyncExitStack], Awaitable[Server]]) -> Server:
+        """For a model that takes this machine's memory."""
+        async with self._loading:
+            if identity in self._refusals:
+                raise InputError(self._refusals[identity])
+            if identity not in self._servers:
+                try:
+                    self._servers[identity] = await load(self._closers.setdefault(identity, AsyncExitStack()))
+                except InputError as error:
+                    self._refusals[identity] = str(error)
+                    raise
+                self._loaded.append(identity)
+            return self._servers[identity]
+
+    async def make_room_for(self, wanted: Collection[Hashable]) -> None:
+        """Unloads every other model. One that has failed gets another try, since it may have lacked room."""
+        self._refusals.clear()
+        leaving = [each for each in self._loaded if each not in wanted or self._servers[each].exit_reason()]
+        was_local = any(isinstance(self._servers[each], InProcessServer) for each in leaving)
+        for identity in leaving:
+            self._loaded.remove(identity)
+            del self._servers[identity]
+            await self._closers[identity].aclose()
+        if was_local:
+            from .local.generation import release_memory
+
+            await asyncio.to_thread(release_memory)
+
+    async def close(self) -> None:
+        async with AsyncExitStack() as all_closers:
+            for closer in self._closers.values():
+                all_closers.push_async_exit(closer)
+
+
 class Pool(AsyncExitStack):
-    """The servers of one command. Closing it stops them, and whatever else was entered into it.
+    """The models of one piece of work. Closing it stops whatever was entered into it, and servers that are its own.
 
     `owner` is the folder that the work is stored in, whose batched requests are its own.
     """
 
-    def __init__(self, options: ServerOptions, meter: Meter | None = None, owner: Path | None = None) -> None:
+    def __init__(
+        self,
+        options: ServerOptions,
+        meter: Meter | None = None,
+        owner: Path | None = None,
+        shared: OpenServers | None = None,
+    ) -> None:
         super().__init__()
+        self._servers = shared or OpenServers()
+        if not shared:
+            self.push_async_callback(self._servers.close)
         self.meter = meter or Meter(options.token_budget)
         self._options = options
         self._owner = owner
-        self._servers: dict[object, Server] = {}
+        self._used: set[Server] = set()
         self._batch: BatchFolder | None = None
 
     @property
     def capacity(self) -> int:
         """How many episodes, or other pieces of work, keep its servers busy."""
-        in_flight = sum(server.concurrency for server in self._servers.values())
+        in_flight = sum(server.concurrency for server in self._used)
         return max(1, math.ceil(in_flight * WORK_PER_REQUEST))
 
     async def model(self, spec: ModelSpec, address: Address) -> Model:
@@ -62,6 +121,7 @@ class Pool(AsyncExitStack):
     async def __aexit__(self, *raised: Any) -> bool | None:
         """Ends a round of batched work: writes the requests that await a reply, and stops the command if any does."""
         await super().__aexit__(*raised)
+        self._used.clear()  # or whatever still holds the pool would keep a model in memory
         if self._batch and raised[0] in (None, Paused):
             advice = self._batch.write_requests()
             if self._batch.waiting:
@@ -74,12 +134,13 @@ class Pool(AsyncExitStack):
         if spec.back_end:
             servers = [await self._own_server(spec)]
         elif address.urls:
-            servers = [await self._shared_server(url, address.key_variable) for url in address.urls]
+            servers = [await self._server_at(url, address.key_variable) for url in address.urls]
         else:
             raise InputError(
                 f"Where is {spec.name} served? Give --base-url or set OPENAI_BASE_URL. "
                 f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}.{plug_in_hint(spec.name)}"
             )
+        self._used.update(servers)
         return LiveTransport(spec.served_name, servers, self._options, self.meter, spec.headers.values)
 
     def _batch_folder(self, spec: ModelSpec) -> BatchFolder:
@@ -95,34 +156,31 @@ class Pool(AsyncExitStack):
         return Model(spec, LiveTransport(spec.served_name, [], self._options, self.meter), self.meter)
 
     async def _own_server(self, spec: ModelSpec) -> Server:
-        identity = (spec.name, spec.vllm_args)
-        if identity in self._servers:
-            return self._servers[identity]
-        server: Server
+        if spec.is_slow_to_start:
+            return await self._servers.load(spec.server_identity, partial(self._load, spec))
+        concurrency = self._options.concurrency
+        return self._servers.connect(spec.server_identity, lambda _: PlugInServer(spec.back_end, concurrency))
+
+    async def _load(self, spec: ModelSpec, closer: AsyncExitStack) -> Server:
         if spec.back_end == "local":
-            server = await asyncio.to_thread(InProcessServer, spec.served_name, self._options.concurrency)
-        elif spec.back_end == "vllm":
-            url, key, program = await self.enter_async_context(serve(spec.served_name, spec.vllm_args))
-            await _import_client()
-            server = self._connect(url, key, "")
-            server.exit_reason = lambda: None if program.process.returncode is None else describe_exit(program)
-        else:
-            server = PlugInServer(spec.back_end, self._options.concurrency)
-        self._servers[identity] = server
+            return await asyncio.to_thread(InProcessServer, spec.served_name, self._options.concurrency)
+        url, key, program = await closer.enter_async_context(serve(spec.served_name, spec.vllm_args))
+        await _import_client()
+        server = self._connect(url, key, "", closer)
+        server.exit_reason = lambda: None if program.process.returncode is None else describe_exit(program)
         return server
 
-    async def _shared_server(self, url: str, key_variable: str) -> Server:
+    async def _server_at(self, url: str, key_variable: str) -> Server:
         await _import_client()
         key = os.environ.get(key_variable, "").strip()
-        if (url, key) not in self._servers:
-            self._servers[url, key] = self._connect(url, key, key_variable)
-        return self._servers[url, key]
+        identity = (url, key, self._options.concurrency, self._options.request_seconds)
+        return self._servers.connect(identity, partial(self._connect, url, key, key_variable))
 
-    def _connect(self, url: str, key: str, key_variable: str) -> Server:
+    def _connect(self, url: str, key: str, key_variable: str, closer: AsyncExitStack) -> Server:
         from .http import HttpServer
 
         server = HttpServer(url, key, key_variable, self._options)
-        self.push_async_callback(server.close)
+        closer.push_async_callback(server.close)
         return server
 
 

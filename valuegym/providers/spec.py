@@ -131,6 +131,11 @@ class ModelSpec(SamplingSettings):
     def is_slow_to_start(self) -> bool:
         return self.back_end in ("vllm", "local")
 
+    @property
+    def server_identity(self) -> tuple[str, tuple[str, ...]]:
+        """Models that valuegym serves itself share a server where this is the same."""
+        return self.name, self.vllm_args
+
 
 def flag_of(role: str, name: str) -> str:
     return f"{role}_{name}" if role else name

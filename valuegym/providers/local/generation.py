@@ -3,6 +3,7 @@
 Either way it only runs the model. Each reply's `ReplyDraft` chooses the tokens, by its own grammar and random numbers.
 """
 
+import gc
 import logging
 import os
 import threading
@@ -18,6 +19,7 @@ from transformers.generation.continuous_batching.cb_logits_processors import Con
 from .reply import ReplyDraft
 from .request import Json, error_body
 
+BATCH_THREAD = "local-batches"
 # A CPU's cache is allocated whole at the start, and its attention costs more with each reply in the batch.
 CPU_REPLIES, CPU_CACHE_TOKENS = 4, 8192
 GPU_MEMORY_SHARE = 0.5  # Of what is free. The rest is for a judge, or for a reply that is written alone.
@@ -112,6 +114,16 @@ def take_turns(model: Any) -> None:
     model.register_forward_hook(lambda *_: lock.release(), always_call=True)
 
 
+def release_memory() -> None:
+    """Gives back that of the models which are no longer used, so that the next one has room."""
+    gc.collect()
+    for thread in threading.enumerate():
+        if thread.name == BATCH_THREAD:  # it holds its model until it sees that it is closed
+            thread.join(timeout=10)
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
 class BatchSteering(ContinuousBatchingLogitsProcessorList):
     """Hands each row of a batch's logits to the reply that it belongs to."""
 
@@ -172,7 +184,7 @@ class Batcher:
         take_turns(model)
         self._manager.start()
         # Python has to wait for it to stop the manager, since torch aborts the process if it exits during a pass.
-        threading.Thread(target=self._collect, name="local-batches", daemon=False).start()
+        threading.Thread(target=self._collect, name=BATCH_THREAD, daemon=False).start()
 
     def add(self, reply: PendingReply) -> None:
         key, draft = uuid.uuid4().hex, reply.draft
