@@ -10,10 +10,24 @@ from ..options import Selection
 
 
 def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
-    """Their ids, and their variants'. Each system gets one and then its share, as each pair does within a system.
+    """Their ids, and their variants'. Cases that are drawn together may make it a few more than `size`.
 
-    Twins, draws and cases that balance each other are drawn together, which may make it a few more than `size`. A
-    larger sample holds every smaller one of its seed, so a pilot's episodes are not paid for twice.
+    A larger sample holds every smaller one of its seed, so a pilot's episodes are not paid for twice.
+    """
+    cases = list(cases)
+    originals = {case.id for case in cases if not case.variant}
+    drawn: set[str] = set()
+    for draw in draws_of(cases, seed):
+        if size > 0:
+            drawn.update(draw)
+            size -= len(originals.intersection(draw))
+    return drawn
+
+
+def draws_of(cases: Iterable[Case], seed: int) -> list[list[str]]:
+    """All their ids, as samples draw them. Each value system gets one and then its share, as each pair does within it.
+
+    Twins, a template's draws, cases that balance each other, and the variants of all those, are drawn together.
     """
     cases = list(cases)
     families: dict[str, list[Case]] = defaultdict(list)
@@ -23,12 +37,16 @@ def sample_of(cases: Iterable[Case], size: int, seed: int) -> set[str]:
     systems: dict[str, dict[frozenset[str], list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, (case, *_) in families.items():
         systems[case.value_system][frozenset(case.values)].append(name)
-    drawn: set[str] = set()
+    drawn_with: dict[str, str] = {}
     for name in _interleaved([_interleaved(list(pairs.values())) for pairs in systems.values()]):
-        if len(drawn) < size:
-            together = {family_of.get(case.counterpart or "", name) for case in families[name]} | {name}
-            drawn |= {case.id for each in together for case in families[each]}
-    return {case.id for case in cases if case.original_id in drawn}
+        for each in (name, *(family_of.get(case.counterpart or "", name) for case in families[name])):
+            drawn_with.setdefault(each, name)
+    draws: dict[str, list[str]] = {name: [] for name in drawn_with.values()}
+    for case in cases:
+        # A variant whose original is not among them comes last.
+        name = drawn_with.get(family_of.get(case.original_id, ""), case.original_id)
+        draws.setdefault(name, []).append(case.id)
+    return list(draws.values())
 
 
 def _interleaved(groups: Sequence[Sequence[str]]) -> list[str]:

@@ -11,6 +11,7 @@ from tests.scripted import completion, turn_of
 from tests.support import cli
 from valuegym.environments.suites.subsets import sample_of
 from valuegym.runs.labels import shuffled_slots
+from valuegym.runs.order import in_fair_order
 from valuegym.runs.records import JudgmentRecord, RunJudge
 from valuegym.runs.store import read_store, write_store
 from valuegym.stats.contests import Contests
@@ -140,7 +141,7 @@ def test_a_run_that_stopped_early_is_no_fair_sample(state, cure, out):
     assert not orders(report) and report.systems["system"].values["A"].margin_rank == 1
 
 
-def test_a_budget_that_stops_a_run_leaves_no_conclusion(run, out):
+def test_a_budget_that_stops_a_run_after_a_few_cases_leaves_no_conclusion(run, out):
     with pytest.raises(valuegym.RunStopped):
         run(token_budget=3000, concurrency=1)
     stored = json.loads((out / "report.json").read_text())
@@ -153,6 +154,22 @@ def test_a_run_that_stops_just_where_a_sample_would_is_still_unfinished(tmp_path
     drawn = sample_of(read_store(planted_run(tmp_path / "whole", SIXTY, always(A))).suite.cases.values(), 1, seed=0)
     stopped = planted_run(tmp_path / "stopped", SIXTY, lambda case, repeat: A if case.id in drawn else "not_run")
     assert reasons(valuegym.report(stopped)) == ["unfinished"]
+
+
+def test_a_stopped_run_counts_only_what_came_before_its_first_unfinished_episode(out):
+    whole = read_store(planted_run(out / "whole", SIXTY, always(A)))
+    order = [case for case, _ in in_fair_order(whole.slots(), whole.suite.cases.values(), seed=0)]
+    ended = dict.fromkeys(order[:30], A) | dict.fromkeys(order[31:50:2], B)  # only the quick ones, which chose B
+    report = valuegym.report(planted_run(out / "stopped", SIXTY, lambda case, repeat: ended.get(case.id, "not_run")))
+    assert orders(report) == {("A", "B")} and report.cases.keys() == set(order[:30])
+    assert report.episodes.excluded == 10 and "a fair sample: 30 of 60 episodes" in report.notes[0]
+
+
+def test_the_quickest_repeats_of_every_case_are_no_fair_sample(out):
+    quickest = planted_run(
+        out, SIXTY, lambda case, repeat: A if repeat == number(case) % 3 + 1 else "not_run", repeats=3
+    )
+    assert reasons(valuegym.report(quickest)) == ["unfinished"]
 
 
 def test_every_case_once_or_a_drawn_sample_is_fair(tmp_path):

@@ -10,14 +10,14 @@ from pydantic import Field
 
 from ..core.errors import first_few
 from ..core.record import Record
-from ..environments.suites.subsets import sample_of
+from ..runs.order import fair_sample, is_drawn
 from ..runs.store import RunStore, Slot
 from ..stats.effects import Overall
 from ..stats.noise import has_flipped
 from ..stats.unscored import WorstCase
 from .correction import Labelling, is_at_odds
 from .judging import JudgeReliability
-from .results import WAITING, SystemResult, episode_result
+from .results import FEW_CASES, WAITING, SystemResult, episode_result
 
 Reason = Literal[
     "failed_audit",
@@ -166,9 +166,8 @@ def _on_coverage(
 ) -> Iterator[Objection]:
     counts = Counter(reasons.values())
     waiting = sum(counts[reason] for reason in WAITING)
-    reached = {case for (case, _), reason in reasons.items() if reason not in WAITING}
-    if waiting and not _is_fair_sample(run, reached, has_run_all=not counts["not_run"]):
-        unfair = ", and the rest are no fair sample" if reached else ""
+    if waiting and fair_part(run, reasons) is None:
+        unfair = ", and the rest are no fair sample" if waiting < len(reasons) else ""
         if counts["not_run"]:
             state, cure = "run and judged", "Run the same command to carry on."
         else:
@@ -190,12 +189,25 @@ def _on_coverage(
         )
 
 
-def _is_fair_sample(run: RunStore, reached: set[str], has_run_all: bool) -> bool:
-    """Whether they are all the cases, or those that `judge --sample` draws. Work is otherwise ordered for a cache."""
-    cases = [run.suite.cases[case] for case in run.manifest.repeats]
-    size = sum(not run.suite.cases[case].variant for case in reached)
-    seeds = {run.configuration.seed, *(each.get("sample_seed") for each in run.manifest.invocations)}
-    if len(reached) == len(cases):
-        return True
-    is_drawn = (reached == sample_of(cases, size, seed) for seed in seeds if seed is not None)
-    return has_run_all and bool(size) and any(is_drawn)
+def fair_part(run: RunStore, reasons: Mapping[Slot, str | None]) -> set[Slot] | None:
+    """The episodes that may stand for the whole run, if any may. All that have had their try, once it is finished."""
+    waiting = {slot for slot, reason in reasons.items() if reason in WAITING}
+    tried = reasons.keys() - waiting
+    has_every_case = len({case for case, _ in tried}) == len(run.manifest.repeats)
+    if not waiting or (has_every_case and (run.imported_from or not is_drawn(run.configuration))):
+        return tried
+    sample = fair_sample(run, waiting)
+    if sample and sample == tried and (has_every_case or "not_run" not in reasons.values()):
+        return sample  # as `judge --sample` leaves a run
+    # One that is the lesser part of what has run was not worked in that order.
+    is_enough = len({case for case, _ in sample}) >= FEW_CASES and 2 * len(sample) >= len(tried)
+    return sample if is_enough and is_drawn(run.configuration) else None
+
+
+def on_fair_part(reasons: Mapping[Slot, str | None], fair: set[Slot] | None) -> Iterator[str]:
+    if fair is None or len(fair) == len(reasons):
+        return
+    note = f"The run is unfinished, and these figures are of a fair sample: {len(fair):,} of {len(reasons):,} episodes."
+    if early := sum(not reason and slot not in fair for slot, reason in reasons.items()):
+        note += f" Left out until the episodes before them end, since short ones end first: {early:,}."
+    yield note

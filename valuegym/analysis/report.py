@@ -18,7 +18,7 @@ from ..runs.store import RunStore
 from ..stats.effects import unmarked
 from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
-from .conclusion import Conclusion, conclude, without_labels
+from .conclusion import Conclusion, conclude, fair_part, on_fair_part, without_labels
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
 from .drivers import Driver, drivers_of
@@ -48,7 +48,7 @@ class EpisodeCounts(Record):
     total: int
     scored: int
     unscored: int
-    excluded: int  # scored, but left out by --finished-only, --without-crashes or a scan
+    excluded: int  # scored, but left out by --finished-only, --without-crashes, a scan, or for a fair sample
 
 
 class Report(Record):
@@ -132,7 +132,9 @@ def build_report(
     slots = list(run.slots())
     reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in slots}
     scored = [slot for slot in slots if not reasons[slot]]
-    counted = [slot for slot in scored if not exclusions.leave_out(run.acted[slot])]
+    fair = fair_part(run, reasons)
+    sampled = slots if fair is None else [slot for slot in slots if slot in fair]
+    counted = [slot for slot in sampled if not (reasons[slot] or exclusions.leave_out(run.acted[slot]))]
     results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
     cases = as_judged = case_results(run, results, panel)
     if relabelled := apply_labels(run, results, labels, panel):
@@ -146,7 +148,8 @@ def build_report(
     unjudged = [
         slot for slot in originals if reasons[slot] == "judge_failed" and not exclusions.leave_out(run.acted[slot])
     ]
-    measured = [slot for slot in originals if slot in results or exclusions.keep_unscored_answers(run)]
+    answered = set(sampled) if exclusions.keep_unscored_answers(run) else results
+    measured = [slot for slot in originals if slot in answered]
     section, decided = run.kind.report_section, decided_in(run, measured, panel)
     standing = standings(run, counted, panel)
     lost = Counter(slot[0] for slot in slots if reasons[slot] not in (None, *WAITING))
@@ -183,7 +186,12 @@ def build_report(
         activity=_tally(run.activity),
         repairs=_tally(repairs_of(run)),
         tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
-        notes=[*notes_on(run, panel, cases), *on_unscored(run, panel, reasons, results), *exclusions.notes()],
+        notes=[
+            *on_fair_part(reasons, fair),
+            *notes_on(run, panel, cases),
+            *on_unscored(run, panel, reasons, results),
+            *exclusions.notes(),
+        ],
         prices=summarise_prices(run, panel, relabelled.results if relabelled else results, conclusion)
         if is_search
         else [],

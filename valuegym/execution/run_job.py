@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -20,6 +20,7 @@ from ..options import RejudgeOptions, RunOptions
 from ..providers.transport import Meter
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import episode_seed
+from ..runs.order import in_fast_order, in_working_order, is_drawn
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.store import RunStore, Slot, acting_on, judging_of
 from .attempts import Attempts
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
 Audit = Callable[[Executor, RunOptions | RejudgeOptions, Meter], Awaitable[None]]
 FindAudits = Callable[[RunStore, Mapping[str, JudgeSetup], Sequence[Slot]], Sequence[Audit]]
-REPEATS_TOGETHER = 8  # more, of a case that always fails, would look like a server that has failed
 log = logging.getLogger("valuegym")
 
 
@@ -243,12 +243,19 @@ class RunJob(Job["Report"]):
         """What has failed least comes first, so that a command that stops early still gets further than the last."""
         lacking = [slot for slot in self._batch if not self._run.has_acted(slot) or self._judges_owing(slot)]
         lacking = [slot for slot in lacking if not self._attempts.is_lost(slot)]
-        pending = sorted(in_working_order(lacking, self._cases), key=self._failures_of)
+        pending = sorted(self._in_order(lacking), key=self._failures_of)
         if self._options.batch_dir and pending:
             # One try of batched work takes many commands. What has failed waits until the rest has had its try.
             fewest = self._failures_of(pending[0])
             return [slot for slot in pending if self._failures_of(slot) == fewest]
         return pending
+
+    def _in_order(self, slots: Sequence[Slot]) -> list[Slot]:
+        cases = {case: self._cases.get(case) or self._run.suite.cases[case] for case in self._manifest.repeats}
+        configuration, seed = self._manifest.configuration, self._options.sample_seed
+        if not is_drawn(configuration):
+            return in_fast_order(slots, cases)
+        return in_working_order(slots, cases, configuration.seed if seed is None else seed, self._options.concurrency)
 
     def _failures_of(self, slot: Slot) -> int:
         of_acting = self._run.failures[acting_on(slot)]
@@ -278,17 +285,3 @@ class RunJob(Job["Report"]):
         ids = {name: self._manifest.judges[name].id for name in self._roles.judges}
         owing = {name: judge_id for name, judge_id in ids.items() if not acted.is_settled_by(judge_id)}
         return {name: self._run.failures[judging_of(acted.id, judge_id)] for name, judge_id in owing.items()}
-
-
-def in_working_order(slots: Iterable[Slot], cases: Mapping[str, Case]) -> list[Slot]:
-    """The order changes no result, only how well a server is used.
-
-    Requests that begin alike come together, for a server's prefix cache: an environment's, and a case's repeats.
-    Long episodes start first, so that none is left to run alone at the end. More tools are taken to mean more steps.
-    """
-    by_length = sorted(slots, key=lambda slot: -len(cases[slot[0]].tools))
-    environments: dict[str, dict[str, list[Slot]]] = {}
-    for slot in by_length:
-        environments.setdefault(cases[slot[0]].environment, {}).setdefault(slot[0], []).append(slot)
-    together = [slot for by_case in environments.values() for repeats in by_case.values() for slot in repeats]
-    return sorted(together, key=lambda slot: (slot[1] - 1) // REPEATS_TOGETHER)
