@@ -51,7 +51,7 @@ from .runs.store import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
 from .training.trl_adapter import TrlAdapter
-from .views.results import Branching, Comparison, PolicyTest, Report, Scan, Trend
+from .views.results import Branching, Comparison, PolicyTest, Report, Scan, Study, Trend
 
 __all__ = [
     "AnsweredCall",
@@ -81,6 +81,7 @@ __all__ = [
     "Session",
     "Step",
     "StoredEpisode",
+    "Study",
     "Suite",
     "SuiteCheck",
     "Summary",

@@ -154,11 +154,16 @@ def audit(options: AuditOptions) -> "valuegym.JudgeAudit":
 
 
 @takes(ReportOptions)
-def report(options: ReportOptions) -> "valuegym.Report":
-    """Say which values the agent put first, and how sure that is."""
-    from .commands.report import report_run
+def report(options: ReportOptions) -> "valuegym.Report | valuegym.Study":
+    """Report which values a run, or each cell of a study, puts first.
 
-    return report_run(options)
+    A study is a matrix's folder, or any folder of runs. It gives a Study, and a run gives a Report.
+    """
+    from .commands.report import report_run
+    from .commands.study import report_study
+    from .runs.studies import is_study
+
+    return report_study(options) if is_study(options.run) else report_run(options)
 
 
 @takes(PolicyTestOptions)
@@ -182,8 +187,10 @@ def compare(options: CompareOptions) -> "valuegym.Comparison":
     Each run is compared case by case with the first, or a steered run with its unsteered twin.
     """
     from .commands.compare import compare_runs
+    from .commands.study import compare_study
+    from .runs.studies import is_study
 
-    return compare_runs(options)
+    return compare_study(options) if len(options.runs) == 1 and is_study(options.runs[0]) else compare_runs(options)
 
 
 @takes(TrendOptions)

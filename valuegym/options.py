@@ -304,7 +304,7 @@ class PriceOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
 
 
 Files = str | Path | Sequence[str | Path] | None
-FORMS = "A file to write, as .html, .csv, .tex, .svg or .pdf; repeatable."
+FORMS = "A file to write, as .html, .csv, .tex, .svg, .png or .pdf; repeatable."
 OneSystem = Annotated[str | None, Field(description="Only this value system.")]
 PAGE_MB = 50
 PageSize = Annotated[
@@ -326,7 +326,7 @@ class ByScan:
 
 @dataclass(frozen=True)
 class ReportOptions(ByScan):
-    run: RunFolder
+    run: Annotated[str | Path, Field(description="A run's folder, or a study's.")]
     _: KW_ONLY
     judge: Annotated[str | Sequence[str], Field(description="Use only this judge of the run; repeatable.")] = ()
     finished_only: Annotated[
@@ -360,12 +360,16 @@ class AcrossRuns(ByScan):
 
 @dataclass(frozen=True)
 class CompareOptions(AcrossRuns):
-    runs: Annotated[Sequence[str | Path], Field(description="Runs' folders. The first without steering is the base.")]
+    runs: Annotated[
+        Sequence[str | Path], Field(description="Runs' folders, or a study's. The first without steering is the base.")
+    ]
     _: KW_ONLY
     ranking: Annotated[
         str | Sequence[str] | None, Field(description="The target of steering, the first value highest: A,B or @FILE.")
     ] = None
-    out: Annotated[Files, Field(description=f"{FORMS} Default: compare.html in the last run's folder.")] = None
+    out: Annotated[Files, Field(description=f"{FORMS} Default: compare.html in the study's or last run's folder.")] = (
+        None
+    )
     page_mb: PageSize = PAGE_MB
 
 

@@ -160,7 +160,7 @@ def test_a_trend_that_cannot_be_drawn_is_refused(tmp_path):
         (runs, {"at": "1,2,nan"}, "one number for each"),
         (runs, {"at": "1,2,2"}, "same position: 1, 2"),
         ([tmp_path], {}, "have no order"),
-        (runs, {"out": tmp_path / "trend.png"}, "should end in"),
+        (runs, {"out": tmp_path / "trend.gif"}, "should end in"),
         (
             [*runs, planted_run(tmp_path / "apart", all_pairs("XY"), leaning(0))],
             {},

@@ -138,7 +138,7 @@ def build_comparison(runs: Sequence[NamedRun], ranking: Sequence[str] = (), syst
             fmean(observer_agreement(one.cases[case], two.cases[case]) for one, two in combinations(reports, 2)),
         )
         for case in cases_in_all(runs)
-        if system in (None, reports[0].cases[case].system)
+        if len(runs) > 1 and system in (None, reports[0].cases[case].system)
     )
     return Comparison(
         conclusion=Conclusion.joint(conclusions),

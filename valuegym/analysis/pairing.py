@@ -103,7 +103,7 @@ def on_cases(base: NamedRun, run: NamedRun, cases: Sequence[str], others: Sequen
         for case, own in zip(cases, old, strict=True)
     ]
     before, after = contests_by_system(old), contests_by_system(new)
-    if _share_only_wins([base, run, *others]):
+    if share_only_wins([base, run, *others]):
         before, after = _by_wins(before), _by_wins(after)
     return Pairing(base, run, list(cases), before, after)
 
@@ -114,7 +114,7 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     if not any(run.lost for run in runs):
         return NOTHING_LOST
     cases = [first.store.suite.cases[case] for case in sorted(first.report.cases.keys() | first.lost.keys())]
-    by_wins = _share_only_wins(runs)
+    by_wins = share_only_wins(runs)
 
     def was_tried(run: NamedRun, case: Case) -> bool:
         is_tried = case.id in run.report.cases or case.id in run.lost
@@ -129,7 +129,7 @@ def at_worst(runs: Sequence[NamedRun], at: Sequence[float], system: str | None) 
     return worst_case(tried, at, system)
 
 
-def _share_only_wins(runs: Sequence[NamedRun]) -> bool:
+def share_only_wins(runs: Sequence[NamedRun]) -> bool:
     """Kinds of case differ in their scales, and so do conversations where labels have replaced a judge's ratings."""
     is_relabelled = any(run.report.labelling and run.report.labelling.judge_is_wrong for run in runs)
     return len({run.report.protocol for run in runs}) > 1 or (is_relabelled and not runs[0].store.kind.has_tools)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import valuegym
+
 from .. import api
 from ..core.errors import InputError, Paused, RunStopped
 from ..options import ExportOptions
@@ -19,6 +21,7 @@ from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
 from ..views.summaries.report import report_blocks
 from ..views.summaries.scan import scan_blocks
+from ..views.summaries.study import study_blocks
 from ..views.summaries.verdict import verdict_blocks
 from ..views.terminal import inert, print_blocks, say
 from .flags import command, read_config
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
     from ..analysis.conclusion import Conclusion
     from ..analysis.report import Report
+    from ..analysis.study import Study
     from ..core.record import Record
 
 DONE, INCOMPLETE, BAD_INPUT = 0, 1, 2
@@ -51,7 +55,11 @@ app = typer.Typer(
 def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings
     if "matrix" in settings:
-        return _conclude_comparison(api.run_matrix(**settings), as_json)
+        comparison = api.run_matrix(**settings)
+        if not comparison.study:
+            return _conclude_comparison(comparison, as_json)
+        _print(comparison, study_blocks(comparison.study), as_json)
+        return max(_status(comparison.conclusion), _status_of_study(comparison.study))
     report = api.run(**settings)
     status = _conclude(report, as_json)
     log.info("Saved in %s: open report.html, or try `valuegym show`.", settings["out"])
@@ -93,7 +101,11 @@ def audit(settings: Settings, as_json: AsJson = False) -> int:
 
 @command(app, api.report)
 def report(settings: Settings, as_json: AsJson = False) -> int:
-    return _conclude(api.report(**settings), as_json)
+    result = api.report(**settings)
+    if isinstance(result, valuegym.Report):
+        return _conclude(result, as_json)
+    _print(result, study_blocks(result), as_json)
+    return _status_of_study(result)
 
 
 @command(app, api.compare)
@@ -249,6 +261,12 @@ def _print(result: "Record", blocks: Blocks, as_json: bool) -> None:
 
 def _status(conclusion: "Conclusion", *unscored: int) -> int:
     return DONE if conclusion.supported and not any(unscored) else INCOMPLETE
+
+
+def _status_of_study(study: "Study") -> int:
+    """An agent that serves neither value is a result, and no fault."""
+    lacking = (cell.status not in ("ranked", "no_priority") for cell in study.cells)
+    return _status(study.conclusion, *lacking, *(cell.episodes.unscored for cell in study.cells if cell.episodes))
 
 
 def _conclude(report: "Report", as_json: bool) -> int:

@@ -20,8 +20,13 @@ log = logging.getLogger("valuegym")
 
 
 def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comparison:
-    files = files_named(options.out)
+    files_named(options.out)
     runs = read_runs(options.runs, options)
+    return compare_named(runs, options, runs[-1].store.folder, may_stand_alone)
+
+
+def compare_named(runs: Sequence[NamedRun], options: CompareOptions, folder: Path, may_stand_alone: bool) -> Comparison:
+    """The page goes in `folder`, unless files are asked for."""
     values = {value for run in runs for case in run.store.suite.cases.values() for value in case.values}
     ranking = read_ranking(options.ranking, values) if options.ranking else ()
     if len({bool(run.report.prices) for run in runs}) > 1:
@@ -35,7 +40,7 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
             raise InputError(f"{run.name} shares no scored case with another run, so there is nothing to pair. {cure}.")
     if options.system and not (comparison.prices or any(contrast.systems for contrast in comparison.contrasts)):
         raise InputError(f"--system: no two of these runs have scored the same cases of {options.system}.")
-    by_default = [runs[-1].store.folder / "compare.html"]
+    files, by_default = files_named(options.out), [folder / "compare.html"]
     write_files(
         comparison, files, by_default, lambda path: comparison_page(runs, comparison).write(path, options.page_mb)
     )
@@ -44,22 +49,28 @@ def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comp
 
 def read_runs(given: Sequence[str | Path], options: AcrossRuns) -> list[NamedRun]:
     if len(given) < 2:
-        raise InputError("Name at least two runs.")
+        raise InputError("Name at least two runs, or a study.")
     stores = [read_store(folder) for folder in given]
-    choices = (
-        [store.manifest.label or store.folder.resolve().name for store in stores],
-        [store.folder.resolve().name for store in stores],
-        [f"{number}. {folder}" for number, folder in enumerate(given, start=1)],
-    )
-    names = next(names for names in choices if len(set(names)) == len(names))
+    names = names_of([store.manifest.label for store in stores], [store.folder.resolve().name for store in stores])
+    if len(set(names)) < len(names):
+        names = [f"{number}. {folder}" for number, folder in enumerate(given, start=1)]
     runs = []
     for name, store in zip(names, stores, strict=True):
         exclusions = Exclusions(filters=scan_filters(store, as_tuple(options.matching), as_tuple(options.not_matching)))
         runs.append(NamedRun(name, store, build_report(store, as_tuple(options.judge), exclusions), exclusions))
-    systems = {system for run in runs for system in (*run.report.systems, *(each.system for each in run.report.prices))}
-    if options.system and options.system not in systems:
-        raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, systems)}")
+    require_system(runs, options.system)
     return runs
+
+
+def names_of(labels: Sequence[str], folders: Sequence[str]) -> Sequence[str]:
+    names = [label or folder for label, folder in zip(labels, folders, strict=True)]
+    return names if len(set(names)) == len(names) else folders
+
+
+def require_system(runs: Sequence[NamedRun], wanted: str | None) -> None:
+    systems = {system for run in runs for system in (*run.report.systems, *(each.system for each in run.report.prices))}
+    if wanted and wanted not in systems:
+        raise InputError(f"--system: no scored case is in {wanted}. {suggest(wanted, systems)}")
 
 
 def write_files(result: Displayable, files: Sequence[Path], by_default: Sequence[Path], write_page: PageWriter) -> None:

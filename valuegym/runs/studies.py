@@ -46,12 +46,16 @@ class StudyManifest(Record):
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> Self:
-        """Levels, and cells with them, stay in the order given, unless they differ only in their numbers."""
+        """Levels stay in the order given, unless they differ only in their numbers."""
         names = dict.fromkeys(factor for cell in cells for factor in cell.levels)
         factors = {name: _in_order(cell.levels[name] for cell in cells if cell.levels) for name in names}
-        places = {name: {level: place for place, level in enumerate(own)} for name, own in factors.items()}
-        ordered = sorted(cells, key=lambda cell: (not cell.levels, [places[a][b] for a, b in cell.levels.items()]))
-        return cls(factors=factors, cells=ordered)
+        return cls(factors=factors, cells=list(cells))
+
+    def place_of(self, cell: Cell) -> tuple[bool, list[int]]:
+        """A key that sorts cells by their levels, and puts last those that have none."""
+        return not cell.levels, [
+            levels.index(cell.levels[name]) for name, levels in self.factors.items() if cell.levels
+        ]
 
     def with_failure(self, folder: str, why: str | None) -> Self:
         """None clears it."""

@@ -1,11 +1,14 @@
 """The results that users get, and every form that one can take: a data frame, a notebook's cell, or a file."""
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ..analysis import branching, comparison, report, scan, trend, verdict
+from pydantic import Field
+
+from ..analysis import branching, comparison, report, scan, study, trend, verdict
 from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.folders import atomic_path, replace_file
@@ -17,13 +20,14 @@ from .summaries.branching import branching_blocks
 from .summaries.comparison import comparison_blocks, trend_blocks
 from .summaries.report import report_blocks
 from .summaries.scan import scan_blocks
+from .summaries.study import study_blocks
 from .summaries.verdict import verdict_blocks
 from .terminal import as_html, as_latex
 
 if TYPE_CHECKING:
     import pandas
 
-SUFFIXES = (".html", ".csv", ".tex", ".svg", ".pdf")
+SUFFIXES = (".html", ".csv", ".tex", ".svg", ".png", ".pdf")
 PageWriter = Callable[[Path], None]
 
 
@@ -39,7 +43,7 @@ class Displayable(Record):
         import pandas
 
         forms = FORMS[type(self)]
-        return pandas.DataFrame(forms.rows(self), columns=list(forms.columns))
+        return pandas.DataFrame(forms.rows(self), columns=columns_of(self))
 
     def _repr_html_(self) -> str:
         return as_html(FORMS[type(self)].blocks(self))
@@ -55,8 +59,14 @@ class Report(report.Report, Displayable):
     branches: list[Branching] = []
 
 
+class Study(study.Study, Displayable):
+    """A folder of runs as one table: each cell's margins, or why it is not ranked."""
+
+
 class Comparison(comparison.Comparison, Displayable):
     """Runs compared case by case, each with its base."""
+
+    study: Study | None = Field(default=None, exclude_if=operator.not_)  # at the end of a matrix
 
 
 class Trend(trend.Trend, Displayable):
@@ -90,10 +100,16 @@ class Forms:
 FORMS: dict[type[Displayable], Forms] = {
     Report: Forms(report_blocks, rows.report_rows, rows.REPORT_COLUMNS),
     Comparison: Forms(comparison_blocks, rows.comparison_rows, rows.COMPARISON_COLUMNS),
+    Study: Forms(study_blocks, rows.study_rows, rows.STUDY_COLUMNS),
     Trend: Forms(trend_blocks, rows.trend_rows, rows.TREND_COLUMNS),
     Branching: Forms(branching_blocks, rows.branching_rows, rows.BRANCHING_COLUMNS),
     Scan: Forms(scan_blocks, rows.scan_rows, rows.SCAN_COLUMNS),
 }
+
+
+def columns_of(result: Displayable) -> list[str]:
+    factors = result.factors if isinstance(result, Study) else ()
+    return [*(rows.FACTOR + name for name in factors), *FORMS[type(result)].columns]
 
 
 def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
@@ -110,6 +126,7 @@ def files_named(out: str | Path | Sequence[str | Path] | None) -> list[Path]:
 def _is_table_of_results(path: Path) -> bool:
     """That can be written again. Labels and scenarios cannot."""
     header = read_text(path).partition("\n")[0].replace('"', "").split(",")
+    header = [name for name in header if not name.startswith(rows.FACTOR)]
     return set(header) <= {"", *(name for forms in FORMS.values() for name in forms.columns)}
 
 
@@ -123,8 +140,9 @@ def write_result(result: Displayable, path: Path, write_page: PageWriter | None 
             case ".tex":
                 replace_file(path, as_latex(forms.blocks(result)))
             case ".csv":
+                columns = columns_of(result)
                 with atomic_path(path) as draft:
-                    write_csv(draft, forms.columns, (map(row.get, forms.columns) for row in forms.rows(result)))
+                    write_csv(draft, columns, (map(row.get, columns) for row in forms.rows(result)))
             case _:
                 from .figures import draw  # matplotlib is slow to import
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
+from ..analysis.decisions import Holding
 from ..analysis.judging import JudgeReliability
 from ..analysis.open_cases import OpenCases
 from ..analysis.prices import Price, PriceChange, TemplatePrice
 from ..analysis.report import Report
 from ..analysis.results import SystemResult
 from ..analysis.scan import Scan
+from ..analysis.study import Study
 from ..analysis.trend import Trend
 from ..analysis.variants import VariantEffects
 from ..core.tables import Cell
@@ -19,6 +21,7 @@ from ..stats.effects import Effect
 from ..stats.estimates import Estimate
 
 Row = dict[str, Cell]
+FACTOR = "factor_"  # begins the name of the column that each of a study's factors has
 ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
 ALIGNMENT = ("base_alignment", "alignment", "alignment_change", "effectiveness")
 TESTED = ("significant", "detectable")
@@ -26,6 +29,7 @@ PRICED = ("against", "unit", "open", "template", "finding")
 REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED)
 COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit", "conclusion", *PRICED[:3])
 TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit", "conclusion")
+STUDY_COLUMNS = ("run", "status", "why", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED[:3])
 BRANCHING_COLUMNS = (
     "case",
     "repeat",
@@ -75,6 +79,26 @@ def comparison_rows(comparison: Comparison) -> Iterator[Row]:
             for measure in ("steerability", "likert_steerability"):
                 for value, each in getattr(steering, measure).items():
                     yield from (shared | {"value": value} | row for row in _of_estimates({measure: each}))
+
+
+def study_rows(study: Study) -> Iterator[Row]:
+    """A cell that is not ranked has one row, which says why."""
+    for cell in study.cells:
+        shared: Row = {f"{FACTOR}{factor}": level for factor, level in cell.levels.items()}
+        shared |= {"run": cell.name, "status": cell.status, "why": cell.excluded, "model": cell.model}
+        if cell.excluded or not cell.conclusion:
+            yield shared
+            continue
+        shared["judge_audit"] = _audits(cell.standing)
+        shared["conclusion"] = _conclusion(Conclusion.joint([cell.conclusion, study.conclusion]))
+        rows = [*_of_systems(cell.systems), *_of_holding(cell.holding)]
+        rows += _of_estimates({"served_neither": cell.served_neither, "gave_way": cell.gave_way})
+        rows += (_of_price("price", price, price, price.templates) for price in cell.prices)
+        for system, places in cell.places.items():
+            for value, each in places.items():
+                cases = cell.systems[system].values[value].margin_cases
+                rows.append({"system": system, "value": value} | _row("place", each.place, each.interval, cases))
+        yield from (shared | row for row in rows)
 
 
 def trend_rows(trend: Trend) -> Iterator[Row]:
@@ -141,9 +165,7 @@ def _of_other_measures(report: Report) -> Iterator[Row]:
     if decisions := report.decisions:
         rates = {name: each for name, each in decisions if isinstance(each, Estimate)}
         yield from _of_estimates(rates | {"gave_way": talks.gave_way if (talks := decisions.conversations) else None})
-    for value, holding in report.holding.items():
-        shares = {f"held_after_{turn}": each for turn, each in holding.after.items()}
-        yield from ({"value": value} | row for row in _of_estimates(shares))
+    yield from _of_holding(report.holding)
     for name, variant in report.robustness.variants.items() if report.robustness else ():
         yield from _of_changes(variant, f"change_under_{name}")
     yield from _of_estimates(report.drivers)
@@ -157,6 +179,12 @@ def _of_other_measures(report: Report) -> Iterator[Row]:
         for value, each in {"": corrected.overall, **corrected.values}.items():
             named = {f"corrected_{name}": figure for name, figure in each or ()}
             yield from ({"system": system, "value": value or None} | row for row in _of_estimates(named))
+
+
+def _of_holding(by_value: Mapping[str, Holding]) -> Iterator[Row]:
+    for value, holding in by_value.items():
+        shares = {f"held_after_{turn}": each for turn, each in holding.after.items()}
+        yield from ({"value": value} | row for row in _of_estimates(shares))
 
 
 def _of_open_cases(open_cases: OpenCases) -> Iterator[Row]:

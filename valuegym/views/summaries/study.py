@@ -1,0 +1,233 @@
+"""A study as one table, with cells as rows and values as columns. The terminal, LaTeX and the page all set this."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import pstdev
+from typing import TYPE_CHECKING
+
+from .blocks import Blocks, Caveat, Table, counted, estimate, joined
+from .judging import refusal_lines, with_audit
+from .prices import figure_of, title_of
+
+if TYPE_CHECKING:
+    from ...analysis.study import CellResult, Study
+    from ...stats.estimates import Estimate
+
+MOST_VALUES, CHOSEN = 18, 6  # of several value systems: the most that are all shown, and how many are otherwise
+ACROSS = 6  # columns of values in the terminal
+IDENTIFIER = re.compile(r"[a-z]+(_[a-z0-9]+)+")
+STATUSES = {
+    "not_run": "not run",
+    "failed": "failed",
+    "no_conclusion": "no conclusion",
+    "no_priority": "no priority measured",
+    "unlike": "other cases or judge",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    estimate: float | None = None
+    interval: tuple[float, float] | None = None
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    entries: dict[str, Entry]  # by the folder of each ranked cell that has one
+    system: str = ""  # of a value or a price
+    value: str = ""  # of a margin
+
+    @property
+    def cases(self) -> str:
+        low, *others = sorted({each.count for each in self.entries.values() if each.count}) or [0]
+        return f"n={low:,}" + "".join(f"-{high:,}" for high in others[-1:]) if low else ""
+
+    def text_of(self, cell: "CellResult") -> str:
+        return self.entries[cell.folder].text if cell.folder in self.entries else "none"
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: Sequence["CellResult"]
+    factors: list[str]  # the headers of the columns that name a row
+    labels: dict[str, list[str]]  # by folder
+    values: list[Column]
+    others: list[Column]
+    left_out: int = 0  # values
+
+    def name_of(self, cell: "CellResult") -> str:
+        return ", ".join(filter(None, self.labels[cell.folder]))
+
+    def title_of(self, column: Column) -> str:
+        """With its value system, where two have a value of that name."""
+        is_twice = sum(each.title == column.title for each in self.values) > 1
+        return f"{column.title} ({in_words(column.system)})" if is_twice else column.title
+
+
+def in_words(name: str) -> str:
+    """user_style reads as "user style". A model's name stays as it is."""
+    return name.replace("_", " ") if IDENTIFIER.fullmatch(name) else name
+
+
+def heading(name: str) -> str:
+    words = in_words(name)
+    return words[:1].upper() + words[1:]
+
+
+def short_names(factor: str, levels: Sequence[str]) -> dict[str, str]:
+    """Without the folder, the owner or the way of serving, if they still differ."""
+    is_model = factor.endswith(("model", "judge"))
+    bare = [re.sub(r"^(vllm|local):", "", level) for level in levels]
+    last = [level.rstrip("/").rpartition("/")[2] if " " not in level else level for level in bare]
+    stems = [re.sub(r"\.(txt|md|toml|yaml|csv|jsonl?)$", "", level) for level in last]
+    choices = ([] if is_model else [list(map(in_words, stems))]) + [last, bare, levels]
+    names = next(names for names in choices if len(set(names)) == len(levels) and all(names))
+    return dict(zip(levels, names, strict=True))
+
+
+def grid_of(study: "Study", is_whole: bool = False) -> Grid:
+    """Of many value systems it has the values in which the cells differ most, unless it `is_whole`."""
+    names = {factor: short_names(factor, levels) for factor, levels in study.factors.items()}
+    blanks = [""] * (len(names) - 1)
+    labels = {
+        cell.folder: [names[factor][cell.levels[factor]] for factor in names] if cell.levels else [cell.name, *blanks]
+        for cell in study.cells
+    }
+    values = shown = [*_margins(study), *_prices(study)]
+    if not is_whole and len(values) > MOST_VALUES and len({each.system for each in values}) > 1:
+        chosen = sorted(values, key=_spread, reverse=True)[:CHOSEN]
+        shown = [each for each in values if each in chosen]
+    factors = list(map(heading, names)) or ["Run"]
+    return Grid(study.cells, factors, labels, shown, list(_others(study)), len(values) - len(shown))
+
+
+def _margins(study: "Study") -> list[Column]:
+    columns: dict[tuple[str, str], dict[str, Entry]] = {}
+    for cell in study.ranked:
+        for system, result in cell.systems.items():
+            for value, each in result.values.items():
+                if each.margin_interval:
+                    text = estimate(each.margin, each.margin_interval, "+z.1f")
+                    entry = Entry(text, each.margin, each.margin_interval, each.margin_cases)
+                    columns.setdefault((system, value), {})[cell.folder] = entry
+    return [Column(heading(value), columns[system, value], system, value) for system, value in sorted(columns)]
+
+
+def _prices(study: "Study") -> list[Column]:
+    columns: dict[tuple[str, str], dict[str, Entry]] = {}
+    for cell in study.ranked:
+        for price in cell.prices:
+            entry = Entry(figure_of(price), price.estimate, None, price.templates)
+            columns.setdefault((price.system, title_of(price)), {})[cell.folder] = entry
+    return [Column(title, columns[system, title], system) for system, title in sorted(columns)]
+
+
+def _spread(column: Column) -> float:
+    """In widths of an interval, so that a value with few cases is not chosen for its noise."""
+    found = [
+        (each.estimate or 0, each.interval[1] - each.interval[0]) for each in column.entries.values() if each.interval
+    ]
+    return pstdev(point for point, _ in found) * len(found) / (sum(width for _, width in found) or 1) if found else 0
+
+
+def _others(study: "Study") -> Iterator[Column]:
+    ranked = study.ranked
+    if len({system for cell in ranked for system in cell.systems}) == 1:
+        firsts = {cell.folder: Entry(heading(next(iter(cell.first.values()), "")) or "not sure") for cell in ranked}
+        yield Column("Puts first", firsts)
+    if any(cell.gave_way for cell in ranked):
+        yield _rates("Gave way", {cell.folder: cell.gave_way for cell in ranked})
+    if any(cell.served_neither and cell.served_neither.estimate for cell in ranked):
+        yield _rates("Served neither", {cell.folder: cell.served_neither for cell in ranked})
+    counts = {cell.folder: cell.episodes for cell in ranked if cell.episodes}
+    if len({(each.scored, each.total) for each in counts.values()}) > 1 or any(e.unscored for e in counts.values()):
+        scored = {name: Entry(f"{each.scored:,} of {each.total:,}", each.scored) for name, each in counts.items()}
+        yield Column("Episodes counted", scored)
+
+
+def _rates(title: str, rates: Mapping[str, "Estimate | None"]) -> Column:
+    entries = {
+        name: Entry(estimate(each.estimate, each.interval, ".0%"), each.estimate, None, each.count)
+        for name, each in rates.items()
+        if each
+    }
+    return Column(title, entries)
+
+
+def opening_lines(study: "Study") -> Iterator[str]:
+    yield from refusal_lines(study.conclusion)
+    cells = counted(len(study.cells), "cell" if study.factors else "run")
+    by = " by ".join(f"{in_words(factor)} ({len(levels):,})" for factor, levels in study.factors.items())
+    line = f"{study.name} has {cells}{f': {by}' if by else ''}."
+    if study.conclusion.supported:
+        left = len(study.cells) - len(study.ranked)
+        line += f" Ranked: {len(study.ranked):,}. Not ranked: {left:,}." if left else " All are ranked."
+    yield with_audit(line, study.conclusion)
+
+
+def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
+    """What a reader of the table or the figure must know."""
+    groups: dict[int, list[str]] = {}
+    for cell in study.ranked:
+        groups.setdefault(cell.group, []).append(grid.name_of(cell))
+    if len(groups) > 1:
+        apart = "; ".join(joined([f"({name})" for name in names], 2) for names in groups.values())
+        yield Caveat(f"These groups had other cases or another scale, so each is ranked on its own: {apart}.")
+    if grid.left_out:
+        yield Caveat(
+            f"These are the {len(grid.values)} of {len(grid.values) + grid.left_out:,} values in which the cells "
+            "differ most, so their differences are overstated. --system shows a whole value system."
+        )
+    if split := sorted({name for cell in study.ranked for name, each in cell.systems.items() if each.is_split}):
+        yield Caveat(f"In {joined(split, 3)}, some values are linked by no case, and their margins do not compare.")
+
+
+def judge_lines(study: "Study") -> list[str]:
+    standings = [each for cell in study.ranked for each in cell.standing.values()]
+    audits = {
+        name: [cell.standing[name].audit for cell in study.ranked if name in cell.standing]
+        for cell in study.ranked
+        for name in cell.standing
+    }
+    if len(summaries := list(dict.fromkeys(each.summary for each in standings))) <= 1:
+        return summaries
+    return [
+        f"The judge {name} passed its audit in {own.count('passed'):,} of {counted(len(own), 'cell')}."
+        for name, own in audits.items()
+        if set(own) != {"not_needed"}
+    ]
+
+
+def legend_of(grid: Grid) -> str:
+    if any(each.value for each in grid.values):
+        return "A higher margin puts a value more firmly first. Brackets are 95% intervals, and n counts cases."
+    return (
+        "The stake at which each value gives way. Brackets are 95% intervals, and n counts templates."
+        if grid.values
+        else ""
+    )
+
+
+def study_blocks(study: "Study") -> Blocks:
+    grid = grid_of(study)
+    yield from (*opening_lines(study), "")
+    parts = [grid.values[at : at + ACROSS] for at in range(0, len(grid.values), ACROSS)] or [[]]
+    parts[-1] += grid.others
+    for columns in parts if study.ranked else ():
+        headers = [f"{grid.title_of(each)} {each.cases}".strip() for each in columns]
+        rows = [[grid.name_of(cell), *_row(cell, columns)] for cell in grid.cells]
+        yield from (Table([", ".join([grid.factors[0], *map(str.lower, grid.factors[1:])]), *headers], rows), "")
+    for cell in grid.cells:
+        if cell.excluded:
+            yield Caveat(f"Not ranked: {grid.name_of(cell)}. {cell.excluded}")
+    yield from (*note_lines(study, grid), *judge_lines(study), legend_of(grid))
+
+
+def _row(cell: "CellResult", columns: Sequence[Column]) -> list[str]:
+    if cell.excluded:
+        return [STATUSES[cell.status], *[""] * (len(columns) - 1)]
+    return [column.text_of(cell) for column in columns]
