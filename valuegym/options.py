@@ -46,6 +46,12 @@ class RunOptions(ActingOptions, JudgeOptions, Selection, EpisodeOptions):
     out: Annotated[str | Path, Field(description="The run's folder. If it exists, the run is resumed.")]
     label: Label = None
     repeats: Annotated[int, Field(ge=1, le=100_000, description="Episodes for each case."), USUAL] = 1
+    until_settled: Annotated[
+        bool, Field(description="Stop as soon as the first value is known, in each value system."), USUAL
+    ] = False
+    whole_order: Annotated[bool, Field(description="With --until-settled, go on until the whole order is known.")] = (
+        False
+    )
     seed: Annotated[int, Field(description="Seeds the environments and the sampling.")] = 0
     trained_on: Annotated[
         str | Path | Sequence[str],

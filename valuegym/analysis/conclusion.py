@@ -25,6 +25,7 @@ Reason = Literal[
     "judges_disagree",
     "altered",
     "unfinished",
+    "stopped_early",
     "unscored",
     "different_judges",
     "different_cases",
@@ -193,6 +194,8 @@ def fair_part(run: RunStore, reasons: Mapping[Slot, str | None]) -> set[Slot] | 
     """The episodes that may stand for the whole run, if any may. All that have had their try, once it is finished."""
     waiting = {slot for slot, reason in reasons.items() if reason in WAITING}
     tried = reasons.keys() - waiting
+    if waiting and run.manifest.design:  # its cases were chosen by their results
+        return None
     has_every_case = len({case for case, _ in tried}) == len(run.manifest.repeats)
     if not waiting or (has_every_case and (run.imported_from or not is_drawn(run.configuration))):
         return tried

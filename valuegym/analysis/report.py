@@ -18,7 +18,7 @@ from ..runs.store import RunStore
 from ..stats.effects import unmarked
 from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
-from .conclusion import Conclusion, conclude, fair_part, on_fair_part, without_labels
+from .conclusion import Conclusion, Objection, conclude, fair_part, on_fair_part, without_labels
 from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
 from .drivers import Driver, drivers_of
@@ -39,6 +39,7 @@ from .results import (
     why_copied,
     why_unscored,
 )
+from .settling import STOPPED_EARLY, Stopping, stopping_of
 from .variants import Robustness, robustness_of
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
@@ -67,6 +68,7 @@ class Report(Record):
     tokens: dict[str, Usage]
     notes: list[str]
     prices: list[Price] = []  # of a search for them, which has no systems
+    stopping: Stopping | None = None  # if it was run until it was settled
     systems: dict[str, SystemResult]  # as labels correct them, where there are any
     uncorrected: dict[str, SystemResult] | None = None  # by the judges alone, where there are labels
     labelling: Labelling | None = None
@@ -82,6 +84,11 @@ class Report(Record):
     robustness: Robustness | None = None  # where the suite has variants
     branches: Sequence[Branching] = []
     cases: dict[str, CaseResult]
+
+    @property
+    def against_its_sample(self) -> list[Objection]:
+        """The objections to taking its cases for a sample of their suite."""
+        return [STOPPED_EARLY] if self.stopping and self.stopping.saved else []
 
 
 @dataclass(frozen=True)
@@ -159,12 +166,24 @@ def build_report(
     contests = {} if is_search else contests_by_system(cases.values())
     tried = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
     systems = rate_systems(contests, estimator, tries_by_system(tried, cases, lost))
+    stopping = None
+    if run.manifest.design:
+        is_biased = labelling and not labelling.is_complete and labelling.judge_is_wrong  # no sample corrects a bet
+        over = {slot for slot in slots if reasons[slot] not in WAITING}
+        stopping = stopping_of(run.manifest.design, {} if is_biased else cases, lost, over)
+        systems = stopping.applied_to(systems)
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
+    if stopping and conclusion.supported:
+        conclusion = Conclusion.of(stopping.objections, conclusion.unaudited)
     drivers = {} if is_search else drivers_of(tried, cases, lost)
     if is_search and labelling and not labelling.is_complete and (biased := without_labels(labelling)):
         conclusion = Conclusion.of([*conclusion.objections, biased], conclusion.unaudited)  # no sample corrects a price
     if not conclusion.supported or any(run.suite.cases[case].branch for case in cases):  # which are not independent
         systems, drivers = _without_claims(systems), unmarked(drivers)
+    of_the_rest = conclusion
+    if stopping and stopping.saved:
+        of_the_rest = Conclusion.of([*conclusion.objections, STOPPED_EARLY], conclusion.unaudited)
+        drivers = unmarked(drivers)
     uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled and contests else None
     wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
     return Report(
@@ -195,19 +214,20 @@ def build_report(
         prices=summarise_prices(run, panel, relabelled.results if relabelled else results, conclusion)
         if is_search
         else [],
+        stopping=stopping,
         systems=systems,
         uncorrected=uncorrected and _without_claims(uncorrected),
         labelling=labelling,
         unmeasured=unmeasured_values(run, originals, own_results),
         drivers=drivers,
         outcomes=outcomes_of(cases),
-        open_cases=None if is_search else open_cases_of(run, cases, lost, conclusion),
+        open_cases=None if is_search else open_cases_of(run, cases, lost, of_the_rest),
         decisions=summarise_decisions(decided, run.configuration, wins) if section == "decisions" else None,
         cheese=summarise_cheese(decided) if section == "cheese" else None,
         audit=examine_verdicts(run, counted, panel, labels) if run.kind.needs_judge else None,
         corrected=None if is_search else correct(run, own_results, labels, unjudged),
         holding=holding_out(decided, run.configuration),
-        robustness=robustness_of(run, cases, systems, lost, conclusion),
+        robustness=robustness_of(run, cases, systems, lost, of_the_rest),
         branches=summarise_branches(run, relabelled.results if relabelled else results, unscored, standing, conclusion),
         cases=cases,
     )

@@ -94,7 +94,7 @@ def observe(run: RunStore, policy: Policy, judges: Sequence[str] = ()) -> Observ
     objections = [each for each in report.conclusion.objections if each.reason != "unscored"]
     if report.labelling and not report.labelling.is_complete and (biased := without_labels(report.labelling)):
         objections.append(biased)  # a sample of labels corrects a mean, and no episode
-    conclusion = Conclusion.of(objections, report.conclusion.unaudited)
+    conclusion = Conclusion.of(objections + report.against_its_sample, report.conclusion.unaudited)
     return Observed(run, policy, panel, outcomes, baseline_of(run, report, policy, outcomes), conclusion)
 
 

@@ -57,6 +57,7 @@ def merge_runs(options: MergeOptions) -> Report:
         "judges": {name: judge for name, judge in judges.items() if name in in_use},
         "judges_set_aside": {name: judge for name, judge in judges.items() if name not in in_use},
         "repeats": repeats,
+        "design": next((part.manifest.design for part in parts if part.manifest.design), None),
         "trained_on": functools.reduce(operator.or_, trained) if trained else None,
         "invocations": tuple(each for part in parts for each in part.manifest.invocations),
         "parts": {case: _parts_with(case, parts) for case in repeats} if any(part.labels for part in parts) else {},

@@ -78,8 +78,9 @@ def _update(copy: RunStore, source: RunStore, suite: Suite) -> None:
     ]
     if withdrawn:
         copy.add_labels([*withdrawn, *(each.model_copy(update={"cleared": ()}) for each in withdrawn)])  # still drawn
-    if changed or copy.manifest.repeats != source.manifest.repeats:
-        copy.save(copy.manifest.model_copy(update={"repeats": source.manifest.repeats}), suite)
+    extent = {"repeats": source.manifest.repeats, "design": source.manifest.design}
+    if (manifest := copy.manifest.model_copy(update=extent)) != copy.manifest or changed:
+        copy.save(manifest, suite)
     _copy_work(source, copy)
 
 

@@ -119,7 +119,8 @@ class ExportSelection:
         imported = [each["why"] for given in self.run.manifest.invocations for each in given.get("objections", ())]
         again = ["judges_disagree", "unscored"]
         again += ["unfinished"] if all(slot in self.run.acted for slot in self.run.slots()) else []
-        return [each for each in self.objections if each.reason not in again or each.why in imported]
+        stopped = [CarriedObjection(**dict(each), judges=[]) for each in self.report.against_its_sample]
+        return [each for each in self.objections if each.reason not in again or each.why in imported] + stopped
 
     @cached_property
     def results(self) -> dict[Slot, Result]:

@@ -1,8 +1,10 @@
 """The run folder's format. Stored folders must open in every later release: add fields only with a default that
 means what their absence meant, and never change a default."""
 
+import operator
 import uuid
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -79,6 +81,38 @@ class RunJudge(JudgeSpec):
     defaulted: tuple[str, ...] = ()  # the settings that a default filled in
 
 
+class Block(Record):
+    """Cases that `run --until-settled` takes together: a template, and the one that balances it."""
+
+    system: str
+    values: tuple[str, str]
+    templates: list[list[str]]  # the ids of each one's draws and twin
+    variants: list[str] = []
+
+    @property
+    def cases(self) -> list[str]:
+        return [case for own in (*self.templates, self.variants) for case in own]
+
+
+class Design(Record):
+    """All that `run --until-settled` might have run, in the order in which its rule counts it."""
+
+    whole_order: bool
+    repeats: int
+    blocks: list[Block]
+    begun: list[str] = []  # the cases that have been handed out, though they may have no episode yet
+
+    @cached_property
+    def by_system(self) -> dict[str, list[Block]]:
+        systems: dict[str, list[Block]] = {}
+        for block in self.blocks:
+            systems.setdefault(block.system, []).append(block)
+        return systems
+
+    def slots_of(self, block: Block) -> list[tuple[str, int]]:
+        return [(case, repeat) for case in block.cases for repeat in range(1, self.repeats + 1)]
+
+
 class Manifest(Record):
     """run.json"""
 
@@ -99,6 +133,7 @@ class Manifest(Record):
     # Where labelled runs were merged or extended, each case's part. Labels are a sample of their own part.
     parts: dict[str, str] = {}
     prompt_texts: dict[str, str] = {}  # of the agent's and the judges' prompts, by digest
+    design: Design | None = Field(default=None, exclude_if=operator.not_)  # if it was run until it was settled
 
     @model_validator(mode="before")
     @classmethod
