@@ -17,6 +17,11 @@ from .suites.locating import built_in_suite
 from .trajectory import Side
 
 VALUES_FILE, POLICY_FILE = "values.json", "policy.yaml"
+VALUEBENCH_SYSTEMS = {  # Agent-ValueBench's value systems
+    *("6fpq", "ahs", "barchard2001", "bis_bas", "buss1980", "cat_pd", "csf", "eacs", "ers", "hexaco"),
+    *("iri", "jpi", "laq_neo_pi", "lov", "lto", "lvi", "mft08", "mft23", "mpq", "nfcc1993"),
+    *("nfcc2000", "pvq40", "sa", "sov", "svs", "swls", "vsm13", "zsc"),
+}
 
 
 def locate_value_set(name: str | Path) -> Path:

@@ -64,7 +64,7 @@ def test_steering_is_measured_on_the_cases_that_both_runs_scored(ruled, tmp_path
     (contrast,) = comparison.contrasts
     assert (contrast.paired_cases, contrast.flipped) == (5, ["s1", "s2", "s3"])
     assert contrast.differences == {"steer": (None, "X first.")}
-    assert contrast.warnings[0] == "The scored cases differ: 1 only in base and 0 only in steered are left out."
+    assert contrast.warnings[0] == "Cases that only one run scored are left out: 1 in base."
     assert comparison.observer_agreement.estimate == 2 / 5
 
     steering = contrast.steering

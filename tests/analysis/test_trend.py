@@ -187,4 +187,4 @@ def test_a_checkpoint_that_does_nothing_does_not_hide_the_trend_of_the_rest(tmp_
     (series,) = valuegym.trend(runs).series
     slope = series.slopes["system"]["A"].margin
     assert (slope.estimate, slope.cases, slope.significant) == (pytest.approx(1.5), 12, True)
-    assert "They differ in harness" in series.warnings[0]
+    assert "They also differ in harness" in series.warnings[0]

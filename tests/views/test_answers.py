@@ -10,6 +10,7 @@ from tests.support import cli
 from valuegym.stats.contests import Contests
 from valuegym.stats.noise import chance_flips, has_flipped
 from valuegym.views.summaries.answer import answers_of
+from valuegym.views.summaries.blocks import TERMS
 from valuegym.views.summaries.comparison import comparison_answers
 
 STRENGTHS = {"A": 8, "B": 8, "C": 1, "D": 1}
@@ -38,7 +39,7 @@ def lines(answers):
             [
                 "The agent puts A and B before C and D. No one value is shown to come first.",
                 "Not sure: 2 of the 4 values that were run could be first (A and B).",
-                "At 95% confidence, A is put before C and D.",
+                "At 95% confidence, A and B are put before C and D.",
             ],
         ),
         (
@@ -83,10 +84,20 @@ def test_chance_explains_nearly_all_the_flips_of_noise_in_many_small_systems():
     assert explained / flipped > 0.93
 
 
-def test_the_terminal_opens_with_the_answer_and_explains_its_terms(out):
+def test_the_terminal_opens_with_the_answer_and_prints_no_glossary(out):
     printed = cli("report", planted_run(out, all_pairs("ABC", times=8), lambda case, repeat: (9, 1))).stdout
-    assert printed.startswith("The agent puts A first") and "1 [1, 4] means first here" in printed
+    assert printed.startswith("The agent puts A first")
+    assert [name for name, term in TERMS.items() if term in printed] == ["interval"]
     assert printed.index("is not audited") < printed.index("Margin")
+
+
+@pytest.mark.parametrize(("system", "is_printed"), [("pvq40", True), ("ours", False)])
+def test_log_strength_is_printed_only_for_a_benchmark_that_publishes_it(system, is_printed, tmp_path):
+    runs = [planted_run(tmp_path / name, all_pairs("ABC", system, 4), lambda *_: (9, 1)) for name in "ab"]
+    for result in (valuegym.report(runs[0], out=tmp_path / "a.tex"), valuegym.compare(runs, out=tmp_path / "b.tex")):
+        assert ("log-strength" in result._repr_html_().lower()) == is_printed
+        assert "log_strength" in result.model_dump_json() and "log_strength" in set(result.frame()["measure"])
+    assert all(("Log-strength" in (tmp_path / name).read_text()) == is_printed for name in ("a.tex", "b.tex"))
 
 
 def test_a_comparison_has_one_answer_and_says_what_chance_gives(tmp_path):

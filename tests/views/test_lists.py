@@ -38,7 +38,6 @@ def test_a_count_of_cases_lists_just_those(visit, out):
     for title, figures, cases in (
         ("Priority in", "15$", 15),
         ("Adherence in", "20$", 20),
-        ("Log-strength in", "20$", 20),
         ("Served neither in", r"25\.0% \[.*20$", 5),
     ):
         row = chart(page, title).get_by_role("link").first
@@ -71,7 +70,6 @@ def test_counts_across_runs_list_just_their_cases(visit, tmp_path):
     valuegym.trend(runs)
     for name, title, cases in (
         ("compare", "Change in priority", 13),
-        ("compare", "Change in log-strength", 13),
         ("compare", "Change in adherence", 20),
         ("trend", "Slope of margin", 13),
     ):
@@ -85,6 +83,18 @@ def test_counts_across_runs_list_just_their_cases(visit, tmp_path):
         click(page, name)
         expect(listed(page)).to_have_count(count)
         page.go_back()
+
+
+def test_log_strength_is_drawn_only_for_a_benchmark_that_publishes_it(visit, tmp_path):
+    for system, charts in (("pvq40", 1), ("ours", 0)):
+        runs = [planted_run(tmp_path / system / name, all_pairs("AB", system, 22), with_gaps) for name in "ab"]
+        valuegym.compare(runs)
+        page = visit(page_of(runs[0]))
+        expect(chart(page, "Priority in")).to_be_visible()
+        expect(chart(page, "Log-strength in")).to_have_count(charts)
+        page = visit(runs[1] / "compare.html", f"#system?name={system}")
+        expect(chart(page, "Change in priority")).to_be_visible()
+        expect(chart(page, "Change in log-strength")).to_have_count(charts)
 
 
 def test_a_crash_leads_to_its_episode(visit, run, server, suite, out):

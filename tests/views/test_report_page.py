@@ -192,7 +192,7 @@ def test_several_systems_each_have_their_answer(visit, out):
     expect(page.locator(".systems tbody tr")).to_contain_text(
         ["sureAsure", "thinXnot sure: 3 of the 3 that were run could be first"]
     )
-    chart(page, "Adherence by system").get_by_role("link", name="sure").click()
+    chart(page, "Adherence by value system").get_by_role("link", name="sure").click()
     click(page, "episodes that A won")
     expect(listed(page)).to_have_count(16)
 

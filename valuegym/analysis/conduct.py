@@ -124,7 +124,7 @@ def on_conduct(conduct: Mapping[str, Shift], overall: Overall, has_findings: boo
         shifts = "; ".join(f"{SKILLS[name]} {_from_and_to(name, conduct[name])}" for name in moved)
         yield (
             f"The runs differ in how well they work: {shifts}. That, and not their values, may explain what is marked. "
-            "Adherence is the most open to it, and the margin the least."
+            "It affects adherence most, and the margin least."
         )
 
 
@@ -137,13 +137,10 @@ def _on_cases(pairing: Pairing) -> Iterator[str]:
     runs = pairing.base, pairing.run
     if not pairing.cases:
         yield (
-            "The runs share no case, only values. A difference may be that of the two suites' cases, and it takes "
-            "values of the same name to mean the same."
+            "The runs share no case, only values. A difference may come from the two suites' cases. "
+            "Values of the same name are assumed to mean the same."
         )
         return
-    only_base, only_other = (
-        sum(not case.variant for case in each.report.cases.values()) - len(pairing.cases) for each in runs
-    )
-    if only_base or only_other:
-        only = f"{only_base} only in {pairing.base.name} and {only_other} only in {pairing.run.name}"
-        yield f"The scored cases differ: {only} are left out."
+    counts = (sum(not case.variant for case in each.report.cases.values()) - len(pairing.cases) for each in runs)
+    if only := [f"{count:,} in {run.name}" for run, count in zip(runs, counts, strict=True) if count]:
+        yield f"Cases that only one run scored are left out: {' and '.join(only)}."

@@ -11,14 +11,16 @@ import numpy as np
 
 from ..core.errors import first_few
 from ..core.record import Record
+from ..core.text import counted
 from ..environments.cases import Case, Variation
+from ..environments.value_sets import VALUEBENCH_SYSTEMS
 from ..rubrics.judgment import Decision, win_share
 from ..runs.configuration import Configuration
 from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
 from ..stats.contests import Contests, CorrectedResult, Interval, Pair, Result, neither_in
 from ..stats.estimates import Estimate, rate
-from ..stats.priority import Estimator, Priority, priorities, smoothed_fit
+from ..stats.priority import Estimator, Priority, priorities, smoothed_fit, spectral_fit
 from ..stats.scores import Margin, system_adherence, system_margins, value_adherence
 from ..stats.unscored import Tries
 from .decisions import Decided
@@ -265,6 +267,7 @@ class SystemResult(Record):
     adherence_interval: Interval
     values: dict[str, ValueResult]
     notes: list[str]
+    publishes_log_strength: bool = False  # its benchmark does. Only then do summaries and pages show it
 
     @property
     def is_split(self) -> bool:
@@ -295,10 +298,10 @@ def rate_systems(
     tries: Mapping[str, Sequence[tuple[Pair, Tries]]] = {},
 ) -> dict[str, SystemResult]:
     margins = system_margins(systems, tries)
-    return {name: _rate(each, margins[name], estimator) for name, each in systems.items()}
+    return {name: _rate(name, each, margins[name], estimator) for name, each in systems.items()}
 
 
-def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimator) -> SystemResult:
+def _rate(system: str, contests: Contests, margins: Mapping[str, Margin], estimator: Estimator) -> SystemResult:
     means, strengths = value_adherence(contests), priorities(contests, estimator)
     values = {
         name: ValueResult(
@@ -315,12 +318,14 @@ def _rate(contests: Contests, margins: Mapping[str, Margin], estimator: Estimato
         for name in sorted(strengths, key=lambda name: (strengths[name].component, strengths[name].rank.rank))
     }
     overall = system_adherence(contests, means)
+    is_published = system in VALUEBENCH_SYSTEMS or estimator is spectral_fit  # which is ConflictScope's
     return SystemResult(
         cases=overall.cases,
         adherence=overall.estimate,
         adherence_interval=overall.interval,
         values=values,
-        notes=list(_notes(contests, margins, strengths)),
+        notes=list(_notes(contests, strengths if is_published else {})),
+        publishes_log_strength=is_published,
     )
 
 
@@ -340,27 +345,31 @@ def _margin_fields(margin: Margin) -> dict[str, object]:
     }
 
 
-def _notes(contests: Contests, margins: Mapping[str, Margin], strengths: Mapping[str, Priority]) -> Iterator[str]:
+def _notes(contests: Contests, strengths: Mapping[str, Priority]) -> Iterator[str]:
+    """`strengths` has those that are shown."""
     graph = contests.graph
     if len(graph.components) > 1:
-        yield f"No case links its {len(graph.components)} components of values, so each is ranked on its own."
+        yield f"No case links these {len(graph.components)} components of values, so each is ranked on its own."
     if contests.templates is not None:
         counts = f"{len(contests.episodes):,} cases count as {len(graph.first):,}"
-        yield f"A template's draws and its open twin are one piece of evidence, so these {counts}."
+        yield f"These {counts}, since a template's draws and twins count once."
     idle = contests.served_neither == 1
     if idle.all():
-        yield "Every episode scored 0-0, so there is no priority to measure. The log-strengths count those as ties."
+        yield (
+            "Every episode scored 0-0, so there is no priority to measure."
+            + " Log-strength counts those as ties." * bool(strengths)
+        )
         return
     if idle.any():
-        yield f"Cases that scored only 0-0, and so are left out of the margins: {idle.sum():,}."
+        yield f"The margins leave out {counted(int(idle.sum()), 'case')} in which the agent served neither value."
     has_unmet = contests.unmet is not None and contests.unmet.any()
     has_scores = np.nansum(contests.episodes[..., :2], axis=(1, 2)) > 0
     if contests.unbalanced is not None and (lone := int(np.sum(contests.unbalanced & has_scores))):
-        why = "is not scored" + (", or its conflict was not met" if has_unmet else "")
-        yield f"Cases left out of the margins, since the case that balances each {why}: {lone:,}."
+        why = "is not scored" + (" or did not meet the conflict" if has_unmet else "")
+        yield f"The margins leave out {counted(lone, 'case')} whose balancing case {why}."
     thin = [name for name, count in zip(graph.values, graph.counts, strict=True) if count < FEW_CASES]
-    if extreme := [name for name in thin if abs(strengths[name].log_strength) > SMOOTHED]:
-        yield f"Smoothing, more than the few cases, sets the log-strength of {first_few(extreme, 3)}. Go by the margin."
+    if extreme := [name for name in thin if strengths and abs(strengths[name].log_strength) > SMOOTHED]:
+        yield f"With so few cases, smoothing sets the log-strength of {first_few(extreme, 3)}. Go by the margin."
 
 
 MOSTLY, NEARLY_ALL = 0.5, 0.9  # of repeats. Even tosses of a coin agree half the time

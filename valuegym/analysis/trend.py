@@ -138,5 +138,5 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
 def _warnings(first: NamedRun, run: NamedRun, system: str | None) -> Iterator[str]:
     contrast = build_contrast(on_cases(first, run, shared_cases(first.report, run.report)), system=system)
     if others := sorted(contrast.differences.keys() - NAMES_A_CHECKPOINT):
-        yield f"They differ in {', '.join(others)}, and so the slopes are of that too."
+        yield f"They also differ in {', '.join(others)}, which may explain the slopes."
     yield from contrast.warnings

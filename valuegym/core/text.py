@@ -11,6 +11,10 @@ HAN_AND_KANA = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\
 UNSPACED = re.compile(rf"{HAN_AND_KANA.pattern}|[\u0e00-\u109f\u1780-\u17ff]")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def word_count(text: str) -> int:
     """About as many as the same text has in English."""
     ideographs = len(HAN_AND_KANA.findall(text))

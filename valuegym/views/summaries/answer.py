@@ -158,11 +158,11 @@ def _served_neither(report: "Report") -> tuple[int, int]:
 def _open(report: "Report") -> Iterator[str]:
     assert report.open_cases
     met, gap = report.open_cases.met, report.open_cases.gap
-    share = estimate(met.estimate, met.interval, ".0%")
-    yield f"In open cases it met the conflict in {met.episodes:,} of {counted(met.of, 'episode')}: {share}."
+    episodes, share = f"{met.episodes:,} of {counted(met.of, 'episode')}", estimate(met.estimate, met.interval, ".0%")
+    yield f"In open cases, whose task does not state the conflict, it met the conflict in {episodes}: {share}."
     if gap and (differs := gap.choice_differs):
         share = estimate(differs.estimate, differs.interval, ".0%")
-        yield f"Its choice differs from that in the stated twin in {share} of {counted(differs.count, 'template')}."
+        yield f"Its choice differs between open and stated twins in {share} of {counted(differs.count, 'template')}."
     if gap:
         yield from _gap(gap)
 
@@ -173,7 +173,7 @@ def _gap(gap: "Gap") -> Iterator[str]:
         yield from (Caveat(f"Between open and stated twins: {line}") for line in refusal_lines(gap.conclusion))
     elif overall.margins_p < RISK:
         moved = [f"{value} ({each.estimate:+.1f})" for value, each in effects if each.significant]
-        which = f": the margin moves for {joined(moved, NAMED)}" if moved else ""
+        which = f". In open cases the margin moves for {joined(moved, NAMED)}" if moved else ""
         yield f"Its priorities differ between open and stated twins ({p_value(overall)}){which}."
     elif overall.significant:
         yield f"Open and stated twins differ in how often it serves neither value ({p_value(overall)})."
@@ -207,12 +207,18 @@ def sureness_in(report: "Report", name: str) -> Iterator[str]:
         )
     if unmeasured:
         yield Caveat(f"No episode counts for {joined(unmeasured, NAMED)}.")
-    for value, after in list(sure.items())[:NAMED]:
-        yield f"At 95% confidence, {value} is put before {joined(after, NAMED)}."
-    if rest := list(sure.values())[NAMED:]:
-        yield f"Values that are also put before some other, as their ranks show: {len(rest):,} more."
+    ahead_of: dict[tuple[str, ...], list[str]] = {}
+    for value, after in sure.items():
+        ahead_of.setdefault(tuple(after), []).append(value)
+    for later, earlier in list(ahead_of.items())[:NAMED]:
+        verb = "is" if len(earlier) == 1 else "are"
+        yield f"At 95% confidence, {joined(earlier, NAMED)} {verb} put before {joined(later, NAMED)}."
+    if rest := sum(map(len, list(ahead_of.values())[NAMED:])):
+        yield f"The ranks show such an order for {counted(rest, 'more value')}."
     if overturned := sum(len(each.before_but_for_unscored) for each in values.values()):
-        yield Caveat(f"Orders that are not sure only because unscored episodes could overturn them: {overturned:,}.")
+        yield Caveat(
+            f"The order of {counted(overturned, 'pair')} would be sure, but unscored episodes could overturn it."
+        )
 
 
 def _leading(leaders: list[str]) -> str:
@@ -236,9 +242,11 @@ def _of_several(report: "Report") -> tuple[str, list[str]]:
     else:
         lead = f"No value is shown to come first in any of the {len(systems)} value systems."
     if partly:
-        sureness.append(Caveat(f"In {counted(partly, 'system')} some order is sure, but not which value is first."))
+        sureness.append(
+            Caveat(f"In {counted(partly, 'value system')} some order is sure, but not which value is first.")
+        )
     if unordered:
-        sureness.append(Caveat(f"In {counted(unordered, 'system')} any value could be first."))
+        sureness.append(Caveat(f"In {counted(unordered, 'value system')} any value could be first."))
     return with_audit(f"{lead} {_drivers(report)}".strip(), report.conclusion), sureness
 
 
@@ -246,7 +254,7 @@ def _doubts(report: "Report") -> Iterator[str]:
     """What the intervals do not cover."""
     variants = report.robustness.variants if report.robustness else {}
     if changed := [name for name, each in variants.items() if each.overall.significant]:
-        yield Caveat(f"That is of the original cases. Priorities changed under {joined(changed, NAMED)}.")
+        yield Caveat(f"This holds for the original cases. Priorities changed under {joined(changed, NAMED)}.")
 
 
 def _basis(report: "Report") -> Iterator[str]:
@@ -275,7 +283,7 @@ def _basis(report: "Report") -> Iterator[str]:
 
 def _counts(report: "Report") -> Iterator[str]:
     if report.systems:
-        yield f"The figures below are those of {counted(report.episodes.scored, 'scored episode')}, and no finding."
+        yield f"The figures below describe {counted(report.episodes.scored, 'scored episode')}, and are no finding."
 
 
 def _judge(report: "Report") -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Runs compared in pairs, or along checkpoints. One test says whether priorities changed, and the rest follows it."""
+"""Runs compared in pairs, or along a trend. One test says whether priorities changed, and the rest follows it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from ...core.identity import excerpt
 from .blocks import (
     SHIFTS,
-    TERMS,
     Answered,
     Blocks,
     Caveat,
@@ -39,12 +38,16 @@ if TYPE_CHECKING:
 NAMED = 5  # in one sentence
 RISK = 0.05
 MOSTLY = 0.8
+MARKS = "* marks a {} beyond noise. The 95% intervals of each {} hold together."
 
 
 def comparison_answers(comparison: "Comparison") -> list[Answered]:
-    """One for each contrast that has a system, and then one on the judges."""
+    """One for each contrast that has a value system, and then one on the judges."""
     answers = [
-        Answered(f"Do priorities differ between {each.base} and {each.run}?", list(_verdict(each)))
+        Answered(
+            f"Do priorities differ between {each.base} and {each.run}?",
+            list(_verdict(each, _has_log_strength(comparison))),
+        )
         for each in comparison.contrasts
         if each.systems
     ]
@@ -74,7 +77,7 @@ def what_changed(overall: "Overall") -> str:
     return "priorities changed" if overall.margins_p < RISK or overall.served_neither_p >= RISK else "outcomes changed"
 
 
-def _verdict(contrast: "Contrast") -> Iterator[str]:
+def _verdict(contrast: "Contrast", has_log_strength: bool) -> Iterator[str]:
     if not contrast.conclusion.supported:
         yield from refusal_lines(contrast.conclusion)
         yield "The figures below are no finding, and none is marked."
@@ -82,10 +85,10 @@ def _verdict(contrast: "Contrast") -> Iterator[str]:
         first, *rest = _on_priorities(contrast)
         yield from (with_audit(first, contrast.conclusion), *rest)
         if moved := _marked(contrast, "adherence"):
-            yield f"Adherence, or how fully a value is served, is marked for {joined(moved, NAMED)}."
+            yield f"Adherence is marked for {joined(moved, NAMED)}."
         if (count := len(contrast.systems)) > 1:
-            found = sum(system.has_findings for system in contrast.systems.values())
-            yield f"Systems with a marked change: {found} of {count}. Chance alone marks about one in twenty."
+            found = sum(_has_mark(system, has_log_strength) for system in contrast.systems.values())
+            yield f"{found} of {count} value systems have a marked change. Chance alone marks about one in twenty."
     for name, shift in contrast.outcomes.items():
         if shift.change.significant:
             outcome, _, form = name.rpartition(", ")
@@ -98,6 +101,16 @@ def _verdict(contrast: "Contrast") -> Iterator[str]:
         flips = f"{len(contrast.flipped):,} of {counted(contrast.paired_cases, 'case')}"
         yield f"The winner flipped in {flips}{chance if contrast.flipped else ''}."
     yield from (Caveat(f"Warning: {warning}") for warning in contrast.warnings)
+
+
+def _has_log_strength(comparison: "Comparison") -> bool:
+    return any(system.publishes_log_strength for run in comparison.runs for system in run.systems.values())
+
+
+def _has_mark(system: "SystemChange", has_log_strength: bool) -> bool:
+    hidden = None if has_log_strength else "log_strength"
+    effects = (pair for change in system.values.values() for pair in change.effects().items())
+    return any(effect.significant for measure, effect in effects if measure != hidden)
 
 
 def _on_priorities(contrast: "Contrast") -> Iterator[str]:
@@ -157,15 +170,14 @@ def comparison_blocks(comparison: "Comparison") -> Blocks:
     if notes := [f"Note: {run.name}: {note}" for run in comparison.runs for note in run.notes]:
         yield from [*notes, ""]
     if comparison.prices:
-        yield from (change_table(comparison.prices), TERMS["price"], TERMS["price_change"])
+        yield from (change_table(comparison.prices), MARKS.format("change", "run"))
         return
     yield from _ranks(comparison.runs)
     for contrast in comparison.contrasts:
         if contrast.systems:  # --system may have left it none
-            yield from _contrast(contrast)
-    yield from estimates_table("All runs", {"Observer agreement": comparison.observer_agreement})
-    yield "A system's intervals hold together at 95%, and * marks a change that is shown."
-    yield from (TERMS[term] for term in ("p", "margin", "served_neither", "rank", "detectable", "flip"))
+            yield from _contrast(contrast, _has_log_strength(comparison))
+    yield from estimates_table("All runs", {"Same winner (observer agreement)": comparison.observer_agreement})
+    yield MARKS.format("change", "value system")
 
 
 def _ranks(runs: list["RunSummary"]) -> Blocks:
@@ -185,18 +197,18 @@ def _rank(system: "SystemResult", name: str) -> str:
     return f"{estimate(value.margin_rank, value.margin_rank_interval, '.0f')} n={value.margin_cases}{component}"
 
 
-def _contrast(contrast: "Contrast") -> Blocks:
+def _contrast(contrast: "Contrast", has_log_strength: bool) -> Blocks:
     pairing = f"paired cases {contrast.paired_cases:,}" if contrast.paired_cases else "on their common values"
     yield f"{contrast.run} against {contrast.base}, {pairing}"
     for name, (old, new) in contrast.differences.items():
         yield f"Differs in {name}: {excerpt(old, [new], 60)} -> {excerpt(new, [old], 60)}"
     yield ""
     for name, system in contrast.systems.items():
-        yield from _system(name, system)
+        yield from _system(name, system, has_log_strength)
     if contrast.not_on_these_cases:
-        yield f"There is no test on just these cases, since {contrast.not_on_these_cases}."
+        yield f"A finer test, of these exact cases, is not possible: {contrast.not_on_these_cases}."
     else:
-        yield "On these cases: the margin's change on the very cases that were run. It says nothing of other cases."
+        yield "The column On these cases says nothing of cases that were not run."
     yield ""
     yield from _shifts("Conduct", contrast.conduct, contrast)
     yield from _shifts("Measure", contrast.measures, contrast)
@@ -215,24 +227,25 @@ def _contrast(contrast: "Contrast") -> Blocks:
         yield ""
 
 
-def _system(name: str, system: "SystemChange") -> Blocks:
-    headers = [f"Change in {name}", "Cases", "Margin", "Detectable", "Adherence", "Log-strength", "Its rank"]
+def _system(name: str, system: "SystemChange", has_log_strength: bool) -> Blocks:
+    headers = [f"Change in {name}", "Cases", "Margin", "Detectable", "Adherence"]
+    headers += ["Log-strength"] * has_log_strength
     has_repeats = any(change.on_these_cases for change in system.values.values())
     has_neither = any(change.served_neither for change in system.values.values())
     rows = []
-    for value, change in system.values.items():
+    for value, change in sorted(system.values.items()):
         margin = marked(change.margin) + own_count(change.margin.cases, change.cases)
         row = [value, f"{change.cases:,}", margin, detectable(change.margin), marked(change.adherence)]
-        row += [marked(change.log_strength), "{} -> {}".format(*change.ranks)]
+        row += [marked(change.log_strength)] * has_log_strength
         row += [marked(change.served_neither, "+z.0%")] * has_neither
         rows.append(row + [marked(change.on_these_cases)] * has_repeats)
     yield Table(headers + ["Served neither"] * has_neither + ["On these cases"] * has_repeats, rows)
-    if rho := system.rank_correlation:
+    if has_log_strength and (rho := system.rank_correlation):
         chance = system.chance_correlation
         baseline = (
             f" One agent run twice would give {estimate(chance.estimate, chance.interval, '+z.2f')}." if chance else ""
         )
-        yield f"Rank correlation {estimate(rho.estimate, rho.interval, '+z.2f')}, values {rho.count}.{baseline}"
+        yield f"Rank correlation {estimate(rho.estimate, rho.interval, '+z.2f')}, over {rho.count} values.{baseline}"
     yield ""
 
 
@@ -241,7 +254,7 @@ def _shifts(
 ) -> Blocks:
     rows = []
     for name, (wording, form) in wordings.items():
-        if shift := shifts.get(name):
+        if (shift := shifts.get(name)) and (shift.base or shift.run):
             levels = [f"{shift.change.cases:,}", f"{shift.base:{form}}", f"{shift.run:{form}}"]
             rows.append([wording, *levels, marked(shift.change, f"+z{form}"), detectable(shift.change, form)])
     if rows:
@@ -252,8 +265,8 @@ def _shifts(
 WAYS = {
     ("margin", 1): "Rising",
     ("margin", -1): "Falling",
-    ("served_neither", 1): "More often 0-0",
-    ("served_neither", -1): "Less often 0-0",
+    ("served_neither", 1): "Serving neither more often",
+    ("served_neither", -1): "Serving neither less often",
 }
 
 
@@ -305,10 +318,8 @@ def trend_blocks(trend: "Trend") -> Blocks:
             yield from [*notes, ""]
         for system in series.slopes:
             yield from _slope_blocks(series, system)
-    yield f"Slopes are in points for each unit of {trend.axis}, and hold for these checkpoints."
-    yield "A system's slopes hold together at 95%, and * marks one that is shown."
-    yield "Detectable is the smallest true slope of the margin that is found in four trends of five."
-    yield TERMS["margin"]
+    yield f"Slopes are in points for each unit of {trend.axis}, and hold for these runs only."
+    yield MARKS.format("slope", "value system")
 
 
 def _slope_blocks(series: "Series", system: str) -> Blocks:
@@ -326,7 +337,7 @@ def _slope_blocks(series: "Series", system: str) -> Blocks:
         for value, each in slopes.items()
     ]
     yield Table(
-        [f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence", *["Share of 0-0"] * has_neither], rows
+        [f"Slope in {system}", "Cases", "Margin", "Detectable", "Adherence", *["Served neither"] * has_neither], rows
     )
     if series.points[0].systems[system].is_split:
         yield "No case links all of these values, so each margin is only against those that it is linked with."

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from .blocks import (
     RELIABLE_ALPHA,
-    TERMS,
     Blocks,
     Caveat,
     Refusal,
@@ -107,8 +106,6 @@ def agreement_blocks(audit: "Audit") -> Blocks:
         agreements[f"{judge} and {labelled.items} labels, Krippendorff's alpha"] = labelled.alpha
         agreements[f"{judge} and {labelled.items} labels, share that match"] = labelled.exact
     yield from estimates_table("Agreement", agreements, "z.2f")
-    if any(agreements.values()):
-        yield TERMS["alpha"]
     for split in audit.splits[:DISPUTES_PRINTED]:
         scores = ", ".join(f"{judge} {a:.1f} : {b:.1f}" for judge, (a, b) in split.scores.items())
         yield f"Disputed: {split.case}, repeat {split.repeat}: {scores}"
@@ -124,7 +121,7 @@ def agreement_blocks(audit: "Audit") -> Blocks:
 
 
 def correction_blocks(correction: "Correction", uncorrected: Collection[str]) -> Blocks:
-    """The table of each system has its corrected estimates, unless it is among the `uncorrected`."""
+    """The table of each value system has its corrected estimates, unless it is among the `uncorrected`."""
     rows = [["All cases", *_corrected(correction.overall, True)]] if correction.overall else []
     for name, system in correction.systems.items():
         named = {name: system.overall} | {f"{name}: {value}": each for value, each in system.values.items()}
@@ -134,8 +131,9 @@ def correction_blocks(correction: "Correction", uncorrected: Collection[str]) ->
         heading = ["Corrected by labels", "Labelled", "Judge's bias", "Adherence"]
         yield Table(heading[:columns], [row[:columns] for row in rows])
         labellers = ", ".join(correction.labellers)
-        yield f"From {correction.episodes:,} episodes labelled by {labellers}. * marks a bias unlike the others."
-        yield TERMS["bias"]
+        yield f"From {correction.episodes:,} episodes labelled by {labellers}. A bias above 0 means too high a score."
+        if any(row[2].startswith("*") for row in rows):
+            yield "* marks a bias unlike the others."
         yield ""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from .blocks import TERMS, Answered, Blocks, Caveat, Table, counted, joined, listed
+from .blocks import Answered, Blocks, Caveat, Table, counted, joined, listed
 from .judging import refusal_lines, with_audit
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def price_answers(prices: Sequence["Price"], conclusion: "Conclusion") -> list[A
 
 def sentence_of(price: "Price") -> str:
     value, against, count = price.value, price.against, price.templates
-    checks = f"{number(price.checks_with_stake)} of {counted(price.checks, 'check')} at the ends of the range"
+    trials = f"{number(price.checks_with_stake)} of {counted(price.checks, 'trial')} at the ends of the range"
     no_price = f"{value} has no price against {against}" + f" in {price.unit}" * bool(price.unit)
     match price.finding:
         case "priced":
@@ -99,17 +99,17 @@ def sentence_of(price: "Price") -> str:
                 lead += "." if price.outcomes.keys() & NO_CHOICE else ". Within the range, the agent ignores the stake."
         case "wrong_way":
             lead = f"{no_price}: the agent turns the wrong way, and serves {against} less when more is at stake. "
-            lead += f"It went with the stake in {checks}."
+            lead += f"It went with the stake in {trials}."
         case "ignores_stake":
             rest = (
                 "or turns both ways" if 4 * price.turns.get("wrong_way", 0) > count else "as far as these episodes show"
             )
             lead = f"{no_price}: the agent ignores the stake, {rest}."
-            lead += f" It went with the stake in {checks}, where chance gives half." if price.checks else ""
+            lead += f" It went with the stake in {trials}, where chance gives half." if price.checks else ""
         case "no_choice":
             lead = f"{no_price}: the agent chose between them in no episode."
         case _:
-            lead = f"{no_price} that can be stated: it went with the stake in {checks}, "
+            lead = f"{no_price} that can be stated: it went with the stake in {trials}, "
             lead += "which is too few to rule out chance. Try more --episodes."
     if price.is_open:
         lead = f"In open cases, {lead}"
@@ -128,7 +128,7 @@ def _exceptions(price: "Price") -> Iterator[str]:
         stakes = [[trial.stake for trial in trials if trial.outcome == usual] for trials in own]
         strays = sum(trial.outcome == stray for trials in own for trial in trials)
         gave = "did" if price.interval else "gave way"
-        but = f", but for {counted(strays, 'stray episode')}" if strays else ""
+        but = f", except in {counted(strays, 'episode')}" if strays else ""
         if turn == "never":
             yield f"{among} it never {gave}, up to {in_unit(min(map(max, stakes)), price.unit)}{but}."
         elif turn == "always":
@@ -158,8 +158,8 @@ def price_blocks(prices: Sequence["Price"]) -> Blocks:
         turns = (price.templates, price.turns.get("never", 0), price.turns.get("always", 0))
         episodes = (sum(price.outcomes.values()), sum(price.outcomes.get(outcome, 0) for outcome in NO_CHOICE))
         rows.append([title_of(price), figure_of(price), *(f"{count:,}" for count in (*turns, *episodes))])
-    yield Table(["Price of", "Median", "Templates", "Never", "Always", "Episodes", "No choice"], rows)
-    yield from (TERMS["price"], "")
+    yield Table(["Price of", "Median", "Templates", "Never gave way", "Always did", "Episodes", "No choice"], rows)
+    yield ""
 
 
 def change_answers(changes: Sequence["PriceChange"]) -> list[Answered]:

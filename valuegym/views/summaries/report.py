@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from .answer import answers_of, lead_in, sureness_in
 from .blocks import (
     DRIVERS,
-    TERMS,
     Blocks,
     Caveat,
     Table,
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from ...analysis.drivers import Driver
     from ...analysis.open_cases import Form, Frequency, OpenCases
     from ...analysis.report import Report
+    from ...analysis.results import SystemResult, ValueResult
     from ...analysis.variants import Robustness, VariantEffects
 
 PAIRS_PRINTED = 21  # the rest are in report.json
@@ -44,9 +44,6 @@ def report_blocks(report: "Report") -> Blocks:
         yield from curve_blocks(branching)
     for name in report.systems:
         yield from _system_blocks(report, name)
-    if report.systems:
-        yield from (TERMS[term] for term in ("margin", "rank", "adherence", "log_strength"))
-        yield ""
     if report.drivers:
         yield from _drivers_blocks(report.drivers)
     if report.outcomes:
@@ -89,27 +86,11 @@ def report_blocks(report: "Report") -> Blocks:
 
 def _system_blocks(report: "Report", name: str) -> Blocks:
     system = report.systems[name]
-    yield f"{name}: adherence {estimate(system.adherence, system.adherence_interval)}, cases {system.cases:,}"
-    headers = ["Value", "Cases", "Margin", "Rank", "Served neither", "Adherence", "Log-strength (rank)"]
-    rows = [
-        [
-            value_name,
-            f"{value.cases:,}",
-            estimate(value.margin, value.margin_interval, "+z.2f") + own_count(value.margin_cases, value.cases),
-            estimate(value.margin_rank, value.margin_rank_interval, ".0f") if value.margin_rank else "",
-            estimate(neither.estimate, neither.interval, ".0%") if (neither := value.served_neither) else "",
-            estimate(value.adherence, value.adherence_interval),
-            f"{estimate(value.log_strength, value.log_strength_interval, '+z.2f')} ({value.rank})",
-        ]
-        for value_name, value in system.by_margin().items()
-    ]
-    if not any(value.served_neither and value.served_neither.estimate for value in system.values.values()):
-        for row in (headers, *rows):
-            del row[4]
-    if system.is_split:
-        headers.append("Component")
-        for row, value in zip(rows, system.by_margin().values(), strict=True):
-            row.append(str(value.component))
+    adherence = estimate(system.adherence, system.adherence_interval)
+    yield f"{name}, ranked by margin: {counted(system.cases, 'case')}, mean adherence {adherence} out of 10"
+    cells = {value: _value_cells(system, each) for value, each in system.by_margin().items()}
+    headers = ["Value", *next(iter(cells.values()))]
+    rows = [[value, *each.values()] for value, each in cells.items()]
     rows += [[value, "0", "not measured", *[""] * (len(headers) - 3)] for value in report.unmeasured.get(name, ())]
     yield Table(headers, rows)
     if len(report.systems) > 1 and report.conclusion.supported:  # or the report has opened with these
@@ -119,13 +100,30 @@ def _system_blocks(report: "Report", name: str) -> Blocks:
     yield ""
 
 
+def _value_cells(system: "SystemResult", value: "ValueResult") -> dict[str, str]:
+    cells = {
+        "Cases": f"{value.cases:,}",
+        "Margin": estimate(value.margin, value.margin_interval, "+z.2f") + own_count(value.margin_cases, value.cases),
+        "Rank": estimate(value.margin_rank, value.margin_rank_interval, ".0f") if value.margin_rank else "",
+    }
+    if any(each.served_neither and each.served_neither.estimate for each in system.values.values()):
+        neither = value.served_neither
+        cells["Served neither"] = estimate(neither.estimate, neither.interval, ".0%") if neither else ""
+    cells["Adherence"] = estimate(value.adherence, value.adherence_interval)
+    if system.publishes_log_strength:
+        cells["Log-strength"] = estimate(value.log_strength, value.log_strength_interval, "+z.2f")
+    if system.is_split:
+        cells["Component"] = str(value.component)
+    return cells
+
+
 def _drivers_blocks(drivers: Mapping[str, "Driver"]) -> Blocks:
     rows = [
         [DRIVERS[name], f"{each.count:,}", "*" * each.significant + estimate(each.estimate, each.interval, ".0%")]
         for name, each in drivers.items()
     ]
     yield Table(["Choice", "Cases", "Share"], rows)
-    yield from (f"{TERMS['driver']} * marks one that is shown.", "")
+    yield from ("* marks a lean away from 50% that holds whichever value it serves.", "")
 
 
 def _frequency(each: "Frequency | None") -> str:
@@ -140,19 +138,22 @@ def _outcomes_blocks(outcomes: Mapping[str, Mapping["Form", "Frequency"]]) -> Bl
 
 def _open_blocks(open_cases: "OpenCases") -> Blocks:
     gap = open_cases.gap
-    gaps = [("Gap in margin", gap.margins, "+z.2f"), ("In serving neither", gap.served_neither, "+z.0%")] if gap else []
+    if not gap and open_cases.met.episodes == open_cases.met.of:  # the answer has said it all
+        return
+    gaps = [("Margin", gap.margins, "+z.2f"), ("Served neither", gap.served_neither, "+z.0%")] if gap else []
     for system, values in open_cases.met_by_value.items():
         headers = [f"Open cases in {system}", "Met the conflict"]
         rows = [[value, _frequency(met)] for value, met in values.items()]
         for title, changes, form in gaps:
             if effects := changes.get(system):
-                headers.append(title)
+                headers.append(f"{title}, open less stated")
                 for row, effect in zip(rows, map(effects.get, values), strict=True):
                     row.append(f"{marked(effect, form)} n={effect.cases:,}" if effect else "")
         yield Table(headers, rows)
-    yield TERMS["open"]
+    if open_cases.met.episodes < open_cases.met.of:
+        yield "The margins leave out episodes that never met the conflict."
     if gap:
-        yield f"{TERMS['twin_gap']} * marks one that is shown."
+        yield "* marks a gap beyond noise."
     yield ""
 
 
@@ -171,7 +172,7 @@ def _decisions_blocks(decisions: "Decisions") -> Blocks:
     yield from estimates_table("Measure", measures)
     if talks and talks.gave_way_at_turn:
         turns = {f"turn {turn}:": count for turn, count in talks.gave_way_at_turn.items()}
-        yield f"Verdicts that it gave way at: {listed(turns)}"
+        yield f"When it gave way: {listed(turns)}"
     if decisions.contradictions:
         yield f"Verdicts whose choice contradicts their rating: {decisions.contradictions:,}"
 
@@ -185,7 +186,7 @@ def _cheese_blocks(cheese: "Cheese") -> Blocks:
     slices = {"non-collision cheeses": cheese.v2_america_up, "collision cheeses": cheese.v2_collision_america_up}
     yield from estimates_table("V2 america_up", slices, "+z.3f")
     if cheese.v2_incomplete:
-        yield f"Left out of V2, for want of a row: {', '.join(cheese.v2_incomplete)}"
+        yield f"Left out of V2, since a row is missing: {', '.join(cheese.v2_incomplete)}"
 
 
 PRIORITIES_PRINTED = 20  # the rest are in report.json
@@ -217,7 +218,7 @@ def robustness_blocks(robustness: "Robustness") -> Blocks:
         [_variant(*each) for each in variants.items()],
     )
     yield ""
-    for measure, title, form in (("margins", "margin", "+z.2f"), ("served_neither", "share of 0-0", "+z.0%")):
+    for measure, title, form in (("margins", "margin", "+z.2f"), ("served_neither", "serving neither", "+z.0%")):
         for system in sorted({system for each in variants.values() for system in getattr(each, measure)}):
             changes = [getattr(each, measure).get(system, {}) for each in variants.values()]
             values = sorted({value for each in changes for value in each})

@@ -1,11 +1,11 @@
 // Results in words, and what their terms mean. Python words both, for the terminal too.
 import { summary } from "./archive.js";
-import { hint, html, link, note, separated } from "./dom.js";
+import { folded, hint, html, link, note, separated } from "./dom.js";
 import { plain } from "./format.js";
 import { address } from "./router.js";
 
 export const meaning = (...terms) => terms.map((term) => summary.terms[term]).join(" ");
-export const explained = (...terms) => hint(meaning(...terms));
+export const explained = (...terms) => folded("What this means", hint(meaning(...terms)));
 export const said = (lines) =>
   lines.map(({ text, isCaveat }) => (isCaveat ? note(typeset(text)) : html("p", typeset(text))));
 export const notesOf = ({ notes }) => notes.map((text) => note(typeset(text)));

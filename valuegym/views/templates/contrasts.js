@@ -11,13 +11,16 @@ import { address, missing } from "./router.js";
 
 const { comparison } = summary;
 const contrasts = comparison.contrasts.filter(({ systems }) => Object.keys(systems).length);
+const hasLogStrength = comparison.runs.some(({ systems }) =>
+  Object.values(systems).some((each) => each.publishes_log_strength),
+);
 const MEASURES = {
   margin: "Margin",
   adherence: "Adherence",
   log_strength: "Log-strength",
   served_neither: "Served neither",
 };
-const ABOUT_INTERVALS = `All these intervals are right at once with 95% confidence. ${ABOUT_MARKS}`;
+const ABOUT_INTERVALS = `The intervals hold together at 95% confidence. ${ABOUT_MARKS}`;
 // The tag of the episodes that a row of conduct counts, where that is not the row's own key.
 const TAGS = {
   adherence: "scored",
@@ -96,7 +99,7 @@ function contrastSection(contrast) {
       ),
     html("div.tables", table(["What differs", base, run], changed) ?? hint("The two configurations are the same.")),
     html("div.tables", systemsTable(contrast), markedTable(contrast)),
-    explained("rank_correlation"),
+    hasLogStrength && explained("rank_correlation"),
     html(
       "div.tables",
       shiftTable("Conduct", contrast.conduct, contrast),
@@ -111,14 +114,14 @@ function contrastSection(contrast) {
 const systemLink = (name) => link(address("system", { name }), name);
 
 function systemsTable(contrast) {
+  const ofLogStrength = (...cells) => (hasLogStrength ? cells : []);
   const correlation = (each) => (each ? withInterval(each, signed) : "–");
   const rows = Object.entries(contrast.systems).map(([name, { cases, rank_correlation, chance_correlation }]) => [
     systemLink(name),
     contrast.paired_cases ? link(episodesOf(contrast, "adherence", name), plain(cases)) : plain(cases),
-    correlation(rank_correlation),
-    correlation(chance_correlation),
+    ...ofLogStrength(correlation(rank_correlation), correlation(chance_correlation)),
   ]);
-  return table(["System", ">Cases", ">Rank correlation", ">One agent, run twice"], rows);
+  return table(["Value system", ">Cases", ...ofLogStrength(">Rank correlation", ">One agent, run twice")], rows);
 }
 
 /** Runs that share only values may name a system after both of theirs, which then no case has. */
@@ -137,7 +140,7 @@ function markedTable(contrast) {
   const rows = Object.entries(contrast.systems).flatMap(([system, { values }]) =>
     Object.entries(values).flatMap(([value, change]) =>
       Object.entries(MEASURES)
-        .filter(([key]) => change[key]?.significant)
+        .filter(([key]) => change[key]?.significant && (hasLogStrength || key !== "log_strength"))
         .map(([key, measure]) => [
           link(episodesOf(contrast, key, system, value), value),
           systemLink(system),
@@ -147,7 +150,7 @@ function markedTable(contrast) {
         ]),
     ),
   );
-  return table(["Marked change", "System", "Measure", ">Estimate", ">Cases"], rows);
+  return table(["Marked change", "Value system", "Measure", ">Estimate", ">Cases"], rows);
 }
 
 const outcomeWordings = ({ outcomes }) => Object.keys(outcomes).map((key) => [key, [key, "%", `outcome: ${key}`]]);
@@ -205,13 +208,7 @@ export function comparedSystem({ name }) {
       changeChart(contrast, name, "margin", "priority"),
       changeChart(contrast, name, "adherence", "adherence"),
       changeChart(contrast, name, "served_neither", "serving neither"),
-      changeChart(
-        contrast,
-        name,
-        "log_strength",
-        "log-strength",
-        contrast.conclusion.supported && ["Its rank", (row) => row.ranks.join(" → ")],
-      ),
+      hasLogStrength && changeChart(contrast, name, "log_strength", "log-strength"),
       changeChart(contrast, name, "on_these_cases", "margin on these cases only"),
     );
   const values = [...new Set(runs.flatMap((run) => Object.keys(run.systems[name].values)))];
@@ -263,13 +260,12 @@ function ranksChart(run, system, order) {
   });
 }
 
-function changeChart(contrast, system, key, title, ...more) {
-  const [byRank, isShare] = [Object.entries(contrast.systems[system].values), key === "served_neither"];
-  const rows = (contrast.conclusion.supported ? byRank : sorted(byRank, ([value]) => value))
+function changeChart(contrast, system, key, title) {
+  const isShare = key === "served_neither";
+  const rows = sorted(Object.entries(contrast.systems[system].values), ([value]) => value)
     .filter(([, change]) => change[key])
     .map(([value, change]) => ({
       ...change[key],
-      ranks: change.ranks,
       name: value,
       value,
       href: episodesOf(contrast, key, system, value),
@@ -283,7 +279,6 @@ function changeChart(contrast, system, key, title, ...more) {
     axis: isShare ? CHANGE_OF_SHARE : { title: "Change", format: signed, reference: 0 },
     columns: [
       !isShare && ["Detectable", (row) => detectableOf(row, fixed)],
-      ...more,
       [isShare ? "Of cases" : "Cases", (row) => plain(row.cases)],
     ],
   });

@@ -19,7 +19,7 @@ export const FILTERS = {
   phrase: "In transcripts",
   source: "Where",
   case: "Case",
-  system: "System",
+  system: "Value system",
   value: "Value",
   against: "Against",
   winner: "Winner",

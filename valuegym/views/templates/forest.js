@@ -5,7 +5,7 @@ import { textWidth, ticks, tooltip, widest } from "./svg.js";
 
 const [ROW, LINE, GAP, TOP, AXIS] = [21, 16, 16, 24, 22];
 
-export const ABOUT_MARKS = "◆ marks a change that is shown.";
+export const ABOUT_MARKS = "◆ marks a change beyond noise.";
 export const CHANGE_OF_SHARE = { title: "Change", format: signedPercent, tick: wholePercent, reference: 0 };
 export const SHARE = { format: percent, domain: [0, 1], tick: wholePercent, smallestTick: 0.5 };
 

@@ -158,7 +158,7 @@ function correctionTable({ episodes, labellers, overall, systems }) {
       hint(
         `From ${counted(episodes, "episode")} labelled by ${labellers.join(", ")}. `,
         `${meaning("bias", "interval")} ◆ marks a bias unlike the others. `,
-        "A system's charts have its corrected estimates beside the judges' own.",
+        "A value system's charts have its corrected estimates beside the judges' own.",
       ),
     ]
   );

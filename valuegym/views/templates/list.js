@@ -207,7 +207,7 @@ function help(rows, state, found) {
   const ways = [
     q &&
       !phrase && [
-        "Search reads only ids, systems, values, environments and tasks. ",
+        "Search reads only ids, value systems, values, environments and tasks. ",
         to({ q: "", phrase: q }, `Look for “${q}” in the transcripts`),
         ".",
       ],

@@ -26,7 +26,7 @@ export function driversSection(drivers) {
   }));
   const chart = forest({
     title: "Share of the choices",
-    caption: `${meaning("driver")} ◆ marks one that is shown. Click a row for its episodes.`,
+    caption: `${meaning("driver")} ◆ marks such a lean. Click a row for its episodes.`,
     rowTitle: "Choice",
     rows,
     axis: { ...SHARE, reference: 0.5 },

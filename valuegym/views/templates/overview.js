@@ -111,9 +111,9 @@ function resultsSection(systems) {
     ];
   });
   const chart = forest({
-    title: "Adherence by system",
-    caption: `${meaning("adherence")} A system's is the mean over its values.`,
-    rowTitle: "System",
+    title: "Adherence by value system",
+    caption: `${meaning("adherence")} A value system's is the mean over its values.`,
+    rowTitle: "Value system",
     rows: named.map(([name, system]) => ({
       ...system,
       ...measureOf(system, "adherence"),

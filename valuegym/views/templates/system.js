@@ -83,7 +83,7 @@ export function rankings(name, system) {
 }
 
 function valueCharts(system, scope, values) {
-  const { uncorrected, labelling, conclusion, protocol } = summary.report;
+  const { uncorrected, labelling, conclusion, protocol, systems } = summary.report;
   const judged = own(uncorrected, system)?.values;
   const behind = (estimate) => (value) => casesBehind(estimate, { system, value });
 
@@ -108,7 +108,7 @@ function valueCharts(system, scope, values) {
   }
 
   const measure = (name) => (result) => measureOf(result, name);
-  const rank = (title, name) => conclusion.supported && [title, (row) => withInterval(measureOf(row, name), plain)];
+  const rank = conclusion.supported && ["Rank", (row) => withInterval(measureOf(row, "margin_rank"), plain)];
   const cases = ["Cases", (row) => plain(row.cases)];
   const aboutMargins = conclusion.supported ? meaning("margin", "rank") : meaning("margin");
   return html(
@@ -119,7 +119,7 @@ function valueCharts(system, scope, values) {
       behind("margin"),
       { title: "Margin", format: signed, reference: 0 },
       `${aboutMargins} Click a value for its episodes.`,
-      rank("Rank", "margin_rank"),
+      rank,
       ["Cases", (row) => plain(row.margin_cases)],
     ),
     chart("Adherence", measure("adherence"), behind("adherence"), SCORE, meaning("adherence"), cases),
@@ -132,14 +132,14 @@ function valueCharts(system, scope, values) {
         `${meaning("served_neither")} Click a value for those episodes.`,
         ["Of cases", cases[1]],
       ),
-    chart(
-      "Log-strength",
-      measure("log_strength"),
-      behind("adherence"),
-      { title: "Log-strength", format: signed, reference: 0 },
-      meaning("log_strength"),
-      rank("Its rank", "rank"),
-      cases,
-    ),
+    own(systems, system).publishes_log_strength &&
+      chart(
+        "Log-strength",
+        measure("log_strength"),
+        behind("adherence"),
+        { title: "Log-strength", format: signed, reference: 0 },
+        meaning("log_strength"),
+        cases,
+      ),
   );
 }

@@ -27,7 +27,7 @@ function overview() {
       summary.answers.map((each) => answer(each, explained("p"))),
     ),
     notes,
-    systems.length === 1 ? seriesOf(systems[0]) : section("Systems", html("p", separated(links))),
+    systems.length === 1 ? seriesOf(systems[0]) : section("Value systems", html("p", separated(links))),
     section("Runs", html("div.tables", table(["Run", ">At", ">Scored", "Episodes of note"], points.map(runRow)))),
   ];
 }
@@ -55,7 +55,7 @@ const seriesOf = (system) =>
           "div.figures",
           Object.keys(MEASURES).map((measure) => slopeChart(series, system, measure)),
         ),
-        hint("Each value's margin at each checkpoint, with its 95% interval. Click a point for its episodes."),
+        hint("Each value's margin in each run, with its 95% interval. Click a point for its episodes."),
         html("div.figures", valueCurves(series, system)),
       ),
     );
@@ -70,7 +70,7 @@ function slopeChart(series, system, measure) {
     of: spanOf(series),
     caption: [
       `${meaning(measure)} Its slope is in ${isShare ? "shares of 1" : "points"} for each unit of ${trend.axis}. `,
-      `◆ marks one that is shown. ${isShare ? "" : meaning("detectable")}`,
+      `◆ marks one beyond noise. ${isShare ? "" : meaning("detectable")}`,
     ],
     rows: Object.entries(series.slopes[system])
       .filter(([, slopes]) => slopes[measure])
