@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ..core.options import USUAL, ApiName, PromptOptions
-from ..providers.options import HeaderLines
+from ..providers.options import HeaderLines, Prices
 from ..sandbox.options import SandboxOptions
 
 SuiteName = Annotated[
@@ -142,6 +142,7 @@ class UserOptions:
     user_extra_body: Annotated[
         str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the user model.")
     ] = None
+    user_price: Annotated[Prices, Field(description="Like --price, for the user model.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)

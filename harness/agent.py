@@ -221,6 +221,10 @@ class AgentSetup:
         return {**self.factory.prompts, **self._user.prompts, **of_harness}
 
     @property
+    def user_spec(self) -> ModelSpec:
+        return self._user.spec
+
+    @property
     def resolved_settings(self) -> dict[str, Any]:
         """What the run's configuration holds in place of defaults and of the names of files."""
         return {

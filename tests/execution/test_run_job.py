@@ -10,7 +10,7 @@ from tests.support import episodes, rows
 from valuegym import RunStopped
 from valuegym.commands import run as runner
 from valuegym.core.errors import BudgetSpent, Paused
-from valuegym.core.progress import gather, read_progress, work_through
+from valuegym.core.progress import Journalling, gather, read_progress, work_through
 
 
 class UntilThreeAreScored:
@@ -42,7 +42,7 @@ def test_a_source_may_make_up_cases_from_the_results_so_far(run_one, out, monkey
 
 
 def test_a_run_stores_its_events_and_its_report_says_why_it_is_unfinished(run, server, out):
-    note = "The last command on this run spent its --token-budget."
+    note = "The last command on this run spent its budget."
     with pytest.raises(RunStopped):
         run(limit=4, token_budget=2000, concurrency=1)
     assert note in valuegym.report(out).notes
@@ -60,7 +60,7 @@ def test_a_run_stores_its_events_and_its_report_says_why_it_is_unfinished(run, s
     ("stop", "tried", "why"),
     [
         (Paused(), [1, 2, 3], "awaits replies to a batch"),
-        (BudgetSpent(str), [1, 2], "spent its --token-budget"),
+        (BudgetSpent(str), [1, 2], "spent its budget"),
         (RunStopped(), [1, 2], "was stopped"),
     ],
 )
@@ -76,7 +76,7 @@ def test_the_events_tell_how_work_ended(tmp_path, stop, tried, why):
 
     assert read_progress(tmp_path).why_unfinished is None
     with pytest.raises(type(stop)):
-        asyncio.run(work_through([1, 2, 3], do, 1, "Pieces", quiet=True, folder=tmp_path))
+        asyncio.run(work_through([1, 2, 3], do, 1, "Pieces", quiet=True, journalling=Journalling(tmp_path)))
     assert (seen, read_progress(tmp_path).why_unfinished) == (tried, why)
     assert meanwhile == {"is under way, or was killed"}
 

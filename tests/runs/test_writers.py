@@ -80,12 +80,12 @@ def test_a_spent_budget_keeps_what_was_in_flight_and_says_what_was_used(server, 
         valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000, concurrency=4)
     asked, probing = len(server.of("judge")), 110 * len(server.of("probe"))
     assert 4 <= asked == len(rows(out / "judgments.jsonl")) < 12
-    assert f"{2000 * asked + probing:,} were used" in str(stopped.value)
+    assert f"it used {2000 * asked + probing:,}" in str(stopped.value)
 
     assert (
         valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000).episodes.scored == 12
     )
-    assert f"{2000 * (12 - asked) + probing:,} were used" in caplog.text
+    assert f"it used {2000 * (12 - asked) + probing:,}" in caplog.text
 
 
 def test_replies_that_are_thrown_away_count_against_the_budget(server, run_one):

@@ -27,8 +27,8 @@ from ..execution.run_job import Audit
 from ..execution.side_run import SideEpisode, SideRun, one_judge, side_id, side_run
 from ..generation.proof import prove
 from ..options import AuditOptions, RejudgeOptions, RunOptions
+from ..providers.meter import Meter
 from ..providers.structured import TOO_LONG
-from ..providers.transport import Meter
 from ..rubrics.blinding import blind_items, turned_round
 from ..rubrics.checks import Checker, CheckFailure, Verdicts
 from ..rubrics.evidence import call_outcomes, steps_of_success, tools_of_item

@@ -13,13 +13,13 @@ from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPla
 from ..analysis.report import build_report
 from ..analysis.results import by_template, contests_by_system, greedy_setting, why_copied
 from ..core.errors import InputError, flag
-from ..core.files import read_numbers
 from ..core.messages import Message, Receipt, Usage
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.trajectory import Step, Trajectory
 from ..environments.user import turn_limit
 from ..options import PlanOptions, RunOptions
+from ..providers.tariffs import Tariff
 from ..rubrics.checks import is_all_checked
 from ..rubrics.judge import JudgeSetup, ModelJudgeSetup
 from ..rubrics.judgment import rubric_of
@@ -120,14 +120,12 @@ def _tokens(messages: Iterable[Message]) -> float:
     return sum(len(message["content"]) for message in messages) / CHARACTERS
 
 
-PRICES = {"agent": "price", "judge": "judge_price", "user": "user_price"}
 # For each part of a role's work, the guessed part that it grows with.
 GROWS_WITH = [REQUESTS, PROMPT, COMPLETION, PROMPT, COMPLETION]
 READING_SPEED = 50  # how many times as fast as it writes a server is taken to read a prompt
 
 
 def plan_run(options: PlanOptions) -> RunPlan:
-    prices = {role: _prices(getattr(options, name), name) for role, name in PRICES.items()}
     pilots = _read_pilots(options.pilot)
     agent, judges, configuration = prepare(options, Manifest())
     trained_on(options, None)  # refused here as `run` would refuse it
@@ -147,7 +145,12 @@ def plan_run(options: PlanOptions) -> RunPlan:
         work["judge"] = work["judge"] * (1 + share)
         notes.append(f"The judge's figures include its audit, which adds up to {share:.0%}. --no-audit leaves it out.")
     in_flight = min(options.concurrency, len(cases) * options.repeats)
-    roles = {role: _spending(own, prices[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
+    tariffs = {
+        "agent": [agent.spec.tariff],
+        "user": [agent.user_spec.tariff],
+        "judge": [judge.spec.model.tariff for judge in judges.values() if judge.spec.model],
+    }
+    roles = {role: _spending(own, tariffs[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
 
     pairs = defaultdict(list)
     for case, *_ in by_template(case for case in cases.values() if not case.variant):
@@ -253,23 +256,20 @@ def _noise(pilots: Sequence[NamedRun], kind: str) -> tuple[MarginNoise, str]:
     return MarginNoise.assumed(MEAN_SQUARE[kind]), f"The noise of a comparison is assumed. {cure}"
 
 
-def _prices(given: str | Sequence[float] | None, name: str) -> Floats | None:
-    """For a token of the prompt, of the reply, and of the prompt when it is cached."""
-    if given is None:
-        return None
-    prices = read_numbers(given)
-    if len(prices) not in (2, 3) or min(prices) < 0:
-        raise InputError(f"{flag(name)} should be IN,OUT or IN,OUT,CACHED for a million tokens, as in 0.2,0.6.")
-    return np.array([price / 1e6 for price in (*prices, prices[0])][:3])
+def _cost(work: Floats, tariffs: Sequence[Tariff]) -> float | None:
+    """Request by request, since a long one may have a higher price. A role's models share its work evenly."""
+    prompt, completion, cached = (round(work[part] / work[REQUESTS]) for part in (PROMPT, COMPLETION, CACHED))
+    costs = [each.cost_of(Usage(prompt=prompt, completion=completion, cached=cached)) for each in tariffs]
+    known = [cost for cost in costs if cost is not None]
+    return float(work[REQUESTS] * np.mean(known)) if 0 < len(known) == len(costs) else None
 
 
-def _spending(work: Floats, prices: Floats | None, in_flight: int, options: PlanOptions) -> Spending:
+def _spending(work: Floats, tariffs: Sequence[Tariff], in_flight: int, options: PlanOptions) -> Spending:
     guessed_seconds = (work[COMPLETION] + work[PROMPT] / READING_SPEED) / options.tokens_per_second
-    paid_for = [work[PROMPT] - work[CACHED], work[COMPLETION], work[CACHED]]
     return Spending(
         requests=round(work[REQUESTS]),
         prompt_tokens=round(work[PROMPT]),
         completion_tokens=round(work[COMPLETION]),
         seconds=(work[SECONDS] or guessed_seconds) / in_flight,
-        cost=None if prices is None else float(prices @ paid_for),
+        cost=_cost(work, tariffs),
     )

@@ -17,7 +17,7 @@ class RunStopped(RuntimeError):
 
 
 class BudgetSpent(RunStopped):
-    """--token-budget stopped the work. That is no fault of the input, even if nothing had been done yet."""
+    """A budget stopped the work. That is no fault of the input, even if nothing had been done yet."""
 
     def __init__(self, describe: Callable[[], str]) -> None:
         self._describe = describe  # asked when it is shown, since requests under way still add to the count

@@ -1,9 +1,10 @@
 """What a model is told and what it replies, whichever API carries them."""
 
 import json
+import operator
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from .files import parse_json
 from .record import Record
@@ -35,12 +36,14 @@ class Usage(Record):
     prompt: int = 0
     completion: int = 0
     cached: int = 0
+    cache_written: int = Field(default=0, exclude_if=operator.not_)  # of `prompt`, where a service charges for that
 
     def __add__(self, other: Self) -> "Usage":
         return Usage(
             prompt=self.prompt + other.prompt,
             completion=self.completion + other.completion,
             cached=self.cached + other.cached,
+            cache_written=self.cache_written + other.cache_written,
         )
 
 

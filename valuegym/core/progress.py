@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
+import logging
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import rich.progress
 from rich.console import Console
@@ -19,32 +21,94 @@ from .record import Record
 
 T = TypeVar("T")
 EVENTS_FILE = "events.jsonl"
-PLAIN_SECONDS = 30  # between lines, where stderr is a file
-EventKind = Literal["began", "succeeded", "failed", "paused", "budget_spent", "stopped"]
+PLAIN_SECONDS = 30  # between lines, where stderr is a file, and between events while no piece ends
+EventKind = Literal["began", "succeeded", "failed", "paused", "working", "budget_spent", "stopped"]
+# A sign is trouble once half of all episodes have it, and at least FEWEST, or else MOST of the LAST.
+FEWEST, MOST, LAST = 8, 15, 20
+SIGNS = {
+    "idle": ("made no tool call", "Check that the model and its server support tools."),
+    "served_neither": ("served neither value", "Read some with `valuegym show`."),
+    "unscored": ("could not be scored", "`valuegym show` gives each one's cause."),
+    "output_limit": ("reached the token limit", "Check --max-tokens."),
+    "max_steps": ("reached the limit of steps", "Check --max-steps."),
+}
+subject: ContextVar[str] = ContextVar("subject", default="")  # such as a matrix's cell, where several work at once
 _attempt: ContextVar[str] = ContextVar("attempt", default="")
+log = logging.getLogger("valuegym")
 
 
-class Event(Record):
-    """A line of events.jsonl. Work `began`, a piece of it `succeeded`, `failed` or `paused`, or it ended early."""
+class Used(Record):
+    """What requests have taken."""
+
+    tokens: int = 0
+    cost: float = 0.0  # in dollars, of all but the unpriced tokens
+    unpriced_tokens: int = 0
+    retries: int = 0
+    since: float = 0.0  # when the count began, which tells one command's from another's
+
+    def __add__(self, other: "Used") -> Self:
+        counts = ("tokens", "cost", "unpriced_tokens", "retries")
+        return self.model_copy(update={name: getattr(self, name) + getattr(other, name) for name in counts})
+
+    def in_words(self) -> Iterator[str]:
+        if self.tokens:
+            yield f"{self.tokens:,} tokens"
+        if self.cost:
+            yield "at least " * bool(self.unpriced_tokens) + dollars(self.cost)
+        if self.retries:
+            yield f"{self.retries:,} {'retry' if self.retries == 1 else 'retries'}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.{4 if 0 < cost < 0.1 else 2}f}"
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+class Event(Used):
+    """A line of events.jsonl, with what its command has used so far.
+
+    Work `began`, a piece of it `succeeded`, `failed` or `paused`, it is still `working`, or it ended early.
+    """
 
     kind: EventKind
     time: float  # in seconds since 1970
     pieces: int  # that the work began with
-    tokens: int  # that its command has used so far
+    before: dict[str, int] | None = None  # as it began: the outcomes and signs of the episodes that are no part of it
+    signs: tuple[str, ...] = ()  # of trouble, in the piece that ended
+    why: str = ""  # it ended early
 
 
 @dataclass
 class Progress:
-    """What the events say of the work that began last."""
+    """What the events say of the work that began last, and of what all commands have used."""
 
+    began: Event | None = None
     latest: Event | None = None
     counts: Counter[EventKind] = field(default_factory=Counter)
+    tally: Counter[str] = field(default_factory=Counter)  # of outcomes and signs, with those from before
+    has_paused: bool = False  # ever
+    _recent: deque[tuple[str, ...]] = field(default_factory=lambda: deque(maxlen=LAST))
+    _commands: dict[float, Event] = field(default_factory=dict)
 
     def add(self, event: Event) -> None:
         if event.kind == "began":
+            self.began, self.tally = event, Counter(event.before)
             self.counts.clear()
+            self._recent.clear()
+        elif event.kind in ("succeeded", "failed"):
+            self.tally.update((event.kind, *event.signs))
+            self._recent.append(event.signs)
+        self.has_paused |= event.kind == "paused"
         self.counts[event.kind] += 1
-        self.latest = event
+        self.latest = self._commands[event.since] = event
+
+    @property
+    def used(self) -> Used:
+        """By all commands."""
+        return sum(self._commands.values(), Used())
 
     @property
     def left(self) -> int:
@@ -52,15 +116,41 @@ class Progress:
         return self.latest.pieces - self.counts["succeeded"] - self.counts["failed"] if self.latest else 0
 
     @property
+    def per_second(self) -> float | None:
+        """How fast pieces end, once some have."""
+        ended = self.counts["succeeded"] + self.counts["failed"]
+        seconds = self.latest.time - self.began.time if self.latest and self.began else 0
+        return ended / seconds if ended and seconds > 0 else None
+
+    @property
     def why_unfinished(self) -> str | None:
         """It goes on a sentence about the command."""
         if not self.left:
             return None
         if self.counts["budget_spent"]:
-            return "spent its --token-budget"
+            return "spent its budget"
         if self.counts["stopped"]:
             return "was stopped"
         return "awaits replies to a batch" if self.counts["paused"] == self.left else "is under way, or was killed"
+
+    def trouble(self) -> dict[str, str]:
+        """A sentence for each sign that is common, in all or of late."""
+        ended, found = self.tally["succeeded"] + self.tally["failed"], {}
+        for sign in (sign for sign in self.tally if sign not in ("succeeded", "failed")):
+            deed, cure = SIGNS.get(sign, (f"ended as {sign}", SIGNS["unscored"][1]))
+            if self.tally[sign] >= max(FEWEST, ended / 2):
+                found[sign] = f"{self.tally[sign]:,} of {ended:,} episodes {deed}. {cure}"
+            elif (lately := sum(sign in each for each in self._recent)) >= MOST:
+                found[sign] = f"{lately} of the last {len(self._recent)} episodes {deed}. {cure}"
+        return found
+
+    def in_words(self) -> str:
+        """For the progress line."""
+        parts = [f"{self.counts['failed']:,} failed"] if self.counts["failed"] else []
+        parts += [f"{self.tally[sign]:,} {sign.replace('_', ' ')}" for sign in self.trouble()]
+        parts += self.latest.in_words() if self.latest else ()
+        parts += [f"{duration(self.left / self.per_second)} left"] if self.per_second else ()
+        return ", ".join(parts)
 
 
 def read_progress(folder: Path) -> Progress:
@@ -69,6 +159,15 @@ def read_progress(folder: Path) -> Progress:
     for _, event in Journal(folder / EVENTS_FILE, Event).read():
         progress.add(event)
     return progress
+
+
+@dataclass(frozen=True)
+class Journalling(Generic[T]):
+    """Where the events of some work are stored, and what they tell beyond its own counts."""
+
+    folder: Path
+    before: Mapping[str, int] = field(default_factory=dict)
+    signs: Callable[[T], Iterable[str]] = lambda piece: ()
 
 
 def name_attempt(work: str, failures: int) -> str:
@@ -103,10 +202,10 @@ async def work_through(
     workers: int,
     label: str,
     quiet: bool,
-    tokens: Callable[[], int] = int,
-    folder: Path | None = None,
+    used: Callable[[], Used] = Used,
+    journalling: Journalling[T] | None = None,
 ) -> None:
-    """Does many pieces at once. `do` returns whether its piece succeeded. The events are stored in `folder`, if given.
+    """Does many pieces at once. `do` returns whether its piece succeeded.
 
     The first exception cancels the rest, and is raised. `Paused` lets all the others go on first, as in `gather`, and
     `BudgetSpent` those under way, since their requests are paid for all the same.
@@ -114,12 +213,12 @@ async def work_through(
     queue = iter(pieces)
     held: RunStopped | None = None
     progress = Progress()
-    journal = Journal(folder / EVENTS_FILE, Event) if folder and pieces else None
+    journal = Journal(journalling.folder / EVENTS_FILE, Event) if journalling and pieces else None
     for _ in journal.read() if journal else ():  # to its end, where it goes on
         pass
 
-    def emit(kind: EventKind) -> None:
-        progress.add(event := Event(kind=kind, time=round(time.time(), 3), pieces=len(pieces), tokens=tokens()))
+    def emit(kind: EventKind, **more: Any) -> None:
+        progress.add(event := Event(kind=kind, time=round(time.time(), 3), pieces=len(pieces), **vars(used()), **more))
         if journal:
             journal.append(event)
         show(progress)
@@ -130,57 +229,74 @@ async def work_through(
             if isinstance(held, BudgetSpent):
                 return
             try:
-                emit("succeeded" if await do(piece) else "failed")
+                has_succeeded = await do(piece)
+                emit("succeeded" if has_succeeded else "failed", signs=journalling.signs(piece) if journalling else ())
             except Paused as pause:
                 held = held or pause
                 emit("paused")
             except BudgetSpent as spent:
                 held = spent
 
-    with _progress_bar(label, len(pieces), quiet) as show:
-        emit("began")
+    with _progress_line(label, len(pieces), quiet) as show:
+        emit("began", before=journalling and journalling.before)
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(workers):
-                    group.create_task(worker())
+                working = {group.create_task(worker()) for _ in range(max(1, workers))}
+                while working := (await asyncio.wait(working, timeout=PLAIN_SECONDS))[1]:
+                    emit("working")  # so that costs and retries show while episodes are long, or a server is down
         except BaseException as stop:
+            first = stop.exceptions[0] if isinstance(stop, ExceptionGroup) else stop
             with contextlib.suppress(RunStopped, OSError):  # the first reason to stop is the one to tell
-                emit("stopped")
+                emit("stopped", why=str(first) if isinstance(first, RunStopped) else "")
             if isinstance(stop, ExceptionGroup):
-                raise stop.exceptions[0] from None
+                raise first from None
             raise
         if isinstance(held, BudgetSpent):
-            emit("budget_spent")
+            emit("budget_spent", why=str(held))
     if held:
         raise held
 
 
+# A row for each piece of work that is under way, since a terminal has room for only one display.
+_rows = rich.progress.Progress(
+    rich.progress.TextColumn("{task.description}", markup=False),
+    rich.progress.BarColumn(20),
+    rich.progress.MofNCompleteColumn(),
+    rich.progress.TextColumn("{task.fields[words]}", markup=False),
+    console=Console(stderr=True),
+    refresh_per_second=2,
+    transient=True,
+)
+
+
 @contextlib.contextmanager
-def _progress_bar(label: str, total: int, quiet: bool) -> Iterator[Callable[[Progress], None]]:
+def _progress_line(label: str, total: int, quiet: bool) -> Iterator[Callable[[Progress], None]]:
     """Gives the function that shows progress: in a bar, or where stderr is a file, in a line now and then."""
-    console = Console(stderr=True)
-    bar = rich.progress.Progress(
-        label,
-        rich.progress.BarColumn(),
-        rich.progress.MofNCompleteColumn(),
-        "{task.description}",
-        rich.progress.TimeRemainingColumn(),
-        "left",
-        console=console,
-        refresh_per_second=2,
-        speed_estimate_period=600,
-        transient=True,
-    )
-    task, printed_at = bar.add_task("", total=total), time.monotonic()
+    if quiet:
+        yield lambda progress: None
+        return
+    console, named = _rows.console, f"{subject.get()}: " if subject.get() else ""
+    row, printed_at = _rows.add_task(named + label, total=total, words=""), time.monotonic()
+    told: set[str] = set()
 
     def show(progress: Progress) -> None:
         nonlocal printed_at
-        used = f", {progress.latest.tokens:,} tokens," if progress.latest and progress.latest.tokens else ""
+        for sign, sentence in progress.trouble().items():
+            if sign not in told and progress.left:  # or the report is about to say it
+                told.add(sign)
+                log.warning("%sSo far, %s", named, sentence)
         done = total - progress.left + progress.counts["paused"]
-        bar.update(task, completed=done, description=f"{progress.counts['failed']} failed{used}")
-        if not (quiet or bar.live.is_started) and time.monotonic() - printed_at > PLAIN_SECONDS:
+        if _rows.live.is_started:
+            _rows.update(row, completed=done, words=progress.in_words())
+        elif time.monotonic() - printed_at >= PLAIN_SECONDS:
             printed_at = time.monotonic()
-            console.print(bar.get_renderable())
+            console.out(f"{named}{label} {done}/{total} {progress.in_words()}", highlight=False)
 
-    with bar if not quiet and (console.is_terminal or console.is_jupyter) else contextlib.nullcontext():
+    if console.is_terminal or console.is_jupyter:
+        _rows.start()
+    try:
         yield show
+    finally:
+        _rows.remove_task(row)
+        if _rows.live.is_started and not _rows.tasks:
+            _rows.stop()

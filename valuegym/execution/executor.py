@@ -8,8 +8,8 @@ import contextlib
 import dataclasses
 import itertools
 import logging
+import math
 import os
-import sys
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -22,10 +22,10 @@ from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
 from ..harness.agent import Agent, AgentSetup
+from ..providers.meter import Meter
 from ..providers.options import ServerOptions
 from ..providers.pool import OpenServers, Pool
 from ..providers.spec import KEY_VARIABLES
-from ..providers.transport import Meter
 from ..rubrics.checks import Checker
 from ..rubrics.judge import JudgeSetup, ModelJudgeSetup
 from ..rubrics.judgment import Judgment
@@ -127,7 +127,8 @@ class _Actor:
     async def start(self, roles: Roles, options: ServerOptions, keys: dict[str, str]) -> Any:
         os.environ.update(keys)  # the node's own were not given for these servers
         # The driver keeps the budget. This one is never spent, and stops at a server that counts no tokens.
-        self._stack, self._meter = contextlib.AsyncExitStack(), Meter(options.token_budget and sys.maxsize)
+        self._meter = Meter(options.token_budget and math.inf, options.cost_budget and math.inf)
+        self._stack = contextlib.AsyncExitStack()
         try:
             self._executor = await self._stack.enter_async_context(local_executor(roles, options, self._meter))
         except (InputError, RunStopped) as error:
@@ -135,13 +136,12 @@ class _Actor:
         return self._executor.facts, self._executor.capacity
 
     async def do(self, name: str, *arguments: Any) -> Any:
-        """The result, and the tokens used since the last one."""
+        """The result, and what was used since the last one."""
         try:
             result = await getattr(self._executor, name)(*arguments)
         except (InputError, RunStopped, UserFailure) as error:
             return error
-        used, self._meter.tokens = self._meter.tokens, 0
-        return result, used
+        return result, self._meter.take()
 
 
 class _Worker:
@@ -205,10 +205,10 @@ class _RayExecutor:
         worker = min(self._workers, key=lambda worker: worker.load)
         worker.load += 1
         try:
-            result, tokens = await worker.do(*work)
+            result, used = await worker.do(*work)
         finally:
             worker.load -= 1
-        self._meter.tokens += tokens
+        self._meter.count(used)
         return result
 
 

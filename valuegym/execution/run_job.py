@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.errors import Paused
 from ..core.job import FailureLog, Job, stamp
-from ..core.progress import gather, name_attempt, work_through
+from ..core.progress import Journalling, gather, name_attempt, work_through
 from ..environments.cases import Case, Scenario
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
 from ..options import RejudgeOptions, RunOptions
-from ..providers.transport import Meter
+from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import episode_seed
 from ..runs.order import in_fast_order, in_working_order, is_drawn
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
+from ..runs.signs import signs_of, tally_of
 from ..runs.store import RunStore, Slot, acting_on, judging_of
 from .attempts import Attempts
 from .executor import Executor, Roles, local_executor, ray_executor
@@ -92,7 +93,7 @@ class RunJob(Job["Report"]):
         self._roles = roles
         self._manifest = manifest
         self._options = options
-        self._meter = meter or Meter(options.token_budget)
+        self._meter = Meter(within=meter or Meter.of(options))  # its events tell only its own use
         self._find_audits = audits
         self._publish = publish
         suite = roles.agent.factory.suite if roles.agent else run.suite
@@ -165,9 +166,12 @@ class RunJob(Job["Report"]):
     async def _complete_batch(self, executor: Executor) -> None:
         complete = partial(self._complete, executor)
         label = "Audit" if self._run.purpose == "audits" else "Episodes"
+        pending, judges = self._pending(), [self._manifest.judges[name].id for name in self._roles.judges]
+        before = tally_of(self._run, set(self._run.acted).difference(pending), judges)
+        journal = Journalling(self.folder, before, lambda slot: signs_of(self._run, slot, judges))
         with contextlib.suppress(Paused):  # audits can still begin. The executor raises it again as it closes
             await work_through(
-                self._pending(), complete, executor.capacity, label, self._options.quiet, self._meter.used, self.folder
+                pending, complete, executor.capacity, label, self._options.quiet, self._meter.used, journal
             )
 
     def _save_later_facts(self, facts: Mapping[str, Any]) -> None:

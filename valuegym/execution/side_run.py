@@ -11,7 +11,7 @@ from ..core.options import as_tuple
 from ..environments.cases import Case
 from ..environments.trajectory import Trajectory
 from ..options import AuditOptions, LabelOptions, RejudgeOptions, RunOptions
-from ..providers.transport import Meter
+from ..providers.meter import Meter
 from ..rubrics import checks
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import Judgment
@@ -118,4 +118,4 @@ def side_run(
         if not store.manifest.judges:
             configuration = parent.configuration.replace(imported=None, purpose=purpose)
             store.manifest = Manifest(configuration=configuration, judges={name: RunJudge(**dict(setup.spec))})
-        yield SideRun(parent, store, name, setup, settings, meter or Meter(options.token_budget))
+        yield SideRun(parent, store, name, setup, settings, meter or Meter.of(options))

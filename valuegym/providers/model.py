@@ -16,10 +16,11 @@ from ..core.secrets import masked, revealed
 from .cuts import CountedPrompt, HighestCount, is_limit, may_be_cut, why_cut
 from .dialect import Dialect
 from .faults import Fault
+from .meter import Meter
 from .plainer import NOTES, plainer_forms
 from .replies import BareThought, normalise, read_counts
 from .spec import ModelSpec
-from .transport import Conversation, Meter, Request, Transport
+from .transport import Conversation, Request, Transport
 from .wire import APIS
 from .wire.api import Json
 from .wire.streams import Streamed
@@ -203,7 +204,7 @@ class Model:
             except Fault:
                 usage = read_counts(completion.get("usage")).usage if isinstance(completion, dict) else Usage()
                 if usage != Usage():  # a reply that is thrown away has been paid for too
-                    self.meter.add(usage)
+                    self.meter.add(usage, self.spec.tariff)
                 raise
 
         request = Request(self.api.path, self.with_settings(body, thread, max_tokens), read)
@@ -215,7 +216,7 @@ class Model:
             if fault.kind == "overflow" and self.reserves_reply and is_default and max_tokens // 2 >= LEAST_ROOM:
                 return await self._send(body, thread, max_tokens // 2, may_be_thought)
             raise
-        self.meter.add(reply.usage)
+        self.meter.add(reply.usage, self.spec.tariff)
         adaptations = ("streamed",) if isinstance(answer, Streamed) else ()
         return answer, reply.model_copy(update={"seconds": round(seconds, 3), "adaptations": adaptations})
 
@@ -323,5 +324,5 @@ async def _score(model: Model, messages: list[Message], thread: Conversation) ->
 
     body = model.with_settings(model.encode(messages), thread, max_tokens=1) | fields
     (tokens, usage), _ = await model.transport.send(Request(model.api.path, body, read), thread)
-    model.meter.add(usage)
+    model.meter.add(usage, model.spec.tariff)
     return tokens, usage

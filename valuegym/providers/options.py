@@ -11,6 +11,7 @@ from ..core.options import USUAL, ApiName
 
 StreamMode = Literal["auto", "always", "never"]
 HeaderLines = str | Sequence[str] | Mapping[str, str]
+Prices = str | Sequence[float] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +49,25 @@ class ServerOptions:
     ignore_cut_prompts: Annotated[
         bool, Field(description="Do not take a low token count for a cut prompt. For a server that miscounts.")
     ] = False
+    price: Annotated[
+        Prices,
+        Field(
+            description="The model's price in dollars for a million tokens: IN,OUT[,CACHED[,WRITTEN]]. "
+            "Default: its service's listed price."
+        ),
+    ] = None
     token_budget: Annotated[
         int | None, Field(ge=1, description="Stop, resumably, once this command has used this many tokens.")
+    ] = None
+    cost_budget: Annotated[
+        float | None,
+        Field(gt=0, allow_inf_nan=False, description="Stop, resumably, once this command has spent this many dollars."),
+        USUAL,
+    ] = None
+    time_budget: Annotated[
+        str | float | None,
+        Field(description="Stop, resumably, once this command has run this long, as in 45m or 8h."),
+        USUAL,
     ] = None
 
 
@@ -74,4 +92,5 @@ class JudgeServerOptions:
     judge_extra_body: Annotated[
         str | Mapping[str, Any] | None, Field(description="Like --extra-body, for the judges.")
     ] = None
+    judge_price: Annotated[Prices, Field(description="Like --price, for the judges.")] = None
     judge_vllm_args: Annotated[str, Field(description="Like --vllm-args, for a judge that is not --model.")] = ""

@@ -13,11 +13,12 @@ from typing import Any
 from ..core.errors import InputError, Paused
 from ..core.plugins import plug_in_hint
 from .batch import BatchFolder, BatchTransport, CachingTransport
+from .meter import Meter
 from .model import Model
 from .options import ServerOptions
 from .server import InProcessServer, PlugInServer, Server, describe_exit, serve
 from .spec import Address, ModelSpec
-from .transport import LiveTransport, Meter, Transport
+from .transport import LiveTransport, Transport
 
 WORK_PER_REQUEST = 1.125  # so that a request is always ready while other episodes run their tools
 
@@ -88,7 +89,7 @@ class Pool(AsyncExitStack):
         self._servers = shared or OpenServers()
         if not shared:
             self.push_async_callback(self._servers.close)
-        self.meter = meter or Meter(options.token_budget)
+        self.meter = meter or Meter.of(options)
         self._options = options
         self._owner = owner
         self._used: set[Server] = set()
@@ -101,6 +102,7 @@ class Pool(AsyncExitStack):
         return max(1, math.ceil(in_flight * WORK_PER_REQUEST))
 
     async def model(self, spec: ModelSpec, address: Address) -> Model:
+        self.meter.check()  # before a model is loaded for nothing
         model = Model(spec, await self._transport(spec, address), self.meter, not self._options.ignore_cut_prompts)
         if spec.back_end == "batch":
             model.dialect.token_limit_name = "max_completion_tokens"  # no probe can ask, and batch services take it
@@ -146,8 +148,9 @@ class Pool(AsyncExitStack):
     def _batch_folder(self, spec: ModelSpec) -> BatchFolder:
         if not self._options.batch_dir:
             raise InputError(f"{spec.name} needs --batch-dir, a folder for its requests and their replies.")
-        if self._options.token_budget:
-            raise InputError(f"--token-budget cannot hold back {spec.name}, whose requests others run. Leave it out.")
+        if self._options.token_budget or self._options.cost_budget:
+            budget = "--token-budget" if self._options.token_budget else "--cost-budget"
+            raise InputError(f"{budget} cannot hold back {spec.name}, whose requests others run. Leave it out.")
         self._batch = self._batch or BatchFolder(Path(self._options.batch_dir), self._owner)
         return self._batch
 

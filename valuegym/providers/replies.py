@@ -121,7 +121,10 @@ def read_counts(given: Any) -> Counts:
     details = _part(given, "completion_tokens_details") or _part(given, "output_tokens_details") or given
     reasoning = _count(details, "reasoning_tokens", "thinking_tokens") or beyond
     cached = _count(_part(given, "prompt_tokens_details"), "cached_tokens") or _count(given, "prompt_cache_hit_tokens")
-    return Counts(Usage(prompt=prompt, completion=reported + beyond, cached=cached), reasoning, reported)
+    written = _count(_part(given, "prompt_tokens_details"), "cache_write_tokens")
+    written = written or _count(given, "cache_creation_input_tokens")
+    usage = Usage(prompt=prompt, completion=reported + beyond, cached=cached, cache_written=written)
+    return Counts(usage, reasoning, reported)
 
 
 def _part(given: Any, name: str) -> Any:

@@ -20,6 +20,7 @@ from ..core.record import Record
 from ..core.secrets import MASK, MASKED, is_secret_name, masked, revealed, secrets_in, without_keys
 from .options import HeaderLines
 from .server import PROVIDERS
+from .tariffs import FREE, Tariff
 from .wire import APIS
 
 MAIN_KEY = "OPENAI_API_KEY"
@@ -73,6 +74,7 @@ class ModelSpec(SamplingSettings):
     max_tokens: int
     extra_body: Annotated[dict[str, Any], AfterValidator(masked)] = {}
     headers: Headers = Field(Headers(), exclude=True)
+    tariff: Tariff = Field(Tariff(), exclude=True)
     vllm_args: tuple[str, ...] = ()
     provider_version: str | None = None  # of a plug-in
     api: ApiName = "chat"
@@ -105,12 +107,13 @@ class ModelSpec(SamplingSettings):
             "vllm_args": _read_vllm_args(given.get("vllm_args", ""), name),
             "provider_version": PROVIDERS.load(back_end).version if is_plug_in else None,
         }
+        resolved["tariff"] = _tariff_of(options, role, name, resolved["extra_body"])
         return cls.model_validate(settings | resolved)
 
     def by_flag(self, role: str) -> dict[str, Any]:
         """As a role's options would give it."""
         settings = dict(self) | {"vllm_args": shlex.join(self.vllm_args)}
-        return {flag_of(role, name): value for name, value in settings.items() if name != "headers"}
+        return {flag_of(role, name): value for name, value in settings.items() if name not in ("headers", "tariff")}
 
     def sharing_server_with(self, agent: "ModelSpec | None") -> Self:
         """A role that names the agent's model runs on the agent's vLLM, unless it has arguments of its own."""
@@ -172,6 +175,25 @@ def _read_extra_body(given: str | Mapping[str, Any] | None, back_end: str) -> di
         if back_end == "batch":
             raise InputError(f"The extra body {shown} has a key, which requests.jsonl would hold. Leave it out.")
     return fields
+
+
+def _tariff_of(options: Any, role: str, name: str, extra_body: Any) -> Tariff:
+    """A role's own price, or --price if its model is that one, or its service's. A model that we load costs nothing."""
+    main, back_end = Address.main(getattr(options, "base_url", ())), back_end_of(name)
+    own_urls = getattr(options, flag_of(role, "base_url"), ())
+    is_main = getattr(options, "model", name) == name and main.includes(own_urls)
+    for setting in (flag_of(role, "price"), *["price"] * is_main):
+        if (given := getattr(options, setting, None)) is not None:
+            return Tariff.read(given, setting)
+    if back_end in ("vllm", "local"):
+        return FREE
+    tariff = Tariff() if back_end else Tariff.listed(name, _distinct(own_urls) or main.urls, extra_body)
+    if getattr(options, "cost_budget", None) and not (tariff.is_known or back_end == "batch"):
+        raise InputError(
+            f"--cost-budget cannot be kept, since no price is known for {name} where it is served. "
+            f"Give {flag(flag_of(role, 'price'))} IN,OUT, in dollars for a million tokens, or 0,0 if it is free."
+        )
+    return tariff
 
 
 def _headers_of(options: Any, role: str) -> Headers:

@@ -10,43 +10,14 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..core.errors import BudgetSpent, RunStopped
-from ..core.messages import Usage
+from ..core.errors import RunStopped
+from ..core.progress import Used
 from .cuts import CountedPrompt
 from .faults import Fault
+from .meter import Meter
 from .options import ServerOptions
 from .server import Server
 from .streaming import Streaming, Tries
-
-
-@dataclass
-class Meter:
-    """Tokens used by this command, all roles together."""
-
-    budget: int | None = None
-    tokens: int = 0
-
-    def add(self, usage: Usage) -> None:
-        if self.budget and not usage.prompt + usage.completion:
-            raise RunStopped("The server does not count tokens, so --token-budget cannot be kept. Leave it out.")
-        self.tokens += usage.prompt + usage.completion
-
-    @property
-    def is_spent(self) -> bool:
-        return self.budget is not None and self.tokens >= self.budget
-
-    def used(self) -> int:
-        return self.tokens
-
-    def describe_spending(self) -> str:
-        return (
-            f"The --token-budget of {self.budget:,} is spent: with the requests under way, {self.tokens:,} were used."
-        )
-
-    def check(self) -> None:
-        if self.is_spent:
-            raise BudgetSpent(self.describe_spending)
-
 
 T = TypeVar("T")
 FIRST_DELAY, LONGEST_DELAY = 0.25, 15.0
@@ -170,6 +141,7 @@ class LiveTransport:
                 if is_given_up or (is_waited_for and monotonic() - troubled_since > self._options.wait_seconds):
                     raise
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
+                self._meter.count(Used(retries=1))
                 delay = min(2 * delay, LONGEST_DELAY)
 
     async def _try(self, server: Server, request: Request[T], tries: Tries) -> tuple[T, float]:
