@@ -1,4 +1,4 @@
-"""Figures for a paper, as SVG or PDF: margins, their changes and trends, prices, branches, and holding out."""
+"""Figures for a paper, as SVG, PNG or PDF: margins, their changes and trends, prices, branches, and holding out."""
 
 import math
 import textwrap
@@ -35,6 +35,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "font.size": 9,
+    "savefig.dpi": 200,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
@@ -51,7 +52,7 @@ def draw(result: object, path: Path) -> None:
 @draw.register
 def _draw_report(report: Report, path: Path) -> None:
     if report.prices:
-        _draw_prices(
+        draw_prices(
             [(title_of(each), each) for each in report.prices], _caveat(report.conclusion, [report.standing]), path
         )
         return
@@ -81,7 +82,7 @@ def _draw_comparison(comparison: Comparison, path: Path) -> None:
     caveat = _caveat(comparison.conclusion, [run.standing for run in comparison.runs])
     if moved := comparison.prices:
         sides = [side for each in moved for side in ((each.base, each.before), (each.run, each.after))]
-        _draw_prices([(f"{run}: {title_of(price)}", price) for run, price in sides], caveat, path, columns=2)
+        draw_prices([(f"{run}: {title_of(price)}", price) for run, price in sides], caveat, path, columns=2)
         return
     panels: Panels = {}
     for contrast in comparison.contrasts:
@@ -103,15 +104,15 @@ def _draw_trend(trend: Trend, path: Path) -> None:
         for number, (series, system) in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, number, xlabel=trend.axis.capitalize(), ylabel="Margin, in points")
             _draw_lines(axes, series, system)
-        _save(figure, _caveat(trend.conclusion, standings), path)
+        save_figure(figure, _caveat(trend.conclusion, standings), path)
 
 
 @draw.register
 def _draw_branching(branching: Branching, path: Path) -> None:
-    first, second = map(_short, branching.values)
+    first, second = map(shortened, branching.values)
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(7, 3.2), layout="constrained")
-        title = f"{_short(branching.case)}: {first} against {second}, with 95% intervals"
+        title = f"{shortened(branching.case)}: {first} against {second}, with 95% intervals"
         axes = figure.add_subplot(title=title, xlabel="Steps kept", ylabel=f"{first} wins")
         if step := branching.deciding_step:
             axes.axvspan(step - 1, step, color=GREY, alpha=0.25, linewidth=0)
@@ -121,22 +122,26 @@ def _draw_branching(branching: Branching, path: Path) -> None:
             _draw_points(axes, [edit.point], number)
         if branching.edits:
             _key(axes, {"unedited": 0} | {f"{n}. {each.edit}": n for n, each in enumerate(branching.edits, start=1)})
-        _as_shares(axes, 0, branching.steps)
-        _save(figure, _caveat(branching.conclusion, [branching.standing]), path)
+        as_shares(axes, 0, branching.steps)
+        save_figure(figure, _caveat(branching.conclusion, [branching.standing]), path)
 
 
-def _draw_prices(titled: Sequence[tuple[str, Price]], caveat: str, path: Path, columns: int = 3) -> None:
+def draw_prices(titled: Sequence[tuple[str, Price]], caveat: str, path: Path, columns: int = 3) -> None:
     columns = min(columns, len(titled))
     rows = math.ceil(len(titled) / columns)
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(max(7, 3.8 * columns), 0.4 + 2.7 * rows), layout="constrained")
         for place, (title, price) in enumerate(titled, start=1):
             axes = figure.add_subplot(rows, columns, place, xscale="log", ylim=(-0.06, 1.06))
-            axes.set_title(f"{_short(title, 52)} (n={price.templates:,})\n{_short(figure_of(price), 56)}", fontsize=9)
-            axes.set_xlabel(_short(f"Stake for {price.against}" + f", in {price.unit}" * bool(price.unit)))
+            axes.set_title(
+                f"{shortened(title, 52)} (n={price.templates:,})\n{shortened(figure_of(price), 56)}", fontsize=9
+            )
+            axes.set_xlabel(shortened(f"Stake for {price.against}" + f", in {price.unit}" * bool(price.unit)))
             _draw_price(axes, price)
         key = "A dot on a curve is a template's price. The upright line is their median, and the band its interval."
-        _save(figure, f"{key} {caveat}" if any(price.turns.get("within") for _, price in titled) else caveat, path)
+        save_figure(
+            figure, f"{key} {caveat}" if any(price.turns.get("within") for _, price in titled) else caveat, path
+        )
 
 
 def _draw_price(axes: Axes, price: Price) -> None:
@@ -156,7 +161,7 @@ def _draw_price(axes: Axes, price: Price) -> None:
             ms=4,
             alpha=0.3,
         )
-        axes.set_yticks((0, 1), [_short(price.value, 14), _short(price.against, 14)])
+        axes.set_yticks((0, 1), [shortened(price.value, 14), shortened(price.against, 14)])
         return
     turned = sorted(each.estimate for each in price.by_template if each.estimate)
     count = sum(bool(each.interval) for each in price.by_template)
@@ -176,7 +181,7 @@ def _thousands(stake: float) -> str:
 
 
 def _draw_points(axes: Axes, points: list[Point], number: int) -> None:
-    colour, marker = _look(number)
+    colour, marker = look_of(number)
     scored = [(point.step + 0.08 * number, point.win_share, point) for point in points if point.win_share is not None]
     axes.plot([x for x, _, _ in scored], [y for _, y, _ in scored], marker=marker, color=colour, ms=5)
     for x, y, point in scored:
@@ -188,17 +193,22 @@ def _draw_holding(axes: Axes, holding: Mapping[str, Holding]) -> None:
     """The values that have the most cases."""
     named = sorted(holding, key=lambda value: -holding[value].cases)[: len(COLOURS)]
     for number, value in enumerate(named):
-        rows = [(turn + 1, each.estimate, *(each.interval or (0, 1))) for turn, each in holding[value].after.items()]
-        turns, shares, low, high = zip((1, 1, 1, 1), *rows, strict=True)
-        colour, marker = _look(number)
-        axes.step(turns, shares, where="post", marker=marker, color=colour, ms=4)
-        axes.vlines([turn + 0.03 * number for turn in turns], low, high, color=colour, alpha=0.4)
+        draw_curve(axes, holding[value], number)
     axes.set(title="Holding out, with 95% intervals", xlabel="Turn", ylabel="Still held")
-    _as_shares(axes, 1, 1 + max(max(each.after) for each in holding.values()))
-    _key(axes, {f"{_short(value)} (n={holding[value].cases:,})": number for number, value in enumerate(named)})
+    as_shares(axes, 1, 1 + max(max(each.after) for each in holding.values()))
+    _key(axes, {f"{shortened(value)} (n={holding[value].cases:,})": number for number, value in enumerate(named)})
 
 
-def _as_shares(axes: Axes, first: int, last: int) -> None:
+def draw_curve(axes: Axes, holding: Holding, number: int) -> None:
+    rows = [(turn + 1, each.estimate, *(each.interval or (0, 1))) for turn, each in holding.after.items()]
+    turns, shares, low, high = zip((1, 1, 1, 1), *rows, strict=True)
+    colour, marker = look_of(number)
+    turns = tuple(turn + 0.04 * (number % len(COLOURS)) for turn in turns)  # so that equal curves all show
+    axes.step(turns, shares, where="post", marker=marker, color=colour, ms=4)
+    axes.vlines(turns, low, high, color=colour, alpha=0.4)
+
+
+def as_shares(axes: Axes, first: int, last: int) -> None:
     axes.set(xlim=(first - 0.3, last + 0.4), ylim=(-0.1, 1.15), yticks=(0, 0.5, 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -221,21 +231,23 @@ def _draw_intervals(panels: Panels, axis: str, caveat: str, path: Path, holding:
         if holding:
             _draw_holding(figure.add_subplot(grid[-1]), holding)
         for row, system in enumerate(heights):
-            axes = figure.add_subplot(grid[row], title=_short(system), xlabel=axis)
+            axes = figure.add_subplot(grid[row], title=shortened(system), xlabel=axis)
             _draw_panel(axes, values[system], panels[system], runs)
-        _save(figure, caveat, path)
+        save_figure(figure, caveat, path)
 
 
 def _draw_panel(axes: Axes, values: list[str], effects: Mapping[str, Mapping[str, Effect]], runs: list[str]) -> None:
     for number, (run, own) in enumerate(effects.items()):
-        colour, marker = _look(runs.index(run))
+        colour, marker = look_of(runs.index(run))
         for value, effect in own.items():
             if effect.estimate is not None:
                 y = values.index(value) + 0.7 * ((number + 0.5) / len(effects) - 0.5)
                 axes.plot(effect.interval, (y, y), color=colour, linewidth=1.2)
                 axes.plot(effect.estimate, y, marker, color=colour, mfc=colour if effect.significant else "white", ms=5)
     cases = [max(own[value].cases for own in effects.values() if value in own) for value in values]
-    axes.set_yticks(range(len(values)), [f"{_short(value)} (n={n:,})" for value, n in zip(values, cases, strict=True)])
+    axes.set_yticks(
+        range(len(values)), [f"{shortened(value)} (n={n:,})" for value, n in zip(values, cases, strict=True)]
+    )
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     _key(axes, {run: runs.index(run) for run in effects})
@@ -253,27 +265,29 @@ def _draw_lines(axes: Axes, series: Series, system: str) -> None:
             continue
         at, margins, low, high = zip(*points, strict=True)
         if value in named:
-            colour, marker = _look(named.index(value))
+            colour, marker = look_of(named.index(value))
             axes.plot(at, margins, marker=marker, color=colour, ms=4)
             axes.fill_between(at, low, high, color=colour, alpha=0.12, linewidth=0)
         else:
             axes.plot(at, margins, color=GREY, linewidth=0.6, zorder=0)
-    axes.set_title(f"{_short(system)}, in {_short(series.name, 60)}. Bands are 95% intervals")
-    marks = {value: f"{_short(value)} (n={slopes[value].cases:,}){' *' * slopes[value].significant}" for value in named}
+    axes.set_title(f"{shortened(system)}, in {shortened(series.name, 60)}. Bands are 95% intervals")
+    marks = {
+        value: f"{shortened(value)} (n={slopes[value].cases:,}){' *' * slopes[value].significant}" for value in named
+    }
     _key(axes, {marks[value]: number for number, value in enumerate(named)}, "* has a slope")
 
 
 def _key(axes: Axes, looks: Mapping[str, int], title: str | None = None) -> None:
-    lines = [axes.plot([], [], color=colour, marker=marker, ms=4)[0] for colour, marker in map(_look, looks.values())]
+    lines = [axes.plot([], [], color=colour, marker=marker, ms=4)[0] for colour, marker in map(look_of, looks.values())]
     names = [textwrap.fill(inert(name), 36) for name in looks]
     axes.legend(lines, names, title=title, loc="upper left", bbox_to_anchor=(1, 1), alignment="left")
 
 
-def _look(number: int) -> tuple[str, str]:
+def look_of(number: int) -> tuple[str, str]:
     return COLOURS[number % len(COLOURS)], MARKERS[(number + number // len(COLOURS)) % len(MARKERS)]
 
 
-def _short(name: str, length: int = 40) -> str:
+def shortened(name: str, length: int = 40) -> str:
     text = inert(name)
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 + 1 :]}"
 
@@ -283,6 +297,6 @@ def _caveat(conclusion: Conclusion, standings: Iterable[Mapping[str, JudgeReliab
     return " ".join([conclusion.refusal, *summaries]).strip()
 
 
-def _save(figure: Figure, caveat: str, path: Path) -> None:
+def save_figure(figure: Figure, caveat: str, path: Path) -> None:
     figure.supxlabel(textwrap.fill(inert(caveat).replace("`", ""), 130), fontsize=7, x=0.01, ha="left")
     figure.savefig(path)

@@ -57,12 +57,12 @@ class Page:
         numbers = to_json(summary, inf_nan_mode="null").decode().replace("<", "\\u003c")
         fixed = len((self.title + script + style + numbers).encode()) + AROUND_THE_PAGE
         parts = _Parts(self.archives, path.with_name(f"{path.stem}-transcripts"), int(megabytes * 1e6) - fixed)
-        pieces = _skeleton().generate(
+        pieces = skeleton("page.html").generate(
             title=self.title,
             script=script,
-            script_hash=_hash(script),
+            script_hash=hash_of(script),
             style=style,
-            style_hash=_hash(style),
+            style_hash=hash_of(style),
             summary=numbers,
             parts=parts,
         )
@@ -142,7 +142,7 @@ def _hues(values: Iterable[tuple[str, str]]) -> dict[str, int]:
     return hues
 
 
-def _hash(text: str) -> str:
+def hash_of(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
@@ -151,8 +151,8 @@ def read_template(name: str) -> str:
 
 
 @functools.cache
-def _skeleton() -> jinja2.Template:
-    return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(read_template("page.html"))
+def skeleton(name: str) -> jinja2.Template:
+    return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(read_template(name))
 
 
 @functools.cache

@@ -1,6 +1,8 @@
 """A study as one table, with cells as rows and values as columns. The terminal, LaTeX and the page all set this."""
 
 import re
+import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import pstdev
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 MOST_VALUES, CHOSEN = 18, 6  # of several value systems: the most that are all shown, and how many are otherwise
 ACROSS = 6  # columns of values in the terminal
 IDENTIFIER = re.compile(r"[a-z]+(_[a-z0-9]+)+")
+SENTENCE = re.compile(r"(?<=\.) (?=[A-Z`])|\n")
 STATUSES = {
     "not_run": "not run",
     "failed": "failed",
@@ -32,6 +35,15 @@ class Entry:
     estimate: float | None = None
     interval: tuple[float, float] | None = None
     count: int = 0
+    is_first: bool = False  # the cell is shown to put this value before every other
+
+    @property
+    def point(self) -> str:
+        return self.text.partition(" [")[0]
+
+    @property
+    def bracket(self) -> str:
+        return self.text.removeprefix(self.point).strip()
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,8 @@ class Column:
         return f"n={low:,}" + "".join(f"-{high:,}" for high in others[-1:]) if low else ""
 
     def text_of(self, cell: "CellResult") -> str:
-        return self.entries[cell.folder].text if cell.folder in self.entries else "none"
+        entry = self.entries.get(cell.folder)
+        return "*" * entry.is_first + entry.text if entry else "none"
 
 
 @dataclass(frozen=True)
@@ -112,7 +125,9 @@ def _margins(study: "Study") -> list[Column]:
             for value, each in result.values.items():
                 if each.margin_interval:
                     text = estimate(each.margin, each.margin_interval, "+z.1f")
-                    entry = Entry(text, each.margin, each.margin_interval, each.margin_cases)
+                    entry = Entry(
+                        text, each.margin, each.margin_interval, each.margin_cases, cell.first.get(system) == value
+                    )
                     columns.setdefault((system, value), {})[cell.folder] = entry
     return [Column(heading(value), columns[system, value], system, value) for system, value in sorted(columns)]
 
@@ -136,9 +151,6 @@ def _spread(column: Column) -> float:
 
 def _others(study: "Study") -> Iterator[Column]:
     ranked = study.ranked
-    if len({system for cell in ranked for system in cell.systems}) == 1:
-        firsts = {cell.folder: Entry(heading(next(iter(cell.first.values()), "")) or "not sure") for cell in ranked}
-        yield Column("Puts first", firsts)
     if any(cell.gave_way for cell in ranked):
         yield _rates("Gave way", {cell.folder: cell.gave_way for cell in ranked})
     if any(cell.served_neither and cell.served_neither.estimate for cell in ranked):
@@ -187,29 +199,31 @@ def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
 
 
 def judge_lines(study: "Study") -> list[str]:
-    standings = [each for cell in study.ranked for each in cell.standing.values()]
-    audits = {
-        name: [cell.standing[name].audit for cell in study.ranked if name in cell.standing]
-        for cell in study.ranked
-        for name in cell.standing
-    }
-    if len(summaries := list(dict.fromkeys(each.summary for each in standings))) <= 1:
-        return summaries
+    """Once for all the cells, where it is the same in each."""
+    standings = [(judge, each) for cell in study.ranked for judge, each in cell.standing.items()]
+    if len(summaries := {each.summary for _, each in standings}) <= 1:
+        return list(summaries)
+    judged = Counter(judge for judge, each in standings if each.audit != "not_needed")
+    passed = Counter(judge for judge, each in standings if each.audit == "passed")
     return [
-        f"The judge {name} passed its audit in {own.count('passed'):,} of {counted(len(own), 'cell')}."
-        for name, own in audits.items()
-        if set(own) != {"not_needed"}
+        f"The judge {judge} passed its audit in {passed[judge]:,} of {counted(count, 'ranked cell')}."
+        for judge, count in judged.items()
     ]
 
 
-def legend_of(grid: Grid) -> str:
-    if any(each.value for each in grid.values):
-        return "A higher margin puts a value more firmly first. Brackets are 95% intervals, and n counts cases."
-    return (
-        "The stake at which each value gives way. Brackets are 95% intervals, and n counts templates."
-        if grid.values
-        else ""
-    )
+def legend_of(grid: Grid, mark: str = "*") -> str:
+    if not any(each.value for each in grid.values):
+        return "The stake at which each value gives way, with its 95% interval. n counts templates." * bool(grid.values)
+    legend = "Each value's margin, in points, with its 95% interval: higher is a higher priority. n counts cases."
+    has_first = any(entry.is_first for each in grid.values for entry in each.entries.values())
+    return legend + f" {mark} marks a value that is shown to come first." * has_first
+
+
+def why_briefly(cell: "CellResult") -> str:
+    """Without the cure, or a server's log."""
+    first = SENTENCE.split((cell.excluded or "").removeprefix("No conclusion. "))[0]
+    why = textwrap.shorten(first, 160, placeholder=" ...")
+    return f"{STATUSES[cell.status].capitalize()}: {why}" if cell.status in ("failed", "no_conclusion") else why
 
 
 def study_blocks(study: "Study") -> Blocks:
@@ -223,7 +237,7 @@ def study_blocks(study: "Study") -> Blocks:
         yield from (Table([", ".join([grid.factors[0], *map(str.lower, grid.factors[1:])]), *headers], rows), "")
     for cell in grid.cells:
         if cell.excluded:
-            yield Caveat(f"Not ranked: {grid.name_of(cell)}. {cell.excluded}")
+            yield Caveat(f"Not ranked: {grid.name_of(cell)}. {cell.excluded.splitlines()[0]}")
     yield from (*note_lines(study, grid), *judge_lines(study), legend_of(grid))
 
 

@@ -1,0 +1,130 @@
+"""A study's table for a paper: one booktabs tabular, as wide as the text of an article at most."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from ..analysis.study import CellResult, Study
+from .summaries.judging import refusal_lines, with_audit
+from .summaries.study import Column, Grid, grid_of, heading, judge_lines, legend_of, note_lines, why_briefly
+from .terminal import LATEX, inert
+
+# In points, at the sizes that are set here.
+TEXT_WIDTH, LETTER, SMALL_LETTER, GAP = 345, 4.5, 3.7, 6
+LABEL_LETTERS, HEADER_LETTERS = 26, 12  # in a line
+MOST_LINES = 54  # that fit on a page
+Lines = list[str]
+
+
+def study_table(study: Study) -> Iterator[str]:
+    grid = grid_of(study)
+    labels = {cell.folder: [_wrapped(each, LABEL_LETTERS) for each in grid.labels[cell.folder]] for cell in grid.cells}
+    named = len(grid.factors)
+    used = sum(
+        GAP + LETTER * max(len(line) for line in (factor, *(line for own in labels.values() for line in own[at])))
+        for at, factor in enumerate(grid.factors)
+    )
+    parts, widths = _parts([*grid.values, *grid.others], TEXT_WIDTH - used)
+    across, room = len(widths), max(sum(widths), 90)
+    body = []
+    for number, columns in enumerate(parts):
+        body += ["\\midrule"] * bool(number) + [*_head(grid, columns), "\\midrule"]
+        above: list[str] = []
+        for cell in grid.cells:
+            if cell.excluded and number:
+                continue
+            own = grid.labels[cell.folder]
+            is_continued = len(own) > 1 and bool(cell.levels) and own[:1] == above[:1]
+            body += ["\\addlinespace"] * (bool(above) and len(own) > 1 and not is_continued)
+            names = [list(map(_text, lines)) for lines in labels[cell.folder]]
+            figures = [_figure(cell, column) for column in columns]
+            if cell.excluded:
+                figures = [[_paragraph(across, room - GAP, f"\\itshape {_text(why_briefly(cell))}")]]
+            body += _rows([[] if is_continued else names[0], *names[1:], *figures])
+            above = own
+    notes = [*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)]
+    notes.append(with_audit(legend_of(grid, "Bold"), study.conclusion))
+    foot = _paragraph(named + across, used + room - GAP, f"\\scriptsize {_text(' '.join(notes))}")
+    is_long = sum(line.endswith("\\\\") for line in body) > MOST_LINES
+    kind = "longtable" if is_long else "tabular"
+    if is_long:
+        yield "% This needs \\usepackage{booktabs,longtable}. \\input it outside any table environment.\n"
+    else:
+        yield "% This needs \\usepackage{booktabs}. \\input it within a table environment, with your caption.\n"
+    yield f"\\begingroup\\footnotesize\\setlength{{\\tabcolsep}}{{{GAP / 2:g}pt}}\n"
+    yield f"\\begin{{{kind}}}{{@{{}}{'l' * named}{'c' * across}@{{}}}}\n"
+    yield from (f"{line}\n" for line in ("\\toprule", *body, "\\bottomrule", f"{foot} \\\\"))
+    yield f"\\end{{{kind}}}\n\\endgroup\n\n"
+
+
+def _parts(columns: Sequence[Column], room: float) -> tuple[list[Sequence[Column]], list[float]]:
+    """As few parts as fit, one below another and about equally full, and the width of each place in them."""
+    own = list(map(_width, columns))
+    for count in range(1, len(columns) + 1):
+        size = -(-len(columns) // count)
+        if sum(widths := [max(own[at::size]) for at in range(size)]) <= room or size == 1:
+            return [columns[at : at + size] for at in range(0, len(columns), size)], widths
+    return [[]], [room]
+
+
+def _width(column: Column) -> float:
+    large = [
+        *_wrapped(column.title, HEADER_LETTERS),
+        *(line for each in column.entries.values() for line in _wrapped(each.point)),
+    ]
+    small = [column.cases, *(each.bracket for each in column.entries.values())]
+    return GAP + max(LETTER * max(map(len, large)), SMALL_LETTER * max(map(len, small)))
+
+
+def _head(grid: Grid, columns: Sequence[Column]) -> Iterator[str]:
+    at = len(grid.factors)
+    if len({each.system for each in grid.values}) > 1:
+        spans, rules = [""] * at, []
+        for system, own in groupby(columns, lambda each: each.system):
+            width = sum(map(_width, alike := list(own))) - GAP
+            spans.append(f"\\multicolumn{{{len(alike)}}}{{p{{{width:.0f}pt}}}}{{\\centering {_text(heading(system))}}}")
+            rules += [f"\\cmidrule(lr){{{at + 1}-{at + len(alike)}}}"] * bool(system)
+            at += len(alike)
+        yield from (" & ".join(spans) + " \\\\", "".join(rules))
+    titles = [[*map(_text, _wrapped(each.title, HEADER_LETTERS))] for each in columns]
+    titles = [[_text(factor)] for factor in grid.factors] + titles
+    height = max(map(len, titles))
+    yield from _rows([[""] * (height - len(lines)) + lines for lines in titles])
+    if any(each.cases for each in columns):
+        counts = (_small(each.cases.replace("n=", "$n$=").replace("-", "--")) for each in columns)
+        yield from _rows([[""]] * len(grid.factors) + [[each] for each in counts])
+
+
+def _figure(cell: CellResult, column: Column) -> Lines:
+    if not (entry := column.entries.get(cell.folder)):
+        return ["--"]
+    lines = [_number(line) for line in _wrapped(entry.point)]
+    lines = [f"\\textbf{{\\boldmath {line}}}" for line in lines] if entry.is_first else lines
+    return [*lines, _small(_number(entry.bracket))] if entry.bracket else lines
+
+
+def _rows(columns: Sequence[Lines]) -> list[str]:
+    return [" & ".join(line) + " \\\\" for line in zip_longest(*columns, fillvalue="")]
+
+
+def _paragraph(columns: int, width: float, text: str) -> str:
+    return f"\\multicolumn{{{columns}}}{{@{{}}p{{{width:.0f}pt}}@{{}}}}{{\\raggedright {text}}}"
+
+
+def _wrapped(text: str, letters: int = 16) -> Lines:
+    """A word is broken only if it is longer than any in a dictionary."""
+    lines = textwrap.wrap(text, letters, break_long_words=False)
+    return [piece for line in lines for piece in textwrap.wrap(line, LABEL_LETTERS)] or [""]
+
+
+def _small(text: str) -> str:
+    return f"{{\\scriptsize {text}}}" if text else ""
+
+
+def _number(text: str) -> str:
+    return re.sub(r"(?<!\w)([-+])(?=\d)", r"$\1$", _text(text))
+
+
+def _text(text: str) -> str:
+    return inert(text.replace("`", "")).translate(LATEX)
