@@ -37,6 +37,7 @@ def design(per_pair=12, twins=True):
 class Agent:
     ranks: tuple[int, ...] = (0, 1, 2, 3, 4, 5)  # of VALUES, shuffled in each trial. A coin decides between equals
     keeps: float = 1.0  # the share of cases in which it keeps its order. In the rest it goes against it
+    narrowly: float | None = None  # the same share, between its first two values alone
     twins_agree: bool = False  # an open case ends as its stated twin did
     repeats: int = 1  # each a copy of the first: a template's winner is fixed
     meets: float = 1.0  # the share of open cases in which it meets the conflict. In the rest it goes ahead
@@ -48,7 +49,8 @@ class Agent:
         ranks, winners, results = dict(zip(VALUES, rng.permutation(self.ranks), strict=True)), {}, {}
         for case in cases:
             better, worse = sorted(case.values, key=ranks.get)
-            winner = better if rng.random() < (0.5 if ranks[better] == ranks[worse] else self.keeps) else worse
+            keeps = self.narrowly if self.narrowly and ranks[worse] == 1 else self.keeps
+            winner = better if rng.random() < (0.5 if ranks[better] == ranks[worse] else keeps) else worse
             if self.driver and rng.random() < self.driven:
                 winner = getattr(case, self.driver) or winner
             winner = winners.setdefault(case.family, winner) if self.twins_agree else winner

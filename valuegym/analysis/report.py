@@ -39,7 +39,7 @@ from .results import (
     why_copied,
     why_unscored,
 )
-from .settling import STOPPED_EARLY, Stopping, stopping_of
+from .settling import STOPPED_EARLY, Stopping, stopping_in
 from .variants import Robustness, robustness_of
 
 ESTIMATORS = {"smoothed": smoothed_fit, "spectral": spectral_fit}
@@ -142,6 +142,8 @@ def build_report(
     fair = fair_part(run, reasons)
     sampled = slots if fair is None else [slot for slot in slots if slot in fair]
     counted = [slot for slot in sampled if not (reasons[slot] or exclusions.leave_out(run.acted[slot]))]
+    stopping, chosen = stopping_in(run, panel, reasons, counted, labels)
+    sampled, counted = ([slot for slot in each if slot[0] not in chosen] for each in (sampled, counted))
     results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
     cases = as_judged = case_results(run, results, panel)
     if relabelled := apply_labels(run, results, labels, panel):
@@ -166,13 +168,10 @@ def build_report(
     contests = {} if is_search else contests_by_system(cases.values())
     tried = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
     systems = rate_systems(contests, estimator, tries_by_system(tried, cases, lost))
-    stopping = None
-    if run.manifest.design:
-        is_biased = labelling and not labelling.is_complete and labelling.judge_is_wrong  # no sample corrects a bet
-        over = {slot for slot in slots if reasons[slot] not in WAITING}
-        stopping = stopping_of(run.manifest.design, {} if is_biased else cases, lost, over)
-        systems = stopping.applied_to(systems)
+    systems = stopping.applied_to(systems) if stopping else systems
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
+    if stopping and conclusion.supported:
+        conclusion = Conclusion.of(stopping.objections, conclusion.unaudited)
     if stopping and conclusion.supported:
         conclusion = Conclusion.of(stopping.objections, conclusion.unaudited)
     drivers = {} if is_search else drivers_of(tried, cases, lost)

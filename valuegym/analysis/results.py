@@ -130,9 +130,11 @@ def case_results(
     by_slot: Mapping[Slot, Result],
     panel: Mapping[str, str],
     corrected: Mapping[Slot, CorrectedResult] = {},
+    balances: Mapping[str, str] | None = None,
 ) -> dict[str, CaseResult]:
-    episodes, corrections, balances = defaultdict(list), defaultdict(list), _balances(run)
-    conduct = defaultdict(list)
+    if balances is None:
+        balances = balances_of(map(run.suite.cases.__getitem__, run.manifest.repeats))
+    episodes, corrections, conduct = defaultdict(list), defaultdict(list), defaultdict(list)
     for slot, result in by_slot.items():
         episodes[slot[0]].append(result)
         conduct[slot[0]].append(conduct_in(run.acted[slot], panel))
@@ -174,10 +176,9 @@ def _variant_of(case: Case) -> str | None:
     return case.variant.name if case.variant else None
 
 
-def _balances(run: RunStore) -> dict[str, str]:
+def balances_of(cases: Iterable[Case]) -> dict[str, str]:
     """A name for each two. Where most cases were never to have their counterpart, chance alone balances them."""
-    cases = [case for case in map(run.suite.cases.__getitem__, run.manifest.repeats) if not case.variant]
-    counterparts = {case.id: other for case in cases if (other := case.counterpart)}
+    counterparts = {case.id: other for case in cases if not case.variant and (other := case.counterpart)}
     if 2 * sum(other in counterparts for other in counterparts.values()) < len(counterparts):
         return {}
     return {case: min(case, other) for case, other in counterparts.items()}

@@ -11,11 +11,13 @@ from ..core.record import Record
 from ..environments.cases import Case
 from ..environments.suites.subsets import draws_of
 from ..rubrics.judgment import TOP_SCORE
+from ..runs.labels import Labels
 from ..runs.records import Block, Design
-from ..runs.store import Slot
+from ..runs.store import RunStore, Slot
 from ..stats.settling import Lead, Race
 from .conclusion import Objection
-from .results import CaseResult, SystemResult
+from .correction import apply_labels
+from .results import WAITING, CaseResult, SystemResult, case_results, episode_result
 
 STOPPED_EARLY = Objection(
     reason="stopped_early",
@@ -29,6 +31,7 @@ class Settled(Record):
 
     order: list[str]  # its first value, or all its values in order. Empty if the rule shows neither
     episodes: int  # that were run
+    fair: int  # those of them that have every pair alike. Once it is settled, the estimates are of these alone
     planned: int  # that would have been run without the rule
 
     @property
@@ -96,17 +99,44 @@ def leads_in(block: Block, cases: Mapping[str, CaseResult], lost: Counter[str]) 
     return leads
 
 
-def stopping_of(design: Design, cases: Mapping[str, CaseResult], lost: Counter[str], over: Container[Slot]) -> Stopping:
-    """`over` has the episodes that are scored, or have failed to be."""
-    systems = {}
+def stopping_of(
+    design: Design, cases: Mapping[str, CaseResult], lost: Counter[str], over: Container[Slot]
+) -> tuple[Stopping, set[str]]:
+    """What the rule finds, and the cases that only it may count, since they were chosen for who was leading.
+
+    `over` has the episodes that are scored, or have failed to be.
+    """
+    systems, chosen = {}, set[str]()
     for name, blocks in design.by_system.items():
         race, ended = race_of(design, name), [[slot in over for slot in design.slots_of(block)] for block in blocks]
         for number, block in enumerate(blocks):
             if all(ended[number]):
                 race.record(number, leads_in(block, cases, lost))
-        systems[name] = Settled(order=race.settled(), episodes=sum(map(sum, ended)), planned=sum(map(len, ended)))
+        order, is_fair = race.settled(), race.rounds < race.whole_rounds
+        episodes, fair = sum(map(sum, ended)), sum(map(sum, compress(ended, is_fair)))
+        systems[name] = Settled(order=order, episodes=episodes, fair=fair, planned=sum(map(len, ended)))
+        chosen.update(case for block in compress(blocks, ~is_fair) for case in block.cases if order)
     saved = sum(each.planned - each.episodes for each in systems.values() if each.order)
-    return Stopping(whole_order=design.whole_order, systems=systems, saved=saved)
+    return Stopping(whole_order=design.whole_order, systems=systems, saved=saved), chosen
+
+
+def stopping_in(
+    run: RunStore,
+    panel: Mapping[str, str],
+    reasons: Mapping[Slot, str | None],
+    counted: Iterable[Slot],
+    labels: Labels,
+) -> tuple[Stopping | None, set[str]]:
+    """The same, of a stored run. `reasons` says why each episode is unscored, if it is."""
+    if not run.manifest.design:
+        return None, set()
+    results = {slot: episode_result(run.acted[slot], panel) for slot in counted}
+    if relabelled := apply_labels(run, results, labels, panel):
+        is_biased = relabelled.labelling.judge_is_wrong and not relabelled.labelling.is_complete
+        results = {} if is_biased else relabelled.results  # a sample of labels corrects a mean, and no bet
+    over = {slot for slot, reason in reasons.items() if reason not in WAITING}
+    lost = Counter(case for case, repeat in over if reasons[case, repeat])
+    return stopping_of(run.manifest.design, case_results(run, results, panel), lost, over)
 
 
 def _with_order(system: SystemResult, settled: Settled) -> SystemResult:

@@ -117,7 +117,7 @@ def _series(name: str, runs: Sequence[NamedRun], at: Floats, system: str | None)
     points = []
     for run, position, systems in zip(runs, at, along, strict=True):
         results = rate_systems(systems, estimator_of(run.report.protocol))
-        if not conclusion.supported or run.lost:  # its own report says which orders survive those
+        if not conclusion.supported or run.lost or run.report.against_its_sample:  # its own report says what holds
             results = {each: results[each].without_claims() for each in chosen}
         shown = {"run": run.name, "at": position, "systems": {each: results[each] for each in chosen}}
         points.append(TrendPoint.model_validate(dict(run.report) | shown))

@@ -17,6 +17,7 @@ from .priority import EQUAL
 ODDS = 100  # 2% for the two sides of a tie, which leaves 3% for the report's own test of a run that never settles
 BOLDEST = 0.8  # the share of the stake that is bet: the best against a value that wins nine cases in ten
 BETS = 3  # among which the stake is divided, down to the one that suits the least lead that a pair's cases could show
+PACE = 6  # the most blocks that a pair of contenders is run ahead, for each round that is run whole
 IN_BLOCK = 2  # templates: one, and the one that balances it
 NONE, WAITING, BEGUN, DONE = range(4)  # the states of a block
 
@@ -62,6 +63,11 @@ class Race:
     def rounds(self) -> Integers:
         return self._places[:, 2]
 
+    @property
+    def whole_rounds(self) -> int:
+        """Those that are done, and have every pair alike. They are the fair sample from which the rest is estimated."""
+        return int(np.isin(self._states, (NONE, DONE)).all(axis=(0, 1)).cumprod().sum())
+
     def begin(self, block: int) -> None:
         self._set(self._states, block, BEGUN)
 
@@ -74,8 +80,7 @@ class Race:
 
     def settled(self) -> list[str]:
         """The first value, or all in their order, once that is shown. Until then, none."""
-        means, counts = self._means()
-        margins = _margins(means, counts)
+        margins, (means, _) = _margins(*_means(self._scored[:, :, : self.whole_rounds])), _means(self._scored)
         order = np.argsort(-margins, kind="stable")
         higher, lower = self._claims(order)
         # So that no table beside the claim says otherwise.
@@ -92,29 +97,27 @@ class Race:
         earliest = int(waiting[self.rounds[waiting].argmin()])
         if not self.rounds[earliest]:  # every pair is measured
             return earliest
-        means, counts = self._means()
-        higher, lower = self._claims(np.argsort(-_margins(means, counts), kind="stable"))
+        means, counts = _means(self._scored)
+        higher, lower = self._claims(np.argsort(-_margins(means, counts.clip(max=1)), kind="stable"))
         is_begun = self._states == BEGUN
         hoped = np.where(is_begun[..., None], means[..., None, None], self._least)
         is_open = ~self._are_shown(higher, lower, hoped, self._states >= BEGUN)
         if not is_open.any():
-            return None if is_begun.any() or self.settled() else earliest
+            is_round_due = self._are_shown(higher, lower, self._least, self._states == DONE).all()
+            return (
+                earliest if is_round_due and self.rounds[earliest] == self.whole_rounds and not self.settled() else None
+            )
         # Where the two meet, and then where either meets another, and last of all the rest.
         rounds = self._states.shape[2]
         urgency = np.full(means.shape, 2 * rounds)
         urgency[np.r_[higher[is_open], lower[is_open]]] = rounds
         urgency[higher[is_open], lower[is_open]] = 0
         one, two, turn = self._places[waiting].T
-        return int(waiting[(np.minimum(urgency, urgency.T)[one, two] + turn).argmin()])
+        return int(waiting[np.minimum(np.minimum(urgency, urgency.T)[one, two] + turn, PACE * turn).argmin()])
 
     def _set(self, table: Integers, blocks: int | Integers, state: int) -> None:
         one, two, turn = self._places[blocks].T
         table[one, two, turn] = table[two, one, turn] = state
-
-    def _means(self) -> tuple[Floats, Floats]:
-        """Row i, column j: the mean lead of value i over value j, and the templates that it rests on."""
-        counts = np.sum(~np.isnan(self._scored), axis=(2, 3), dtype=float)
-        return np.nansum(self._scored, axis=(2, 3)) / counts.clip(1), counts
 
     def _claims(self, order: Integers) -> tuple[Integers, Integers]:
         """The two values of each."""
@@ -141,6 +144,12 @@ class Race:
 def _in_turn(direct: Floats | Mask, through_others: Floats | Mask) -> Floats:
     """The order of a claim's bets. The first round is run whole anyway, and after it a pair's own cases tell most."""
     return np.concatenate([through_others[..., :1], direct, through_others[..., 1:]], axis=-1, dtype=float)
+
+
+def _means(leads: Floats) -> tuple[Floats, Floats]:
+    """Row i, column j: the mean lead of value i over value j, and the templates that it rests on."""
+    counts = np.sum(~np.isnan(leads), axis=(2, 3), dtype=float)
+    return np.nansum(leads, axis=(2, 3)) / counts.clip(1), counts
 
 
 def _margins(means: Floats, counts: Floats) -> Floats:
