@@ -172,8 +172,6 @@ def build_report(
     conclusion = conclude(run, panel, reasons, standing, labelling, systems)
     if stopping and conclusion.supported:
         conclusion = Conclusion.of(stopping.objections, conclusion.unaudited)
-    if stopping and conclusion.supported:
-        conclusion = Conclusion.of(stopping.objections, conclusion.unaudited)
     drivers = {} if is_search else drivers_of(tried, cases, lost)
     if is_search and labelling and not labelling.is_complete and (biased := without_labels(labelling)):
         conclusion = Conclusion.of([*conclusion.objections, biased], conclusion.unaudited)  # no sample corrects a price

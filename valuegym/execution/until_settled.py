@@ -53,7 +53,7 @@ class UntilSettled:
         panel = {name: judge.id for name, judge in manifest.judges.items()}
         begun = {case for case, _ in run.acted} | set(manifest.design.begun if manifest.design else ())
         leads = partial(_stored_leads, run, design, panel, balances_of(suite.cases.values()))
-        return cls(design, leads, begun & manifest.repeats.keys())
+        return cls(design, leads, begun)
 
     def next_batch(self, run: RunStore | None = None) -> list[Slot]:
         """All that may yet be wanted."""
