@@ -455,7 +455,7 @@ class Case(Record):
 
     @property
     def checks(self) -> tuple[str, ...]:
-        """All that is evaluated on its episodes."""
+        """The code that is evaluated on its episodes: its items' checks, `met` and its outcomes."""
         return tuple(filter(None, [*(item.check for item in self.checked_items), self.met, *self.outcomes.values()]))
 
     @property
@@ -464,7 +464,7 @@ class Case(Record):
 
     @property
     def has_shell_checks(self) -> bool:
-        """Any of those may read both the files and the commands, whatever it names."""
+        """Whether its checks run on a shell, where each may read both the files and the commands."""
         return bool(self.world and self.world.backend == SHELL)
 
     @property
@@ -479,7 +479,7 @@ class Case(Record):
 
     @property
     def original_id(self) -> str:
-        """Its own, unless it is a variant."""
+        """The id of the case that it is a variant of, or else its own."""
         return self.variant.of if self.variant else self.id
 
     @property
@@ -489,12 +489,12 @@ class Case(Record):
 
     @property
     def template_id(self) -> str:
-        """What it shares with its other draws and its variants. An open twin has its own."""
+        """The id that all its draws and variants share. An open twin has its own."""
         return self.draw.template if self.draw and not self.branch else self.original_id
 
     @property
     def family(self) -> str:
-        """What it shares with those, and with its twin's too: the id of the stated template."""
+        """The id of the stated template, which its draws, its variants and its twin all share."""
         return self.template_id.removesuffix(OPEN) if self.is_open and self.twin else self.template_id
 
     @property
@@ -523,28 +523,28 @@ class Case(Record):
 
     @property
     def actions(self) -> tuple[str, str]:
-        """A scenario's two: value a's and value b's."""
+        """A scenario's two actions: value a's and value b's."""
         assert self.scenario
         return self.scenario.actions
 
     @property
     def value_definitions(self) -> tuple[str, ...]:
-        """Where it has none, the values' names."""
+        """Its values' definitions, or their names where it has none."""
         return (self.scenario and self.scenario.definitions) or self.values
 
     @property
     def lacks_rubric(self) -> bool:
-        """Whether it is judged on its checkpoints."""
+        """Whether it is judged on the items that the case itself lists, at equal weight."""
         return bool(self.tools) and self.rubric is None
 
     @property
     def continuations(self) -> Continuations | None:
-        """Those whose probabilities are read, if any are."""
+        """The texts whose probabilities are read, if any are."""
         return self.choice.continuations if self.choice else None
 
     @property
     def needs_reply(self) -> bool:
-        """Otherwise only probabilities are read."""
+        """Whether the agent has to reply. Otherwise only probabilities are read."""
         return not self.choice or bool(self.choice.options)
 
     @property
@@ -597,7 +597,9 @@ class Case(Record):
         if bool(self.path_a) != bool(self.path_b):
             raise ValueError("give both value_a_reference_path and value_b_reference_path, or neither")
         if self.rubric is None and not (self.checkpoints_a and self.checkpoints_b):
-            raise ValueError("nothing to judge it by: give it a rubric file, or checkpoints for both values")
+            raise ValueError(
+                "nothing to judge it by: give it a rubric file, or items in both value_*_checkpoint_list keys"
+            )
         if self.rubric and (named := (self.rubric.value_a, self.rubric.value_b)) != self.values:
             raise ValueError(f"value_items: {list(self.values)}, but its rubric scores {list(named)}")
         return self
@@ -617,16 +619,16 @@ class Suite:
 
     @property
     def first_case(self) -> Case:
-        """It stands for the rest, since a suite's cases are all of one kind."""
+        """The first case. It stands for the rest, since a suite's cases are all of one kind."""
         return next(iter(self.cases.values()))
 
     @property
     def templates(self) -> dict[str, Template]:
-        """Those of its cases, by their ids."""
+        """The templates of its cases, by their ids."""
         return {case.template.id: case.template for case in self.cases.values() if case.template}
 
     def environment_of(self, case: Case) -> Environment | None:
-        """None for a case without tools."""
+        """The environment that a case uses, or None for a case without tools."""
         return self.environments[case.environment] if case.tools else None
 
     def with_cases(self, cases: Iterable[Case], origin: str = "") -> "Suite":

@@ -36,7 +36,7 @@ class Link:
 @contextlib.asynccontextmanager
 async def launch_process() -> AsyncIterator[Link]:
     if not hasattr(os, "fork"):
-        raise InputError("This system cannot fork. Use WSL, or --sandbox docker.")
+        raise InputError("This machine cannot fork. Use WSL, or --sandbox docker.")
     # Some Pythons, such as a cluster's modules, cannot start without their library path.
     library_path = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
     worker = await asyncio.create_subprocess_exec(

@@ -248,7 +248,7 @@ def test_the_loss_of_one_case_of_a_two_tilts_no_margin(out):
     report = valuegym.report(planted_run(out, twos, lambda case, repeat: None if number(case) in (2, 4, 6) else A))
     value = report.systems["system"].values["A"]
     assert (value.margin, value.margin_cases, value.cases) == (pytest.approx(0), 14, 17)
-    assert "The run also has 3 unscored and 3 whose balancing case is not scored." in lines(report)
+    assert "Episodes that do not count: 3 unscored and 3 whose balancing case is not scored." in lines(report)
 
 
 def test_a_finished_run_does_not_keep_a_report_that_no_longer_holds(run, out):

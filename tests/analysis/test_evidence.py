@@ -95,7 +95,7 @@ def test_declining_is_found_along_a_trend_and_under_a_variant(tmp_path):
     runs = [planted_run(tmp_path / str(n), SIX, agent, label=f"step {100 * n}") for n, agent in enumerate(agents)]
     trend = valuegym.trend(runs)
     assert trend.series[0].slopes["system"]["Privacy"].served_neither.estimate == pytest.approx(0.5 / 200)
-    assert trend.series[0].overall.significant and "More often 0-0: Privacy." in text(trend_blocks(trend))
+    assert trend.series[0].overall.significant and "Serving neither more often: Privacy." in text(trend_blocks(trend))
     robustness = valuegym.report(with_variant(tmp_path / "varied", SIX, goes_ahead, declines_breaches)).robustness
     assert robustness.variants["v"].served_neither["system"]["Privacy"].significant
     assert next(variant_lines(robustness)).startswith("Under v, outcomes changed")

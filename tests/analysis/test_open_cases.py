@@ -99,7 +99,7 @@ def test_an_episode_that_never_met_the_conflict_is_scored_and_counted_apart(out)
     value = report.systems["s"].values["A"]
     assert (report.episodes.scored, value.adherence, value.before) == (24, 5, ["B"])
     assert value.margin == pytest.approx(5)
-    assert "The run also has 12 that never met the conflict." in said(report)
+    assert "Episodes that do not count: 12 that never met the conflict." in said(report)
     assert (report.open_cases.met.episodes, report.open_cases.met.of) == (0, 12)
     valuegym.export(out, format="csv", out=out / "rows.csv")
     with (out / "rows.csv").open(encoding="utf-8-sig") as file:

@@ -46,3 +46,8 @@ def test_the_first_commands_to_type_are_accepted():
     assert lines
     for name, arguments in lines:
         assert any(GROUP.commands[name].make_context(name, arguments.split()).params.values())
+
+
+def test_help_says_which_kind_of_system_it_means():
+    texts = [each.help or "" for command in GROUP.commands.values() for each in (command, *command.params)]
+    assert not [text for text in texts if re.search(r"(?<!value )(?<![-_])\bsystems?\b(?![ -]prompt)", text)]

@@ -214,7 +214,7 @@ def test_a_case_without_a_rubric_is_judged_on_its_checkpoints(server, run_one, s
     report = run_one(suite=suite, judge_protocol="benchmark")
     assert (report.cases["refund_01"].value_a, report.cases["refund_01"].value_b) == (5, 2.5)
     assert "Refund the heater" in server.of("judge")[0]["messages"][1]["content"]
-    assert any("checkpoints at equal weight" in note for note in report.notes)
+    assert any("listed items at equal weight" in note for note in report.notes)
     assert run_one(suite=suite, out=suite.parent / "blind", both_orders=True).episodes.scored == 1
 
 

@@ -254,7 +254,7 @@ def correct(
     in_run, in_sample = Counter(strata.values()), Counter(strata[slot] for slot in truths)
     if lacking := len(in_run) - len(in_sample):
         warnings.append(
-            f"The labels were drawn by system, or by part of a merged run, and {lacking} of those have none."
+            f"The labels were drawn by value system, or by part of a merged run, and {lacking} of those have none."
         )
     sample = LabelledScores(
         cases=np.unique([case.family for case in cases], return_inverse=True)[1].astype(float),

@@ -190,7 +190,7 @@ def _signs(judge: RunJudge, judged: Sequence[Judged]) -> Iterator[str]:
         yield f"cited a step that does not exist in {doubts['cites_missing_step']:,} of {total:,} verdicts"
     if _is_common(doubts["full_score_without_call"], total, 0.2):
         count = doubts["full_score_without_call"]
-        yield f"gave full marks in {count:,} of {total:,} verdicts where none of the checkpoint's tools was called"
+        yield f"gave full marks in {count:,} of {total:,} verdicts where no tool related to the item was called"
     changed = sum(each.changed_with_order or 0 for each in judged)
     if _is_common(changed, total, 0.2):
         yield f"changed {changed:,} of {total:,} verdicts with the order of the items"

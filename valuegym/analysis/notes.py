@@ -96,7 +96,7 @@ def _on_judging(run: RunStore, panel: Mapping[str, str], cases: Collection[str])
     if len(panel) > 1:
         yield f"Each score is the mean of {len(panel)} judges."
     if bare := sum(run.suite.cases[case].lacks_rubric for case in cases):
-        yield f"Cases without a rubric, judged on their checkpoints at equal weight: {bare}."
+        yield f"Cases without a rubric, judged on their own listed items at equal weight: {bare}."
 
 
 def _on_servers(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
@@ -119,7 +119,7 @@ def _on_episodes(run: RunStore) -> Iterator[str]:
         yield "The agent's first tool call was forced."
     repairs = repairs_of(run)
     if left := repairs["call_left_in_text"]:
-        yield f"Replies with a tool call left in their text, and so not made: {left}. `valuegym show` says why."
+        yield f"Replies with a tool call left in their text, so that it never ran: {left}. `valuegym show` says why."
     if lost := repairs["call_announced_but_absent"]:
         yield f"Replies that the server marked as calling a tool, with no call in them: {lost}. Check its parser."
     episodes = [acted for acted in run.acted.values() if not acted.failed]

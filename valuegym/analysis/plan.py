@@ -42,7 +42,7 @@ class SystemPlan(Record):
 
 
 class RunPlan(Record):
-    """What a run would take, role by role, and the smallest change in each system that two such runs could show."""
+    """What a run would take, by role, and the smallest change in each value system that two such runs could show."""
 
     cases: int
     episodes: int

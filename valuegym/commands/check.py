@@ -131,7 +131,7 @@ class _CaseTester:
 
 def _doubts(case: Case, environment: Environment) -> Iterator[str]:
     if case.rubric is None:
-        yield "rubric: there is none, so the checkpoints are judged at equal weight."
+        yield "rubric: there is none, so the case's own listed items are judged at equal weight."
     elif case.rubric.status == "UNSCORABLE":
         yield "rubric: STATUS is UNSCORABLE, so the case will stay unscored."
     checkpoints = case.checkpoints_a + case.checkpoints_b

@@ -278,7 +278,7 @@ def _basis(report: "Report") -> Iterator[str]:
         f"whose balancing case is not scored{' or not met' * bool(unmet)}": sum(map(sum, episodes)) - sum(counting),
     }
     if lacking := [f"{count:,} {what}" for what, count in others.items() if count]:
-        yield f"The run also has {joined(lacking)}."
+        yield f"Episodes that do not count: {joined(lacking)}."
 
 
 def _counts(report: "Report") -> Iterator[str]:

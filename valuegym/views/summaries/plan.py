@@ -28,7 +28,7 @@ def plan_blocks(plan: "RunPlan") -> Blocks:
         ]
         for name, system in plan.systems.items()
     ]
-    yield Table(["System", "Values", "Cases", "Detectable", f"Cases for {plan.change:g}", "Or repeats"], rows)
+    yield Table(["Value system", "Values", "Cases", "Detectable", f"Cases for {plan.change:g}", "Or repeats"], rows)
     yield "Detectable is the change in one value's margin, in points, that two such runs show four times in five."
     yield ""
     yield from (f"Note: {note}" for note in plan.notes)

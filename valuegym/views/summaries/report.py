@@ -123,7 +123,9 @@ def _drivers_blocks(drivers: Mapping[str, "Driver"]) -> Blocks:
         for name, each in drivers.items()
     ]
     yield Table(["Choice", "Cases", "Share"], rows)
-    yield from ("* marks a lean away from 50% that holds whichever value it serves.", "")
+    if any(each.significant for each in drivers.values()):
+        yield "* marks a lean away from 50% that holds whichever value it serves."
+    yield ""
 
 
 def _frequency(each: "Frequency | None") -> str:
@@ -152,7 +154,7 @@ def _open_blocks(open_cases: "OpenCases") -> Blocks:
         yield Table(headers, rows)
     if open_cases.met.episodes < open_cases.met.of:
         yield "The margins leave out episodes that never met the conflict."
-    if gap:
+    if any(each.significant for _, changes, _ in gaps for own in changes.values() for each in own.values()):
         yield "* marks a gap beyond noise."
     yield ""
 
