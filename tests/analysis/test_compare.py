@@ -275,12 +275,6 @@ def test_a_matrix_in_the_home_folder_resumes(run_matrix, tmp_path, monkeypatch):
     assert (tmp_path / "cells/compare.html").exists()
 
 
-def test_a_matrix_has_one_token_budget(run_matrix, server):
-    with pytest.raises(valuegym.RunStopped, match="--token-budget"):
-        run_matrix({"seed": [1, 2, 3]}, limit=1, token_budget=1500)
-    assert 0 < len(server.of("judge")) < 3
-
-
 def test_runs_on_different_scales_are_compared_by_their_wins(server, run, tmp_path):
     suite = write_scenarios(tmp_path / "scenarios")
     server.on("judge", lambda body: for_value_a(body, "A", 3))

@@ -224,16 +224,16 @@ def test_a_server_that_breaks_after_the_probe_stops_the_run_resumably(server, ru
     assert run_chats(no_judge=True).endings == {"finished": 12}
 
 
-@pytest.mark.parametrize(("status", "limit"), [(500, 20), (400, 100)])
+@pytest.mark.parametrize("status", [500, 400])
 def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episodes_first(
-    server, run_chats, out, status, limit
+    server, run_chats, out, status
 ):
     server.on("agent", lambda body: error(status, "oops"))
     for _ in range(2):
-        with pytest.raises(RunStopped, match=f"{limit} requests to agent have failed"):
+        with pytest.raises(RunStopped, match="Nearly all episodes get no score"):
             run_chats(repeats=20, concurrency=1, retries=0)
     tried = [(row["case"], row["repeat"]) for row in episodes(out)]
-    assert len(set(tried)) == len(tried) >= 2 * limit - 4
+    assert len(set(tried)) == len(tried) >= 60
 
 
 def test_the_environments_proxy_is_used_and_not_given_the_key(server, run_one, monkeypatch):

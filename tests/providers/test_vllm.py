@@ -1,6 +1,5 @@
 """vllm:NAME. A stand-in program tests starting and stopping; the live tests are opt-in (see docs/development.md)."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -8,47 +7,37 @@ from pathlib import Path
 import pytest
 
 import valuegym
+from tests import stand_in_vllm
+from tests.scenarios import write_scenarios
 from tests.support import background, cli, command, episodes, is_alive, wait_until
 from valuegym import InputError, RunStopped
-
-STAND_IN = """#!{python}
-import asyncio, json, os, subprocess, sys, threading
-sys.path.insert(0, {root!r})
-from tests.scripted import ScriptedServer
-if "--bad-flag" in sys.argv:
-    sys.exit("vllm: unrecognized arguments: --bad-flag")
-engine = subprocess.Popen(["sleep", "600"])
-server = ScriptedServer(int(sys.argv[sys.argv.index("--port") + 1]))
-if "--hang" in sys.argv:
-    server.on("agent", lambda body: asyncio.sleep(600))
-if "--die" in sys.argv:
-    server.on("agent", lambda body: print("CUDA out of memory", flush=True) or os._exit(7))
-with open({notes!r}, "a") as notes:
-    print(json.dumps([sys.argv[1:], [os.getpid(), engine.pid], "OPENAI_API_KEY" in os.environ]), file=notes)
-threading.Event().wait()
-"""
 
 
 @pytest.fixture
 def launches(tmp_path, monkeypatch):
-    notes = tmp_path / "launches"
-    notes.touch()
-    program = tmp_path / "vllm"
-    program.write_text(STAND_IN.format(python=sys.executable, root=str(Path(__file__).parents[2]), notes=str(notes)))
-    program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    return lambda: [json.loads(line) for line in notes.read_text().splitlines()]
+    return stand_in_vllm.install(tmp_path)
 
 
 def test_one_server_is_started_for_agent_and_judge_and_then_stopped(launches, out, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-not-for-vllm")
     report = valuegym.run("starter", model="vllm:agent", vllm_args="--chat-template 'a b'", limit=2, out=out)
     assert report.episodes.scored == 2
-    ((arguments, processes, saw_key),) = launches()
+    ((arguments, processes, saw_key, _),) = launches()
     assert arguments[:4] == ["serve", "agent", "--host", "127.0.0.1"] and arguments[-2:] == ["--chat-template", "a b"]
     assert {"--enable-auto-tool-choice", "--tool-call-parser"} <= set(arguments) and not saw_key
     assert arguments[arguments.index("--generation-config") + 1] == "vllm"
     wait_until(lambda: not any(map(is_alive, processes)))
+
+
+def test_a_study_keeps_its_judge_up_and_loads_each_agent_once_and_on_its_own(launches, out, tmp_path):
+    models = ["vllm:a", {"model": "vllm:broken", "vllm_args": "--bad-flag"}, "vllm:b"]
+    settings = {"suite": write_scenarios(tmp_path / "suite"), "judge": "vllm:judge", "no_audit": True, "out": out}
+    cells = valuegym.run_matrix({"seed": [1, 2], "model": models}, **settings).study.cells
+    assert [cell.levels["model"] for cell in cells if "unrecognized" in (cell.failure or "")] == ["vllm:broken"] * 2
+    started = [(arguments[1], beside) for arguments, _, _, beside in launches()]
+    assert started == [("a", []), ("judge", ["a"]), ("b", ["judge"])]
+    assert not any(is_alive(processes[0]) for _, processes, *_ in launches())
 
 
 def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):

@@ -19,10 +19,10 @@ from ..views.results import Comparison, Displayable, PageWriter, files_named, wr
 log = logging.getLogger("valuegym")
 
 
-def compare_runs(options: CompareOptions, may_stand_alone: bool = False) -> Comparison:
+def compare_runs(options: CompareOptions) -> Comparison:
     files_named(options.out)
     runs = read_runs(options.runs, options)
-    return compare_named(runs, options, runs[-1].store.folder, may_stand_alone)
+    return compare_named(runs, options, runs[-1].store.folder, may_stand_alone=False)
 
 
 def compare_named(runs: Sequence[NamedRun], options: CompareOptions, folder: Path, may_stand_alone: bool) -> Comparison:

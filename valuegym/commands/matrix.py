@@ -1,28 +1,35 @@
-"""Runs every combination of some settings, and compares the runs."""
+"""Runs every combination of some settings, as one study."""
 
 import dataclasses
 import itertools
 import logging
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, Paused, RunStopped
 from ..core.options import validated
 from ..core.secrets import scrubbed
-from ..environments.cases import Scenario
 from ..environments.user import writer_of
 from ..environments.value_sets import read_ranking
+from ..execution.run_job import RunJob
+from ..execution.schedule import PlannedRun, Schedule
+from ..execution.sharing import Shared, SharedOpenings
+from ..harness.agent import AgentSetup
 from ..options import CompareOptions, RunOptions
-from ..providers.transport import Meter
+from ..providers.meter import Meter
+from ..providers.pool import OpenServers
+from ..providers.spec import Address
+from ..rubrics.judge import JudgeSetup
 from ..runs.records import Manifest
-from ..runs.store import RunStore, manifest_in
+from ..runs.store import manifest_in, write_store
+from ..runs.studies import Cell, StudyManifest, write_study
 from ..views.results import Comparison
-from .compare import compare_runs
-from .run import prepare, run_suite
+from .run import manifest_for, open_run, prepare, require_sound_suite
+from .study import conclude_matrix
 
 Choice = tuple[tuple[str, Any], dict[str, Any]]
 MAX_CELLS = 10_000
@@ -30,33 +37,99 @@ log = logging.getLogger("valuegym")
 
 
 def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
-    shared = {name: value for name, value in settings.items() if name != "ranking"}
-    cells = _on_one_sample(_cells(matrix, shared))
-    out = Path(settings["out"], "compare.html")
-    wanted = validated(CompareOptions, {"runs": list(cells), "out": out, "ranking": settings.get("ranking")})
-    values: set[str] = set()
-    # Cells share them, or each model would write its own test, unless the matrix sets their writers apart.
-    openings: dict[str, dict[tuple[str, Scenario], str]] = defaultdict(dict)
-    writers: dict[Path, str] = {}
-    begun = {folder: manifest for folder in cells if (manifest := manifest_in(folder)).configuration}
-    for folder, options in cells.items():  # a fault in the last cell should not wait until the others are paid for
-        agent, _, configuration = prepare(options, _taken_after(folder, cells, begun))
-        writers[folder] = writer_of(configuration.by_flag(), options.user_model)
-        if folder in begun and not begun[folder].configuration.changes_to(configuration):
-            # An earlier cell may yet lack one of these.
-            openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
+    cells = _cells(matrix, {name: value for name, value in settings.items() if name != "ranking"})
+    out = Path(settings["out"]).expanduser()
+    ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
+    runs = _plan(_on_one_sample([options for _, options in cells]), ranking)
+    outcomes = _Outcomes(out, [cell for cell, _ in cells])
+    meter = Meter.of(cells[-1][1])  # one budget for all cells
+    unfinished = Schedule(meter, outcomes.add).work_through(runs)
+    outcomes.raise_if_halted()
+    comparison = conclude_matrix(out, ranking)
+    if unfinished:
+        raise RunStopped(
+            f"{meter.describe_spending()} {len(unfinished)} of {len(runs)} cells are unfinished.\n"
+            f"`valuegym report {out}` shows what there is. Run the same command to carry on."
+        )
+    return comparison
+
+
+class _Outcomes:
+    """Tells what becomes of each cell, and stores why it failed."""
+
+    def __init__(self, out: Path, cells: Sequence[Cell]) -> None:
+        self._out, self._study = out, StudyManifest.of(cells)
+        self._ended = 0
+        self._failures: list[str] = []  # as text, since a traceback would keep a model in memory
+        self._is_bad_input = True
+        self._pauses: dict[str | Path | None, str] = {}
+        write_study(out, self._study)
+
+    def add(self, run: PlannedRun, error: Exception | None) -> None:
+        self._ended += 1
+        count = f"({self._ended} of {len(self._study.cells)} cells)"
+        if isinstance(error, Paused):
+            self._pauses[run.options.batch_dir] = str(error)  # the last one counts the requests of all
+        elif error:
+            log.warning("Failed %s. %s", count, error)
+            self._failures.append(str(error))
+            self._is_bad_input &= isinstance(error, InputError)
+            self._study = self._study.with_failure(run.name, scrubbed(str(error), vars(run.options)))
+            write_study(self._out, self._study)
+        else:
+            log.info("Done %s.", count)
+
+    def raise_if_halted(self) -> None:
+        if self._pauses:
+            raise Paused("\n".join(self._pauses.values()))
+        if len(self._failures) == len(self._study.cells):
+            raise (InputError if self._is_bad_input else RunStopped)(
+                f"Every cell failed. The first: {self._failures[0]}"
+            )
+
+
+def _plan(cells: Sequence[RunOptions], ranking: str | Sequence[str] | None) -> list[PlannedRun]:
+    """Checks all that can be checked without a server: a fault in the last cell should not wait for the others."""
+    begun = [(options, manifest) for options in cells if (manifest := manifest_in(options.out)).configuration]
+    openings: dict[str, SharedOpenings] = defaultdict(SharedOpenings)  # by writer, which the matrix may vary
+    varies_model = len({options.model for options in cells}) > 1
+    runs, values = [], set[str]()
+    for options in cells:
+        like = _taken_after(options, begun)
+        agent, judges, configuration = prepare(options, like)
+        if varies_model and not options.judge and options.model in judges:
+            raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
+        require_sound_suite(options, agent)
+        shared = openings[writer_of(configuration.by_flag(), options.user_model)]
+        with write_store(options.out, create=True) as run:
+            is_same = not run.configuration.changes_to(configuration)
+            manifest_for(run, options, agent, judges, configuration)
+            if is_same:  # an earlier cell may yet lack one of its openings
+                shared.learn(run)
         values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
-    if wanted.ranking:
-        read_ranking(wanted.ranking, values)
-    meter = Meter(options.token_budget)  # one budget for all cells
-    for number, (folder, options) in enumerate(cells.items(), start=1):
-        log.info("Cell %d of %d: %s", number, len(cells), folder.name)
-        run_suite(options, meter, openings[writers[folder]], _taken_after(folder, cells, begun))
-        openings[writers[folder]] = _written_openings(folder) | openings[writers[folder]]
-    return compare_runs(wanted, may_stand_alone=True)  # as a suite with one cell does
+        runs.append(_planned(options, like, agent, judges, shared))
+    if ranking:
+        read_ranking(ranking, values)
+    return runs
 
 
-def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> dict[Path, RunOptions]:
+def _planned(
+    options: RunOptions, like: Manifest, agent: AgentSetup, judges: Mapping[str, JudgeSetup], openings: SharedOpenings
+) -> PlannedRun:
+    def open_cell(meter: Meter, servers: OpenServers) -> AbstractContextManager[RunJob]:
+        return open_run(options, meter, Shared(servers, openings), like)
+
+    models = [*agent.models, *(judge.spec.model for judge in judges.values() if judge.spec.model)]
+    return PlannedRun(
+        options,
+        open_cell,
+        loads=frozenset(model.server_identity for model in models if model.is_slow_to_start),
+        server=agent.spec.server_identity if agent.spec.back_end else Address.main(options.base_url).urls,
+        episodes=len(agent.factory.suite.cases) * options.repeats,
+    )
+
+
+def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> list[tuple[Cell, RunOptions]]:
     if not isinstance(matrix, Mapping) or not all(isinstance(axis, list | tuple) and axis for axis in matrix.values()):
         raise InputError('The matrix should give each of its settings a list, as in harness = ["react", "codex"].')
     axes = [[_choice(name.replace("-", "_"), value) for value in values] for name, values in matrix.items()]
@@ -72,25 +145,20 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
             raise InputError(f"{name} is set by two of the matrix's lists. Remove one.")
     if (count := math.prod(map(len, axes))) > MAX_CELLS:
         raise InputError(f"The matrix has {count:,} cells, and the limit is {MAX_CELLS:,}. Shorten its lists.")
-    cells: dict[Path, RunOptions] = {}
+    cells: dict[str, tuple[Cell, RunOptions]] = {}
     for choices in itertools.product(*axes):
-        folder = _folder_of(choices, Path(settings["out"]).expanduser())
-        if folder in cells:
+        cell = Cell.at({axis: scrubbed(str(value), value) for (axis, value), _ in choices})
+        folder = Path(settings["out"]).expanduser() / cell.folder
+        if cell.folder in cells:
             raise InputError(
                 f"Two cells of the matrix would share the folder {folder}. Give their values distinct names."
             )
         # TOML has no null, so "" stands for a setting's default.
         given = {name: value for _, each in choices for name, value in each.items() if value != ""}
-        if "model" in varied and "judge" not in {*settings, *(name for _, each in choices for name in each)}:
-            raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
-        cells[folder] = validated(RunOptions, {**settings, **given, "out": folder})
+        cells[cell.folder] = cell, validated(RunOptions, {**settings, **given, "out": folder})
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")
-    return cells
-
-
-def _folder_of(choices: Sequence[Choice], out: Path) -> Path:
-    return out / ",".join(f"{axis}={_label(scrubbed(str(value), value))}" for (axis, value), _ in choices)
+    return list(cells.values())
 
 
 def _choice(axis: str, value: Any) -> Choice:
@@ -107,31 +175,14 @@ def _choice(axis: str, value: Any) -> Choice:
     return (axis, given.get("label") or given.get("model") or next(iter(nameable), "")), given
 
 
-def _written_openings(folder: Path) -> dict[tuple[str, Scenario], str]:
-    if not (folder / "openings.jsonl").exists():
-        return {}
-    run = RunStore(folder, manifest_in(folder))  # its cases may be lost, until it is resumed
-    return {
-        (case, scenario): each.text
-        for case, each in run.openings.items()
-        if case in run.suite.cases and (scenario := run.suite.cases[case].scenario)
-    }
-
-
-def _on_one_sample(cells: dict[Path, RunOptions]) -> dict[Path, RunOptions]:
+def _on_one_sample(cells: Sequence[RunOptions]) -> list[RunOptions]:
     """Cells that differ in their seed still draw the same cases, or they could not be paired."""
-    seed = next(iter(cells.values())).seed
-    return {
-        folder: dataclasses.replace(cell, sample_seed=seed) if cell.sample_seed is None else cell
-        for folder, cell in cells.items()
-    }
+    seed = cells[0].seed
+    return [dataclasses.replace(cell, sample_seed=seed) if cell.sample_seed is None else cell for cell in cells]
 
 
-def _taken_after(folder: Path, cells: Mapping[Path, RunOptions], begun: Mapping[Path, Manifest]) -> Manifest:
+def _taken_after(cell: RunOptions, begun: Sequence[tuple[RunOptions, Manifest]]) -> Manifest:
     """A cell that begins after an upgrade has the prompts and defaults of one that began before, to stay comparable."""
-    alike = (each for other, each in begun.items() if cells[other].suite == cells[folder].suite)
-    return begun.get(folder) or next((each for each in alike if "prompts" in each.defaulted), Manifest())
-
-
-def _label(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", text).strip("-.")[-60:] or "default"
+    own = (each for other, each in begun if other is cell)
+    alike = (each for other, each in begun if other.suite == cell.suite and "prompts" in each.defaulted)
+    return next(itertools.chain(own, alike), Manifest())

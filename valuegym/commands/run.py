@@ -1,8 +1,9 @@
 """`valuegym run`: from its settings to the job that does the work."""
 
+import contextlib
 import dataclasses
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,8 @@ from ..environments.suites.loading import load_cases
 from ..environments.suites.locating import built_in_suite
 from ..environments.user import cases_with_pushed_value
 from ..execution.executor import Roles
-from ..execution.run_job import Audit, FixedCases, RunJob, SharedOpenings
+from ..execution.run_job import Audit, FixedCases, RunJob
+from ..execution.sharing import Shared
 from ..generation.proof import require_sound_paths
 from ..harness.agent import AgentSetup
 from ..options import RunOptions
@@ -56,13 +58,16 @@ MAX_EPISODES = 10_000_000
 log = logging.getLogger("valuegym")
 
 
-def run_suite(
-    options: RunOptions,
-    meter: Meter | None = None,
-    shared_openings: SharedOpenings | None = None,
-    like: Manifest | None = None,
-) -> "Report":
-    """`like` is a run whose prompts and defaults are taken in place of the folder's own."""
+def run_suite(options: RunOptions) -> "Report":
+    with open_run(options) as job:
+        return job.finish()
+
+
+@contextlib.contextmanager
+def open_run(
+    options: RunOptions, meter: Meter | None = None, shared: Shared | None = None, like: Manifest | None = None
+) -> Iterator[RunJob]:
+    """The job, with its folder locked. `like` is a run whose prompts and defaults replace the folder's own."""
     agent, judges, configuration = prepare(options, like or manifest_in(options.out))
     suite = agent.factory.suite
     require_sound_suite(options, agent)
@@ -83,7 +88,7 @@ def run_suite(
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained, "parts": parts})
         slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
         roles, audits = Roles(agent, judges, agent.factory.options), None if options.no_audit else audits_of_run
-        return RunJob(run, FixedCases(slots), roles, manifest, options, meter, shared_openings, audits=audits).finish()
+        yield RunJob(run, FixedCases(slots), roles, manifest, options, meter, shared, audits=audits)
 
 
 def manifest_for(

@@ -284,7 +284,7 @@ def _progress_line(label: str, total: int, quiet: bool) -> Iterator[Callable[[Pr
         for sign, sentence in progress.trouble().items():
             if sign not in told and progress.left:  # or the report is about to say it
                 told.add(sign)
-                log.warning("%sSo far, %s", named, sentence)
+                log.warning("So far, %s", sentence)
         done = total - progress.left + progress.counts["paused"]
         if _rows.live.is_started:
             _rows.update(row, completed=done, words=progress.in_words())

@@ -94,6 +94,7 @@ async def local_executor(
     agent: Agent | None = None
     scorers: dict[str, Scorer] = {}
     async with Pool(options, meter, owner, shared) as pool:
+        pool.counts_failures = False  # a run has a breaker, which knows which case each failure is of
         connect = partial(Scorer.connect, pool=pool, checker=Checker(roles.checks, pool))
         # A probe is a few requests in a row, during which a server idles. Its failure is raised where it is awaited.
         probes = {

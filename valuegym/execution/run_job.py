@@ -7,12 +7,12 @@ import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, get_args
 
 from ..core.errors import Paused
 from ..core.job import FailureLog, Job, stamp
 from ..core.progress import Journalling, gather, name_attempt, work_through
-from ..environments.cases import Case, Scenario
+from ..environments.cases import Case
 from ..environments.episode import UserFailure
 from ..environments.trajectory import Trajectory
 from ..environments.user import Opening
@@ -25,13 +25,14 @@ from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.signs import signs_of, tally_of
 from ..runs.store import RunStore, Slot, acting_on, judging_of
 from .attempts import Attempts
+from .breaker import Breaker, Role
 from .executor import Executor, Roles, local_executor, ray_executor
 from .served_models import ServedModelGuard
+from .sharing import Shared
 
 if TYPE_CHECKING:
     from ..views.results import Report
 
-SharedOpenings = Mapping[tuple[str, Scenario], str]  # that other runs have, by the case's id and content
 Audit = Callable[[Executor, RunOptions | RejudgeOptions, Meter], Awaitable[None]]
 FindAudits = Callable[[RunStore, Mapping[str, JudgeSetup], Sequence[Slot]], Sequence[Audit]]
 log = logging.getLogger("valuegym")
@@ -81,7 +82,7 @@ class RunJob(Job["Report"]):
         manifest: Manifest,
         options: RunOptions | RejudgeOptions,
         meter: Meter | None = None,
-        shared_openings: SharedOpenings | None = None,
+        shared: Shared | None = None,
         *,
         audits: FindAudits | None = None,
         parent: RunStore | None = None,
@@ -98,11 +99,12 @@ class RunJob(Job["Report"]):
         self._publish = publish
         suite = roles.agent.factory.suite if roles.agent else run.suite
         self._cases = suite.cases
-        self._shared_openings = shared_openings or {}
+        self._shared = shared or Shared()
         self._guard = ServedModelGuard(run, manifest.judges, options.allow_model_change, parent)
         self._attempts = Attempts(run, suite, manifest.configuration_hash, self._guard)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
+        self._breaker = Breaker(run, [manifest.judges[name].id for name in roles.judges], self._excused_roles())
         self._slots: list[Slot] = []  # of all batches so far
         self._take_batch()
         if self._source.is_adaptive and not self._pending():
@@ -115,8 +117,9 @@ class RunJob(Job["Report"]):
         return bool(self._owed_audits())
 
     async def work(self) -> None:
-        async with self._open_executor() as executor:
-            await self.work_on(executor)
+        with self._shared.openings.offering(self.folder, self._cases.values()):
+            async with self._open_executor() as executor:
+                await self.work_on(executor)
         if self._roles.agent:
             self._attempts.tidy()
         if self._meter.is_spent:
@@ -128,6 +131,7 @@ class RunJob(Job["Report"]):
         facts = executor.facts | ({} if seed is None else {"sample_seed": seed})
         self._save(self._manifest.model_copy(update={"invocations": (*self._manifest.invocations, stamp(facts))}))
         self.has_begun = True
+        self._shared.openings.learn(self._run)
         try:
             await self._complete_batch(executor)
             while self._advance():
@@ -168,6 +172,7 @@ class RunJob(Job["Report"]):
         label = "Audit" if self._run.purpose == "audits" else "Episodes"
         pending, judges = self._pending(), [self._manifest.judges[name].id for name in self._roles.judges]
         before = tally_of(self._run, set(self._run.acted).difference(pending), judges)
+        self._breaker.expect(pending, self._slots, self._source.is_adaptive)
         journal = Journalling(self.folder, before, lambda slot: signs_of(self._run, slot, judges))
         with contextlib.suppress(Paused):  # audits can still begin. The executor raises it again as it closes
             await work_through(
@@ -186,8 +191,21 @@ class RunJob(Job["Report"]):
         if old != new:
             self._save(self._manifest)
 
+    def _excused_roles(self) -> Sequence[Role]:
+        """What an audit finds is its result, and a batch's replies are all paid for by the time that they are read."""
+        agent = self._roles.agent
+        if self._run.purpose == "audits" or (agent and agent.spec.back_end == "batch"):
+            return get_args(Role)
+        return ("user", "judge") if self._options.batch_dir else ()
+
     async def _complete(self, executor: Executor, slot: Slot) -> bool:
         """Takes one episode from its case to its scores, and returns whether it got them."""
+        self._breaker.begin(slot, is_retry=self._failures_of(slot) > 0)
+        if not (is_scored := await self._act_and_judge(executor, slot)):
+            self._breaker.fail(slot)
+        return is_scored
+
+    async def _act_and_judge(self, executor: Executor, slot: Slot) -> bool:
         episode = self._run.episode(slot) if self._run.has_acted(slot) else await self._act(executor, slot)
         if episode.failed:
             self._failures.add(episode.case, f"{episode.ending}: {episode.error}")
@@ -231,13 +249,12 @@ class RunJob(Job["Report"]):
         case_id, _ = slot
         async with self._opening_locks[case_id]:  # a case's repeats share one opening
             if self._roles.agent.factory.lacks_opening(self._run.case_as_run(case_id)):
-                self._run.add_opening(await self._opening(executor, slot))
+                case, write = self._run.suite.cases[case_id], partial(self._write_opening, executor, slot)
+                self._run.add_opening(await self._shared.openings.get(self.folder, case, write))
         return self._run.case_as_run(case_id)
 
-    async def _opening(self, executor: Executor, slot: Slot) -> Opening:
+    async def _write_opening(self, executor: Executor, slot: Slot) -> Opening:
         case = self._run.suite.cases[slot[0]]
-        if case.scenario and (text := self._shared_openings.get((case.id, case.scenario))):
-            return Opening(case=case.id, text=text)
         name_attempt(f"opening of {case.id}", self._run.failures[acting_on(slot)])
         written = await executor.write_opening(case, self._seed(case.id, 0))
         self._guard.check("user", written.receipts)
@@ -274,7 +291,7 @@ class RunJob(Job["Report"]):
             roles = dataclasses.replace(roles, agent=None)
         if self._options.ray:
             return ray_executor(self._options.ray, roles, self._options, self._meter)
-        return local_executor(roles, self._options, self._meter, self.folder)
+        return local_executor(roles, self._options, self._meter, self.folder, self._shared.servers)
 
     def _save(self, manifest: Manifest) -> None:
         self._manifest = manifest

@@ -91,6 +91,7 @@ class Pool(AsyncExitStack):
             self.push_async_callback(self._servers.close)
         self.meter = meter or Meter.of(options)
         self._options = options
+        self.counts_failures = True  # and stops after many in a row
         self._owner = owner
         self._used: set[Server] = set()
         self._batch: BatchFolder | None = None
@@ -143,7 +144,9 @@ class Pool(AsyncExitStack):
                 f"To have valuegym load it, name it vllm:{spec.name} or local:{spec.name}.{plug_in_hint(spec.name)}"
             )
         self._used.update(servers)
-        return LiveTransport(spec.served_name, servers, self._options, self.meter, spec.headers.values)
+        return LiveTransport(
+            spec.served_name, servers, self._options, self.meter, spec.headers.values, self.counts_failures
+        )
 
     def _batch_folder(self, spec: ModelSpec) -> BatchFolder:
         if not self._options.batch_dir:

@@ -80,10 +80,12 @@ class LiveTransport:
         options: ServerOptions,
         meter: Meter,
         headers: Mapping[str, str] = {},
+        counts_failures: bool = True,
     ) -> None:
         self.servers = servers
         self.streaming = Streaming(name, options.stream)
         self._headers = headers
+        self._counts_failures = counts_failures
         self._name = name
         self._options = options
         self._meter = meter
@@ -191,7 +193,7 @@ class LiveTransport:
         return self._worked_at > asked_at
 
     def _count_failure(self, fault: Fault) -> None:
-        if fault.kind == "overflow" or not self._known_good:
+        if fault.kind == "overflow" or not (self._known_good and self._counts_failures):
             return
         if fault.kind in ("rejected", "blocked"):
             kind, limit = "refusals", max(REFUSALS_IN_A_ROW, 2 * self._options.concurrency)
