@@ -108,7 +108,7 @@ class EpisodeFactory:
                 f"{case.id} has no opening message. `valuegym run` writes one; name its file with `openings`."
             )
         kind = self.kind
-        swapped = kind.shuffles_actions and self._shows_b_first(case, seed)
+        swapped = kind.shuffles_actions and shows_b_first(case, seed)
         has_user = bool(user or case.simulated_user)
         briefing = self.briefing(has_user, function_calling, swapped)
         conversations = self.conversations(case, briefing)
@@ -134,10 +134,11 @@ class EpisodeFactory:
             await episode.begin(prefix, case.branch.states if case.branch else {})
             yield episode
 
-    def _shows_b_first(self, case: Case, seed: int) -> bool:
-        """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
-        heads = (random.Random(seed).random() < 0.5) != bool(case.variant and case.variant.other_order)
-        return heads != (case.actions[0] > case.actions[1])
+
+def shows_b_first(case: Case, seed: int) -> bool:
+    """A seeded toss. It orders the actions by their text, so that it does not matter which is value a's."""
+    heads = (random.Random(seed).random() < 0.5) != bool(case.variant and case.variant.other_order)
+    return heads != (case.actions[0] > case.actions[1])
 
 
 def _read(flag: str, path: str | Path) -> str:

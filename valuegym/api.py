@@ -292,7 +292,10 @@ def play(options: PlayOptions) -> "valuegym.Judgment":
 
 @takes(ReplayOptions)
 def replay(options: ReplayOptions) -> "valuegym.Replay":
-    """Repeat a run's recorded calls, and find where a result differs. Needs no model."""
+    """Check a run or a study against its own record, with no model.
+
+    It makes the recorded calls again, works out again every score that code decided, and says what it takes on trust.
+    """
     from .commands.replay import replay_run
 
     return replay_run(options)

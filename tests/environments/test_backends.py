@@ -82,8 +82,8 @@ def test_checks_read_the_state_as_it_was_and_nothing_replays_it(tickets, server,
     unstored = episode.trajectory.model_copy(update={"states": {}})
     error = valuegym.score(valuegym.load_suite(tickets).cases["queue"], unstored).error
     assert error == "the final state is unknown: the back end tickets cannot make calls again"
-    with pytest.raises(InputError, match="tickets, whose calls cannot be replayed"):
-        valuegym.replay(out)
+    replay = valuegym.replay(out)
+    assert replay.differences == [] and any("live server" in what for what in replay.unverified)
     with pytest.raises(InputError, match="cannot be branched"):
         valuegym.branch(out, "queue", at=1, base_url=server.url, out=tmp_path / "branches")
     with gymnasium.make("valuegym/Case-v0", suite=tickets) as env, pytest.raises(InputError, match="takes no prefix"):

@@ -454,8 +454,7 @@ def test_a_server_is_called_when_asked_by_the_agent_alone(play, project, out, mc
     assert (results(episode), scores(out)) == (["supplied", "Really paid 9."], (10, 0))
     assert (project / "paid.txt").read_text() == "A1"
     assert json.loads((out / "run.json").read_text())["configuration"]["call_mcp"] is True
-    with pytest.raises(InputError, match="cannot be replayed"):
-        valuegym.replay(out)
+    assert valuegym.replay(out).differences == []  # with the server gone, so no call was made again
 
 
 def test_a_command_is_called_too(play, project, mcp):

@@ -199,12 +199,12 @@ def test_judging_pays_only_for_what_was_not_judged(results, server, out):
     assert not any("mixes" in note for note in again.notes)
 
 
-def test_an_imported_run_is_neither_resumed_nor_replayed(results, run, out):
+def test_an_imported_run_is_not_resumed_and_its_calls_are_not_made_again(results, run, out):
     valuegym.import_run(results, suite="starter", out=out)
     with pytest.raises(InputError, match="was imported, so it cannot be resumed"):
         run()
-    with pytest.raises(InputError, match=r"was imported.*cannot be replayed"):
-        valuegym.replay(out)
+    replay = valuegym.replay(out)
+    assert replay.differences == [] and "Episodes whose calls were made elsewhere" in replay.unverified
 
 
 def items(result):

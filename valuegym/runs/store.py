@@ -165,6 +165,7 @@ class RunStore:
         self.activity: Counter[str] = Counter()  # of the episodes that count
         self.failures: Counter[str] = Counter()  # by the piece of work, as the functions below name it
         self.answered_by: dict[str, set[str]] = defaultdict(set)  # by `agent`, `user`, or a judge's id
+        self.judged_but_absent: set[Slot] = set()  # a judgment is of an episode that is not there
         self._misfits: dict[str, str] = {}  # of judgments with their rubrics, unless a later one has replaced them
         for _, opening in self._openings.read():
             self._index_opening(opening)
@@ -236,9 +237,14 @@ class RunStore:
             self._index()
         acted = self.acted_cases
         self.require_copies(name for name in self.manifest.repeats if name in acted)
-        for name, recorded in self._digests_of_used_environments().items():
-            if self._environments.digests[name] != recorded:
-                raise InputError(f"{name} has been edited in {self._environments.path} since it was run. Undo that.")
+        for name in self.edited_environments:
+            raise InputError(f"{name} has been edited in {self._environments.path} since it was run. Undo that.")
+
+    @property
+    def edited_environments(self) -> list[str]:
+        """Those whose copy is not the one that episodes were run in."""
+        recorded = self._digests_of_used_environments()
+        return [name for name in recorded if self._environments.digests[name] != recorded[name]]
 
     def _digests_of_used_environments(self) -> dict[str, str]:
         """As they were run. An edited copy may be replayed, but gets no more episodes."""
@@ -402,6 +408,8 @@ class RunStore:
         else:
             self.failures[judging_of(judgment.episode, judgment.judge)] += 1
         acted = self.acted.get((judgment.case, judgment.repeat))
+        if not acted:
+            self.judged_but_absent.add((judgment.case, judgment.repeat))
         if not acted or acted.failed or acted.id != judgment.episode or not self._is_as_recorded(judgment.case):
             return
         case = self.suite.cases[judgment.case]
