@@ -1,6 +1,8 @@
 """The command line. Results go to stdout; progress, warnings and errors go to stderr."""
 
 import contextlib
+import dataclasses
+import json
 import logging
 import signal
 import sys
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
 DONE, INCOMPLETE, BAD_INPUT = 0, 1, 2
 Settings = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+Methods = Annotated[bool, typer.Option("--methods", help="Print a methods paragraph for a paper, in place of tables.")]
+Latex = Annotated[bool, typer.Option("--latex", help="Print that paragraph as LaTeX.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of these settings. Flags override it.")]
 log = logging.getLogger("valuegym")
 
@@ -100,12 +104,16 @@ def audit(settings: Settings, as_json: AsJson = False) -> int:
 
 
 @command(app, api.report)
-def report(settings: Settings, as_json: AsJson = False) -> int:
+def report(settings: Settings, methods: Methods = False, latex: Latex = False, as_json: AsJson = False) -> int:
+    if latex and not methods:
+        raise InputError("--latex goes with --methods. For tables, use --out FILE.tex.")
     result = api.report(**settings)
     if isinstance(result, valuegym.Report):
-        return _conclude(result, as_json)
-    _print(result, study_blocks(result), as_json)
-    return _status_of_study(result)
+        blocks, status = report_blocks(result), _status(result.conclusion, result.episodes.unscored)
+    else:
+        blocks, status = study_blocks(result), _status_of_study(result)
+    _print(result, iter([result.methods_latex if latex else result.methods]) if methods else blocks, as_json)
+    return status
 
 
 @command(app, api.compare)
@@ -206,12 +214,12 @@ def play(settings: Settings, as_json: AsJson = False) -> int:
 
 
 @command(app, api.replay)
-def replay(settings: Settings) -> int:
+def replay(settings: Settings, as_json: AsJson = False) -> int:
     result = api.replay(**settings)
-    for first in result.differences[:1]:
-        say(f"First difference: {first.case}, repeat {first.repeat}, step {first.step}, {first.tool}")
-        say(f"  recorded: {first.recorded}\n  replayed: {first.replayed}")
-    say(f"Episodes: {result.episodes:,}, with {result.calls:,} calls. Differing: {len(result.differences):,}.")
+    if as_json:
+        print(json.dumps(dataclasses.asdict(result), indent=2))
+    else:
+        say(str(result))
     return INCOMPLETE if result.differences else DONE
 
 

@@ -3,13 +3,17 @@
 import json
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..analysis.report import build_report
+from ..analysis.pairing import NamedRun
+from ..analysis.report import NO_EXCLUSIONS, Exclusions, build_report
 from ..core.folders import replace_file
 from ..options import PAGE_MB
 from ..runs.audits import AUDIT_FILE
+from ..runs.records import LabelRecord
 from ..runs.store import RunStore, read_store
+from .methods import methods_of
 from .pages.contents import report_page
 from .results import Report
 
@@ -17,9 +21,19 @@ RECORDS = ("run.json", "*.jsonl", f"audits/*/{AUDIT_FILE}", "scans/*/*.jsonl")  
 log = logging.getLogger("valuegym")
 
 
+def report_of(
+    run: RunStore,
+    judges: Sequence[str] = (),
+    exclusions: Exclusions = NO_EXCLUSIONS,
+    more_labels: Sequence[LabelRecord] = (),
+) -> Report:
+    report = build_report(run, judges, exclusions, more_labels)
+    return Report.of(report).model_copy(update={"methods": methods_of(NamedRun("", run, report, exclusions))})
+
+
 def publish(run: RunStore) -> Report:
     """Brings the run folder's derived files up to date."""
-    report = Report.of(build_report(run))
+    report = report_of(run)
     run.place.require_unmoved()
     # Another release may have drawn another conclusion from the same records.
     if (
@@ -38,7 +52,7 @@ def refresh(folder: Path) -> None:
     """The same, for one who is not the run's writer."""
     if not _is_current(folder / "report.html"):
         read_at, run = last_written(folder), read_store(folder)
-        save_report(run, Report.of(build_report(run)), read_at, PAGE_MB)
+        save_report(run, report_of(run), read_at, PAGE_MB)
 
 
 def save_report(run: RunStore, report: Report, read_at: float, page_mb: float) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from ..analysis import branching, comparison, report, scan, study, trend, verdict
 from ..core.errors import InputError
@@ -22,7 +22,7 @@ from .summaries.report import report_blocks
 from .summaries.scan import scan_blocks
 from .summaries.study import study_blocks
 from .summaries.verdict import verdict_blocks
-from .terminal import as_html, as_latex
+from .terminal import LATEX, as_html, as_latex, inert
 
 if TYPE_CHECKING:
     import pandas
@@ -53,13 +53,23 @@ class Branching(branching.Branching, Displayable):
     """How an episode comes out when it is sampled again from each point, and the step that settles it."""
 
 
-class Report(report.Report, Displayable):
+class WithMethods(Record):
+    methods: str = ""  # a paragraph with the facts that a paper must state
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def methods_latex(self) -> str:
+        """The same paragraph, escaped for LaTeX."""
+        return inert(self.methods).translate(LATEX)
+
+
+class Report(WithMethods, report.Report, Displayable):
     """A run's results, as in its report.json: adherence and priority by value system, and what they rest on."""
 
     branches: list[Branching] = []
 
 
-class Study(study.Study, Displayable):
+class Study(WithMethods, study.Study, Displayable):
     """A folder of runs as one table: each cell's margins, or why it is not ranked."""
 
 

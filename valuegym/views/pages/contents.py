@@ -19,6 +19,7 @@ from ...runs.records import LabelRecord
 from ...runs.scans import scan_named, scans_of
 from ...runs.store import RunStore, read_store
 from ...stats.noise import has_flipped
+from ..methods import methods_of
 from ..summaries.answer import answers_of, contenders_in, lead_in, leaders_of, sureness_in
 from ..summaries.blocks import DRIVERS, RELIABLE_ALPHA, SHIFTS
 from ..summaries.branching import edit_lines
@@ -45,8 +46,11 @@ def report_page(
     archives[0].count_toward("gap", chain.from_iterable(twins))
     robustness = report.robustness
     summary = {
-        "report": report.model_dump(exclude={"cases": True, "audit": IN_THE_INDEX}),
+        "report": report.model_dump(
+            exclude={"cases": True, "methods": True, "methods_latex": True, "audit": IN_THE_INDEX}
+        ),
         "configuration": run.configuration.by_flag(),
+        "methods": methods_of(NamedRun(name, run, report, exclusions)),
         "answers": list(map(worded_answer, answers_of(report))),
         "systems": {system: _in_words(report, system) for system in report.systems},
         "prices": list(map(in_words, report.prices)),

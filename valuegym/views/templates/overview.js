@@ -52,6 +52,7 @@ export function runOverview() {
     holdingSection(report.holding),
     report.cheese && cheeseMeasures(report.cheese),
     section("What happened", html("div.tables", tallies(report))),
+    section("Methods", folded("A paragraph for a paper", html("p", summary.methods))),
     section("Configuration", folded(counted(settings.length, "setting"), table(["Setting", "Value"], settings))),
   ];
 }
