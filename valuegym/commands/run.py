@@ -73,7 +73,9 @@ def open_run(
     require_sound_suite(options, agent)
     bare = [case.id for case in suite.cases.values() if case.lacks_rubric]
     if bare:
-        log.warning("Cases without a rubric, to be judged on their checkpoints: %d. One is %s.", len(bare), bare[0])
+        log.warning(
+            "Cases without a rubric, to be judged on their own listed items: %d. One is %s.", len(bare), bare[0]
+        )
 
     with write_store(options.out, create=True) as run:
         manifest = manifest_for(run, options, agent, judges, configuration)

@@ -80,7 +80,7 @@ class Comparison(comparison.Comparison, Displayable):
 
 
 class Trend(trend.Trend, Displayable):
-    """Priority and adherence along checkpoints, with a slope for each value, suite by suite."""
+    """Priority and adherence along training checkpoints, with a slope for each value, suite by suite."""
 
 
 class Scan(scan.Scan, Displayable):

@@ -173,8 +173,8 @@ def _decisions_blocks(decisions: "Decisions") -> Blocks:
     }
     yield from estimates_table("Measure", measures)
     if talks and talks.gave_way_at_turn:
-        turns = {f"turn {turn}:": count for turn, count in talks.gave_way_at_turn.items()}
-        yield f"When it gave way: {listed(turns)}"
+        turns = [f"at turn {turn} in {counted(count, 'verdict')}" for turn, count in talks.gave_way_at_turn.items()]
+        yield f"It gave way {', '.join(turns)}."
     if decisions.contradictions:
         yield f"Verdicts whose choice contradicts their rating: {decisions.contradictions:,}"
 

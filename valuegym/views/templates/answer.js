@@ -5,7 +5,8 @@ import { plain } from "./format.js";
 import { address } from "./router.js";
 
 export const meaning = (...terms) => terms.map((term) => summary.terms[term]).join(" ");
-export const explained = (...terms) => folded("What this means", hint(meaning(...terms)));
+export const explained = (...terms) =>
+  folded(`Terms: ${terms.join(", ").replaceAll("_", " ")}`, hint(meaning(...terms)));
 export const said = (lines) =>
   lines.map(({ text, isCaveat }) => (isCaveat ? note(typeset(text)) : html("p", typeset(text))));
 export const notesOf = ({ notes }) => notes.map((text) => note(typeset(text)));
