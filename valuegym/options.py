@@ -17,7 +17,7 @@ from .core.options import USUAL, Quiet
 from .environments.options import EpisodeOptions, Selection, SuiteName, UserOptions
 from .environments.trajectory import Outcome
 from .harness.options import ActingOptions
-from .providers.options import HeaderLines, ServerOptions
+from .providers.options import HeaderLines, Prices, ServerOptions
 from .rubrics.options import JudgeModelOptions, JudgeOptions
 from .sandbox.options import SandboxOptions
 
@@ -176,9 +176,6 @@ class LabelOptions(JudgeOptions, SandboxOptions):
     quiet: Quiet = False
 
 
-Prices = str | Sequence[float] | None
-
-
 @dataclass(frozen=True)
 class PlanOptions(RunOptions):
     suite: SuiteName
@@ -192,11 +189,14 @@ class PlanOptions(RunOptions):
         USUAL,
     ] = None
     change: Annotated[float, Field(gt=0, le=20, description="The change of margin to detect, in points."), USUAL] = 2.0
-    price: Annotated[
-        Prices, Field(description="The agent's price for a million tokens: IN,OUT or IN,OUT,CACHED."), USUAL
+    win_rate: Annotated[
+        float | None,
+        Field(
+            ge=0.5,
+            le=1,
+            description="The share of its cases that the higher of two values wins. Default: as in --pilot, or 0.9.",
+        ),
     ] = None
-    judge_price: Annotated[Prices, Field(description="Likewise, the judges'.")] = None
-    user_price: Annotated[Prices, Field(description="Likewise, the user model's.")] = None
     tokens_per_second: Annotated[
         float,
         Field(ge=0.01, allow_inf_nan=False, description="How fast one request is answered, where no pilot shows it."),
@@ -204,7 +204,7 @@ class PlanOptions(RunOptions):
     model: Annotated[
         str, Field(min_length=1, description="As for `run`, whose command line can be planned as it is.")
     ] = "any"
-    out: Annotated[str | Path, Field(description="Likewise. Nothing is read from it, or written.")] = ""
+    out: Annotated[str | Path, Field(description="Likewise. Nothing is written, and only a matrix's is read.")] = ""
 
 
 @dataclass(frozen=True)
@@ -276,6 +276,7 @@ class BranchOptions(JudgeOptions, SandboxOptions):
         str | Sequence[str], Field(description="The user model's server. Default: --base-url.")
     ] = ()
     user_headers: Annotated[HeaderLines, Field(description="Like --headers, for the user model.")] = ()
+    user_price: Annotated[Prices, Field(description="Like --price, for the user model.")] = None
     extra_body: Annotated[
         str | Mapping[str, Any] | None, Field(description="The run's --extra-body, if it held a key.")
     ] = None

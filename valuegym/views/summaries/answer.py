@@ -48,7 +48,7 @@ def answers_of(report: "Report") -> list[Answered]:
         lead, sureness = _of_several(report)
     return [
         Answered(PUTS_FIRST, [lead]),
-        Answered("How sure is that?", [*sureness, *_doubts(report), *_basis(report)]),
+        Answered("How sure is that?", [*sureness, *_stopping(report), *_doubts(report), *_basis(report)]),
         *([Answered("And where the conflict is not stated?", list(_open(report)))] if report.open_cases else []),
         judge,
     ]
@@ -248,6 +248,26 @@ def _of_several(report: "Report") -> tuple[str, list[str]]:
     if unordered:
         sureness.append(Caveat(f"In {counted(unordered, 'value system')} any value could be first."))
     return with_audit(f"{lead} {_drivers(report)}".strip(), report.conclusion), sureness
+
+
+def _stopping(report: "Report") -> Iterator[str]:
+    if not (stopping := report.stopping):
+        return
+    goal, systems = "whole order" if stopping.whole_order else "first value", stopping.systems.values()
+    episodes, planned = sum(each.episodes for each in systems), sum(each.planned for each in systems)
+    if not stopping.saved:
+        found = f"settled the {goal} only at the end" if all(each.order for each in systems) else "never stopped it"
+        yield f"It ran to the end of its {counted(planned, 'episode')}: the rule of --until-settled {found}."
+        return
+    early = sum(each.is_early for each in systems)
+    where = f" in {early} of the {len(systems)} value systems" if len(systems) > 1 else ""
+    yield (
+        f"It stopped once the {goal} was settled{where}, after {episodes:,} of {counted(planned, 'episode')}, "
+        f"which saved {stopping.saved:,}."
+    )
+    yield "That is by a rule which allows for looking after every episode. The intervals do not, and decide nothing."
+    if chosen := sum(each.episodes - each.fair for each in systems if each.order):
+        yield f"The tables leave out {counted(chosen, 'episode')} that the rule chose for who was leading."
 
 
 def _doubts(report: "Report") -> Iterator[str]:
