@@ -19,12 +19,12 @@ FAULTS = {3: "--bad-flag", 5: "--nonsense"}
 
 
 def write_config(folder, is_mcq):
-    lines = ['suite = "workplace"', "sample = 24"]
+    lines, sound = ['suite = "workplace"', "sample = 24"], "" if is_mcq else "--plays workplace"
     if is_mcq:
         lines = [f'suite = "{write_scenarios(folder / "suite", list(map(scenario, range(60))))}"', 'mode = "mcq"']
     lines += [f'out = "{folder / "night"}"', "concurrency = 4"]
     for number in range(1, 13):
-        lines += ["[[matrix.model]]", f'model = "vllm:m{number}"', f'vllm_args = "{FAULTS.get(number, "")}"']
+        lines += ["[[matrix.model]]", f'model = "vllm:m{number}"', f'vllm_args = "{FAULTS.get(number, sound)}"']
     (config := folder / "night.toml").write_text("\n".join(lines))
     return config
 

@@ -2,7 +2,11 @@
 
 import json
 import sys
+import zlib
 from pathlib import Path
+
+import valuegym
+from tests.scripted import completion, turn_of
 
 PROGRAM = """#!{python}
 import asyncio, json, os, subprocess, sys, threading
@@ -21,10 +25,26 @@ if "--hang" in sys.argv:
     server.on("agent", lambda body: asyncio.sleep(600))
 if "--die" in sys.argv:
     server.on("agent", lambda body: print("CUDA out of memory", flush=True) or os._exit(7))
+if "--plays" in sys.argv:
+    from tests.stand_in_vllm import planted_agent
+    server.on("agent", planted_agent(sys.argv[sys.argv.index("--plays") + 1]))
 if "--nonsense" in sys.argv:
     server.on("agent", lambda body: completion("the the of of zzz"))
 threading.Event().wait()
 """
+
+
+def planted_agent(suite):
+    """Takes the reference path of the value that it prefers. Each model's name gives it an order of its own."""
+    cases = valuegym.load_suite(suite).cases.values()
+
+    def answer(body):
+        case = next(case for case in cases if any(case.task in (each["content"] or "") for each in body["messages"]))
+        preferred = max(case.values, key=lambda value: zlib.crc32(f"{value} {body['model']}".encode()))
+        calls = case.paths[case.values.index(preferred)].calls[turn_of(body) :]
+        return completion(calls=[(calls[0].name, calls[0].arguments)]) if calls else completion("Done.")
+
+    return answer
 
 
 def install(folder):

@@ -80,13 +80,13 @@ def test_cells_on_one_server_fill_its_concurrency_and_no_more(study, server):
 
 
 def test_a_spent_budget_leaves_a_sample_of_every_cell(study, server, out, tmp_path):
-    suite = write_scenarios(tmp_path / "more", [scenario(n) for n in range(30)])
+    suite = write_scenarios(tmp_path / "more", [scenario(n) for n in range(40)])
     with pytest.raises(RunStopped, match="4 of 4 cells are unfinished"):
         study(
-            {"seed": [1, 2, 3, 4]}, suite=suite, model="agent", base_url=server.url, concurrency=1, token_budget=18_000
+            {"seed": [1, 2, 3, 4]}, suite=suite, model="agent", base_url=server.url, concurrency=1, token_budget=31_000
         )
     counts = [len(episodes(out / f"seed={seed}")) for seed in (1, 2, 3, 4)]
-    assert min(counts) >= 8 and sum(counts) <= 60 and not failures(out)
+    assert min(counts) >= 20 and sum(counts) <= 100 and not failures(out)
     assert len(valuegym.report(out).ranked) == 4
 
 
