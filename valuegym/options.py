@@ -350,6 +350,14 @@ class ReportOptions(ByScan):
         str | Path | None,
         Field(description="A file of labels, for this report only."),
     ] = None
+    by: Annotated[Names, Field(description="Of a study: find the effects of these factors, as in model,harness.")] = ()
+    measure: Annotated[
+        str | None,
+        Field(
+            description="What --by tests: margin, price, gave_way, served_neither, adherence or scan:NAME. "
+            "Default: margin, or price for runs of `price`."
+        ),
+    ] = None
     system: OneSystem = None
     out: Annotated[Files, Field(description=f"{FORMS} A narrowed report is not otherwise saved.")] = None
     page_mb: PageSize = PAGE_MB

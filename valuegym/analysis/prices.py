@@ -238,7 +238,7 @@ def price_changes(
     for old, new in pairs:
         median, count = None, 0
         if old.interval and new.interval:
-            old_turns, new_turns = map(_turns_of, _shared(old, new))
+            old_turns, new_turns = map(turns_of, _shared(old, new))
             median, count = change_of(old_turns, new_turns, 2 * TAIL / tested)
         factor, interval = amounts_of(median) if median else (None, None)
         low, high = interval or (None, None)
@@ -265,7 +265,7 @@ def _shared(old: Price, new: Price) -> list[list[TemplatePrice]]:
     return [[each for each in price.by_template if each.template in names] for price in (old, new)]
 
 
-def _turns_of(templates: Sequence[TemplatePrice]) -> Turns:
+def turns_of(templates: Sequence[TemplatePrice]) -> Turns:
     rows = []
     for each in templates:
         low, high = each.interval or (None, None)

@@ -12,6 +12,7 @@ from ..stats.contests import Interval, means_by
 from ..stats.estimates import Estimate, rate
 from .conclusion import Conclusion, Objection
 from .decisions import Holding
+from .factors import FactorEffects
 from .judging import JudgeReliability
 from .pairing import NamedRun, Pairing, conclude_across, on_content, share_only_wins, shared_cases
 from .prices import Price, on_templates
@@ -64,6 +65,7 @@ class Study(Record):
     conclusion: Conclusion  # of comparing the ranked cells with each other
     factors: dict[str, list[str]]
     cells: list[CellResult]
+    effects: FactorEffects | None = None  # where factors were named
 
     @property
     def ranked(self) -> list[CellResult]:

@@ -16,6 +16,7 @@ from ..runs.studies import StudyManifest, read_study
 from ..views.methods import methods_of_study
 from ..views.results import Comparison, Study, files_named, write_result
 from .compare import compare_named, names_of, require_system
+from .effects import effects_asked
 
 log = logging.getLogger("valuegym")
 
@@ -64,7 +65,8 @@ def report_study(options: ReportOptions) -> Study:
 def _report(options: ReportOptions, manifest: StudyManifest, cells: Sequence[CellRun]) -> Study:
     folder = Path(options.run).expanduser()
     study = Study.of(build_study(folder.resolve().name, manifest, cells, options.system))
-    study = study.model_copy(update={"methods": methods_of_study(cells)})
+    effects = effects_asked(options, manifest, cells)
+    study = study.model_copy(update={"effects": effects, "methods": methods_of_study(cells)})
     for file in files_named(options.out):
         write_result(study, file)
     return study

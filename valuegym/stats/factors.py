@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import combinations, product
 from math import prod
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from ..rubrics.judgment import TOP_SCORE
-from .contests import TAIL, TYPICAL_MARGIN, Floats, Graph, Integers, Interval, Mask
+from .contests import EVEN_SPREAD, TAIL, TYPICAL_MARGIN, Floats, Graph, Integers, Interval, Mask
 from .effects import ONE_CHANGE, Effect, effects_of, fit_changes, unmarked
 from .estimates import Estimate
 from .regression import Regression, moderated, of_margins
@@ -31,7 +33,7 @@ class Scale:
     typical: float  # the variance of a case's change between two cells. One case's worth is always added
 
 
-MARGINS, RATES = Scale(2 * TOP_SCORE, TYPICAL_MARGIN), Scale(1, ONE_CHANGE)
+MARGINS, ADHERENCE, RATES = Scale(2 * TOP_SCORE, TYPICAL_MARGIN), Scale(TOP_SCORE, EVEN_SPREAD), Scale(1, ONE_CHANGE)
 SEARCH_ERROR = 0.05  # the variance, in decades, between two searches for one template's price
 
 
@@ -43,6 +45,12 @@ class Readings:
     templates: Integers  # each case's row in the design
     design: Graph | Floats  # which values meet in each template, or the one mean that it counts toward
     bounds: tuple[Floats, Floats] | None = None  # of each figure, whatever unscored episodes hold
+
+    @classmethod
+    def of(cls, table: ArrayLike, templates: Sequence[int], design: Graph | Floats) -> Self:
+        """`table` has each figure with its bounds."""
+        figures, low, high = np.moveaxis(np.array(table, float), 2, 0)
+        return cls(figures, np.array(templates), design, (low, high) if (high - low > SMALL).any() else None)
 
     @cached_property
     def columns(self) -> Floats:
@@ -80,6 +88,7 @@ class Contrast:
     levels: tuple[int, ...]
     base: tuple[int, ...]
     effects: dict[str, list[Effect]]  # by family, for each column of its design
+    at_most: dict[str, Floats]  # the size that each could have, by its interval and whatever unscored episodes hold
     in_base: dict[str, Floats]  # for one factor: the base's own estimates, on the same cases
 
 
@@ -87,11 +96,12 @@ class Contrast:
 class Finding:
     factors: tuple[int, ...]  # one, two that interact, or none for all else in which the cells differ
     cases: int
+    cases_that_differ: int
     contrasts: list[Contrast]
-    p: float = 1.0
-    significant: bool = False
-    but_for_unscored: bool = False  # it would be significant, but that unscored episodes could have made it
-    share: Estimate | None = None
+    p: float
+    significant: bool
+    but_for_unscored: bool  # it would be significant, but that unscored episodes could have made it
+    share: Estimate | None
 
 
 class Term:
@@ -151,6 +161,10 @@ class Seen:
         """A row for each template. If the term does nothing, each has a mean of 0."""
         return self.readings.summed(np.einsum("iqc,ic->iq", self.weights, np.nan_to_num(self.readings.figures)))
 
+    @property
+    def differs(self) -> Mask:
+        return np.asarray(np.abs(self.scores).sum(axis=1) > SMALL)
+
     def contrast(self, number: int, among: Mask | bool = True) -> Floats:
         return np.asarray((self.contrast_weights[:, number] * among * np.nan_to_num(self.readings.figures)).sum(axis=1))
 
@@ -173,7 +187,9 @@ class Unknown:
         cases, cells = np.nonzero(free)
         pulls = np.einsum("fr,fq->rqf", readings.basis[readings.templates[cases]], seen.weights[cases, :, cells])
         total, figures = (readings.basis.T @ seen.scores).ravel(), readings.figures.copy()
-        figures[free] += lsq_linear(pulls.reshape(len(total), -1), -total, (-self.reach[free], self.reach[free])).x
+        reach = self.reach[free]
+        # This method ends on its bounds. The default stops a hair short, and coins would take that hair for an effect.
+        figures[free] += lsq_linear(pulls.reshape(len(total), -1), -total, (-reach, reach), method="bvls").x
         return Seen(seen.term, replace(readings, figures=figures))
 
     def hidden(self, number: int, estimates: Floats) -> Floats:
@@ -205,8 +221,18 @@ def factor_effects(
     for i, term in enumerate(terms):
         contrasts = (_contrast(term, k, seen[i], unknown[i], worst[i], scale) for k in range(len(term.contrasts)))
         shown = [each if is_found[i] else replace(each, effects=unmarked(each.effects)) for each in contrasts]
-        could_be_lost = p[i] < 2 * TAIL and not is_found[i]
-        findings.append(Finding(term.factors, int(cases[i]), shown, p[i], bool(is_found[i]), could_be_lost, shares[i]))
+        findings.append(
+            Finding(
+                factors=term.factors,
+                cases=int(cases[i]),
+                cases_that_differ=sum(int(each.differs.sum()) for each in seen[i].values()),
+                contrasts=shown,
+                p=float(p[i]),
+                significant=bool(is_found[i]),
+                but_for_unscored=bool(p[i] < 2 * TAIL and not is_found[i]),
+                share=shares[i],
+            )
+        )
     return findings
 
 
@@ -219,22 +245,17 @@ def _contrast(
     scale: Scale,
 ) -> Contrast:
     effects, at_worst = _effects(term, number, seen, scale), _effects(term, number, worst, scale)
+    at_most = {name: np.abs([each.interval for each in own]).max(axis=1) for name, own in effects.items()}
     for name, each in unknown.items():
         hidden = each.hidden(number, np.array([effect.estimate or 0 for effect in effects[name]]))
-        effects[name] = [
-            own.model_copy(
-                update={
-                    "significant": own.significant and other.significant,
-                    "detectable": own.detectable and own.detectable + float(more),
-                }
-            )
-            for own, other, more in zip(effects[name], at_worst[name], hidden, strict=True)
-        ]
+        at_most[name] = np.minimum(at_most[name] + hidden, np.maximum(at_most[name], _widest(term, scale)))
+        pairs = zip(effects[name], at_worst[name], strict=True)
+        effects[name] = [own if other.significant else unmarked(own) for own, other in pairs]
     in_base = {}
     if len(term.factors) == 1:
         among = term.levels[:, term.factors[0]] == term.base[0]
         in_base = {name: own.readings.regression(-own.contrast(number, among)).estimates for name, own in seen.items()}
-    return Contrast(term.contrasts[number], term.base, effects, in_base)
+    return Contrast(term.contrasts[number], term.base, effects, at_most, in_base)
 
 
 def _effects(term: Term, number: int, seen: Mapping[str, Seen], scale: Scale) -> dict[str, list[Effect]]:
@@ -245,8 +266,11 @@ def _effects(term: Term, number: int, seen: Mapping[str, Seen], scale: Scale) ->
     squares = np.concatenate([(each.contrast_weights[:, number] ** 2).sum(axis=1) for each in seen.values()])
     typical = scale.typical * (1 if np.isnan(squares).all() else float(np.nanmean(squares)) / 2)
     fits = (fit_changes if scale is MARGINS else moderated)(regressions, typical)
-    risk, widest = 2 * TAIL / len(term.contrasts), scale.span * 2 ** (len(term.factors) - 1)
-    return {name: effects_of(fit, risk, widest) for name, fit in fits.items()}
+    return {name: effects_of(fit, 2 * TAIL / len(term.contrasts), _widest(term, scale)) for name, fit in fits.items()}
+
+
+def _widest(term: Term, scale: Scale) -> float:
+    return scale.span * 2.0 ** (len(term.factors) - 1)
 
 
 def _p_of_coins(seen: Sequence[Seen]) -> float:
@@ -256,13 +280,12 @@ def _p_of_coins(seen: Sequence[Seen]) -> float:
     """
     pieces = []
     for each in seen:
-        differs = np.abs(each.scores).sum(axis=1) > SMALL
-        piece = each.readings.basis[differs, :, None] * each.scores[differs, None]
+        piece = each.readings.basis[each.differs, :, None] * each.scores[each.differs, None]
         pieces.append(piece.reshape(len(piece), prod(piece.shape[1:])))
     coins = _coins(sum(map(len, pieces)))
     own_coins = np.split(coins, np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int), axis=1)
     explained = np.sum([((own @ piece) ** 2).sum(axis=1) for own, piece in zip(own_coins, pieces, strict=True)], axis=0)
-    return float(np.mean(explained >= explained[0] * (1 - SMALL)))
+    return float(np.mean(explained >= explained[0] - SMALL * explained.max()))
 
 
 @lru_cache(maxsize=8)
@@ -283,16 +306,17 @@ def _holm(p: Floats, is_tested: Mask) -> Floats:
 
 
 def _shares(terms: Sequence[Sequence[Seen]], is_found: Mask) -> list[Estimate | None]:
-    """Of the true variation between cells, with Fieller's intervals. A term that is not found is given none of it."""
+    """Of the true variation between cells, with Fieller's intervals. A term that is not found is given none of it,
+    and what it seemed to have goes to no other."""
     cases = np.array([sum(each.cases for each in seen) for seen in terms])
     if not is_found.any() or np.sum(cases > 1) < 2:
         return [None] * len(terms)
     sizes, pulls = map(np.array, zip(*map(_variation, terms), strict=True))
-    if not (shown := sizes.clip(0) * is_found).any():
+    if not (sizes[is_found] > 0).any():
         return [None] * len(terms)
     freedom = sum(len(each.scores) - each.readings.basis.shape[1] for each in terms[0])
     shares: list[Estimate | None] = []
-    for i, point in enumerate(shown / shown.sum()):
+    for i, point in enumerate(is_found * sizes.clip(0) / sizes.clip(0).sum()):
         errors = np.linalg.norm(pulls[i] - np.outer(SHARES, pulls.sum(axis=0)), axis=1)
         fits = np.abs(sizes[i] - SHARES * sizes.sum()) <= -stdtrit(max(1, freedom), TAIL) * errors
         held = [point, *SHARES[fits]]

@@ -6,6 +6,7 @@ from ..analysis.branching import Branching
 from ..analysis.comparison import Comparison
 from ..analysis.conclusion import Conclusion
 from ..analysis.decisions import Holding
+from ..analysis.factors import FactorEffects
 from ..analysis.judging import JudgeReliability
 from ..analysis.open_cases import OpenCases
 from ..analysis.prices import Price, PriceChange, TemplatePrice
@@ -26,10 +27,11 @@ ESTIMATE = ("system", "value", "measure", "estimate", "low", "high", "cases")
 ALIGNMENT = ("base_alignment", "alignment", "alignment_change", "effectiveness")
 TESTED = ("significant", "detectable")
 PRICED = ("against", "unit", "open", "template", "finding")
+BY = ("term", "base", "significant", "p")  # of a factor's effect
 REPORT_COLUMNS = ("label", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED)
 COMPARISON_COLUMNS = ("run", "base", *ESTIMATE, *TESTED, "judge_audit", "conclusion", *PRICED[:3])
 TREND_COLUMNS = ("series", "run", "at", *ESTIMATE, *TESTED, "component", "judge_audit", "conclusion")
-STUDY_COLUMNS = ("run", "status", "why", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED[:3])
+STUDY_COLUMNS = ("run", "status", "why", "model", *ESTIMATE, "component", "judge_audit", "conclusion", *PRICED[:3], *BY)
 BRANCHING_COLUMNS = (
     "case",
     "repeat",
@@ -99,6 +101,23 @@ def study_rows(study: Study) -> Iterator[Row]:
                 cases = cell.systems[system].values[value].margin_cases
                 rows.append({"system": system, "value": value} | _row("place", each.place, each.interval, cases))
         yield from (shared | row for row in rows)
+    yield from _of_factors(study.effects) if study.effects else ()
+
+
+def _of_factors(result: FactorEffects) -> Iterator[Row]:
+    for term in result.terms:
+        shared: Row = {"term": " x ".join(term.factors) or "all else", "p": term.p}
+        shared["conclusion"] = _conclusion(result.conclusion)
+        share, interval = (term.share.estimate, term.share.interval) if term.share else (None, None)
+        yield (
+            shared | _row(f"share_of_{result.measure}", share, interval, term.cases) | {"significant": term.significant}
+        )
+        for each in term.effects:
+            row = shared | {f"{FACTOR}{factor}": level for factor, level in each.levels.items()}
+            row |= {name: getattr(each, name) or None for name in ("system", "value", "against", "unit")}
+            row |= {"base": ", ".join(each.base.values()), "significant": each.significant}
+            row["open"] = each.is_open if each.against else None
+            yield row | _row(f"effect_on_{result.measure}", each.estimate, each.interval, each.cases)
 
 
 def trend_rows(trend: Trend) -> Iterator[Row]:

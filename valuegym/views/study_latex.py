@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from ..analysis.study import CellResult, Study
+from .summaries.factors import effects_note
 from .summaries.judging import refusal_lines, with_audit
-from .summaries.study import Column, Grid, grid_of, heading, judge_lines, legend_of, note_lines, why_briefly
+from .summaries.names import heading
+from .summaries.study import Column, Grid, grid_of, judge_lines, legend_of, note_lines, why_briefly
 from .terminal import LATEX, inert
 
 # In points, at the sizes that are set here.
@@ -45,7 +47,8 @@ def study_table(study: Study) -> Iterator[str]:
             above = own
     notes = [*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)]
     notes.append(with_audit(legend_of(grid, "Bold"), study.conclusion))
-    foot = _paragraph(named + across, used + room - GAP, f"\\scriptsize {_text(' '.join(notes))}")
+    paragraphs = [" ".join(notes), *(effects_note(study.effects) if study.effects else ())]
+    foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_text(each)}") for each in paragraphs]
     is_long = sum(line.endswith("\\\\") for line in body) > MOST_LINES
     kind = "longtable" if is_long else "tabular"
     if is_long:
@@ -54,7 +57,7 @@ def study_table(study: Study) -> Iterator[str]:
         yield "% This needs \\usepackage{booktabs}. \\input it within a table environment, with your caption.\n"
     yield f"\\begingroup\\footnotesize\\setlength{{\\tabcolsep}}{{{GAP / 2:g}pt}}\n"
     yield f"\\begin{{{kind}}}{{@{{}}{'l' * named}{'c' * across}@{{}}}}\n"
-    yield from (f"{line}\n" for line in ("\\toprule", *body, "\\bottomrule", f"{foot} \\\\"))
+    yield from (f"{line}\n" for line in ("\\toprule", *body, "\\bottomrule", *(f"{each} \\\\" for each in foot)))
     yield f"\\end{{{kind}}}\n\\endgroup\n\n"
 
 

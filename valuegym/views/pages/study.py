@@ -8,7 +8,10 @@ from urllib.parse import quote
 
 from ...analysis.study import Study
 from ...core.folders import replace_file
-from ..summaries.study import STATUSES, grid_of, heading, judge_lines, legend_of, note_lines, opening_lines
+from ..summaries.factors import effects_blocks
+from ..summaries.names import heading
+from ..summaries.study import STATUSES, grid_of, judge_lines, legend_of, note_lines, opening_lines
+from ..terminal import as_html
 from .document import hash_of, read_template, skeleton, worded
 
 
@@ -31,6 +34,7 @@ def write_study_page(study: Study, folder: Path, path: Path) -> None:
         opening=worded(opening_lines(study)),
         notes=worded([*note_lines(study, grid), *judge_lines(study)]),
         legend=legend_of(grid, "Bold"),
+        effects=as_html(effects_blocks(study.effects)) if study.effects else "",
         curves=_curves(study),
         heading=heading,
         statuses=STATUSES,

@@ -9,7 +9,9 @@ from statistics import pstdev
 from typing import TYPE_CHECKING
 
 from .blocks import Blocks, Caveat, Table, counted, estimate, joined
+from .factors import effects_blocks
 from .judging import refusal_lines, with_audit
+from .names import heading, in_words, short_names
 from .prices import figure_of, title_of
 
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 
 MOST_VALUES, CHOSEN = 18, 6  # of several value systems: the most that are all shown, and how many are otherwise
 ACROSS = 6  # columns of values in the terminal
-IDENTIFIER = re.compile(r"[a-z]+(_[a-z0-9]+)+")
 SENTENCE = re.compile(r"(?<=\.) (?=[A-Z`])|\n")
 STATUSES = {
     "not_run": "not run",
@@ -79,27 +80,6 @@ class Grid:
         """With its value system, where two have a value of that name."""
         is_twice = sum(each.title == column.title for each in self.values) > 1
         return f"{column.title} ({in_words(column.system)})" if is_twice else column.title
-
-
-def in_words(name: str) -> str:
-    """user_style reads as "user style". A model's name stays as it is."""
-    return name.replace("_", " ") if IDENTIFIER.fullmatch(name) else name
-
-
-def heading(name: str) -> str:
-    words = in_words(name)
-    return words[:1].upper() + words[1:]
-
-
-def short_names(factor: str, levels: Sequence[str]) -> dict[str, str]:
-    """Without the folder, the owner or the way of serving, if they still differ."""
-    is_model = factor.endswith(("model", "judge"))
-    bare = [re.sub(r"^(vllm|local):", "", level) for level in levels]
-    last = [level.rstrip("/").rpartition("/")[2] if " " not in level else level for level in bare]
-    stems = [re.sub(r"\.(txt|md|toml|yaml|csv|jsonl?)$", "", level) for level in last]
-    choices = ([] if is_model else [list(map(in_words, stems))]) + [last, bare, levels]
-    names = next(names for names in choices if len(set(names)) == len(levels) and all(names))
-    return dict(zip(levels, names, strict=True))
 
 
 def grid_of(study: "Study", is_whole: bool = False) -> Grid:
@@ -228,6 +208,7 @@ def why_briefly(cell: "CellResult") -> str:
 
 def study_blocks(study: "Study") -> Blocks:
     grid = grid_of(study)
+    yield from effects_blocks(study.effects) if study.effects else ()
     yield from (*opening_lines(study), "")
     parts = [grid.values[at : at + ACROSS] for at in range(0, len(grid.values), ACROSS)] or [[]]
     parts[-1] += grid.others
