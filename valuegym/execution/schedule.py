@@ -40,7 +40,6 @@ class PlannedRun:
 class _Running:
     job: RunJob
     work: Background[None] | None
-    share: Meter
     lock: contextlib.ExitStack
 
 
@@ -55,6 +54,7 @@ class Schedule:
         self._meter, self._on_end = meter, on_end
         self._servers = OpenServers()
         self._loaded: frozenset[Hashable] = frozenset()
+        self._shares: dict[PlannedRun, Meter] = {}
         self._waiting: list[PlannedRun] = []
         self._running: dict[PlannedRun, _Running] = {}
         self._ended: queue.SimpleQueue[PlannedRun] = queue.SimpleQueue()
@@ -72,6 +72,7 @@ class Schedule:
 
     def _take_turns(self, runs: Sequence[PlannedRun]) -> list[PlannedRun]:
         self._waiting, short = list(runs), set()
+        self._shares = {run: self._meter.share(1 / len(runs), 1) for run in runs}
         while self._running or (self._waiting and not self._meter.is_spent):
             if not self._meter.is_spent:
                 self._start_all_that_fit()
@@ -90,9 +91,9 @@ class Schedule:
                 starting.append(run)
         active += starting
         self._waiting = [run for run in self._waiting if run not in starting]
-        shares = {run: self._share_of(run, active) for run in starting}
         for run in starting:
-            self._start(run, shares[run])
+            beside, behind = (sum(map(run.competes_with, each)) for each in (active, self._waiting))
+            self._start(run, self._shares[run].share(1, time=beside / (beside + behind)))
 
     def _change_models(self) -> None:
         """Only what one run needs is loaded at a time. The next is the one that keeps most of it, such as a judge."""
@@ -110,10 +111,6 @@ class Schedule:
         # Twice what the server takes, so that it stays full while a run ends.
         return sum(min(1, each.episodes / each.options.concurrency) for each in active if each.server == run.server) < 2
 
-    def _share_of(self, run: PlannedRun, active: Sequence[PlannedRun]) -> Meter:
-        beside, behind = (sum(map(run.competes_with, each)) for each in (active, self._waiting))
-        return self._meter.share(1 / (len(active) + len(self._waiting)), beside / (beside + behind))
-
     def _start(self, run: PlannedRun, share: Meter) -> None:
         with _about(run), contextlib.ExitStack() as lock:
             try:
@@ -122,7 +119,7 @@ class Schedule:
             except Exception as error:
                 self._fail(run, error)
                 return
-            self._running[run] = _Running(job, work, share, lock.pop_all())
+            self._running[run] = _Running(job, work, lock.pop_all())
         if work:
             work.future.add_done_callback(lambda _: self._ended.put(run))
         else:
