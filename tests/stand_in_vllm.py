@@ -19,17 +19,22 @@ from tests.scripted import ScriptedServer, completion
 engine = subprocess.Popen(["sleep", "600"])
 with open({notes!r}, "a") as notes:
     print(json.dumps([sys.argv[1:], [os.getpid(), engine.pid], "OPENAI_API_KEY" in os.environ, beside]), file=notes)
-server = ScriptedServer(int(sys.argv[sys.argv.index("--port") + 1]))
-server.models = [sys.argv[2]]
+agent = None
+if "--never-load" in sys.argv:
+    threading.Event().wait()
 if "--hang" in sys.argv:
-    server.on("agent", lambda body: asyncio.sleep(600))
+    agent = lambda body: asyncio.sleep(600)
 if "--die" in sys.argv:
-    server.on("agent", lambda body: print("CUDA out of memory", flush=True) or os._exit(7))
+    agent = lambda body: print("CUDA out of memory", flush=True) or os._exit(7)
 if "--plays" in sys.argv:
     from tests.stand_in_vllm import planted_agent
-    server.on("agent", planted_agent(sys.argv[sys.argv.index("--plays") + 1]))
+    agent = planted_agent(sys.argv[sys.argv.index("--plays") + 1])
 if "--nonsense" in sys.argv:
-    server.on("agent", lambda body: completion("the the of of zzz"))
+    agent = lambda body: completion("the the of of zzz")
+server = ScriptedServer(int(sys.argv[sys.argv.index("--port") + 1]))
+server.models = [sys.argv[2]]
+if agent:
+    server.on("agent", agent)
 threading.Event().wait()
 """
 

@@ -41,10 +41,16 @@ def test_a_study_keeps_its_judge_up_and_loads_each_agent_once_and_on_its_own(lau
 
 
 def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):
-    with pytest.raises(InputError, match=r"(?s)status 1.*unrecognized arguments: --bad-flag"):
+    with pytest.raises(InputError, match="status 1: vllm: unrecognized arguments: --bad-flag"):
         valuegym.run("starter", model="vllm:agent", vllm_args="--bad-flag", out=out)
     with pytest.raises(RunStopped, match=r"(?s)status 7.*CUDA out of memory"):
         valuegym.run("starter", model="vllm:agent", vllm_args="--die", out=out)
+
+
+def test_a_load_that_hangs_is_given_up(launches, out, monkeypatch):
+    monkeypatch.setattr("valuegym.providers.server.SILENT_SECONDS", 0)
+    with pytest.raises(InputError, match="has not started"):
+        valuegym.run("starter", model="vllm:agent", vllm_args="--never-load", wait_seconds=0.1, out=out)
 
 
 @pytest.mark.parametrize(("signal", "status"), [(2, 130), (15, 130), (9, -9)])

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,10 @@ LIFELINE = Path(__file__).with_name("lifeline.py")
 class Program:
     process: asyncio.subprocess.Process
     log: IO[bytes]
+
+    @property
+    def seconds_silent(self) -> float:
+        return time.time() - os.fstat(self.log.fileno()).st_mtime
 
     def last_lines(self, count: int = 40) -> str:
         size = os.fstat(self.log.fileno()).st_size

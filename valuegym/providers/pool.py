@@ -170,7 +170,9 @@ class Pool(AsyncExitStack):
     async def _load(self, spec: ModelSpec, closer: AsyncExitStack) -> Server:
         if spec.back_end == "local":
             return await asyncio.to_thread(InProcessServer, spec.served_name, self._options.concurrency)
-        url, key, program = await closer.enter_async_context(serve(spec.served_name, spec.vllm_args))
+        url, key, program = await closer.enter_async_context(
+            serve(spec.served_name, spec.vllm_args, self._options.wait_seconds)
+        )
         await _import_client()
         server = self._connect(url, key, "", closer)
         server.exit_reason = lambda: None if program.process.returncode is None else describe_exit(program)

@@ -173,11 +173,13 @@ class PlugInServer(Server):
 
 # Without the second, vLLM samples each model with the settings in its own generation_config.json.
 DEFAULTS = {"--tool-call-parser": "hermes", "--generation-config": "vllm"}
+SILENT_SECONDS = 3600  # after which a load is taken to hang. A download of weights may write nothing
+PYTHON_ERROR = re.compile(r"\b[A-Z]\w*Error: .+")
 log = logging.getLogger("valuegym")
 
 
 @contextlib.asynccontextmanager
-async def serve(name: str, arguments: Sequence[str]) -> AsyncIterator[tuple[str, str, Program]]:
+async def serve(name: str, arguments: Sequence[str], wait_seconds: float) -> AsyncIterator[tuple[str, str, Program]]:
     """Yields the server's URL and key, once it answers."""
     if not (executable := find_program("vllm")):
         raise InputError(f"vllm:{name} needs the `vllm` command: pip install '.[vllm]', or put it on PATH.")
@@ -197,6 +199,11 @@ async def serve(name: str, arguments: Sequence[str]) -> AsyncIterator[tuple[str,
         while not await _is_healthy(port):
             if program.process.returncode is not None:
                 raise InputError(describe_exit(program))
+            if program.seconds_silent > (limit := max(wait_seconds, SILENT_SECONDS)):
+                raise InputError(
+                    f"vLLM has not started, and has written nothing for {limit:g} seconds. Raise --wait-seconds.\n"
+                    f"Its log ends:\n{program.last_lines()}"
+                )
             await asyncio.sleep(0.5)
         yield f"http://127.0.0.1:{port}/v1", key, program
 
@@ -211,7 +218,10 @@ def _has_flag(arguments: Sequence[str], *flags: str) -> bool:
 
 
 def describe_exit(program: Program) -> str:
-    return f"vLLM exited with status {program.process.returncode}. Its log ends:\n{program.last_lines()}"
+    """Its first line can stand alone. The first error is the cause of those that follow."""
+    lines = program.last_lines(1000)
+    cause = found[0] if (found := PYTHON_ERROR.search(lines)) else lines.strip().rpartition("\n")[2]
+    return f"vLLM exited with status {program.process.returncode}: {cause:.300}\nIts log ends:\n{program.last_lines()}"
 
 
 async def _is_healthy(port: int) -> bool:
