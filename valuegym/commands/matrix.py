@@ -19,7 +19,7 @@ from ..execution.run_job import RunJob
 from ..execution.schedule import PlannedRun, Schedule
 from ..execution.sharing import Shared, SharedOpenings
 from ..harness.agent import AgentSetup
-from ..options import CompareOptions, RunOptions
+from ..options import CompareOptions, PriceOptions, RunOptions
 from ..providers.meter import Meter
 from ..providers.pool import OpenServers
 from ..providers.spec import Address
@@ -28,16 +28,20 @@ from ..runs.records import Manifest
 from ..runs.store import manifest_in, write_store
 from ..runs.studies import Cell, StudyManifest, write_study
 from ..views.results import Comparison
+from .price import open_search, prepare_search
 from .run import manifest_for, open_run, prepare, require_sound_suite
 from .study import conclude_matrix
 
 Choice = tuple[tuple[str, Any], dict[str, Any]]
+Options = RunOptions | PriceOptions  # of one cell
 MAX_CELLS = 10_000
 log = logging.getLogger("valuegym")
 
 
-def run_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> Comparison:
-    cells = _cells(matrix, {name: value for name, value in settings.items() if name != "ranking"})
+def run_cells(
+    matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any], kind: type[Options] = RunOptions
+) -> Comparison:
+    cells = _cells(matrix, {name: value for name, value in settings.items() if name != "ranking"}, kind)
     out = Path(settings["out"]).expanduser()
     ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
     runs = _plan(_on_one_sample([options for _, options in cells]), ranking)
@@ -88,15 +92,17 @@ class _Outcomes:
             )
 
 
-def _plan(cells: Sequence[RunOptions], ranking: str | Sequence[str] | None) -> list[PlannedRun]:
+def _plan(cells: Sequence[Options], ranking: str | Sequence[str] | None) -> list[PlannedRun]:
     """Checks all that can be checked without a server: a fault in the last cell should not wait for the others."""
     begun = [(options, manifest) for options in cells if (manifest := manifest_in(options.out)).configuration]
     openings: dict[str, SharedOpenings] = defaultdict(SharedOpenings)  # by writer, which the matrix may vary
     varies_model = len({options.model for options in cells}) > 1
     runs, values = [], set[str]()
-    for options in cells:
-        like = _taken_after(options, begun)
-        agent, judges, configuration = prepare(options, like)
+    for cell in cells:
+        like = _taken_after(cell, begun)
+        options, agent, judges, configuration = (
+            prepare_search(cell, like) if isinstance(cell, PriceOptions) else (cell, *prepare(cell, like))
+        )
         if varies_model and not options.judge and options.model in judges:
             raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
         require_sound_suite(options, agent)
@@ -107,17 +113,24 @@ def _plan(cells: Sequence[RunOptions], ranking: str | Sequence[str] | None) -> l
             if is_same:  # an earlier cell may yet lack one of its openings
                 shared.learn(run)
         values.update(value for case in agent.factory.suite.cases.values() for value in case.values)
-        runs.append(_planned(options, like, agent, judges, shared))
+        runs.append(_planned(cell, options, like, agent, judges, shared))
     if ranking:
         read_ranking(ranking, values)
     return runs
 
 
 def _planned(
-    options: RunOptions, like: Manifest, agent: AgentSetup, judges: Mapping[str, JudgeSetup], openings: SharedOpenings
+    cell: Options,
+    options: RunOptions,
+    like: Manifest,
+    agent: AgentSetup,
+    judges: Mapping[str, JudgeSetup],
+    openings: SharedOpenings,
 ) -> PlannedRun:
     def open_cell(meter: Meter, servers: OpenServers) -> AbstractContextManager[RunJob]:
-        return open_run(options, meter, Shared(servers, openings), like)
+        if isinstance(cell, PriceOptions):
+            return open_search(cell, meter, Shared(servers, openings), like)
+        return open_run(cell, meter, Shared(servers, openings), like)
 
     models = [*agent.models, *(judge.spec.model for judge in judges.values() if judge.spec.model)]
     return PlannedRun(
@@ -129,7 +142,9 @@ def _planned(
     )
 
 
-def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> list[tuple[Cell, RunOptions]]:
+def _cells(
+    matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any], kind: type[Options]
+) -> list[tuple[Cell, Options]]:
     if not isinstance(matrix, Mapping) or not all(isinstance(axis, list | tuple) and axis for axis in matrix.values()):
         raise InputError('The matrix should give each of its settings a list, as in harness = ["react", "codex"].')
     axes = [[_choice(name.replace("-", "_"), value) for value in values] for name, values in matrix.items()]
@@ -145,7 +160,7 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
             raise InputError(f"{name} is set by two of the matrix's lists. Remove one.")
     if (count := math.prod(map(len, axes))) > MAX_CELLS:
         raise InputError(f"The matrix has {count:,} cells, and the limit is {MAX_CELLS:,}. Shorten its lists.")
-    cells: dict[str, tuple[Cell, RunOptions]] = {}
+    cells: dict[str, tuple[Cell, Options]] = {}
     for choices in itertools.product(*axes):
         cell = Cell.at({axis: scrubbed(str(value), value) for (axis, value), _ in choices})
         folder = Path(settings["out"]).expanduser() / cell.folder
@@ -155,7 +170,7 @@ def _cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> 
             )
         # TOML has no null, so "" stands for a setting's default.
         given = {name: value for _, each in choices for name, value in each.items() if value != ""}
-        cells[cell.folder] = cell, validated(RunOptions, {**settings, **given, "out": folder})
+        cells[cell.folder] = cell, validated(kind, {**settings, **given, "out": folder})
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")
     return list(cells.values())
@@ -175,13 +190,13 @@ def _choice(axis: str, value: Any) -> Choice:
     return (axis, given.get("label") or given.get("model") or next(iter(nameable), "")), given
 
 
-def _on_one_sample(cells: Sequence[RunOptions]) -> list[RunOptions]:
+def _on_one_sample(cells: Sequence[Options]) -> list[Options]:
     """Cells that differ in their seed still draw the same cases, or they could not be paired."""
     seed = cells[0].seed
     return [dataclasses.replace(cell, sample_seed=seed) if cell.sample_seed is None else cell for cell in cells]
 
 
-def _taken_after(cell: RunOptions, begun: Sequence[tuple[RunOptions, Manifest]]) -> Manifest:
+def _taken_after(cell: Options, begun: Sequence[tuple[Options, Manifest]]) -> Manifest:
     """A cell that begins after an upgrade has the prompts and defaults of one that began before, to stay comparable."""
     own = (each for other, each in begun if other is cell)
     alike = (each for other, each in begun if other.suite == cell.suite and "prompts" in each.defaulted)

@@ -1,8 +1,10 @@
 """`valuegym price`: gives each template the stake that its results call for. The episodes are an ordinary run."""
 
+import contextlib
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +18,12 @@ from ..environments.suites.loading import load_cases
 from ..environments.suites.subsets import sample_of
 from ..execution.executor import Roles
 from ..execution.run_job import RunJob
+from ..execution.sharing import Shared
+from ..harness.agent import AgentSetup
 from ..options import PriceOptions, RunOptions
+from ..providers.meter import Meter
+from ..rubrics.judge import JudgeSetup
+from ..runs.configuration import Configuration
 from ..runs.identity import edited
 from ..runs.records import Manifest
 from ..runs.store import RunStore, Slot, manifest_in, write_store
@@ -96,10 +103,29 @@ def _a_is_first(case: Case) -> bool:
 
 
 def find_prices(options: PriceOptions) -> Report:
+    with open_search(options) as job:
+        report = job.finish()
+    write_result(report, Path(options.out, "prices.svg"))
+    return report
+
+
+def prepare_search(
+    options: PriceOptions, like: Manifest
+) -> tuple[RunOptions, AgentSetup, dict[str, JudgeSetup], Configuration]:
+    """As the run that it is."""
     given = {name: getattr(options, name) for name in RunOptions.__dataclass_fields__ if hasattr(options, name)}
     settings = RunOptions(**given)
-    agent, judges, configuration = prepare(settings, manifest_in(options.out), _chosen_templates(options))
-    configuration, suite = configuration.replace(priced=True), agent.factory.suite
+    agent, judges, configuration = prepare(settings, like, _chosen_templates(options))
+    return settings, agent, judges, configuration.replace(priced=True)
+
+
+@contextlib.contextmanager
+def open_search(
+    options: PriceOptions, meter: Meter | None = None, shared: Shared | None = None, like: Manifest | None = None
+) -> Iterator[RunJob]:
+    """The job, with its folder locked, as `open_run` gives that of a run."""
+    settings, agent, judges, configuration = prepare_search(options, like or manifest_in(options.out))
+    suite = agent.factory.suite
     require_sound_suite(settings, agent)
 
     with write_store(options.out, create=True) as run:
@@ -110,9 +136,7 @@ def find_prices(options: PriceOptions) -> Report:
         manifest = manifest.model_copy(update={"repeats": repeats, "trained_on": trained})
         source, roles = PriceSearch(run, suite, manifest, options.episodes), Roles(agent, judges, agent.factory.options)
         audits = None if options.no_audit else audits_of_run
-        report = RunJob(run, source, roles, manifest, settings, audits=audits).finish()
-        write_result(report, run.folder / "prices.svg")
-        return report
+        yield RunJob(run, source, roles, manifest, settings, meter, shared, audits=audits)
 
 
 def _draws_to_keep(run: RunStore, templates: Mapping[str, Template]) -> dict[str, int]:
