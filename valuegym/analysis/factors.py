@@ -1,6 +1,7 @@
 """`report --by`: what each of a study's factors does to a measure, alone and with each other one."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..core.errors import InputError, suggest
 from ..core.identity import digest, excerpt
 from ..core.record import Record
 from ..core.text import natural_order
+from ..runs.studies import DEFAULT
 from ..stats.contests import Interval
 from ..stats.effects import unmarked
 from ..stats.estimates import Estimate
@@ -16,7 +18,18 @@ from .conclusion import Conclusion, Objection
 from .measures import Measured, measure_runs
 from .pairing import INCIDENTAL, NamedRun, conclude_across
 
-Levels = Mapping[NamedRun, Mapping[str, str]]
+NEEDS = {
+    "gave_way": " That takes conversations of several --turns, in which the agent had a side to give up.",
+    "price": " That takes runs of `valuegym price`.",
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    levels: Mapping[NamedRun, Mapping[str, str]]  # of the runs that count, by factor
+    factors: Mapping[str, Sequence[str]]  # the levels of each, in order
+    named: Sequence[str]
+    tied: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 class LevelEffect(Record):
@@ -59,6 +72,7 @@ class FactorEffects(Record):
     cells: int  # that count
     factors: dict[str, list[str]]  # the levels that those have
     averaged_over: list[str]  # the factors that were not named
+    tied: dict[str, list[str]]  # by factor, the settings that change only with it, and so share in its effect
     terms: list[Term]
     notes: list[str]
 
@@ -72,26 +86,29 @@ def named_factors(by: Sequence[str], factors: Mapping[str, Sequence[str]]) -> li
     return names
 
 
-def settings_as_factors(runs: Sequence[NamedRun], by: Sequence[str]) -> tuple[Levels, list[str]]:
-    """For runs that no matrix made. Then the settings that change only with a named one, and so count as part of it."""
+def settings_as_design(runs: Sequence[NamedRun], by: Sequence[str]) -> Design:
+    """For runs that no matrix made: the settings in which they differ are the factors."""
     names = sorted({name for run in runs for name in run.changes_from(runs[0])})
     columns = {name: _as_levels([dict(run.store.configuration).get(name) for run in runs]) for name in names}
-    named = named_factors(by, {name: list(set(column)) for name, column in columns.items()})
-
-    def is_tied(name: str) -> bool:
-        return any(
-            len(set(zip(columns[name], columns[each], strict=True))) == len(set(columns[each])) for each in named
-        )
-
-    tied = [name for name in names if name not in named and is_tied(name)]
-    factors = [*named, *(name for name in names if name not in {*named, *tied, *INCIDENTAL})]
-    return {run: {name: columns[name][place] for name in factors} for place, run in enumerate(runs)}, tied
+    orders = {
+        name: sorted(set(column), key=lambda level: (level != DEFAULT, natural_order(level), level))
+        for name, column in columns.items()
+    }
+    named = named_factors(by, orders)
+    others = [name for name in names if name not in {*named, *INCIDENTAL}]
+    tied = {
+        own: [name for name in others if len(set(zip(columns[own], columns[name], strict=True))) == len(orders[own])]
+        for own in named
+    }
+    factors = [*named, *(name for name in others if not any(name in own for own in tied.values()))]
+    levels = {run: {name: columns[name][place] for name in factors} for place, run in enumerate(runs)}
+    return Design(levels, {name: orders[name] for name in factors}, named, tied)
 
 
 def _as_levels(values: Sequence[object]) -> list[str]:
     def words(value: object) -> str:
         is_short = isinstance(value, str) and len(value) <= 60 and value.isprintable()
-        return "default" if value in (None, "") else str(value) if is_short else excerpt(value, values, 40)
+        return DEFAULT if value in (None, "") else str(value) if is_short else excerpt(value, values, 40)
 
     distinct = {digest(value): words(value) for value in values}
     if len(set(distinct.values())) < len(distinct):
@@ -99,31 +116,19 @@ def _as_levels(values: Sequence[object]) -> list[str]:
     return [distinct[digest(value)] for value in values]
 
 
-def orders_of(levels: Levels) -> dict[str, list[str]]:
-    names = dict.fromkeys(name for own in levels.values() for name in own)
-    distinct = {name: {own[name] for own in levels.values()} for name in names}
-    return {
-        name: sorted(own, key=lambda each: (each != "default", natural_order(each))) for name, own in distinct.items()
-    }
-
-
 def build_effects(
-    levels: Levels,
-    orders: Mapping[str, Sequence[str]],
-    named: Sequence[str],
-    of_cells: Conclusion,
-    measure: str | None = None,
-    system: str | None = None,
-    notes: Sequence[str] = (),
+    design: Design, of_cells: Conclusion, measure: str | None, system: str | None, notes: Sequence[str] = ()
 ) -> FactorEffects:
-    """`levels` has the runs that count, and `of_cells` says whether those were tested and judged alike."""
-    runs = list(levels)
+    """`of_cells` says whether the runs were tested and judged alike."""
+    levels, named, runs = design.levels, design.named, list(design.levels)
     factors = {
-        name: [each for each in own if any(levels[run][name] == each for run in runs)] for name, own in orders.items()
+        name: [level for level in own if any(levels[run][name] == level for run in runs)]
+        for name, own in design.factors.items()
     }
-    measure = measure or ("price" if runs and runs[0].report.prices else "margin")
-    if runs and measure == "margin" and runs[0].report.prices:
-        raise InputError("--measure margin: a search for prices chooses its stakes, so it has no margins.")
+    is_search = any(run.report.prices for run in runs)
+    measure = measure or ("price" if is_search else "margin")
+    if is_search and measure != "price":
+        raise InputError(f"--measure {measure}: each search for prices chose its own stakes, so only prices compare.")
     terms: list[Term] = []
     objections = []
     if len(runs) < 2:
@@ -138,7 +143,7 @@ def build_effects(
             findings = factor_effects(measured.families, grid, list(map(list(factors).index, named)), measured.scale)
             terms = [_term(each, factors, measured, measure == "price") for each in findings]
         objections = [*conclude_across(runs).objections, *measured.objections[:1], *_on_unscored(terms)]
-        notes = [*notes, *measured.notes]
+        notes = [*notes, *measured.notes, *runs[0].exclusions.notes()]
     conclusion = Conclusion.joint([of_cells, Conclusion.of(objections)])
     return FactorEffects(
         measure=measure,
@@ -146,15 +151,10 @@ def build_effects(
         cells=len(runs),
         factors=factors,
         averaged_over=[name for name, own in factors.items() if name not in named and len(own) > 1],
+        tied={name: own for name, own in design.tied.items() if own},
         terms=terms if conclusion.supported else [unmarked(each).model_copy(update={"share": None}) for each in terms],
         notes=notes,
     )
-
-
-NEEDS = {
-    "gave_way": " That takes conversations of several --turns, in which the agent had a side to give up.",
-    "price": " That takes runs of `valuegym price`.",
-}
 
 
 def _on_unscored(terms: Sequence[Term]) -> Iterator[Objection]:

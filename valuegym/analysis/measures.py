@@ -64,7 +64,10 @@ def _margins(runs: Sequence[NamedRun], system: str | None) -> Measured:
         families[name] = Readings.of(_table(cases, runs, figures), _templates(cases), graph)
         subjects[name] = [Subject(system=name, value=value) for value in graph.values]
     notes = ["The cells are scored on different scales, so margins are by wins: 10 for each, and 0 for a loss."]
-    return Measured(MARGINS, families, subjects, notes=notes * by_wins)
+    notes *= by_wins
+    if any(any(case.served_neither) for run in runs for case in run.report.cases.values()):
+        notes.append("Margins leave out the episodes that served neither value. --measure served_neither tests those.")
+    return Measured(MARGINS, families, subjects, notes=notes)
 
 
 def _case_margins(run: NamedRun, by_wins: bool) -> Iterator[tuple[str, Figure]]:
@@ -132,6 +135,8 @@ def _gave_way(runs: Sequence[NamedRun], system: str | None) -> Measured:
             yield from list(_unscored(run)) * len(panel)
 
     measured = _means(of_episodes, RATES, runs, system)
+    if any(np.isnan(each.figures).any() for each in measured.families.values()):
+        measured.notes.append("Two cells are compared only on the cases in which each had a side to give up.")
     # Labels say who won, and correct no turn's stance.
     measured.objections.extend(filter(None, (without_labels(run.report.labelling) for run in runs)))
     return measured

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..analysis.factors import FactorEffects, build_effects, named_factors, orders_of, settings_as_factors
+from ..analysis.factors import Design, FactorEffects, build_effects, named_factors, settings_as_design
 from ..analysis.measures import SCAN
 from ..analysis.study import CellRun, admit, conclude_study
 from ..core.errors import InputError, first_few
@@ -24,15 +24,13 @@ def effects_asked(options: ReportOptions, manifest: StudyManifest, cells: Sequen
     notes = []
     if left := [each.name for each in cells if each not in counted]:
         notes.append(f"The effects leave out {len(left):,} of {len(cells):,} cells: {first_few(left, 3)}.")
-    if orders := manifest.factors:
+    if manifest.factors:
         levels = {each.run: each.cell.levels for each in counted if each.run}
+        design = Design(levels, manifest.factors, named_factors(by, manifest.factors))
     else:
-        levels, tied = settings_as_factors([each.run for each in cells if each.run], by)
-        orders = orders_of(levels)
-        levels = {each.run: levels[each.run] for each in counted if each.run}
-        notes += [f"An effect is also that of what changes with its factor: {', '.join(tied)}."] * bool(tied)
+        design = settings_as_design([each.run for each in cells if each.run], by)
+        design = replace(design, levels={each.run: design.levels[each.run] for each in counted if each.run})
     measure = options.measure
     if measure and not measure.startswith(SCAN):
         measure = measure.replace("-", "_")
-    named = named_factors(by, orders)
-    return build_effects(levels, orders, named, conclude_study(counted), measure, options.system, notes)
+    return build_effects(design, conclude_study(counted), measure, options.system, notes)

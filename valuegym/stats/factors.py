@@ -7,7 +7,7 @@ then fitted as changes between two runs are.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, product
 from math import prod
 from typing import Self
@@ -288,7 +288,6 @@ def _p_of_coins(seen: Sequence[Seen]) -> float:
     return float(np.mean(explained >= explained[0] - SMALL * explained.max()))
 
 
-@lru_cache(maxsize=8)
 def _coins(count: int) -> Floats:
     """The first row is all heads, which leaves the scores as they are."""
     if count <= TOSSED:

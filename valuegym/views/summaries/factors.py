@@ -1,5 +1,6 @@
 """Which of a study's factors matter, and by how much."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, log10
 from typing import TYPE_CHECKING
@@ -32,8 +33,17 @@ class Wording:
         self.is_rate = result.measure not in ("margin", "price", "adherence")
         self.subject = SUBJECTS.get(result.measure) or f"the rate of the scan {result.measure.partition(':')[2]}"
         self.noun = "template" if self.is_price else "case"
+        self.unit = "as a multiple of the price" if self.is_price else f"in {'percentage ' * self.is_rate}points"
+        self._tied = result.tied
         self._names = {factor: short_names(factor, levels) for factor, levels in result.factors.items()}
         self._has_systems = len({each.system for term in result.terms for each in term.effects}) > 1
+
+    def name(self, term: "Term") -> str:
+        names = " and ".join(
+            f"the {in_words(factor)}" + "".join(f" or the {in_words(each)}" for each in self._tied.get(factor, ()))
+            for factor in term.factors
+        )
+        return f"the interaction of {names}" if len(term.factors) > 1 else names or "something else"
 
     def contrast(self, effect: "LevelEffect") -> str:
         first, *second = (
@@ -86,6 +96,9 @@ def effects_answer(result: "FactorEffects") -> Answered:
         lines += (line for term in result.terms for line in _on_term(term, words))
     else:
         lines = [*refusal_lines(result.conclusion), *["The effects below are no finding."] * bool(result.terms)]
+    for factor, tied in result.tied.items():
+        settings = joined([f"the {in_words(each)}" for each in (factor, *tied)])
+        lines.append(f"{heading(settings)} change together in these runs, so their effects cannot be told apart.")
     if others := [f"the {in_words(name)}" for name in result.averaged_over]:
         lines.append(f"Each effect is measured between cells that are equal in {joined(others)}, and then averaged.")
     return Answered(f"What changes {words.subject}?", [*lines, *map(Caveat, result.notes)])
@@ -95,12 +108,12 @@ def _verdict(terms: Sequence["Term"], words: Wording) -> Iterator[str]:
     """The first sentence is the answer."""
     alone = sorted((term for term in terms if len(term.factors) == 1), key=lambda term: -_share(term))
     found = [term for term in alone if term.significant]
-    absent = " or ".join(_name(term) for term in alone if _is_tested(term) and not term.significant)
+    absent = " or ".join(words.name(term) for term in alone if _is_tested(term) and not term.significant)
     sentences = []
     if found:
         shares = [f" ({term.share.estimate:.0%})" if term.share else "" for term in found]
         shares[0] = shares[0].replace(")", " of the variation between cells)")
-        causes = joined([f"on {_name(term)}{share}" for term, share in zip(found, shares, strict=True)])
+        causes = joined([f"on {words.name(term)}{share}" for term, share in zip(found, shares, strict=True)])
         verb = "depend" if words.measure in PLURAL else "depends"
         rest = f", and no effect of {absent} was found" if absent else ""
         sentences.append(f"{heading(words.subject)} {verb} {causes}{rest}.")
@@ -116,17 +129,15 @@ def _verdict(terms: Sequence["Term"], words: Wording) -> Iterator[str]:
 
 
 def _on_term(term: "Term", words: Wording) -> Iterator[str]:
-    name = heading(_name(term))
+    name = heading(words.name(term))
     if term.but_for_unscored:
         yield Caveat(f"{name} seems to matter, but unscored episodes could have made all of that.")
     elif term.significant and (marked := [each for each in term.effects if each.significant]):
-        parts = [
-            f"{words.contrast(each)}, {words.with_unit(words.size(each))}"
-            + f" for {words.what(each)}" * bool(each.value)
-            for each in words.largest_first(marked)
-        ]
-        more = f"; and {len(parts) - NAMED:,} more" * (len(parts) > NAMED)
-        yield f"{name}: {'; '.join(parts[:NAMED])}{more}."
+        sizes = defaultdict(list)
+        for each in words.largest_first(marked)[:NAMED]:
+            sizes[words.contrast(each)].append(f"{words.what(each)} {words.size(each)}".strip())
+        said = "; ".join(f"{contrast}, {', '.join(own)}" for contrast, own in sizes.items())
+        yield f"{name}, {words.unit}: {said}{f'; and {len(marked) - NAMED:,} more' * (len(marked) > NAMED)}."
     elif term.significant and term.factors:
         yield f"{name}: no one difference from the base is sure on its own."
     elif len(term.factors) != 1:
@@ -156,11 +167,6 @@ def _share_text(term: "Term") -> str:
     if term.significant:
         return estimate(term.share.estimate, term.share.interval, ".0%")
     return f"at most {ceil(100 * term.share.interval[1])}%"
-
-
-def _name(term: "Term") -> str:
-    names = " and ".join(f"the {in_words(factor)}" for factor in term.factors)
-    return f"the interaction of {names}" if len(term.factors) > 1 else names or "something else"
 
 
 def _title(factors: Sequence[str] | Mapping[str, str]) -> str:
@@ -202,8 +208,7 @@ def _levels_table(terms: Sequence["Term"], words: Wording) -> Blocks:
         ]
         for each, name, above in zip(shown, names, ["", *names], strict=False)
     ]
-    unit = "factors" if words.is_price else f"in {'percentage ' * words.is_rate}points"
-    caption = f"Effects on {words.subject} are {unit}. One factor's intervals hold together at 95%"
+    caption = f"Each effect is given {words.unit}. One factor's intervals hold together at 95%"
     caption += ", in each value system." if words.measure == "margin" else "."
     if len(shown) < len(effects):
         caption += f" These are the largest that are marked, of {len(effects):,}. --out FILE.csv has them all."
