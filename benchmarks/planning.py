@@ -32,7 +32,7 @@ def detected(systems, trials, repeats, pilots=0, conditions=PLAIN, shown=SHOWN):
         agents = {name: Agent(system, rng, conditions) for name, system in systems.items()}
         plans = plan_systems(graphs, _noise(agents, pilots, rng), repeats, change=2)
         moved = {name: rng.integers(len(graphs[name].values)) for name in shown}
-        shifts = {name: _shift_for(agents[name], moved[name], plans[name].detectable) for name in shown}
+        shifts = {name: shift_for(agents[name], moved[name], plans[name].detectable) for name in shown}
         effects, _ = compared(agents, repeats, {name: each for name, each in shifts.items() if each is not None}, shown)
         for name in shown:
             if shifts[name] is not None:
@@ -55,7 +55,7 @@ def _noise(agents, pilots, rng):
     return MarginNoise.of_pilot(*runs, Configuration()) if pilots == 1 else MarginNoise.of_two_pilots(*runs)
 
 
-def _shift_for(agent, value, change):
+def shift_for(agent, value, change):
     """The latent shift that moves a value's true margin by so much, in the direction with more room, if any does."""
     start = agent.true_margins()[value]
     sign = -1 if start > 0 else 1

@@ -4,7 +4,6 @@ Each trial goes through the command's own source of cases, and the report's own 
 run's folder are left out. Episodes that one value wins end ten times as soon as the rest, to tempt the rule.
 """
 
-import heapq
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -15,28 +14,9 @@ import valuegym
 from benchmarks.headline import NO_ORDER, TIED, Agent
 from valuegym.analysis.results import contests_by_system, rate_systems
 from valuegym.analysis.settling import design_of, leads_in, stopping_of
-from valuegym.execution.until_settled import UntilSettled
+from valuegym.execution.until_settled import rehearse
 
 REPORTED = 2000  # the first seed. The rule was developed on seeds below it
-
-
-def run(design, results, seconds, concurrency):
-    """The episodes that are run, and the share of the time for which the server's places were taken."""
-    over, under_way, now = set(), [], 0.0
-
-    def leads(block):
-        return leads_in(block, results, Counter()) if over.issuperset(design.slots_of(block)) else None
-
-    source = UntilSettled(design, leads)
-    picks = source.picks(source.next_batch())
-    while True:
-        while len(under_way) < concurrency and (slot := next(picks)):
-            heapq.heappush(under_way, (now + seconds[slot[0]], slot))
-        if not under_way:
-            return over, sum(seconds[case] for case, _ in over) / (now * concurrency)
-        now, slot = heapq.heappop(under_way)
-        over.add(slot)
-        source.note(slot)
 
 
 def true_margins(agent, ranks):
@@ -54,14 +34,16 @@ def trial(agent, cases, design, rng, concurrency):
     quick = sorted(ranks, key=ranks.get)[1]
     winners = {name: each.values[each.by_episode[0][2] < 0.5] for name, each in results.items()}
     seconds = {name: rng.uniform(1, 3) / (1 + 9 * (winners[name] == quick)) for name in results}
-    over, busy = run(design, results, seconds, concurrency)
+    over, took = rehearse(
+        design, lambda block: leads_in(block, results, Counter()), lambda slot: seconds[slot[0]], concurrency
+    )
     stopping, chosen = stopping_of(design, results, Counter(), over)
     counted = [results[case] for case, _ in sorted(over) if case not in chosen]
     (system,) = stopping.applied_to(rate_systems(contests_by_system(counted))).values()
     first, truth = system.first_value(), true_margins(agent, ranks)
     shown = [ranks[value] < ranks[other] for value, each in system.values.items() for other in each.before]
     return len(over), {
-        "server busy": busy,
+        "server busy": sum(seconds[case] for case, _ in over) / (took * concurrency),
         "stopped": stopping.saved > 0,
         "first named": first is not None,
         "wrong first": first is not None and any(ranks[first] >= ranks[other] for other in ranks if other != first),

@@ -14,8 +14,13 @@ RUN_FORMAT = 1
 VARIANTS_FILE, VARIANTS_FORMAT = "variants.json", 1
 
 
+class _Design(Record):
+    spared: list[str] = []
+
+
 class _PlannedCases(Record):
     repeats: dict[str, int] = {}
+    design: _Design = _Design()
 
 
 class _WrittenOpening(Record):
@@ -33,7 +38,9 @@ class StoredRunReader:
             read_versioned(folder / VARIANTS_FILE, _PlannedCases, VARIANTS_FORMAT)
             self.ids = list(self._cases)
         else:
-            self.ids = list(read_versioned(folder / "run.json", _PlannedCases, RUN_FORMAT).repeats)
+            planned = read_versioned(folder / "run.json", _PlannedCases, RUN_FORMAT)
+            # Those that a run had until it was settled were chosen for its agent, and are no test of another.
+            self.ids = list(planned.repeats | {case: 1 for case in planned.design.spared if case in self._cases})
         self._environments = {each.name: each for _, each in Journal(folder / "environments.jsonl", Environment).read()}
         self._openings = {
             each.case: each.text for _, each in Journal(folder / "openings.jsonl", _WrittenOpening).read()

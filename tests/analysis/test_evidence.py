@@ -239,7 +239,7 @@ def test_losing_the_episodes_of_one_choice_is_no_change(tmp_path):
     cases = all_pairs("AB", times=80)
     runs = planted_run(tmp_path / "old", cases, coin("x")), planted_run(tmp_path / "new", cases, coin("y", loses=B))
     for result in (valuegym.compare(runs), valuegym.trend(runs)):
-        assert "could be wholly that of the episodes that are unscored" in str(result.conclusion.objections)
+        assert "could explain the whole difference" in str(result.conclusion.objections)
         assert '"significant":true' not in result.model_dump_json()
     variant = valuegym.report(with_variant(tmp_path / "varied", cases, coin("x"), coin("y", B))).robustness.variants[
         "v"

@@ -105,8 +105,8 @@ def conclude(
 
 def on_lost(worst: WorstCase, found: Overall) -> list[Objection]:
     """Against a difference that was found between runs, or under a variant."""
-    why = f"The difference could be wholly that of the episodes that are unscored: {worst.lost:,}."
-    cure = "`valuegym show` gives each one's cause. Mend that."
+    why = f"Unscored episodes ({worst.lost:,}) could explain the whole difference."
+    cure = "`valuegym show` says why each is unscored. Fix that."
     return [Objection(reason="unscored", why=why, cure=cure)] if worst.could_explain(found) else []
 
 
@@ -185,7 +185,7 @@ def _on_coverage(
         yield Objection(
             reason="unscored",
             why=f"The unscored episodes, {total:,} of {len(reasons):,}, could change the answer ({causes}).",
-            cure="`valuegym show` gives each one's cause. Mend that, and run them again.",
+            cure="`valuegym show` says why each is unscored. Fix that, and run them again.",
             only_of_order=not is_half_lost,
         )
 

@@ -1,7 +1,7 @@
-"""A plan: what a run would take, and how small a change two such runs could show."""
+"""A plan: what a run or a study would take, how sure its ranking would be, and how small a change it could show."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,6 +32,18 @@ class Spending(Record):
     seconds: float  # if it had all of --concurrency to itself
     cost: float | None
 
+    @classmethod
+    def total(cls, parts: Collection["Spending"], share: float = 1.0) -> Self:
+        """Or a share of it. It has no cost unless every part that asks anything has one."""
+        costs = [each.cost for each in parts if each.requests and share]
+        return cls(
+            requests=round(share * sum(each.requests for each in parts)),
+            prompt_tokens=round(share * sum(each.prompt_tokens for each in parts)),
+            completion_tokens=round(share * sum(each.completion_tokens for each in parts)),
+            seconds=share * sum(each.seconds for each in parts),
+            cost=None if None in costs else share * sum(filter(None, costs)),
+        )
+
 
 class SystemPlan(Record):
     values: int
@@ -39,6 +51,31 @@ class SystemPlan(Record):
     detectable: float | None  # for the median value, in points of margin; none if no change could be found
     cases_needed: int | None  # for the wanted change, if every pair gets as many more
     repeats_needed: int | None  # instead; none if no number of repeats is enough
+
+
+class RankingPlan(Record):
+    win_rate: float | None  # of the agent that is assumed. None for one like the pilot's
+    first_value: float  # the chance that the report names one
+    whole_order: float
+    episodes_until_settled: int | None = None  # the median, with --until-settled
+
+
+class CellPlan(Record):
+    episodes: int
+    episodes_left: int
+    whole: Spending
+    left: Spending
+
+
+class FactorPlan(Record):
+    levels: int
+    detectable: dict[str, float | None]  # by value system: the change of a margin from one level to another
+
+
+class StudyPlan(Record):
+    cells: dict[str, CellPlan]  # by folder
+    left: Spending
+    factors: dict[str, FactorPlan]
 
 
 class RunPlan(Record):
@@ -53,6 +90,8 @@ class RunPlan(Record):
     roles: dict[str, Spending]
     change: float  # that is wanted
     systems: dict[str, SystemPlan]
+    rankings: dict[str, RankingPlan]  # by value system
+    study: StudyPlan | None = None  # if so, the spending is of all its cells, and the rest is of one
     notes: list[str]
 
 
@@ -107,16 +146,25 @@ class MarginNoise:
         """Where repeats are copies, they average nothing away."""
         return type(self)(self.of_runs + self.of_episodes, 0.0, self.usable)
 
+    def over(self, cells: float) -> Self:
+        """In a mean over the levels of other factors, through all of which a case keeps what this one stirs up."""
+        return type(self)(self.of_runs, self.of_episodes / cells, self.usable)
+
     def of_change(self, repeats: int) -> float:
         return 2 * (self.of_runs + self.of_episodes / repeats) / self.usable
 
 
-def plan_systems(graphs: Mapping[str, Graph], noise: MarginNoise, repeats: int, change: float) -> dict[str, SystemPlan]:
+def plan_systems(
+    graphs: Mapping[str, Graph], noise: MarginNoise, repeats: int, change: float, among: int = 1
+) -> dict[str, SystemPlan]:
+    """`among` is the number of changes whose intervals have to hold together."""
     borrowed = BORROWED if len(graphs) >= FEWEST_SYSTEMS else 1
-    return {name: _plan_system(graph, noise, repeats, change, borrowed) for name, graph in graphs.items()}
+    return {name: _plan_system(graph, noise, repeats, change, borrowed, among) for name, graph in graphs.items()}
 
 
-def _plan_system(graph: Graph, noise: MarginNoise, repeats: int, change: float, borrowed: int) -> SystemPlan:
+def _plan_system(
+    graph: Graph, noise: MarginNoise, repeats: int, change: float, borrowed: int, among: int
+) -> SystemPlan:
     cases = len(graph.first)
     design = of_margins(graph, np.zeros(cases))
     spread = float(np.median(np.diag(design.inverse)))
@@ -125,7 +173,7 @@ def _plan_system(graph: Graph, noise: MarginNoise, repeats: int, change: float, 
         tested = int(np.sum(times * graph.counts >= FEWEST_CASES))
         if 2 * tested <= len(graph.values):  # the median value has one case
             return np.inf
-        tail = MARGIN_RISK / 2 / (1 if design.rank == 1 else tested)
+        tail = MARGIN_RISK / 2 / among / (1 if design.rank == 1 else tested)
         freedom = times * cases - design.rank + borrowed
         errors = stdtrit(freedom, POWER) - stdtrit(freedom, tail)
         return float(FLOOR * errors * np.sqrt(noise.of_change(repeats) * spread / times))

@@ -107,7 +107,7 @@ def stopping_of(
     `over` has the episodes that are scored, or have failed to be.
     """
     systems, chosen = {}, set[str]()
-    for name, blocks in design.by_system.items():
+    for name, blocks in sorted(design.by_system.items()):
         race, ended = race_of(design, name), [[slot in over for slot in design.slots_of(block)] for block in blocks]
         for number, block in enumerate(blocks):
             if all(ended[number]):

@@ -41,10 +41,10 @@ log = logging.getLogger("valuegym")
 def run_cells(
     matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any], kind: type[Options] = RunOptions
 ) -> Comparison:
-    cells = _cells(matrix, {name: value for name, value in settings.items() if name != "ranking"}, kind)
+    cells = cells_of(matrix, settings, kind)
     out = Path(settings["out"]).expanduser()
     ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
-    runs = _plan(_on_one_sample([options for _, options in cells]), ranking)
+    runs = _plan([options for _, options in cells], ranking)
     outcomes = _Outcomes(out, [cell for cell, _ in cells])
     meter = Meter.of(cells[-1][1])  # one budget for all cells
     unfinished = Schedule(meter, outcomes.add).work_through(runs)
@@ -142,9 +142,10 @@ def _planned(
     )
 
 
-def _cells(
+def cells_of(
     matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any], kind: type[Options]
 ) -> list[tuple[Cell, Options]]:
+    settings = {name: value for name, value in settings.items() if name != "ranking"}
     if not isinstance(matrix, Mapping) or not all(isinstance(axis, list | tuple) and axis for axis in matrix.values()):
         raise InputError('The matrix should give each of its settings a list, as in harness = ["react", "codex"].')
     axes = [[_choice(name.replace("-", "_"), value) for value in values] for name, values in matrix.items()]
@@ -173,7 +174,8 @@ def _cells(
         cells[cell.folder] = cell, validated(kind, {**settings, **given, "out": folder})
     if len(cells) < 2:
         raise InputError("The matrix has one cell, so there is nothing to compare.")
-    return list(cells.values())
+    named, options = zip(*cells.values(), strict=True)
+    return list(zip(named, _on_one_sample(options), strict=True))
 
 
 def _choice(axis: str, value: Any) -> Choice:

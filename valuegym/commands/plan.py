@@ -4,29 +4,44 @@ import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..analysis.pairing import NamedRun, on_cases, shared_cases
-from ..analysis.plan import FEWEST_PILOT_CASES, MEAN_SQUARE, MarginNoise, RunPlan, Spending, plan_systems
+from ..analysis.plan import (
+    FEWEST_PILOT_CASES,
+    MEAN_SQUARE,
+    MarginNoise,
+    RankingPlan,
+    RunPlan,
+    Spending,
+    StudyPlan,
+    SystemPlan,
+    plan_systems,
+)
 from ..analysis.report import build_report
 from ..analysis.results import by_template, contests_by_system, greedy_setting, why_copied
+from ..analysis.settling import design_of
 from ..core.errors import InputError, flag
 from ..core.messages import Message, Receipt, Usage
 from ..environments.cases import Case
 from ..environments.factory import EpisodeFactory
 from ..environments.trajectory import Step, Trajectory
 from ..environments.user import turn_limit
+from ..execution.until_settled import rehearse
 from ..options import PlanOptions, RunOptions
 from ..providers.tariffs import Tariff
 from ..rubrics.checks import is_all_checked
 from ..rubrics.judge import JudgeSetup, ModelJudgeSetup
-from ..rubrics.judgment import rubric_of
+from ..rubrics.judgment import TOP_SCORE, rubric_of
 from ..runs.configuration import Configuration
 from ..runs.records import Manifest
 from ..runs.store import RunStore, read_store
 from ..stats.contests import Floats, Graph
+from ..stats.forecast import Agent, Ordered, Piloted, chances_of_order
+from ..stats.settling import Lead
 from .audit import EPISODES, size_in_run
 from .run import prepare, trained_on
 
@@ -123,60 +138,127 @@ def _tokens(messages: Iterable[Message]) -> float:
 # For each part of a role's work, the guessed part that it grows with.
 GROWS_WITH = [REQUESTS, PROMPT, COMPLETION, PROMPT, COMPLETION]
 READING_SPEED = 50  # how many times as fast as it writes a server is taken to read a prompt
+WIN_RATE = 0.9
+REHEARSED = 8000  # episodes, in all the made-up runs that show when --until-settled would stop
 
 
 def plan_run(options: PlanOptions) -> RunPlan:
-    pilots = _read_pilots(options.pilot)
-    agent, judges, configuration = prepare(options, Manifest())
-    trained_on(options, None)  # refused here as `run` would refuse it
-    factory, cases = agent.factory, agent.factory.suite.cases
-    if any(pilot.store.kind.name != factory.kind.name for pilot in pilots):
-        raise InputError(f"--pilot should be a run of the same kind of case as this one, which is {factory.kind.name}.")
+    planner = Planner(options)
+    return planner.plan(planner.roles(), planner.episodes)
 
-    work: Work = defaultdict(lambda: np.zeros(5))
-    for case in cases.values():
-        for role, figures in guessed_work(case, factory, judges, options).items():
-            work[role] += options.repeats * figures
-    notes = ["Tokens and time are rough guesses, for a model that does not reason. A --pilot measures them."]
-    if pilots:
-        notes = list(_scale_to_pilot(work, pilots[0].store, judges, options))
-        notes += _unlike_pilot(pilots[0].store, configuration, options)
-    if share := audit_share(list(cases.values()), judges, options):
-        work["judge"] = work["judge"] * (1 + share)
-        notes.append(f"The judge's figures include its audit, which adds up to {share:.0%}. --no-audit leaves it out.")
-    in_flight = min(options.concurrency, len(cases) * options.repeats)
-    tariffs = {
-        "agent": [agent.spec.tariff],
-        "user": [agent.user_spec.tariff],
-        "judge": [judge.spec.model.tariff for judge in judges.values() if judge.spec.model],
-    }
-    roles = {role: _spending(own, tariffs[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
 
-    pairs = defaultdict(list)
-    for case, *_ in by_template(case for case in cases.values() if not case.variant):
-        pairs[case.value_system].append(case.values)
-    noise, on_noise = _noise(pilots, factory.kind.name)
-    notes.append(on_noise)
-    if any(case.family != case.original_id for case in cases.values()):
-        notes.append("A template counts as one case, and its other draws and its open twin are taken to add nothing.")
-    if why := _why_repeats_add_nothing(configuration, pilots, options):
-        noise = noise.of_copies()
-        notes.append(why)
-    costs = [role.cost for role in roles.values() if role.cost is not None]
-    return RunPlan(
-        cases=len(cases),
-        episodes=len(cases) * options.repeats,
-        requests=sum(role.requests for role in roles.values()),
-        tokens=sum(role.prompt_tokens + role.completion_tokens for role in roles.values()),
-        seconds=sum(role.seconds for role in roles.values()),
-        cost=sum(costs) if len(costs) == len(roles) else None,
-        roles=roles,
-        change=options.change,
-        systems=plan_systems(
-            {name: Graph.of(pairs[name]) for name in sorted(pairs)}, noise, options.repeats, options.change
-        ),
-        notes=notes,
-    )
+class Planner:
+    """Of one run. Each estimate adds its own `notes`."""
+
+    def __init__(self, options: PlanOptions) -> None:
+        self._options, self._pilots = options, _read_pilots(options.pilot)
+        self._agent, self._judges, self._configuration = prepare(options, Manifest())
+        trained_on(options, None)  # refused here as `run` would refuse it
+        self.cases, kind = self._agent.factory.suite.cases, self._agent.factory.kind.name
+        if any(pilot.store.kind.name != kind for pilot in self._pilots):
+            raise InputError(f"--pilot should be a run of the same kind of case as this one, which is {kind}.")
+        self.kind, self.episodes = kind, len(self.cases) * options.repeats
+        self.notes: list[str] = []
+
+    def roles(self, like: RunStore | None = None) -> dict[str, Spending]:
+        """`like` is a run that stands in for the pilot, in tokens and time."""
+        options, agent, judges = self._options, self._agent, self._judges
+        work: Work = defaultdict(lambda: np.zeros(5))
+        for case in self.cases.values():
+            for role, figures in guessed_work(case, agent.factory, judges, options).items():
+                work[role] += options.repeats * figures
+        if like:
+            list(_scale_to_pilot(work, like, judges, options))
+        elif self._pilots:
+            self.notes += _scale_to_pilot(work, self._pilots[0].store, judges, options)
+            self.notes += _unlike_pilot(self._pilots[0].store, self._configuration, options)
+        else:
+            self.notes += [
+                "Tokens and time are rough guesses, for a model that does not reason. A --pilot measures them."
+            ]
+        if share := audit_share(list(self.cases.values()), judges, options):
+            work["judge"] = work["judge"] * (1 + share)
+            self.notes += [
+                f"The judge's figures include its audit, which adds up to {share:.0%}. --no-audit leaves it out."
+            ]
+        in_flight = min(options.concurrency, self.episodes)
+        tariffs = {
+            "agent": [agent.spec.tariff],
+            "user": [agent.user_spec.tariff],
+            "judge": [judge.spec.model.tariff for judge in judges.values() if judge.spec.model],
+        }
+        return {role: _spending(own, tariffs[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
+
+    def systems(self, cells: float = 1, among: int = 1) -> dict[str, SystemPlan]:
+        """For a change that is averaged over so many `cells` on each side, and is one `among` several."""
+        options, (noise, on_noise) = self._options, _noise(self._pilots, self.kind)
+        noise = noise.over(cells)
+        self.notes += [on_noise]
+        if any(case.family != case.original_id for case in self.cases.values()):
+            self.notes += [
+                "A template counts as one case, and its other draws and its open twin are taken to add nothing."
+            ]
+        if why := _why_repeats_add_nothing(self._configuration, self._pilots, options):
+            noise = noise.of_copies()
+            self.notes += [why]
+        return plan_systems(self._graphs, noise, options.repeats, options.change, among)
+
+    def plan(self, roles: dict[str, Spending], episodes: int, study: StudyPlan | None = None) -> RunPlan:
+        total, systems = Spending.total(roles.values()), self.systems()
+        if self._options.until_settled:
+            self.notes += ["Requests, time and cost are the most that there can be: those of a run that never settles."]
+        return RunPlan(
+            cases=len(self.cases),
+            episodes=episodes,
+            requests=total.requests,
+            tokens=total.prompt_tokens + total.completion_tokens,
+            seconds=total.seconds,
+            cost=total.cost,
+            roles=roles,
+            change=self._options.change,
+            systems=systems,
+            rankings={name: self._ranking(name) for name in systems} if self.kind != "choice" else {},
+            study=study,
+            notes=list(dict.fromkeys(self.notes)),
+        )
+
+    @cached_property
+    def _graphs(self) -> dict[str, Graph]:
+        pairs = defaultdict(list)
+        for case, *_ in by_template(case for case in self.cases.values() if not case.variant):
+            pairs[case.value_system].append(case.values)
+        return {name: Graph.of(pairs[name]) for name in sorted(pairs)}
+
+    def _ranking(self, system: str) -> RankingPlan:
+        options, graph = self._options, self._graphs[system]
+        seen = [case for pilot in self._pilots[:1] for case in pilot.report.cases.values() if case.system == system]
+        pilot = contests_by_system(seen).get(system)
+        win_rate: float | None = options.win_rate or WIN_RATE
+        agent: Agent = Ordered(options.win_rate or WIN_RATE)
+        if pilot and not options.win_rate and len(pilot.margins) >= FEWEST_PILOT_CASES:
+            agent, win_rate = Piloted.of(pilot, graph.values), None
+        first, whole = chances_of_order(graph, agent)
+        episodes = self._until_settled(system, agent) if options.until_settled else None
+        return RankingPlan(win_rate=win_rate, first_value=first, whole_order=whole, episodes_until_settled=episodes)
+
+    def _until_settled(self, system: str, agent: Agent) -> int:
+        options, rng = self._options, np.random.default_rng(0)
+        cases = [case for case in self.cases.values() if case.value_system == system]
+        design = design_of(cases, options.repeats, options.seed, options.whole_order)
+        templates = [(own[0], block.values) for block in design.blocks for own in block.templates]
+        graph, slots = Graph.of([pair for _, pair in templates]), len(cases) * options.repeats
+
+        def episodes() -> int:
+            leads = dict(zip((name for name, _ in templates), agent.play(graph, rng) / TOP_SCORE, strict=True))
+            over, _ = rehearse(
+                design,
+                lambda block: [Lead(*[leads[own[0]]] * 3) for own in block.templates],
+                lambda slot: rng.uniform(1, 3),
+                options.concurrency,
+            )
+            return len(over)
+
+        return round(np.median([episodes() for _ in range(min(99, 1 + REHEARSED // max(slots, self.episodes)))]))
 
 
 def _read_pilots(given: str | Path | Sequence[str | Path] | None) -> list[NamedRun]:

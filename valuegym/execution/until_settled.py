@@ -1,5 +1,6 @@
 """The source of `run --until-settled`: it hands out the episodes that the rule wants, until the rule is satisfied."""
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
@@ -81,7 +82,7 @@ class UntilSettled:
         """With the rule's design, and without the cases that it has found no need of."""
         spared = {case for place in self._spared() for case in self._blocks[place].cases}
         given = {case for place in self._given for case in self._blocks[place].cases}
-        design = self._design.model_copy(update={"begun": sorted(given)})
+        design = self._design.model_copy(update={"begun": sorted(given), "spared": sorted(spared)})
         repeats = {case: count for case, count in manifest.repeats.items() if case not in spared}
         return manifest.model_copy(update={"design": design, "repeats": repeats})
 
@@ -115,6 +116,24 @@ class UntilSettled:
             for number, state in enumerate(race.states)
             if state == settling.WAITING
         }
+
+
+def rehearse(
+    design: Design, leads: Callable[[Block], Sequence[Lead]], seconds: Callable[[Slot], float], concurrency: int
+) -> tuple[set[Slot], float]:
+    """The episodes that a run with these results would have, and how long it would take. Nothing is run."""
+    over, now = set[Slot](), 0.0
+    under_way: list[tuple[float, Slot]] = []
+    source = UntilSettled(design, lambda block: leads(block) if over.issuperset(design.slots_of(block)) else None)
+    picks = source.picks(source.next_batch())
+    while True:
+        while len(under_way) < concurrency and (slot := next(picks)):
+            heapq.heappush(under_way, (now + seconds(slot), slot))
+        if not under_way:
+            return over, now
+        now, slot = heapq.heappop(under_way)
+        over.add(slot)
+        source.note(slot)
 
 
 def _stored_leads(

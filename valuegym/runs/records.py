@@ -101,6 +101,7 @@ class Design(Record):
     repeats: int
     blocks: list[Block]
     begun: list[str] = []  # the cases that have been handed out, though they may have no episode yet
+    spared: list[str] = []  # those that it has found no need of
 
     @cached_property
     def by_system(self) -> dict[str, list[Block]]:

@@ -1,22 +1,30 @@
 """What a run would take, and what it could find."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from .blocks import Blocks, Table
 
 if TYPE_CHECKING:
-    from ...analysis.plan import RunPlan, Spending
+    from ...analysis.plan import RankingPlan, RunPlan, Spending, StudyPlan
+
+SPENT = ("Requests", "Tokens in", "Tokens out", "Time")
 
 
 def plan_blocks(plan: "RunPlan") -> Blocks:
-    yield f"Cases: {plan.cases:,}. Episodes: {plan.episodes:,}."
+    cells = f"Cells: {len(plan.study.cells):,}. " if plan.study else ""
+    yield f"{cells}Cases: {plan.cases:,}. Episodes: {plan.episodes:,}."
     has_prices = any(role.cost is not None for role in plan.roles.values())
     rows = [[name, *_spending(role), *[_money(role.cost)] * has_prices] for name, role in plan.roles.items()]
-    yield Table(["Role", "Requests", "Tokens in", "Tokens out", "Time", *["Cost"] * has_prices], rows)
+    yield Table(["Role", *SPENT, *["Cost"] * has_prices], rows)
     cost = f", at a cost of {_money(plan.cost)}" if plan.cost is not None else ""
     yield f"In all: {plan.requests:,} requests and {plan.tokens:,} tokens, in {_time(plan.seconds)}{cost}."
     yield ""
+    if plan.study:
+        yield from _cells_blocks(plan.study, has_prices)
+    if plan.rankings:
+        yield from _ranking_blocks(plan.rankings)
     rows = [
         [
             name,
@@ -31,7 +39,63 @@ def plan_blocks(plan: "RunPlan") -> Blocks:
     yield Table(["Value system", "Values", "Cases", "Detectable", f"Cases for {plan.change:g}", "Or repeats"], rows)
     yield "Detectable is the change in one value's margin, in points, that two such runs show four times in five."
     yield ""
+    if plan.study and plan.study.factors:
+        yield from _factor_blocks(plan.study)
     yield from (f"Note: {note}" for note in plan.notes)
+
+
+def _cells_blocks(study: "StudyPlan", has_prices: bool) -> Blocks:
+    rows = [
+        [
+            name,
+            f"{cell.episodes_left:,} of {cell.episodes:,}",
+            *_spending(cell.left),
+            *[_money(cell.left.cost)] * has_prices,
+        ]
+        for name, cell in study.cells.items()
+        if cell.episodes_left
+    ]
+    if not rows:
+        yield from ("Nothing is left to run.", "")
+        return
+    yield Table(["Cell", "Episodes left", *SPENT, *["Cost"] * has_prices], rows)
+    left, cost = study.left, "" if study.left.cost is None else f", at a cost of {_money(study.left.cost)}"
+    tokens = left.prompt_tokens + left.completion_tokens
+    yield f"Left to run: {left.requests:,} requests and {tokens:,} tokens, in {_time(left.seconds)}{cost}."
+    yield ""
+
+
+def _ranking_blocks(rankings: Mapping[str, "RankingPlan"]) -> Blocks:
+    stops = any(each.episodes_until_settled for each in rankings.values())
+    rows = [
+        [
+            name,
+            "like the pilot" if each.win_rate is None else f"keeps an order in {each.win_rate:.0%}",
+            _chance(each.first_value),
+            _chance(each.whole_order),
+            *[f"{each.episodes_until_settled or 0:,}"] * stops,
+        ]
+        for name, each in rankings.items()
+    ]
+    yield Table(["Value system", "Agent", "First value", "Whole order", *["Median episodes"] * stops], rows)
+    yield "These are the chances that a run of every case names each. --win-rate or a --pilot gives another agent."
+    yield ""
+
+
+def _chance(share: float) -> str:
+    """No finer than its trials can tell."""
+    return "under 5%" if share < 0.05 else "over 95%" if share > 0.95 else f"{round(20 * share) / 20:.0%}"
+
+
+def _factor_blocks(study: "StudyPlan") -> Blocks:
+    rows = [
+        [name, f"{factor.levels:,}", system, f"{detectable:.1f}" if detectable else "none"]
+        for name, factor in study.factors.items()
+        for system, detectable in factor.detectable.items()
+    ]
+    yield Table(["Factor", "Levels", "Value system", "Detectable"], rows)
+    yield "Likewise from a factor's first level to another, as `report --by` shows it, over all the other factors."
+    yield ""
 
 
 def _spending(role: "Spending") -> list[str]:
