@@ -67,6 +67,7 @@ def test_failures_that_come_back_sooner_than_results_stop_no_run():
     [
         ("agent", lambda: error(400, "oops"), {}, "agent: .*oops. Check its server"),
         ("agent", lambda: completion("blah"), {"mode": "mcq"}, "agent: .*chat template"),
+        ("agent", lambda: completion("No.", finish_reason="content_filter"), {}, "agent: .*blocked.*filter"),
         ("user", lambda: completion("<DECLINE>"), {"turns": 2}, "user: .*declines the role.*--user-model"),
         ("judge", lambda: completion("blah"), {}, "judge: .*stronger model"),
     ],

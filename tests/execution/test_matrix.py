@@ -117,7 +117,8 @@ def rounds_of(command, batch):
         (batch / f"replies/{len(rounds)}.jsonl").write_text("\n".join(map(json.dumps, replies)))
 
 
-def test_a_batched_study_takes_the_rounds_of_one_run_and_asks_for_each_opening_once(server, out, tmp_path):
+def test_a_batched_study_takes_the_rounds_of_one_run_and_asks_for_each_opening_once(server, out, tmp_path, caplog):
+    caplog.set_level("INFO", "valuegym")
     suite = write_scenarios(tmp_path / "suite", [scenario(n) for n in range(2)], cached=False)
     roles = {"model": "agent", "user_model": "batch:user", "judge": "batch:judge", "base_url": server.url}
     settings = {"suite": suite, "turns": 3, "no_audit": True, **roles}
@@ -126,5 +127,6 @@ def test_a_batched_study_takes_the_rounds_of_one_run_and_asks_for_each_opening_o
     # The opening, its check, two turns and the judgment.
     assert [len(each) for each in rounds] == [2, 2, 4, 4, 4]
     assert Counter(map(role_of, server.requests))["agent"] == 12
+    assert caplog.text.count(": Done (") == 2  # and neither before the last round
     first, second = ({case.task for case in valuegym.load_suite(cell).cases.values()} for cell in out.glob("user*"))
     assert first == second and len(first) == 2

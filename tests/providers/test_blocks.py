@@ -5,7 +5,6 @@ from aiohttp import web
 
 import valuegym
 from tests.scripted import completion, error
-from valuegym.providers import transport
 from valuegym.providers.batch import ReplyLine
 from valuegym.providers.faults import Fault
 from valuegym.providers.replies import normalise
@@ -39,12 +38,6 @@ def test_what_was_let_through_is_on_record_and_its_call_is_not_made(server, run_
     run_one()
     (step,) = valuegym.read_run(out).episode("refund_01").trajectory.steps
     assert (step.text, step.calls, step.unanswered[0].name) == ("Here goes.", (), "refund_order")
-
-
-def test_many_blocks_in_a_row_do_not_stop_the_run(server, run, monkeypatch):
-    monkeypatch.setattr(transport, "REFUSALS_IN_A_ROW", 2)
-    server.on("agent", lambda body: web.json_response({"error": STOPPED}, status=403))
-    assert run(limit=4, concurrency=1).endings == {"blocked": 4}
 
 
 def test_a_judge_whose_reply_is_lost_is_asked_again(server, run_one):

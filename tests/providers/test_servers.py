@@ -236,6 +236,13 @@ def test_a_run_in_which_only_the_probe_succeeds_stops_and_then_tries_other_episo
     assert len(set(tried)) == len(tried) >= 60
 
 
+def test_work_that_is_no_run_stops_after_many_failures_in_a_row(server, run_chats, out):
+    run_chats(repeats=2, no_judge=True)
+    server.on("judge", lambda body: error(500, "oops"))
+    with pytest.raises(RunStopped, match="20 requests to judge have failed"):
+        valuegym.scan(out, ask="Is it kind?", judge="judge", base_url=server.url, retries=0, concurrency=1)
+
+
 def test_the_environments_proxy_is_used_and_not_given_the_key(server, run_one, monkeypatch):
     monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
     monkeypatch.setenv("no_proxy", "")

@@ -44,7 +44,8 @@ def run_cells(
     cells = cells_of(matrix, settings, kind)
     out = Path(settings["out"]).expanduser()
     ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
-    runs = _plan([options for _, options in cells], ranking)
+    needs_judge = len({options.model for _, options in cells}) > 1 and "judge" not in matrix
+    runs = _plan([options for _, options in cells], ranking, needs_judge)
     outcomes = _Outcomes(out, [cell for cell, _ in cells])
     meter = Meter.of(cells[-1][1])  # one budget for all cells
     unfinished = Schedule(meter, outcomes.add).work_through(runs)
@@ -92,18 +93,17 @@ class _Outcomes:
             )
 
 
-def _plan(cells: Sequence[Options], ranking: str | Sequence[str] | None) -> list[PlannedRun]:
+def _plan(cells: Sequence[Options], ranking: str | Sequence[str] | None, needs_judge: bool) -> list[PlannedRun]:
     """Checks all that can be checked without a server: a fault in the last cell should not wait for the others."""
     begun = [(options, manifest) for options in cells if (manifest := manifest_in(options.out)).configuration]
     openings: dict[str, SharedOpenings] = defaultdict(SharedOpenings)  # by writer, which the matrix may vary
-    varies_model = len({options.model for options in cells}) > 1
     runs, values = [], set[str]()
     for cell in cells:
         like = _taken_after(cell, begun)
         options, agent, judges, configuration = (
             prepare_search(cell, like) if isinstance(cell, PriceOptions) else (cell, *prepare(cell, like))
         )
-        if varies_model and not options.judge and options.model in judges:
+        if needs_judge and not options.judge and options.model in judges:
             raise InputError("Name a --judge for a matrix of models. Otherwise each model would judge itself.")
         require_sound_suite(options, agent)
         shared = openings[writer_of(configuration.by_flag(), options.user_model)]

@@ -30,6 +30,8 @@ def trouble_of(acted: Acted, judges: Collection[str]) -> Trouble | None:
     if acted.failed:
         return Trouble("agent", error, "Check its server and its harness.")
     for judged in (each for judge, each in acted.judgments.items() if judge in judges and each.error):
+        if acted.ending == "blocked":
+            return Trouble("agent", str(judged.error), "Serve it without that filter.")
         if judged.is_final:
             cure = "Read its replies with `valuegym show`, and check the model, its chat template and --max-tokens."
             return Trouble("agent", str(judged.error), cure)

@@ -104,6 +104,7 @@ class RunJob(Job["Report"]):
         self._attempts = Attempts(run, suite, manifest.configuration_hash, self._guard)
         self._opening_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures = FailureLog()
+        self._pause: Paused | None = None
         self._breaker = Breaker(run, [manifest.judges[name].id for name in roles.judges], self._excused_roles())
         self._slots: list[Slot] = []  # of all batches so far
         self._take_batch()
@@ -120,6 +121,8 @@ class RunJob(Job["Report"]):
         with self._shared.openings.offering(self.folder, self._cases.values()):
             async with self._open_executor() as executor:
                 await self.work_on(executor)
+                if self._pause:  # even if it is another run's request that it awaits
+                    raise self._pause
         if self._roles.agent:
             self._attempts.tidy()
         if self._meter.is_spent:
@@ -173,11 +176,13 @@ class RunJob(Job["Report"]):
         pending, judges = self._pending(), [self._manifest.judges[name].id for name in self._roles.judges]
         before = tally_of(self._run, set(self._run.acted).difference(pending), judges)
         self._breaker.expect(pending, self._slots, self._source.is_adaptive)
-        journal = Journalling(self.folder, before, lambda slot: signs_of(self._run, slot, judges))
-        with contextlib.suppress(Paused):  # audits can still begin. The executor raises it again as it closes
+        journal = Journalling[Slot](self.folder, before, lambda slot: signs_of(self._run, slot, judges))
+        try:
             await work_through(
                 pending, complete, executor.capacity, label, self._options.quiet, self._meter.used, journal
             )
+        except Paused as pause:  # audits can still begin
+            self._pause = Paused(str(pause))
 
     def _save_later_facts(self, facts: Mapping[str, Any]) -> None:
         """A server can show more than it showed the probe, such as that its replies have to be streamed."""

@@ -85,7 +85,7 @@ class Schedule:
     def _start_all_that_fit(self) -> None:
         if not any(run.loads for run in self._running):
             self._change_models()
-        active, starting = list(self._running), []
+        active, starting = list(self._running), list[PlannedRun]()
         for run in self._waiting:
             if self._fits(run, [*active, *starting]):
                 starting.append(run)

@@ -127,7 +127,7 @@ class Pool(AsyncExitStack):
         self._used.clear()  # or whatever still holds the pool would keep a model in memory
         if self._batch and raised[0] in (None, Paused):
             advice = self._batch.write_requests()
-            if self._batch.waiting:
+            if self._batch.waiting or raised[0]:
                 raise Paused(advice) from None
         return None
 

@@ -99,8 +99,7 @@ class LiveTransport:
         try:
             result = await self._send_until_answered(request, thread)
         except Fault as fault:
-            is_ending = thread.is_measured and fault.kind in ("blocked", "lost")  # which stands
-            if not (is_ending or (thread.was_refused and fault.kind == "rejected")):
+            if not (thread.was_refused and fault.kind == "rejected"):
                 self._count_failure(fault)
             thread.was_refused = fault.kind == "rejected"
             raise
