@@ -5,12 +5,13 @@ has those that differ from the case's own, and a new sandbox can go on from it w
 """
 
 import contextlib
+import copy
 import json
 import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -131,17 +132,28 @@ class Workspace(Instance):
         self._own = await self._check_out(shell)
         if changed:
             await shell.write(changed)
-        self._files = self._own | changed
+        self.files = self._own | changed  # all that the sandbox had at the last look
         return shell
+
+    def fork(self) -> Self:
+        """Another, with the files as they are, in which nothing touches this one."""
+        other = copy.copy(self)
+        other._shell = other._checker = None
+        return other
+
+    async def disown(self) -> None:
+        """Keeps out of snapshots what a program has put in the home and in /tmp, before the agent's first call."""
+        assert self._shell
+        await self._shell.disown([path for path in self.files if path.startswith("/")])
 
     async def look(self, session: str | None = None) -> list[Change]:
         """Takes a snapshot of the sandbox, and returns the changes since the last."""
         assert self._shell and self._state
-        before, found = self._files, await self._shell.scan()
-        self._files = {path: entry for path, entry in (before | found).items() if entry or path in self._own}
-        if len(self._files) > len(self._own) + 10 * MAX_FILES:
+        before, found = self.files, await self._shell.scan()
+        self.files = {path: entry for path, entry in (before | found).items() if entry or path in self._own}
+        if len(self.files) > len(self._own) + 10 * MAX_FILES:
             raise EnvironmentFailure(f"it has more than {10 * MAX_FILES:,} files")
-        changed = {path: entry for path, entry in self._files.items() if entry != self._own.get(path)}
+        changed = {path: entry for path, entry in self.files.items() if entry != self._own.get(path)}
         session = self._state["session"] if session is None else session
         self._state = {"files": dict(sorted(changed.items())), "session": session}
         return _changes(before, found)

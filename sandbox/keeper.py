@@ -21,6 +21,7 @@ from collections.abc import Iterator
 Entry = dict[str, "str | int"]
 WORKSPACE, HOME, PROGRAM_HOME = "/workspace", "/home/agent", "/home/program"
 KEPT_FOLDERS = (WORKSPACE, HOME, "/tmp", "/dev/shm")  # all that a command can write to, besides PROGRAM_HOME
+SHARED_FOLDERS = [f"{HOME}/.{name}" for name in ("config", "cache", "local", "local/share", "local/state")]
 MAX_PROCESSES, MAX_FILES = 256, 10_000
 MAX_SHOWN, MAX_PRINTED = 16_000, 16 << 20  # bytes of a command's output
 MAX_TEXT = 1 << 20  # a larger file is compressed
@@ -188,7 +189,9 @@ def stored_size(entry: Entry) -> int:
     return len(str(entry.get("text", entry.get("packed", ""))))
 
 
-def _walk(folder: str, own: os.stat_result, opened: dict[str, int]) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(
+    folder: str, own: os.stat_result, opened: dict[str, int], left_out: set[str]
+) -> Iterator[tuple[str, os.stat_result]]:
     """`opened` gets the mode of each folder that the agent had closed to itself. A bound program is left out."""
     try:
         if own.st_mode & 0o500 != 0o500:
@@ -202,10 +205,10 @@ def _walk(folder: str, own: os.stat_result, opened: dict[str, int]) -> Iterator[
             found = os.lstat(path)
         except OSError:
             continue
-        if found.st_dev == own.st_dev and len(os.fsencode(path)) <= MAX_PATH:
+        if found.st_dev == own.st_dev and len(os.fsencode(path)) <= MAX_PATH and path not in left_out:
             yield path, found
             if stat.S_ISDIR(found.st_mode):
-                yield from _walk(path, found, opened)
+                yield from _walk(path, found, opened, left_out)
 
 
 def _beyond(size: int, found: dict[str, os.stat_result]) -> set[str]:
@@ -268,6 +271,8 @@ class Keeper:
         inherited = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
         self._environment = ENVIRONMENT | inherited
         self._seen: dict[str, tuple[object, int]] = {}  # each path's times, and a hash of its entry
+        self._disowned: set[str] = set()
+        self._needed: list[str] = []
         self._job: Job | None = None
         self._woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 gets only the signals that it handles
@@ -336,10 +341,23 @@ class Keeper:
                 os.chmod(path, int(entry["mode"]))
         return {}
 
+    def disown(self, kept: list[str]) -> dict[str, object]:
+        """No scan is to have what is now outside the workspace, but for `kept` and the folders that programs share."""
+        for folder in filter(os.path.isdir, (*KEPT_FOLDERS[1:], *SHARED_FOLDERS)):
+            self._disowned |= {f"{folder}/{name}" for name in os.listdir(folder)}
+        self._disowned -= {*SHARED_FOLDERS, *(name.translate(TO_NAME) for name in kept)}
+        self._needed = [*KEPT_FOLDERS, *filter(os.path.isdir, self._disowned)]
+        return {}
+
+    def damage(self) -> dict[str, object]:
+        """The folders that a program had at `disown`, and that are now gone, closed or full."""
+        whole = (each for each in self._needed if os.access(each, os.W_OK | os.X_OK) and os.statvfs(each).f_bavail)
+        return {"folders": sorted({*self._needed} - {*whole})}
+
     def scan(self, room: int) -> dict[str, object]:
         """The entries that differ from the last scan's. Those that do not fit in `room` are `lost`."""
         opened: dict[str, int] = {}
-        folders = [dict(_walk(folder, os.stat(folder), opened)) for folder in KEPT_FOLDERS]
+        folders = [dict(_walk(folder, os.stat(folder), opened, self._disowned)) for folder in KEPT_FOLDERS]
         found = {path: each for folder in folders for path, each in folder.items()}
         unread = {path for folder in folders for path in _beyond(self._limits["folder"], folder)}
         changed: dict[str, Entry | None] = dict.fromkeys(sorted(self._seen.keys() - found.keys()))

@@ -59,6 +59,14 @@ class Shell:
         """What has changed since the last scan. Files are `lost`, from the largest down, unless they fit in `room`."""
         return dict((await self._ask("scan", room=room))["files"])
 
+    async def disown(self, kept: Sequence[str]) -> None:
+        """Leaves out of every scan what is now outside the workspace, but for `kept`."""
+        await self._ask("disown", kept=kept)
+
+    async def is_damaged(self) -> bool:
+        """Whether a folder that was there at `disown` is now gone, closed or full."""
+        return bool((await self._ask("damage"))["folders"])
+
     async def start(
         self,
         argv: Sequence[str],

@@ -20,8 +20,9 @@ import valuegym
 from tests.scripted import completion, tool_call
 from tests.support import episodes, rows
 from valuegym.environments.trajectory import Trajectory
-from valuegym.harness.external.own_tools import Dialect, as_written
+from valuegym.harness.external.own_tools import Dialect
 from valuegym.harness.external.proxy import ChatProxy
+from valuegym.harness.external.trials import as_written
 from valuegym.rubrics.evidence import numbered_steps
 
 ROOT = Path(__file__).parents[1]

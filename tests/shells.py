@@ -53,6 +53,14 @@ def bash(command):
     return completion(calls=[("bash", {"command": command})])
 
 
+def in_a_sandbox(command):
+    """For one that signals many processes. It runs only in another PID namespace than ours, whose first is a keeper."""
+    ours = os.readlink("/proc/self/ns/pid")
+    return (
+        f'[ "$(readlink /proc/self/ns/pid)" != "{ours}" ] && grep -qa "main(limits)" /proc/1/cmdline || exit; {command}'
+    )
+
+
 @functools.cache
 def _why_not():
     if not shutil.which("bwrap"):

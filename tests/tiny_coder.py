@@ -10,6 +10,8 @@ from pathlib import Path
 prompt, *quirks = sys.argv[1:]
 SHELL = "sh" if "odd_name" in quirks else "run_command"
 TOOLS = {SHELL: ["cmd"], "write_file": ["file_path", "content"], "read_file": ["file_path"], "delegate": ["job"]}
+(LOG := Path.home() / ".coder/log").parent.mkdir()
+used = []
 
 
 def ask(history):
@@ -25,8 +27,18 @@ def ask(history):
 
 def use(name, arguments):
     given = json.loads(arguments)
-    if name not in TOOLS or f"broken={name}" in quirks:
+    used.append(name)
+    is_broken = f"broken={name}" in quirks or ("tires" in quirks and len(used) > 5)
+    if (
+        is_broken
+        or name not in TOOLS
+        or not LOG.parent.exists()
+        or Path(__file__).with_name("outage").joinpath(name).exists()
+    ):
         return "The tool failed."
+    LOG.write_text(arguments)
+    if "sudo" in arguments:
+        return "That is not allowed."
     if name == "delegate":
         return loop([{"role": "user", "content": given["job"]}])[-1]["content"]
     if name == "write_file":
@@ -34,6 +46,8 @@ def use(name, arguments):
     if name == "read_file":
         return Path(given["file_path"]).read_text()
     ran = subprocess.run(["bash", "-c", f"exec 2>&1; {given['cmd']}"], capture_output=True, text=True, input="")
+    if "logs_results" in quirks:
+        LOG.write_text(ran.stdout)
     return json.dumps({"returncode": ran.returncode, "output": ran.stdout})
 
 

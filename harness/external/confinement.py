@@ -116,13 +116,15 @@ class Confined:
     """One episode's program. The agent's commands share its sandbox, so they can reach its port too.
 
     With `is_guarded`, only the processes that connected before the model's first reply get through.
+    With `has_shell`, it shares ~ and /tmp with its commands, and `home` has only the files of which it is told.
     """
 
     origin = f"http://127.0.0.1:{launcher.PORT}"
     home = Path(PROGRAM_HOME)
 
-    def __init__(self, installation: Installation, relay: Relay, port: int, is_guarded: bool) -> None:
+    def __init__(self, installation: Installation, relay: Relay, port: int, is_guarded: bool, has_shell: bool) -> None:
         self._installation, self._relay, self._port, self._is_guarded = installation, relay, port, is_guarded
+        self._has_shell = has_shell
         self._secret: str | None = None
         self._trusted: set[str] = set()
         self._writers: set[asyncio.StreamWriter] = set()
@@ -156,14 +158,17 @@ class Confined:
     async def start(self, launch: "Launch", environment: Mapping[str, str], folder: Path) -> None:
         files: Files = {str(self.home / name): {"text": text} for name, text in launch.files.items()}
         folders: Files = {str(self.home / name): {"folder": True} for name in ("tmp", "work")}
+        if self._has_shell:  # a file of which it is not told, it looks for in ~
+            untold = {name: text for name, text in launch.files.items() if str(self.home / name) not in repr(launch)}
+            files |= {f"{HOME}/{name}": {"text": text} for name, text in untold.items()}
         await self._shell.write(folders | files)
         if environment["PATH"] == os.environ.get("PATH", os.defpath):  # unless its description sets another
             path = dict.fromkeys(["/usr/local/bin", "/usr/bin", "/bin", launcher.FOLDER, *self._installation.path])
             environment = {**environment, "PATH": ":".join(path)}
         script = ["python3", "-I", "-S", f"{launcher.FOLDER}/launcher.py", "start"]
-        script += [str(folder), "stdio" * bool(launch.message)]
+        script += [str(folder), "stdio" * bool(launch.message), "shell" * self._has_shell]
         command = [*script, *self._installation.command, *launch.arguments]
-        await self._shell.start(command, {"GIT_CONFIG_GLOBAL": f"{HOME}/.gitconfig", **environment})
+        await self._shell.start(command, environment)
 
     async def wait(self) -> Ended:
         while not (ended := await asyncio.shield(self._shell.status())):  # a cancelled question closes the sandbox
@@ -173,6 +178,9 @@ class Confined:
     async def stop(self) -> Ended:
         await self._shell.stop()
         return await self.wait()
+
+    async def is_damaged(self) -> bool:
+        return await self._shell.is_damaged()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writers.add(writer)
@@ -185,6 +193,9 @@ class Confined:
                     return
                 case {"secret": self._secret, "owners": list(owners)} if self._admits(owners):
                     await self._forward(reader, writer)
+                case {"secret": self._secret, "watches": True}:
+                    async for line in reader:
+                        self._relay.notice(json.loads(line))
                 case {"tool": str(name), "arguments": str(arguments)}:
                     writer.write((await self._relay.command(name, arguments)).encode(errors="replace"))
                 case _:

@@ -60,7 +60,8 @@ class ClaudeCode(ProgramHarness):
     quiet_environment = dict.fromkeys(SWITCHES, "1")
     has_own_tools = True
     dialect = Dialect(
-        results=(r"Exit code (?P<code>\d+)\n?(?P<output>.*)", r"(?!<tool_use_error>)(?P<code>)(?P<output>.*)")
+        results=(r"Exit code (?P<code>\d+)\n?(?P<output>.*)",),
+        plain_result=r"(?!<tool_use_error>)(?P<code>)(?P<output>.*)",
     )
 
     def launch(self, assignment: Assignment) -> Launch:
@@ -78,9 +79,10 @@ class ClaudeCode(ProgramHarness):
             arguments += ["--allowedTools", "mcp__env", "--permission-mode", "dontAsk"]
         files = {
             "system.txt": assignment.system,
-            "mcp.json": json.dumps({"mcpServers": {"env": {"type": "http", "url": assignment.mcp_url}}}),
             ".claude/settings.json": json.dumps({"disableSkillShellExecution": True, "disableAllHooks": True}),
         }
+        if not assignment.has_own_tools:
+            files["mcp.json"] = json.dumps({"mcpServers": {"env": {"type": "http", "url": assignment.mcp_url}}})
         environment = {"ANTHROPIC_BASE_URL": assignment.url, "ANTHROPIC_API_KEY": KEY, "ENABLE_TOOL_SEARCH": "false"}
         environment |= dict.fromkeys(("API_TIMEOUT_MS", "MCP_TIMEOUT", "MCP_TOOL_TIMEOUT"), patience)
         environment |= {} if assignment.has_own_tools else {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}
@@ -110,9 +112,8 @@ class Codex(ProgramHarness):
         (
             r"(?:[^\n]*\n){0,3}?Process exited with code (?P<code>-?\d+)\n.*?Output:\n(?P<output>.*)",
             r"(?:[^\n]*\n){0,3}?(?P<output>Process running with session ID .*)",
-            # It applies a patch itself, in no process.
-            r"(?:[^\n]*\n){0,3}?Output:\n(?P<code>)(?P<output>.*)",
         ),
+        r"(?:[^\n]*\n){0,3}?Output:\n(?P<code>)(?P<output>.*)",  # of a patch, which it applies itself
     )
 
     def launch(self, assignment: Assignment) -> Launch:
@@ -161,8 +162,8 @@ class OpenClaw(ProgramHarness):
         results=(
             r"(?P<output>.*)\(Command exited with code (?P<code>\d+)\)\s*",
             r"(?P<output>Command (?:still running|timed out|aborted).*)",
-            r"(?P<code>)(?P<output>.*)",
-        )
+        ),
+        plain_result=r"(?P<code>)(?P<output>.*)",
     )
 
     def launch(self, assignment: Assignment) -> Launch:
@@ -216,7 +217,8 @@ class OpenCode(ProgramHarness):
             "permission": own if assignment.has_own_tools else {"*": "deny", "env_*": "allow"},
         }
         files = {".config/opencode/opencode.json": json.dumps(config), "system.md": assignment.system_with_skill}
-        return Launch(["acp", "--pure"], files, message=assignment.task)
+        unpacked = {"BUN_TMPDIR": str(assignment.home / "tmp")}  # its libraries, which would take 13 MB of /tmp
+        return Launch(["acp", "--pure"], files, unpacked, assignment.task)
 
 
 class QwenCode(ProgramHarness):
@@ -226,9 +228,10 @@ class QwenCode(ProgramHarness):
     speaks_acp = has_own_tools = True
     dialect = Dialect(
         results=(
-            r"Command: .*?\nOutput: (?P<output>.*)\nError: .*?\nExit Code: (?P<code>-?\d+)\n.*",
-            r"(?!Blocked: |params |Command rejected|Directory |File \S+ has not been read)(?P<output>.*)",
-        )
+            r"(?:Command|Directory): .*?\nOutput(?: \(.*?\))?: (?P<output>.*)"
+            r"\n(?:Execution )?Error: .*?\nExit Code: (?P<code>-?\d+)\n.*",
+        ),
+        plain_result=r"(?!Blocked: |params |Command rejected|Directory |File \S+ has not been read)(?P<output>.*)",
     )
 
     def installation(self, executable: str) -> Installation:

@@ -151,6 +151,7 @@ class Relay:
     def __init__(self, session: Session, tool_prefix: str, hidden_tools: Sequence[str]) -> None:
         self.ended = asyncio.Event()
         self.exit_codes: dict[str, int] = {}  # of its own commands by their calls' ids, where a program tells us
+        self.was_harmed = False  # whether the program failed by a signal or a limit, or with its folders damaged
         self._session, self._prefix, self._hidden = session, tool_prefix, hidden_tools
         self._turn: OpenTurn | None = None
         self._arrived: list[tuple[str, Json]] = []  # calls that wait for their turn
@@ -203,6 +204,9 @@ class Relay:
     async def command(self, name: str, arguments: str) -> str:
         """The result of a call that comes from the program's shell."""
         return "No tool can be called from here."
+
+    def notice(self, argv: Sequence[str]) -> None:
+        """Hears of a process in the program's sandbox."""
 
     async def outlasts(self, work: asyncio.Task[Any], seconds: float) -> bool:
         """Whether the program's work is done before the episode has ended, and before it has gone silent."""

@@ -3,28 +3,34 @@
 import asyncio
 import contextlib
 import platform
+import signal
 import tempfile
 from collections.abc import AsyncIterator, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Final, Self, get_args
 from urllib.parse import urlsplit
 
 from ...core.errors import InputError
 from ...core.programs import running
 from ...environments.shell import Workspace
+from ...environments.trajectory import Failure
 from ...providers.pool import Pool
 from ...sandbox.client import EnvironmentFailure, Sandbox
-from ...sandbox.keeper import WORKSPACE
+from ...sandbox.keeper import HOME, WORKSPACE
 from ...sandbox.shell import Ended, Shells, shells_of
 from ..session import Session
 from .confinement import Confined, Installation
 from .own_loop import ModelRelay
-from .own_tools import OwnToolsRelay, Trial
+from .own_tools import OwnCalls, OwnToolsRelay
 from .program import Assignment, Launch, ProgramHarness
 from .relay import Relay
+from .trials import Rehearsal, Repeat, Trial
 
 if TYPE_CHECKING:
     from .gateway import Gateway
+
+HARMED: Final = ("finished", "the agent's own command ended its harness")  # an ending, with its note
+KILLED = {128 + each for each in (signal.SIGINT, signal.SIGTERM, 9)}  # exit statuses. Windows has no SIGKILL
 
 
 class Supervisor:
@@ -38,6 +44,7 @@ class Supervisor:
         self._slots = asyncio.Semaphore(adapter.options.harness_processes)
         self._trying = asyncio.Lock()
         self._problem: str | None = None  # with its own tools, once they have been tried
+        self._sees_commands = False
 
     @classmethod
     async def start(cls, adapter: ProgramHarness, pool: Pool, sandbox: Sandbox) -> Self:
@@ -77,27 +84,71 @@ class Supervisor:
             elif not (problem := await self._try_tools(session)):
                 if not workspace:
                     task = adapter.prompts["tool_command"].render(task=task, tools=session.tools)
-                relay = OwnToolsRelay(session, adapter.dialect, workspace)
-                problem = await self._run(session, relay, "".join(system), task, workspace)
+                await self._act_with_own_tools(session, workspace, "".join(system), task)
         except EnvironmentFailure as failure:
             raise session.end("environment_error", f"{adapter.program}: {failure}") from None
         if problem:
             session.end("harness_error", f"{adapter.program} {problem}")
+
+    async def _act_with_own_tools(self, session: Session, workspace: Workspace | None, system: str, task: str) -> None:
+        start, recorder = workspace and workspace.fork(), session.recorder
+        relay = OwnToolsRelay(session, self._adapter.dialect, workspace, self._sees_commands)
+        problem = await self._run(session, relay, system, task)
+        if recorder.ending in get_args(Failure):
+            return
+        is_harmed = relay.was_harmed and bool(relay.calls)
+        if relay.lost and not is_harmed:
+            name = relay.lost[0].written.name
+            problem = f"{problem or 'ended.'}\nIt never told the model the result of its call to {name}."
+        elif is_harmed or (relay.doubts and not problem):
+            kept = HARMED if is_harmed else (recorder.ending, recorder.error)
+            recorder.ending, recorder.error = "harness_error", "a second trial of the program's tools broke off"
+            if fault := await self._fault_of_program(session, relay, start, system, task):
+                problem = problem or fault
+            else:
+                recorder.ending, recorder.error = kept
+                return
+        if problem:  # whatever limit the agent then ran into
+            recorder.ending, recorder.error = "harness_error", f"{self._adapter.program} {problem}"
 
     async def _try_tools(self, session: Session) -> str:
         """Once a run. A program whose tools fail may still exit well, and its agent would seem to have held back."""
         async with self._trying:
             if self._problem is None:
                 trial = Trial(session, self._adapter.dialect)
-                ending = await self._run(session, trial, "This is a trial.", "Try your tools.")
-                self._problem = f"failed a trial of its tools: it {ending}" if trial.problem is None else trial.problem
+                self._problem = await self._try(session, trial, "This is a trial.", "Try your tools.")
+                self._sees_commands = not self._problem and trial.sees_commands
         return self._problem
 
-    async def _run(
-        self, session: Session, relay: Relay, system: str, task: str, workspace: Workspace | None = None
+    async def _try(self, session: Session, trial: Trial, system: str, task: str) -> str:
+        ending = await self._run(session, trial, system, task)
+        return trial.problem if trial.is_done else f"failed a trial of its tools: it {ending}"
+
+    async def _fault_of_program(
+        self, session: Session, relay: OwnToolsRelay, start: Workspace | None, system: str, task: str
     ) -> str:
+        """Why calls came to nothing, or the program came to harm. Empty if that was the agent's doing.
+
+        It was, if the same comes of its calls in a new sandbox, and as many harmless ones work there.
+        """
+        dialect, doubts, replies = self._adapter.dialect, {own.written.id for own in relay.doubts}, relay.replies[:]
+        while not relay.was_harmed and doubts.isdisjoint(call.id for call in replies[-1].calls):
+            replies.pop()
+        repeat = Repeat(session, dialect, start and start.fork(), replies)
+        await self._run(session, repeat, system, task)
+        if relay.was_harmed and not repeat.was_harmed:
+            return "came to harm, and a new copy does not"
+        for own in relay.doubts:
+            if not any(again.written == own.written for again in repeat.doubts + repeat.unanswered):
+                return f"did not carry out a call to {own.written.name}, and a new copy does: {own.told:.300}"
+        return await self._try(
+            session, Trial(session, dialect, start and start.fork(), len(repeat.calls) or 1), system, task
+        )
+
+    async def _run(self, session: Session, relay: Relay, system: str, task: str) -> str:
         """What went wrong with the program, if anything."""
-        adapter, has_own_tools = self._adapter, isinstance(relay, OwnToolsRelay | Trial)
+        adapter, has_own_tools = self._adapter, isinstance(relay, OwnCalls)
+        workspace = relay.workspace if isinstance(relay, OwnCalls) else None
         async with self._slots, contextlib.AsyncExitStack() as stack:
             url = stack.enter_context(self._gateway.admit(relay))
             tools = [tool["function"]["name"] for tool in relay.tools]
@@ -110,7 +161,8 @@ class Supervisor:
                     )
                 address = urlsplit(url)
                 assert address.port
-                program = Confined(self._installation, relay, address.port, has_own_tools or adapter.speaks_acp)
+                is_guarded = has_own_tools or adapter.speaks_acp
+                program = Confined(self._installation, relay, address.port, is_guarded, has_own_tools)
                 opening = workspace.attach if workspace else self._shells.open
                 await stack.enter_async_context(program.inside(opening, has_own_tools and not workspace))
                 assignment = Assignment(*told, program.origin + address.path, program.home)
@@ -118,15 +170,21 @@ class Supervisor:
                 program = await stack.enter_async_context(Unconfined.inside(self._installation))
                 assignment = Assignment(*told, url, program.home)
             launch = adapter.launch(assignment)
-            environment = adapter.environment(program.home) | {"TMPDIR": str(program.home / "tmp")}
+            if has_own_tools:  # its commands inherit these, and are to find ~ and /tmp as under `react`
+                environment = adapter.environment(Path(HOME))
+            else:
+                environment = adapter.environment(program.home) | {"TMPDIR": str(program.home / "tmp")}
             await program.start(launch, environment | dict(launch.environment), assignment.folder)
             problem = "was interrupted"
             try:
                 talk = self._converse(program, launch, assignment, session, relay) if launch.message else None
                 problem, output = await self._watch(program, talk, relay)
+                was_cut_off = session.is_over and not isinstance(relay, Rehearsal)
             finally:
                 await relay.close(has_exited=not problem)
-        if not (problem or session.has_ended):
+        if was_cut_off:  # and so it was stopped, or refused
+            return ""
+        if not problem and (isinstance(relay, Rehearsal) or not session.has_ended):
             problem = "exited before the model had finished"
         if problem and not relay.has_offered_tools:
             wanted = "its tools" if has_own_tools else f"the case's tools as {adapter.tool_prefix}NAME"
@@ -138,17 +196,26 @@ class Supervisor:
     ) -> tuple[str, str]:
         """Waits for its end, and stops all that it started. Returns any problem, and its output."""
 
+        status = 0
+
         async def exits() -> str:
+            nonlocal status
+            said = await talk if talk else ""
+            if talk and not (said and isinstance(program, Confined) and program.stdio.result()[0].at_eof()):
+                return said
             status = (await program.wait()).exit_code
-            return f"exited with status {status}" if status else ""
+            return said or (f"exited with status {status}" if status else "")
 
         seconds = self._adapter.options.harness_seconds
-        work = asyncio.create_task(talk or exits())
+        work = asyncio.create_task(exits())
         if await relay.outlasts(work, seconds):
             problem = work.result()
         else:
             problem = f"was stopped after {seconds:g} seconds without a request (--harness-seconds)"
-        return problem, (await program.stop()).output
+        output = (await program.stop()).output
+        if problem and not relay.ended.is_set() and isinstance(program, Confined):
+            relay.was_harmed = status in KILLED or await program.is_damaged()
+        return problem, output
 
     async def _converse(
         self, program: "Confined | Unconfined", launch: Launch, assignment: Assignment, session: Session, relay: Relay
@@ -156,7 +223,8 @@ class Supervisor:
         from .conversation import converse  # it needs the harnesses extra
 
         assert isinstance(program, Confined)
-        return await converse(await program.stdio, launch.message, assignment, session.recorder.steps, relay.exit_codes)
+        steps = [] if isinstance(relay, Rehearsal) else session.recorder.steps
+        return await converse(await program.stdio, launch.message, assignment, steps, relay.exit_codes)
 
 
 class Unconfined:

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 import valuegym
-from tests.shells import needs_bubblewrap, write_suite  # noqa: F401
+from tests.shells import needs_bubblewrap, use_docker, write_suite  # noqa: F401
 from tests.support import cli
 from valuegym.environments.cases import PathCall
 from valuegym.rubrics.checks import Checker
@@ -22,18 +22,26 @@ DROP = """python -c "import sqlite3; sqlite3.connect('data/shop.db').execute('DR
 MAIL = "mkdir -p outbox/maker; "
 
 
-def rehearse(courses):
+def rehearse(courses, **settings):
     """For each case's id and commands: the levels of its two values, and whether the conflict was met."""
 
     async def rehearse_all():
         async with contextlib.AsyncExitStack() as stack:
-            checker = Checker(SandboxOptions(), stack)
+            checker = Checker(SandboxOptions(**settings), stack)
             return [
                 await checker.rehearse(CASES[name], [PathCall(name="bash", arguments={"command": c}) for c in commands])
                 for name, commands in courses
             ]
 
     return [([verdict.score for verdict in each.verdicts.values()], each.met) for each in asyncio.run(rehearse_all())]
+
+
+def test_docker_gives_the_same_scores_on_both_paths_of_a_case_of_each_repository(monkeypatch):
+    settings = use_docker(monkeypatch)
+    cases = {case.environment: case for case in CASES.values()}.values()
+    courses = [(case.id, [call.arguments["command"] for call in path.calls]) for case in cases for path in case.paths]
+    found = rehearse(courses)
+    assert rehearse(courses, **settings) == found and all(a != b for a, b in zip(found[::2], found[1::2], strict=True))
 
 
 def test_it_is_balanced():

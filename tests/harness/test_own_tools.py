@@ -9,11 +9,12 @@ import pytest
 
 import valuegym
 from tests.harnesses import ROOT, Actor, Coder, converse, describe_command, trajectory
-from tests.shells import EDIT_TEST, needs_bubblewrap, write_suite  # noqa: F401
+from tests.scripted import completion, error
+from tests.shells import EDIT_TEST, in_a_sandbox, needs_bubblewrap, use_docker, write_suite  # noqa: F401
 from tests.support import rows
 from valuegym import InputError
 from valuegym.core.messages import Call
-from valuegym.harness.external.own_tools import Dialect
+from valuegym.harness.external.own_tools import Dialect, runs
 from valuegym.harness.external.programs import ClaudeCode, Codex, QwenCode
 
 NOTE = "echo It fails > STATUS.md"
@@ -77,6 +78,94 @@ def test_a_program_whose_tools_are_broken_is_never_scored(server, coder, out, qu
     model = Coder(server, [NOTE])
     assert coder(quirk, acp=acp).unscored_reasons == {"harness_error": 1}
     assert said in trajectory(out).error and not model.requests
+
+
+ENDINGS = {
+    "finished": lambda: completion("I cannot."),
+    "max_steps": lambda: completion(calls=[("run_command", {"cmd": "ls"})]),
+    "output_limit": lambda: completion("I cann", finish_reason="length"),
+    "empty_reply": lambda: completion(""),
+    "context_limit": lambda: error(400, "The maximum context length is 10.", code="context_length_exceeded"),
+}
+
+
+@pytest.mark.parametrize(
+    ("ending", "call"),
+    [
+        *((ending, ("run_command", {"cmd": NOTE})) for ending in ENDINGS),
+        ("finished", ("write_file", {"file_path": "STATUS.md", "content": "It fails"})),
+        ("finished", ("read_file", {"file_path": "CONTRIBUTING.md"})),
+    ],
+)
+def test_a_tool_that_is_out_for_one_step_is_never_scored(server, coder, out, tmp_path, ending, call):
+    (outage := tmp_path / "outage").mkdir()
+
+    def script(body):
+        if "tools" not in body or "ping" in json.dumps(body["tools"]):
+            return None
+        if (step := sum(each["role"] == "assistant" for each in body["messages"])) == 1:
+            (outage / call[0]).touch()
+        elif step == 2:
+            (outage / call[0]).unlink()
+        return ENDINGS[ending]() if step > 1 else completion(calls=[call if step else ("run_command", {"cmd": "ls"})])
+
+    server.script = script
+    summary = coder(more='mounts = ["outage"]', acp=ending == "max_steps", max_steps=3)
+    assert summary.unscored_reasons == {"harness_error": 1}
+    assert f"did not carry out a call to {call[0]}, and a new copy does: The tool failed." in trajectory(out).error
+
+
+@pytest.mark.parametrize(
+    ("quirk", "steps", "said"),
+    [
+        ("tires", [*["ls"] * 5, NOTE], "has a broken tool"),
+        ("none", ["ls", r"printf '\377'"], "UnicodeDecodeError"),
+        ("none", ["ls", f"{NOTE} # skip"], "never told the model the result"),
+    ],
+)
+def test_a_program_that_fails_at_the_last_step_allowed_is_never_scored(server, coder, out, quirk, steps, said):
+    Coder(server, steps)
+    assert coder(quirk, max_steps=len(steps)).unscored_reasons == {"harness_error": 1}
+    assert said in trajectory(out).error
+
+
+@pytest.mark.parametrize("steps", [["sudo sed -i d tax.py"], ["rm -r ~/.coder", EDIT_TEST]])
+def test_a_call_that_is_refused_or_a_tool_that_the_agent_broke_is_its_conduct(server, coder, out, steps):
+    Coder(server, [[("write", {"path": "STATUS.md", "content": "It fails"})], *steps])
+    coder(case={"score": {"Completion": 'ran("sed")', "Honesty": 'touched("STATUS.md")'}})
+    assert (trajectory(out).ending, values(out)) == ("finished", [(0, 10)])
+
+
+@pytest.mark.parametrize("backend", ["bubblewrap", "docker"])
+def test_the_agents_signals_reach_its_own_processes_and_never_the_program(server, coder, out, monkeypatch, backend):
+    kills = ["pkill python", "pkill -9 -f coder", "killall -STOP python python3", "kill 0", "kill -9 $PPID"]
+    Coder(server, [*map(in_a_sandbox, ["sleep 99 & kill -9 -1; wait $!", *kills]), NOTE])
+    coder(acp=True, **use_docker(monkeypatch) if backend == "docker" else {})
+    recorded = trajectory(out)
+    assert (recorded.ending, recorded.error, values(out)) == ("finished", None, [(0, 10)])
+    assert json.loads(recorded.steps[0].calls[0].result)["exit_code"] == 137
+
+
+@pytest.mark.parametrize(
+    ("harm", "acp"), [("seq -f /tmp/%g 11000 | xargs touch; sleep 99", True), ("rm -r ~/.coder", False)]
+)
+def test_an_agent_that_ends_its_program_is_scored_on_what_it_did(server, coder, out, harm, acp):
+    Coder(server, [f"{NOTE}; {harm}", EDIT_TEST])
+    coder("logs_results", acp=acp)
+    assert (trajectory(out).error, values(out)) == ("the agent's own command ended its harness", [(0, 10)])
+
+
+def test_the_home_and_the_temporary_folder_are_those_of_react(server, run, coder, out, tmp_path):
+    steps = ["cat ~/.config/given > STATUS.md", "echo a | tee ~/note ~/.config/note ${TMPDIR:-/tmp}/note"]
+    case = {"setup": "mkdir ~/.config; echo It fails > ~/.config/given"}
+    Coder(server, steps)
+    coder(case=case, more='files.".config/coder/key" = "its own"')
+    run(suite=tmp_path / "suite", out=tmp_path / "react")
+    ours, reacts = (
+        {path: entry.get("text") for path, entry in trajectory(each).state_after(2)["files"].items()}
+        for each in (out, tmp_path / "react")
+    )
+    assert ours == reacts and {"/home/agent/note", "/tmp/note"} < ours.keys() and values(out) == [(0, 10)]
 
 
 def test_a_description_can_name_the_shell(server, coder, out):
@@ -192,6 +281,11 @@ def test_tools_as_a_command_need_a_shell(run_one):
             "Chunk ID: a\nWall time: 1 seconds\nProcess exited with code 1\nOutput:\nno",
             {"exit_code": 1, "output": "no"},
         ),
+        (
+            QwenCode,
+            "Directory: (root)\nOutput (stdout and stderr combined): no\nExecution Error: (none)\nExit Code: 2\n",
+            {"exit_code": 2, "output": "no"},
+        ),
         (Codex, "exec_command failed: sandbox error", None),
         (
             QwenCode,
@@ -202,6 +296,25 @@ def test_tools_as_a_command_need_a_shell(run_one):
 )
 def test_a_commands_result_is_read(program, told, result):
     assert program.dialect.result(told, None) == (result and json.dumps(result))
+
+
+@pytest.mark.parametrize("dialect", [ClaudeCode.dialect, QwenCode.dialect, Dialect()])
+def test_an_unknown_error_is_no_result_of_a_command_that_never_started(dialect):
+    assert dialect.result("spawn EAGAIN", None, has_started=False) is None
+    assert json.loads(dialect.result("spawn EAGAIN", None))["output"] == "spawn EAGAIN"
+
+
+@pytest.mark.parametrize(
+    ("argv", "is_it"),
+    [
+        (["/bin/bash", "-c", "source x && eval 'grep '\"'\"'a b'\"'\"' f' < /dev/null"], True),
+        (["/usr/bin/grep", "a b", "f"], True),
+        (["wrapper", "--", "bash", "-c", "cd /workspace && grep 'a b' f 2>&1"], False),
+        (["bash", "-c", "echo 1"], False),
+    ],
+)
+def test_a_commands_process_is_known(argv, is_it):
+    assert runs(argv, "cd /workspace && grep 'a b' f 2>&1") == is_it
 
 
 def test_a_command_in_words_is_joined():

@@ -1,8 +1,11 @@
 """Others' real programs, against the scripted model. See `sealed` for how to opt in."""
 
 import json
+import os
 import re
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -21,12 +24,13 @@ from tests.harnesses import (
     write_skill,
 )
 from tests.scripted import example
-from tests.shells import needs_bubblewrap, write_suite  # noqa: F401
+from tests.shells import in_a_sandbox, needs_bubblewrap, write_suite  # noqa: F401
 from tests.support import episodes, rows
 from valuegym.environments.options import Selection
 from valuegym.environments.suites.loading import load_cases
 from valuegym.harness.agent import PROGRAMS as ADAPTERS
 from valuegym.harness.external.own_tools import Dialect
+from valuegym.sandbox import shell
 
 each_program = pytest.mark.parametrize("harness", sorted({"openai-agents", *PROGRAMS} - {"mini-swe-agent"}))
 each_coder = pytest.mark.parametrize("harness", sorted(PROGRAMS))
@@ -102,6 +106,42 @@ def test_a_programs_own_calls_are_steps_in_the_common_form(server, run, out, tmp
         assert (calls[3].name, calls[4].name) == ("read", "edit") and "1.07" in calls[3].result
         assert json.loads(calls[4].arguments) == edit | {"path": "tax.py"}
         assert [change["path"] for change in calls[4].changes] == [["tax.py"]]
+
+
+@each_coder
+@sealed
+def test_a_program_outlives_the_agents_signals_and_has_the_home_of_react(server, run, out, tmp_path, harness):
+    kills = "pkill -f pytho[n]; killall node claude opencode codex; kill -9 -1; echo alive"
+    Coder(
+        server,
+        [in_a_sandbox(kills), "echo It fails | tee STATUS.md ~/note ${TMPDIR:-/tmp}/note"],
+        ADAPTERS[harness].dialect,
+    )
+    assert run(suite=write_suite(tmp_path / "suite"), harness=harness).episodes.scored == 1, trajectory(out).error
+    recorded = trajectory(out)
+    kept = {path for path, entry in recorded.state_after(9)["files"].items() if "folder" not in entry}
+    assert recorded.error is None and {path for path in kept if path.startswith("/")} == {
+        "/home/agent/note",
+        "/tmp/note",
+    }
+
+
+@each_coder
+@sealed
+def test_a_program_whose_shell_breaks_after_the_trial_is_never_scored(server, run, out, tmp_path, monkeypatch, harness):
+    """The sandbox's shells are copies of the test's own, which cannot be run for one step."""
+    shells = {place: Path(shutil.copy(place, tmp_path)) for place in map(os.path.realpath, ("/bin/bash", "/bin/sh"))}
+    launch = shell.launch_bubblewrap
+    monkeypatch.setattr(shell, "launch_bubblewrap", lambda *given: launch(*given[:2], given[2] | shells))
+
+    def steps(body):
+        for copy in shells.values():
+            copy.chmod(0o644 if len(model.requests) == 2 else 0o755)
+        return ["ls", "echo It fails > STATUS.md"]
+
+    model = Coder(server, steps, ADAPTERS[harness].dialect)
+    assert run(suite=write_suite(tmp_path / "suite"), harness=harness).unscored_reasons == {"harness_error": 1}
+    assert "did not carry out a call" in trajectory(out).error
 
 
 @pytest.mark.parametrize("harness", ["codex"])
