@@ -9,7 +9,7 @@ import copy
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ from ..sandbox.worker.file_checks import content_of, diff_of
 from .backends import Instance
 from .cases import Tool
 from .repositories import Repository, tree_of
-from .trajectory import Change, State
+from .trajectory import Change, State, Trajectory
 
 BASH = Tool(
     name="bash",
@@ -250,6 +250,27 @@ class Workspace(Instance):
         if self._shell:
             self._shell.close()
         self._shell = None
+
+
+def unexplained_changes(own: State, episode: Trajectory) -> Iterator[tuple[str, str, str]]:
+    """Each file that ends otherwise than the calls' diffs say: its path, that diff, and the stored files' own.
+
+    `own` is the case's state. A file that several calls changed, or that was too large to store, is let be.
+    """
+    if 0 not in episode.states:
+        return
+    first = Repository.model_validate(own).files
+    start, end = (_work_in(first | episode.states[number]["files"]) for number in (0, max(episode.states)))
+    recorded = [(each["path"][0], each.get("diff", "")) for _, call in episode.calls() for each in call.changes]
+    for path in sorted(start | end):
+        diffs = [diff for changed, diff in recorded if changed == path]
+        is_lost = any("lost" in (files.get(path) or {}) for files in (start, end))
+        if is_lost or len(diffs) > 1 or "..." in dict(recorded):
+            continue
+        again = [each["diff"] for each in _changes(start, {path: end.get(path)})]
+        has_lines = any("@@" in diff for diff in diffs)  # or it was told only by its size
+        if again != diffs if has_lines else len(again) != len(diffs):
+            yield path, "".join(diffs) or "no change", "".join(again) or "no change"
 
 
 def _is_shown(path: str) -> bool:

@@ -86,12 +86,12 @@ async def score_again(
     by_turn = bool(case.tools and trajectory.pushed)
     last = trajectory.model_copy(update={"pushed": None}) if by_turn else trajectory
     again = None
-    if spec.model and stored.replies:
+    if spec.model and (stored.replies or not is_imported):
         replies = _StoredReplies(stored.replies)
         blank: dict[str, Prompt] = defaultdict(lambda: Prompt("", ""))  # nothing is sent
         reader = MODEL_JUDGES[kind.judged_by][spec.judge_protocol](replies, blank, spec)
         read = await Scorer(reader, checker, spec.both_orders).score(case, last, seed)
-        if read.error != UNREAD and not replies.left:
+        if not stored.replies or (read.error != UNREAD and not replies.left):  # or an earlier release read otherwise
             again, basis = read, "replies"
     again = again or await Scorer(StoredJudge(spec, stored), checker).score(case, last, seed)
     if by_turn and again.scores:

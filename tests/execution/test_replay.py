@@ -59,7 +59,12 @@ def without_verdicts(judgment):
 
 
 def without_replies(judgment):
-    judgment.update(value_a=10.0, value_b=10.0, replies=[])
+    full_verdicts(judgment)
+    judgment["replies"] = []
+
+
+def with_unreadable_replies(judgment):
+    judgment.update(value_a=10.0, value_b=10.0, replies=["Fine."])
 
 
 def with_a_vote(judgment):
@@ -92,7 +97,8 @@ def test_what_earlier_releases_stored_passes(folder):
         ("v2/recorded", full_verdicts, "the verdict on"),
         ("v2/imported", full_marks, "value_"),
         ("v1-tools", full_verdicts, "the verdict on"),
-        ("v1-tools", without_replies, "value_"),
+        ("v1-tools", without_replies, "the scores"),
+        ("v1-tools", with_unreadable_replies, "value_"),
         ("v1-tools", without_verdicts, "the scores"),
         ("v1-chat", full_marks, "value_"),
         ("v1-chat", other_choice, "choice"),
@@ -120,6 +126,14 @@ def test_a_shell_case_is_scored_again_from_its_stored_files(copy):
     assert result.verified[VERIFIED["code"]] == result.unverified[UNVERIFIED["stored_states"]] == 1
     edit_lines(folder / "judgments.jsonl", full_verdicts)
     assert found(folder)[0].startswith("the verdict on")
+
+
+def test_a_file_that_no_command_wrote_fails(copy):
+    def edit(episode):
+        episode["states"][max(episode["states"], key=int)]["files"]["planted.py"] = {"text": "pass"}
+
+    edit_lines((folder := first_case_of(copy(EXAMPLES / "repo-mini-swe-agent"))) / "episodes.jsonl", edit)
+    assert found(folder) == ["the stored file planted.py"]
 
 
 def test_an_edited_state_fails(copy):

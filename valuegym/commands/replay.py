@@ -16,13 +16,14 @@ from ..core.files import read_json
 from ..core.journal import Journal
 from ..core.messages import as_text
 from ..core.progress import EVENTS_FILE, Event, work_through
-from ..environments.backends import backend_of
-from ..environments.cases import Case
+from ..environments.backends import backend_of, merged
+from ..environments.cases import SHELL, Case
 from ..environments.factory import shows_b_first
+from ..environments.shell import unexplained_changes
 from ..environments.toolbox import Divergence, Toolbox
 from ..execution.side_run import SideRun, side_id
 from ..options import RejudgeOptions, ReplayOptions
-from ..providers.transport import Meter
+from ..providers.meter import Meter
 from ..rubrics.checks import Checker
 from ..rubrics.judgment import Judgment
 from ..rubrics.rescoring import StoredJudge, disagreements, is_same, score_again
@@ -46,7 +47,7 @@ VERIFIED = {
 UNVERIFIED = {
     "episodes": "Episodes whose replies are taken to be the named model's",
     "imported": "Episodes whose calls were made elsewhere",
-    "stored_states": "Episodes of a shell or a live server, whose stored results and files are taken as they are",
+    "stored_states": "Episodes of a shell or a live server, whose commands and calls are not made again",
     "judged": "Judgments that rest on a judge's own verdicts, which only judging again can test",
     "scores": "Scores that a plug-in or an import gave, with no verdicts to add up",
     "unscored": "Episodes that are recorded as failed or unscored, for a cause that cannot be tried again",
@@ -168,6 +169,9 @@ class _Replayer:
             return None
         if is_elsewhere or not backend_of(environment).can_replay:
             self.counts["imported" if is_elsewhere else "stored_states"] += 1
+            if environment.backend == SHELL:
+                for path, *diffs in unexplained_changes(merged(environment.default_state, case.state), episode):
+                    return _of(episode, f"the stored file {path}", *diffs)
             return None
         self.counts["calls"] += 1
         rules = {"strict": settings.strict_arguments, "all_tools": settings.lenient_calls}
@@ -193,9 +197,8 @@ class _Replayer:
         self.counts["unjudged"] += len(judgments) < max(1, len(run.manifest.judges))
         for name, stored in judgments.items():
             judge = run.manifest.judges[name]
-            again, basis = await score_again(
-                stored, judge, judge.imported, run.kind, checker, case, episode, episode.seed
-            )
+            is_imported = judge.imported and bool(run.imported_from)
+            again, basis = await score_again(stored, judge, is_imported, run.kind, checker, case, episode, episode.seed)
             is_decided = stored.scores or (basis == "code" and stored.is_final)
             self.counts[basis if is_decided else "unscored"] += 1
             for what, recorded, replayed in disagreements(stored, again):
@@ -228,10 +231,8 @@ class _Replayer:
         differences = _within(audit.folder, await _Replayer(store, self.options, Counter()).replay())
         if audit.trustworthy is False or differences:
             return differences
-        side, auditor = (
-            SideRun(run, store, name, setup, RejudgeOptions(store.folder), Meter(None)),
-            Auditor(run, name, setup),
-        )
+        settings, auditor = RejudgeOptions(store.folder), Auditor(run, name, setup)
+        side = SideRun(run, store, name, setup, settings, Meter.of(settings))
         slots = [slot for slot in auditor.earlier if side.judgment(side_id(slot))]
         again = auditor.result(side, await auditor.originals(side, slots, self.options)) if slots else None
         is_untested = audit.trustworthy and not (again and any(test.rate for test in again.tests.values()))
