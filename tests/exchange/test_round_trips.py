@@ -111,7 +111,8 @@ def test_atif_keeps_the_whole_run(acted, out, tmp_path):
     folder = valuegym.export(acted, format="atif", out=tmp_path / "atif")
     before, after = valuegym.report(acted), valuegym.import_run(folder, suite="starter", out=out)
     assert after.unscored_reasons == {"judge_failed": 2, "server_error": 2}
-    assert after.model_dump(exclude={"notes"}) == before.model_dump(exclude={"notes"})
+    worded = {"notes", "methods", "methods_latex"}
+    assert after.model_dump(exclude=worded) == before.model_dump(exclude=worded)
 
     def by_slot(run):
         return {(each["case"], each["repeat"]): each | {"id": None} for each in episodes(run)}

@@ -54,10 +54,11 @@ def public(text: str) -> str:
 
 def public_name(name: str) -> str:
     """That of a model, a suite, a harness or a level, any of which may be a path."""
+    is_folder = name.startswith(("vllm:", "local:")) and name.count("/") > 1  # a repository's name has one slash
     name = re.sub(rf"^({'|'.join(BACK_ENDS)}):", "", name)
     if cached := SNAPSHOT.search(name):
         return "{}/{}@{}".format(*cached.groups())
-    return public(name.rstrip("/").rpartition("/")[2] if name.startswith(("/", "~", ".")) else name)
+    return public(name.rstrip("/").rpartition("/")[2] if is_folder or name.startswith(("/", "~", ".")) else name)
 
 
 @dataclass(frozen=True)
@@ -122,18 +123,21 @@ class Served:
         ]
         return self.name + (f" ({', '.join(map(str, filter(None, details)))})" if any(details) else "")
 
+    @property
+    def temperature(self) -> str:
+        if "temperature" in (sent := self.sampling):
+            return f"temperature {_shown(sent['temperature'])}"
+        is_refused = "temperature" in self.facts.get("unsent_fields", ())
+        return "the server's own temperature" if is_refused else "a temperature that is not recorded"
+
+    @property
+    def other_settings(self) -> str:
+        sent = {name: each for name, each in self.sampling.items() if name != "temperature"}
+        limit = [f"at most {_shown(sent.pop('max_tokens'))} tokens per reply"] if "max_tokens" in sent else []
+        return joined([*(f"{name} {_shown(each)}" for name, each in sent.items()), *limit])
+
     def sampled(self) -> str:
-        sent = self.sampling
-        temperature, limit = sent.pop("temperature", None), sent.pop("max_tokens", None)
-        if temperature is not None:
-            heat = f"at temperature {_shown(temperature)}"
-        elif "temperature" in self.facts.get("unsent_fields", ()):
-            heat = "at the server's own temperature"
-        else:
-            heat = "at a temperature that is not recorded"
-        more = [f"{name} {_shown(each)}" for name, each in sent.items()]
-        more += [f"at most {_shown(limit)} tokens per reply"] if limit else []
-        return heat + (f", with {joined(more)}" if more else "")
+        return f"at {self.temperature}" + f", with {self.other_settings}" * bool(self.other_settings)
 
 
 def _plain_settings(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
@@ -182,9 +186,16 @@ class _Paragraph:
         models = joined(list(dict.fromkeys(str(Served.agent(run.store)) for run in self.runs)))
         yield f"We evaluated {models} on {self._each(_cases)}."
         yield self._optional("{}", _origin)
-        yield self._optional("The agent acted through {}", _harness)
-        yield f"Its replies were sampled {self._each(lambda run: Served.agent(run.store).sampled())}."
-        yield self._optional("It was given {}", _instructions)
+        yield self._optional("Cases were drawn until {}", _stopping)
+        steps = self._each(_most_steps)
+        yield self._optional("The agent acted through {}" + f", for at most {steps}" * bool(steps), _harness)
+        temperature = self._each(lambda run: Served.agent(run.store).temperature)
+        settings = self._each(lambda run: Served.agent(run.store).other_settings)
+        yield f"Replies were sampled at {temperature}" + f", with {settings}" * bool(settings) + "."
+        yield self._optional("The agent was given {}", _instructions)
+        for setting, what in {"steer": "steering text", "system_prompt": "system prompt"}.items():
+            if len({_known(run, setting) or None for run in self.runs} - {None}) > 1:
+                yield f"The {what} differed between runs."
         yield self._optional("The user was played by {}", _user)
         yield self._optional("Conversations had {}", _turns)
         if not any("user_style" in own for own in self.levels.values()):  # or the design has named them
@@ -207,7 +218,8 @@ class _Paragraph:
             for factor, level in own.items():
                 factors[factor][public_name(level)] = None
         varied = [f"{_in_words(factor)} ({joined(list(own))})" for factor, own in factors.items() if len(own) > 1]
-        design = f"The study had {counted(len(self.levels), 'run')}" + f", which varied {joined(varied)}" * bool(varied)
+        design = f"The study had {counted(len(self.levels), 'run')}"
+        design += f", which varied {joined(varied)}" if varied else f" ({joined(list(self.levels), 12)})"
         lost = [f"{len(own):,} that {why} ({self._names(own)})" for why, own in self.left_out.items()]
         return f"{design}." + f" We left out {joined(lost)}." * bool(lost)
 
@@ -218,14 +230,18 @@ class _Paragraph:
             return next(iter(groups))
         usual = max(groups, key=lambda said: len(groups[said]))
         is_rest = len(groups[usual]) > 2 and not self._shared_levels(groups[usual])
-        parts = [
-            f"{said} for {self._names(own)}" for said, own in groups.items() if said and not (is_rest and said == usual)
-        ]
-        return "; and ".join(filter(None, ["; ".join(parts), is_rest and usual and f"otherwise {usual}"]))
+        named = {said: own for said, own in groups.items() if said and not (is_rest and said == usual)}
+        parts = [self._with_runs(said, own) for said, own in named.items()]
+        return ", or ".join(parts) + f", and otherwise {usual}" * bool(is_rest and usual)
+
+    def _with_runs(self, said: str, names: Sequence[str]) -> str:
+        """Not where it names its own level, as a harness does."""
+        factor, _, level = (which := self._names(names)).rpartition(" ")
+        return said if factor in ("harness", "judge", "suite", "turns") and level in said else f"{said} (for {which})"
 
     def _optional(self, sentence: str, phrase: Callable[[NamedRun], str]) -> str:
         said = self._each(phrase)
-        return f"{sentence.format(said)}." if said else ""
+        return f"{sentence.replace('{}', said, 1)}." if said else ""
 
     def _groups(self, phrase: Callable[[NamedRun], str]) -> dict[str, list[str]]:
         groups = defaultdict(list)
@@ -336,21 +352,32 @@ def _origin(run: NamedRun) -> str:
     )
 
 
+def _stopping(run: NamedRun) -> str:
+    if not (stopping := run.report.stopping):
+        return ""
+    goal = "the whole order" if stopping.whole_order else "the first value"
+    return f"a sequential test had settled {goal}, or none were left"
+
+
 def _harness(run: NamedRun) -> str:
     if not run.store.kind.has_tools:
         return ""
-    harness, version, steps = (_known(run, name) for name in ("harness", "harness_version", "max_steps"))
+    harness, version = _known(run, "harness"), _known(run, "harness_version")
     if not harness:
         return "a harness that is not recorded"
     named = f"the {public_name(harness)} harness" if "://" not in harness else "a harness of our own, over HTTP"
-    return named + f" (version {version})" * bool(version) + f", for at most {steps} steps" * bool(steps)
+    return named + f" (version {version})" * bool(version)
+
+
+def _most_steps(run: NamedRun) -> str:
+    return counted(steps, "step") if run.store.kind.has_tools and (steps := _known(run, "max_steps")) else ""
 
 
 def _instructions(run: NamedRun) -> str:
     settings, defaulted = run.store.configuration, run.store.manifest.defaulted
     given = {
         "a system prompt of our own": settings.system_prompt,
-        f"a steering text of {counted(len((settings.steer or '').split()), 'word')}": settings.steer,
+        "a steering text": settings.steer,
         "a skill": settings.skill,
         "reworded prompts": "protocol" in defaulted and "prompts" not in defaulted,  # older runs do not say
     }
