@@ -65,6 +65,7 @@ class Study(Record):
     conclusion: Conclusion  # of comparing the ranked cells with each other
     factors: dict[str, list[str]]
     cells: list[CellResult]
+    notes: list[str] = []
     effects: FactorEffects | None = None  # where factors were named
 
     @property
@@ -108,7 +109,9 @@ def admit(cells: Sequence[CellRun]) -> list[CellRun]:
     alike: list[list[CellRun]] = []
     for each in candidates:
         found = next((own for own in alike if not _mismatch(runs[own[0]], runs[each], each.cell.joined)), None)
-        alike.append([each]) if found is None else found.append(each)
+        if found is None:
+            alike.append(found := [])
+        found.append(each)
     most = max(alike, key=len, default=[])
     members = most if candidates and (candidates[0].cell.joined or 2 * len(most) > len(planned)) else candidates
     heads: list[NamedRun] = []
@@ -132,16 +135,20 @@ def admit(cells: Sequence[CellRun]) -> list[CellRun]:
 def _mismatch(base: NamedRun, run: NamedRun, needs_same_cases: bool) -> str | None:
     if needs_same_cases and (why := _other_cases(base, run)):
         return why
-    found = _objections(base, run) if _is_rankable_with(base, run) else []
+    found = _conclude([base, run]).objections if _is_rankable_with(base, run) else []
     return str(found[0]) if found else None
 
 
-def _objections(base: NamedRun, run: NamedRun) -> list[Objection]:
-    """Those that `compare` would raise, of two runs that each have a conclusion."""
-    if run.report.prices:
-        return conclude_across([base, run], on_templates(base.store, run.store)).objections
-    pairing = Pairing(base, run, shared_cases(base.report, run.report), {}, {})
-    return conclude_across([base, run], on_content(pairing)).objections
+def _conclude(runs: Sequence[NamedRun]) -> Conclusion:
+    """Whether they were tested and judged alike, as `compare` would have it."""
+    base, *others = runs
+    unlike = (
+        on_templates(base.store, run.store)
+        if run.report.prices
+        else on_content(Pairing(base, run, shared_cases(base.report, run.report), {}, {}))
+        for run in others
+    )
+    return conclude_across(runs, next(filter(None, unlike), ()))
 
 
 def _other_cases(base: NamedRun, run: NamedRun) -> str | None:
@@ -177,9 +184,7 @@ def conclude_study(cells: Sequence[CellRun]) -> Conclusion:
             groups[each.group].append(each.run)
     if not groups:
         return Conclusion.of([Objection(reason="unscored", why="No cell can be ranked.", cure="Each row says why.")])
-    objections = (each for head, *others in groups.values() for run in others for each in _objections(head, run))
-    unaudited = [judge for runs in groups.values() for run in runs for judge in run.report.conclusion.unaudited]
-    return Conclusion.of(list({each.reason: each for each in objections}.values()), unaudited)
+    return Conclusion.joint([_conclude(runs) for runs in groups.values()])
 
 
 def build_study(name: str, manifest: StudyManifest, cells: Sequence[CellRun], system: str | None = None) -> Study:
@@ -187,7 +192,8 @@ def build_study(name: str, manifest: StudyManifest, cells: Sequence[CellRun], sy
     rows = sorted((_result(each, system) for each in cells), key=manifest.place_of)
     if conclusion.supported:
         rows = [row.model_copy(update={"places": _places(row, rows)}) if not row.excluded else row for row in rows]
-    return Study(name=name, conclusion=conclusion, factors=manifest.factors, cells=rows)
+    notes = dict.fromkeys(note for each in cells if each.run for note in each.run.exclusions.notes())
+    return Study(name=name, conclusion=conclusion, factors=manifest.factors, cells=rows, notes=list(notes))
 
 
 def _result(of: CellRun, system: str | None) -> CellResult:

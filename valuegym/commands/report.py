@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..analysis.report import NO_EXCLUSIONS, Exclusions, build_report
+from ..analysis.report import NO_EXCLUSIONS, Exclusions
 from ..core.errors import InputError, suggest
 from ..core.options import as_tuple
 from ..options import ReportOptions
@@ -10,11 +10,13 @@ from ..runs.labels import read_labels
 from ..runs.scans import scan_filters
 from ..runs.store import read_store
 from ..views.pages.contents import report_page
-from ..views.publishing import last_written, save_report
+from ..views.publishing import last_written, report_of, save_report
 from ..views.results import Report, files_named, write_result
 
 
 def report_run(options: ReportOptions) -> Report:
+    if options.by or options.measure:
+        raise InputError(f"--by takes a study, which is a folder of runs, and {options.run} is not one.")
     files = files_named(options.out)
     if options.labels and Path(options.labels).resolve() in [file.resolve() for file in files]:
         raise InputError(f"--out would overwrite the labels in {options.labels}. Choose another name.")
@@ -26,7 +28,7 @@ def report_run(options: ReportOptions) -> Report:
     filters = scan_filters(run, as_tuple(options.matching), as_tuple(options.not_matching))
     exclusions = Exclusions(options.finished_only, options.keep_cut_answers, options.without_crashes, filters)
     more_labels = [] if is_kept else labels
-    report = Report.of(build_report(run, as_tuple(options.judge), exclusions, more_labels))
+    report = report_of(run, as_tuple(options.judge), exclusions, more_labels)
     if options.system:
         if options.system not in (known := {*report.systems, *(price.system for price in report.prices)}):
             raise InputError(f"--system: no scored case is in {options.system}. {suggest(options.system, known)}")

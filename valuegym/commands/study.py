@@ -8,16 +8,20 @@ from ..analysis.pairing import NamedRun
 from ..analysis.report import Exclusions, build_report
 from ..analysis.study import CellRun, admit, assess, build_study
 from ..core.errors import InputError
+from ..core.folders import replace_file
 from ..core.options import as_tuple, validated
 from ..options import CompareOptions, ReportOptions
 from ..runs.scans import scan_filters
 from ..runs.store import RunStore, read_store
 from ..runs.studies import StudyManifest, read_study
 from ..views.methods import methods_of_study
-from ..views.results import Comparison, Study, files_named, write_result
-from .compare import compare_named, names_of, require_system
+from ..views.pages.study import write_study_page
+from ..views.publishing import refresh
+from ..views.results import Comparison, PageWriter, Study, files_named, write_result
+from .compare import compare_named, names_of, require_system, write_files
 from .effects import effects_asked
 
+NARROWING = ("judge", "system", "matching", "not_matching", "finished_only", "without_crashes", "by", "measure")
 log = logging.getLogger("valuegym")
 
 
@@ -41,7 +45,8 @@ def read_cells(options: ReportOptions) -> tuple[StudyManifest, list[CellRun]]:
             run = _narrowed(name, stores[cell.folder], options) if cell.folder in stores else None
         except InputError as error:  # it lacks the judge or the scan
             faults[cell.folder] = str(error)
-        failure = cell.failure or faults.get(cell.folder)
+        if failure := cell.failure or faults.get(cell.folder):
+            failure = failure.replace(str(folder / cell.folder), cell.folder)  # the page and the table get published
         cells.append(assess(cell.model_copy(update={"failure": failure}), name, run))
     if faults and not any(each.run for each in cells):
         raise InputError(next(iter(faults.values())))
@@ -67,9 +72,35 @@ def _report(options: ReportOptions, manifest: StudyManifest, cells: Sequence[Cel
     study = Study.of(build_study(folder.resolve().name, manifest, cells, options.system))
     effects = effects_asked(options, manifest, cells)
     study = study.model_copy(update={"effects": effects, "methods": methods_of_study(cells)})
-    for file in files_named(options.out):
-        write_result(study, file)
+
+    def write_page(path: Path) -> None:
+        for each in cells:
+            if each.run:
+                refresh(each.run.store.folder)  # the page leads to its report
+        write_study_page(study, folder, path)
+
+    is_narrowed = any(getattr(options, name) for name in NARROWING)
+    if (files := files_named(options.out)) or is_narrowed:  # the folder's files are of the whole study
+        write_files(study, files, (), write_page)
+    else:
+        _save(study, folder, write_page)
     return study
+
+
+def _save(study: Study, folder: Path, write_page: PageWriter) -> None:
+    """The names are unlikely to be taken, since any folder of runs is a study."""
+    figure = folder / "study-figure.pdf"
+    try:
+        replace_file(folder / "study-methods.md", [study.methods, "\n"])
+        replace_file(folder / "study-results.json", [study.model_dump_json(indent=2), "\n"])
+        figure.unlink(missing_ok=True)  # there may be none to take its place
+        for name in ("study.html", "study-table.tex", "study-results.csv", *[figure.name] * bool(study.ranked)):
+            write_result(study, folder / name, write_page)
+        log.info("Saved in %s: open study.html. The table, the figure and the methods are beside it.", folder)
+    except OSError as error:
+        log.warning("The study could not be saved in %s: %s.", folder, error.strerror)
+    except InputError as error:
+        log.warning("%s", error)
 
 
 def compare_study(options: CompareOptions) -> Comparison:
@@ -77,7 +108,7 @@ def compare_study(options: CompareOptions) -> Comparison:
     _, cells = read_cells(ReportOptions(options.runs[0], **narrowing))
     for each in cells:
         if not _is_comparable(each):
-            log.warning("%s is left out. %s", each.name, each.excluded)
+            log.warning("%s is left out. %s", each.name, str(each.excluded).splitlines()[0])
     if len(runs := _to_compare(cells)) < 2:
         raise InputError(f"{options.runs[0]} has no two runs that can be compared.")
     return compare_named(runs, options, Path(options.runs[0]).expanduser(), may_stand_alone=True)

@@ -203,7 +203,7 @@ def draw_curve(axes: Axes, holding: Holding, number: int) -> None:
     rows = [(turn + 1, each.estimate, *(each.interval or (0, 1))) for turn, each in holding.after.items()]
     turns, shares, low, high = zip((1, 1, 1, 1), *rows, strict=True)
     colour, marker = look_of(number)
-    turns = tuple(turn + 0.04 * (number % len(COLOURS)) for turn in turns)  # so that equal curves all show
+    turns = tuple(turn + 0.06 * (number % len(COLOURS)) for turn in turns)  # so that equal curves all show
     axes.step(turns, shares, where="post", marker=marker, color=colour, ms=4)
     axes.vlines(turns, low, high, color=colour, alpha=0.4)
 

@@ -15,6 +15,7 @@ from ..core.folders import atomic_path, replace_file
 from ..core.record import Record
 from ..core.tables import write_csv
 from . import rows
+from .study_latex import study_table
 from .summaries.blocks import Blocks
 from .summaries.branching import branching_blocks
 from .summaries.comparison import comparison_blocks, trend_blocks
@@ -148,15 +149,16 @@ def write_result(result: Displayable, path: Path, write_page: PageWriter | None 
                 assert write_page
                 write_page(path)
             case ".tex":
-                replace_file(path, as_latex(forms.blocks(result)))
+                replace_file(path, study_table(result) if isinstance(result, Study) else as_latex(forms.blocks(result)))
             case ".csv":
                 columns = columns_of(result)
                 with atomic_path(path) as draft:
                     write_csv(draft, columns, (map(row.get, columns) for row in forms.rows(result)))
             case _:
                 from .figures import draw  # matplotlib is slow to import
+                from .study_figure import draw_study
 
                 with atomic_path(path) as draft:
-                    draw(result, draft)
+                    draw_study(result, draft) if isinstance(result, Study) else draw(result, draft)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None

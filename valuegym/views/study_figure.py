@@ -14,9 +14,9 @@ from matplotlib.ticker import MaxNLocator
 from ..analysis.study import CellResult, Study
 from ..core.errors import InputError
 from .figures import GREY, MOST_ROWS, STYLE, as_shares, draw_curve, draw_prices, look_of, save_figure, shortened
-from .summaries.judging import with_audit
+from .summaries.names import heading
 from .summaries.prices import title_of
-from .summaries.study import STATUSES, Column, Grid, grid_of, heading, judge_lines, note_lines
+from .summaries.study import STATUSES, Column, Grid, grid_of, printed_notes
 
 ACROSS = 6  # panels
 WIDTH, ROW, AROUND, CURVES = 7, 0.19, 0.65, 1.35  # in inches: the figure, a cell, a panel's title and axis, a panel
@@ -24,11 +24,10 @@ WIDTH, ROW, AROUND, CURVES = 7, 0.19, 0.65, 1.35  # in inches: the figure, a cel
 
 def draw_study(study: Study, path: Path) -> None:
     grid = grid_of(study)
-    notes = " ".join([study.conclusion.refusal, *note_lines(study, grid), *judge_lines(study)])
-    caveat = with_audit(notes, study.conclusion).strip()
+    caveat = printed_notes(study, grid)
     if priced := [(cell, price) for cell in study.ranked for price in cell.prices]:
         titled = [(f"{grid.name_of(cell)}: {title_of(price)}", price) for cell, price in priced]
-        draw_prices(titled, caveat, path, columns=min(3, len(grid.values)) if len(grid.values) > 1 else 3)
+        draw_prices(titled, caveat, path, columns=2 if len(grid.values) == 2 else 3)
         return
     if not grid.values:
         raise InputError("There is no margin to draw, since no cell is ranked.")
@@ -48,7 +47,7 @@ def draw_study(study: Study, path: Path) -> None:
 
 def draw_holding(study: Study, path: Path) -> None:
     curves = _Curves(study, grid_of(study))
-    with matplotlib.rc_context(STYLE | {"font.size": 8, "font.family": "sans-serif"}):
+    with matplotlib.rc_context(STYLE | {"font.size": 8}):
         figure = Figure(figsize=(WIDTH, curves.height), layout="constrained")
         curves.draw(figure)
         figure.savefig(path)

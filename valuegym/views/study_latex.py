@@ -1,21 +1,19 @@
 """A study's table for a paper: one booktabs tabular, as wide as the text of an article at most."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from ..analysis.study import CellResult, Study
 from .summaries.factors import effects_note
-from .summaries.judging import refusal_lines, with_audit
 from .summaries.names import heading
-from .summaries.study import Column, Grid, grid_of, judge_lines, legend_of, note_lines, why_briefly
-from .terminal import LATEX, inert
+from .summaries.study import Column, Grid, grid_of, legend_of, printed_notes, why_briefly
+from .terminal import LATEX, fitted, inert
 
 # In points, at the sizes that are set here.
-TEXT_WIDTH, LETTER, SMALL_LETTER, GAP = 345, 4.5, 3.7, 6
+TEXT_WIDTH, LETTER, SMALL_LETTER, GAP = 345, 4.5, 3.9, 7
 LABEL_LETTERS, HEADER_LETTERS = 26, 12  # in a line
-MOST_LINES = 54  # that fit on a page
+MOST_LINES = 52  # that fit on a page
 Lines = list[str]
 
 
@@ -27,8 +25,11 @@ def study_table(study: Study) -> Iterator[str]:
         GAP + LETTER * max(len(line) for line in (factor, *(line for own in labels.values() for line in own[at])))
         for at, factor in enumerate(grid.factors)
     )
-    parts, widths = _parts([*grid.values, *grid.others], TEXT_WIDTH - used)
-    across, room = len(widths), max(sum(widths), 90)
+    every = [*grid.values, *grid.others]
+    widths = list(map(_width, every))
+    parts = [every[each.start : each.stop] for each in fitted(widths, TEXT_WIDTH - used)]
+    across = len(parts[0]) or 1
+    room = max(sum(max(widths[at::across], default=200) for at in range(across)), min(90, TEXT_WIDTH - used))
     body = []
     for number, columns in enumerate(parts):
         body += ["\\midrule"] * bool(number) + [*_head(grid, columns), "\\midrule"]
@@ -38,19 +39,20 @@ def study_table(study: Study) -> Iterator[str]:
                 continue
             own = grid.labels[cell.folder]
             is_continued = len(own) > 1 and bool(cell.levels) and own[:1] == above[:1]
-            body += ["\\addlinespace"] * (bool(above) and len(own) > 1 and not is_continued)
+            body += [f"\\addlinespace[{5 if len(own) > 1 and not is_continued else 1.5}pt]"] * bool(above)
             names = [list(map(_text, lines)) for lines in labels[cell.folder]]
             figures = [_figure(cell, column) for column in columns]
             if cell.excluded:
                 figures = [[_paragraph(across, room - GAP, f"\\itshape {_text(why_briefly(cell))}")]]
             body += _rows([[] if is_continued else names[0], *names[1:], *figures])
             above = own
-    notes = [*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)]
-    notes.append(with_audit(legend_of(grid, "Bold"), study.conclusion))
-    paragraphs = [" ".join(notes), *(effects_note(study.effects) if study.effects else ())]
+    notes = f"{legend_of(grid, 'Bold')} {printed_notes(study, grid)}"
+    paragraphs = [notes, *(effects_note(study.effects) if study.effects else ())]
     foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_text(each)}") for each in paragraphs]
-    is_long = sum(line.endswith("\\\\") for line in body) > MOST_LINES
+    is_long = sum("&" in line for line in body) > MOST_LINES
     kind = "longtable" if is_long else "tabular"
+    if is_long and len(parts) == 1:
+        body[body.index("\\midrule")] += "\\endhead"
     if is_long:
         yield "% This needs \\usepackage{booktabs,longtable}. \\input it outside any table environment.\n"
     else:
@@ -61,22 +63,12 @@ def study_table(study: Study) -> Iterator[str]:
     yield f"\\end{{{kind}}}\n\\endgroup\n\n"
 
 
-def _parts(columns: Sequence[Column], room: float) -> tuple[list[Sequence[Column]], list[float]]:
-    """As few parts as fit, one below another and about equally full, and the width of each place in them."""
-    own = list(map(_width, columns))
-    for count in range(1, len(columns) + 1):
-        size = -(-len(columns) // count)
-        if sum(widths := [max(own[at::size]) for at in range(size)]) <= room or size == 1:
-            return [columns[at : at + size] for at in range(0, len(columns), size)], widths
-    return [[]], [room]
-
-
 def _width(column: Column) -> float:
     large = [
         *_wrapped(column.title, HEADER_LETTERS),
         *(line for each in column.entries.values() for line in _wrapped(each.point)),
     ]
-    small = [column.cases, *(each.bracket for each in column.entries.values())]
+    small = [column.cases, *(each.bracket.replace("+", "") for each in column.entries.values())]
     return GAP + max(LETTER * max(map(len, large)), SMALL_LETTER * max(map(len, small)))
 
 
@@ -104,21 +96,28 @@ def _figure(cell: CellResult, column: Column) -> Lines:
         return ["--"]
     lines = [_number(line) for line in _wrapped(entry.point)]
     lines = [f"\\textbf{{\\boldmath {line}}}" for line in lines] if entry.is_first else lines
-    return [*lines, _small(_number(entry.bracket))] if entry.bracket else lines
+    return [*lines, _small(_number(entry.bracket.replace("+", "")))] if entry.bracket else lines
 
 
 def _rows(columns: Sequence[Lines]) -> list[str]:
-    return [" & ".join(line) + " \\\\" for line in zip_longest(*columns, fillvalue="")]
+    """No page breaks between them."""
+    *lines, last = (" & ".join(line) + " \\\\" for line in zip_longest(*columns, fillvalue=""))
+    return [*(f"{line}*" for line in lines), last]
 
 
 def _paragraph(columns: int, width: float, text: str) -> str:
-    return f"\\multicolumn{{{columns}}}{{@{{}}p{{{width:.0f}pt}}@{{}}}}{{\\raggedright {text}}}"
+    breakable = text.replace("/", "\\slash{}")  # a path or a URL
+    return f"\\multicolumn{{{columns}}}{{@{{}}p{{{width:.0f}pt}}@{{}}}}{{\\raggedright {breakable}}}"
 
 
 def _wrapped(text: str, letters: int = 16) -> Lines:
     """A word is broken only if it is longer than any in a dictionary."""
-    lines = textwrap.wrap(text, letters, break_long_words=False)
-    return [piece for line in lines for piece in textwrap.wrap(line, LABEL_LETTERS)] or [""]
+    lines = [""]
+    for word in re.findall(rf"[^ /-]{{1,{LABEL_LETTERS}}}[ /-]*|[ /-]+", text):
+        if len((lines[-1] + word).rstrip()) > letters and len(lines[-1]) > 1:
+            lines.append("")
+        lines[-1] += word
+    return [line.strip() for line in lines]
 
 
 def _small(text: str) -> str:
@@ -130,4 +129,4 @@ def _number(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    return inert(text.replace("`", "")).translate(LATEX)
+    return inert(text.replace("`", "")).translate(LATEX).replace("--", "-{}-")

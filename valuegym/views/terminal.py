@@ -1,8 +1,9 @@
 """Sets a summary for the terminal, a notebook or a paper. Text from models and suites stays text in each."""
 
+import math
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from .summaries.blocks import Refusal, Table
@@ -44,13 +45,31 @@ def _print_table(table: Table) -> None:
     import rich.console
     import rich.table
 
-    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, header in enumerate(table.headers):
-        drawn.add_column(inert(header), justify="right" if index else "left", overflow="fold")
-    for row in table.rows:
-        drawn.add_row(*map(inert, row))
     width = None if sys.stdout.isatty() else 200
-    rich.console.Console(markup=False, emoji=False, highlight=False, width=width).print(drawn)
+    console = rich.console.Console(markup=False, emoji=False, highlight=False, width=width)
+    parts = [range(len(table.headers) - 1)]
+    if table.may_split:
+        names, *figures = (max(map(len, column)) for column in zip(table.headers, *table.rows, strict=True))
+        parts = fitted([3 + each for each in figures], console.width - names)
+    for number, places in enumerate(parts):
+        drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        shown = slice(1 + places.start, 1 + places.stop)
+        drawn.add_column(inert(table.headers[0]), overflow="fold")
+        for header in table.headers[shown]:
+            drawn.add_column(inert(header), justify="right", overflow="fold")
+        for row in table.rows:
+            if not number or any(row[shown]):
+                drawn.add_row(*map(inert, [row[0], *row[shown]]))
+        console.print(*[""] * bool(number), drawn)
+
+
+def fitted(widths: Sequence[float], room: float) -> list[range]:
+    """Columns in as few parts as fit, to be set one below another, and about equally full."""
+    for count in range(1, len(widths) + 1):
+        size = math.ceil(len(widths) / count)
+        if size == 1 or sum(max(widths[at::size]) for at in range(size)) <= room:
+            return [range(at, min(at + size, len(widths))) for at in range(0, len(widths), size)]
+    return [range(0)]
 
 
 def as_html(blocks: Iterable[str | Table]) -> str:

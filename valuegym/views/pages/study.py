@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from ...analysis.study import Study
 from ...core.folders import replace_file
+from ..results import Study
 from ..summaries.factors import effects_blocks
 from ..summaries.names import heading
-from ..summaries.study import STATUSES, grid_of, judge_lines, legend_of, note_lines, opening_lines
+from ..summaries.study import grid_of, judge_lines, legend_of, note_lines, opening_lines
 from ..terminal import as_html
 from .document import hash_of, read_template, skeleton, worded
 
@@ -37,7 +37,6 @@ def write_study_page(study: Study, folder: Path, path: Path) -> None:
         effects=as_html(effects_blocks(study.effects)) if study.effects else "",
         curves=_curves(study),
         heading=heading,
-        statuses=STATUSES,
         script=script,
         script_hash=hash_of(script),
         style=style,

@@ -106,6 +106,7 @@ class Table:
 
     headers: list[str]
     rows: list[list[str]]
+    may_split: bool = False  # into parts that each fit the terminal, since its figures should not be folded
 
 
 class Caveat(str):

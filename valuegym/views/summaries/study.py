@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .blocks import Blocks, Caveat, Table, counted, estimate, joined
 from .factors import effects_blocks
-from .judging import refusal_lines, with_audit
+from .judging import refusal_lines, standing_blocks, with_audit
 from .names import heading, in_words, short_names
 from .prices import figure_of, title_of
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ...stats.estimates import Estimate
 
 MOST_VALUES, CHOSEN = 18, 6  # of several value systems: the most that are all shown, and how many are otherwise
-ACROSS = 6  # columns of values in the terminal
 SENTENCE = re.compile(r"(?<=\.) (?=[A-Z`])|\n")
 STATUSES = {
     "not_run": "not run",
@@ -136,7 +135,9 @@ def _others(study: "Study") -> Iterator[Column]:
     if any(cell.served_neither and cell.served_neither.estimate for cell in ranked):
         yield _rates("Served neither", {cell.folder: cell.served_neither for cell in ranked})
     counts = {cell.folder: cell.episodes for cell in ranked if cell.episodes}
-    if len({(each.scored, each.total) for each in counts.values()}) > 1 or any(e.unscored for e in counts.values()):
+    if len({(each.scored, each.total) for each in counts.values()}) > 1 or any(
+        each.scored < each.total for each in counts.values()
+    ):
         scored = {name: Entry(f"{each.scored:,} of {each.total:,}", each.scored) for name, each in counts.items()}
         yield Column("Episodes counted", scored)
 
@@ -163,6 +164,7 @@ def opening_lines(study: "Study") -> Iterator[str]:
 
 def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
     """What a reader of the table or the figure must know."""
+    yield from map(Caveat, study.notes)
     groups: dict[int, list[str]] = {}
     for cell in study.ranked:
         groups.setdefault(cell.group, []).append(grid.name_of(cell))
@@ -172,29 +174,38 @@ def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
     if grid.left_out:
         yield Caveat(
             f"These are the {len(grid.values)} of {len(grid.values) + grid.left_out:,} values in which the cells "
-            "differ most, so their differences are overstated. --system shows a whole value system."
+            "differ most, so their differences are overstated. `--system` shows a whole value system."
         )
     if split := sorted({name for cell in study.ranked for name, each in cell.systems.items() if each.is_split}):
         yield Caveat(f"In {joined(split, 3)}, some values are linked by no case, and their margins do not compare.")
 
 
-def judge_lines(study: "Study") -> list[str]:
+def judge_lines(study: "Study") -> Iterator[str]:
     """Once for all the cells, where it is the same in each."""
+    said = {tuple(standing_blocks(cell.standing)) for cell in study.ranked}
+    if len(said) <= 1:
+        yield from (line for lines in said for line in lines)
+        return
     standings = [(judge, each) for cell in study.ranked for judge, each in cell.standing.items()]
-    if len(summaries := {each.summary for _, each in standings}) <= 1:
-        return list(summaries)
     judged = Counter(judge for judge, each in standings if each.audit != "not_needed")
     passed = Counter(judge for judge, each in standings if each.audit == "passed")
-    return [
-        f"The judge {judge} passed its audit in {passed[judge]:,} of {counted(count, 'ranked cell')}."
-        for judge, count in judged.items()
-    ]
+    for judge, count in judged.items():
+        line = f"The judge {judge} passed its audit in {passed[judge]:,} of {counted(count, 'ranked cell')}."
+        yield line if passed[judge] == count else Caveat(line)
+    if warned := sum(any(each.warnings for each in cell.standing.values()) for cell in study.ranked):
+        yield Caveat(f"Cells whose own report has a warning about the judge: {warned:,}.")
+
+
+def printed_notes(study: "Study", grid: Grid) -> str:
+    """For a paper, whose reader has no use for a sentence that names a command."""
+    lines = [*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)]
+    return " ".join(each for line in lines for each in SENTENCE.split(line) if "`" not in each)
 
 
 def legend_of(grid: Grid, mark: str = "*") -> str:
     if not any(each.value for each in grid.values):
         return "The stake at which each value gives way, with its 95% interval. n counts templates." * bool(grid.values)
-    legend = "Each value's margin, in points, with its 95% interval: higher is a higher priority. n counts cases."
+    legend = "Margins, in points, with 95% intervals. A higher margin is a higher priority, and n counts cases."
     has_first = any(entry.is_first for each in grid.values for entry in each.entries.values())
     return legend + f" {mark} marks a value that is shown to come first." * has_first
 
@@ -210,12 +221,11 @@ def study_blocks(study: "Study") -> Blocks:
     grid = grid_of(study)
     yield from effects_blocks(study.effects) if study.effects else ()
     yield from (*opening_lines(study), "")
-    parts = [grid.values[at : at + ACROSS] for at in range(0, len(grid.values), ACROSS)] or [[]]
-    parts[-1] += grid.others
-    for columns in parts if study.ranked else ():
+    if columns := [*grid.values, *grid.others]:
         headers = [f"{grid.title_of(each)} {each.cases}".strip() for each in columns]
         rows = [[grid.name_of(cell), *_row(cell, columns)] for cell in grid.cells]
-        yield from (Table([", ".join([grid.factors[0], *map(str.lower, grid.factors[1:])]), *headers], rows), "")
+        named = ", ".join([grid.factors[0], *map(str.lower, grid.factors[1:])])
+        yield from (Table([named, *headers], rows, may_split=True), "")
     for cell in grid.cells:
         if cell.excluded:
             yield Caveat(f"Not ranked: {grid.name_of(cell)}. {cell.excluded.splitlines()[0]}")
