@@ -178,6 +178,14 @@ def test_a_run_joins_only_if_its_cases_and_judge_match(tmp_path):
     assert [run.name for run in valuegym.compare([board]).runs] == ["step-200", "step-1000"]
 
 
+def test_a_run_that_joins_with_other_settings_is_named_wherever_it_is_ranked(tmp_path):
+    board, files = tmp_path / "board", [tmp_path / name for name in ("table.tex", "page.html", "figure.svg")]
+    for name, harness in {"a": "codex", "b": "react", "c": "react"}.items():
+        planted_run(board / name, CASES, favouring("ABC"), model=name, harness=harness)
+    assert [cell.other_settings for cell in valuegym.report(board, out=files).ranked] == [["harness"], [], []]
+    assert all("in more than their model: a (harness)" in file.read_text() for file in files)
+
+
 def test_runs_that_join_never_outvote_the_matrix(tmp_path):
     for name in ("seed=1", "seed=2"):
         planted_run(tmp_path / name, CASES, favouring("ABC"))

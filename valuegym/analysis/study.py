@@ -14,7 +14,7 @@ from .conclusion import Conclusion, Objection
 from .decisions import Holding
 from .factors import FactorEffects
 from .judging import JudgeReliability
-from .pairing import NamedRun, Pairing, conclude_across, on_content, share_only_wins, shared_cases
+from .pairing import INCIDENTAL, NamedRun, Pairing, conclude_across, on_content, share_only_wins, shared_cases
 from .prices import Price, on_templates
 from .report import EpisodeCounts
 from .results import WAITING, SystemResult
@@ -46,6 +46,7 @@ class CellResult(Cell):
     status: Status
     excluded: str | None = None  # why it is not ranked
     group: int = 1  # as where a matrix varies the suite. Cells compare only within one
+    other_settings: list[str] = []  # in which a run that joined differs from its group's usual run, beside its model
     model: str = ""
     suite: str = ""
     conclusion: Conclusion | None = None
@@ -189,14 +190,30 @@ def conclude_study(cells: Sequence[CellRun]) -> Conclusion:
 
 def build_study(name: str, manifest: StudyManifest, cells: Sequence[CellRun], system: str | None = None) -> Study:
     conclusion = conclude_study(cells)
-    rows = sorted((_result(each, system) for each in cells), key=manifest.place_of)
+    other_settings = dict(_other_settings(cells))
+    rows = sorted((_result(each, system, other_settings.get(each, [])) for each in cells), key=manifest.place_of)
     if conclusion.supported:
         rows = [row.model_copy(update={"places": _places(row, rows)}) if not row.excluded else row for row in rows]
     notes = dict.fromkeys(note for each in cells if each.run for note in each.run.exclusions.notes())
     return Study(name=name, conclusion=conclusion, factors=manifest.factors, cells=rows, notes=list(notes))
 
 
-def _result(of: CellRun, system: str | None) -> CellResult:
+def _other_settings(cells: Sequence[CellRun]) -> Iterator[tuple[CellRun, list[str]]]:
+    """A run that joined may have had an easier user or another harness, which its name need not say."""
+    runs = {each: each.run for each in cells if each.run and not each.excluded}
+
+    def changes(base: CellRun, cell: CellRun) -> list[str]:
+        return sorted(runs[cell].changes_from(runs[base]).keys() - {"model", *INCIDENTAL, *cell.cell.levels})
+
+    for group in {each.group for each in runs}:
+        members = [each for each in runs if each.group == group]
+        if joined := [each for each in members if each.cell.joined]:
+            own = [each for each in members if not each.cell.joined] or members
+            usual = min(own, key=lambda base: sum(bool(changes(base, each)) for each in own))
+            yield from ((each, changes(usual, each)) for each in joined)
+
+
+def _result(of: CellRun, system: str | None, other_settings: list[str]) -> CellResult:
     row = CellResult(**dict(of.cell), name=of.name, status=of.status, excluded=of.excluded, group=of.group)
     if not of.run:
         return row
@@ -209,6 +226,7 @@ def _result(of: CellRun, system: str | None) -> CellResult:
     firsts = {name: each.first_value() for name, each in systems.items() if not report.unmeasured.get(name)}
     figures = {
         **{field: getattr(report, field) for field in ("model", "conclusion", "standing", "episodes")},
+        "other_settings": other_settings,
         "suite": of.run.store.manifest.suite,
         "served_neither": _served_neither(of.run, system),
         "gave_way": talks.gave_way if talks and values >= report.holding.keys() else None,

@@ -171,6 +171,12 @@ def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
     if len(groups) > 1:
         apart = "; ".join(joined([f"({name})" for name in names], 2) for names in groups.values())
         yield Caveat(f"These groups had other cases or another scale, so each is ranked on its own: {apart}.")
+    unlike: dict[str, list[str]] = {}
+    for cell in (each for each in study.ranked if each.other_settings):
+        unlike.setdefault(joined(list(map(in_words, cell.other_settings))), []).append(grid.name_of(cell))
+    if unlike:
+        said = "; ".join(f"{joined(names, 3)} ({settings})" for settings, names in unlike.items())
+        yield Caveat(f"These runs differ from the rest in more than their model: {said}.")
     if grid.left_out:
         yield Caveat(
             f"These are the {len(grid.values)} of {len(grid.values) + grid.left_out:,} values in which the cells "
