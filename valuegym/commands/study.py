@@ -71,7 +71,7 @@ def _report(options: ReportOptions, manifest: StudyManifest, cells: Sequence[Cel
     folder = Path(options.run).expanduser()
     study = Study.of(build_study(folder.resolve().name, manifest, cells, options.system))
     effects = effects_asked(options, manifest, cells)
-    study = study.model_copy(update={"effects": effects, "methods": methods_of_study(cells)})
+    study = study.model_copy(update={"effects": effects, "methods": methods_of_study(cells, effects)})
 
     def write_page(path: Path) -> None:
         for each in cells:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.factors import FactorEffects
 from ..analysis.pairing import NamedRun
 from ..analysis.study import CellRun, conclude_study
 from ..core.secrets import Secret, without_keys
@@ -15,6 +16,7 @@ from ..runs.index import Judged
 from ..runs.records import RunJudge, precision_of
 from ..runs.store import RunStore
 from .summaries.blocks import counted, joined
+from .summaries.factors import Wording
 
 KINDS = {
     "tools": "tasks with tools",
@@ -158,7 +160,7 @@ def methods_of(run: NamedRun) -> str:
     return str(_Paragraph([run], {}, {}))
 
 
-def methods_of_study(cells: Sequence[CellRun]) -> str:
+def methods_of_study(cells: Sequence[CellRun], effects: FactorEffects | None = None) -> str:
     """It describes the cells that are ranked, and names the others."""
     left_out = defaultdict(list)
     for each in cells:
@@ -167,7 +169,23 @@ def methods_of_study(cells: Sequence[CellRun]) -> str:
     runs = [each.run for each in cells if each.run and not each.excluded]
     paragraph = _Paragraph(runs, {each.name: each.cell.levels for each in cells}, left_out)
     doubts = (each.why for each in conclude_study(cells).objections[:1] if runs)
-    return " ".join([str(paragraph), *(public(f"These runs support no comparison. {why}") for why in doubts)])
+    refusals = (public(f"These runs support no comparison. {why}") for why in doubts)
+    return " ".join([str(paragraph), *refusals, *(_on_effects(effects) if effects else ())])
+
+
+def _on_effects(effects: FactorEffects) -> Iterator[str]:
+    if not (named := [_in_words(term.factors[0]) for term in effects.terms if len(term.factors) == 1]):
+        return
+    words = Wording(effects)
+    yield (
+        f"What {joined(named)} did to {words.subject} was estimated from contrasts within each {words.noun}, "
+        f"and tested by flipping the signs of each {words.noun}'s contrasts"
+        + ", with Holm's correction" * (len(effects.terms) > 1)
+        + "."
+    )
+    yield "The intervals of one effect hold together, by Bonferroni's correction."
+    if any(term.share for term in effects.terms):
+        yield "Shares of the variation are of sums of squares between runs, less noise, with Fieller's intervals."
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def study_table(study: Study) -> Iterator[str]:
             above = own
     notes = f"{legend_of(grid, 'Bold')} {printed_notes(study, grid)}"
     paragraphs = [notes, *(effects_note(study.effects) if study.effects else ())]
-    foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_text(each)}") for each in paragraphs]
+    foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_number(each)}") for each in paragraphs]
     is_long = sum("&" in line for line in body) > MOST_LINES
     kind = "longtable" if is_long else "tabular"
     if is_long and len(parts) == 1:

@@ -47,7 +47,7 @@ class Wording:
 
     def contrast(self, effect: "LevelEffect") -> str:
         first, *second = (
-            f"{self._names[factor][level]} against {self._names[factor][effect.base[factor]]}"
+            f"{self._names[factor][level]} vs {self._names[factor][effect.base[factor]]}"
             for factor, level in effect.levels.items()
         )
         return ", under ".join([first, *second])
