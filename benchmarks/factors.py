@@ -128,16 +128,16 @@ def trials_of(study, strengths, trials, rng):
     return found, factor_effects({"": truth}, levels, named, scale), sizes
 
 
-def effects_in(finding):
-    return [effect for contrast in finding.contrasts for effect in contrast.effects[""] if effect.estimate is not None]
+def holds(finding, truth):
+    """Whether every interval that is given holds its true effect."""
+    found, true = ([effect for each in term.contrasts for effect in each.effects[""]] for term in (finding, truth))
+    given = ((own.interval, other.estimate) for own, other in zip(found, true, strict=True) if own.cases)
+    return all(low - 1e-9 <= effect <= high + 1e-9 for (low, high), effect in given)
 
 
 def coverage(found, truth):
-    """For each factor and interaction, the share of trials in which all of its intervals hold the truth."""
-    for number, term in enumerate(truth):
-        if true := [effect.estimate for effect in effects_in(term)]:
-            bounds = np.array([[effect.interval for effect in effects_in(each[number])] for each in found])
-            yield np.mean(((bounds[..., 0] - 1e-9 <= true) & (true <= bounds[..., 1] + 1e-9)).all(axis=1))
+    """Of each factor and interaction."""
+    return [np.mean([holds(each[i], term) for each in found]) for i, term in enumerate(truth) if term.contrasts]
 
 
 def spanned(shares):
@@ -149,7 +149,7 @@ def row(study, trials, rng):
     count = len(study.shape)
     nothing, no_truth, _ = trials_of(study, np.zeros(count), trials, rng)
     by_chance = np.array([[each.significant for each in trial] for trial in nothing])
-    false, covered, shares = list(by_chance.mean(axis=0)), list(coverage(nothing, no_truth)), []
+    false, covered, shares = list(by_chance.mean(axis=0)), coverage(nothing, no_truth), []
     # The first factor acts alone, so that the others, which do nothing, are no longer sheltered by Holm's rule.
     alone, truth, _ = trials_of(study, np.eye(count)[0], trials, rng)
     power, *others = np.mean([[each.significant for each in trial] for trial in alone], axis=0)
