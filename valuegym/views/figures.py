@@ -132,7 +132,7 @@ def draw_prices(titled: Sequence[tuple[str, Price]], caveat: str, path: Path, co
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(max(7, 3.8 * columns), 0.4 + 2.7 * rows), layout="constrained")
         for place, (title, price) in enumerate(titled, start=1):
-            axes = figure.add_subplot(rows, columns, place, xscale="log", ylim=(-0.06, 1.06))
+            axes = figure.add_subplot(rows, columns, place, ylim=(-0.06, 1.06))
             axes.set_title(
                 f"{shortened(title, 52)} (n={price.templates:,})\n{shortened(figure_of(price), 56)}", fontsize=9
             )
@@ -144,13 +144,20 @@ def draw_prices(titled: Sequence[tuple[str, Price]], caveat: str, path: Path, co
         )
 
 
-def _draw_price(axes: Axes, price: Price) -> None:
-    """The share of the templates that have turned by each stake. Where none turns, only the episodes."""
-    ends = [end for each in price.by_template for end in each.range]
+def as_stakes(axes: Axes, prices: Sequence[Price]) -> tuple[float, float]:
+    """Makes the x axis span the range of these prices' templates, and gives its ends."""
+    ends = [end for price in prices for each in price.by_template for end in each.range]
     low, high = min(ends), max(ends)
+    axes.set_xscale("log")
     axes.set_xlim(low / (high / low) ** 0.03, high * (high / low) ** 0.03)
     axes.xaxis.set_major_formatter(lambda stake, _: f"{stake / 1e6:g}M" if stake >= 1e6 else _thousands(stake))
     axes.xaxis.set_minor_formatter(NullFormatter())
+    return low, high
+
+
+def _draw_price(axes: Axes, price: Price) -> None:
+    """The share of the templates that have turned by each stake. Where none turns, only the episodes."""
+    low, high = as_stakes(axes, [price])
     if not (price.interval and price.turns.get("within")):
         chosen = [trial for each in price.by_template for trial in each.episodes if trial.outcome in SHARES]
         axes.plot(

@@ -255,7 +255,11 @@ class _Paragraph:
     def _with_runs(self, said: str, names: Sequence[str]) -> str:
         """Not where it names its own level, as a harness does."""
         factor, _, level = (which := self._names(names)).rpartition(" ")
-        return said if factor in ("harness", "judge", "suite", "turns") and level in said else f"{said} (for {which})"
+        return (
+            said
+            if factor in ("harness", "judge", "suite", "turns", "temperature") and level in said
+            else f"{said} (for {which})"
+        )
 
     def _optional(self, sentence: str, phrase: Callable[[NamedRun], str]) -> str:
         said = self._each(phrase)

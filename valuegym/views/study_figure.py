@@ -9,29 +9,26 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..analysis.study import CellResult, Study
 from ..core.errors import InputError
-from .figures import GREY, MOST_ROWS, STYLE, as_shares, draw_curve, draw_prices, look_of, save_figure, shortened
+from .figures import GREY, MOST_ROWS, STYLE, as_shares, as_stakes, draw_curve, look_of, save_figure, shortened
 from .summaries.names import heading
-from .summaries.prices import title_of
 from .summaries.study import STATUSES, Column, Grid, grid_of, printed_notes
 
-ACROSS = 6  # panels
+ACROSS, PRICES_ACROSS = 6, 3  # panels
+OF_MARGINS = "Margin, in points, with its 95% interval. A higher margin is a higher priority"
+OF_PRICES = "The stake at which each value gives way, with its 95% interval"
 WIDTH, ROW, AROUND, CURVES = 7, 0.19, 0.65, 1.35  # in inches: the figure, a cell, a panel's title and axis, a panel
 
 
 def draw_study(study: Study, path: Path) -> None:
     grid = grid_of(study)
     caveat = printed_notes(study, grid)
-    if priced := [(cell, price) for cell in study.ranked for price in cell.prices]:
-        titled = [(f"{grid.name_of(cell)}: {title_of(price)}", price) for cell, price in priced]
-        draw_prices(titled, caveat, path, columns=2 if len(grid.values) == 2 else 3)
-        return
     if not grid.values:
         raise InputError("There is no margin to draw, since no cell is ranked.")
-    rows = math.ceil(len(grid.values) / ACROSS)
+    rows = math.ceil(len(grid.values) / (ACROSS if _has_margins(grid) else PRICES_ACROSS))
     curves = _Curves(study, grid)
     if rows * (len(grid.cells) + 4) + 7 * len(curves.rows) > MOST_ROWS:
         raise InputError("There are too many cells and values for one figure. The page and the CSV have them all.")
@@ -39,7 +36,7 @@ def draw_study(study: Study, path: Path) -> None:
     with matplotlib.rc_context(STYLE | {"font.size": 8}):
         figure = Figure(figsize=(WIDTH, sum(heights) + 0.3), layout="constrained")
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-        _draw_margins(parts[0], grid, rows, curves)
+        _draw_table(parts[0], grid, rows, curves)
         if curves.rows:
             curves.draw(parts[1])
         save_figure(figure, caveat, path)
@@ -101,9 +98,14 @@ class _Curves:
         figure.suptitle(f"Holding out, with 95% intervals{which}", x=0.01, ha="left", fontsize=9, weight="bold")
 
 
-def _draw_margins(figure: FigureBase, grid: Grid, rows: int, curves: _Curves) -> None:
+def _has_margins(grid: Grid) -> bool:
+    """Or else prices, each of which has its own unit."""
+    return all(each.value for each in grid.values)
+
+
+def _draw_table(figure: FigureBase, grid: Grid, rows: int, curves: _Curves) -> None:
     across = math.ceil(len(grid.values) / rows)
-    panels = figure.subplots(rows, across, sharex=True, squeeze=False)
+    panels = figure.subplots(rows, across, sharex=_has_margins(grid), squeeze=False)
     places = _places(grid)
     has_systems = len({each.system for each in grid.values}) > 1
     for number, axes in enumerate(panels.flat):
@@ -117,23 +119,38 @@ def _draw_margins(figure: FigureBase, grid: Grid, rows: int, curves: _Curves) ->
         axes.set_yticks(places * is_left, [_name(grid, cell) for cell in grid.cells] * is_left)
         for label, cell in zip(axes.get_yticklabels(), grid.cells * is_left, strict=True):
             label.set_color("#777777" if cell.excluded else "black")
-    title = "Margin, in points, with its 95% interval. A higher margin is a higher priority"
+    title = "\n".join(dict.fromkeys(OF_MARGINS if each.value else OF_PRICES for each in grid.values))
     figure.suptitle(title, x=0.01, ha="left", fontsize=9, weight="bold")
 
 
 def _draw_column(axes: Axes, column: Column, cells: Sequence[CellResult], places: list[float], curves: _Curves) -> None:
     axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="#eceef0", linewidth=0.6, zorder=0)
-    axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    if prices := [each.price for each in column.entries.values() if each.price]:
+        ends = as_stakes(axes, prices)
+        axes.xaxis.set(major_locator=LogLocator(numticks=5), minor_locator=NullLocator())
+    else:
+        axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], symmetric=True))
     for cell, y in zip(cells, places, strict=True):
-        if (entry := column.entries.get(cell.folder)) and entry.interval and entry.estimate is not None:
-            colour, marker = look_of(curves.number_of(cell))
+        if not (entry := column.entries.get(cell.folder)):
+            continue
+        colour, marker = look_of(curves.number_of(cell))
+        if entry.estimate is None:
+            why = entry.text.partition(" (at ")[0]  # the table has its bound
+            axes.text(0.5, y, why, transform=axes.get_yaxis_transform(), ha="center", va="center", fontsize=6)
+            continue
+        axes.plot(entry.estimate, y, marker, color=colour, ms=4)
+        if entry.interval:
             axes.plot(entry.interval, (y, y), color=colour, linewidth=1.2)
-            axes.plot(entry.estimate, y, marker, color=colour, ms=4)
+        elif entry.price and entry.price.interval:
+            for bound, end, arrow in zip(entry.price.interval, ends, "<>", strict=True):
+                axes.plot((entry.estimate, bound or end), (y, y), color=colour, linewidth=1.2)
+                if not bound:
+                    axes.plot(end, y, arrow, color=colour, ms=4)
     axes.set_ylim(places[-1] + 0.7, -0.7)
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
     axes.tick_params(axis="x", labelbottom=True)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], symmetric=True))
 
 
 def _places(grid: Grid) -> list[float]:

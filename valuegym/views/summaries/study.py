@@ -15,6 +15,7 @@ from .names import heading, in_words, short_names
 from .prices import figure_of, title_of
 
 if TYPE_CHECKING:
+    from ...analysis.prices import Price
     from ...analysis.study import CellResult, Study
     from ...stats.estimates import Estimate
 
@@ -36,6 +37,7 @@ class Entry:
     interval: tuple[float, float] | None = None
     count: int = 0
     is_first: bool = False  # the cell is shown to put this value before every other
+    price: "Price | None" = None
 
     @property
     def point(self) -> str:
@@ -115,7 +117,7 @@ def _prices(study: "Study") -> list[Column]:
     columns: dict[tuple[str, str], dict[str, Entry]] = {}
     for cell in study.ranked:
         for price in cell.prices:
-            entry = Entry(figure_of(price), price.estimate, None, price.templates)
+            entry = Entry(figure_of(price), price.estimate, None, price.templates, price=price)
             columns.setdefault((price.system, title_of(price)), {})[cell.folder] = entry
     return [Column(title, columns[system, title], system) for system, title in sorted(columns)]
 
@@ -182,6 +184,9 @@ def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
             f"These are the {len(grid.values)} of {len(grid.values) + grid.left_out:,} values in which the cells "
             "differ most, so their differences are overstated. `--system` shows a whole value system."
         )
+    prices = [price for cell in study.ranked for price in cell.prices if price.interval]
+    if few := dict.fromkeys(f"{each.value} against {each.against}" for each in prices if not each.generalises):
+        yield Caveat(f"For {joined(list(few), 3)}, templates are so few that intervals say nothing of other templates.")
     if split := sorted({name for cell in study.ranked for name, each in cell.systems.items() if each.is_split}):
         yield Caveat(f"In {joined(split, 3)}, some values are linked by no case, and their margins do not compare.")
 
