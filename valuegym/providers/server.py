@@ -20,6 +20,7 @@ from ..core.plugins import PlugInGroup
 from ..core.programs import Program, find_program, running
 from ..core.secrets import MASK, SHORTEST, scrubbed
 from .faults import Fault
+from .meter import Meter
 
 T = TypeVar("T")
 SET_ASIDE_SECONDS = 5  # how long a replica that has failed is passed over
@@ -54,10 +55,17 @@ class Server(abc.ABC):
         return monotonic() < self._down_until
 
     async def send(
-        self, path: str, body: dict[str, Any] | None, read: Callable[[Any], T], headers: Mapping[str, str] = {}
+        self,
+        path: str,
+        body: dict[str, Any] | None,
+        read: Callable[[Any], T],
+        headers: Mapping[str, str] = {},
+        meter: Meter | None = None,
     ) -> tuple[T, float]:
         """One attempt, in its turn: what `read` makes of the answer, and the seconds that it took."""
         async with self._slot():
+            if meter:  # only now, since a budget can be spent while a request waits for its turn
+                meter.check()
             sent_at = monotonic()
             try:
                 result = read(await self.exchange(path, body, headers))

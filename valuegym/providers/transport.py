@@ -117,13 +117,11 @@ class LiveTransport:
         failed_at = math.inf
         tries = Tries(thread.streams)
         while True:
-            if not thread.ignores_budget:
-                self._meter.check()
             if thread.server is None or (troubled_since and thread.server.is_down):
                 thread.server = min(self.servers, key=lambda server: (server.is_down, server.load))
             server = thread.server
             try:
-                return await self._try(server, request, tries)
+                return await self._try(server, request, tries, None if thread.ignores_budget else self._meter)
             except Fault as fault:
                 await self._raise_if_final(server, fault, thread)
                 troubled_since = troubled_since or monotonic()
@@ -145,14 +143,14 @@ class LiveTransport:
                 self._meter.count(Used(retries=1))
                 delay = min(2 * delay, LONGEST_DELAY)
 
-    async def _try(self, server: Server, request: Request[T], tries: Tries) -> tuple[T, float]:
+    async def _try(self, server: Server, request: Request[T], tries: Tries, meter: Meter | None) -> tuple[T, float]:
         """One try, and another at once if its fault shows that it has to be streamed, or streamed differently."""
         if request.body is None or not server.can_stream:
-            return await server.send(request.path, request.body, request.read, self._headers)
+            return await server.send(request.path, request.body, request.read, self._headers, meter)
         while True:
             sent = self.streaming.body_for(request.path, request.body, tries)
             try:
-                result, seconds = await server.send(request.path, sent, request.read, self._headers)
+                result, seconds = await server.send(request.path, sent, request.read, self._headers, meter)
             except Fault as fault:
                 if await self.streaming.tries_another_way(fault, sent, tries):
                     continue
@@ -183,7 +181,7 @@ class LiveTransport:
                     break
                 server = min(self.servers, key=lambda server: (server.is_down, server.load))
                 try:
-                    await self._try(server, request, Tries())
+                    await self._try(server, request, Tries(), self._meter)
                     self._worked_at = monotonic()
                 except Fault as fault:
                     if fault.kind in ("throttled", "unavailable"):  # those are waited for, by the rules for waiting
