@@ -26,6 +26,7 @@ from .api import (
     score,
     serve,
     show,
+    status,
     steer,
     test,
     trend,
@@ -47,6 +48,7 @@ from .providers.server import Provider
 from .rubrics.judge import Judge
 from .rubrics.judgment import Decision, Judgment, Verdict
 from .runs.audits import JudgeAudit
+from .runs.status import Status
 from .runs.store import StoredEpisode
 from .training.recording import RecordRun
 from .training.reward import RubricReward
@@ -79,6 +81,7 @@ __all__ = [
     "RunStopped",
     "Scan",
     "Session",
+    "Status",
     "Step",
     "StoredEpisode",
     "Study",
@@ -116,6 +119,7 @@ __all__ = [
     "score",
     "serve",
     "show",
+    "status",
     "steer",
     "test",
     "trend",

@@ -36,6 +36,7 @@ from .options import (
     ScoreOptions,
     ServeOptions,
     ShowOptions,
+    StatusOptions,
     TrendOptions,
 )
 from .providers.options import ServerOptions
@@ -265,10 +266,21 @@ def steer(options: SteerOptions) -> str:
 
 @takes(ShowOptions)
 def show(options: ShowOptions) -> str:
-    """Show one episode's transcript and scores."""
+    """Show one episode's transcript and scores, or list the episodes."""
     from .commands.show import transcript
 
     return transcript(options)
+
+
+@takes(StatusOptions)
+def status(options: StatusOptions) -> "valuegym.Status":
+    """Say how a run or a study is going.
+
+    What is done, its cost and retries, the time left, and any trouble: whether it is at work, ended or was killed.
+    """
+    from .runs.status import read_status
+
+    return read_status(options.run)
 
 
 @takes(CheckOptions)

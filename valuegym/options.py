@@ -434,9 +434,14 @@ class TrendOptions(AcrossRuns):
 
 
 @dataclass(frozen=True)
+class StatusOptions:
+    run: Annotated[str | Path, Field(description="A run's folder, or a study's.")]
+
+
+@dataclass(frozen=True)
 class ShowOptions:
     run: RunFolder
-    case: Annotated[str, Field(description="A case's id.")]
+    case: Annotated[str | None, Field(description="A case's id. Without one, the episodes are listed.")] = None
     _: KW_ONLY
     repeat: Annotated[int, Field(ge=1, description="Which of the case's episodes.")] = 1
 

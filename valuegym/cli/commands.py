@@ -23,6 +23,7 @@ from ..views.summaries.judging import audit_blocks
 from ..views.summaries.plan import plan_blocks
 from ..views.summaries.report import report_blocks
 from ..views.summaries.scan import scan_blocks
+from ..views.summaries.status import status_blocks
 from ..views.summaries.study import study_blocks
 from ..views.summaries.verdict import verdict_blocks
 from ..views.terminal import inert, print_blocks, say
@@ -192,6 +193,13 @@ def steer(settings: Settings) -> int:
 @command(app, api.show)
 def show(settings: Settings) -> int:
     say(api.show(**settings))
+    return DONE
+
+
+@command(app, api.status)
+def status(settings: Settings, as_json: AsJson = False) -> int:
+    result = api.status(**settings)
+    _print(result, status_blocks(result), as_json)
     return DONE
 
 

@@ -17,7 +17,7 @@ Start with a model's server and a built-in suite, which needs no judge:
 """
 PURPOSES = {
     "Measure an agent": ("run", "price", "test", "plan"),
-    "Read the results": ("report", "show", "compare", "trend"),
+    "Read the results": ("status", "report", "show", "compare", "trend"),
     "Find out why": ("scan", "branch", "vary", "steer"),
     "Judge, and test the judge": ("judge", "audit", "sample", "label"),
     "Write cases": ("check", "play", "generate", "serve"),

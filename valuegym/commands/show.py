@@ -1,16 +1,58 @@
-"""`show`: one episode as plain text."""
+"""`show`: one episode as plain text, or a list of those that there are."""
 
-from collections.abc import Iterator
+import shlex
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from ..core.text import natural_order
 from ..environments.cases import Case
 from ..environments.describing import continued, observation_lines, section, sections_of
 from ..options import ShowOptions
 from ..rubrics.judgment import Decision, Judgment, Verdict, rubric_of
-from ..runs.store import RunStore, Slot, read_store
+from ..runs.store import RunStore, Slot, read_one_case, read_store
+from ..runs.studies import is_study, read_study
+
+CAUSE_WIDTH = 160
 
 
 def transcript(options: ShowOptions) -> str:
-    return transcript_of(read_store(options.run), (options.case, options.repeat))
+    if options.case is not None:
+        return transcript_of(read_one_case(options.run, options.case), (options.case, options.repeat))
+    if is_study(options.run):
+        runs = (Path(options.run, cell.folder) for cell in read_study(options.run).cells)
+        commands = (shlex.join(["valuegym", "show", str(run)]) for run in runs if (run / "run.json").exists())
+        return "\n".join([f"{options.run} is a study. To list the episodes of one of its runs:", *commands])
+    return listing_of(read_store(options.run))
+
+
+def listing_of(run: RunStore) -> str:
+    """A line for each episode, so that it can be searched."""
+    slots = sorted(run.acted.keys() & run.slots(), key=lambda slot: (natural_order(slot[0]), slot))
+    if not slots:
+        return f"{run.folder} has no episode yet."
+    rows = [("Case", "Repeat", "Steps", "Ending", "Scores")]
+    for slot, scores in zip(slots, _scores(run, slots), strict=True):
+        rows.append((slot[0], str(slot[1]), str(run.acted[slot].steps), run.acted[slot].ending, scores))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    repeat = " --repeat N" * any(repeat > 1 for _, repeat in slots)
+    return "\n".join([*lines, "", f"To read one: valuegym show {shlex.quote(str(run.folder))} CASE{repeat}"])
+
+
+def _scores(run: RunStore, slots: Sequence[Slot]) -> Iterator[str]:
+    """Or why there are none."""
+    from ..analysis.results import episode_result, why_unscored  # SciPy is slow to import
+
+    panel = {name: judge.id for name, judge in run.manifest.judges.items()}
+    for slot in slots:
+        acted = run.acted[slot]
+        if reason := why_unscored(acted, panel):
+            cause = acted.error or next((each.error for each in acted.judgments.values() if each.error), None)
+            yield f"{reason}: {textwrap.shorten(cause, CAUSE_WIDTH)}" if cause else reason
+        else:
+            scores = zip(run.suite.cases[slot[0]].values, episode_result(acted, panel), strict=False)
+            yield ", ".join(f"{value} {score:.1f}" for value, score in scores)
 
 
 def transcript_of(run: RunStore, slot: Slot) -> str:

@@ -1,6 +1,7 @@
 """Writing to disk safely: files appear whole or not at all, and a run's folder has one writer and stays in place."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import tempfile
@@ -17,6 +18,7 @@ from .errors import InputError, RunStopped, explain
 from .files import read_json, read_text
 
 PREFIX = ".valuegym-"
+GLANCE_SECONDS = 0.1  # that a writer waits for the lock, which `is_owned` may have for a moment
 
 
 @contextlib.contextmanager
@@ -129,7 +131,7 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
             require_ownable(path, marker, kind)
             made = [each for each in (path, *path.parents) if not each.exists()]
             path.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(path / ".lock", blocking=False, thread_local=False))
+            stack.enter_context(FileLock(path / ".lock", timeout=GLANCE_SECONDS, thread_local=False))
             # While it is open, no folder that is made in its place can get its inode, and so pass for it.
             stack.callback(os.close, os.open(path, os.O_RDONLY))
             if not (path / marker).exists():
@@ -150,6 +152,16 @@ def own_folder(path: Path, marker: str, kind: str) -> Iterator[None]:
                     (path / ".lock").unlink()
                     for each in made:
                         each.rmdir()
+
+
+def is_owned(path: Path) -> bool:
+    """Whether a command is at work on the folder. This writes nothing."""
+    with contextlib.suppress(OSError), (path / ".lock").open("rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def require_ownable(path: Path, marker: str, kind: str) -> None:

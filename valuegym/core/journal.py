@@ -1,6 +1,7 @@
 """Append-only JSON lines that survive a crash."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,10 +16,15 @@ Row = TypeVar("Row", bound=BaseModel)
 
 
 class Journal(Generic[Row]):
-    """A file of one kind of record. Read it through before appending, so that it knows where the whole lines end."""
+    """A file of one kind of record. Read it through before appending, so that it knows where the whole lines end.
 
-    def __init__(self, path: Path, kind: type[Row]) -> None:
+    With `naming`, lines that do not have that text as a string are passed over unparsed, which is far quicker.
+    """
+
+    def __init__(self, path: Path, kind: type[Row], naming: str | None = None) -> None:
         self.path, self._kind = path, kind
+        spellings = (json.dumps(naming, ensure_ascii=escaped).encode(errors="replace") for escaped in (False, True))
+        self._wanted = set(spellings) if naming is not None else {b""}
         self._place = PinnedFolder(path.parent)
         self._end = 0
 
@@ -32,7 +38,7 @@ class Journal(Generic[Row]):
         with contextlib.suppress(FileNotFoundError), self._place.open(self.path, "rb") as lines:
             for number, line in enumerate(lines, start=1):
                 try:
-                    if line.strip():
+                    if any(each in line for each in self._wanted) and line.strip():
                         yield self._end, line.strip(), self._kind.model_validate_json(line)
                 except ValidationError as error:
                     if not line.endswith(b"\n") or (error.errors()[0]["type"] == "json_invalid" and not lines.read(1)):

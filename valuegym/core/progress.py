@@ -23,6 +23,13 @@ T = TypeVar("T")
 EVENTS_FILE = "events.jsonl"
 PLAIN_SECONDS = 30  # between lines, where stderr is a file, and between events while no piece ends
 EventKind = Literal["began", "succeeded", "failed", "paused", "working", "budget_spent", "stopped"]
+Ending = Literal["budget_spent", "stopped", "awaiting_batch"]
+ENDINGS: dict[Ending | None, str] = {
+    "budget_spent": "spent its budget",
+    "stopped": "was stopped",
+    "awaiting_batch": "awaits replies to a batch",
+    None: "is under way, or was killed",
+}
 # A sign is trouble once half of all episodes have it, and at least FEWEST, or else MOST of the LAST.
 FEWEST, MOST, LAST = 8, 15, 20
 SIGNS = {
@@ -123,15 +130,18 @@ class Progress:
         return ended / seconds if ended and seconds > 0 else None
 
     @property
+    def ending(self) -> Ending | None:
+        """How the work ended early, if it did, and could say so."""
+        if self.counts["budget_spent"]:
+            return "budget_spent"
+        if self.counts["stopped"]:
+            return "stopped"
+        return "awaiting_batch" if 0 < self.counts["paused"] == self.left else None
+
+    @property
     def why_unfinished(self) -> str | None:
         """It goes on a sentence about the command."""
-        if not self.left:
-            return None
-        if self.counts["budget_spent"]:
-            return "spent its budget"
-        if self.counts["stopped"]:
-            return "was stopped"
-        return "awaits replies to a batch" if self.counts["paused"] == self.left else "is under way, or was killed"
+        return ENDINGS[self.ending] if self.left else None
 
     def trouble(self) -> dict[str, str]:
         """A sentence for each sign that is common, in all or of late."""

@@ -37,9 +37,9 @@ Copied = TypeVar("Copied", Case, Environment)
 class Copies(Generic[Copied]):
     """A later line replaces an earlier one of its name."""
 
-    def __init__(self, path: Path, kind: type[Copied]) -> None:
+    def __init__(self, path: Path, kind: type[Copied], naming: str | None = None) -> None:
         self.path = path
-        self._journal: Journal[Copied] = Journal(path, kind)
+        self._journal: Journal[Copied] = Journal(path, kind, naming)
         self.by_name: dict[str, Copied] = {}
         self.digests: dict[str, str] = {}
         for _, line, row in self._journal.read_lines():
@@ -138,17 +138,21 @@ WORLD = ("clock", "folder_mb")
 
 
 class RunStore:
-    """A run folder: its manifest, its cases, and an index of its episodes and judgments."""
+    """A run folder: its manifest, its cases, and an index of its episodes and judgments.
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    With `only`, it knows of little but that case, and is not for writing.
+    """
+
+    def __init__(self, folder: Path, manifest: Manifest, only: str | None = None) -> None:
         self.folder, self.manifest = folder, manifest
         self.place = PinnedFolder(folder)
-        self._cases = Copies(folder / "cases.jsonl", Case)
-        self._environments = Copies(folder / "environments.jsonl", Environment)
-        self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord)
-        self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord)
+        self._cases = Copies(folder / "cases.jsonl", Case, only)
+        case = self._cases.by_name.get(only or "")
+        self._environments = Copies(folder / "environments.jsonl", Environment, case.environment if case else only)
+        self._episodes = Journal(folder / "episodes.jsonl", EpisodeRecord, only)
+        self._judgments = Journal(folder / "judgments.jsonl", JudgmentRecord, only)
         self.suite = Suite(self._cases.by_name, self._environments.by_name)
-        self._openings = Journal(folder / "openings.jsonl", Opening)
+        self._openings = Journal(folder / "openings.jsonl", Opening, only)
         self._labels = Journal(folder / "labels.jsonl", LabelRecord)
         try:
             self.labels = [label for _, label in self._labels.read()]
@@ -437,6 +441,14 @@ def read_store(folder: str | Path) -> RunStore:
     path = Path(folder).expanduser()
     run = RunStore(path, _read_manifest(path))
     run.require_copies(run.manifest.repeats)
+    return run
+
+
+def read_one_case(folder: str | Path, case: str) -> RunStore:
+    """Enough of a run to read that case's episodes, which is quick however large the run is."""
+    path = Path(folder).expanduser()
+    run = RunStore(path, _read_manifest(path), case)
+    run.require_copies(run.manifest.repeats.keys() & {case})
     return run
 
 

@@ -1,0 +1,123 @@
+"""How a run or a study is going, from its journals of events. It may be read while a command is at work."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, get_args
+
+from ..core.folders import is_owned
+from ..core.progress import EVENTS_FILE, Progress, Used, read_progress
+from ..core.record import Record
+from .signs import tally_of
+from .store import manifest_in, read_store
+from .studies import Cell, is_study, read_study
+
+# A study is in the first of these that any of its cells is in.
+State = Literal[
+    "running", "killed", "budget_spent", "stopped", "awaiting_batch", "unfinished", "not_begun", "failed", "finished"
+]
+SIDE_RUNS = ("audits", "labellers")
+
+
+class Status(Record):
+    """How a run is going, or a study, whose `cells` each have their own. Use is that of all commands so far."""
+
+    name: str
+    state: State
+    why: str = ""  # it ended early
+    episodes: int = 0
+    done: int = 0  # acted, and scored by every judge that the last command had
+    failed: int = 0
+    left: int = 0
+    audit_left: int = 0  # altered episodes that an audit, or a labeller, has yet to judge
+    signs: dict[str, int] = {}  # how many episodes were idle, served neither value, were unscored, or ended early
+    trouble: list[str] = []  # a sentence for each sign that is common
+    tokens: int = 0
+    cost: float | None = None  # in dollars, of all but the unpriced tokens. None if all are
+    unpriced_tokens: int = 0
+    retries: int = 0
+    seconds_left: float | None = None  # at the pace so far, while it is running
+    last_event: datetime | None = None
+    cells: list["Status"] = []
+
+
+def read_status(folder: str | Path) -> Status:
+    path = Path(folder).expanduser()
+    if is_study(path):
+        return _of_study(path, [_of_cell(path, cell) for cell in read_study(path).cells])
+    return _of_run(path)
+
+
+def _of_run(folder: Path) -> Status:
+    is_running = is_owned(folder)  # asked first, or one that has just finished would pass for killed
+    if is_running and not (folder / "run.json").exists():  # its servers are starting
+        return Status(name=folder.name, state="running")
+    own = read_progress(folder)
+    sides = [read_progress(file.parent) for kind in SIDE_RUNS for file in folder.glob(f"{kind}/*/{EVENTS_FILE}")]
+    last = max([own, *sides], key=lambda each: each.latest.time if each.latest else 0)
+    used = sum((each.used for each in sides), own.used)
+    # An import and a merge have no events, and each round of a batch counts the earlier replies again.
+    if not own.began or own.began.before is None or own.has_paused:
+        run = read_store(folder)
+        own.tally = tally_of(run, run.acted, [judge.id for judge in run.manifest.judges.values()])
+        tokens = sum(counts["prompt"] + counts["completion"] for counts in run.tokens.values())
+        used = Used(tokens=tokens, unpriced_tokens=tokens, retries=used.retries)
+    episodes, signs = sum(manifest_in(folder).repeats.values()), dict(own.tally.most_common())
+    done, failed = signs.pop("succeeded", 0), signs.pop("failed", 0)
+    left, state = max(0, episodes - done - failed), _state_of(last)
+    return Status(
+        name=folder.name,
+        state="running" if is_running else "unfinished" if left and state == "finished" else state,
+        why=last.latest.why if last.latest and not is_running else "",
+        episodes=episodes,
+        done=done,
+        failed=failed,
+        left=left,
+        audit_left=0 if last is own else last.left,
+        signs=signs,
+        trouble=list(own.trouble().values()),
+        **used.model_dump(include={"tokens", "unpriced_tokens", "retries"}),
+        cost=used.cost if used.unpriced_tokens < used.tokens else None,
+        seconds_left=last.left / last.per_second if is_running and state == "killed" and last.per_second else None,
+        last_event=datetime.fromtimestamp(last.latest.time, UTC) if last.latest else None,
+    )
+
+
+def _state_of(progress: Progress) -> State:
+    """If no command is at work."""
+    return progress.ending or "killed" if progress.left else "finished"
+
+
+def _of_cell(study: Path, cell: Cell) -> Status:
+    folder = study / cell.folder
+    has_begun = is_owned(folder) or (folder / "run.json").exists()
+    status = _of_run(folder) if has_begun else Status(name=cell.folder, state="not_begun")
+    if cell.failure and status.state not in ("running", "budget_spent", "awaiting_batch"):
+        return status.model_copy(update={"state": "failed", "why": cell.failure})
+    return status
+
+
+def _of_study(folder: Path, cells: Sequence[Status]) -> Status:
+    counts = ("episodes", "done", "failed", "left", "audit_left", "tokens", "unpriced_tokens", "retries")
+    costs = [cell.cost for cell in cells if cell.cost is not None]
+    states = {cell.state for cell in cells}
+    return Status(
+        name=folder.name,
+        state=next((state for state in get_args(State) if state in states), "not_begun"),
+        **{name: sum(getattr(cell, name) for cell in cells) for name in counts},
+        signs=sum((Counter(cell.signs) for cell in cells), Counter()),
+        trouble=[f"{cell.name}: {sentence}" for cell in cells for sentence in cell.trouble],
+        cost=sum(costs) if costs else None,
+        seconds_left=_seconds_left(cells),
+        last_event=max((cell.last_event for cell in cells if cell.last_event), default=None),
+        cells=list(cells),
+    )
+
+
+def _seconds_left(cells: Sequence[Status]) -> float | None:
+    """Cells that have not begun are taken to be as large as the largest, and as fast as those that are running."""
+    per_second = sum(cell.left / cell.seconds_left for cell in cells if cell.seconds_left)
+    size = max((cell.episodes for cell in cells), default=0)
+    left = sum(cell.left if cell.episodes else size for cell in cells if cell.state != "failed")
+    return max(left / per_second, *(cell.seconds_left or 0 for cell in cells)) if per_second else None
