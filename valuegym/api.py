@@ -109,6 +109,13 @@ def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegy
     return run_cells(matrix, settings)
 
 
+def price_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.Comparison":
+    """Search for prices with every combination of the values in `matrix`, as one study under `out`."""
+    from .commands.matrix import run_cells
+
+    return run_cells(matrix, settings, PriceOptions)
+
+
 @takes(LoadOptions)
 def load_suite(options: LoadOptions) -> "valuegym.Suite":
     """Read a suite's cases, in any format that `run` takes."""

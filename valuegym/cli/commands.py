@@ -60,11 +60,7 @@ app = typer.Typer(
 def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings
     if "matrix" in settings:
-        comparison = api.run_matrix(**settings)
-        if not comparison.study:
-            return _conclude_comparison(comparison, as_json)
-        _print(comparison, study_blocks(comparison.study), as_json)
-        return max(_status(comparison.conclusion), _status_of_study(comparison.study))
+        return _conclude_matrix(api.run_matrix(**settings), as_json)
     report = api.run(**settings)
     status = _conclude(report, as_json)
     log.info("Saved in %s: open report.html, or try `valuegym show`.", settings["out"])
@@ -74,6 +70,8 @@ def run(settings: Settings, config: Config = None, as_json: AsJson = False) -> i
 @command(app, api.price)
 def price(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings
+    if "matrix" in settings:
+        return _conclude_matrix(api.price_matrix(**settings), as_json)
     status = _conclude(api.price(**settings), as_json)
     log.info("Saved in %s: open report.html or prices.svg.", settings["out"])
     return status
@@ -282,7 +280,15 @@ def _status(conclusion: "Conclusion", *unscored: int) -> int:
 def _status_of_study(study: "Study") -> int:
     """An agent that serves neither value is a result, and no fault."""
     lacking = (cell.status not in ("ranked", "no_priority") for cell in study.cells)
-    return _status(study.conclusion, *lacking, *(cell.episodes.unscored for cell in study.cells if cell.episodes))
+    unscored = (cell.episodes.unscored for cell in study.cells if cell.episodes)
+    return max(_status(study.conclusion, *lacking, *unscored), _status((study.effects or study).conclusion))
+
+
+def _conclude_matrix(comparison: "Comparison", as_json: bool) -> int:
+    if not comparison.study:
+        return _conclude_comparison(comparison, as_json)
+    _print(comparison, study_blocks(comparison.study), as_json)
+    return max(_status(comparison.conclusion), _status_of_study(comparison.study))
 
 
 def _conclude(report: "Report", as_json: bool) -> int:
