@@ -71,6 +71,11 @@ def test_gaps_in_the_grid_and_in_a_case_pass_for_no_effect():
     assert estimates(both) == [pytest.approx(0), None] and style.share.estimate == 1 and model.share.estimate == 0
 
 
+def test_a_level_with_no_figure_is_not_the_base():
+    (term,) = found(with_offsets([np.nan, 0.1, 0.5]), [[0], [1], [2]], [0])
+    assert estimates(term) == [None, pytest.approx(0.4)] and term.contrasts[1].effects[""][0].significant
+
+
 def test_a_factor_that_is_not_named_is_held_equal_and_keeps_its_share():
     model, rest = found(with_offsets([0, 0, 0.6, 0.2, 0.2]), GRID[:5], [0])
     assert estimates(model) == pytest.approx([0.2]) and rest.factors == () and rest.share.estimate > 0.5

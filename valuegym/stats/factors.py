@@ -107,13 +107,15 @@ class Finding:
 class Term:
     """A factor or an interaction, apart from every term that does not contain it (Nelder's marginality)."""
 
-    def __init__(self, factors: tuple[int, ...], levels: Integers, apart_from: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self, factors: tuple[int, ...], levels: Integers, apart_from: Sequence[Sequence[int]], has_figures: Mask | None
+    ) -> None:
         self.factors, self.levels = factors, levels
         self._others = np.hstack([_groups(levels[:, list(each)])[1] for each in apart_from])
         groups, self._own = _groups(levels[:, list(factors)] if factors else np.arange(len(levels))[:, None])
         self.basis = _basis(self._left(np.ones((1, len(levels)), bool))[0])
-        # Each factor's base is its first level, of those that have the most cells.
-        self.base = tuple(int(np.bincount(levels[:, factor]).argmax()) for factor in factors)
+        # Each factor's base is its first level, of those that have the most cells with a figure.
+        self.base = tuple(int(np.bincount(levels[:, factor], has_figures).argmax()) for factor in factors)
         others = (
             sorted(set(levels[:, factor].tolist()) - {base}) for factor, base in zip(factors, self.base, strict=True)
         )
@@ -137,12 +139,12 @@ class Term:
         return (self.basis.T @ left @ inverse)[places], np.where(is_shown[..., None], contrasts, np.nan)[places]
 
 
-def terms_of(levels: Integers, named: Sequence[int]) -> list[Term]:
+def terms_of(levels: Integers, named: Sequence[int], has_figures: Mask | None = None) -> list[Term]:
     """Each named factor, each two of them, and whatever else the cells differ in, if anything."""
     chosen = [*combinations(named, 1), *combinations(named, 2)]
     everything = range(levels.shape[1])
-    terms = [Term(each, levels, [[k for k in everything if k != own] for own in each]) for each in chosen]
-    rest = Term((), levels, chosen)
+    terms = [Term(each, levels, [[k for k in everything if k != own] for own in each], has_figures) for each in chosen]
+    rest = Term((), levels, chosen, has_figures)
     return [*terms, rest] if rest.basis.size else terms
 
 
@@ -207,7 +209,7 @@ def factor_effects(
 
     The chance that any term is found falsely is 5%, by Holm's rule. A term's intervals hold together in each family.
     """
-    terms = terms_of(levels, named)
+    terms = terms_of(levels, named, ~np.isnan(np.vstack([each.figures for each in families.values()])).all(axis=0))
     seen = [{name: Seen(term, each) for name, each in families.items()} for term in terms]
     is_whole = not any(each.bounds for each in families.values())
     unknown = [{} if is_whole else {name: Unknown(term, each) for name, each in families.items()} for term in terms]
