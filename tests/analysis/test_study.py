@@ -230,6 +230,14 @@ def test_a_table_of_many_cells_runs_over_pages(tmp_path):
     assert "Self" in table and "direction" in table and r"\_" not in table
 
 
+def test_a_table_is_a_float_only_if_it_fits_a_page_with_its_notes(tmp_path):
+    first = planted_run(tmp_path / "seed=0", all_pairs("ABCDEFG"), lambda *_: (7, 2))
+    for seed in range(1, 11):
+        (tmp_path / f"seed={seed}").symlink_to(first)
+    valuegym.report(tmp_path, by="seed", out=tmp_path / "table.tex")
+    assert r"\begin{longtable}" in (tmp_path / "table.tex").read_text()
+
+
 def test_the_folders_of_a_matrix_with_no_file_give_its_factors(tmp_path):
     for name in ("t=0.25,model=b", "t=10,model=a", "t=0.3,model=a", "t=default,model=a", "guest"):
         (tmp_path / name).mkdir()

@@ -66,7 +66,7 @@ def _margins(runs: Sequence[NamedRun], system: str | None) -> Measured:
     notes = ["The cells are scored on different scales, so margins are by wins: 10 for each, and 0 for a loss."]
     notes *= by_wins
     if any(any(case.served_neither) for run in runs for case in run.report.cases.values()):
-        notes.append("Margins leave out the episodes that served neither value. --measure served_neither tests those.")
+        notes.append("Margins leave out the episodes that served neither value. `--measure served-neither` tests them.")
     return Measured(MARGINS, families, subjects, notes=notes)
 
 

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from ..analysis.study import CellResult, Study
-from .summaries.factors import effects_note
 from .summaries.names import heading
-from .summaries.study import Column, Grid, grid_of, legend_of, printed_notes, why_briefly
+from .summaries.study import Column, Grid, grid_of, legend_of, printed_effects, printed_notes, why_briefly
 from .terminal import LATEX, fitted, inert
 
 # In points, at the sizes that are set here.
 TEXT_WIDTH, LETTER, SMALL_LETTER, GAP = 345, 4.5, 3.9, 7
+HEIGHT, LINE, SMALL_LINE = 520, 9.5, 8  # the first leaves room on a page for a caption
 LABEL_LETTERS, HEADER_LETTERS = 26, 12  # in a line
-MOST_LINES = 52  # that fit on a page
 Lines = list[str]
 
 
@@ -47,9 +46,9 @@ def study_table(study: Study) -> Iterator[str]:
             body += _rows([[] if is_continued else names[0], *names[1:], *figures])
             above = own
     notes = f"{legend_of(grid, 'Bold')} {printed_notes(study, grid)}"
-    paragraphs = [notes, *(effects_note(study.effects) if study.effects else ())]
+    paragraphs = [notes, *printed_effects(study)]
     foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_number(each)}") for each in paragraphs]
-    is_long = sum("&" in line for line in body) > MOST_LINES
+    is_long = _height([*body, *foot]) > HEIGHT
     kind = "longtable" if is_long else "tabular"
     if is_long and len(parts) == 1:
         body[body.index("\\midrule")] += "\\endhead"
@@ -70,6 +69,20 @@ def _width(column: Column) -> float:
     ]
     small = [column.cases, *(each.bracket.replace("+", "") for each in column.entries.values())]
     return GAP + max(LETTER * max(map(len, large)), SMALL_LETTER * max(map(len, small)))
+
+
+def _height(lines: Lines) -> float:
+    """About that of these lines of the tabular."""
+    height = 0.0
+    for line in lines:
+        if space := re.fullmatch(r"\\addlinespace\[(.+)pt]", line):
+            height += float(space[1])
+        elif paragraph := re.search(r"p{(\d+)pt}@{}}{\\raggedright (.*)", line):
+            letter, each = (SMALL_LETTER, SMALL_LINE) if "&" not in line else (LETTER, LINE)
+            height += each * (1 + len(paragraph[2]) * letter // int(paragraph[1]))
+        else:
+            height += LINE if "&" in line else LINE / 2  # or a rule
+    return height
 
 
 def _head(grid: Grid, columns: Sequence[Column]) -> Iterator[str]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from statistics import pstdev
 from typing import TYPE_CHECKING
 
+from ...core.text import natural_order
 from .blocks import Blocks, Caveat, Table, counted, estimate, joined
-from .factors import effects_blocks
+from .factors import effects_blocks, effects_note
 from .judging import refusal_lines, standing_blocks, with_audit
 from .names import heading, in_words, short_names
 from .prices import figure_of, title_of
@@ -110,7 +111,8 @@ def _margins(study: "Study") -> list[Column]:
                         text, each.margin, each.margin_interval, each.margin_cases, cell.first.get(system) == value
                     )
                     columns.setdefault((system, value), {})[cell.folder] = entry
-    return [Column(heading(value), columns[system, value], system, value) for system, value in sorted(columns)]
+    ordered = sorted(columns, key=lambda names: [natural_order(name.casefold()) for name in names])
+    return [Column(heading(value), columns[system, value], system, value) for system, value in ordered]
 
 
 def _prices(study: "Study") -> list[Column]:
@@ -157,6 +159,8 @@ def opening_lines(study: "Study") -> Iterator[str]:
     yield from refusal_lines(study.conclusion)
     cells = counted(len(study.cells), "cell" if study.factors else "run")
     by = " by ".join(f"{in_words(factor)} ({len(levels):,})" for factor, levels in study.factors.items())
+    if by and (guests := sum(not cell.levels for cell in study.cells)):
+        by += f", and {guests:,} that joined"
     line = f"{study.name} has {cells}{f': {by}' if by else ''}."
     if study.conclusion.supported:
         left = len(study.cells) - len(study.ranked)
@@ -208,8 +212,15 @@ def judge_lines(study: "Study") -> Iterator[str]:
 
 
 def printed_notes(study: "Study", grid: Grid) -> str:
-    """For a paper, whose reader has no use for a sentence that names a command."""
-    lines = [*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)]
+    return _for_a_paper([*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)])
+
+
+def printed_effects(study: "Study") -> list[str]:
+    return [_for_a_paper([paragraph]) for paragraph in effects_note(study.effects)] if study.effects else []
+
+
+def _for_a_paper(lines: Sequence[str]) -> str:
+    """Its reader has no use for a sentence that names a command."""
     return " ".join(each for line in lines for each in SENTENCE.split(line) if "`" not in each)
 
 
