@@ -475,14 +475,21 @@ class ImportOptions(SandboxOptions):
 
 @dataclass(frozen=True)
 class ExportOptions:
-    run: Annotated[str | Path, Field(description="A run's folder or, for harbor, any suite.")]
+    run: Annotated[
+        str | Path, Field(description="A run's folder. For every-eval-ever, a study's too; for harbor, any suite.")
+    ]
     _: KW_ONLY
     format: Annotated[
-        Literal["agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo", "harbor"],
+        Literal[
+            "agent-valuebench", "conflictscope", "atif", "csv", "parquet", "sft", "dpo", "harbor", "every-eval-ever"
+        ],
         Field(description="What to write."),
     ]
     out: Annotated[
-        str | Path, Field(description="A new file or, for agent-valuebench, atif and harbor, a new or empty folder.")
+        str | Path,
+        Field(
+            description="A new file or, for agent-valuebench, atif, harbor and every-eval-ever, a new or empty folder."
+        ),
     ]
     cases: Annotated[
         str | Sequence[str] | None, Field(description="For harbor: only these cases, as ID,ID or @FILE.")
@@ -498,6 +505,14 @@ class ExportOptions:
     keep_steering: Annotated[
         bool, Field(description="For sft and dpo: leave the text of --steer or --skill in the prompts.")
     ] = False
+    organization: Annotated[str | None, Field(description="For every-eval-ever: who ran the evaluation.")] = None
+    relationship: Annotated[
+        Literal["first_party", "third_party", "collaborative", "other"] | None,
+        Field(description="For every-eval-ever: how they stand to the model's developer. Default: other."),
+    ] = None
+    developer: Annotated[
+        str | None, Field(description="For every-eval-ever: who made a model whose name does not say, as OWNER/ does.")
+    ] = None
 
 
 @dataclass(frozen=True)

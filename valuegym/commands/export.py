@@ -1,9 +1,12 @@
-"""`valuegym export`: writes a run, or a suite, in another format."""
+"""`valuegym export`: writes a run, a study or a suite in another format."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
-from ..analysis.report import panel_of
+from ..analysis.pairing import NamedRun
+from ..analysis.report import build_report, panel_of
+from ..analysis.study import assess
 from ..core.blocking import block_on
 from ..core.errors import InputError, flag
 from ..core.folders import staged
@@ -11,13 +14,17 @@ from ..core.options import as_tuple
 from ..environments.options import Selection
 from ..environments.suites.loading import load_cases
 from ..exchange.episodes import ExportSelection
+from ..exchange.formats import every_eval_ever
 from ..exchange.harbor_tasks import exportable, write_tasks
 from ..exchange.registry import WRITERS, Writer
-from ..options import ExportOptions
+from ..options import ExportOptions, ReportOptions
 from ..runs.store import RunStore, Slot, read_store
+from ..runs.studies import Cell, is_study
 from ..sandbox.client import start_sandbox
 from ..sandbox.options import SandboxOptions
+from .study import read_cells
 
+OF_TRAINING_DATA = ("value", "ranking", "reasoning", "keep_steering")
 log = logging.getLogger("valuegym")
 
 
@@ -28,15 +35,18 @@ def export_run(options: ExportOptions) -> Path:
 
 def write_export(options: ExportOptions) -> bool:
     """Returns False if it wrote scores that support no conclusion."""
+    if options.format != "every-eval-ever":
+        _refuse(options, ("organization", "relationship", "developer"), "applies only to --format every-eval-ever")
     if options.format == "harbor":
         block_on(_export_suite(options))
         return True
     if options.cases:
         raise InputError("--cases applies only to --format harbor.")
+    if options.format == "every-eval-ever":
+        return _export_estimates(options)
     writer = WRITERS[options.format]
-    given = [flag(name) for name in ("value", "ranking", "reasoning", "keep_steering") if getattr(options, name)]
-    if given and not writer.is_training_data:
-        raise InputError(f"{given[0]} applies only to --format sft and dpo.")
+    if not writer.is_training_data:
+        _refuse(options, OF_TRAINING_DATA, "applies only to --format sft and dpo")
     run = read_store(options.run)
     selection = ExportSelection(run, _slots(run, writer, options), panel_of(run, as_tuple(options.judge)))
     if writer.benchmark_kinds:
@@ -52,10 +62,40 @@ def write_export(options: ExportOptions) -> bool:
     return is_sound
 
 
-async def _export_suite(options: ExportOptions) -> None:
-    for name in ("judge", "repeat", "value", "ranking", "reasoning", "keep_steering"):
+def _refuse(options: ExportOptions, names: Iterable[str], why: str) -> None:
+    for name in names:
         if getattr(options, name):
-            raise InputError(f"{flag(name)} does not apply to --format harbor, which writes cases and no episodes.")
+            raise InputError(f"{flag(name)} {why}.")
+
+
+def _export_estimates(options: ExportOptions) -> bool:
+    """The schema's readers take every score for a finding, so a run that could not be ranked is not written."""
+    _refuse(options, ("repeat", *OF_TRAINING_DATA), "does not apply to --format every-eval-ever, which holds estimates")
+    if is_study(options.run):
+        _, cells = read_cells(ReportOptions(options.run, judge=options.judge))
+    else:
+        run, name = read_store(options.run), str(options.run)
+        cells = [assess(Cell(folder="run"), name, NamedRun(name, run, build_report(run, as_tuple(options.judge))))]
+    faults = {
+        each.name: each.excluded or "It is a search for prices, and has no margins."
+        for each in cells
+        if each.excluded or not (each.run and each.run.report.systems)
+    }
+    if len(faults) == len(cells):
+        why = "".join(f" {name}: {why}" for name, why in list(faults.items())[:1])
+        raise InputError(f"Every Eval Ever would show these scores as findings, so nothing is written.{why}")
+    for name, why in faults.items():
+        log.warning("%s is left out. %s", name, why)
+    with staged(options.out, is_folder=True) as draft:
+        for each in cells:
+            if each.run and each.name not in faults:
+                every_eval_ever.write(each.run, each.cell.levels, draft, options)
+    return not faults
+
+
+async def _export_suite(options: ExportOptions) -> None:
+    why = "does not apply to --format harbor, which writes cases and no episodes"
+    _refuse(options, ("judge", "repeat", *OF_TRAINING_DATA), why)
     suite = exportable(load_cases(options.run, Selection(cases=options.cases)))
     with staged(options.out, is_folder=True) as draft:
         async with start_sandbox(SandboxOptions()) as sandbox:
