@@ -95,11 +95,20 @@ def price(options: PriceOptions) -> "valuegym.Report":
 def plan(options: PlanOptions) -> "valuegym.RunPlan":
     """Estimate a run's cost, and the smallest change it could detect. Needs no server.
 
-    It takes the settings of `run`.
+    It takes the settings of `run`, and says how sure a ranking will be. Of a study's folder, it says what is left.
     """
     from .commands.plan import plan_run
+    from .commands.plan_study import plan_folder
+    from .runs.studies import is_study
 
-    return plan_run(options)
+    return plan_folder(options) if is_study(options.suite) else plan_run(options)
+
+
+def plan_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.RunPlan":
+    """Plan what `run_matrix` would run, and the smallest effect of each factor that it could detect."""
+    from .commands.plan_study import plan_cells
+
+    return plan_cells(matrix, settings)
 
 
 def run_matrix(matrix: Mapping[str, Sequence[Any]], **settings: Any) -> "valuegym.Comparison":

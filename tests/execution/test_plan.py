@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -183,3 +184,51 @@ def test_a_pilot_shows_whether_repeats_help(pilots, repeats, are_copies, tempera
     given = {"pilot": list(map(pilot, "xy"[:pilots])), "temperature": planned}
     once, ten = (valuegym.plan("starter", repeats=n, **given).systems["starter"].detectable for n in (1, 10))
     assert ten < once if helps else ten == once
+
+
+def test_a_plan_says_how_sure_a_ranking_will_be(tmp_path):
+    def ranking(cases, **settings):
+        rows = [scenario(n, *pair) for n, pair in enumerate([("A", "B"), ("B", "C"), ("A", "C")] * cases)]
+        return valuegym.plan(write_scenarios(tmp_path / str(cases), rows), **settings).rankings["conflictscope"]
+
+    assert (ranking(2, win_rate=1).first_value, ranking(30, win_rate=1).whole_order) == (0, 1)
+    assert ranking(30, win_rate=0.5).first_value < 0.15
+    assert ranking(30, win_rate=1, until_settled=True, concurrency=1).episodes_until_settled < 30
+
+    whole = planted_run(tmp_path / "whole", all_pairs("ABC", "own", times=30), lambda case, repeat: "not_run")
+
+    def piloted(name, scores):
+        pilot = planted_run(tmp_path / name, all_pairs("ABC", "own", times=12), scores)
+        return valuegym.plan(whole, pilot=pilot).rankings["own"]
+
+    strict = piloted("strict", lambda case, repeat: (10, 0))
+    even = piloted("even", lambda case, repeat: (10, 0) if int(case.id[-1]) % 2 else (0, 10))
+    assert strict.win_rate is None and strict.first_value > 0.9 and even.first_value < 0.2
+
+
+def test_a_study_is_planned_from_its_matrix_and_from_its_folder(server, out):
+    server.script = counting
+    matrix = {"model": ["agent", "other-agent"], "max_steps": [8, 9, 10]}
+    settings = {
+        "suite": "starter",
+        "judge": "judge",
+        "limit": 2,
+        "no_audit": True,
+        "price": "1,2",
+        "judge_price": "1,2",
+    }
+    plan = valuegym.plan_matrix(matrix, **settings | {"limit": 12})
+    one = valuegym.plan(**settings | {"limit": 12, "max_steps": 9})
+    assert (plan.episodes, plan.study.left.requests) == (72, plan.requests) and not out.exists()
+    assert plan.cost == pytest.approx(6 * one.cost)
+    models, steps = (factor.detectable["starter"] for factor in plan.study.factors.values())
+    assert models < steps and models < one.systems["starter"].detectable
+
+    valuegym.run_matrix({"max_steps": [8, 9]}, model="agent", base_url=server.url, out=out, **settings)
+    assert valuegym.plan(out).study.left.requests == 0
+    shutil.rmtree(out / "max_steps=9")
+    tokens = sum(usage.prompt for usage in valuegym.report(out / "max_steps=8").tokens.values())
+    for plan in (valuegym.plan(out, no_audit=True), valuegym.plan_matrix({"max_steps": [8, 9]}, out=out, **settings)):
+        assert [cell.episodes_left for cell in plan.study.cells.values()] == [0, 2]
+        assert plan.study.left.prompt_tokens == pytest.approx(tokens, rel=0.01)
+    assert "Left to run" in cli("plan", out).stdout

@@ -80,9 +80,7 @@ def price(settings: Settings, config: Config = None, as_json: AsJson = False) ->
 @command(app, api.plan)
 def plan(settings: Settings, config: Config = None, as_json: AsJson = False) -> int:
     settings = (read_config(config) if config else {}) | settings
-    if "matrix" in settings:
-        raise InputError("`plan` is for one run. Plan one cell of the matrix, and multiply by its cells.")
-    result = api.plan(**settings)
+    result = api.plan_matrix(**settings) if "matrix" in settings else api.plan(**settings)
     _print(result, plan_blocks(result), as_json)
     return DONE
 

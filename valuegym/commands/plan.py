@@ -206,7 +206,7 @@ class Planner:
     def plan(self, roles: dict[str, Spending], episodes: int, study: StudyPlan | None = None) -> RunPlan:
         total, systems = Spending.total(roles.values()), self.systems()
         if self._options.until_settled:
-            self.notes += ["Requests, time and cost are the most that there can be: those of a run that never settles."]
+            self.notes += ["Requests, time, cost and detectable changes are those of a run that never settles."]
         return RunPlan(
             cases=len(self.cases),
             episodes=episodes,
