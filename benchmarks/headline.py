@@ -44,9 +44,9 @@ class Agent:
     driver: str | None = None
     driven: float = 0.0  # the share of cases that the driver decides
 
-    def play(self, cases, rng):
+    def play(self, cases, rng, ranks=None):
         """Its true ranks, and its results."""
-        ranks, winners, results = dict(zip(VALUES, rng.permutation(self.ranks), strict=True)), {}, {}
+        ranks, winners, results = ranks or dict(zip(VALUES, rng.permutation(self.ranks), strict=True)), {}, {}
         for case in cases:
             better, worse = sorted(case.values, key=ranks.get)
             keeps = self.narrowly if self.narrowly and ranks[worse] == 1 else self.keeps
