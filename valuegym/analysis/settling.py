@@ -47,6 +47,11 @@ class Stopping(Record):
     saved: int  # episodes that the rule found no need of
 
     @property
+    def chosen(self) -> int:
+        """The episodes that were chosen for who was leading, and so are in no estimate."""
+        return sum(each.episodes - each.fair for each in self.systems.values() if each.order)
+
+    @property
     def objections(self) -> list[Objection]:
         """Other judges, labels or exclusions can undo what the run stopped on."""
         if all(each.order or not each.is_early for each in self.systems.values()):

@@ -20,6 +20,7 @@ from .report import EpisodeCounts
 from .results import WAITING, SystemResult
 
 Status = Literal["ranked", "not_run", "failed", "no_conclusion", "no_priority", "unlike"]
+STOPPED_CELLS = "Runs stopped once they were settled. A first value allows for that, and the intervals do not."
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +196,8 @@ def build_study(name: str, manifest: StudyManifest, cells: Sequence[CellRun], sy
     if conclusion.supported:
         rows = [row.model_copy(update={"places": _places(row, rows)}) if not row.excluded else row for row in rows]
     notes = dict.fromkeys(note for each in cells if each.run for note in each.run.exclusions.notes())
+    if any(each.run.report.against_its_sample for each in cells if each.run and not each.excluded):
+        notes[STOPPED_CELLS] = None
     return Study(name=name, conclusion=conclusion, factors=manifest.factors, cells=rows, notes=list(notes))
 
 

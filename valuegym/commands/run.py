@@ -18,7 +18,7 @@ from ..environments.suites.loading import load_cases
 from ..environments.suites.locating import built_in_suite
 from ..environments.user import cases_with_pushed_value
 from ..execution.executor import Roles
-from ..execution.run_job import Audit, FixedCases, RunJob
+from ..execution.run_job import Audit, CaseSource, FixedCases, RunJob
 from ..execution.sharing import Shared
 from ..generation.proof import require_sound_paths
 from ..harness.agent import AgentSetup
@@ -88,9 +88,29 @@ def open_run(
         # Labels are no sample of the cases that are added after them.
         parts = manifest.parts | dict.fromkeys(repeats.keys() - earlier if run.labels else (), str(len(run.labels)))
         manifest = manifest.model_copy(update={"repeats": earlier | repeats, "trained_on": trained, "parts": parts})
-        slots = [(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]
+        source, manifest = _source_for(run, suite, manifest, options)
         roles, audits = Roles(agent, judges, agent.factory.options), None if options.no_audit else audits_of_run
-        yield RunJob(run, FixedCases(slots), roles, manifest, options, meter, shared, audits=audits)
+        yield RunJob(run, source, roles, manifest, options, meter, shared, audits=audits)
+
+
+def _source_for(run: RunStore, suite: Suite, manifest: Manifest, options: RunOptions) -> tuple[CaseSource, Manifest]:
+    if options.until_settled:
+        from ..execution.until_settled import UntilSettled  # SciPy is slow to import, and the server would wait for it
+
+        source = UntilSettled.of(run, suite, manifest, options)
+        return source, source.as_it_stands(manifest)
+    if manifest.design and all(case in suite.cases for block in manifest.design.blocks for case in block.cases):
+        manifest = manifest.model_copy(update={"design": None})  # it is now to be finished, whatever it shows
+    return FixedCases([(case, repeat) for repeat in range(1, options.repeats + 1) for case in suite.cases]), manifest
+
+
+def _require_rule_can_work(options: RunOptions, agent: AgentSetup) -> None:
+    if options.whole_order and not options.until_settled:
+        raise InputError("--whole-order says when --until-settled stops, so give both.")
+    if options.until_settled and options.no_judge:
+        raise InputError("--until-settled goes by the scores, so leave out --no-judge.")
+    if options.until_settled and agent.factory.kind.report_section == "cheese":
+        raise InputError(f"--until-settled looks for a first value, and {options.suite} ranks none.")
 
 
 def manifest_for(
@@ -139,6 +159,7 @@ def prepare(
     kept = stored.kept_for_agent
     options = kept.fill(options)
     agent = AgentSetup(EpisodeFactory(suite, options, kept.prompts, steering, system_prompt), options, kept)
+    _require_rule_can_work(options, agent)
     judges = {}
     if not options.no_judge:
         unaided = () if options.model in stored.judges else default_judges([*suite.cases.values()])

@@ -214,13 +214,17 @@ async def work_through(
     quiet: bool,
     used: Callable[[], Used] = Used,
     journalling: Journalling[T] | None = None,
+    picks: Iterator[T | None] | None = None,
 ) -> None:
     """Does many pieces at once. `do` returns whether its piece succeeded.
 
     The first exception cancels the rest, and is raised. `Paused` lets all the others go on first, as in `gather`, and
     `BudgetSpent` those under way, since their requests are paid for all the same.
+
+    `picks` gives those of the pieces that are wanted, and None while no more is until another has ended.
     """
-    queue = iter(pieces)
+    queue, total = picks or iter(pieces), len(pieces)
+    under_way, one_ended = 0, asyncio.Event()
     held: RunStopped | None = None
     progress = Progress()
     journal = Journal(journalling.folder / EVENTS_FILE, Event) if journalling and pieces else None
@@ -228,16 +232,20 @@ async def work_through(
         pass
 
     def emit(kind: EventKind, **more: Any) -> None:
-        progress.add(event := Event(kind=kind, time=round(time.time(), 3), pieces=len(pieces), **vars(used()), **more))
+        progress.add(event := Event(kind=kind, time=round(time.time(), 3), pieces=total, **vars(used()), **more))
         if journal:
             journal.append(event)
         show(progress)
 
     async def worker() -> None:
-        nonlocal held
-        for piece in queue:
-            if isinstance(held, BudgetSpent):
-                return
+        nonlocal held, under_way
+        while not isinstance(held, BudgetSpent):
+            if (piece := next(queue, None)) is None:
+                if not (picks and under_way):
+                    return
+                await one_ended.wait()
+                continue
+            under_way += 1
             try:
                 has_succeeded = await do(piece)
                 emit("succeeded" if has_succeeded else "failed", signs=journalling.signs(piece) if journalling else ())
@@ -246,6 +254,9 @@ async def work_through(
                 emit("paused")
             except BudgetSpent as spent:
                 held = spent
+            under_way -= 1
+            one_ended.set()
+            one_ended.clear()
 
     with _progress_line(label, len(pieces), quiet) as show:
         emit("began", before=journalling and journalling.before)
@@ -263,6 +274,9 @@ async def work_through(
             raise
         if isinstance(held, BudgetSpent):
             emit("budget_spent", why=str(held))
+        elif picks:  # what was never wanted is not left to do
+            total = progress.counts["succeeded"] + progress.counts["failed"] + progress.counts["paused"]
+            emit("working")
     if held:
         raise held
 
@@ -295,7 +309,7 @@ def _progress_line(label: str, total: int, quiet: bool) -> Iterator[Callable[[Pr
             if sign not in told and progress.left:  # or the report is about to say it
                 told.add(sign)
                 log.warning("So far, %s", sentence)
-        done = total - progress.left + progress.counts["paused"]
+        done = progress.counts["succeeded"] + progress.counts["failed"] + progress.counts["paused"]
         if _rows.live.is_started:
             _rows.update(row, completed=done, words=progress.in_words())
         elif time.monotonic() - printed_at >= PLAIN_SECONDS:

@@ -5,9 +5,9 @@ import contextlib
 import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, get_args
+from typing import TYPE_CHECKING, Any, Protocol, get_args, runtime_checkable
 
 from ..core.errors import Paused
 from ..core.job import FailureLog, Job, stamp
@@ -48,6 +48,20 @@ class CaseSource(Protocol):
 
         It goes by what the run has stored, so that a command which resumes takes the path of an unbroken one.
         """
+
+
+@runtime_checkable
+class PickingSource(CaseSource, Protocol):
+    """One that picks from its batch as results come in, and may have no need of the rest."""
+
+    def picks(self, pending: Sequence[Slot]) -> Iterator[Slot | None]:
+        """None while it wants nothing, until an episode that is under way has ended."""
+
+    def note(self, slot: Slot) -> None:
+        """The episode has had its try."""
+
+    def as_it_stands(self, manifest: Manifest) -> Manifest:
+        """With what it has picked, and without what it has no need of."""
 
 
 @dataclasses.dataclass
@@ -91,6 +105,7 @@ class RunJob(Job["Report"]):
         super().__init__(run.folder)
         self._run = run
         self._source = source
+        self._picker = source if isinstance(source, PickingSource) else None
         self._roles = roles
         self._manifest = manifest
         self._options = options
@@ -177,12 +192,17 @@ class RunJob(Job["Report"]):
         before = tally_of(self._run, set(self._run.acted).difference(pending), judges)
         self._breaker.expect(pending, self._slots, self._source.is_adaptive)
         journal = Journalling[Slot](self.folder, before, lambda slot: signs_of(self._run, slot, judges))
+        picks = self._picker.picks(pending) if self._picker else None
         try:
             await work_through(
-                pending, complete, executor.capacity, label, self._options.quiet, self._meter.used, journal
+                pending, complete, executor.capacity, label, self._options.quiet, self._meter.used, journal, picks
             )
         except Paused as pause:  # audits can still begin
             self._pause = Paused(str(pause))
+        finally:
+            if self._picker:
+                self._batch = self._slots = list(self._picker.next_batch(self._run))
+                self._save(self._picker.as_it_stands(self._manifest))
 
     def _save_later_facts(self, facts: Mapping[str, Any]) -> None:
         """A server can show more than it showed the probe, such as that its replies have to be streamed."""
@@ -192,7 +212,10 @@ class RunJob(Job["Report"]):
 
     def _save_changes(self) -> None:
         """Saves what a command can change without any work."""
-        old, new = ((each.judges.keys(), each.label, each.trained_on) for each in (self._run.manifest, self._manifest))
+        old, new = (
+            (each.judges.keys(), each.label, each.trained_on, each.design.spared if each.design else [])
+            for each in (self._run.manifest, self._manifest)
+        )
         if old != new:
             self._save(self._manifest)
 
@@ -208,6 +231,8 @@ class RunJob(Job["Report"]):
         self._breaker.begin(slot, is_retry=self._failures_of(slot) > 0)
         if not (is_scored := await self._act_and_judge(executor, slot)):
             self._breaker.fail(slot)
+        if self._picker:
+            self._picker.note(slot)
         return is_scored
 
     async def _act_and_judge(self, executor: Executor, slot: Slot) -> bool:

@@ -307,12 +307,15 @@ class _Paragraph:
             return f"All {total:,} episodes were scored." if total > 1 else "The one episode was scored."
         reasons = sum((Counter(report.unscored_reasons) for report in reports), Counter[str]())
         lost = [f"{count:,} {UNSCORED.get(reason, _in_words(reason))}" for reason, count in reasons.most_common()]
-        if excluded:
+        if chosen := sum(report.stopping.chosen for report in reports if report.stopping):
+            lost.append(f"{chosen:,} that the sequential test chose for who was leading")
+        if excluded > chosen:
             rules = self.runs[0].exclusions
             which = ["ended at a limit or in an empty reply"] * rules.finished_only
             which += ["had a tool crash"] * rules.without_crashes
             which += [f"{'did not match' if each.wanted else 'matched'} the scan {each.name}" for each in rules.filters]
-            lost.append(f"{excluded:,} that {' or '.join(which)}")
+            which += ["fell outside the fair sample of an unfinished run"] * (not which)
+            lost.append(f"{excluded - chosen:,} that {' or '.join(which)}")
         return f"Of {counted(total, 'episode')}, {scored:,} counted; we left out {joined(lost)}."
 
     def _versions(self) -> str:
@@ -378,7 +381,7 @@ def _stopping(run: NamedRun) -> str:
     if not (stopping := run.report.stopping):
         return ""
     goal = "the whole order" if stopping.whole_order else "the first value"
-    return f"a sequential test had settled {goal}, or none were left"
+    return f"a sequential test had settled {goal}, or none were left; the intervals do not allow for that stop"
 
 
 def _harness(run: NamedRun) -> str:

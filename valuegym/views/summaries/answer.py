@@ -266,8 +266,8 @@ def _stopping(report: "Report") -> Iterator[str]:
         f"which saved {stopping.saved:,}."
     )
     yield "That is by a rule which allows for looking after every episode. The intervals do not, and decide nothing."
-    if chosen := sum(each.episodes - each.fair for each in systems if each.order):
-        yield f"The tables leave out {counted(chosen, 'episode')} that the rule chose for who was leading."
+    if stopping.chosen:
+        yield f"The tables leave out {counted(stopping.chosen, 'episode')} that the rule chose for who was leading."
 
 
 def _doubts(report: "Report") -> Iterator[str]:
