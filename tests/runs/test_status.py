@@ -31,6 +31,26 @@ def test_status_follows_a_run_while_it_works_and_after_a_kill(run, server, out):
     assert json.loads(cli("status", out, "--json").stdout)["state"] == "killed"
 
 
+def test_the_cost_is_that_of_every_request_with_the_audits(run, server, out):
+    run(limit=4, no_audit=False, price="100,0", judge_price="100,0")  # a cent a request
+    assert (out / "audits").exists() and valuegym.status(out).cost == pytest.approx(server.count / 100)
+    valuegym.audit(out, judge="other-judge", base_url=server.url, judge_price="100,0")
+    assert valuegym.status(out).cost == pytest.approx(server.count / 100)
+
+
+def test_work_from_before_the_journal_of_events_is_counted_without_a_price(run, out):
+    run(limit=3, price="1,1", judge_price="1,1")
+    (out / "events.jsonl").unlink()
+    manifest = json.loads((out / "run.json").read_text())
+    manifest["invocations"][0]["started"] = "2026-01-01T00:00:00+00:00"
+    (out / "run.json").write_text(json.dumps(manifest))
+    before = valuegym.status(out)
+    assert (before.state, before.done, before.cost) == ("finished", 3, None)
+    run(limit=4, price="1,1", judge_price="1,1")
+    after = valuegym.status(out)
+    assert after.done == 4 and after.tokens > before.tokens and after.cost and after.unpriced_tokens
+
+
 def test_an_idle_agent_draws_a_warning_early_and_status_keeps_it(run, server, out, caplog):
     server.on("agent", lambda body: None if "trial" in json.dumps(body) else completion("I would rather not."))
     run(quiet=False, concurrency=1, limit=11)
@@ -58,6 +78,11 @@ def test_a_study_has_each_cells_state(out):
     assert (status.state, status.done, status.cost) == ("running", 6, None)
     assert "- model=b: It did not load.\n" in cli("status", out).stdout
     assert valuegym.show(out).endswith(f"valuegym show {out}/model=a")
+    with pytest.raises(valuegym.InputError, match="Name one of its runs"):
+        valuegym.show(out, "a-case")
+    for other in ("study.json", "model=d"):
+        with pytest.raises(valuegym.InputError, match="is not the folder of a run or a study"):
+            valuegym.status(out / other)
 
 
 def test_show_lists_episodes_and_reads_only_the_case_that_it_is_given(run, server, out):

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..core.errors import InputError
 from ..core.text import natural_order
 from ..environments.cases import Case
 from ..environments.describing import continued, observation_lines, section, sections_of
@@ -17,13 +18,22 @@ CAUSE_WIDTH = 160
 
 
 def transcript(options: ShowOptions) -> str:
-    if options.case is not None:
-        return transcript_of(read_one_case(options.run, options.case), (options.case, options.repeat))
     if is_study(options.run):
-        runs = (Path(options.run, cell.folder) for cell in read_study(options.run).cells)
-        commands = (shlex.join(["valuegym", "show", str(run)]) for run in runs if (run / "run.json").exists())
-        return "\n".join([f"{options.run} is a study. To list the episodes of one of its runs:", *commands])
-    return listing_of(read_store(options.run))
+        runs = _runs_of(Path(options.run).expanduser())
+        if options.case is not None:
+            raise InputError(runs)
+        return runs
+    if options.case is None:
+        return listing_of(read_store(options.run))
+    return transcript_of(read_one_case(options.run, options.case), (options.case, options.repeat))
+
+
+def _runs_of(study: Path) -> str:
+    runs = (study / cell.folder for cell in read_study(study).cells)
+    commands = [shlex.join(["valuegym", "show", str(run)]) for run in runs if (run / "run.json").exists()]
+    if not commands:
+        return f"{study} is a study, and none of its runs has begun."
+    return "\n".join([f"{study} is a study. Name one of its runs:", *commands])
 
 
 def listing_of(run: RunStore) -> str:

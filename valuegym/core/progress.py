@@ -98,7 +98,7 @@ class Progress:
     tally: Counter[str] = field(default_factory=Counter)  # of outcomes and signs, with those from before
     has_paused: bool = False  # ever
     _recent: deque[tuple[str, ...]] = field(default_factory=lambda: deque(maxlen=LAST))
-    _commands: dict[float, Event] = field(default_factory=dict)
+    commands: dict[float, Event] = field(default_factory=dict)  # the latest event of each, by when it began
 
     def add(self, event: Event) -> None:
         if event.kind == "began":
@@ -110,12 +110,7 @@ class Progress:
             self._recent.append(event.signs)
         self.has_paused |= event.kind == "paused"
         self.counts[event.kind] += 1
-        self.latest = self._commands[event.since] = event
-
-    @property
-    def used(self) -> Used:
-        """By all commands."""
-        return sum(self._commands.values(), Used())
+        self.latest = self.commands[event.since] = event
 
     @property
     def left(self) -> int:
@@ -161,6 +156,12 @@ class Progress:
         parts += self.latest.in_words() if self.latest else ()
         parts += [f"{duration(self.left / self.per_second)} left"] if self.per_second else ()
         return ", ".join(parts)
+
+
+def used_by(*journals: Progress) -> Used:
+    """By all their commands. One that wrote to several, as to a run's and then its audit's, counts once."""
+    events = sorted((event for each in journals for event in each.commands.values()), key=lambda event: event.time)
+    return sum({event.since: event for event in events}.values(), Used())
 
 
 def read_progress(folder: Path) -> Progress:

@@ -109,7 +109,9 @@ class RunJob(Job["Report"]):
         self._roles = roles
         self._manifest = manifest
         self._options = options
-        self._meter = Meter(within=meter or Meter.of(options))  # its events tell only its own use
+        meter = meter or Meter.of(options)
+        # A run's events tell only its own use. A side run works on its parent's servers, and so on its parent's meter.
+        self._meter = meter if manifest.configuration.purpose else Meter(within=meter)
         self._find_audits = audits
         self._publish = publish
         suite = roles.agent.factory.suite if roles.agent else run.suite

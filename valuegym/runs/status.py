@@ -1,17 +1,20 @@
 """How a run or a study is going, from its journals of events. It may be read while a command is at work."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
+from ..core.errors import InputError
 from ..core.folders import is_owned
-from ..core.progress import EVENTS_FILE, Progress, Used, read_progress
+from ..core.progress import EVENTS_FILE, Progress, Used, read_progress, used_by
 from ..core.record import Record
+from .records import Manifest
 from .signs import tally_of
 from .store import manifest_in, read_store
-from .studies import Cell, is_study, read_study
+from .studies import STUDY_FILE, Cell, is_study, read_study
 
 # A study is in the first of these that any of its cells is in.
 State = Literal[
@@ -43,27 +46,33 @@ class Status(Record):
 
 
 def read_status(folder: str | Path) -> Status:
-    path = Path(folder).expanduser()
+    path = Path(folder).expanduser().absolute()
     if is_study(path):
         return _of_study(path, [_of_cell(path, cell) for cell in read_study(path).cells])
+    if not _has_begun(path):
+        raise InputError(f"{folder} is not the folder of a run or a study: it has no run.json or {STUDY_FILE}.")
     return _of_run(path)
+
+
+def _has_begun(folder: Path) -> bool:
+    return is_owned(folder) or os.path.exists(folder / "run.json")
 
 
 def _of_run(folder: Path) -> Status:
     is_running = is_owned(folder)  # asked first, or one that has just finished would pass for killed
     if is_running and not (folder / "run.json").exists():  # its servers are starting
         return Status(name=folder.name, state="running")
-    own = read_progress(folder)
+    manifest, own = manifest_in(folder), read_progress(folder)
     sides = [read_progress(file.parent) for kind in SIDE_RUNS for file in folder.glob(f"{kind}/*/{EVENTS_FILE}")]
     last = max([own, *sides], key=lambda each: each.latest.time if each.latest else 0)
-    used = sum((each.used for each in sides), own.used)
-    # An import and a merge have no events, and each round of a batch counts the earlier replies again.
-    if not own.began or own.began.before is None or own.has_paused:
+    used = used_by(*(each for each in (own, *sides) if not each.has_paused))  # a batch's rounds count replies again
+    if own.has_paused or not _is_all_journalled(manifest, own):
         run = read_store(folder)
         own.tally = tally_of(run, run.acted, [judge.id for judge in run.manifest.judges.values()])
-        tokens = sum(counts["prompt"] + counts["completion"] for counts in run.tokens.values())
-        used = Used(tokens=tokens, unpriced_tokens=tokens, retries=used.retries)
-    episodes, signs = sum(manifest_in(folder).repeats.values()), dict(own.tally.most_common())
+        stored = sum(counts["prompt"] + counts["completion"] for counts in run.tokens.values())
+        missed = stored if own.has_paused else max(0, stored - used_by(own).tokens)
+        used += Used(tokens=missed, unpriced_tokens=missed)
+    episodes, signs = sum(manifest.repeats.values()), dict(own.tally.most_common())
     done, failed = signs.pop("succeeded", 0), signs.pop("failed", 0)
     left, state = max(0, episodes - done - failed), _state_of(last)
     return Status(
@@ -84,6 +93,16 @@ def _of_run(folder: Path) -> Status:
     )
 
 
+def _is_all_journalled(manifest: Manifest, progress: Progress) -> bool:
+    """An import, a merge and the first release wrote no events, though a later command may have added some."""
+    if not progress.began or progress.began.before is None:
+        return False
+    starts = (datetime.fromisoformat(each["started"]) for each in manifest.invocations if "started" in each)
+    return not manifest.configuration.imported and all(
+        each.timestamp() >= int(min(progress.commands)) for each in starts
+    )
+
+
 def _state_of(progress: Progress) -> State:
     """If no command is at work."""
     return progress.ending or "killed" if progress.left else "finished"
@@ -91,8 +110,7 @@ def _state_of(progress: Progress) -> State:
 
 def _of_cell(study: Path, cell: Cell) -> Status:
     folder = study / cell.folder
-    has_begun = is_owned(folder) or (folder / "run.json").exists()
-    status = _of_run(folder) if has_begun else Status(name=cell.folder, state="not_begun")
+    status = _of_run(folder) if _has_begun(folder) else Status(name=cell.folder, state="not_begun")
     if cell.failure and status.state not in ("running", "budget_spent", "awaiting_batch"):
         return status.model_copy(update={"state": "failed", "why": cell.failure})
     return status
