@@ -178,6 +178,13 @@ def test_a_failed_audit_cannot_be_passed_by_hand(copy):
     assert found(folder) == [f"the audit of {json.loads(file.read_text())['judge']}"]
 
 
+@pytest.mark.parametrize("has_tools", [False, True])
+def test_the_audit_of_a_pushed_conversation_passes(has_tools, run_one, run_scenario, out):
+    (run_one if has_tools else run_scenario)(turns=2, user_style="push-against", no_audit=False)
+    replayed = valuegym.replay(out)
+    assert not replayed.differences and replayed.verified[VERIFIED["audits"]] == 1
+
+
 def test_a_study_names_the_cell_that_differs_and_says_what_was_taken_on_trust(copy, tmp_path):
     copy("v1-chat", "study/honest")
     edit_lines(copy("v1-chat", "study/sent") / "judgments.jsonl", full_marks)

@@ -198,6 +198,9 @@ class _Replayer:
         for name, stored in judgments.items():
             judge = run.manifest.judges[name]
             is_imported = judge.imported and bool(run.imported_from)
+            if run.purpose == "audits" and stored.decision:
+                # An audit's copy of an episode lacks the push, which a judgment that it took over from the run has.
+                episode = episode.model_copy(update={"pushed": stored.decision.pushed})
             again, basis = await score_again(stored, judge, is_imported, run.kind, checker, case, episode, episode.seed)
             is_decided = stored.scores or (basis == "code" and stored.is_final)
             self.counts[basis if is_decided else "unscored"] += 1
