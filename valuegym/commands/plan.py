@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -258,7 +259,7 @@ class Planner:
             )
             return len(over)
 
-        return round(np.median([episodes() for _ in range(min(99, 1 + REHEARSED // max(slots, self.episodes)))]))
+        return round(median(episodes() for _ in range(min(99, 1 + REHEARSED // max(slots, self.episodes)))))
 
 
 def _read_pilots(given: str | Path | Sequence[str | Path] | None) -> list[NamedRun]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..analysis.plan import CellPlan, FactorPlan, RunPlan, Spending, StudyPlan
 from ..core.errors import InputError
@@ -20,7 +20,7 @@ SHAPING = ("model", "temperature", "mode", "max_steps", "turns", "user_style", "
 
 
 def plan_cells(matrix: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> RunPlan:
-    planned = cells_of(matrix, {"out": "", **settings}, PlanOptions)
+    planned = cast(list[tuple[Cell, PlanOptions]], cells_of(matrix, {"out": "", **settings}, PlanOptions))
     return _plan(planned, _begun(Path(settings["out"]), [cell for cell, _ in planned]) if "out" in settings else {})
 
 

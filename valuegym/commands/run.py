@@ -23,8 +23,8 @@ from ..execution.sharing import Shared
 from ..generation.proof import require_sound_paths
 from ..harness.agent import AgentSetup
 from ..options import RunOptions
+from ..providers.meter import Meter
 from ..providers.spec import served_name_of
-from ..providers.transport import Meter
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import default_judges, set_up_judges
 from ..runs.configuration import Configuration
