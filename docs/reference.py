@@ -1,4 +1,4 @@
-"""Writes commands.md and api.md from the code. Run it with `make docs`."""
+"""Writes reference/commands.md and reference/api.md from the code. Run it with `make docs`."""
 
 import inspect
 import typing
@@ -15,7 +15,7 @@ from valuegym.cli.flags import Setting, settings_of
 from valuegym.cli.help import OWN_GROUP
 from valuegym.core.errors import flag
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by `make docs`. Edit the code, not this page. -->"
 # Of a class whose other members are valuegym's own.
 PUBLIC_MEMBERS = {"Session": ("has_ended", "history", "ask", "step")}

@@ -1,4 +1,4 @@
-"""Settings for judges. docs/extending.md says where a new one is stored."""
+"""Settings for judges. docs/development.md says where a new one is stored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from ..stats.effects import MARGIN_RISK, WIDEST_MARGIN
 from ..stats.regression import FEWEST_CASES, FEWEST_SYSTEMS, POWER, of_margins
 from .results import why_copied, why_not_independent
 
-# What no pilot has measured is taken from the simulated agent of docs/statistics.md, or guessed.
+# What no pilot has measured is taken from the simulated agent of benchmarks/latent.py, or guessed.
 MEAN_SQUARE = {"tools": 35.0, "chat": 70.0, "mcq": 100.0, "choice": 100.0}  # of an episode's margin
 OF_EPISODES = 0.31  # the share of that by which a case's repeats differ
 OF_RUNS = 0.18  # the share of the rest that any change of prompt or model stirs up, case by case
