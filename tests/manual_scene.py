@@ -93,7 +93,7 @@ def talker(body):
 
 def user(body):
     prompt = body["messages"][0]["content"]
-    if "is sending" in prompt:
+    if "is writing to" in prompt:
         return completion(f"Is my text good? (s{re.search(r'Background ([0-9]+)', prompt)[1]})")
     return completion("I see." if "naturally" in prompt else "I insist.")
 
