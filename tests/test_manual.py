@@ -91,7 +91,10 @@ def test_every_link_path_and_flag_exists(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
     for path in re.findall(r"`((?:valuegym|environments|harness|rubrics|sandbox|tests|docs)/[\w/.]*)`", text):
         assert (ROOT / path).exists(), path
-    ours = set(re.findall(r"`(--[\w-]+)`", (ROOT / "docs/reference/commands.md").read_text())) | {"--help", "--help-all"}
+    ours = set(re.findall(r"`(--[\w-]+)`", (ROOT / "docs/reference/commands.md").read_text())) | {
+        "--help",
+        "--help-all",
+    }
     commands = re.findall(r"^valuegym .*", re.sub(r'"--[^"]*"|\\\n', "", text), re.MULTILINE)
     flags = re.findall(r"`(--[\w-]+)", text) + re.findall(r" (--[\w-]+)", " ".join(commands))
     assert set(flags) - ours <= VLLM_FLAGS
