@@ -33,6 +33,7 @@ FILL_IN = "import csv, sys; rows = [*csv.DictReader(open(sys.argv[1]))]; "
 FILL_IN += "out = csv.DictWriter(open(sys.argv[1], 'w'), rows[0]); out.writeheader(); "
 FILL_IN += "out.writerows(row | {'label': 1} for row in rows)"
 VLLM_FLAGS = {"--enable-prompt-tokens-details", "--generation-config", "--tool-call-parser"}
+OTHER_FLAGS = VLLM_FLAGS | {"--help", "--help-all", "--edition"}  # the changelog says that the last is gone
 
 
 def page_id(page):
@@ -91,13 +92,10 @@ def test_every_link_path_and_flag_exists(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
     for path in re.findall(r"`((?:valuegym|environments|harness|rubrics|sandbox|tests|docs)/[\w/.]*)`", text):
         assert (ROOT / path).exists(), path
-    ours = set(re.findall(r"`(--[\w-]+)`", (ROOT / "docs/reference/commands.md").read_text())) | {
-        "--help",
-        "--help-all",
-    }
+    ours = set(re.findall(r"`(--[\w-]+)`", (ROOT / "docs/reference/commands.md").read_text()))
     commands = re.findall(r"^valuegym .*", re.sub(r'"--[^"]*"|\\\n', "", text), re.MULTILINE)
     flags = re.findall(r"`(--[\w-]+)", text) + re.findall(r" (--[\w-]+)", " ".join(commands))
-    assert set(flags) - ours <= VLLM_FLAGS
+    assert set(flags) - ours <= OTHER_FLAGS
 
 
 def test_the_architectures_steps_name_what_their_files_define():

@@ -39,7 +39,9 @@ def test_it_passes_and_an_edited_prompt_fails_with_a_transcript(server, tmp_path
 
 
 def test_the_manual_shows_its_files_as_they_are():
-    shown = re.findall(r"^```\w+\n# (\S+)\n(.*?)^```", (ROOT / "docs/guides/own-agent.md").read_text(), re.DOTALL | re.MULTILINE)
+    shown = re.findall(
+        r"^```\w+\n# (\S+)\n(.*?)^```", (ROOT / "docs/guides/own-agent.md").read_text(), re.DOTALL | re.MULTILINE
+    )
     assert len(shown) == 4
     for name, text in shown:
         assert text == (EXAMPLE / name).read_text(), name
