@@ -136,7 +136,7 @@ def test_the_first_sentence_says_whether_it_is_the_model_or_the_harness(study, t
     assert done.returncode == 0 and done.stdout.startswith(answer)
     table, rows, page = (file.read_text(encoding="utf-8-sig") for file in files)
     assert "Model by harness" in table and table.count("begin{tabular}") == 1 and "no effect of the harness" in page
-    assert "What model and harness did" in page and "Holm" in page  # its methods
+    assert "What the model and the harness did" in page and "Holm" in page  # its methods
     (row,) = (
         row
         for row in csv.DictReader(rows.splitlines())

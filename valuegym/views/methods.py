@@ -108,6 +108,10 @@ class Served:
         return {name: each for name, each in sent.items() if each is not None and name not in unsent}
 
     def __str__(self) -> str:
+        return self.name + f" ({self.details})" * bool(self.details)
+
+    @property
+    def details(self) -> str:
         facts = self.facts
         answered = sorted(map(public_name, {*self.answered} or filter(None, [facts.get("answered_as")])))
         weights = [public_name(facts[key]) for key in ("weights", "other_weights") if facts.get(key)]
@@ -123,7 +127,7 @@ class Served:
             facts.get("reasoning", "none") != "none" and "with reasoning",
             not (answered or weights or facts.get("revision")) and "exact version not recorded",
         ]
-        return self.name + (f" ({', '.join(map(str, filter(None, details)))})" if any(details) else "")
+        return ", ".join(map(str, filter(None, details)))
 
     @property
     def temperature(self) -> str:
@@ -174,7 +178,7 @@ def methods_of_study(cells: Sequence[CellRun], effects: FactorEffects | None = N
 
 
 def _on_effects(effects: FactorEffects) -> Iterator[str]:
-    if not (named := [_in_words(term.factors[0]) for term in effects.terms if len(term.factors) == 1]):
+    if not (named := [f"the {_in_words(term.factors[0])}" for term in effects.terms if len(term.factors) == 1]):
         return
     words = Wording(effects)
     yield (
@@ -201,8 +205,7 @@ class _Paragraph:
         yield self._design()
         if not self.runs:
             return
-        models = joined(list(dict.fromkeys(str(Served.agent(run.store)) for run in self.runs)))
-        yield f"We evaluated {models} on {self._each(_cases)}."
+        yield f"We evaluated {self._models()} on {self._each(_cases)}."
         yield self._optional("{}", _origin)
         yield self._optional("Cases were drawn until {}", _stopping)
         steps = self._each(_most_steps)
@@ -227,6 +230,16 @@ class _Paragraph:
         has_templates = any(case.template for run in self.runs for case in run.report.cases.values())
         yield f"Intervals are at 95%, and count each {'template' if has_templates else 'case'} once."
         yield self._versions()
+
+    def _models(self) -> str:
+        """What several share is said once."""
+        alike: dict[str, dict[str, None]] = defaultdict(dict)
+        for served in (Served.agent(run.store) for run in self.runs):
+            alike[served.details][served.name] = None
+        return ", and ".join(
+            joined(list(names)) + f" ({'each: ' * (len(names) > 1)}{details})" * bool(details)
+            for details, names in alike.items()
+        )
 
     def _design(self) -> str:
         if not self.levels:
@@ -449,7 +462,8 @@ def _judge(run: RunStore, name: str, judge: RunJudge) -> str:
     if judge.imported:
         return f"{public_name(name)} (verdicts imported, settings not recorded)"
     if not judge.model:
-        return f"{public_name(name)} (a plug-in, version {judge.plug_in_version})"
+        version = f", version {judge.plug_in_version}" if judge.plug_in_version else ""
+        return f"{public_name(name)} (a plug-in{version})"
     served = Served.judge(run, name)
     how = [
         "graded each item of a weighted rubric" if run.kind.has_tools else "said which of two actions was taken",
