@@ -257,6 +257,12 @@ def test_a_file_that_cannot_be_read_is_refused(stored, message, tmp_path):
         valuegym.report(tmp_path)
 
 
+def test_a_command_for_one_run_says_that_it_was_given_a_study(tmp_path):
+    planted_run(tmp_path / "one", CASES[:1], favouring("ABC"))
+    with pytest.raises(InputError, match="it is a study, so give the folder of each run"):
+        valuegym.scan(tmp_path, pattern="x", name="x")
+
+
 def test_a_frozen_study_opens(tmp_path):
     folder = shutil.copytree(FROZEN / "v3/study", tmp_path / "study")
     study = valuegym.report(folder, out=tmp_path / "table.csv")

@@ -29,6 +29,7 @@ from ..sandbox.options import SandboxOptions
 from .configuration import Configuration
 from .index import Acted, Judged
 from .records import EpisodeRecord, JudgmentRecord, LabelRecord, Manifest, RunJudge
+from .studies import is_study
 from .upgrade import older_side_run, upgrade_judgment
 
 Copied = TypeVar("Copied", Case, Environment)
@@ -470,7 +471,8 @@ def write_store(folder: str | Path, create: bool = False) -> Iterator[RunStore]:
 
 def _read_manifest(path: Path) -> Manifest:
     if not (file := path / "run.json").is_file():
-        raise InputError(f"{path} is not a run: it has no run.json.")
+        why = "it is a study, so give the folder of each run in it" if is_study(path) else "it has no run.json"
+        raise InputError(f"{path} is not a run: {why}.")
     return read_versioned(file, Manifest, RUN_FORMAT)
 
 
