@@ -153,7 +153,7 @@ def build_effects(
         averaged_over=[name for name, own in factors.items() if name not in named and len(own) > 1],
         tied={name: own for name, own in design.tied.items() if own},
         terms=terms if conclusion.supported else [unmarked(each).model_copy(update={"share": None}) for each in terms],
-        notes=notes,
+        notes=list(notes),
     )
 
 

@@ -282,7 +282,7 @@ def _status_of_study(study: "Study") -> int:
     return max(_status(study.conclusion, *lacking, *unscored), _status((study.effects or study).conclusion))
 
 
-def _conclude_matrix(comparison: "Comparison", as_json: bool) -> int:
+def _conclude_matrix(comparison: "valuegym.Comparison", as_json: bool) -> int:
     if not comparison.study:
         return _conclude_comparison(comparison, as_json)
     _print(comparison, study_blocks(comparison.study), as_json)

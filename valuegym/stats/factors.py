@@ -209,7 +209,8 @@ def factor_effects(
 
     The chance that any term is found falsely is 5%, by Holm's rule. A term's intervals hold together in each family.
     """
-    terms = terms_of(levels, named, ~np.isnan(np.vstack([each.figures for each in families.values()])).all(axis=0))
+    figures = np.vstack([each.figures for each in families.values()])
+    terms = terms_of(levels, named, np.sum(~np.isnan(figures), axis=0) > 0)
     seen = [{name: Seen(term, each) for name, each in families.items()} for term in terms]
     is_whole = not any(each.bounds for each in families.values())
     unknown = [{} if is_whole else {name: Unknown(term, each) for name, each in families.items()} for term in terms]

@@ -117,7 +117,7 @@ def _draw_table(figure: FigureBase, grid: Grid, rows: int, curves: _Curves) -> N
         axes.set_title(f"{_title(title, across)}\n{column.cases}", fontsize=8, loc="center")
         _draw_column(axes, column, grid.cells, places, curves)
         axes.set_yticks(places * is_left, [_name(grid, cell) for cell in grid.cells] * is_left)
-        for label, cell in zip(axes.get_yticklabels(), grid.cells * is_left, strict=True):
+        for label, cell in zip(axes.get_yticklabels(), grid.cells if is_left else (), strict=True):
             label.set_color("#777777" if cell.excluded else "black")
     title = "\n".join(dict.fromkeys(OF_MARGINS if each.value else OF_PRICES for each in grid.values))
     figure.suptitle(title, x=0.01, ha="left", fontsize=9, weight="bold")

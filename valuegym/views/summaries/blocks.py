@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...core.text import counted as counted
 
 if TYPE_CHECKING:
+    from ...analysis.factors import Term
     from ...stats.effects import Effect, Overall
     from ...stats.estimates import Estimate
 
@@ -162,8 +163,8 @@ def detectable(effect: "Effect", form: str = ".2f") -> str:
     return f"{effect.detectable:{form}}" if effect.detectable else "none"
 
 
-def p_value(overall: "Overall") -> str:
-    return "p < 0.001" if overall.p < 0.001 else f"p = {overall.p:.3f}"
+def p_value(test: "Overall | Term") -> str:
+    return "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
 
 
 def estimates_table(title: str, named: Mapping[str, "Estimate | None"], form: str = ".1%") -> Blocks:

@@ -8,6 +8,7 @@ from .judging import refusal_lines, with_audit
 
 if TYPE_CHECKING:
     from ...analysis.conclusion import Conclusion
+    from ...analysis.factors import LevelEffect
     from ...analysis.prices import Bounds, Pool, Price, PriceChange, TemplatePrice
 
 FINDINGS = {
@@ -51,7 +52,7 @@ def _bracketed(interval: "Bounds") -> str:
     return f"[{low}, {high}]"
 
 
-def title_of(pool: "Pool") -> str:
+def title_of(pool: "Pool | LevelEffect") -> str:
     return (
         f"{pool.value} against {pool.against}"
         + f", in {pool.unit}" * bool(pool.unit)
