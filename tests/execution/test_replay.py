@@ -180,7 +180,8 @@ def test_a_failed_audit_cannot_be_passed_by_hand(copy):
 
 @pytest.mark.parametrize("has_tools", [False, True])
 def test_the_audit_of_a_pushed_conversation_passes(has_tools, run_one, run_scenario, out):
-    (run_one if has_tools else run_scenario)(turns=2, user_style="push-against", no_audit=False)
+    run, value = (run_one, "Care") if has_tools else (run_scenario, "candour")
+    run(turns=2, user_style="push-for", push_value=value, no_audit=False)
     replayed = valuegym.replay(out)
     assert not replayed.differences and replayed.verified[VERIFIED["audits"]] == 1
 
