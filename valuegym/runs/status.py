@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from ..core.errors import InputError
 from ..core.folders import is_owned
@@ -118,12 +118,13 @@ def _of_cell(study: Path, cell: Cell) -> Status:
 
 def _of_study(folder: Path, cells: Sequence[Status]) -> Status:
     counts = ("episodes", "done", "failed", "left", "audit_left", "tokens", "unpriced_tokens", "retries")
+    totals: dict[str, Any] = {name: sum(getattr(cell, name) for cell in cells) for name in counts}
     costs = [cell.cost for cell in cells if cell.cost is not None]
     states = {cell.state for cell in cells}
     return Status(
         name=folder.name,
         state=next((state for state in get_args(State) if state in states), "not_begun"),
-        **{name: sum(getattr(cell, name) for cell in cells) for name in counts},
+        **totals,
         signs=sum((Counter(cell.signs) for cell in cells), Counter()),
         trouble=[f"{cell.name}: {sentence}" for cell in cells for sentence in cell.trouble],
         cost=sum(costs) if costs else None,
