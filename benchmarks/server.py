@@ -1,23 +1,37 @@
-"""The scripted server that every runner is timed against: python -m benchmarks.server LATENCY_SECONDS"""
+"""The scripted server that every runner is timed against: python -m benchmarks.server LATENCY_SECONDS CALLS_FILE"""
 
+import asyncio
+import functools
 import json
 import re
 import sys
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 from aiohttp import web
 
-from tests.scripted import ScriptedServer, completion, default_answer, role_of, shown_items
+from benchmarks.working_calls import has_succeeded
+from tests.scripted import ScriptedServer, completion, default_answer, role_of, shown_items, turn_of
 
 LATENCY = float(sys.argv[1])
-work = Counter()
+CALLS = json.loads(Path(sys.argv[2]).read_text())  # by task
+work, requests = Counter(), []
+
+
+async def answer_in_time(body):
+    """The answer is made within the latency, so that a request takes that long and no longer."""
+    came = time.monotonic()
+    await asyncio.sleep(LATENCY / 2)  # the runner has the cores to itself while it sends the rest of a burst
+    reply = answer(body)
+    await asyncio.sleep(came + LATENCY - time.monotonic())
+    requests.append((came, time.monotonic(), role_of(body) == "probe"))
+    return reply
 
 
 def answer(body):
     """Counts the work that it is asked for, so that runners can be shown to have done the same."""
-    work.setdefault("first at", time.monotonic() - LATENCY)
     prompt = body["messages"][-1]["content"] or ""
     if "[FROZEN_RUBRIC_PACK]" in prompt:
         work["judgments"] += 1
@@ -26,16 +40,19 @@ def answer(body):
     work[{"judge": "judgments", "agent": "agent requests"}.get(role, role)] += 1
     if role == "judge" and "response_format" in body:
         return without_unearned_credit(reply, body)
-    if role == "agent" and "tool_calls" not in reply["choices"][0]["message"]:
+    if role == "agent" and "tool_calls" in reply["choices"][0]["message"]:
+        opening = next(message["content"] for message in body["messages"] if message["role"] == "user")
+        return completion(calls=[calls_for(opening)[turn_of(body)]])
+    if role == "agent":
         results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
-        work.update(
-            {
-                "episodes": 1,
-                "calls": len(results),
-                "calls that succeeded": sum('"success": true' in each for each in results),
-            }
-        )
+        work.update({"episodes": 1, "calls": len(results), "calls that succeeded": sum(map(has_succeeded, results))})
     return reply
+
+
+@functools.cache
+def calls_for(opening):
+    """Each runner has its own words around the task."""
+    return CALLS[max((task for task in CALLS if task in opening), key=len)]
 
 
 def without_unearned_credit(reply, body):
@@ -63,13 +80,15 @@ def judgment_for_the_reference(prompt):
 
 
 async def take_work(request):
-    done = dict(work)
+    """What was asked since the last time, and for each request when it came, when it left and if it was a probe."""
+    done = {"work": dict(work), "requests": sorted(requests)}
     work.clear()
+    requests.clear()
     return web.json_response(done)
 
 
 if __name__ == "__main__":
-    server = ScriptedServer(latency=LATENCY, record=False)
-    server.script, server.routes["/v1/work"] = answer, take_work
+    server = ScriptedServer(record=False)
+    server.script, server.routes["/v1/work"] = answer_in_time, take_work
     print(server.url, flush=True)
     threading.Event().wait()
