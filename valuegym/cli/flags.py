@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand
 
 from ..core.errors import InputError, flag
 from ..core.options import USUAL, range_of
@@ -70,27 +71,40 @@ def command(app: typer.Typer, call: Any, name: str | None = None) -> Callable[[H
     """
 
     def register(handler: Handler) -> None:
-        own = list(inspect.signature(handler).parameters.values())[1:]
+        class BuiltWhenUsed(TyperCommand):  # the flags of all commands would take longer than some commands do
+            def with_flags(self) -> Any:
+                return _with_flags(call, handler)
 
-        def invoke(**given: Any) -> None:
-            del given["help_all"]
-            flags = {parameter.name: given.pop(parameter.name) for parameter in own}
-            settings = {key: _as_given(key, value) for key, value in given.items() if value is not None}
-            try:
-                raise typer.Exit(handler(settings, **flags))
-            except KeyboardInterrupt:
-                if call.__name__ in RESUMABLE:
-                    logging.getLogger("valuegym").info(INTERRUPTED)
-                raise
+            def make_context(self, *arguments: Any, **options: Any) -> Any:
+                return self.with_flags().make_context(*arguments, **options)
 
-        settings = settings_of(call.options)
-        hidden = {each.name for each in settings if not each.is_usual and len(settings) > FEW}
-        parameters = [_parameter(setting, setting.name in hidden) for setting in settings]
-        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
-        vars(invoke)["__signature__"] = inspect.Signature([*parameters, help_all(len(hidden))])
-        app.command(name or call.__name__, help=inspect.getdoc(call), cls=FlagsByRole)(invoke)
+        app.command(name or call.__name__, help=inspect.getdoc(call), cls=BuiltWhenUsed)(lambda: None)
 
     return register
+
+
+def _with_flags(call: Any, handler: Handler) -> Any:
+    own = list(inspect.signature(handler).parameters.values())[1:]
+
+    def invoke(**given: Any) -> None:
+        del given["help_all"]
+        flags = {parameter.name: given.pop(parameter.name) for parameter in own}
+        settings = {key: _as_given(key, value) for key, value in given.items() if value is not None}
+        try:
+            raise typer.Exit(handler(settings, **flags))
+        except KeyboardInterrupt:
+            if call.__name__ in RESUMABLE:
+                logging.getLogger("valuegym").info(INTERRUPTED)
+            raise
+
+    settings = settings_of(call.options)
+    hidden = {each.name for each in settings if not each.is_usual and len(settings) > FEW}
+    parameters = [_parameter(setting, setting.name in hidden) for setting in settings]
+    parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+    vars(invoke)["__signature__"] = inspect.Signature([*parameters, help_all(len(hidden))])
+    alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+    alone.command(help=inspect.getdoc(call), cls=FlagsByRole)(invoke)
+    return typer.main.get_command(alone)
 
 
 def _as_given(name: str, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Finds the secrets in users' settings, so that they reach their server and nothing else."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -52,6 +53,7 @@ class Secret(str):
     value: str
 
 
+@functools.lru_cache(4096)  # every variable's name is asked about for each text that is masked
 def is_secret_name(name: str) -> bool:
     return SECRET_NAME.search(re.sub(r"[^a-z]", "", name.lower())) is not None
 

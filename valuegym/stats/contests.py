@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from ..rubrics.judgment import TOP_SCORE
 
@@ -59,10 +58,12 @@ class Graph:
     @cached_property
     def components(self) -> list[list[int]]:
         """Groups of values that cases link, largest first. Values of different groups cannot be compared."""
-        linked = DisjointSet(range(len(self.values)))
+        group = np.arange(len(self.values))  # SciPy's graphs take longer to import than a report takes to make
         for first, second in set(zip(self.first.tolist(), self.second.tolist(), strict=True)):
-            linked.merge(first, second)
-        return sorted(map(sorted, linked.subsets()), key=lambda members: (-len(members), members))
+            if group[first] != group[second]:
+                group[group == group[second]] = group[first]
+        linked = (np.flatnonzero(group == each).tolist() for each in set(group.tolist()))
+        return sorted(linked, key=lambda members: (-len(members), members))
 
     def wins(self, shares: Floats) -> Floats:
         """Row i, column j: the wins of value i over value j."""
