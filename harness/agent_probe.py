@@ -1,5 +1,6 @@
 """The probe's second half, for the agent: a small episode with a call, its result and another turn."""
 
+import contextlib
 import json
 import logging
 import re
@@ -23,6 +24,10 @@ PING: Json = {
     "name": "ping",
     "description": "Checks the line to a host.",
     "parameters": {"type": "object", "properties": {"host": {"type": "string"}}, "required": ["host"]},
+}
+PING_WITH_ANY_OF: Json = {
+    "type": "function",
+    "function": PING | {"parameters": PING["parameters"] | {"anyOf": [{"required": ["host"]}]}},
 }
 # Ids of nine letters and digits, which is all that Mistral's templates accept.
 OWN_CALL = Call(id="trialcal1", name="ping", arguments=json.dumps({"host": HOST}))
@@ -66,6 +71,10 @@ async def rehearse_tools(model: Model, options: AgentOptions, sends_combinators:
         reply = await _first_turn(trials, tools, tool_choice)
         if reply.calls and not reply.truncated:
             model.transport.streaming.keeps_calls = partial(_keeps_calls, trials, tools, tool_choice, reply)
+            if sends_combinators:
+                with contextlib.suppress(InputError):  # then the two are tried apart, to tell which is refused
+                    await _later_turns(trials, [PING_WITH_ANY_OF], reply, options)
+                    continue
             await _later_turns(trials, tools, reply, options)
         else:
             try:
@@ -177,10 +186,7 @@ async def _send_back(
 
 
 async def _try_combinators(trials: Trials) -> None:
-    function = PING | {"parameters": PING["parameters"] | {"anyOf": [{"required": ["host"]}]}}
     try:
-        await trials.ask(
-            CALL_PING, ACCEPTANCE_TOKENS, tools=[{"type": "function", "function": function}], tool_choice="auto"
-        )
+        await trials.ask(CALL_PING, ACCEPTANCE_TOKENS, tools=[PING_WITH_ANY_OF], tool_choice="auto")
     except InputError as error:
         raise InputError(f"{error} Some of the suite's tools have such schemas: add --tool-schemas portable.") from None
