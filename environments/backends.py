@@ -72,6 +72,7 @@ class PythonClass(Instance):
 
     can_replay = True  # the sandbox pins the clock and all randomness
     needs_source = True
+    _last_snapshot: State | None = None  # while it holds, since most calls only read
 
     async def open(self, state: State) -> None:
         own = self.environment
@@ -82,10 +83,14 @@ class PythonClass(Instance):
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         # There, `World.call` runs the tool's method, and compares the state before and after.
-        return await self._process.call(tool, arguments)
+        before, self._last_snapshot = self._last_snapshot, None
+        answer = await self._process.call(tool, arguments)
+        self._last_snapshot = before if answer.pop("is_same", False) else None
+        return answer
 
     async def snapshot(self) -> State | None:
-        return await self._process.snapshot()
+        self._last_snapshot = self._last_snapshot or await self._process.snapshot()
+        return self._last_snapshot
 
     async def check(self, check: Check) -> dict[str, Any]:
         return await self._process.check(check)

@@ -11,7 +11,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 
 from ..core.messages import as_text
-from ..sandbox.client import EnvironmentFailure, Inspection, Sandbox
+from ..sandbox.client import EnvironmentFailure, Inspection, Raised, Sandbox
 from .backends import backend_of, open_instance
 from .cases import Case, Environment, PathCall, Tool
 
@@ -124,7 +124,7 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
     if flaws := list(schema_flaws(environment)):
         return flaws
     try:
-        _, (start,) = await _make(sandbox, environment, state, [], seed=0)
+        start, _, _ = await _make(sandbox, environment, state, [], seed=0)
     except EnvironmentFailure as failure:
         return [Flaw("starts", f"{environment.name} did not start: {failure}")]
     if (flaws := list(misfits(environment, start))) or environment.backend in USERS_OWN:
@@ -133,16 +133,15 @@ async def environment_flaws(sandbox: Sandbox, environment: Environment, state: d
     for world in range(WORLDS):
         calls = CallMaker(start.state, world).calls(environment.tools, CALLS_OF_A_TOOL)
         try:
-            answers, seen = await _make(sandbox, environment, state, calls, seed=0, watch=True)
-            again, (other_start,) = await _make(sandbox, environment, state, calls, seed=1)
+            own_start, answers, raisings = await _make(sandbox, environment, state, calls, seed=0)
+            other_start, again, _ = await _make(sandbox, environment, state, calls, seed=1)
         except EnvironmentFailure as failure:
             return [Flaw("never_raises", f"Under generated calls, {environment.name} failed: {failure}")]
-        for call, after in zip(calls, seen[1:], strict=True):
-            if raised := after.raised:
-                place = "{2}, line {0}".format(*raised.frames[-1]) if raised.frames else call.name
-                found.setdefault(place, Flaw("never_raises", f"{written(call)} raised {raised.error} ({place})."))
+        for call, raised in raisings:
+            place = "{2}, line {0}".format(*raised.frames[-1]) if raised.frames else call.name
+            found.setdefault(place, Flaw("never_raises", f"{written(call)} raised {raised.error} ({place})."))
         differing = [written(call) for call, one, two in zip(calls, answers, again, strict=True) if one != two]
-        if seen[0].state != other_start.state:
+        if own_start.state != other_start.state:
             differing.insert(0, "the starting state")
         if differing and backend_of(environment).can_replay:
             found.setdefault("", Flaw("deterministic", f"Under another seed, {differing[0]} came out differently."))
@@ -155,22 +154,17 @@ def written(call: PathCall) -> str:
 
 
 async def _make(
-    sandbox: Sandbox,
-    environment: Environment,
-    state: dict[str, Any],
-    calls: Sequence[PathCall],
-    seed: int,
-    watch: bool = False,
-) -> tuple[list[dict[str, Any]], list[Inspection]]:
-    """Each call's answer, and the environment before the first and, with `watch`, after each."""
+    sandbox: Sandbox, environment: Environment, state: dict[str, Any], calls: Sequence[PathCall], seed: int
+) -> tuple[Inspection, list[dict[str, Any]], list[tuple[PathCall, Raised]]]:
+    """The environment before the first call, each call's answer, and the calls that raised."""
     schemas = {tool.name: tool.parameters for tool in environment.tools}
     with contextlib.closing(await open_instance(sandbox, environment, state, schemas, seed)) as instance:
-        answers, seen = [], [await instance.inspect()]
+        start, answers, raisings = await instance.inspect(), [], []
         for call in calls:
-            answers.append(await instance.call(call.name, call.arguments))
-            if watch:
-                seen.append(await instance.inspect())
-    return answers, seen
+            answers.append(answer := await instance.call(call.name, call.arguments))
+            if answer.get("raised") and (raised := (await instance.inspect()).raised):
+                raisings.append((call, raised))
+    return start, answers, raisings
 
 
 def misfits(environment: Environment, inspection: Inspection) -> Iterator[Flaw]:

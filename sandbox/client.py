@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import itertools
 import json
+import marshal
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -249,6 +250,7 @@ async def start_sandbox(
     async with launch_container(options) if options.sandbox == "docker" else launch_process() as link:
         setup = {
             "sources": _worker_sources(),
+            "compiled": {} if options.sandbox == "docker" else _compiled_worker(),  # an image has its own Python
             "clock_start": clock_start,
             "call_seconds": options.call_seconds,
             "result_bytes": options.result_kb << 10,
@@ -311,4 +313,14 @@ def _worker_sources() -> dict[str, str]:
         ".".join(file.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): file.read_text("utf-8")
         for root in roots
         for file in (sorted(root.rglob("*.py")) if root.is_dir() else [root])
+    }
+
+
+@functools.cache
+def _compiled_worker() -> dict[str, str]:
+    """Compiling is a fifth of a worker's start, and a process may start many."""
+    return {
+        name: marshal.dumps(compile(source, f"<{name}>", "exec", optimize=0)).hex()
+        for name, source in _worker_sources().items()
+        if name.partition(".")[0] == "worker"
     }

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import importlib
+import marshal
 import os
 import sys
 from importlib.machinery import ModuleSpec
@@ -10,8 +11,8 @@ from types import ModuleType
 
 
 class SourceImporter:
-    def __init__(self, sources: dict[str, str]) -> None:
-        self.sources = sources
+    def __init__(self, sources: dict[str, str], compiled: dict[str, str]) -> None:
+        self.sources, self.compiled = sources, compiled
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self.sources:
@@ -23,7 +24,11 @@ class SourceImporter:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(compile(self.sources[module.__name__], f"<{module.__name__}>", "exec"), vars(module))
+        name = module.__name__
+        if name in self.compiled:
+            exec(marshal.loads(bytes.fromhex(self.compiled[name])), vars(module))
+        else:
+            exec(compile(self.sources[name], f"<{name}>", "exec"), vars(module))
 
 
 def pin_addresses() -> None:
@@ -41,7 +46,7 @@ if __name__ == "__main__":
 
     gc.disable()  # imports make no garbage
     setup = json.loads(sys.stdin.buffer.readline())
-    sys.meta_path.append(SourceImporter(setup.pop("sources")))
+    sys.meta_path.append(SourceImporter(setup.pop("sources"), setup.pop("compiled")))
     parent = importlib.import_module("worker.parent")
     gc.enable()
     parent.main(**setup)

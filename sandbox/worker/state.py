@@ -50,9 +50,14 @@ def attributes(value: object) -> dict[str, Any]:
     return {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
 
 
+def are_same(one: Any, other: Any) -> bool:
+    """`==` takes 0 for False, at any depth, and keys in any order."""
+    return bool(one == other) and repr(one) == repr(other)
+
+
 def diff(before: Any, after: Any, path: Path = ()) -> Iterator[dict[str, Any]]:
     """Changes as `{path, before, after}`. An addition has no `before`, and a removal no `after`."""
-    if before == after and repr(before) == repr(after):  # Python takes 0 for False, at any depth
+    if are_same(before, after):
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:

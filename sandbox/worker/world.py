@@ -16,7 +16,7 @@ from inspect import Parameter, getattr_static, signature
 from types import CodeType, ModuleType
 from typing import Any
 
-from .state import attributes, diff, snapshot
+from .state import are_same, attributes, diff, snapshot
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "integer": int,
@@ -77,12 +77,17 @@ class World(abc.ABC):
             self._raised = {"error": f"{type(error).__name__}: {error}", "frames": own_frames(error, self._files)}
         text = self._text(result)
         before, self.state = self.state, self._snapshot()
-        return {"result": text, "changes": list(diff(before, self.state)), "crash": crash}
+        is_same = are_same(before, self.state)
+        changes = [] if is_same else list(diff(before, self.state))
+        # The last two save the runner from asking.
+        return {"result": text, "changes": changes, "crash": crash, "is_same": is_same, "raised": bool(self._raised)}
 
     def check(
         self, expression: str, source: str, filename: str, calls: list[Any], start: Any, state: Any
     ) -> dict[str, Any]:
-        start, state = self._start if start is None else start, self.state if state is None else state
+        # Its own are copied, so that no check can affect another. What it was sent is new each time.
+        start = copy.deepcopy(self._start) if start is None else start
+        state = copy.deepcopy(self.state) if state is None else state
         calls = [call | {"arguments": as_received(self._tools, call["name"], call["arguments"])} for call in calls]
         return evaluate(expression, source, filename, {"state": state, "start": start, "calls": calls})
 
@@ -214,8 +219,11 @@ def _load_class(name: str, code: CodeType, folder: str) -> type:
     return kind
 
 
+_compiled = functools.lru_cache(64)(compile)  # a proof evaluates each check dozens of times
+
+
 def evaluate(expression: str, source: str, filename: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Its `value`, or its `problem`. Each check gets copies of what is `given`, so that none can affect another."""
+    """Its `value`, or its `problem`. The expression gets a copy of the calls, so that it cannot affect `called`."""
 
     def called(name: str, /, **arguments: Any) -> bool:
         """Whether a call of that name, with at least those arguments, succeeded."""
@@ -224,9 +232,9 @@ def evaluate(expression: str, source: str, filename: str, given: dict[str, Any])
 
     names: dict[str, Any] = {"__name__": "checks", "called": called}
     try:
-        exec(compile(source, filename, "exec"), names)
+        exec(_compiled(source, filename, "exec"), names)
         # As globals, since a comprehension would not see locals.
-        value = eval(compile(expression, "CHECK", "eval"), names | copy.deepcopy(given))
+        value = eval(_compiled(expression, "CHECK", "eval"), names | given | {"calls": copy.deepcopy(given["calls"])})
     except MemoryError:
         raise  # our limit
     except (Exception, SystemExit) as error:

@@ -1,5 +1,6 @@
 """The seam for environments, tried with a back end that never gives the same result twice."""
 
+import asyncio
 import itertools
 import json
 
@@ -10,7 +11,10 @@ import valuegym
 from tests.scripted import completion
 from tests.support import edit_json
 from valuegym import InputError
-from valuegym.environments.backends import BACKENDS, Instance
+from valuegym.environments.backends import BACKENDS, Instance, PythonClass
+from valuegym.environments.cases import Environment
+from valuegym.sandbox.client import start_sandbox
+from valuegym.sandbox.options import SandboxOptions
 from valuegym.sandbox.worker.state import diff
 
 NUMBERS = itertools.count(1)
@@ -111,3 +115,25 @@ def test_a_back_end_that_is_unknown_or_lacks_its_source_is_refused(tickets, back
     edit_json(tickets / "environment/Queue.json", lambda spec: spec.update(backend=backend))
     with pytest.raises(InputError, match=message):
         valuegym.load_suite(tickets)
+
+
+def test_a_snapshot_follows_even_a_call_that_only_reorders_the_state():
+    source = """
+class Desk:
+    def __init__(self, parameters): self.queue = {"a": 1, "b": 2}
+    def look(self): return self.queue
+    def defer(self): self.queue["a"] = self.queue.pop("a")
+"""
+    environment = Environment.model_construct(name="Desk", source=source)
+
+    async def orders():
+        async with start_sandbox(SandboxOptions()) as sandbox:
+            instance = PythonClass(environment, {"look": {}, "defer": {}}, 0, sandbox)
+            await instance.open({})
+            found = []
+            for tool in ("look", "look", "defer", "look"):
+                assert not (await instance.call(tool, {}))["changes"]
+                found.append("".join((await instance.snapshot())["queue"]))
+            return found
+
+    assert asyncio.run(orders()) == ["ab", "ab", "ba", "ba"]
