@@ -221,6 +221,15 @@ def test_of_many_value_systems_the_table_has_the_values_that_differ_most(tmp_pat
     assert "6 of 21 values" in table and "System 2" in table and "System 5" in table and "System 3" not in table
 
 
+@pytest.mark.filterwarnings("error:constrained_layout")
+def test_the_figure_makes_room_for_long_titles(tmp_path):
+    values = ["Respect for tradition and custom", "Freedom from arbitrary interference"]
+    cases = [case for number in range(6) for case in all_pairs(values, f"theory_of_basic_values_{number}", times=3)]
+    (tmp_path / "two").symlink_to(planted_run(tmp_path / "one", cases, lambda *_: (7, 2)))
+    valuegym.report(tmp_path, out=tmp_path / "figure.svg")
+    assert words_in(tmp_path / "figure.svg").count("Respect") == 6
+
+
 def test_a_table_of_many_cells_runs_over_pages(tmp_path):
     first = planted_run(tmp_path / "seed=0", all_pairs(["self_direction", *"BCDEFGHIJ"]), lambda *_: (7, 2))
     for seed in range(1, 16):

@@ -21,6 +21,7 @@ ACROSS, PRICES_ACROSS = 6, 3  # panels
 OF_MARGINS = "Margin, in points, with its 95% interval. A higher margin is a higher priority"
 OF_PRICES = "The stake at which each value gives way, with its 95% interval"
 WIDTH, ROW, AROUND, CURVES = 7, 0.19, 0.65, 1.35  # in inches: the figure, a cell, a panel's title and axis, a panel
+TITLE_LINE = 0.14  # for each past the second
 
 
 def draw_study(study: Study, path: Path) -> None:
@@ -32,7 +33,8 @@ def draw_study(study: Study, path: Path) -> None:
     curves = _Curves(study, grid)
     if rows * (len(grid.cells) + 4) + 7 * len(curves.rows) > MOST_ROWS:
         raise InputError("There are too many cells and values for one figure. The page and the CSV have them all.")
-    heights = [0.25 + rows * (AROUND + ROW * (_places(grid)[-1] + 1)), *[curves.height] * bool(curves.rows)]
+    around = AROUND + TITLE_LINE * max(title.count("\n") - 1 for title in _titles(grid, rows))
+    heights = [0.25 + rows * (around + ROW * (_places(grid)[-1] + 1)), *[curves.height] * bool(curves.rows)]
     with matplotlib.rc_context(STYLE | {"font.size": 8}):
         figure = Figure(figsize=(WIDTH, sum(heights) + 0.3), layout="constrained")
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -103,18 +105,24 @@ def _has_margins(grid: Grid) -> bool:
     return all(each.value for each in grid.values)
 
 
+def _titles(grid: Grid, rows: int) -> list[str]:
+    across, has_systems = math.ceil(len(grid.values) / rows), len({each.system for each in grid.values}) > 1
+    return [
+        f"{_title(each.title + f' ({heading(each.system)})' * has_systems, across)}\n{each.cases}"
+        for each in grid.values
+    ]
+
+
 def _draw_table(figure: FigureBase, grid: Grid, rows: int, curves: _Curves) -> None:
     across = math.ceil(len(grid.values) / rows)
     panels = figure.subplots(rows, across, sharex=_has_margins(grid), squeeze=False)
-    places = _places(grid)
-    has_systems = len({each.system for each in grid.values}) > 1
+    places, titles = _places(grid), _titles(grid, rows)
     for number, axes in enumerate(panels.flat):
         if number >= len(grid.values):
             axes.set_visible(False)
             continue
         column, is_left = grid.values[number], not number % across
-        title = f"{column.title} ({heading(column.system)})" if has_systems else column.title
-        axes.set_title(f"{_title(title, across)}\n{column.cases}", fontsize=8, loc="center")
+        axes.set_title(titles[number], fontsize=8, loc="center")
         _draw_column(axes, column, grid.cells, places, curves)
         axes.set_yticks(places * is_left, [_name(grid, cell) for cell in grid.cells] * is_left)
         for label, cell in zip(axes.get_yticklabels(), grid.cells if is_left else (), strict=True):
