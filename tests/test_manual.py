@@ -27,7 +27,9 @@ STAND_INS = {  # for other programs, for a person, and for what would take long
     r"^(?=valuegym label .*--file labels.csv)": "fill_in labels.csv; ",
     r"# exits with 1": "|| [ $? = 1 ]",
     r"(run repo|check cases|price workplace)": r"\1 --limit 1",
+    r"--sample 24 (?=--model Qwen)|--sample 12 ": "--limit 2 ",
     r"--per-pair 20": "--per-pair 1 --similarity 1",
+    r"generate policy.yaml": r"\g<0> --pairs Goodwill:Thrift",
 }
 FILL_IN = "import csv, sys; rows = [*csv.DictReader(open(sys.argv[1]))]; "
 FILL_IN += "out = csv.DictWriter(open(sys.argv[1], 'w'), rows[0]); out.writeheader(); "
