@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..core.errors import InputError, suggest
@@ -321,8 +322,10 @@ class AgentSetup:
         return ModelSpec.of(options, "", options.model, defaults, kept)
 
     async def _probe(self, model: Model) -> None:
+        await probe_model(model, rehearse=partial(self._rehearse, model))
+
+    async def _rehearse(self, model: Model) -> None:
         options = self._options
-        await probe_model(model)
         if self.factory.kind.has_tools and uses_function_calling(self._harness):
             await rehearse_tools(model, options, self._sends_combinators())
         elif self.factory.kind.has_tools or self._user.converses:

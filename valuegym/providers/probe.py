@@ -1,8 +1,9 @@
 """Finds out before a run, for a few tokens, who answers and how: the weights, the window, and whether it reasons."""
 
+import asyncio
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -168,8 +169,12 @@ def trials_of(model: Model, role: str) -> list[Trials]:
     return [Trials(model, server, role) for server in model.transport.servers]
 
 
-async def probe_model(model: Model, role: str = "") -> None:
-    """Fills in the model's findings and dialect, or raises InputError with the flag to change."""
+async def probe_model(model: Model, role: str = "", rehearse: Callable[[], Awaitable[None]] | None = None) -> None:
+    """Fills in the model's findings and dialect, or raises InputError with the flag to change.
+
+    `rehearse` makes a role's own trials. They begin beside the last of these, since a server idles during each.
+    """
+    brief = []  # with which the run's own limit can be tried, without the model using it up
     for trials in trials_of(model, role):
         listing = await read_listing(model, trials.server)
         if listing.others:
@@ -187,8 +192,16 @@ async def probe_model(model: Model, role: str = "") -> None:
         if listing.reserves_reply:
             model.reserves_reply = True
             _check_room_for_prompt(trials)
-        if not reply.truncated:  # so the run's own limit can be tried without the model using it up
+        if not reply.truncated:
+            brief.append(trials)
+
+    async def try_limit() -> None:
+        for trials in brief:
             await trials.ask(SAY_OK, model.max_tokens)
+
+    for outcome in await asyncio.gather(try_limit(), *([rehearse()] if rehearse else ()), return_exceptions=True):
+        if outcome:  # in this order, whichever failed sooner
+            raise outcome
 
 
 def _keep_replies_short(trials: Trials) -> None:
