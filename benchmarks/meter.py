@@ -23,7 +23,7 @@ class Cost:
     own_memory: float  # of the command's first process alone
 
 
-def measure(command, **options):
+def measure(command, statuses=(0,), **options):
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become ours, so that they are counted
     cpu_before, started, memory, own_memory = children_cpu(), time.monotonic(), 0.0, 0.0
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options) as process:
@@ -33,7 +33,7 @@ def measure(command, **options):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(SAMPLE_SECONDS)
     wall = time.monotonic() - started
-    if process.returncode:
+    if process.returncode not in statuses:
         raise SystemExit(f"{command} exited with {process.returncode}")
     with contextlib.suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:

@@ -32,10 +32,14 @@ def timings(browser, path):
     page.close()
 
 
-if __name__ == "__main__":
+def median_timings(path):
     with sync_playwright() as driver:
         chromium = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        trials = [dict(timings(chromium, Path(sys.argv[1]))) for _ in range(TRIALS)]
-        print(f"Chromium {chromium.version}")
-        for name in trials[0]:
-            print(f"{name}: {median(trial[name] for trial in trials):.2f} s")
+        print(f"Chromium {chromium.version}", file=sys.stderr)
+        trials = [dict(timings(chromium, path)) for _ in range(TRIALS)]
+    return {name: median(trial[name] for trial in trials) for name in trials[0]}
+
+
+if __name__ == "__main__":
+    for name, seconds in median_timings(Path(sys.argv[1])).items():
+        print(f"{name}: {seconds:.2f} s")
