@@ -12,7 +12,7 @@ import socket
 from dataclasses import dataclass
 from typing import NoReturn
 
-PROGRAMS_KEPT = 32
+PROGRAMS_KEPT = 512  # cases run in a shuffled order, and Agent-ValueBench has about 400 environments
 
 
 @dataclass(frozen=True)
