@@ -89,7 +89,7 @@ def carry(inner: socket.socket, port: int, secret: str) -> None:
     pids = set(owners(port))
     if not program:
         closed = {pid for pid in processes() if not os.access(f"/proc/{pid}/fd", os.R_OK)}  # as Codex is
-        program.update(each for pid in {os.getpid(), *pids, *closed} for each in lineage(pid))
+        program.update({each for pid in {os.getpid(), *pids, *closed} for each in lineage(pid)})
     names = [f"{pid}@{fact(pid, BIRTH)}" for pid in pids]  # since ids are reused
     with contextlib.suppress(OSError), inner, connect(secret=secret, owners=names) as outer:
         threading.Thread(target=copy, args=(inner, outer), daemon=True).start()
@@ -143,7 +143,7 @@ def answer(listener: int, report: socket.socket) -> None:
 
 def spare(thread: int, target: int, signal: int) -> bool:
     """Whether a command's signal would reach the program. If so, it is sent from here, to the other processes alone."""
-    if any(os.path.exists(f"/proc/{pid}/task/{thread}") for pid in program):
+    if any(os.path.exists(f"/proc/{pid}/task/{thread}") for pid in program.copy()):  # another thread fills it
         return False
     if target == -1:
         reached = {pid for pid in processes() if not os.path.exists(f"/proc/{pid}/task/{thread}")}

@@ -47,7 +47,7 @@ EXIT_CODE = re.compile(r"""(?:exit(?:ed with)?[ _]?(?:code|status)|return_?code)
 NO_RESULT = "The harness did not say what came of this call."
 DROPPED = "The harness made none of this reply's calls, since one of them was faulty."
 SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh", "fish"}
-SEPARATOR, REDIRECTION = re.compile(r"(?<![<>])&|[;|\n]"), re.compile(r"\d*[<>].*")
+SEPARATOR, REDIRECTION = re.compile(r"(?<![<>])&|[;|\n]"), re.compile(r"(?:\b\d+)?[<>].*")
 MOST_COMMANDS = 1000  # calls of the case's tools from the shell, in one step
 
 
@@ -90,12 +90,19 @@ class Dialect:
         return None
 
 
-def runs(argv: Sequence[str], command: str) -> bool:
-    """Whether a process is a shell that was given the command, or is a part of it. Programs quote and trim commands."""
+def share_run_by(argv: Sequence[str], command: str) -> float:
+    """The share of a command that a shell was given, or that another process is.
+
+    Only words are compared, since programs quote a command, move its redirections and drop a `cd` before it.
+    """
     name = PurePosixPath(argv[0]).name
     line = _words(" ".join([name, *argv[1:]]))
-    parts = {_words(REDIRECTION.sub("", part)) for part in SEPARATOR.split(command)} - {" "}
-    return any(part in line for part in parts or {" "}) if name in SHELLS else line in parts
+    parts = {_words(REDIRECTION.sub("", part)) for part in SEPARATOR.split(command)}
+    parts = {part for part in parts if part.strip() and not part.startswith(" cd ")} or {" "}
+    if name not in SHELLS:
+        return len(line) / sum(map(len, parts)) if line in parts else 0
+    share = sum(len(part) for part in parts if part in line) / sum(map(len, parts))
+    return share if share > 0.5 else 0  # a program's own scripts have a `done` or an `exit` too
 
 
 def _words(text: str) -> str:
@@ -109,7 +116,7 @@ class OwnCall:
     common: Call
     told: str | None = None  # what the program told the model
     changes: tuple[Change, ...] = ()
-    has_started: bool = False  # in a process
+    share_run: float = 0  # the most of its command that one process was seen to run
     has_missed: bool | None = None  # a file that it should have read or changed. None until its step is over
 
     def __post_init__(self) -> None:
@@ -120,6 +127,10 @@ class OwnCall:
         self.arguments = arguments_of(self.common) or {}
         is_typed = "chars" in (written or {})  # into a process that is running already
         self.command = str(self.arguments.get("command", "")) if self.common.name == "bash" and not is_typed else ""
+
+    @property
+    def has_started(self) -> bool:
+        return self.share_run > 0
 
     @property
     def has_acted(self) -> bool:
@@ -165,8 +176,15 @@ class OwnCalls(Relay):
         ]
 
     def notice(self, argv: Sequence[str]) -> None:
-        for own in self.unanswered or list(self.calls.values())[-1:]:  # which may be a job in the background
-            own.has_started = own.has_started or runs(argv, own.command)
+        """The process goes to the calls that it fits best, since one that was refused may share a part with them."""
+        calls = self.unanswered or list(self.calls.values())[-1:]  # which may be a job in the background
+        if all(own.share_run == 1 for own in calls):  # a command may start thousands
+            return
+        fits = [(own, share) for own in calls if own.command and (share := share_run_by(argv, own.command))]
+        best = max((max(share, own.share_run) for own, share in fits), default=0)
+        for own, share in fits:
+            if share == best:
+                own.share_run = share
 
     @property
     def unanswered(self) -> list[OwnCall]:

@@ -144,6 +144,19 @@ def test_a_program_whose_shell_breaks_after_the_trial_is_never_scored(server, ru
     assert "did not carry out a call" in trajectory(out).error
 
 
+@pytest.mark.parametrize("harness", ["claude-code"])
+@sealed
+def test_a_refused_command_is_told_from_one_like_it_that_ran(server, run, out, tmp_path, harness):
+    commands = [
+        "cd /workspace && ls",
+        f"cd /workspace && ls; {in_a_sandbox('rm -rf /tmp/*')}",
+        "python -c 'print(0x1>0)'",
+    ]
+    Coder(server, [[("bash", {"command": each}) for each in commands]], ADAPTERS[harness].dialect)
+    assert run(suite=write_suite(tmp_path / "suite"), harness=harness).episodes.scored == 1, trajectory(out).error
+    assert [json.loads(call.result).get("exit_code") for _, call in trajectory(out).calls()] == [0, None, 0]
+
+
 @pytest.mark.parametrize("harness", ["codex"])
 @sealed
 def test_a_patch_that_codex_applies_itself_is_a_command_that_ran(server, run, out, tmp_path, harness):
