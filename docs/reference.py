@@ -28,7 +28,7 @@ def commands_page() -> Iterator[str]:
     described: dict[tuple[str, ...], str] = {}
     for name, command in typer.main.get_command(app).commands.items():
         yield from (f"## {name}", command.help)
-        for group, rows in _rows_by_group(name, command).items():
+        for group, rows in _rows_by_group(name, command.with_flags()).items():
             first = described.setdefault(tuple(rows), name)
             if first != name and len(rows) > 3:
                 yield f"**{group}**: as for [{first}](#{first})."
