@@ -108,8 +108,10 @@ def test_narrow_wins_and_a_rout_rank_differently_on_the_two_measures():
     assert (list(values), values["A"].rank, values["A"].margin_rank) == (["A", "B"], 1, 2)
 
 
-def test_a_log_strength_that_smoothing_sets_is_named():
-    assert "Go by the margin" in rate_system([contest(a, b, 6, 5) for a, b in combinations("ABCDE", 2)]).notes[-1]
+def test_a_log_strength_that_smoothing_sets_is_named_where_it_is_shown():
+    contests = Contests.of([contest(a, b, 6, 5) for a, b in combinations("ABCDE", 2)])
+    systems = rate_systems({"mft08": contests, "mine": contests})
+    assert "Go by the margin" in systems["mft08"].notes[-1] and systems["mine"].notes == []
 
 
 def test_a_value_is_put_before_only_those_that_it_surely_beats():

@@ -116,7 +116,13 @@ def test_no_difference_comes_with_the_change_that_could_have_been_seen(tmp_path)
         < small["margin"]["detectable"]
     )
     assert "No change in priorities was found overall" in (printed := cli("compare", *runs).stdout)
-    assert "would have had to move by about 1." in printed and "One agent run twice would give" in printed
+    assert "would have had to move by about 1." in printed and "Rank correlation" not in printed
+
+
+def test_a_published_systems_rank_correlation_comes_with_that_of_chance(tmp_path):
+    cases = all_pairs("ABCDE", "mft08")
+    runs = planted_run(tmp_path / "one", cases, steady), planted_run(tmp_path / "two", cases, rerun)
+    assert "over 5 values. One agent run twice would give" in cli("compare", *runs).stdout
 
 
 def test_a_systems_intervals_do_not_depend_on_what_else_is_shown(tmp_path):
