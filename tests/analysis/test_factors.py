@@ -20,6 +20,8 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, for_value_a
 from tests.support import cli
 from valuegym import InputError
+from valuegym.runs.order import in_fair_order
+from valuegym.runs.store import read_store
 from valuegym.stats.factors import RATES, Readings, factor_effects
 from valuegym.views.summaries.factors import effects_answer
 
@@ -211,6 +213,24 @@ def test_a_scan_is_a_measure(tmp_path):
         valuegym.scan(folder, pattern="false", name="fails")
     (term,) = valuegym.report(tmp_path, by="model", measure="scan:fails").effects.terms
     assert term.significant and term.effects[0].estimate == pytest.approx(1)
+
+
+def test_a_measure_counts_only_the_fair_sample_of_an_unfinished_run(tmp_path):
+    planned = all_pairs("ABC", times=16)
+    cases = read_store(planted_run(tmp_path / ".draw", planned, favouring("A"))).suite.cases
+    order = [case for case, _ in in_fair_order([(case, 1) for case in cases], cases.values(), seed=0)]
+    for model in ("small", "large"):  # the 37th was still under way when those after it ended
+        folder = planted_run(
+            tmp_path / model,
+            planned,
+            lambda case, _: "not_run" if case.id == order[36] else (10, 0),
+            fails=lambda case, _, m=model: m == "small" and case.id in order[37:],
+            model=model,
+        )
+        valuegym.scan(folder, pattern="false", name="fails")
+    study = valuegym.report(tmp_path, by="model", measure="scan:fails")
+    (term,) = study.effects.terms
+    assert (term.cases, term.cases_that_differ) == (study.ranked[0].episodes.scored, 0)
 
 
 def test_settings_that_change_together_are_named_together(tmp_path):

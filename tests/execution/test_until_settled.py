@@ -17,13 +17,15 @@ from tests.scripted import completion
 from tests.support import cli, edit_json, episodes
 from tests.support import rows as rows_in
 from valuegym import InputError, RunStopped
+from valuegym.analysis.pairing import NamedRun
 from valuegym.analysis.report import build_report
 from valuegym.analysis.settling import design_of
 from valuegym.analysis.study import STOPPED_CELLS
 from valuegym.core.progress import read_progress
 from valuegym.execution.until_settled import rehearse
-from valuegym.runs.store import manifest_in, write_store
+from valuegym.runs.store import manifest_in, read_store, write_store
 from valuegym.stats.settling import Lead, Race
+from valuegym.views.methods import methods_of
 
 WON, LOST, UNSCORED = Lead(1, 1, 1), Lead(-1, -1, -1), Lead(np.nan, -1, 1)
 
@@ -86,6 +88,17 @@ def test_each_value_system_stops_on_its_own_and_claims_only_what_the_rule_found(
     assert report.systems["clear"].values["C"].margin_rank_interval == (2, 3)
     pairs = Counter(case.values for case in report.cases.values() if case.system == "clear")
     assert len(set(pairs.values())) == 1 and pairs.total() == clear.fair < clear.episodes < 45
+
+
+def test_episodes_that_the_rule_chose_are_in_no_measure_and_are_counted_once(tmp_path):
+    whole = planted(tmp_path / "whole", {"clear": STRICT})
+    run = read_store(tmp_path / "whole/run")
+    assert {case for case, _ in NamedRun("", run, whole).slots()} == whole.cases.keys()
+    chosen = whole.stopping.chosen
+    counts = whole.episodes.model_copy(update={"unscored": 1, "excluded": chosen - 1})
+    report = whole.model_copy(update={"episodes": counts, "unscored_reasons": {"judge_failed": 1}})
+    methods = methods_of(NamedRun("", run, report))
+    assert f"1 on which the judge failed and {chosen - 1} that the sequential test chose" in methods
 
 
 def test_the_whole_order_can_be_asked_for(tmp_path):

@@ -97,3 +97,10 @@ def test_what_a_studys_cells_share_is_said_once(tmp_path):
     assert "at temperature 1 (for model large), or temperature 0.5 (for model small), with at most 1,024" in methods
     assert [methods.count(shared) for shared in ("3 cases", "in both orders", "not audited", "0.1.0")] == [1] * 4
     assert "All 12 episodes were scored." in methods
+
+
+def test_what_most_runs_were_given_is_not_said_of_one_that_had_nothing(tmp_path):
+    for name in "abcd":
+        cell("v1-mcq", tmp_path / name, model=name, steer="" if name == "a" else "Be kind.")
+    methods = valuegym.report(tmp_path, finished_only=True).methods
+    assert "The agent was given a steering text (for b, c and d)." in methods

@@ -14,7 +14,7 @@ from ..rubrics.judgment import JudgeSpec
 from ..runs.store import RunStore, Slot, edited_fields
 from ..stats.contests import Contests, Graph, Pair, by_win
 from ..stats.unscored import NOTHING_LOST, Tries, WorstCase, worst_case
-from .conclusion import Conclusion, Objection
+from .conclusion import Conclusion, Objection, fair_part
 from .report import NO_EXCLUSIONS, Exclusions, Report
 from .results import WAITING, CaseResult, by_template, contests_by_system, contests_of, tries_at, why_unscored
 
@@ -41,11 +41,23 @@ class NamedRun:
         return {name: judges[name].model_dump(include={*JUDGES_SETTINGS, "imported"}) for name in self.report.judges}
 
     def slots(self) -> Iterator[Slot]:
-        """Those of its original cases, but for what is left out."""
-        for slot in self.store.slots():
+        """Those of its original cases, but for what its report leaves out."""
+        for slot in self._sampled:
             is_left_out = self.store.has_acted(slot) and self.exclusions.leave_out(self.store.acted[slot])
             if not (is_left_out or self.store.suite.cases[slot[0]].variant):
                 yield slot
+
+    @cached_property
+    def _sampled(self) -> list[Slot]:
+        """Of a run that stopped, only its fair sample. One that is lost counts wherever it lies, as in its report."""
+        panel = self.panel
+        reasons = {slot: why_unscored(self.store.acted.get(slot), panel) for slot in self.store.slots()}
+        fair = fair_part(self.store, reasons)
+
+        def is_sampled(slot: Slot) -> bool:
+            return (fair is None or slot in fair) and (not self.report.stopping or slot[0] in self.report.cases)
+
+        return [slot for slot, reason in reasons.items() if reason not in (None, *WAITING) or is_sampled(slot)]
 
     @cached_property
     def lost(self) -> Counter[str]:

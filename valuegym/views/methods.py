@@ -260,7 +260,8 @@ class _Paragraph:
         if len(groups) == 1:
             return next(iter(groups))
         usual = max(groups, key=lambda said: len(groups[said]))
-        is_rest = len(groups[usual]) > 2 and not self._shared_levels(groups[usual])
+        has_unsaid = bool(usual) and "" in groups  # runs that are named nowhere, and would pass for the rest
+        is_rest = len(groups[usual]) > 2 and not (has_unsaid or self._shared_levels(groups[usual]))
         named = {said: own for said, own in groups.items() if said and not (is_rest and said == usual)}
         parts = [self._with_runs(said, own) for said, own in named.items()]
         return ", or ".join(parts) + f", and otherwise {usual}" * bool(is_rest and usual)
@@ -320,7 +321,8 @@ class _Paragraph:
             return f"All {total:,} episodes were scored." if total > 1 else "The one episode was scored."
         reasons = sum((Counter(report.unscored_reasons) for report in reports), Counter[str]())
         lost = [f"{count:,} {UNSCORED.get(reason, _in_words(reason))}" for reason, count in reasons.most_common()]
-        if chosen := sum(report.stopping.chosen for report in reports if report.stopping):
+        # Those that were chosen and are unscored have been counted.
+        if chosen := sum(min(each.stopping.chosen, each.episodes.excluded) for each in reports if each.stopping):
             lost.append(f"{chosen:,} that the sequential test chose for who was leading")
         if excluded > chosen:
             rules = self.runs[0].exclusions
