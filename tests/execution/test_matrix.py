@@ -50,6 +50,28 @@ def test_a_cell_that_cannot_be_resumed_stops_all_beforehand(study, server):
     assert not server.requests
 
 
+def test_no_password_or_key_is_stored_however_short(study, server, out):
+    server.on("agent", lambda body: error(401, f"bad key: {body['api_key']}") if body["api_key"] != "pw2" else None)
+    urls = [server.url.replace("://", f"://{login}@") + end for login, end in (("an:pw1", ""), ("an:hunter22", "/"))]
+    matrix = {
+        "base_url": [urls[0], [urls[1], server.url]],
+        "extra_body": [{"api_key": "pw2", "top_k": 1}, '{"api_key": "hunter33"}'],
+    }
+    assert len(study(matrix, model="agent").study.ranked) == 2
+    stored = [f"{file} {file.read_text()}" for file in out.rglob("*") if file.is_file() and file.suffix != ".pdf"]
+    assert not [key for key in ("an:pw1", "an-pw1", "'pw2", "-pw2", "hunter") if any(key in each for each in stored)]
+
+
+def test_a_study_that_could_not_be_reported_is_refused_beforehand(study, server, out):
+    with pytest.raises(InputError, match="model/url cannot name a folder"):
+        study({"model/url": [{"model": "agent"}, {"model": "user"}]}, base_url=server.url)
+    valuegym.run(model="agent", base_url=server.url, **study.keywords)
+    server.requests = []
+    with pytest.raises(InputError, match="holds a run"):
+        study({"seed": [1, 2]}, model="agent", base_url=server.url)
+    assert not server.requests
+
+
 def meeting(count):
     """A script that answers only once so many requests have been under way at the same time."""
     arrived = []

@@ -43,6 +43,8 @@ def run_cells(
 ) -> Comparison:
     cells = cells_of(matrix, settings, kind)
     out = Path(settings["out"]).expanduser()
+    if (out / "run.json").exists():
+        raise InputError(f"{out} holds a run, and a study needs a folder of its own. Choose another --out.")
     ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
     needs_judge = len({options.model for _, options in cells}) > 1 and "judge" not in matrix
     runs = _plan([options for _, options in cells], ranking, needs_judge)
@@ -180,6 +182,8 @@ def cells_of(
 
 def _choice(axis: str, value: Any) -> Choice:
     """What names its folder, and its settings. A table has some that go together, as a model and its URL."""
+    if "/" in axis or axis.startswith("."):
+        raise InputError(f"The matrix's {axis} cannot name a folder. Name it without a slash or a leading dot.")
     if axis.endswith("headers"):
         raise InputError(
             f"{axis} cannot be an axis, since its values would name folders. Put it in a table with a label."

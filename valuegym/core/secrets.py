@@ -27,6 +27,7 @@ LIKELY_ANYWHERE = re.compile(r"(?:Bearer |sk-|AIza)[\w.=-]{16,}|hf_[A-Za-z\d]{30
 SECRET_PART = re.compile(
     r"(?<=://)[^/]*(?=@)|(?<!\bapi-version=)(?<==)[^&#]+|(?<=/)(?:sk-[\w-]{16,}|(?=[A-Za-z]*\d)[A-Za-z\d]{24,})"
 )
+LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")  # of a URL within a text
 URL = re.compile(r"(?:\w+://|[\w.-]+[:/])[^\s?]*(?:\?\S*)?")
 # In a program or its data, a key shows by its form, by its place in a URL, or by the name that it is given.
 WRITTEN_KEY = re.compile(
@@ -140,7 +141,9 @@ def scrubbed(text: str, setting: Any) -> str:
         for part, mask in masks.items():
             for form in (part, unquote(part), unquote(part).partition(":")[2]):
                 text = text.replace(form, mask) if len(form) >= SHORTEST else text
-    return without_keys(text)
+            for quote in "'\"" if secret == MASK else ():  # between which even a short one is no part of a word
+                text = text.replace(f"{quote}{part}{quote}", f"{quote}{mask}{quote}")
+    return without_keys(LOGIN.sub(MASK, text))
 
 
 def _mask_of_part(part: re.Match[str]) -> str:
