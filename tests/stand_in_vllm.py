@@ -24,7 +24,7 @@ if "--never-load" in sys.argv:
     threading.Event().wait()
 if "--hang" in sys.argv:
     agent = lambda body: asyncio.sleep(600)
-if "--die" in sys.argv:
+if "--die" in sys.argv or ("--die-once" in sys.argv and len(open({notes!r}).readlines()) == 1):
     agent = lambda body: print("CUDA out of memory", flush=True) or os._exit(7)
 if "--plays" in sys.argv:
     from tests.stand_in_vllm import planted_agent

@@ -40,6 +40,13 @@ def test_a_study_keeps_its_judge_up_and_loads_each_agent_once_and_on_its_own(lau
     assert not any(is_alive(processes[0]) for _, processes, *_ in launches())
 
 
+def test_one_that_dies_is_started_again_for_the_cells_that_are_left(launches, out, tmp_path):
+    settings = {"suite": write_scenarios(tmp_path / "suite"), "mode": "mcq", "concurrency": 1, "out": out}
+    matrix = {"seed": [1, 2, 3]}  # of which two are at work when it dies
+    cells = valuegym.run_matrix(matrix, model="vllm:a", vllm_args="--die-once", **settings).study.cells
+    assert [cell.status for cell in cells] == ["failed", "failed", "ranked"] and len(launches()) == 2
+
+
 def test_its_log_is_shown_if_it_fails_to_start_or_dies(launches, out):
     with pytest.raises(InputError, match="status 1: vllm: unrecognized arguments: --bad-flag"):
         valuegym.run("starter", model="vllm:agent", vllm_args="--bad-flag", out=out)

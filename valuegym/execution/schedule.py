@@ -99,12 +99,12 @@ class Schedule:
         """Only what one run needs is loaded at a time. The next is the one that keeps most of it, such as a judge."""
         wanted = [run.loads for run in self._waiting if run.loads]
         loads = max(wanted, key=lambda each: (each == self._loaded, len(each & self._loaded)), default=frozenset())
-        if loads != self._loaded:
+        if loads != self._loaded or self._servers.has_lost_one:
             block_on(self._servers.make_room_for(loads))
             self._loaded = loads
 
     def _fits(self, run: PlannedRun, active: Sequence[PlannedRun]) -> bool:
-        if len(active) >= MOST_AT_ONCE or (run.loads and run.loads != self._loaded):
+        if len(active) >= MOST_AT_ONCE or (run.loads and (run.loads != self._loaded or self._servers.has_lost_one)):
             return False
         if run.options.ray:
             return not any(each.options.ray for each in active)

@@ -52,6 +52,11 @@ class OpenServers:
                 self._loaded.append(identity)
             return self._servers[identity]
 
+    @property
+    def has_lost_one(self) -> bool:
+        """Whether a model that was loaded has since exited."""
+        return any(self._servers[each].exit_reason() for each in self._loaded)
+
     async def make_room_for(self, wanted: Collection[Hashable]) -> None:
         """Unloads every other model. One that has failed gets another try, since it may have lacked room."""
         self._refusals.clear()
