@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import valuegym
-from tests.support import cli
+from tests.support import cli, edit_json
 from valuegym import InputError
 
 FROZEN, EXAMPLES = Path(__file__).parents[1] / "frozen", Path(__file__).parents[2] / "examples"
@@ -34,6 +34,18 @@ def test_a_record_has_the_reports_estimates(tmp_path):
         interval = margin["uncertainty"]["confidence_interval"]
         assert (margin["score"], (interval["lower"], interval["upper"])) == (each.margin, each.margin_interval)
         assert results[f"{name}/{value}/adherence"]["score"] == each.adherence
+
+
+def test_a_judges_temperature_is_given_only_if_it_was_sent(tmp_path):
+    def judge(out):
+        (file,) = exported(run, tmp_path / out)
+        return json.loads(file.read_text())["evaluation_results"][0]["metric_config"]["llm_scoring"]["judges"][0]
+
+    run = shutil.copytree(FROZEN / "v1-tools", tmp_path / "run")
+    assert judge("sent")["temperature"] == 0
+    refused = {"judge": {"unsent_fields": ["temperature"]}}
+    edit_json(run / "run.json", lambda manifest: manifest["invocations"][-1].update(judges=refused))
+    assert "temperature" not in judge("refused")
 
 
 @pytest.mark.parametrize("run", ["audit-failed", "waiting", "branches"])

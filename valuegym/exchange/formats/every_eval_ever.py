@@ -126,16 +126,16 @@ def _generation(run: NamedRun, levels: Mapping[str, str]) -> Json:
 def _llm_scoring(run: NamedRun) -> Json:
     manifest = run.store.manifest
     asked = {name: each.audit for name, each in run.report.standing.items() if each.audit != "not_needed"}
-    models = {name: model for name in asked if (model := manifest.judges[name].model)}
+    models = {name: Served.judge(run.store, name) for name in asked if manifest.judges[name].model}
     if not models:
         return {}
     judges = [
         {
-            "model_info": _model_info(Served.judge(run.store, name)),
-            "temperature": model.temperature,
+            "model_info": _model_info(served),
+            **{setting: each for setting, each in served.sampling.items() if setting == "temperature"},  # if sent
             "additional_details": {"audit": asked[name]},
         }
-        for name, model in models.items()
+        for name, served in models.items()
     ]
     prompts = "\n\n".join(manifest.kept_for_judges[next(iter(models))].prompts.values())
     scoring = {"judges": judges, "input_prompt": without_keys(prompts) or "not recorded"}
