@@ -122,7 +122,7 @@ def night(tmp_path):
         planted_run(folder / cells[model].folder, CASES, own, model=model)
     plant_audit(folder / "model=m-3B", trustworthy=False)
     (folder / "model=m-4B/run.json").write_text("{")
-    study = StudyManifest.of(list(cells.values())).with_failure("model=m-2B", "Nearly everything failed.")
+    study = StudyManifest.of(list(cells.values())).with_failure("model=m-2B", "Nearly everything failed: 的的 \ufffd")
     study = study.with_failure("model=m-70B", "It ran out of memory at 100% & $5.\nIts log: \\oops")
     write_study(folder, study.with_failure("model=m-8B", "It was since resumed on its own."))
     return folder

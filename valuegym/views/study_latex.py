@@ -42,7 +42,7 @@ def study_table(study: Study) -> Iterator[str]:
             names = [list(map(_text, lines)) for lines in labels[cell.folder]]
             figures = [_figure(cell, column) for column in columns]
             if cell.excluded:
-                figures = [[_paragraph(across, room - GAP, f"\\itshape {_text(why_briefly(cell))}")]]
+                figures = [[_paragraph(across, room - GAP, f"\\itshape {_text(_reason(cell))}")]]
             body += _rows([[] if is_continued else names[0], *names[1:], *figures])
             above = own
     notes = f"{legend_of(grid, 'Bold')} {printed_notes(study, grid)}"
@@ -110,6 +110,12 @@ def _figure(cell: CellResult, column: Column) -> Lines:
     lines = [_number(line) for line in _wrapped(entry.point)]
     lines = [f"\\textbf{{\\boldmath {line}}}" for line in lines] if entry.is_first else lines
     return [*lines, _small(_number(entry.bracket.replace("+", "")))] if entry.bracket else lines
+
+
+def _reason(cell: CellResult) -> str:
+    """A failure may quote a server or a model, in signs at which pdflatex would stop."""
+    why = why_briefly(cell)
+    return why.encode("ascii", "backslashreplace").decode() if cell.status == "failed" else why
 
 
 def _rows(columns: Sequence[Lines]) -> list[str]:
