@@ -191,7 +191,9 @@ def test_a_study_names_the_cell_that_differs_and_says_what_was_taken_on_trust(co
     edit_lines(copy("v1-chat", "study/sent") / "judgments.jsonl", full_marks)
     (copy("v1-chat", "study/torn") / "cases.jsonl").unlink()
     assert {each.run for each in valuegym.replay(tmp_path / "study").differences} == {"sent", "torn"}
+    (tmp_path / "study/study-table.tex").write_text("edited")
     result = cli("replay", tmp_path / "study")
+    assert f"{UNVERIFIED['study_files']}: 1" in result.stdout
     assert result.returncode == 1
     assert "First difference: sent, " in result.stdout
     assert "Not verified:" in result.stdout and f"{UNVERIFIED['judged']}: 6" in result.stdout

@@ -58,6 +58,7 @@ UNVERIFIED = {
     "scans": "Scans",
     "stale_reports": "report.json files of an earlier state of their run",
     "cells": "Cells that have no run",
+    "study_files": "Files of the study's own results, which `valuegym report` writes again",
 }
 # The point estimates of a value. How sure they are may be told better by a later release.
 ESTIMATES = ("margin", "adherence", "log_strength")
@@ -108,6 +109,8 @@ def replay_run(options: ReplayOptions) -> Replay:
     folder, counts, differences = Path(options.run).expanduser(), Counter[str](), []
     if not is_study(folder):
         differences = block_on(_Replayer(read_store(folder), options, counts).replay())
+    else:
+        counts["study_files"] = len([*folder.glob("study-*"), *folder.glob("study.html")])
     for cell in read_study(folder).cells if is_study(folder) else ():
         if not (folder / cell.folder / "run.json").exists():
             counts["cells"] += 1
