@@ -1,7 +1,9 @@
 import gc
 import os
 import shutil
-from functools import partial
+import sys
+from functools import cache, partial
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,12 @@ import pytest
 import valuegym
 from tests.scenarios import write_scenarios
 from tests.scripted import ScriptedServer
+from tests.support import sandbox_address
+from tests.warm_sandbox import launcher
+from valuegym.core import plugins
 from valuegym.environments.suites.locating import STARTER
 from valuegym.providers import transport
+from valuegym.sandbox import client
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # TRL reports each trainer that is made
 
@@ -19,6 +25,16 @@ def pytest_collection_finish():
     """PyTorch and the other modules are lasting objects, which the collector would scan again and again."""
     gc.freeze()
     gc.set_threshold(50_000)  # as the command line does
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts():
+    """Most of a short run goes to starting the sandbox's worker, and to searching every package for plug-ins."""
+    found_on = cache(lambda path, group: entry_points(group=group))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(client, "launch_process", launcher(sandbox_address()))
+        patch.setattr(plugins, "entry_points", lambda group: found_on(tuple(sys.path), group))
+        yield
 
 
 @pytest.fixture(autouse=True)

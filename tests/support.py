@@ -9,11 +9,23 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests import warm_sandbox
+
 FIRST_ENVIRONMENT = dict(os.environ)  # before any test has changed it
 
 
 def command(*arguments):
     return [sys.executable, "-P", "-m", "valuegym", *map(str, arguments)]
+
+
+@functools.cache
+def sandbox_address():
+    """That of the server which forks the sandbox's workers."""
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    address = f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"
+    stack.callback(stack.enter_context(warm_sandbox.start_server(address)).kill)
+    return address
 
 
 @functools.cache
@@ -23,7 +35,8 @@ def warm_command():
     atexit.register(stack.close)
     program = [str(Path(__file__).with_name("warm.py")), f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    server = stack.enter_context(subprocess.Popen([sys.executable, "-P", *program], env=FIRST_ENVIRONMENT, **pipes))
+    environment = FIRST_ENVIRONMENT | {"WARM_SANDBOX": sandbox_address()}
+    server = stack.enter_context(subprocess.Popen([sys.executable, "-P", *program], env=environment, **pipes))
     stack.callback(server.kill)
     assert server.stdout.readline() == b"ready\n"
     return [sys.executable, "-P", "-S", *program]

@@ -41,11 +41,21 @@ def import_modules():
     gc.enable()
 
 
+def use_warm_sandbox():
+    import runpy
+
+    from valuegym.sandbox import client
+
+    launcher = runpy.run_path(f"{os.path.dirname(__file__)}/warm_sandbox.py")["launcher"]
+    client.launch_process = launcher(os.environ["WARM_SANDBOX"])
+
+
 def serve(address):
     import select
 
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         import_modules()
+        use_warm_sandbox()
         print("ready", flush=True)
         while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
             with listener.accept()[0] as connection, connection.makefile("rb") as request:
