@@ -72,11 +72,17 @@ def tagged(engine, tmp_path_factory):
     return LocalEngine(str(folder), concurrency=4)
 
 
-def save_tiny(engine, folder, architecture="llama", dtype="float32", **settings):
-    """A random model with `engine`'s tokenizer and template, for tests in which no reply need make sense."""
-    engine.tokenizer.save_pretrained(folder)
-    shape = {"vocab_size": len(engine.tokenizer), "num_hidden_layers": 2, "max_position_embeddings": 8192, **SIZES}
-    tokens = {"eos_token_id": engine.tokenizer.eos_token_id, "bos_token_id": 1, "pad_token_id": 0}
+@pytest.fixture(scope="module")
+def few_words(engine):
+    """A small tokenizer, since reading a real one is most of the time that a tiny model takes to load."""
+    return engine.tokenizer.train_new_from_iterator([engine.prompts.write(body()), "Count. " * 9], vocab_size=400)
+
+
+def save_tiny(tokenizer, folder, architecture="llama", dtype="float32", **settings):
+    """A random model, for tests in which no reply need make sense."""
+    tokenizer.save_pretrained(folder)
+    shape = {"vocab_size": len(tokenizer), "num_hidden_layers": 2, "max_position_embeddings": 8192, **SIZES}
+    tokens = {"eos_token_id": tokenizer.eos_token_id, "bos_token_id": 1, "pad_token_id": 0}
     # Weights this large make each token depend on all before it.
     config = transformers.AutoConfig.for_model(architecture, **shape, **tokens, initializer_range=0.3, **settings)
     torch.manual_seed(0)
@@ -86,7 +92,7 @@ def save_tiny(engine, folder, architecture="llama", dtype="float32", **settings)
 
 @pytest.fixture(scope="module")
 def small(engine, tmp_path_factory):
-    return LocalEngine(save_tiny(engine, tmp_path_factory.mktemp("small")), concurrency=4)
+    return LocalEngine(save_tiny(engine.tokenizer, tmp_path_factory.mktemp("small")), concurrency=4)
 
 
 def body(text="What is the weather in Paris?", **fields):
@@ -378,8 +384,8 @@ def test_together_equals_alone(small):
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, 1),
     ],
 )
-def test_replies_are_those_of_the_model_itself(engine, tmp_path, caplog, architecture, settings, concurrency):
-    tiny = LocalEngine(save_tiny(engine, tmp_path, architecture, **settings), concurrency=2)
+def test_replies_are_those_of_the_model_itself(few_words, tmp_path, caplog, architecture, settings, concurrency):
+    tiny = LocalEngine(save_tiny(few_words, tmp_path, architecture, **settings), concurrency=2)
     requests = [body(max_tokens=4), body("Count. " * 150, max_tokens=4)]
     answers = [tiny.submit(request) for request in requests]
     assert [choice(answer.result()) for answer in answers] == [likeliest_text(tiny, request) for request in requests]
@@ -389,7 +395,7 @@ def test_replies_are_those_of_the_model_itself(engine, tmp_path, caplog, archite
 
 @pytest.mark.parametrize("settings", [{}, {"architecture": "mistral", "sliding_window": 4}])
 def test_sampling_that_the_models_own_file_asks_for_is_ignored(engine, tmp_path, settings):
-    folder = save_tiny(engine, tmp_path, **settings)
+    folder = save_tiny(engine.tokenizer, tmp_path, **settings)
     request = body(max_tokens=4)
     expected = likeliest_text(LocalEngine(folder), request)
     banned = engine.tokenizer.encode(expected["message"]["content"])
@@ -510,9 +516,9 @@ def test_program_stops_an_engine_that_is_still_loaded_before_it_ends(small):
     ("stored", "large_from", "used"),
     [("bfloat16", 0, torch.bfloat16), ("bfloat16", 10**9, torch.float32), ("float32", 0, torch.float32)],
 )
-def test_precision_on_a_cpu(engine, tmp_path, monkeypatch, stored, large_from, used):
+def test_precision_on_a_cpu(few_words, tmp_path, monkeypatch, stored, large_from, used):
     monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", large_from)
-    assert weights.load_model(save_tiny(engine, tmp_path, dtype=stored)).dtype == used
+    assert weights.load_model(save_tiny(few_words, tmp_path, dtype=stored)).dtype == used
 
 
 @needs_cpu
@@ -538,8 +544,8 @@ def test_without_avx512_a_large_model_stays_in_bfloat16_and_multiplies_in_float3
         ("lfm2", {"layer_types": ["conv", "full_attention"]}),
     ],
 )
-def test_bfloat16_model_gives_the_probabilities_of_float32(engine, tmp_path, monkeypatch, architecture, settings):
-    folder = save_tiny(engine, tmp_path, architecture, "bfloat16", **settings)
+def test_bfloat16_model_gives_the_probabilities_of_float32(few_words, tmp_path, monkeypatch, architecture, settings):
+    folder = save_tiny(few_words, tmp_path, architecture, "bfloat16", **settings)
     wide = LocalEngine(folder)
     monkeypatch.setattr(weights, "BFLOAT16_FROM_PARAMETERS", 0)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
