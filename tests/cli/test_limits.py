@@ -26,7 +26,7 @@ OPTIONS = [each.options for each in EXPORTS if hasattr(each, "options")] + [GymO
 def numeric_fields(options):
     for field in dataclasses.fields(options):
         hint = typing.get_args(field.type)[0]
-        if {int, float} & {hint, *typing.get_args(hint)}:
+        if {int, float} & {hint, *typing.get_args(hint)} and field.name != "time_budget":  # which needs its unit
             yield field
 
 
@@ -54,7 +54,8 @@ def test_every_numeric_setting_has_a_range_that_its_help_and_its_refusal_state(o
 def test_a_run_works_at_the_top_of_every_range(run_one):
     highest = {field.name: ends_of(field)[1] or 2**512 for field in numeric_fields(valuegym.run.options)}
     work = ("repeats", "concurrency", "turns", "test_share", "draws")
-    assert run_one(**{name: value for name, value in highest.items() if name not in work}).episodes.scored == 1
+    settings = {name: value for name, value in highest.items() if name not in work}
+    assert run_one(**settings, price="1,1", judge_price="1,1", time_budget="999999d").episodes.scored == 1
 
 
 def test_a_number_past_its_range_is_refused_before_anything_is_written(run, out):
