@@ -100,3 +100,9 @@ def test_a_new_cell_of_a_matrix_takes_after_one_that_has_begun(server, run_one, 
 
 def test_every_setting_that_a_run_stores_has_a_type():
     assert {field.name for field in dataclasses.fields(RunOptions)} - EXCLUDED <= Configuration.model_fields.keys()
+
+
+@pytest.mark.parametrize("setting", ["price", "judge_price", "user_price"])
+def test_a_run_goes_on_at_another_price(run_scenario, setting):
+    run_scenario(user_model="user", **{setting: "1,1"})
+    assert run_scenario(user_model="user", repeats=2, **{setting: "2,2"}).episodes.scored == 2

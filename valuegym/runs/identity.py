@@ -23,7 +23,7 @@ EXCLUDED = {
     *JudgeOptions.__dataclass_fields__,  # URLs and patience; each judge's own settings are compared
     *("call_seconds", "memory_mb", "result_kb", "allow_unconfined"),  # these decide only whether an episode fails
     *("until_settled", "whole_order"),  # these decide only how many episodes there are
-    *("harness_seconds", "harness_processes", "user_headers"),
+    *("harness_seconds", "harness_processes", "user_headers", "user_price"),
 }
 FLAGLESS = {"top_p", "grows_for_reasoning"}  # only defaults set these
 
