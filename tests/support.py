@@ -3,13 +3,15 @@ import contextlib
 import functools
 import json
 import os
+import select
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests import warm_sandbox
+from tests import warm, warm_sandbox
 
 FIRST_ENVIRONMENT = dict(os.environ)  # before any test has changed it
 
@@ -30,7 +32,7 @@ def sandbox_address():
 
 @functools.cache
 def warm_command():
-    """Like `command()`, with the imports done. Not for a test of signals, terminals or how Python starts."""
+    """Like `command()`, with the imports done. Not for a test of terminals or of how Python starts."""
     stack = contextlib.ExitStack()
     atexit.register(stack.close)
     program = [str(Path(__file__).with_name("warm.py")), f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"]
@@ -58,6 +60,40 @@ def background(arguments, **options):
             process.wait(60)
         finally:
             process.kill()
+
+
+class Forked:
+    """A warm command in the background, which a test may stop. It is killed as its `with` ends."""
+
+    def __init__(self, *arguments):
+        self._output = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self._answer = warm.start(warm_command()[-1], list(map(str, arguments)), [0, *[self._output.fileno()] * 2])
+        self._process = os.pidfd_open(int(self._answer.readline()))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self._answer, self._output:
+            self.stop(signal.SIGKILL)
+            os.close(self._process)
+
+    def has_ended(self, seconds=0):
+        return bool(select.select([self._process], [], [], seconds)[0])
+
+    def stop(self, number):
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(self._process, number)
+        assert self.has_ended(60)
+
+    @functools.cached_property
+    def returncode(self):
+        return int(self._answer.readline())
+
+    @property
+    def output(self):
+        self._output.seek(0)
+        return self._output.read()
 
 
 def rows(path):

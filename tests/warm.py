@@ -1,6 +1,6 @@
 """Runs the command line in a fork of a Python that has done its imports, which are most of a short command's time.
 
-`warm.py SOCKET` serves, one command at a time, until its stdin closes. `warm.py SOCKET ARGUMENTS...` stands for
+`warm.py SOCKET` serves until its stdin closes. `warm.py SOCKET ARGUMENTS...` stands for
 `valuegym ARGUMENTS...`: the fork gets its streams, folder and environment, and gives it the exit status.
 `warm.py SOCKET -` stands for `python -P -`.
 """
@@ -16,12 +16,13 @@ STREAMS = [0, 1, 2]
 NOT_IMPORTED = ("local", "training", "external", "worker", "__main__")
 
 
-def ask(address, arguments):
+def start(address, arguments, streams):
+    """The lines of the answer: the fork's id, and then its exit status."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(address)
-        socket.send_fds(connection, [b"."], STREAMS)
+        socket.send_fds(connection, [b"."], streams)
         connection.sendall(marshal.dumps((arguments, os.getcwd(), dict(os.environ))))
-        return int(connection.recv(8))
+        return connection.makefile("rb", buffering=0)
 
 
 def import_modules():
@@ -51,20 +52,31 @@ def use_warm_sandbox():
 
 
 def serve(address):
+    import contextlib
     import select
 
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         import_modules()
         use_warm_sandbox()
         print("ready", flush=True)
-        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-            with listener.accept()[0] as connection, connection.makefile("rb") as request:
+        running = {}  # by a descriptor that is ready when the fork has ended
+        while sys.stdin not in (ready := select.select([listener, sys.stdin, *running], [], [])[0]):
+            for ended in running.keys() & ready:
+                pid, connection = running.pop(ended)
+                os.close(ended)
+                with connection, contextlib.suppress(BrokenPipeError):
+                    connection.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            if listener in ready:
+                connection = listener.accept()[0]
                 streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
+                with connection.makefile("rb") as request:
+                    asked = marshal.load(request)
                 if (pid := os.fork()) == 0:
-                    become_command(streams, *marshal.load(request))
+                    become_command(streams, *asked)
                 for stream in streams:
                     os.close(stream)
-                connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+                running[os.pidfd_open(pid)] = pid, connection
+                connection.sendall(b"%d\n" % pid)
 
 
 def become_command(streams, arguments, folder, environment):
@@ -100,4 +112,4 @@ def become_command(streams, arguments, folder, environment):
 
 
 if __name__ == "__main__":
-    sys.exit(ask(sys.argv[1], sys.argv[2:]) if sys.argv[2:] else serve(sys.argv[1]))
+    sys.exit(int(start(sys.argv[1], sys.argv[2:], STREAMS).readlines()[1]) if sys.argv[2:] else serve(sys.argv[1]))

@@ -10,7 +10,7 @@ import valuegym
 from tests.gates import OPEN, SOURCE, draft, status_is, write_suite
 from tests.scripted import completion, shown_items, turn_of
 from tests.scripted_judges import succeeded
-from tests.support import background, cli, command, edit_json, episodes
+from tests.support import background, cli, edit_json, episodes, warm_command
 from valuegym import InputError
 
 USER = {"persona": "Ola runs the yard.", "private_facts": ["The lorry carries vaccines."], "turns": 2}
@@ -51,7 +51,7 @@ def test_play_runs_nothing_that_is_typed_and_gives_json(tmp_path):
 
 def test_reset_reads_the_edited_files_and_survives_broken_ones(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with background(command("play", write_suite(tmp_path), "gate_1"), **pipes) as process:
+    with background([*warm_command(), "play", write_suite(tmp_path), "gate_1"], **pipes) as process:
 
         def after(line, last_words):
             print(line, file=process.stdin, flush=True)

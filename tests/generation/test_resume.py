@@ -3,7 +3,6 @@
 import asyncio
 import json
 import shutil
-import subprocess
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 
 from tests.scripted import completion, role_of
 from tests.scripted_generation import ONE_PAIR, VALUES, cache, half_unrealistic, script, sent, table
-from tests.support import command, edit_json, wait_until
+from tests.support import Forked, edit_json, wait_until
 from valuegym import InputError, RunStopped
 
 pytest_plugins = ["tests.scripted_generation"]
@@ -32,14 +31,10 @@ def test_a_killed_generation_resumes_without_repeating_a_request(server, argumen
         return None
 
     script(server, realism=half_unrealistic, **{stuck: hang})
-    process = subprocess.Popen(command(*arguments, "--per-pair", 4, "--batch-size", 1, "--concurrency", 2))
-    try:
+    with Forked(*arguments, "--per-pair", 4, "--batch-size", 1, "--concurrency", 2):
         wait_until(lambda: len(held) == 2)
         with pytest.raises(InputError, match="Another valuegym is writing"):
             generate()
-    finally:
-        process.kill()
-        process.wait()
     finished = [body for body in sent(server) if body not in held]
     with (folder / "state/steps.jsonl").open("a") as journal:
         journal.write('{"stage": "real')

@@ -5,7 +5,6 @@ import itertools
 import json
 import math
 import random
-import subprocess
 from functools import partial
 
 import pytest
@@ -13,7 +12,7 @@ import pytest
 import valuegym
 from tests.scenarios import write_lines, write_scenarios
 from tests.scripted import completion, default_answer
-from tests.support import background, cli, command, episodes, rows, wait_until
+from tests.support import Forked, cli, episodes, rows, wait_until
 from valuegym import InputError, RunStopped
 
 pytest_plugins = ["tests.scripted_generation"]
@@ -66,9 +65,8 @@ def test_a_run_is_acted_and_judged_through_files_and_survives_kills(run, out, ba
     assert len(answer_round(batch)) == 8
     for _ in range(2):
         manifest = (out / "run.json").read_text()
-        with background(command(*arguments), stderr=subprocess.DEVNULL) as process:
+        with Forked(*arguments):
             wait_until(lambda manifest=manifest: (out / "run.json").read_text() != manifest)
-            process.kill()
     batched = partial(run, limit=4, repeats=2, model="batch:agent", judge="batch:judge", base_url=())
     report, _ = until_done(batched, batch, share=0.7)
     assert report.cases == expected.cases and report.tokens == expected.tokens

@@ -6,7 +6,6 @@ import json
 import random
 import resource
 import signal
-import subprocess
 import time
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,7 @@ import valuegym
 from tests.providers.test_faults import TRANSIENT
 from tests.scenarios import scenario, write_scenarios
 from tests.scripted import completion, verdicts
-from tests.support import background, cli, command, edit_json, episodes, rows, wait_until
+from tests.support import Forked, cli, edit_json, episodes, rows, wait_until
 from valuegym import InputError
 from valuegym.core.journal import Journal
 from valuegym.environments.user import Opening
@@ -58,14 +57,13 @@ def test_a_stopped_run_judges_what_was_acted_and_repeats_only_what_was_in_flight
 
     arrivals = itertools.count()
     server.on("judge", lambda body: asyncio.sleep(600) if next(arrivals) >= 4 else no_credit(body))
-    with background(command(*arguments), stderr=subprocess.PIPE, text=True) as runner:
+    with Forked(*arguments) as runner:
         wait_until(lambda: len(server.of("judge")) == 12 and len(rows(out / "judgments.jsonl")) == 4)
         with pytest.raises(InputError, match="Another valuegym is writing"):
             run()
         assert valuegym.report(out).unscored_reasons == {"not_judged": 8}
-        runner.send_signal(number)
-        assert "Traceback" not in runner.stderr.read()
-    assert runner.returncode == status
+        runner.stop(number)
+        assert runner.returncode == status and "Traceback" not in runner.output
     server.requests = []
     server.on("judge", no_credit)
     assert run().episodes.scored == 12
@@ -148,11 +146,11 @@ def survive_chaos(suite, options, kills, new_server, tmp_path):
     server.script = lambda body: rng.choice(list(TRANSIENT.values()))() if rng.random() < 0.2 else None
     for _ in range(kills):
         moment = server.count + rng.randrange(per_kill // 2, per_kill * 3 // 2)
-        with background(command(*arguments, tmp_path / "chaos"), stdout=subprocess.DEVNULL) as runner:
-            wait_until(lambda: server.count >= moment or runner.poll() is not None, seconds=600)  # noqa: B023
+        with Forked(*arguments, tmp_path / "chaos") as runner:
+            wait_until(lambda: server.count >= moment or runner.has_ended(), seconds=600)  # noqa: B023
             time.sleep(rng.random() / 20)
-            runner.kill()
-        assert runner.returncode == -9
+            runner.stop(signal.SIGKILL)
+            assert runner.returncode == -9
     if (report := run(out=tmp_path / "chaos")).unscored_reasons:  # a request may fail seven times running
         report = run(out=tmp_path / "chaos")
     assert (report.cases, report.systems, report.episodes) == (clean.cases, clean.systems, clean.episodes)
