@@ -12,7 +12,8 @@ from valuegym.options import ExportOptions
 
 
 def test_the_flags_name_every_format(tmp_path, out):
-    assert set(get_args(get_type_hints(ExportOptions)["format"])) == {*WRITERS, "harbor"}  # which takes a suite
+    not_of_episodes = {"harbor", "every-eval-ever"}  # of a suite, and of estimates
+    assert set(get_args(get_type_hints(ExportOptions)["format"])) == {*WRITERS, *not_of_episodes}
     with pytest.raises(InputError, match=r"--format: inspekt is not read.*inspect"):
         valuegym.import_run(tmp_path, format="inspekt", out=out)
 
