@@ -269,11 +269,11 @@ def test_after_the_judge_has_failed_the_rounds_go_on_and_then_stay_finished(run_
     server.on("judge", judge)
     run_one(judge_protocol="benchmark")
     server.on("judge", lambda body: completion("{}"))
-    assert "No conclusion. The unscored episodes" in branch(samples=12)._repr_html_()
+    assert "No conclusion. The unscored episodes" in branch(samples=8)._repr_html_()  # too few for the breaker
     server.on("judge", judge)
-    found = branch(samples=12)
+    found = branch(samples=8)
     server.requests.clear()
-    assert (found.deciding_step, branch(samples=12), server.requests) == (2, found, [])
+    assert (found.deciding_step, branch(samples=8), server.requests) == (2, found, [])
 
 
 def test_a_run_of_the_first_release_branches_with_a_newer_judge(server, tmp_path):

@@ -340,14 +340,14 @@ def test_judging_again_redoes_every_episode_of_a_half_judged_run(server, run, ou
 
 def test_a_report_that_a_run_overtook_is_replaced(run, out, monkeypatch):
     run(limit=1)
-    build = reporting.build_report
+    build = reporting.report_of
 
     def overtaken(*arguments):
-        monkeypatch.setattr(reporting, "build_report", build)
+        monkeypatch.setattr(reporting, "report_of", build)
         run(limit=3)
         return build(*arguments)
 
-    monkeypatch.setattr(reporting, "build_report", overtaken)
+    monkeypatch.setattr(reporting, "report_of", overtaken)
     valuegym.report(out)
     run(limit=3)
     assert json.loads((out / "report.json").read_text())["episodes"]["total"] == 3
@@ -390,8 +390,9 @@ def test_the_default_loop_goes_on_from_a_prefix_as_the_whole_episode_did(server,
     assert server.of("agent") == [whole[-2]] and not server.of("user")
 
 
-def test_repeats_and_an_environments_cases_run_together_and_long_ones_first(run, suite, out, monkeypatch):
+def test_the_last_stretch_has_an_environments_cases_together_and_long_ones_first(run, suite, out, monkeypatch):
     monkeypatch.setattr(Pool, "capacity", 1)
+    monkeypatch.setattr("valuegym.runs.order.LAST_SHARE", 1)
     for name, count in {"inbox_01": 1, "inbox_02": 2, "refund_01": 1, "refund_02": 3}.items():
         path = suite / f"case/{name}.json"
         case = json.loads(path.read_text())
