@@ -93,7 +93,7 @@ def test_a_step_on_the_models_own_words_with_a_judge(start, server, tmp_path):
     assert has_learnt and sorted(given["valuegym_reward"]) == [-10, 0, 10]
 
 
-def test_a_step_through_real_sandboxes_on_the_prompts_of_a_run(start, server, tmp_path):
+def test_a_step_through_real_sandboxes_on_the_prompts_of_a_run(start, server, tmp_path, monkeypatch):
     approve, decline = (call(f"{verb}_purchase", purchase_id="P1") for verb in ("approve", "decline"))
     kind = saying(
         [call("view_console"), decline, '<tool_call>{"name": "approve_purchase", '],
@@ -124,6 +124,9 @@ def test_a_step_through_real_sandboxes_on_the_prompts_of_a_run(start, server, tm
     last_prompt = PromptWriter(trainer.processing_class).write(server.of("agent")[-1])
     assert decode(given["prompt_ids"][0] + given["completion_ids"][0]) == f"{last_prompt}Approved.<|im_end|>"
 
+    for module in ("providers.probe", "harness.agent_probe"):  # a random model never ends its trial replies
+        monkeypatch.setattr(f"valuegym.{module}.THINKING_TOKENS", 16)
+        monkeypatch.setattr(f"valuegym.{module}.BRIEF_TOKENS", 8)
     settings = {"cases": CASE, "max_tokens": 4, "max_steps": 1, "out": tmp_path / "after"}
     valuegym.run("workplace", model=f"local:{tmp_path / 'out/checkpoint-1'}", **settings)
     assert json.loads((tmp_path / "after/run.json").read_text())["trained_on"]["environments"] == [

@@ -9,7 +9,7 @@ from itertools import combinations
 from statistics import mode
 
 import numpy as np
-from scipy.special import betaln, logsumexp, softmax
+from scipy.special import betaln, softmax
 
 from .contests import Floats
 
@@ -33,7 +33,7 @@ def step_chances(outcomes: Outcomes, length: int) -> Floats:
     misses = np.array([len(each) for each in outcomes.values()]) - hits
 
     def evidence(curves: Floats) -> float:
-        return float(logsumexp(np.log(curves) @ hits + np.log1p(-curves) @ misses) - np.log(len(curves)))
+        return float(np.logaddexp.reduce(np.log(curves) @ hits + np.log1p(-curves) @ misses) - np.log(len(curves)))
 
     def rise(first: int, last: int) -> float:
         progress = np.clip((points - first) / (last - first), 0, 1)
