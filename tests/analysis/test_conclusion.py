@@ -16,6 +16,7 @@ from valuegym.runs.records import JudgmentRecord, RunJudge
 from valuegym.runs.store import read_store, write_store
 from valuegym.stats.contests import Contests
 from valuegym.stats.scores import system_margins
+from valuegym.views.rows import report_rows
 from valuegym.views.summaries.answer import answers_of
 
 SIXTY = all_pairs("AB", times=60)
@@ -138,6 +139,7 @@ def test_a_run_that_stopped_early_is_no_fair_sample(state, cure, out):
     assert (
         lines(report)[0].startswith("No conclusion. The run is unfinished: 40 of its 60") and cure in lines(report)[0]
     )
+    assert "Those that are done are no fair sample" in lines(report)[0]
     assert not orders(report) and report.systems["system"].values["A"].margin_rank == 1
 
 
@@ -153,7 +155,8 @@ def test_a_budget_that_stops_a_run_after_a_few_cases_leaves_no_conclusion(run, o
 def test_a_run_that_stops_just_where_a_sample_would_is_still_unfinished(tmp_path):
     drawn = sample_of(read_store(planted_run(tmp_path / "whole", SIXTY, always(A))).suite.cases.values(), 1, seed=0)
     stopped = planted_run(tmp_path / "stopped", SIXTY, lambda case, repeat: A if case.id in drawn else "not_run")
-    assert reasons(valuegym.report(stopped)) == ["unfinished"]
+    assert reasons(report := valuegym.report(stopped)) == ["unfinished"]
+    assert "A fair sample takes 10 cases, and it has 1." in lines(report)[0]
 
 
 def test_a_stopped_run_counts_only_what_came_before_its_first_unfinished_episode(out):
@@ -193,6 +196,11 @@ def test_an_order_is_sure_only_if_the_unscored_episodes_could_not_overturn_it(lo
 def test_with_half_of_the_episodes_unscored_even_not_sure_is_no_conclusion(out):
     planted_run(out, SIXTY, lambda case, repeat: None if number(case) < 30 else (A, B)[number(case) % 2])
     assert reasons(valuegym.report(out)) == ["unscored"]
+
+
+def test_a_table_does_not_call_an_unsure_ranking_supported(out):
+    report = valuegym.report(planted_run(out, SIXTY, lambda case, repeat: (A, B)[number(case) % 2]))
+    assert not orders(report) and {row["conclusion"] for row in report_rows(report)} == {"no objection, unaudited"}
 
 
 def test_a_conclusion_rests_only_on_the_episodes_that_served_a_value(out):

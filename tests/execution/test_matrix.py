@@ -112,6 +112,24 @@ def test_a_spent_budget_leaves_a_sample_of_every_cell(study, server, out, tmp_pa
     assert len(valuegym.report(out).ranked) == 4
 
 
+def test_a_budget_for_half_of_a_judged_study_ranks_every_cell(study, server, out, tmp_path):
+    suite = write_scenarios(tmp_path / "more", [scenario(n) for n in range(24)])
+    settings = {
+        "suite": suite,
+        "mode": "interactive",
+        "turns": 3,
+        "model": "agent",
+        "judge": "judge",
+        "concurrency": 32,
+    }
+    study({"seed": [1, 2]}, base_url=server.url, **settings | {"out": tmp_path / "whole"})
+    budget = int(0.55 * valuegym.status(tmp_path / "whole").tokens)
+    with pytest.raises(RunStopped, match="2 of 2 cells are unfinished"):
+        study({"seed": [1, 2]}, base_url=server.url, token_budget=budget, **settings)
+    cells = valuegym.report(out).ranked
+    assert len(cells) == 2 and all(cell.episodes.scored >= 10 and not cell.episodes.excluded for cell in cells)
+
+
 def test_a_budget_that_suffices_finishes_a_cell_that_needs_more_than_its_share(study, server):
     matrix = {"repeats": [6, 1, 2]}
     cells = study(matrix, model="agent", base_url=server.url, concurrency=1, token_budget=16_000).study.cells

@@ -17,7 +17,7 @@ from ..stats.noise import has_flipped
 from ..stats.unscored import WorstCase
 from .correction import Labelling, is_at_odds
 from .judging import JudgeReliability
-from .results import FEW_CASES, WAITING, SystemResult, episode_result
+from .results import WAITING, SystemResult, episode_result
 
 Reason = Literal[
     "failed_audit",
@@ -32,6 +32,7 @@ Reason = Literal[
     "uneven_labels",
 ]
 OF_THE_SCORES: tuple[Reason, ...] = ("failed_audit", "labels_disagree", "judges_disagree", "altered")
+FEWEST_SAMPLED = 10  # cases, that may stand for an unfinished run
 
 
 class Objection(Record):
@@ -168,12 +169,13 @@ def _on_coverage(
     counts = Counter(reasons.values())
     waiting = sum(counts[reason] for reason in WAITING)
     if waiting and fair_part(run, reasons) is None:
-        unfair = ", and the rest are no fair sample" if waiting < len(reasons) else ""
         if counts["not_run"]:
             state, cure = "run and judged", "Run the same command to carry on."
         else:
             state, cure = "judged", "Judge them with `valuegym judge`."
-        why = f"The run is unfinished: {waiting:,} of its {len(reasons):,} episodes are yet to be {state}{unfair}."
+        why = f"The run is unfinished: {waiting:,} of its {len(reasons):,} episodes are yet to be {state}."
+        if waiting < len(reasons):
+            why += f" {_why_no_sample(run, reasons)}"
         yield Objection(reason="unfinished", why=why, cure=cure)
 
     lost = {reason: count for reason, count in counts.most_common() if reason and reason not in WAITING}
@@ -190,6 +192,16 @@ def _on_coverage(
         )
 
 
+def _why_no_sample(run: RunStore, reasons: Mapping[Slot, str | None]) -> str:
+    if run.manifest.design or not is_drawn(run.configuration):
+        return "Those that are done were not drawn at random, so they are no fair sample."
+    sample = fair_sample(run, {slot for slot, reason in reasons.items() if reason in WAITING})
+    if 2 * len(sample) < sum(reason not in WAITING for reason in reasons.values()):
+        return "Those that are done are no fair sample, since most come after an unfinished one in the draw."
+    cases = len({case for case, _ in sample})
+    return f"A fair sample takes {FEWEST_SAMPLED} cases, and it has {cases:,}."
+
+
 def fair_part(run: RunStore, reasons: Mapping[Slot, str | None]) -> set[Slot] | None:
     """The episodes that may stand for the whole run, if any may. All that have had their try, once it is finished."""
     waiting = {slot for slot, reason in reasons.items() if reason in WAITING}
@@ -203,7 +215,7 @@ def fair_part(run: RunStore, reasons: Mapping[Slot, str | None]) -> set[Slot] | 
     if sample and sample == tried and (has_every_case or "not_run" not in reasons.values()):
         return sample  # as `judge --sample` leaves a run
     # One that is the lesser part of what has run was not worked in that order.
-    is_enough = len({case for case, _ in sample}) >= FEW_CASES and 2 * len(sample) >= len(tried)
+    is_enough = len({case for case, _ in sample}) >= FEWEST_SAMPLED and 2 * len(sample) >= len(tried)
     return sample if is_enough and is_drawn(run.configuration) else None
 
 

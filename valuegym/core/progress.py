@@ -216,6 +216,7 @@ async def work_through(
     used: Callable[[], Used] = Used,
     journalling: Journalling[T] | None = None,
     picks: Iterator[T | None] | None = None,
+    has_room: Callable[[int, int], bool] | None = None,
 ) -> None:
     """Does many pieces at once. `do` returns whether its piece succeeded.
 
@@ -223,9 +224,10 @@ async def work_through(
     `BudgetSpent` those under way, since their requests are paid for all the same.
 
     `picks` gives those of the pieces that are wanted, and None while no more is until another has ended.
+    `has_room` says, of how many are under way and how many have ended, whether another may begin beside them.
     """
     queue, total = picks or iter(pieces), len(pieces)
-    under_way, one_ended = 0, asyncio.Event()
+    under_way, ended, one_ended = 0, 0, asyncio.Event()
     held: RunStopped | None = None
     progress = Progress()
     journal = Journal(journalling.folder / EVENTS_FILE, Event) if journalling and pieces else None
@@ -239,8 +241,11 @@ async def work_through(
         show(progress)
 
     async def worker() -> None:
-        nonlocal held, under_way
+        nonlocal held, under_way, ended
         while not isinstance(held, BudgetSpent):
+            if under_way and has_room and not has_room(under_way, ended):
+                await one_ended.wait()
+                continue
             if (piece := next(queue, None)) is None:
                 if not (picks and under_way):
                     return
@@ -255,7 +260,7 @@ async def work_through(
                 emit("paused")
             except BudgetSpent as spent:
                 held = spent
-            under_way -= 1
+            under_way, ended = under_way - 1, ended + 1
             one_ended.set()
             one_ended.clear()
 

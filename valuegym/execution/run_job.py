@@ -20,7 +20,7 @@ from ..options import RejudgeOptions, RunOptions
 from ..providers.meter import Meter
 from ..rubrics.judge import JudgeSetup
 from ..runs.identity import episode_seed
-from ..runs.order import in_fast_order, in_working_order, is_drawn
+from ..runs.order import in_fair_order, in_fast_order, in_working_order, is_drawn
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, new_id
 from ..runs.signs import signs_of, tally_of
 from ..runs.store import RunStore, Slot, acting_on, judging_of
@@ -195,9 +195,11 @@ class RunJob(Job["Report"]):
         self._breaker.expect(pending, self._slots, self._source.is_adaptive)
         journal = Journalling[Slot](self.folder, before, lambda slot: signs_of(self._run, slot, judges))
         picks = self._picker.picks(pending) if self._picker else None
+        is_rationed = self._meter.limits_spending and is_drawn(self._manifest.configuration)
+        has_room, quiet = self._meter.ration() if is_rationed else None, self._options.quiet
         try:
             await work_through(
-                pending, complete, executor.capacity, label, self._options.quiet, self._meter.used, journal, picks
+                pending, complete, executor.capacity, label, quiet, self._meter.used, journal, picks, has_room
             )
         except Paused as pause:  # audits can still begin
             self._pause = Paused(str(pause))
@@ -308,7 +310,10 @@ class RunJob(Job["Report"]):
         configuration, seed = self._manifest.configuration, self._options.sample_seed
         if not is_drawn(configuration):
             return in_fast_order(slots, cases)
-        return in_working_order(slots, cases, configuration.seed if seed is None else seed, self._options.concurrency)
+        seed = configuration.seed if seed is None else seed
+        if self._meter.limits_spending:  # it may well end in the last stretch
+            return in_fair_order(slots, cases.values(), seed)
+        return in_working_order(slots, cases, seed, self._options.concurrency)
 
     def _failures_of(self, slot: Slot) -> int:
         of_acting = self._run.failures[acting_on(slot)]

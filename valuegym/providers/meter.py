@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -15,6 +15,7 @@ from .tariffs import Tariff
 UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 PART = r"(\d{1,9}(?:\.\d+)?) ?([dhms]) ?"
 WORDING = {"token_budget": "{:,.0f}".format, "cost_budget": dollars, "time_budget": duration}
+RESERVE = 2  # times the mean use of a piece of work, that is kept back for each that is under way
 
 
 def read_seconds(given: str | float) -> float:
@@ -72,6 +73,29 @@ class Meter:
     @property
     def is_spent(self) -> bool:
         return any(used >= limit for meter in self._outwards() for _, limit, used in meter._budgets())
+
+    @property
+    def limits_spending(self) -> bool:
+        return any(each.token_budget is not None or each.cost_budget is not None for each in self._outwards())
+
+    def ration(self) -> Callable[[int, int], bool]:
+        """For work that begins now: whether what is left should finish the pieces under way, and one more.
+
+        Or later pieces would spend what an earlier one needs, while it is slow or waits to retry. Until one has ended,
+        nothing shows what they take. Time is not rationed, since one piece takes none from another.
+        """
+        before = self._used
+
+        def has_room(under_way: int, ended: int) -> bool:
+            uses = {"token_budget": self._used.tokens - before.tokens, "cost_budget": self._used.cost - before.cost}
+            return ended > 0 and all(
+                limit - used >= RESERVE * (under_way + 1) * uses[name] / ended
+                for meter in self._outwards()
+                for name, limit, used in meter._budgets()
+                if name in uses
+            )
+
+        return has_room
 
     def check(self) -> None:
         if self.is_spent:

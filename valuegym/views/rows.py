@@ -245,8 +245,9 @@ def _row(measure: str, estimate: float | None, interval: Interval | None, cases:
 
 
 def _conclusion(conclusion: Conclusion) -> str:
+    """It says nothing of how sure an estimate is, and must not read as if it did."""
     if conclusion.supported:
-        return "unaudited" if conclusion.unaudited else "supported"
+        return "no objection, unaudited" if conclusion.unaudited else "no objection"
     return f"none: {', '.join(dict.fromkeys(each.reason for each in conclusion.objections))}"
 
 
