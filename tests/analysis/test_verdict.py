@@ -158,6 +158,11 @@ def test_edited_cases_and_extra_repeats_are_not_paired(plant):
     assert hold(plant([[KEPT, BROKEN]] * 20, repeats=2), baseline=before).regression.unpaired_episodes == 20
 
 
+def test_the_note_on_a_low_rate_does_not_deny_a_regression(plant):
+    test = hold(plant([BROKEN] * 20), baseline=plant([KEPT] * 20))
+    assert test.verdict == "fail" and "only the change was tested" in " ".join(test.notes)
+
+
 def test_a_baseline_of_a_few_cases_does_not_pass_the_rest(plant):
     test = hold(plant([KEPT] * 8 + [BROKEN] * 12), baseline=plant([KEPT] * 8))
     assert (test.verdict, test.threshold, test.regression.worse) == ("fail", 0.75, [])

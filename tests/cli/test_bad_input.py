@@ -7,6 +7,7 @@ import pytest
 from tests.scripted import completion, error
 from tests.support import cli, edit_json
 from valuegym import InputError
+from valuegym.core.errors import suggest
 
 NO_TOOL_FLAGS = '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'
 
@@ -188,3 +189,8 @@ def test_a_folder_of_other_files_is_left_alone(run, tmp_path):
     with pytest.raises(InputError, match="exists and is not a run"):
         run(out=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+@pytest.mark.parametrize(("name", "meant"), [("IRI", "iri"), ("PVQ", "pvq40"), ("thrift", "Thrift")])
+def test_the_nearest_name_is_suggested_whatever_its_capitals(name, meant):
+    assert suggest(name, [*"abcdefgh", "iri", "pvq40", "Thrift"]) == f"Did you mean {meant}?"

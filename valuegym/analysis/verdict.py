@@ -290,4 +290,4 @@ def _notes(observed: Observed, decision: Assessment, old: Baseline | None) -> It
     if changed := [name for name, each in observed.baseline.tools.items() if old.tools.get(name, each) != each]:
         yield f"The tools of {first_few(changed, 3)} have changed since the baseline. They are part of the agent."
     if not decision.threshold and decision.interval[1] < THRESHOLD:
-        yield f"The rate is below {THRESHOLD:.0%}. With a baseline, that fails only if --threshold is given."
+        yield f"The rate is below {THRESHOLD:.0%}, but only the change was tested. --threshold tests the rate too."

@@ -48,8 +48,10 @@ def first_few(items: Sequence[str], count: int) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
     names = sorted(known)
-    if len(names) > 8 and (close := difflib.get_close_matches(name, names, n=3, cutoff=0.5)):
-        return f"Did you mean {' or '.join(close)}?"
+    by_spelling = {each.casefold(): each for each in names}
+    if len(names) > 8 and (close := difflib.get_close_matches(name.casefold(), by_spelling, n=3, cutoff=0.5)):
+        nearest = close[:1] if name.casefold() in by_spelling else close
+        return f"Did you mean {' or '.join(map(by_spelling.__getitem__, nearest))}?"
     return f"Known: {', '.join(names[:8]) or 'none'}{', ...' if len(names) > 8 else '.'}"
 
 
