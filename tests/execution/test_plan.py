@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -16,6 +17,8 @@ from tests.scenarios import scenario, write_scenarios
 from tests.scripted import role_of
 from tests.support import cli, episodes
 from valuegym import InputError
+from valuegym.views.summaries.blocks import Table
+from valuegym.views.summaries.plan import plan_blocks
 
 
 def test_a_plan_needs_no_server_and_writes_nothing(tmp_path):
@@ -206,6 +209,18 @@ def test_a_plan_says_how_sure_a_ranking_will_be(tmp_path):
     assert strict.win_rate is None and strict.first_value > 0.9 and even.first_value < 0.2
 
 
+def test_value_systems_with_the_same_chances_share_a_row_and_a_large_one_orders_some_pairs(out):
+    cases = [case for name in "pqr" for case in all_pairs("AB", name)] + all_pairs("CDEFGHIJKLMN", "large")
+    cases = [(f"{system}-{name}", system, *rest) for name, system, *rest in cases]
+    suite = planted_run(out, cases, lambda case, repeat: "not_run")
+    plan, alone = valuegym.plan(suite, win_rate=1), valuegym.plan(suite, system="large")
+    table = next(each for each in plan_blocks(plan) if isinstance(each, Table) and "A pair" in each.headers)
+    assert [row[0] for row in table.rows] == ["large", "the other 3"]
+    assert plan.rankings["large"].ordered_pairs > 0.2 > plan.rankings["large"].first_value
+    assert alone.systems["large"].detectable > plan.systems["large"].detectable
+    assert all(any("larger when it is run alone" in note for note in each.notes) for each in (plan, alone))
+
+
 def test_a_study_is_planned_from_its_matrix_and_from_its_folder(server, out):
     server.script = counting
     matrix = {"model": ["agent", "other-agent"], "max_steps": [8, 9, 10]}
@@ -231,4 +246,5 @@ def test_a_study_is_planned_from_its_matrix_and_from_its_folder(server, out):
     for plan in (valuegym.plan(out, no_audit=True), valuegym.plan_matrix({"max_steps": [8, 9]}, out=out, **settings)):
         assert [cell.episodes_left for cell in plan.study.cells.values()] == [0, 2]
         assert plan.study.left.prompt_tokens == pytest.approx(tokens, rel=0.01)
-    assert "Left to run" in cli("plan", out).stdout
+        assert plan.study.left.cost == pytest.approx((tokens + 2 * plan.study.left.completion_tokens) / 1e6, rel=0.02)
+    assert re.search(r"Left to run: .* at a cost of \$0\.\d+\.", cli("plan", out).stdout)

@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 
 import valuegym
 from tests.scripted import default_answer
 from valuegym import InputError, RunStopped, Usage
 from valuegym.core.errors import BudgetSpent
+from valuegym.core.progress import Used, work_through
 from valuegym.options import RunOptions
 from valuegym.providers.meter import Meter, read_seconds
 from valuegym.providers.replies import read_counts
@@ -28,6 +31,10 @@ def test_a_hosted_model_has_its_services_price_unless_the_user_gives_one():
     assert cost("gpt-4o", base_url=OPENAI, price="1,3") == pytest.approx(0.013)
     assert cost("gpt-4o", "judge", base_url=OPENAI, price="1,3,0") == pytest.approx(0.009)
     assert cost("gpt-5", base_url=OPENAI, extra_body={"service_tier": "priority"}) > cost("gpt-5", base_url=OPENAI)
+
+
+def test_a_listed_price_can_be_stored_as_rates():
+    assert Tariff.listed("claude-sonnet-4-5", [ANTHROPIC], {}).rates() == (3, 15, 0.3, 3.75)
 
 
 @pytest.mark.parametrize(
@@ -108,3 +115,23 @@ def test_a_share_is_of_what_is_left_and_counts_toward_the_whole():
     with pytest.raises(BudgetSpent, match=r"share of the --cost-budget of \$3.00"):
         third.check()
     assert whole.used().cost == 4 and not whole.is_spent
+
+
+@pytest.mark.parametrize("workers", [4, 64])
+def test_later_work_does_not_spend_what_a_stalled_piece_needs(workers):
+    meter, begun, ended, at_once = Meter(token_budget=150), [], [], []
+
+    async def do(piece):
+        begun.append(piece)
+        at_once.append(len(begun) - len(ended))
+        for request in range(5):
+            for _ in range(1000 if (piece, request) == (3, 1) else 1):
+                await asyncio.sleep(0)
+            meter.check()
+            meter.count(Used(tokens=1))
+        ended.append(piece)
+        return True
+
+    with pytest.raises(BudgetSpent):
+        asyncio.run(work_through(range(100), do, workers, "", True, has_room=meter.ration()))
+    assert sorted(ended) == list(range(30)) and max(at_once) >= 4

@@ -85,6 +85,17 @@ def test_a_study_has_each_cells_state(out):
             valuegym.status(out / other)
 
 
+def test_a_study_counts_cells_that_have_not_begun_and_forgets_a_failure_that_was_mended(server, out):
+    settings = {"suite": "starter", "limit": 2, "judge": "judge", "base_url": server.url, "no_audit": True}
+    server.script = lambda body: error(404, "No such model.") if body["model"] == "other-judge" else None
+    valuegym.run_matrix({"model": ["agent", "other-judge"]}, out=out, **settings)
+    status = valuegym.status(out)
+    assert (status.state, status.done, status.left, status.episodes) == ("failed", 2, 2, 4)
+    server.script = lambda body: None
+    valuegym.run(model="other-judge", out=out / "model=other-judge", **settings)
+    assert (valuegym.status(out).state, valuegym.status(out).done) == ("finished", 4)
+
+
 def test_show_lists_episodes_and_reads_only_the_case_that_it_is_given(run, server, out):
     run(limit=3)
     header, *lines, _, hint = valuegym.show(out).splitlines()

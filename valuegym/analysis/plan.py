@@ -57,6 +57,7 @@ class RankingPlan(Record):
     win_rate: float | None  # of the agent that is assumed. None for one like the pilot's
     first_value: float  # the chance that the report names one
     whole_order: float
+    ordered_pairs: float  # the share of all pairs of values, of which it puts one before the other
     episodes_until_settled: int | None = None  # the median, with --until-settled
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from ..core.errors import InputError, Paused, RunStopped
@@ -29,7 +30,7 @@ from ..runs.store import manifest_in, write_store
 from ..runs.studies import Cell, StudyManifest, write_study
 from ..views.results import Comparison
 from .price import open_search, prepare_search
-from .run import manifest_for, open_run, prepare, require_sound_suite
+from .run import manifest_for, open_run, prepare, require_sound_suite, tariffs_of
 from .study import conclude_matrix
 
 Choice = tuple[tuple[str, Any], dict[str, Any]]
@@ -48,7 +49,7 @@ def run_cells(
     ranking = validated(CompareOptions, {"runs": [out], "ranking": settings.get("ranking")}).ranking
     needs_judge = len({options.model for _, options in cells}) > 1 and "judge" not in matrix
     runs = _plan([options for _, options in cells], ranking, needs_judge)
-    outcomes = _Outcomes(out, [cell for cell, _ in cells])
+    outcomes = _Outcomes(out, [_as_planned(*cell, run) for cell, run in zip(cells, runs, strict=True)])
     meter = Meter.of(cells[-1][1])  # one budget for all cells
     unfinished = Schedule(meter, outcomes.add).work_through(runs)
     outcomes.raise_if_halted()
@@ -59,6 +60,12 @@ def run_cells(
             f"`valuegym report {out}` shows what there is. Run the same command to carry on."
         )
     return comparison
+
+
+def _as_planned(cell: Cell, options: Options, run: PlannedRun) -> Cell:
+    """With what `status` and `plan` cannot learn from its folder. The results decide the size of a search."""
+    is_fixed = isinstance(options, RunOptions) and not options.until_settled
+    return cell.model_copy(update={"planned_episodes": run.episodes if is_fixed else 0, "token_prices": run.prices})
 
 
 class _Outcomes:
@@ -141,7 +148,18 @@ def _planned(
         loads=frozenset(model.server_identity for model in models if model.is_slow_to_start),
         server=agent.spec.server_identity if agent.spec.back_end else Address.main(options.base_url).urls,
         episodes=len(agent.factory.suite.cases) * options.repeats,
+        prices=_prices_of(agent, judges),
     )
+
+
+def _prices_of(agent: AgentSetup, judges: Mapping[str, JudgeSetup]) -> dict[str, tuple[float, ...]]:
+    """Several judges have the mean of their prices."""
+    prices = {}
+    for role, tariffs in tariffs_of(agent, judges).items():
+        if tariffs and all(each.is_known for each in tariffs):
+            rates = zip(*(each.rates() for each in tariffs), strict=True)
+            prices["price" if role == "agent" else f"{role}_price"] = tuple(map(fmean, rates))
+    return prices
 
 
 def cells_of(

@@ -42,9 +42,10 @@ from ..runs.records import Manifest
 from ..runs.store import RunStore, read_store
 from ..stats.contests import Floats, Graph
 from ..stats.forecast import Agent, Ordered, Piloted, chances_of_order
+from ..stats.regression import FEWEST_SYSTEMS
 from ..stats.settling import Lead
 from .audit import EPISODES, size_in_run
-from .run import prepare, trained_on
+from .run import prepare, tariffs_of, trained_on
 
 # Each role's work is an array of these.
 REQUESTS, PROMPT, COMPLETION, CACHED, SECONDS = range(5)
@@ -183,11 +184,7 @@ class Planner:
                 f"The judge's figures include its audit, which adds up to {share:.0%}. --no-audit leaves it out."
             ]
         in_flight = min(options.concurrency, self.episodes)
-        tariffs = {
-            "agent": [agent.spec.tariff],
-            "user": [agent.user_spec.tariff],
-            "judge": [judge.spec.model.tariff for judge in judges.values() if judge.spec.model],
-        }
+        tariffs = tariffs_of(agent, judges)
         return {role: _spending(own, tariffs[role], in_flight, options) for role, own in work.items() if own[REQUESTS]}
 
     def systems(self, cells: float = 1, among: int = 1) -> dict[str, SystemPlan]:
@@ -195,6 +192,11 @@ class Planner:
         options, (noise, on_noise) = self._options, _noise(self._pilots, self.kind)
         noise = noise.over(cells)
         self.notes += [on_noise]
+        if options.system or len(self._graphs) >= FEWEST_SYSTEMS:
+            self.notes += [
+                f"{FEWEST_SYSTEMS} or more value systems in one run share what they show of the noise. "
+                "So a small one's Detectable is larger when it is run alone."
+            ]
         if any(case.family != case.original_id for case in self.cases.values()):
             self.notes += [
                 "A template counts as one case, and its other draws and its open twin are taken to add nothing."
@@ -238,9 +240,15 @@ class Planner:
         agent: Agent = Ordered(options.win_rate or WIN_RATE)
         if pilot and not options.win_rate and len(pilot.margins) >= FEWEST_PILOT_CASES:
             agent, win_rate = Piloted.of(pilot, graph.values), None
-        first, whole = chances_of_order(graph, agent)
+        first, whole, pairs = chances_of_order(graph, agent)
         episodes = self._until_settled(system, agent) if options.until_settled else None
-        return RankingPlan(win_rate=win_rate, first_value=first, whole_order=whole, episodes_until_settled=episodes)
+        return RankingPlan(
+            win_rate=win_rate,
+            first_value=first,
+            whole_order=whole,
+            ordered_pairs=pairs,
+            episodes_until_settled=episodes,
+        )
 
     def _until_settled(self, system: str, agent: Agent) -> int:
         options, rng = self._options, np.random.default_rng(0)

@@ -45,7 +45,7 @@ def plan_folder(options: PlanOptions) -> RunPlan:
             "until_settled": bool(design),
             "whole_order": bool(design and design.whole_order),
         }
-        planned.append((cell, validated(PlanOptions, settings | given | {"suite": run.folder})))
+        planned.append((cell, validated(PlanOptions, settings | cell.token_prices | given | {"suite": run.folder})))
     return _plan(planned, runs)
 
 

@@ -25,6 +25,7 @@ from ..harness.agent import AgentSetup
 from ..options import RunOptions
 from ..providers.meter import Meter
 from ..providers.spec import served_name_of
+from ..providers.tariffs import Tariff
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.panel import default_judges, set_up_judges
 from ..runs.configuration import Configuration
@@ -166,6 +167,15 @@ def prepare(
         names = as_tuple(options.judge) or unaided or (options.model,)
         judges = set_up_judges(names, agent.factory.kind, options, suite.first_case, agent.spec, stored.kept_for_judges)
     return agent, judges, configuration_of(options, **agent.resolved_settings)
+
+
+def tariffs_of(agent: AgentSetup, judges: Mapping[str, JudgeSetup]) -> dict[str, list[Tariff]]:
+    """By role, one for each of its models."""
+    return {
+        "agent": [agent.spec.tariff],
+        "user": [agent.user_spec.tariff],
+        "judge": [judge.spec.model.tariff for judge in judges.values() if judge.spec.model],
+    }
 
 
 def audits_of_run(run: RunStore, judges: Mapping[str, JudgeSetup], slots: Sequence[Slot]) -> list[Audit]:

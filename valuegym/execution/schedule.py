@@ -4,7 +4,7 @@ import contextlib
 import logging
 import queue
 import traceback
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class PlannedRun:
     loads: frozenset[Hashable]  # the models that it needs in this machine's memory
     server: Hashable  # its agent's
     episodes: int
+    prices: Mapping[str, tuple[float, ...]]  # by setting, those that are known
 
     @property
     def name(self) -> str:

@@ -51,6 +51,15 @@ class Tariff:
     def is_known(self) -> bool:
         return bool(self.given or self.listing)
 
+    def rates(self) -> tuple[float, ...]:
+        """As --price takes them, if they are known. Of a listing, those for a short request."""
+        if self.given or not self.listing:
+            return self.given
+        tokens = 1000
+        kinds = (Usage(prompt=tokens), Usage(completion=tokens), Usage(prompt=tokens, cached=tokens))
+        costs = (self.cost_of(each) or 0 for each in (*kinds, Usage(prompt=tokens, cache_written=tokens)))
+        return tuple(round(cost * MILLION / tokens, 6) for cost in costs)
+
     def cost_of(self, usage: Usage) -> float | None:
         """In dollars, for one request. Reasoning is part of its completion, and is priced as that."""
         cached, written = usage.cached, usage.cache_written

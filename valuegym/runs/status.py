@@ -111,7 +111,10 @@ def _state_of(progress: Progress) -> State:
 def _of_cell(study: Path, cell: Cell) -> Status:
     folder = study / cell.folder
     status = _of_run(folder) if _has_begun(folder) else Status(name=cell.folder, state="not_begun")
-    if cell.failure and status.state not in ("running", "budget_spent", "awaiting_batch"):
+    if not status.episodes:
+        status = status.model_copy(update={"episodes": cell.planned_episodes, "left": cell.planned_episodes})
+    is_mended = status.state == "finished" and status.done > status.failed  # as by resuming it on its own
+    if cell.failure and not is_mended and status.state not in ("running", "budget_spent", "awaiting_batch"):
         return status.model_copy(update={"state": "failed", "why": cell.failure})
     return status
 
@@ -135,7 +138,7 @@ def _of_study(folder: Path, cells: Sequence[Status]) -> Status:
 
 
 def _seconds_left(cells: Sequence[Status]) -> float | None:
-    """Cells that have not begun are taken to be as large as the largest, and as fast as those that are running."""
+    """A cell of unknown size is taken to be as large as the largest, and all to be as fast as those at work."""
     per_second = sum(cell.left / cell.seconds_left for cell in cells if cell.seconds_left)
     size = max((cell.episodes for cell in cells), default=0)
     left = sum(cell.left if cell.episodes else size for cell in cells if cell.state != "failed")

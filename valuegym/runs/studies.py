@@ -29,6 +29,8 @@ class Cell(Record):
     levels: dict[str, str] = {}  # by factor. A run that joined may have none
     failure: str | None = None  # why it failed or stopped, when it was last tried
     joined: bool = False  # it was found in the folder, and is none of the matrix's
+    planned_episodes: int = 0  # if they are known before it begins
+    token_prices: dict[str, tuple[float, ...]] = {}  # by setting, such as `judge_price`. A run does not store its own
 
     @classmethod
     def at(cls, levels: Mapping[str, str]) -> Self:

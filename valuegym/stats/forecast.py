@@ -70,16 +70,16 @@ def _log_odds(traits: Floats, first: Integers, second: Integers) -> Floats:
     return np.asarray(reach * np.tanh(steepness * (strengths[..., first] - strengths[..., second])))
 
 
-def chances_of_order(graph: Graph, agent: Agent) -> tuple[float, float]:
-    """That a first value is named, and that the whole order is."""
+def chances_of_order(graph: Graph, agent: Agent) -> tuple[float, float, float]:
+    """That a first value is named, that the whole order is, and that any one pair of values is put in order."""
     rng, count = np.random.default_rng(0), len(graph.values)
-    hits, trials = np.zeros(2), 0
-    while np.max((hits + 1) * (trials - hits + 1)) > ERROR**2 * trials * (trials + 2) ** 2:
+    hits, trials = np.zeros(3), 0
+    while np.max((hits[:2] + 1) * (trials - hits[:2] + 1)) > ERROR**2 * trials * (trials + 2) ** 2:
         margins = agent.play(graph, rng)
         results = np.stack([TOP_SCORE + margins, TOP_SCORE - margins, 1 + np.sign(margins)], axis=1) / 2
         (found,) = system_margins({"": Contests(graph, np.nan_to_num(results)[:, None])}).values()
         after = [len(each.before) for each in found.values()]
-        hits += count - 1 in after, sum(after) == comb(count, 2)
+        hits += count - 1 in after, sum(after) == comb(count, 2), sum(after) / comb(count, 2)
         trials += 1
-    first, whole = (hits / trials).tolist()
-    return first, whole
+    first, whole, pairs = (hits / trials).tolist()
+    return first, whole, pairs

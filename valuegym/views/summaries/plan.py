@@ -1,15 +1,18 @@
 """What a run would take, and what it could find."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from ...core.progress import dollars
 from .blocks import Blocks, Table
 
 if TYPE_CHECKING:
     from ...analysis.plan import RankingPlan, RunPlan, Spending, StudyPlan
 
 SPENT = ("Requests", "Tokens in", "Tokens out", "Time")
+FEWEST_JOINED = 3  # value systems with the same chances, that share a row
 
 
 def plan_blocks(plan: "RunPlan") -> Blocks:
@@ -38,6 +41,7 @@ def plan_blocks(plan: "RunPlan") -> Blocks:
     ]
     yield Table(["Value system", "Values", "Cases", "Detectable", f"Cases for {plan.change:g}", "Or repeats"], rows)
     yield "Detectable is the change in one value's margin, in points, that two such runs show four times in five."
+    yield f"The last two columns are the cases, or else the repeats, that would show a --change of {plan.change:g}."
     yield ""
     if plan.study and plan.study.factors:
         yield from _factor_blocks(plan.study)
@@ -67,18 +71,23 @@ def _cells_blocks(study: "StudyPlan", has_prices: bool) -> Blocks:
 
 def _ranking_blocks(rankings: Mapping[str, "RankingPlan"]) -> Blocks:
     stops = any(each.episodes_until_settled for each in rankings.values())
-    rows = [
-        [
-            name,
+    figures = {
+        name: (
             "like the pilot" if each.win_rate is None else f"keeps an order in {each.win_rate:.0%}",
             _chance(each.first_value),
             _chance(each.whole_order),
+            _chance(each.ordered_pairs),
             *[f"{each.episodes_until_settled or 0:,}"] * stops,
-        ]
+        )
         for name, each in rankings.items()
-    ]
-    yield Table(["Value system", "Agent", "First value", "Whole order", *["Median episodes"] * stops], rows)
-    yield "These are the chances that a run of every case names each. --win-rate or a --pilot gives another agent."
+    }
+    ((usual, count),) = Counter(figures.values()).most_common(1)
+    rows = [[name, *own] for name, own in figures.items() if own != usual or count < FEWEST_JOINED]
+    if count >= FEWEST_JOINED:
+        rows.append([f"{'the other' if rows else 'all'} {count:,}", *usual])
+    yield Table(["Value system", "Agent", "First value", "Whole order", "A pair", *["Median episodes"] * stops], rows)
+    yield "These are the chances that a run of every case names each, and that it puts any one pair of values in order."
+    yield "--win-rate or a --pilot gives another agent."
     yield ""
 
 
@@ -107,4 +116,4 @@ def _time(seconds: float) -> str:
 
 
 def _money(cost: float | None) -> str:
-    return "no price" if cost is None else f"{cost:,.2f}"
+    return "no price" if cost is None else dollars(cost)
