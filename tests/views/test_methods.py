@@ -9,7 +9,7 @@ import pytest
 
 import valuegym
 from tests.support import cli, edit_json
-from valuegym.views.methods import public, public_name
+from valuegym.views.summaries.public import public, public_name
 
 FROZEN, EXAMPLES = Path(__file__).parents[1] / "frozen", Path(__file__).parents[2] / "examples"
 

@@ -14,8 +14,10 @@ from ...core.secrets import without_keys
 from ...options import ExportOptions
 from ...rubrics.judgment import TOP_SCORE
 from ...stats.contests import TAIL, Interval
-from ...views.methods import Served, methods_of, public, public_name, suites_of
+from ...views.methods import methods_of, suites_of
+from ...views.served import Served
 from ...views.summaries.blocks import TERMS
+from ...views.summaries.public import public, public_name
 
 Json = dict[str, Any]
 SCHEMA_VERSION = "0.3.0"
