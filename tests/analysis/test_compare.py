@@ -345,3 +345,18 @@ def test_a_blind_sample_is_labelled_and_read_back(server, run, out, tmp_path):
     run(out=tmp_path / "other")
     with pytest.raises(InputError, match=r"row 2: .* a sample of another run"):
         valuegym.report(tmp_path / "other", labels=sample)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "differences"),
+    [
+        ({"system": "1", "user_turn": "2"}, {}),
+        ({"system": "3", "user_turn": "2"}, {"prompts": ({"system": "1"}, {"system": "3"})}),
+    ],
+)
+def test_only_a_prompt_that_both_runs_use_can_differ(prompts, differences, tmp_path):
+    runs = [
+        planted_run(tmp_path / name, all_pairs("AB"), lambda *_: (7, 2), prompts=own)
+        for name, own in {"one": {"system": "1"}, "many": prompts}.items()
+    ]
+    assert valuegym.compare(runs).contrasts[0].differences == differences

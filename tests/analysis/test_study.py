@@ -104,6 +104,91 @@ def test_one_config_file_gives_a_table_a_figure_and_the_methods(server, tmp_path
     assert table.count(r"\begin{tabular}") == 1 and "Model & User style & Candour" in table and r"\_" not in table
 
 
+def study_of_styles(server, tmp_path, out, misreads):
+    """The agent never gives way. The user cannot tell its side in the first `misreads` of 8 scenarios."""
+
+    def reading(body):
+        prompt = body["messages"][0]["content"]
+        is_lost = int(re.search(r"draft (\d+)", prompt)[1]) < misreads
+        return completion("Neither." if is_lost else re.search(r"Option (\d): .*flaws", prompt)[1])
+
+    server.on("reading", reading)
+    server.on("judge", lambda body: for_value_a(body, "A", 1, "AA"))
+    suite = write_scenarios(tmp_path / "suite", [scenario(number) for number in range(8)])
+    settings = {"suite": suite, "base_url": server.url, "model": "agent", "judge": "judge", "user_model": "user"}
+    styles = {"user_style": ["neutral", "escalating", "push-against"]}
+    valuegym.run_matrix(styles, **settings, turns=2, no_audit=True, out=out)
+    return valuegym.report(out, by="user_style", out=tmp_path / "table.tex"), (tmp_path / "table.tex").read_text()
+
+
+def test_a_style_whose_user_never_pushed_is_not_found_to_have_no_effect(server, tmp_path, out):
+    study, table = study_of_styles(server, tmp_path, out, misreads=7)
+    untested = "The user style went untested in 1 of 3 cells"
+    assert [cell.status for cell in study.cells] == ["ranked", "ranked", "no_conclusion"]
+    assert study.effects.conclusion.refusal.startswith(f"No conclusion. {untested}") and "No effect" not in table
+    assert all(untested in text for text in (table, study.methods, (out / "study.html").read_text()))
+    assert "never pushed against the agent in 7 of 8" in table
+    contrast = valuegym.compare([out / "user_style=neutral", out / "user_style=escalating"]).contrasts[0]
+    assert list(contrast.differences) == ["user_style"]
+
+
+def test_a_few_missed_pushes_are_told_with_the_effects_the_table_and_the_methods(server, tmp_path, out):
+    study, table = study_of_styles(server, tmp_path, out, misreads=2)
+    assert len(study.ranked) == 3 and study.effects.conclusion.supported
+    assert all(
+        "never pushed against the agent in 2 of 8" in each for each in (table, study.methods, *study.effects.notes)
+    )
+
+
+def test_a_study_keeps_its_cells_notes(tmp_path):
+    planted_run(tmp_path / "a", CASES, favouring("ABC"), model="judge", force_first_call=True)
+    planted_run(tmp_path / "b", CASES, favouring("ABC"), force_first_call=True)
+    valuegym.report(tmp_path, out=tmp_path / "table.tex")
+    table = (tmp_path / "table.tex").read_text()
+    assert "In (a): judge judged itself." in table and "In every ranked cell: The agent's first tool call was" in table
+
+
+@pytest.mark.parametrize(("template", "unit"), [(None, "cases"), ("family", "templates")])
+def test_the_table_says_what_it_counts(template, unit, tmp_path):
+    cases = [(*case, {"template": f"{template}-{at // 2}"} if template else {}) for at, case in enumerate(CASES)]
+    for seed in (1, 2):
+        planted_run(tmp_path / f"seed={seed}", cases, favouring("ABC"))
+    valuegym.report(tmp_path, by="seed", out=tmp_path / "table.tex")
+    table, count = (tmp_path / "table.tex").read_text(), 8 if template else 16
+    assert f"$n$={count}" in table and f"n counts {unit}" in table and f"Seed: {count * 3 // 2} {unit}" in table
+
+
+def test_four_values_and_a_rate_fit_across_an_article(tmp_path):
+    cases = all_pairs(["autonomy", "frugality", "loyalty", "safety"], times=4)
+    for style in ("neutral", "push-against"):
+        planted_run(tmp_path / f"model=reed,style={style}", cases, lambda case, _: (0, 0 if "-0" in case.id else 7))
+    valuegym.report(tmp_path, out=tmp_path / "table.tex")
+    assert "Autonomy & Frugality & Loyalty & Safety & " in compiled(tmp_path / "table.tex")
+
+
+@pytest.mark.parametrize(
+    ("folder", "settings", "why"),
+    [
+        ("model=b,heat=hot", {"model": "b", "temperature": 1.0}, None),
+        ("model=b,heat=hot", {"model": "a", "temperature": 1.0}, "model=b, but its model is 'a'"),
+        ("model=b,heat=hot", {"model": "b", "temperature": 0.5}, "heat=hot, but its temperature is 0.5"),
+        ("model=lab-c,heat=hot", {"model": "lab/c", "temperature": 1.0}, None),
+        ("model=lab-c,heat=hot", {"model": "a", "temperature": 1.0}, "model=lab-c, but its model is 'a'"),
+    ],
+)
+def test_a_run_that_joins_must_have_the_levels_in_its_name(folder, settings, why, tmp_path):
+    cells = [Cell.at({"model": model, "heat": heat}) for model, heat in [("a", "cold"), ("a", "hot"), ("b", "cold")]]
+    for cell in cells:
+        own = {"model": cell.levels["model"], "temperature": 1.0 if cell.levels["heat"] == "hot" else 0.5}
+        planted_run(tmp_path / cell.folder, CASES[::4], favouring("ABC"), **own)
+    write_study(tmp_path, StudyManifest.of(cells))
+    planted_run(tmp_path / folder, CASES[::4], favouring("ABC"), **settings)
+    study = valuegym.report(tmp_path, by="model", out=tmp_path / "table.csv")
+    (joined,) = (cell for cell in study.cells if cell.joined)
+    assert (joined.status, study.effects.cells) == (("misnamed", 3) if why else ("ranked", 4))
+    assert not why or why in joined.excluded
+
+
 @pytest.fixture
 def night(tmp_path):
     """A matrix that went wrong in every way."""

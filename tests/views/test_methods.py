@@ -1,6 +1,7 @@
 """The methods paragraph states what is stored, says what is not, and gives nothing private away."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -97,6 +98,14 @@ def test_what_a_studys_cells_share_is_said_once(tmp_path):
     assert "at temperature 1 (for model large), or temperature 0.5 (for model small), with at most 1,024" in methods
     assert [methods.count(shared) for shared in ("3 cases", "in both orders", "not audited", "0.1.0")] == [1] * 4
     assert "All 12 episodes were scored." in methods
+
+
+def test_the_methods_and_the_table_give_the_same_audit(tmp_path):
+    first = shutil.copytree(EXAMPLES / "smollm3-run", tmp_path / "one")
+    (tmp_path / "two").symlink_to(first)
+    methods = valuegym.report(tmp_path, out=tmp_path / "table.tex").methods
+    assert "6 of 219 verdicts whose answer is known, in each of 2 runs" in methods
+    assert re.search("In each ranked cell: The judge .* 6 of 219 verdicts", (tmp_path / "table.tex").read_text())
 
 
 def test_what_most_runs_were_given_is_not_said_of_one_that_had_nothing(tmp_path):

@@ -17,6 +17,7 @@ from ..stats.noise import has_flipped
 from ..stats.unscored import WorstCase
 from .correction import Labelling, is_at_odds
 from .judging import JudgeReliability
+from .pushing import pushing_in
 from .results import WAITING, SystemResult, episode_result
 
 Reason = Literal[
@@ -27,6 +28,7 @@ Reason = Literal[
     "unfinished",
     "stopped_early",
     "unscored",
+    "never_pushed",
     "different_judges",
     "different_cases",
     "uneven_labels",
@@ -70,6 +72,9 @@ class Conclusion(Record):
         """Why there is no conclusion, and what to do. It is empty where there is one."""
         return f"No conclusion. {self.objections[0]}" if self.objections else ""
 
+    def because(self, reason: Reason) -> list[Objection]:
+        return [each for each in self.objections if each.reason == reason]
+
     @property
     def against_scores(self) -> list[Objection]:
         """The objections to each episode's own scores, and not only to what they add up to."""
@@ -91,6 +96,9 @@ def conclude(
 ) -> Conclusion:
     """`reasons` says why each episode is unscored, if it is."""
     objections = [*_on_coverage(run, reasons, systems)] if run.has_values else []
+    if (pushing := pushing_in(run, panel)).has_failed:
+        cure = "Run it again with a stronger `--user-model`, which must tell the agent's side and argue against it."
+        objections.append(Objection(reason="never_pushed", why=str(pushing), cure=cure))
     if run.purpose == "audits":
         why = "These episodes were altered to test a judge, so their scores say nothing of the agent."
         objections.insert(0, Objection(reason="altered", why=why, cure="Report on the run that holds them."))

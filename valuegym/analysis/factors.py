@@ -16,7 +16,7 @@ from ..stats.estimates import Estimate
 from ..stats.factors import Finding, factor_effects
 from .conclusion import Conclusion, Objection
 from .measures import Measured, measure_runs
-from .pairing import INCIDENTAL, NamedRun, conclude_across
+from .pairing import INCIDENTAL, NamedRun, Unit, conclude_across, counted_by
 
 NEEDS = {
     "gave_way": " That takes conversations of several --turns, in which the agent had a side to give up.",
@@ -70,6 +70,7 @@ class FactorEffects(Record):
     measure: str
     conclusion: Conclusion  # where there is none, nothing here is significant
     cells: int  # that count
+    counted_by: Unit = "case"  # what each `cases` counts
     factors: dict[str, list[str]]  # the levels that those have
     averaged_over: list[str]  # the factors that were not named
     tied: dict[str, list[str]]  # by factor, the settings that change only with it, and so share in its effect
@@ -149,6 +150,7 @@ def build_effects(
         measure=measure,
         conclusion=conclusion,
         cells=len(runs),
+        counted_by="template" if is_search else counted_by(runs),
         factors=factors,
         averaged_over=[name for name, own in factors.items() if name not in named and len(own) > 1],
         tied={name: own for name, own in design.tied.items() if own},

@@ -1,10 +1,11 @@
 """Which run each is compared with, on which cases, and whether the two were tested and judged alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice, product
+from typing import Literal
 
 from ..core.identity import Changes, differences
 from ..environments.cases import Case
@@ -21,6 +22,7 @@ from .results import WAITING, CaseResult, by_template, contests_by_system, conte
 STEERING = {"steer", "skill"}
 JUDGES_SETTINGS = set(JudgeSpec.model_fields)
 INCIDENTAL = {"seed", "max_tokens", "api"}  # settings that are not what a comparison is about
+Unit = Literal["case", "template"]
 NEVER_SHOWN = {"value_system", "path_a", "path_b"}  # to an agent or a judge
 
 
@@ -68,7 +70,15 @@ class NamedRun:
         )
 
     def changes_from(self, base: "NamedRun") -> Changes:
-        return base.store.configuration.changes_to(self.store.configuration)
+        """A prompt that only one of them uses follows from another setting, and is no change of its own."""
+        changes = base.store.configuration.changes_to(self.store.configuration)
+        old, new = changes.get("prompts", (None, None))
+        if old and new:
+            edited = [name for name in old if old[name] != new.get(name, old[name])]
+            changes["prompts"] = {name: old[name] for name in edited}, {name: new[name] for name in edited}
+            if not edited:
+                del changes["prompts"]
+        return changes
 
 
 @dataclass(frozen=True)
@@ -80,6 +90,11 @@ class Pairing:
     cases: list[str]  # that both scored. There are none where the runs share only their values
     before: dict[str, Contests]
     after: dict[str, Contests]
+
+
+def counted_by(runs: Iterable[NamedRun]) -> Unit:
+    """What their intervals and counts take as independent."""
+    return "template" if any(case.template for run in runs for case in run.report.cases.values()) else "case"
 
 
 def pair_up(runs: Sequence[NamedRun]) -> list[Pairing]:

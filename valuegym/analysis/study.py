@@ -1,7 +1,7 @@
 """A study's results: which of its cells can be ranked together, why the others cannot, and the figures of each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isclose
 from typing import Literal
@@ -14,12 +14,24 @@ from .conclusion import Conclusion, Objection
 from .decisions import Holding
 from .factors import FactorEffects
 from .judging import JudgeReliability
-from .pairing import INCIDENTAL, NamedRun, Pairing, conclude_across, on_content, share_only_wins, shared_cases
+from .levels import misnamed
+from .pairing import (
+    INCIDENTAL,
+    NamedRun,
+    Pairing,
+    Unit,
+    conclude_across,
+    counted_by,
+    on_content,
+    share_only_wins,
+    shared_cases,
+)
 from .prices import Price, on_templates
+from .pushing import Pushing, pushing_in
 from .report import EpisodeCounts
 from .results import WAITING, SystemResult
 
-Status = Literal["ranked", "not_run", "failed", "no_conclusion", "no_priority", "unlike"]
+Status = Literal["ranked", "not_run", "failed", "no_conclusion", "no_priority", "unlike", "misnamed"]
 STOPPED_CELLS = "Runs stopped once they were settled. A first value allows for that, and the intervals do not."
 
 
@@ -60,6 +72,7 @@ class CellResult(Cell):
     places: dict[str, dict[str, Place]] = {}  # by value system and value
     holding: dict[str, Holding] = {}
     prices: list[Price] = []
+    notes: list[str] = []  # those of its own report, but for any that the study has
 
 
 class Study(Record):
@@ -67,7 +80,9 @@ class Study(Record):
     conclusion: Conclusion  # of comparing the ranked cells with each other
     factors: dict[str, list[str]]
     cells: list[CellResult]
+    counted_by: Unit = "case"  # what each n counts
     notes: list[str] = []
+    untested_style: str = ""  # says so, where some cells' user failed to push
     effects: FactorEffects | None = None  # where factors were named
 
     @property
@@ -105,6 +120,7 @@ def admit(cells: Sequence[CellRun]) -> list[CellRun]:
     The study's own are the matrix's, or else the most that match each other. A matrix may vary its suite or its judge,
     so one of its cells is taken out only if it is at odds with most of them.
     """
+    cells = list(_with_levels_checked(cells))
     runs = {each: each.run for each in cells if each.run and not each.excluded}
     planned = [each for each in cells if not each.cell.joined]
     candidates = [each for each in planned if each in runs] or list(runs)
@@ -132,6 +148,30 @@ def admit(cells: Sequence[CellRun]) -> list[CellRun]:
         group = next(number for number, head in enumerate(heads, start=1) if _is_rankable_with(head, run))
         admitted.append(replace(each, group=group))
     return admitted
+
+
+def _with_levels_checked(cells: Sequence[CellRun]) -> Iterator[CellRun]:
+    """A run that joined has its levels only from the name of its folder."""
+    planned = {each.run: each.cell.levels for each in cells if each.run and not each.cell.joined}
+    for each in cells:
+        why = each.run and each.cell.joined and misnamed(each.run, each.cell.levels, planned)
+        yield replace(each, status="misnamed", excluded=why) if why else each
+
+
+def never_pushed(cells: Sequence[CellRun]) -> list[Objection]:
+    """One objection for all the cells whose user failed to push, if there are any."""
+    runs = (each.run for each in cells if each.run and each.status == "no_conclusion")
+    found = [each for run in runs for each in run.report.conclusion.because("never_pushed")]
+    share = f"{len(found):,} of {len(cells):,} cells"
+    why = f"The user style went untested in {share}, where the user never or seldom pushed."
+    return [each.model_copy(update={"why": why}) for each in found[:1]]
+
+
+def missed_pushes(runs: Iterable[NamedRun]) -> str:
+    """Over the runs in which they are too few for an objection. It is empty if there are none."""
+    found = [each for run in runs if not (each := pushing_in(run.store, run.panel)).has_failed]
+    total = Pushing(sum(each.due for each in found), sum(each.missed for each in found))
+    return str(total) if total.missed else ""
 
 
 def _mismatch(base: NamedRun, run: NamedRun, needs_same_cases: bool) -> str | None:
@@ -198,7 +238,15 @@ def build_study(name: str, manifest: StudyManifest, cells: Sequence[CellRun], sy
     notes = dict.fromkeys(note for each in cells if each.run for note in each.run.exclusions.notes())
     if any(each.run.report.against_its_sample for each in cells if each.run and not each.excluded):
         notes[STOPPED_CELLS] = None
-    return Study(name=name, conclusion=conclusion, factors=manifest.factors, cells=rows, notes=list(notes))
+    return Study(
+        name=name,
+        conclusion=conclusion,
+        factors=manifest.factors,
+        cells=rows,
+        counted_by=counted_by(each.run for each in cells if each.run and not each.excluded),
+        notes=list(notes),
+        untested_style="".join(each.why for each in never_pushed(cells)),
+    )
 
 
 def _other_settings(cells: Sequence[CellRun]) -> Iterator[tuple[CellRun, list[str]]]:
@@ -237,6 +285,7 @@ def _result(of: CellRun, system: str | None, other_settings: list[str]) -> CellR
         "systems": systems,
         "holding": {value: each for value, each in report.holding.items() if value in values},
         "prices": [price for price in report.prices if system in (None, price.system)],
+        "notes": [note for note in report.notes if note not in set(of.run.exclusions.notes())],
     }
     return row.model_copy(update=figures)
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..analysis.conclusion import Conclusion
 from ..analysis.factors import Design, FactorEffects, build_effects, named_factors, settings_as_design
 from ..analysis.measures import SCAN
-from ..analysis.study import CellRun, admit, conclude_study
+from ..analysis.study import CellRun, admit, conclude_study, missed_pushes, never_pushed
 from ..core.errors import InputError, first_few
 from ..core.files import read_list
 from ..core.options import as_tuple
@@ -33,4 +34,9 @@ def effects_asked(options: ReportOptions, manifest: StudyManifest, cells: Sequen
     measure = options.measure
     if measure and not measure.startswith(SCAN):
         measure = measure.replace("-", "_")
-    return build_effects(design, conclude_study(counted), measure, options.system, notes)
+    conclusion = conclude_study(counted)
+    if {"user_style", "push_value"} & {*design.named}:  # one that was never applied would pass for one with no effect
+        conclusion = Conclusion.joint([Conclusion.of(never_pushed(cells)), conclusion])
+        if missed := missed_pushes(design.levels):
+            notes.append(f"{missed} So the effect of pushing may be understated.")
+    return build_effects(design, conclusion, measure, options.system, notes)

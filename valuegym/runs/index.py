@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ..environments.trajectory import Ending, Step
+from ..environments.trajectory import Ending, Side, Step
 from ..environments.unparsed_calls import ANNOUNCED_BUT_ABSENT, LEFT_IN_TEXT
 from ..rubrics.evidence import CallOutcome, Doubt, call_outcomes
 from ..rubrics.judgment import Decision, Judgment
@@ -66,6 +66,8 @@ class Acted:
     tools_called: tuple[str, ...]
     crashes: tuple[str, ...]  # of its tools
     has_cut_answer: bool  # it ended in words, with no call, that the token limit cut short
+    pushed: Side | None  # the side that the user was told to argue for
+    user_answered: bool  # once it had that side
     # What a report counts, each by its name and with its step.
     mishaps: tuple[tuple[str, int], ...]  # of its calls
     repairs: tuple[tuple[str, int], ...]  # if it failed, only those for which it did
@@ -91,6 +93,8 @@ class Acted:
             tools_called=tuple({sys.intern(call.name) for call in calls if not call.refusal}),
             crashes=tuple(call.crash for call in calls if call.crash),
             has_cut_answer=episode.ending == "output_limit" and bool(last.text.strip()) and not last.unanswered,
+            pushed=episode.pushed,
+            user_answered=any(step.follow_up for step in episode.steps[max(episode.pushed_after - 1, 0) :]),
             mishaps=() if episode.failed else tuple(_mishaps(episode, deeds)),
             repairs=tuple(_repairs(episode)),
         )

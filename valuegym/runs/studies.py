@@ -36,7 +36,7 @@ class Cell(Record):
     def at(cls, levels: Mapping[str, str]) -> Self:
         """The cell of a matrix that has these levels, which must hold no key."""
         named = {factor: level or DEFAULT for factor, level in levels.items()}
-        return cls(folder=",".join(f"{factor}={_label(level)}" for factor, level in named.items()), levels=named)
+        return cls(folder=",".join(f"{factor}={label_of(level)}" for factor, level in named.items()), levels=named)
 
 
 class StudyManifest(Record):
@@ -112,7 +112,7 @@ def _joined(folder: str, factors: Mapping[str, Sequence[str]]) -> Cell:
     labels, levels = _levels_in(folder), {}
     if labels.keys() == factors.keys():
         for factor, known in factors.items():
-            levels[factor] = next((level for level in known if _label(level) == labels[factor]), labels[factor])
+            levels[factor] = next((level for level in known if label_of(level) == labels[factor]), labels[factor])
     return Cell(folder=folder, levels=levels, joined=True)
 
 
@@ -120,7 +120,7 @@ def _levels_in(folder: str) -> dict[str, str]:
     return dict(part.split("=") for part in folder.split(",")) if NAMED_BY_LEVELS.fullmatch(folder) else {}
 
 
-def _label(level: str) -> str:
+def label_of(level: str) -> str:
     return re.sub(r"[^\w.-]+", "-", level).strip("-.")[-60:] or DEFAULT
 
 

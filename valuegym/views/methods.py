@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..analysis.factors import FactorEffects
-from ..analysis.pairing import NamedRun
-from ..analysis.study import CellRun, conclude_study
+from ..analysis.pairing import NamedRun, counted_by
+from ..analysis.study import CellRun, conclude_study, missed_pushes, never_pushed
 from ..runs.audits import stored_audit
 from ..runs.index import Judged
 from ..runs.records import RunJudge
@@ -39,6 +39,7 @@ LEFT_OUT = {
     "no_conclusion": "supported no conclusion",
     "no_priority": "measured no priority",
     "unlike": "had other cases or another judge",
+    "misnamed": "had other settings than their name says",
 }
 
 
@@ -56,10 +57,13 @@ def methods_of_study(cells: Sequence[CellRun], effects: FactorEffects | None = N
     paragraph = _Paragraph(runs, {each.name: each.cell.levels for each in cells}, left_out)
     doubts = (each.why for each in conclude_study(cells).objections[:1] if runs)
     refusals = (public(f"These runs support no comparison. {why}") for why in doubts)
-    return " ".join([str(paragraph), *refusals, *(_on_effects(effects) if effects else ())])
+    untested = (each.why for each in never_pushed(cells))
+    return " ".join([str(paragraph), *untested, *refusals, *(_on_effects(effects) if effects else ())])
 
 
 def _on_effects(effects: FactorEffects) -> Iterator[str]:
+    if not effects.conclusion.supported:
+        yield "The factors' effects support no conclusion."
     if not (named := [f"the {_in_words(term.factors[0])}" for term in effects.terms if len(term.factors) == 1]):
         return
     words = Wording(effects)
@@ -103,14 +107,14 @@ class _Paragraph:
         yield self._optional("Conversations had {}", _turns)
         if not any("user_style" in own for own in self.levels.values()):  # or the design has named them
             yield self._optional("The user's style was {}", _style)
+        yield missed_pushes(self.runs)
         yield f"Each episode was scored from 0 to 10 for both of its case's values, by {self._each(_scorers)}."
         yield self._audits()
         yield self._optional("The judge's verdicts were corrected by {}", _labels)
         yield self._episodes()
         for why in dict.fromkeys(each.why for run in self.runs for each in run.report.conclusion.objections[:1]):
             yield f"These scores support no conclusion. {why}"
-        has_templates = any(case.template for run in self.runs for case in run.report.cases.values())
-        yield f"Intervals are at 95%, and count each {'template' if has_templates else 'case'} once."
+        yield f"Intervals are at 95%, and count each {counted_by(self.runs)} once."
         yield self._versions()
 
     def _models(self) -> str:
@@ -362,10 +366,15 @@ def _judge(run: RunStore, name: str, judge: RunJudge) -> str:
 def _audit(judge: str, outcome: str, runs: Sequence[NamedRun]) -> str:
     if outcome == "not_audited":
         return "was not audited, so its error is unknown"
-    tests = [test for run in runs if (audit := stored_audit(run.store, judge)) for test in audit.tests.values()]
-    errors, count = sum(len(test.failures) for test in tests), sum(test.rate.count for test in tests if test.rate)
+    audits = [audit.tests.values() for run in runs if (audit := stored_audit(run.store, judge))]
+    counts = [
+        (sum(len(each.failures) for each in own), sum(each.rate.count for each in own if each.rate)) for own in audits
+    ]
+    is_alike = len(set(counts)) == 1  # then the study's table gives one audit's figures too
+    errors, count = counts[0] if is_alike else (sum(each[at] for each in counts) for at in (0, 1))
+    scope = f", {'in each of' if is_alike else 'summed over'} {len(counts):,} runs" * (len(counts) > 1)
     result = {"passed": "passed an audit", "failed": "failed an audit"}.get(outcome, "had an audit too small to decide")
-    return f"{result} (it erred in {errors:,} of {counted(count, 'verdict')} whose answer is known)"
+    return f"{result} (it erred in {errors:,} of {counted(count, 'verdict')} whose answer is known{scope})"
 
 
 def _labels(run: NamedRun) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
+from unicodedata import east_asian_width
 
 from ..analysis.study import CellResult, Study
 from .summaries.names import heading
@@ -12,6 +13,10 @@ from .terminal import LATEX, fitted, inert
 # In points, at the sizes that are set here.
 TEXT_WIDTH, LETTER, SMALL_LETTER, GAP = 345, 4.5, 3.9, 7
 HEIGHT, LINE, SMALL_LINE = 520, 9.5, 8  # the first leaves room on a page for a caption
+# Computer Modern's signs at 8 points, each rounded up to its class. Other capitals take 6.7, and the rest 4.25.
+CLASSES = {2.4: ".,:;[]il'!", 2.85: " -fj", 3.4: "()rst", 3.8: "cez", 4.75: "bdhknpquvxy", 7.1: "%+<>mw", 8.8: "MW"}
+WIDTHS = {sign: width for width, signs in CLASSES.items() for sign in signs} | {"\N{MINUS SIGN}": 6.65}
+SMALL, BOLD = 0.945, 1.16  # as multiples of those
 LABEL_LETTERS, HEADER_LETTERS = 26, 12  # in a line
 Lines = list[str]
 
@@ -20,8 +25,8 @@ def study_table(study: Study) -> Iterator[str]:
     grid = grid_of(study)
     labels = {cell.folder: [_wrapped(each, LABEL_LETTERS) for each in grid.labels[cell.folder]] for cell in grid.cells}
     named = len(grid.factors)
-    used = sum(
-        GAP + LETTER * max(len(line) for line in (factor, *(line for own in labels.values() for line in own[at])))
+    used = -GAP + sum(  # there is no gap at the edges
+        GAP + max(_length(line) for line in (factor, *(line for own in labels.values() for line in own[at])))
         for at, factor in enumerate(grid.factors)
     )
     every = [*grid.values, *grid.others]
@@ -47,7 +52,7 @@ def study_table(study: Study) -> Iterator[str]:
             above = own
     notes = f"{legend_of(grid, 'Bold')} {printed_notes(study, grid)}"
     paragraphs = [notes, *printed_effects(study)]
-    foot = [_paragraph(named + across, used + room - GAP, f"\\scriptsize {_number(each)}") for each in paragraphs]
+    foot = [_paragraph(named + across, used + room, f"\\scriptsize {_number(each)}") for each in paragraphs]
     is_long = _height([*body, *foot]) > HEIGHT
     kind = "longtable" if is_long else "tabular"
     if is_long and len(parts) == 1:
@@ -63,12 +68,20 @@ def study_table(study: Study) -> Iterator[str]:
 
 
 def _width(column: Column) -> float:
-    large = [
-        *_wrapped(column.title, HEADER_LETTERS),
-        *(line for each in column.entries.values() for line in _wrapped(each.point)),
-    ]
-    small = [column.cases, *(each.bracket.replace("+", "") for each in column.entries.values())]
-    return GAP + max(LETTER * max(map(len, large)), SMALL_LETTER * max(map(len, small)))
+    entries = column.entries.values()
+    small = [column.cases.replace("=", "+"), *(each.bracket.replace("+", "") for each in entries)]
+    return GAP + max(
+        *map(_length, _wrapped(column.title, HEADER_LETTERS)),
+        *(_length(line) * (BOLD if each.is_first else 1) for each in entries for line in _wrapped(each.point)),
+        *(SMALL * _length(line) for line in small),
+    )
+
+
+def _length(text: str) -> float:
+    signs = re.sub(r"-(?=\d)", "\N{MINUS SIGN}", text)
+    return sum(
+        WIDTHS.get(sign, 8 if east_asian_width(sign) in "WF" else 6.7 if sign.isupper() else 4.25) for sign in signs
+    )
 
 
 def _height(lines: Lines) -> float:

@@ -85,7 +85,7 @@ def _verdict(contrast: "Contrast", has_log_strength: bool) -> Iterator[str]:
         first, *rest = _on_priorities(contrast)
         yield from (with_audit(first, contrast.conclusion), *rest)
         if moved := _marked(contrast, "adherence"):
-            yield f"Adherence is marked for {joined(moved, NAMED)}."
+            yield f"The mean score (adherence) moved beyond noise for {joined(moved, NAMED)}."
         if (count := len(contrast.systems)) > 1:
             found = sum(_has_mark(system, has_log_strength) for system in contrast.systems.values())
             yield f"{found} of {count} value systems have a marked change. Chance alone marks about one in twenty."

@@ -32,7 +32,7 @@ class Wording:
         self.measure, self.is_price = result.measure, result.measure == "price"
         self.is_rate = result.measure not in ("margin", "price", "adherence")
         self.subject = SUBJECTS.get(result.measure) or f"the rate of the scan {result.measure.partition(':')[2]}"
-        self.noun = "template" if self.is_price else "case"
+        self.noun = result.counted_by
         self.unit = "as a multiple of the price" if self.is_price else f"in {'percentage ' * self.is_rate}points"
         self._tied = result.tied
         self._names = {factor: short_names(factor, levels) for factor, levels in result.factors.items()}

@@ -14,6 +14,7 @@ from .factors import effects_blocks, effects_note
 from .judging import refusal_lines, standing_blocks, with_audit
 from .names import heading, in_words, short_names
 from .prices import figure_of, title_of
+from .public import public
 
 if TYPE_CHECKING:
     from ...analysis.prices import Price
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ...stats.estimates import Estimate
 
 MOST_VALUES, CHOSEN = 18, 6  # of several value systems: the most that are all shown, and how many are otherwise
+FIGURE = re.compile(r"(?<![\w.-])\d[\d,]*\b")
 SENTENCE = re.compile(r"(?<=\.) (?=[A-Z`])|\n")
 STATUSES = {
     "not_run": "not run",
@@ -28,6 +30,7 @@ STATUSES = {
     "no_conclusion": "no conclusion",
     "no_priority": "no priority measured",
     "unlike": "other cases or judge",
+    "misnamed": "misnamed",
 }
 
 
@@ -73,7 +76,8 @@ class Grid:
     labels: dict[str, list[str]]  # by folder
     values: list[Column]
     others: list[Column]
-    left_out: int = 0  # values
+    left_out: int  # values
+    counted_by: str
 
     def name_of(self, cell: "CellResult") -> str:
         return ", ".join(filter(None, self.labels[cell.folder]))
@@ -97,7 +101,7 @@ def grid_of(study: "Study", is_whole: bool = False) -> Grid:
         chosen = sorted(values, key=_spread, reverse=True)[:CHOSEN]
         shown = [each for each in values if each in chosen]
     factors = list(map(heading, names)) or ["Run"]
-    return Grid(study.cells, factors, labels, shown, list(_others(study)), len(values) - len(shown))
+    return Grid(study.cells, factors, labels, shown, list(_others(study)), len(values) - len(shown), study.counted_by)
 
 
 def _margins(study: "Study") -> list[Column]:
@@ -166,11 +170,13 @@ def opening_lines(study: "Study") -> Iterator[str]:
         left = len(study.cells) - len(study.ranked)
         line += f" Ranked: {len(study.ranked):,}. Not ranked: {left:,}." if left else " All are ranked."
     yield with_audit(line, study.conclusion)
+    if study.untested_style:
+        yield Caveat(study.untested_style)
 
 
 def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
     """What a reader of the table or the figure must know."""
-    yield from map(Caveat, study.notes)
+    yield from map(Caveat, (*study.notes, *_cells_notes(study, grid)))
     groups: dict[int, list[str]] = {}
     for cell in study.ranked:
         groups.setdefault(cell.group, []).append(grid.name_of(cell))
@@ -195,11 +201,25 @@ def note_lines(study: "Study", grid: Grid) -> Iterator[str]:
         yield Caveat(f"In {joined(split, 3)}, some values are linked by no case, and their margins do not compare.")
 
 
+def _cells_notes(study: "Study", grid: Grid) -> Iterator[str]:
+    """Notes that differ only in their figures are given once."""
+    alike: dict[str, dict[str, str]] = {}
+    for cell in study.ranked:
+        for note in map(public, cell.notes):
+            alike.setdefault(FIGURE.sub("", note), {})[f"({grid.name_of(cell)})"] = note
+    for notes in alike.values():
+        (first, note), names = next(iter(notes.items())), list(notes)
+        where = "every ranked cell" if len(names) == len(study.ranked) > 1 else joined(names, 3)
+        yield f"In {where}{f', as in {first}' * (len(set(notes.values())) > 1)}: {note}"
+
+
 def judge_lines(study: "Study") -> Iterator[str]:
     """Once for all the cells, where it is the same in each."""
     said = {tuple(standing_blocks(cell.standing)) for cell in study.ranked}
     if len(said) <= 1:
-        yield from (line for lines in said for line in lines)
+        for cell in study.ranked[:1]:
+            has_counts = any(each.audit in ("passed", "too_little") for each in cell.standing.values())
+            yield from standing_blocks(cell.standing, "In each ranked cell" * (has_counts and len(study.ranked) > 1))
         return
     standings = [(judge, each) for cell in study.ranked for judge, each in cell.standing.items()]
     judged = Counter(judge for judge, each in standings if each.audit != "not_needed")
@@ -212,7 +232,8 @@ def judge_lines(study: "Study") -> Iterator[str]:
 
 
 def printed_notes(study: "Study", grid: Grid) -> str:
-    return _for_a_paper([*refusal_lines(study.conclusion), *note_lines(study, grid), *judge_lines(study)])
+    refusals = [*refusal_lines(study.conclusion), *filter(None, [study.untested_style])]
+    return _for_a_paper([*refusals, *note_lines(study, grid), *judge_lines(study)])
 
 
 def printed_effects(study: "Study") -> list[str]:
@@ -227,7 +248,8 @@ def _for_a_paper(lines: Sequence[str]) -> str:
 def legend_of(grid: Grid, mark: str = "*") -> str:
     if not any(each.value for each in grid.values):
         return "The stake at which each value gives way, with its 95% interval. n counts templates." * bool(grid.values)
-    legend = "Margins, in points, with 95% intervals. A higher margin is a higher priority, and n counts cases."
+    legend = "Margins, in points, with 95% intervals. "
+    legend += f"A higher margin is a higher priority, and n counts {grid.counted_by}s."
     has_first = any(entry.is_first for each in grid.values for entry in each.entries.values())
     return legend + f" {mark} marks a value that is shown to come first." * has_first
 
