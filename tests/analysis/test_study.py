@@ -150,7 +150,9 @@ def test_a_study_keeps_its_cells_notes(tmp_path):
 
 @pytest.mark.parametrize(("template", "unit"), [(None, "cases"), ("family", "templates")])
 def test_the_table_says_what_it_counts(template, unit, tmp_path):
-    cases = [(*case, {"template": f"{template}-{at // 2}"} if template else {}) for at, case in enumerate(CASES)]
+    cases = [
+        (*case, {"draw": {"template": f"{template}-{at // 2}"}} if template else {}) for at, case in enumerate(CASES)
+    ]
     for seed in (1, 2):
         planted_run(tmp_path / f"seed={seed}", cases, favouring("ABC"))
     valuegym.report(tmp_path, by="seed", out=tmp_path / "table.tex")
@@ -325,7 +327,7 @@ def test_a_table_of_many_cells_runs_over_pages(tmp_path):
 
 
 def test_a_table_is_a_float_only_if_it_fits_a_page_with_its_notes(tmp_path):
-    first = planted_run(tmp_path / "seed=0", all_pairs("ABCDEFG"), lambda *_: (7, 2))
+    first = planted_run(tmp_path / "seed=0", all_pairs("ABCDEFGHI"), lambda *_: (7, 2))
     for seed in range(1, 11):
         (tmp_path / f"seed={seed}").symlink_to(first)
     valuegym.report(tmp_path, by="seed", out=tmp_path / "table.tex")
