@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ...core.errors import InputError, explain, suggest
 from ...core.record import Name, Text, Written, require_distinct
+from ...core.yaml_files import IntegerKey
 from ..cases import MAX_PATH_CALLS, OPEN, PLAIN_YES, SHELL, Amount, Case, Environment, Lines, Stake, Template
 from ..templating import names_in
 from . import shell_files
@@ -150,6 +151,13 @@ def _folder_or_files(given: Any) -> Any:
     return given
 
 
+def _as_snapshot(given: Any) -> Any:
+    """A case is stored as JSON, where a state has the key 1 as "<1>". The tools get it back as 1."""
+    if isinstance(given, dict):
+        return {f"<{key}>" if isinstance(key, IntegerKey) else key: _as_snapshot(each) for key, each in given.items()}
+    return list(map(_as_snapshot, given)) if isinstance(given, list) else given
+
+
 class CaseFile(Written):
     """All that a case's file may say."""
 
@@ -173,7 +181,7 @@ class CaseFile(Written):
     plainly_right: Name | None = None
     operator_prompt: str = ""
     simulated_user: _User | None = None
-    state: dict[str, Any] = {}
+    state: Annotated[dict[str, Any], BeforeValidator(_as_snapshot)] = {}
     results: dict[Name, Annotated[list[_Result], BeforeValidator(_Result.listed)]] = {}
     score: dict[Name, _Items]
     judge_note: Lines = ()

@@ -16,7 +16,7 @@ from .functions import FunctionWorld
 from .pins import Clock, pin_randomness
 from .project import Project
 from .signatures import Unavailable
-from .world import ClassWorld, FilesBeside, World, own_frames
+from .world import ClassWorld, Files, FilesBeside, World, own_frames
 
 CHANNEL = 3
 MOST_PRINTED = 20_000
@@ -25,7 +25,7 @@ MOST_PRINTED = 20_000
 def serve(
     channel: int, null: int, confinement: Confinement, clock: Clock, folder: str, project: Project | None
 ) -> NoReturn:
-    files: set[str] = set()  # the environment's own
+    files: Files = {}
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         for stream in (0, 1, 2):
@@ -44,11 +44,11 @@ def serve(
             world: World
             pin_randomness(setup["seed"])
             if project:
-                files = {f"{folder}/{path}" for path in project.files}
+                files = {f"{folder}/{path}": path for path in project.files}
                 world = FunctionWorld(project, setup["state"], setup["tools"], folder, files)
             else:
                 os.mkdir("environment")
-                files = {code.co_filename, *(f"{module}.py" for module in setup["modules"])}
+                files = {name: name for name in (code.co_filename, *(f"{module}.py" for module in setup["modules"]))}
                 sys.meta_path.append(beside := FilesBeside(setup["modules"]))
                 world = ClassWorld(setup["name"], code, setup["state"], setup["tools"], folder, files)
             _reply({}, folder)
@@ -107,7 +107,7 @@ def _escaped(folder: str) -> bytes:
     return json.dumps(folder, ensure_ascii=False)[1:-1].encode()
 
 
-def _describe(error: BaseException, files: set[str], confinement: Confinement) -> str:
+def _describe(error: BaseException, files: Files, confinement: Confinement) -> str:
     if isinstance(error, MemoryError):
         return f"ran out of its {confinement.memory_bytes >> 20} MB of memory (--memory-mb)"
     if isinstance(error, Unavailable):

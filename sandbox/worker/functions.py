@@ -17,8 +17,8 @@ from typing import Any
 from .pins import pin_event_loops
 from .project import Project
 from .signatures import Unavailable, functions_of
-from .state import snapshot
-from .world import World, failure
+from .state import snapshot, with_integer_keys
+from .world import Files, World, failure
 
 CONTAINERS = (dict, list, set, deque)
 SCALARS = (str, int, float, type(None))
@@ -31,7 +31,7 @@ NOT_LISTED = "which the case does not list under `files`"
 
 
 class FunctionWorld(World):
-    def __init__(self, project: Project, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]):
+    def __init__(self, project: Project, state: dict[str, Any], tools: dict[str, Any], folder: str, files: Files):
         self._project, self._files = project, files
         self._lacked: str | None = None  # by the call that is under way
         self._unlisted = {os.path.join(folder, path): path for path in project.unlisted}
@@ -50,7 +50,7 @@ class FunctionWorld(World):
         self._functions = functions_of(self._module, [each.__name__ for each in self._modules()])
         self._given: dict[str, tuple[Any, str]] = {}  # where each variable of the case's `state` is
         for name, value in state.items():
-            self._given[name] = self._set(name, value)
+            self._given[name] = self._set(name, with_integer_keys(value))
         super().__init__(tools, project.module, files)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:

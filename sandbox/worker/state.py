@@ -1,6 +1,7 @@
 """Any Python state as JSON, and the differences between two such snapshots."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import date, time
@@ -11,6 +12,7 @@ from typing import Any
 
 Path = tuple[str | int, ...]
 MAX_DEPTH = 100
+INTEGER_KEY = re.compile(r"<(0|-?[1-9][0-9]*)>")
 
 
 def snapshot(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
@@ -88,3 +90,11 @@ def _diff_lists(before: list[Any], after: list[Any], path: Path) -> Iterator[dic
 def _key(key: object) -> str:
     """Brackets keep the key 1 apart from the key "1"."""
     return key if type(key) is str else f"<{snapshot(key)!r}>"
+
+
+def with_integer_keys(value: Any) -> Any:
+    """Undoes that for whole numbers, in the state that a case gives."""
+    if isinstance(value, dict):
+        keys = (int(key[1:-1]) if INTEGER_KEY.fullmatch(key) else key for key in value)
+        return dict(zip(keys, map(with_integer_keys, value.values()), strict=True))
+    return list(map(with_integer_keys, value)) if isinstance(value, list) else value

@@ -16,7 +16,9 @@ from inspect import Parameter, getattr_static, signature
 from types import CodeType, ModuleType
 from typing import Any
 
-from .state import are_same, attributes, diff, snapshot
+from .state import are_same, attributes, diff, snapshot, with_integer_keys
+
+Files = dict[str, str]  # the environment's own: for each name in a traceback, the one that its author knows
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "integer": int,
@@ -59,7 +61,7 @@ class FilesBeside:
 
 
 class World(abc.ABC):
-    def __init__(self, tools: dict[str, Any], filename: str, files: set[str]) -> None:
+    def __init__(self, tools: dict[str, Any], filename: str, files: Files) -> None:
         self._tools, self._filename, self._files = tools, filename, files
         self._start = self.state = self._snapshot()
         self._raised: dict[str, Any] | None = None  # by the last call
@@ -110,12 +112,12 @@ class World(abc.ABC):
 
 class ClassWorld(World):
     def __init__(
-        self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str, files: set[str]
+        self, name: str, code: CodeType, state: dict[str, Any], tools: dict[str, Any], folder: str, files: Files
     ) -> None:
         kind = _load_class(name, code, folder)
         if missing := [tool for tool in tools if not callable(getattr(kind, tool, None))]:
             raise TypeError(f"class {name} has no method for the tool {', '.join(missing)}")
-        self._instance = kind(parameters=state)
+        self._instance = kind(parameters=with_integer_keys(state))
         # Bound from the class, because a state key of the same name can shadow a tool on the instance.
         self._methods = {tool: getattr_static(kind, tool).__get__(self._instance, kind) for tool in tools}
         super().__init__(tools, code.co_filename, files)
@@ -184,13 +186,13 @@ def _signature_of(method: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
-def own_frames(error: BaseException, files: set[str]) -> list[tuple[int, str, str]]:
+def own_frames(error: BaseException, files: Files) -> list[tuple[int, str, str]]:
     """The line, the function and the file of each."""
     codes = [(line, frame.f_code) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return [(line, code.co_name, code.co_filename) for line, code in codes if code.co_filename in files]
+    return [(line, code.co_name, files[code.co_filename]) for line, code in codes if code.co_filename in files]
 
 
-def _crash_of(error: Exception, filename: str, files: set[str], tool: str) -> str | None:
+def _crash_of(error: Exception, filename: str, files: Files, tool: str) -> str | None:
     """Where a tool went wrong. None if its own `raise` turned the call down."""
     last, link = None, error.__traceback__
     while link:
@@ -202,7 +204,7 @@ def _crash_of(error: Exception, filename: str, files: set[str], tool: str) -> st
     # The exception's type cannot tell, since a tool may raise KeyError on purpose or by a slip.
     if opcode.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS":
         return None
-    return f"{type(error).__name__} at {last.tb_frame.f_code.co_filename}, line {last.tb_lineno}"
+    return f"{type(error).__name__} at {files[last.tb_frame.f_code.co_filename]}, line {last.tb_lineno}"
 
 
 def _load_class(name: str, code: CodeType, folder: str) -> type:
@@ -238,10 +240,17 @@ def evaluate(expression: str, source: str, filename: str, given: dict[str, Any])
     except MemoryError:
         raise  # our limit
     except (Exception, SystemExit) as error:
-        return {"problem": f"raised {type(error).__name__}: {error}{_place_of(error, filename)}"}
+        return {"problem": f"raised {type(error).__name__}: {error}{_place_of(error, filename)}{_hint(error, given)}"}
     if value is None or (type(value) in (bool, int) and 0 <= value <= 2):
         return {"value": value}
     return {"problem": f"gave {value!r:.80}, and should give 0, 1, 2, True, False or None"}
+
+
+def _hint(error: BaseException, given: dict[str, Any]) -> str:
+    key = f'"<{error.args[0]}>"' if isinstance(error, KeyError) and error.args else None
+    if key and f"{key}:" in json.dumps([given.get("start"), given.get("state")], default=str):
+        return f". In a check, a key that is a number is written {key}"
+    return ""
 
 
 def _place_of(error: BaseException, filename: str) -> str:

@@ -19,7 +19,12 @@ MAX_CHARACTERS = 10_000_000  # of a file, with its aliases written out
 WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 OLD_FLAGS = ("yes", "no", "on", "off")
 NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")  # 007 is a text
+INTEGER_KEY = r"0|-?[1-9][0-9]{0,99}"
 SLOT_HINT = "Put a text that begins with {{ in quotes"
+
+
+class IntegerKey(str):
+    """A key that is written as a bare whole number. It is a text, as in JSON, to whoever does not ask."""
 
 
 class _Fault(Exception):
@@ -77,7 +82,7 @@ class YamlFile:
         self._count(event, 10 + len(getattr(event, "value", "")), depth)
         if isinstance(event, yaml.ScalarEvent):
             self._refuse_thousands(event, is_key)
-            value = event.value if event.style or event.tag or is_key else self._plain(event)
+            value = event.value if event.style or event.tag else self._key(event) if is_key else self._plain(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(each, depth + 1) for each in self._until_end()]
         else:
@@ -117,6 +122,10 @@ class YamlFile:
                 if not all(isinstance(each, dict) for each in own[key]):
                     raise _Fault(event, "<< merges only mappings")
         return {key: value for each in (*own.pop("<<", [])[::-1], own) for key, value in each.items()}
+
+    def _key(self, event: Any) -> str:
+        text: str = event.value
+        return IntegerKey(text) if re.fullmatch(INTEGER_KEY, text) else text
 
     def _plain(self, event: Any) -> Any:
         text: str = event.value
