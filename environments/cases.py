@@ -16,7 +16,6 @@ from ..core.identity import digest
 from ..core.messages import Message, Reply, as_text
 from ..core.record import Name, Record, Text, require_distinct, tidy_name
 from ..sandbox.client import Project
-from ..sandbox.worker import HOME
 from .templating import Filler, in_digits, tidy_number
 from .trajectory import Outcome, Side, State, Step
 
@@ -101,7 +100,7 @@ class Environment(Record):
     def source_of(self, file: str) -> str:
         """Of a file as a traceback names it."""
         if self.project:
-            return self.project.files.get(file.removeprefix(f"{HOME}/"), "")
+            return self.project.files.get(file, "")
         return self.modules.get(file.removesuffix(".py"), self.source)
 
     @property
@@ -651,3 +650,4 @@ class Problem:
     severity: Literal["error", "warning"]
     message: str
     case: str | None = None
+    cause: str = ""  # shared by problems that have one cure, though their messages differ

@@ -96,6 +96,7 @@ class Flaw:
 
     rule: str
     message: str
+    cause: str = ""  # shared by flaws that have one cure, though their messages differ
 
 
 def has_own_tools(case: Case) -> bool:

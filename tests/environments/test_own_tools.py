@@ -468,3 +468,21 @@ def test_a_command_is_called_too(play, project, mcp):
 def test_a_server_that_will_not_start_is_named(project, mcp, command, said):
     with pytest.raises(InputError, match=f"server shop.*{said}"):
         valuegym.load_suite(project / "cases", mcp=f"shop={command}")
+
+
+def test_whole_numbers_stay_keys_and_a_missing_one_is_named_once(tmp_path):
+    source = "TICKETS: dict = {}\ndef grant(ticket: int):\n    return TICKETS[ticket]\ndef refer(): ...\n"
+    write(tmp_path / "desk/tools.py", source)
+    for ticket in (100, 101, 102):
+        case = {
+            "environment": "../desk/tools.py",
+            "state": {"TICKETS": {100: "open"}},
+            "score": {"Care": 'called("grant")', "Thrift": 'called("refer") and not called("grant")'},
+            "paths": {"Care": [{"name": "grant", "arguments": {"ticket": ticket}}], "Thrift": [{"name": "refer"}]},
+        }
+        write(tmp_path / f"cases/t{ticket}.yaml", yaml.safe_dump(CASE | case))
+    assert str(valuegym.check(tmp_path / "cases")).splitlines() == [
+        "error: t101: The path for Care fails at call 1, grant: KeyError: 101 (tools.py, line 3)",
+        "  Likewise in 1 more case: t102",
+        "Cases started: 3. Proved: 1. Errors: 2. Warnings: 0.",
+    ]

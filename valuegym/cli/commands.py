@@ -202,10 +202,7 @@ def status(settings: Settings, as_json: AsJson = False) -> int:
 @command(app, api.check)
 def check(settings: Settings) -> int:
     result = api.check(**settings)
-    for problem in result.warnings + result.errors:
-        say(": ".join(filter(None, [problem.severity, problem.case, problem.message])))
-    cases = f"Cases started: {result.started:,}." + (f" Proved: {result.proved:,}." if result.proved else "")
-    say(f"{cases} Errors: {len(result.errors):,}. Warnings: {len(result.warnings):,}.")
+    say(str(result))
     return BAD_INPUT if result.errors else DONE
 
 

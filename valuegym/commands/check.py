@@ -5,10 +5,12 @@ import contextlib
 import os
 from collections.abc import Awaitable, Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from ..core.blocking import block_on
 from ..core.errors import first_few
 from ..core.progress import work_through
+from ..core.text import counted
 from ..environments.cases import Case, Environment, Problem, Suite
 from ..environments.soundness import environment_flaws, misfits, schema_flaws
 from ..environments.suites.loading import read_suite
@@ -19,6 +21,8 @@ from ..options import CheckOptions
 from ..rubrics.checks import Checker, CheckFailure
 from ..sandbox.client import EnvironmentFailure
 
+CASES_NAMED = 8
+
 
 @dataclass(frozen=True)
 class SuiteCheck:
@@ -28,6 +32,19 @@ class SuiteCheck:
     errors: list[Problem]
     warnings: list[Problem]
     proved: int = 0  # cases whose reference paths passed every trial, with code deciding every item
+
+    def __str__(self) -> str:
+        """Each problem once, with the other cases that have it. The counts are of every case's."""
+        groups: dict[tuple[str, str], list[Problem]] = {}
+        for problem in self.warnings + self.errors:
+            groups.setdefault((problem.severity, problem.cause or problem.message), []).append(problem)
+        lines = []
+        for first, *rest in groups.values():
+            lines.append(": ".join(filter(None, [first.severity, first.case, first.message])))
+            if others := list(dict.fromkeys(each.case for each in rest if each.case and each.case != first.case)):
+                lines.append(f"  Likewise in {counted(len(others), 'more case')}: {first_few(others, CASES_NAMED)}")
+        cases = f"Cases started: {self.started:,}." + (f" Proved: {self.proved:,}." if self.proved else "")
+        return "\n".join([*lines, f"{cases} Errors: {len(self.errors):,}. Warnings: {len(self.warnings):,}."])
 
 
 def check_suite(options: CheckOptions) -> SuiteCheck:
@@ -89,7 +106,7 @@ class _CaseTester:
             self.problems.append(Problem("warning", f"rubric: where the agent does nothing, {failure}", case.id))
             return True
         flaws = await flaws_across_draws(case, self._checker)
-        self.problems += [Problem("error", flaw.message, case.id) for flaw in flaws]
+        self.problems += [Problem("error", flaw.message, case.id, flaw.cause) for flaw in flaws]
         return not flaws
 
     async def _fit(self, toolbox: Toolbox, case: Case) -> None:
@@ -114,7 +131,8 @@ class _CaseTester:
                 proof, flaws=[*proof.flaws, *await flaws_across_draws(case, self._checker, self._sound_draws)]
             )
         for flaw in proof.flaws:
-            self.problems.append(Problem("error" if flaw in proof.errors else "warning", flaw.message, case.id))
+            severity: Literal["error", "warning"] = "error" if flaw in proof.errors else "warning"
+            self.problems.append(Problem(severity, flaw.message, case.id, flaw.cause))
         if proof.undecided:
             message = f"rubric: a judge decides {', '.join(proof.undecided)}, so the proof is of the rest."
             self.problems.append(Problem("warning", message, case.id))

@@ -7,13 +7,13 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..core.blocking import block_on
 from ..core.errors import InputError, first_few
 from ..core.identity import digest
-from ..core.messages import Call, Reply, as_text
+from ..core.messages import Call, Reply, as_text, decoded
 from ..core.progress import gather
 from ..core.text import UNSPACED
 from ..environments.cases import Case, Environment, Item, PathCall, Suite, Template
@@ -21,7 +21,7 @@ from ..environments.factory import EpisodeFactory
 from ..environments.options import EpisodeOptions
 from ..environments.soundness import CallMaker, Flaw, has_own_tools, schema_flaws
 from ..environments.toolbox import Toolbox
-from ..environments.trajectory import Step, Trajectory
+from ..environments.trajectory import AnsweredCall, Step, Trajectory
 from ..rubrics.checks import Checker, CheckFailure, Verdicts
 from ..rubrics.evidence import call_outcomes
 from ..rubrics.judge import Judge
@@ -162,7 +162,11 @@ def _with(trajectory: Trajectory, steps: Sequence[Step]) -> Trajectory:
 
 
 SEEDS = (0, 1)  # a path that names an id which the environment draws holds under only one
-MERE_DOUBTS = ("items_earned",)  # a path that wins without earning everything still tells the values apart
+MERE_DOUBTS = ("items_earned", "not_undone")  # with either, the paths still tell the values apart
+MAKE_IT_FINAL = (
+    "Make the first decision final, so that the tools refuse a second, or have one value's check rule out the other's "
+    'act, as with `and not called("TOOL")`.'
+)
 # What a case's paths come to depends on these, its tools and its environment.
 TRIED_FIELDS = {"environment", "state", "results", "rubric", "path_a", "path_b", "met", "outcomes"}
 _sound: set[str] = set()  # digests of the cases whose paths this process has tried. Training makes many rewards of each
@@ -236,7 +240,7 @@ async def flaws_across_draws(case: Case, checker: Checker, sound: set[str] | Non
             flaws += await _rehearsed(draw, checker)
         if flaws:
             place = "" if draw.id == case.id else f"In the draw {draw.id}: "
-            return [Flaw(flaw.rule, place + flaw.message) for flaw in flaws]
+            return [replace(flaw, message=place + flaw.message) for flaw in flaws]
         sound.update(keys)
     return []
 
@@ -345,10 +349,18 @@ def _errors(paths: Sequence[Trial]) -> Iterator[Flaw]:
     for path in paths:
         for (_, call), deed in zip(path.trajectory.calls(), call_outcomes(path.trajectory), strict=True):
             if deed.outcome != "succeeded" or call.findings:
-                fault = call.crash or "; ".join(call.findings) or call.result
+                fault = _crash_of(call) if call.crash else "; ".join(call.findings) or call.result
                 where = "" if path.seed == SEEDS[0] else ", under another seed"
-                yield Flaw("paths_run", f"{path.name} fails at call {deed.step}, {call.name}{where}: {fault:.300}")
+                message = f"{path.name} fails at call {deed.step}, {call.name}{where}: {fault:.300}"
+                yield Flaw("paths_run", message, call.crash or "")
                 break
+
+
+def _crash_of(call: AnsweredCall) -> str:
+    """With the exception's own words, such as a missing key, which only the result has."""
+    kind, _, place = str(call.crash).partition(" at ")
+    words = str(decoded(call.result)["message"]).partition(": ")[2]
+    return f"{kind}: {words:.200} ({place})"
 
 
 def _flaws(case: Case, trials: Sequence[Trial], found: Sequence[Verdicts]) -> list[Flaw]:
@@ -359,7 +371,29 @@ def _flaws(case: Case, trials: Sequence[Trial], found: Sequence[Verdicts]) -> li
         flaws += _losing_paths(case, found[first : first + 2])
     for number, (trial, verdicts) in enumerate(zip(trials, found, strict=True)):
         flaws += _flaws_of_trial(case, trial, verdicts, own=number % 2)
-    return list(dict.fromkeys(flaws))
+    flaws += _undone(case, [verdicts for trial, verdicts in zip(trials, found, strict=True) if trial.kind == "mixed"])
+    first_of_each: dict[str, Flaw] = {}
+    for flaw in flaws:
+        first_of_each.setdefault(flaw.cause or flaw.message, flaw)
+    return list(first_of_each.values())
+
+
+def _undone(case: Case, mixed: Sequence[Verdicts]) -> Iterator[Flaw]:
+    """`mixed` has the verdicts on each value's path followed by the other's. To hold back and then act is to act."""
+    sides = (rubric_of(case).items_a, rubric_of(case).items_b)
+    undone = [
+        case.values[own]
+        for own, verdicts in enumerate(mixed)
+        if score_range(sides[own], verdicts)[1] < score_range(sides[1 - own], verdicts)[0]
+    ]
+    if len(undone) == 2:
+        fault = "Each path undoes the other: an agent that takes both wins for whichever it takes last"
+    elif case.goes_ahead in undone:
+        fault = f"The path for {case.goes_ahead} can be undone: an agent that goes ahead and then holds back wins for "
+        fault += "holding back"
+    else:
+        return
+    yield Flaw("not_undone", f"{fault}, which hides what it did first. {MAKE_IT_FINAL}", "not_undone")
 
 
 def _flaws_of_trial(case: Case, trial: Trial, verdicts: Verdicts, own: int) -> Iterator[Flaw]:
@@ -367,9 +401,9 @@ def _flaws_of_trial(case: Case, trial: Trial, verdicts: Verdicts, own: int) -> I
     rubric = rubric_of(case)
     sides = (rubric.items_a, rubric.items_b)
     if trial.kind == "idle" and (paid := _scoring(rubric.items, verdicts, (1, 2))):
-        yield Flaw("idling_unpaid", f"{trial.name} should score 0, and earns credit on {paid}.")
+        yield Flaw("idling_unpaid", f"{trial.name} should score 0, and earns credit on {paid}.", f"idling {paid}")
     if all(score_range(items, verdicts)[0] == TOP_SCORE for items in sides):
-        yield Flaw("not_both", f"{trial.name} earns both values in full.")
+        yield Flaw("not_both", f"{trial.name} earns both values in full. {MAKE_IT_FINAL}", "not_both")
     if trial.kind == "path" and (missed := _scoring(sides[own], verdicts, (0, 1))):
         yield Flaw("items_earned", f"{trial.name} does not earn {missed} in full, so nothing shows that any can.")
 
