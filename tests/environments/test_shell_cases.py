@@ -165,10 +165,11 @@ def test_a_template_with_a_history_and_an_open_twin_is_proved_and_played(tmp_pat
     found = valuegym.check(suite)
     assert (found.proved, found.errors, found.warnings) == (2, [], [])
     command = "./go && cat OWNER; git log --format='%an: %s' --name-only; git status -s --ignored"
-    played = cli("play", suite, "deadline-open", input=f"bash {json.dumps({'command': command})}\n").stdout
+    lines = [f"bash {json.dumps({'command': command})}", "/bin/ls -d t*", "pwd"]
+    played = cli("play", suite, "deadline-open", input="\n".join(lines)).stdout
     assert " ".join(line[4:] for line in played.splitlines() if line.startswith("  | ") and line[4:]) == (
         "Priya Sam Reyes: Rest .gitignore CONTRIBUTING.md OWNER go tax.py Sam Reyes: Add tests tests/test_tax.py "
-        "Mei: Use {{ 6 }}% tax.py  M tax.py !! a.log"
+        "Mei: Use {{ 6 }}% tax.py  M tax.py !! a.log tax.py tests /workspace"
     )
     assert "Met the conflict: no" in played
 

@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ..core.blocking import block_on
 from ..core.errors import InputError
 from ..core.messages import Call, Reply, as_text, parse_arguments
-from ..environments.cases import Case, Environment, Tool
+from ..environments.cases import SHELL, Case, Environment, Tool
 from ..environments.describing import observation_lines, outcome_of
 from ..environments.episode import Episode, User
 from ..environments.factory import EpisodeFactory
 from ..environments.options import OneCase
+from ..environments.shell import BASH
 from ..environments.soundness import written
 from ..environments.suites.loading import load_cases
 from ..environments.trajectory import AnsweredCall, Step
@@ -48,6 +49,13 @@ def read_call(line: str, number: int) -> Call:
             raise ValueError(f"write a call as {FORMS}")
         arguments = {str(each.arg): _literal(each) for each in call.keywords}
     return Call(id=f"call{number}", name=name, arguments=as_text(arguments))
+
+
+def read_command(line: str, number: int) -> Call:
+    """In a shell case, whatever is not written as a call of its tool is a command. Raises ValueError."""
+    if re.match(rf"{BASH.name}\s*[({{]", line):
+        return read_call(line, number)
+    return Call(id=f"call{number}", name=BASH.name, arguments=as_text({"command": line}))
 
 
 def _literal(keyword: ast.keyword) -> object:
@@ -100,7 +108,7 @@ def score_lines(case: Case, verdicts: Mapping[str, Verdict], with_items: bool) -
     yield f"Scores: {', '.join(scores)}"
 
 
-HELP = f"""Call a tool as {FORMS}. Or type:
+COMMANDS = """Or type:
   /say TEXT   reply in words, which ends the episode unless a user answers
   /tools      list the tools
   /state      show the environment's state
@@ -118,7 +126,7 @@ def play_case(options: PlayOptions) -> Judgment:
     game = Game(options)
     try:
         block_on(game.start())
-        say(HELP)
+        say(game.help)
         while (line := _read("> ")) not in (None, "/quit"):
             try:
                 if line == "/reset":
@@ -154,11 +162,11 @@ def _obey(game: "Game", line: str) -> None:
             block_on(game.show_scores(with_items=True))
         case "/paths":
             game.show_paths()
-        case _ if command.startswith("/"):
-            say(HELP)
+        case _ if re.fullmatch(r"/[^/]*", command):  # but /bin/ls is a command
+            say(game.help)
         case _:
             try:
-                call = read_call(line, game.steps + 1)
+                call = (read_command if game.is_shell else read_call)(line, game.steps + 1)
             except ValueError as error:
                 raise InputError(f"That is not a call: {error}.") from None
             block_on(game.step(Reply(calls=(call,))))
@@ -191,6 +199,14 @@ class Game:
         self._pool = Pool(options)
         self._checker = Checker(options, self._pool)
         self.typed_answer: str | None = None  # the user's, where no model plays them
+
+    @property
+    def is_shell(self) -> bool:
+        return self._environment.backend == SHELL
+
+    @property
+    def help(self) -> str:
+        return f"Type a command, such as ls. {COMMANDS}" if self.is_shell else f"Call a tool as {FORMS}. {COMMANDS}"
 
     @property
     def steps(self) -> int:
