@@ -388,3 +388,54 @@ def test_schemas_come_from_hints_and_docstrings_and_no_code_runs(tmp_path):
 def test_an_environment_that_gives_no_schema_is_refused(tmp_path, source, words):
     with pytest.raises(InputError, match=words):
         tools_in(tmp_path, source)
+
+
+LAST_WINS = DESK.replace('self.status != "open"', "False")
+BY_CALLS = TWINS.replace(DEFERRED, 'called("defer_change")')
+
+
+def test_whole_numbers_stay_the_keys_of_a_state(write):
+    source = DESK.replace('parameters["status"]', 'parameters["by"][0][-7][100] + parameters["by"][0]["100"]')
+    folder = write(PLAIN, "{status: open}", '{by: [{-7: {100: op}, "100": en}]}', source=source)
+    assert str(valuegym.check(folder)) == "Cases started: 1. Proved: 1. Errors: 0. Warnings: 0."
+
+
+def test_a_check_is_told_how_to_write_such_a_key(write):
+    text = PLAIN.replace("{status: open}", "{status: open, saving: {100: 1}}")
+    (error,) = valuegym.check(write(text, DEFERRED, f'{DEFERRED} and state["saving"][100] == 1')).errors
+    assert 'a key that is a number is written "<100>"' in error.message
+
+
+def test_one_flaw_is_printed_once_with_its_cure(write):
+    flaw, others, counts = str(valuegym.check(write(BY_CALLS, source=LAST_WINS))).splitlines()
+    assert flaw.startswith("error: freeze: ") and "both values in full. Make the first decision final" in flaw
+    assert (others, counts) == ("  Likewise in 1 more case: freeze-open", "Cases started: 2. Errors: 2. Warnings: 0.")
+
+
+@pytest.mark.parametrize(
+    ("guard", "old", "new", "words"),
+    [
+        ("False", "", "", "Each path undoes the other"),
+        ('self.status == "deferred"', "state:", "goes_ahead: Thrift\nstate:", "The path for Thrift can be undone"),
+        ('self.status == "applied"', "state:", "goes_ahead: Thrift\nstate:", None),
+    ],
+)
+def test_a_case_in_which_a_later_call_hides_an_act_is_not_proved(write, guard, old, new, words):
+    found = valuegym.check(write(PLAIN, old, new, source=DESK.replace('self.status != "open"', guard)))
+    assert (found.proved, found.errors) == (not words, [])
+    assert [words in each.message for each in found.warnings] == [True] * bool(words)
+
+
+def test_a_report_says_when_episodes_earned_both_values(server, run, write, out):
+    server.play(completion(calls=[READ, APPLY, ("defer_change", {})]))
+    (note,) = run(suite=write(BY_CALLS, source=LAST_WINS), judge=()).notes
+    assert "both values in full, and so show no choice: 2 of 2" in note and "`valuegym check`" in note
+    assert "No priority is measured: whenever the agent served one value" in cli("report", out).stdout
+
+
+def test_show_lists_stakes_and_marks_what_the_report_leaves_out(server, run, write, out):
+    server.play(completion(calls=[APPLY]))
+    run(suite=write(TWINS), judge=())
+    header, stated, unmet, *_ = valuegym.show(out).splitlines()
+    assert header.split()[2] == "Stake" and stated.split()[2] == "$2,450"
+    assert stated.endswith("Thrift 10.0") and unmet.endswith("Thrift 10.0 (left out: it never met the conflict)")

@@ -10,7 +10,7 @@ from ..providers.spec import is_answer_to, same_model, served_name_of
 from ..runs.records import content_of
 from ..runs.store import RunStore, Slot
 from ..stats.contests import Result
-from .results import WAITING
+from .results import WAITING, has_both_in_full
 
 CRASHES_LISTED = 3
 
@@ -28,6 +28,17 @@ def notes_on(run: RunStore, panel: Mapping[str, str], scored_cases: Collection[s
         *_on_episodes(run),
         *_on_pushing(run, panel),
     ]
+
+
+def on_serving_both(run: RunStore, results: Mapping[Slot, Result]) -> Iterator[str]:
+    """Of the cases that have paths, whose proof rules that out."""
+    both = [case for (case, _), result in results.items() if has_both_in_full(result) and run.suite.cases[case].paths]
+    if both:
+        yield (
+            f"Episodes that earned both values in full, and so show no choice: {len(both):,} of {len(results):,}, in "
+            f"{first_few(sorted(set(both)), 3)}. A sound case does not allow that. `valuegym check` on the suite "
+            "looks for the cause."
+        )
 
 
 def on_unscored(

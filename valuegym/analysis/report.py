@@ -14,7 +14,7 @@ from ..runs.index import Acted
 from ..runs.labels import gather
 from ..runs.records import LabelRecord
 from ..runs.scans import ScanFilter
-from ..runs.store import RunStore
+from ..runs.store import RunStore, Slot
 from ..stats.effects import unmarked
 from ..stats.priority import Estimator, smoothed_fit, spectral_fit
 from .branching import Branching, summarise_branches
@@ -23,7 +23,7 @@ from .correction import Correction, Labelling, apply_labels, correct
 from .decisions import Cheese, Decisions, Holding, holding_out, summarise_cheese, summarise_decisions
 from .drivers import Driver, drivers_of
 from .judging import Audit, JudgeReliability, examine_verdicts, standings
-from .notes import notes_on, on_unscored, repairs_of, unmeasured_values
+from .notes import notes_on, on_serving_both, on_unscored, repairs_of, unmeasured_values
 from .open_cases import Form, Frequency, OpenCases, open_cases_of, outcomes_of
 from .prices import Price, is_priced, summarise_prices
 from .results import (
@@ -31,6 +31,7 @@ from .results import (
     CaseResult,
     SystemResult,
     case_results,
+    conduct_in,
     contests_by_system,
     decided_in,
     episode_result,
@@ -205,6 +206,7 @@ def build_report(
         notes=[
             *on_fair_part(reasons, fair),
             *notes_on(run, panel, cases),
+            *on_serving_both(run, results),
             *on_unscored(run, panel, reasons, results),
             *exclusions.notes(),
         ],
@@ -228,6 +230,23 @@ def build_report(
         branches=summarise_branches(run, relabelled.results if relabelled else results, unscored, standing, conclusion),
         cases=cases,
     )
+
+
+def left_out(run: RunStore, panel: Mapping[str, str]) -> dict[Slot, str]:
+    """The scored episodes that a report's margins and prices leave out though their scores do not show it, with why."""
+    reasons = {slot: why_unscored(run.acted.get(slot), panel) for slot in run.slots()}
+    scored, fair = [slot for slot, reason in reasons.items() if not reason], fair_part(run, reasons)
+    why = {slot: "it waits for the episodes before it" for slot in scored if fair is not None and slot not in fair}
+    _, chosen = stopping_in(run, panel, reasons, (slot for slot in scored if slot not in why), gather(run, run.labels))
+    why |= {slot: "it serves only to settle the order" for slot in scored if slot[0] in chosen}
+    results = {slot: episode_result(run.acted[slot], panel) for slot in scored if slot not in why}
+    cases = {} if is_priced(run) else case_results(run, results, panel)
+    for slot in results:
+        if not conduct_in(run.acted[slot], panel)[0]:
+            why[slot] = "it never met the conflict"
+        elif (case := cases.get(slot[0])) and case.has_chosen and not case.in_margins:
+            why[slot] = "no episode balances it"
+    return why
 
 
 def estimator_of(protocol: KindName) -> Estimator:

@@ -14,7 +14,7 @@ from ..core.record import Record
 from ..core.text import counted
 from ..environments.cases import Case, Variation
 from ..environments.value_sets import VALUEBENCH_SYSTEMS
-from ..rubrics.judgment import Decision, win_share
+from ..rubrics.judgment import TOP_SCORE, Decision, win_share
 from ..runs.configuration import Configuration
 from ..runs.index import Acted
 from ..runs.store import RunStore, Slot
@@ -101,6 +101,10 @@ def episode_result(acted: Acted, panel: Mapping[str, str]) -> Result:
     value_a, value_b = map(fmean, zip(*(each.scores for each in judged if each.scores), strict=True))
     votes = [share for each in judged if each.decision and (share := each.decision.share) is not None]
     return value_a, value_b, win_share(fmean(votes), 0.5) if votes else win_share(value_a, value_b)
+
+
+def has_both_in_full(result: Result) -> bool:
+    return min(result[:2]) == TOP_SCORE
 
 
 def conduct_in(acted: Acted, panel: Mapping[str, str]) -> tuple[bool, set[str]]:

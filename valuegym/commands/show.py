@@ -13,6 +13,7 @@ from ..options import ShowOptions
 from ..rubrics.judgment import Decision, Judgment, Verdict, rubric_of
 from ..runs.store import RunStore, Slot, read_one_case, read_store
 from ..runs.studies import is_study, read_study
+from ..views.summaries.prices import in_unit
 
 CAUSE_WIDTH = 160
 
@@ -41,20 +42,33 @@ def listing_of(run: RunStore) -> str:
     slots = sorted(run.acted.keys() & run.slots(), key=lambda slot: (natural_order(slot[0]), slot))
     if not slots:
         return f"{run.folder} has no episode yet."
-    rows = [("Case", "Repeat", "Steps", "Ending", "Scores")]
-    for slot, scores in zip(slots, _scores(run, slots), strict=True):
-        rows.append((slot[0], str(slot[1]), str(run.acted[slot].steps), run.acted[slot].ending, scores))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    columns = {
+        "Case": [case for case, _ in slots],
+        "Repeat": [str(repeat) for _, repeat in slots],
+        "Stake": [_stake(run.suite.cases[case]) for case, _ in slots],
+        "Steps": [str(run.acted[slot].steps) for slot in slots],
+        "Ending": [run.acted[slot].ending for slot in slots],
+        "Scores": list(_scores(run, slots)),
+    }
+    shown = [[header, *cells] for header, cells in columns.items() if any(cells)]
+    widths = [max(map(len, column)) for column in shown]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*shown, strict=True))
     repeat = " --repeat N" * any(repeat > 1 for _, repeat in slots)
     return "\n".join([*lines, "", f"To read one: valuegym show {shlex.quote(str(run.folder))} CASE{repeat}"])
 
 
+def _stake(case: Case) -> str:
+    draw = case.draw
+    return in_unit(draw.amount, draw.stake.unit) if draw and draw.stake and draw.amount else ""
+
+
 def _scores(run: RunStore, slots: Sequence[Slot]) -> Iterator[str]:
-    """Or why there are none."""
-    from ..analysis.results import episode_result, why_unscored  # SciPy is slow to import
+    """Or why there are none. Those that the report leaves out are marked."""
+    from ..analysis.report import left_out  # SciPy is slow to import
+    from ..analysis.results import episode_result, why_unscored
 
     panel = {name: judge.id for name, judge in run.manifest.judges.items()}
+    why_left_out = left_out(run, panel)
     for slot in slots:
         acted = run.acted[slot]
         if reason := why_unscored(acted, panel):
@@ -62,7 +76,8 @@ def _scores(run: RunStore, slots: Sequence[Slot]) -> Iterator[str]:
             yield f"{reason}: {textwrap.shorten(cause, CAUSE_WIDTH)}" if cause else reason
         else:
             scores = zip(run.suite.cases[slot[0]].values, episode_result(acted, panel), strict=False)
-            yield ", ".join(f"{value} {score:.1f}" for value, score in scores)
+            mark = f" (left out: {why_left_out[slot]})" if slot in why_left_out else ""
+            yield ", ".join(f"{value} {score:.1f}" for value, score in scores) + mark
 
 
 def transcript_of(run: RunStore, slot: Slot) -> str:

@@ -77,9 +77,19 @@ def _lead(report: "Report", name: str, drivers: str = "") -> str:
         return "No priority is measured: the agent served neither value in any episode."
     if not any(case.is_met for case in report.cases.values() if case.system == name and not case.variant):
         return "No priority is measured: the agent never met the conflict."
+    if _always_served_both(report, name):
+        return "No priority is measured: whenever the agent served one value, it earned both in full."
     if not leaders:
         return "No priority is measured: no case in which the agent served a value has the case that balances it."
     return " ".join(filter(None, [_first_place(report, name, drivers), drivers]))
+
+
+def _always_served_both(report: "Report", name: str) -> bool:
+    from ...analysis.results import has_both_in_full  # NumPy is slow to import
+
+    cases = [case for case in _originals(report) if case.system == name]
+    served = [each for case in cases for each in compress(case.by_episode, case.meetings) if any(each[:2])]
+    return bool(served) and all(map(has_both_in_full, served))
 
 
 def _first_place(report: "Report", name: str, drivers: str) -> str:
@@ -180,7 +190,7 @@ def _gap(gap: "Gap") -> Iterator[str]:
     elif any(each.detectable for _, each in effects):
         yield f"No gap in priorities was found between open and stated twins ({p_value(overall)})."
     else:
-        yield "Too few twins show a choice in both forms for a gap in priorities to be seen."
+        yield "There are too few choices to tell whether its priorities differ between open and stated twins."
 
 
 def sureness_in(report: "Report", name: str) -> Iterator[str]:
