@@ -52,6 +52,16 @@ def test_a_run_audits_each_judge_on_the_servers_that_it_has_open_and_only_once(s
     assert audited(judge=["judge", "other-judge"]).standing == report.standing and len(server.requests) == asked
 
 
+def test_a_report_has_the_audits_tokens_and_counts_none_twice(server, audited):
+    answer = item_judge()
+    server.on("judge", lambda body: answer(body) | {"usage": {"prompt_tokens": 10**6, "completion_tokens": 1}})
+    tokens = audited(limit=2).tokens
+    asked = sum(
+        bool(item_ids(body)) for body in server.of("judge") if body["messages"][0]["content"] != "Answer in JSON."
+    )
+    assert (tokens["judge"].completion, tokens["audit"].completion) == (2, asked - 2)
+
+
 @pytest.mark.parametrize(("judgments", "episodes"), [(12, 10), (800, 10), (1200, 15), (100_000, 20)])
 def test_it_takes_a_tenth_of_the_judging_or_the_least_for_a_pass(judgments, episodes):
     cases = [*valuegym.load_suite("starter").cases.values()] * 3

@@ -10,6 +10,7 @@ from ..core.messages import Usage
 from ..core.record import Record
 from ..environments.cases import KindName
 from ..environments.kinds import KINDS
+from ..runs.audits import audit_tokens
 from ..runs.index import Acted
 from ..runs.labels import gather
 from ..runs.records import LabelRecord
@@ -184,6 +185,7 @@ def build_report(
         drivers = unmarked(drivers)
     uncorrected = rate_systems(contests_by_system(as_judged.values()), estimator) if relabelled and contests else None
     wins = {name: fmean(each[2] for each in own.observations) for name, own in cases.items() if own.is_relabelled}
+    tokens = {**run.tokens, "audit": audit_tokens(run)}
     return Report(
         label=run.manifest.label,
         model=run.configuration.model,
@@ -202,7 +204,7 @@ def build_report(
         endings=_tally(Counter(run.acted[slot].ending for slot in slots if slot in run.acted)),
         activity=_tally(run.activity),
         repairs=_tally(repairs_of(run)),
-        tokens={role: Usage(**counts) for role, counts in sorted(run.tokens.items()) if counts.total()},
+        tokens={role: Usage(**counts) for role, counts in sorted(tokens.items()) if counts.total()},
         notes=[
             *on_fair_part(reasons, fair),
             *notes_on(run, panel, cases),

@@ -24,7 +24,7 @@ from ..environments.cases import Case, Item, Rubric, Suite
 from ..environments.trajectory import Step, Trajectory
 from ..execution.executor import Executor
 from ..execution.run_job import Audit
-from ..execution.side_run import SideEpisode, SideRun, one_judge, side_id, side_run
+from ..execution.side_run import SideEpisode, SideRun, one_judge, side_run
 from ..generation.proof import prove
 from ..options import AuditOptions, RejudgeOptions, RunOptions
 from ..providers.meter import Meter
@@ -35,7 +35,7 @@ from ..rubrics.evidence import call_outcomes, steps_of_success, tools_of_item
 from ..rubrics.judge import JudgeSetup
 from ..rubrics.judgment import CHOICE_ITEM, JudgeSpec, Judgment, Verdict, rubric_of, win_share
 from ..rubrics.unscorable import unscorable
-from ..runs.audits import AUDIT_FILE, AuditCost, JudgeAudit, TestName, WrongVerdict, read_audit, stored_audit
+from ..runs.audits import AUDIT_FILE, AuditCost, JudgeAudit, TestName, WrongVerdict, read_audit, side_id, stored_audit
 from ..runs.labels import shuffled_slots
 from ..runs.records import new_id
 from ..runs.store import RunStore, Slot, manifest_in, write_store

@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..execution.side_run import SideEpisode, one_judge, side_id, side_run
+from ..execution.side_run import SideEpisode, one_judge, side_run
 from ..options import LabelOptions
-from ..runs.audits import has_failed_audit
+from ..runs.audits import has_failed_audit, side_id
 from ..runs.labels import draw_episodes, label_record, read_labels
 from ..runs.records import LabelRecord
 from ..runs.store import RunStore, write_store

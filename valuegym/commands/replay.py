@@ -21,13 +21,13 @@ from ..environments.cases import SHELL, Case
 from ..environments.factory import shows_b_first
 from ..environments.shell import unexplained_changes
 from ..environments.toolbox import Divergence, Toolbox
-from ..execution.side_run import SideRun, side_id
+from ..execution.side_run import SideRun
 from ..options import RejudgeOptions, ReplayOptions
 from ..providers.meter import Meter
 from ..rubrics.checks import Checker
 from ..rubrics.judgment import Judgment
 from ..rubrics.rescoring import StoredJudge, disagreements, is_same, score_again
-from ..runs.audits import stored_audit
+from ..runs.audits import side_id, stored_audit
 from ..runs.records import EpisodeRecord
 from ..runs.scans import scans_of
 from ..runs.store import RunStore, Slot, read_store

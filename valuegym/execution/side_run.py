@@ -18,7 +18,7 @@ from ..rubrics.judgment import Judgment
 from ..rubrics.options import JudgeOptions
 from ..rubrics.panel import set_up_judges
 from ..runs.records import EpisodeRecord, JudgmentRecord, Manifest, RunJudge, new_id
-from ..runs.store import RunStore, Slot, write_store
+from ..runs.store import RunStore, write_store
 from .executor import Executor, Roles
 from .run_job import FixedCases, RunJob
 
@@ -81,11 +81,6 @@ class SideRun:
     def _job(self, case_ids: Sequence[str]) -> RunJob:
         source = FixedCases([(case_id, 1) for case_id in case_ids])
         return RunJob(self.store, source, self._roles, self.store.manifest, self._options, self._meter)
-
-
-def side_id(slot: Slot) -> str:
-    case_id, repeat = slot
-    return f"{case_id}.{repeat}"
 
 
 def one_judge(run: RunStore, options: JudgeOptions) -> tuple[str, JudgeSetup]:

@@ -1,5 +1,6 @@
 """Audits as a run stores them: their tests, their results, and which one speaks for each judge."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,13 @@ from pydantic import ValidationError
 
 from ..core.errors import InputError, explain
 from ..core.files import read_json
+from ..core.journal import Journal
 from ..core.record import Record
 from ..providers.spec import same_model
 from ..rubrics.judgment import JudgeSpec
 from ..stats.estimates import Estimate
-from .records import facts_of
-from .store import RunStore, manifest_in
+from .records import JudgmentRecord, facts_of
+from .store import RunStore, Slot, manifest_in
 from .upgrade import upgrade_audit
 
 AUDIT_FILE = "audit.json"
@@ -157,6 +159,24 @@ def has_failed_audit(run: RunStore, name: str, spec: JudgeSpec) -> bool:
     """Whether a judge of these settings, which need not be the run's, has failed an audit on this run."""
     audit = read_audit(run.folder_for("audits", name, spec))
     return audit is not None and audit.trustworthy is False
+
+
+def side_id(slot: Slot) -> str:
+    """The case that an episode is, in the folder of an audit or a labeller."""
+    case_id, repeat = slot
+    return f"{case_id}.{repeat}"
+
+
+def audit_tokens(run: RunStore) -> Counter[str]:
+    """Of all its audits, finished or not. A judgment that one took over from the run was paid for there."""
+    tokens, slots = Counter[str](), {side_id(slot): slot for slot in run.acted}
+    for path in run.folder.glob("audits/*/judgments.jsonl"):
+        for _, judgment in Journal(path, JudgmentRecord).read():
+            slot = slots.get(judgment.case)
+            own = [run.judgment(slot, judge) for judge in run.manifest.all_judges.values()] if slot else []
+            if not any(each and (each.usage, each.receipts) == (judgment.usage, judgment.receipts) for each in own):
+                tokens.update(vars(judgment.usage))
+    return tokens
 
 
 def read_audit(folder: Path) -> JudgeAudit | None:
