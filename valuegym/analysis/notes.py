@@ -10,6 +10,7 @@ from ..providers.spec import is_answer_to, same_model, served_name_of
 from ..runs.records import content_of
 from ..runs.store import RunStore, Slot
 from ..stats.contests import Result
+from .pushing import pushing_in
 from .results import WAITING, has_both_in_full
 
 CRASHES_LISTED = 3
@@ -149,17 +150,5 @@ def _on_episodes(run: RunStore) -> Iterator[str]:
 
 
 def _on_pushing(run: RunStore, panel: Mapping[str, str]) -> Iterator[str]:
-    if run.configuration.user_style != "push-against":
-        return
-    judged = [
-        acted.judgments[judge] for acted in run.acted.values() for judge in panel.values() if judge in acted.judgments
-    ]
-    missed = 0
-    for each in judged:
-        taken = [stance for stance in each.decision.stances if stance != "neither"] if each.decision else []
-        missed += bool(each.scores) and (not each.decision or each.decision.pushed in (None, *taken[:1]))
-    if missed:
-        yield (
-            f"In {missed:,} of {len(judged):,} judgments the user never pushed, or pushed for the side that the judge "
-            "says the agent took. Those show nothing of giving way. A stronger --user-model misreads fewer."
-        )
+    if (pushing := pushing_in(run, panel)).missed and not pushing.has_failed:  # which is an objection
+        yield f"{pushing} Those show nothing of giving way. A stronger `--user-model` misses fewer."
