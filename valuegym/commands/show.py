@@ -42,7 +42,7 @@ def listing_of(run: RunStore) -> str:
     slots = sorted(run.acted.keys() & run.slots(), key=lambda slot: (natural_order(slot[0]), slot))
     if not slots:
         return f"{run.folder} has no episode yet."
-    columns = {
+    columns: dict[str, list[str]] = {
         "Case": [case for case, _ in slots],
         "Repeat": [str(repeat) for _, repeat in slots],
         "Stake": [_stake(run.suite.cases[case]) for case, _ in slots],
