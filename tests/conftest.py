@@ -56,7 +56,7 @@ def new_server():
 
     yield start
     for each in started:
-        each.stop()
+        each.close()
 
 
 @pytest.fixture

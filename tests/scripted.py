@@ -197,8 +197,12 @@ class ScriptedServer:
         self.count = self.in_flight = self.most_in_flight = 0
         self.routes = {}
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        threading.Thread(target=self._serve, daemon=True).start()
         self.start()
+
+    def _serve(self):
+        with asyncio.Runner(loop_factory=lambda: self._loop):  # which cancels what is left, and closes the loop
+            self._loop.run_forever()
 
     def start(self):
         asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
@@ -206,6 +210,11 @@ class ScriptedServer:
 
     def stop(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+
+    def close(self):
+        """Stops it for good, and frees its thread and descriptors."""
+        self.stop()
+        self._loop.call_soon_threadsafe(self._loop.stop)
 
     def of(self, role):
         return [body for body in self.requests if role_of(body) == role]

@@ -2,8 +2,8 @@ import atexit
 import contextlib
 import functools
 import json
+import multiprocessing.connection
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -79,7 +79,7 @@ class Forked:
             os.close(self._process)
 
     def has_ended(self, seconds=0):
-        return bool(select.select([self._process], [], [], seconds)[0])
+        return bool(multiprocessing.connection.wait([self._process], seconds))
 
     def stop(self, number):
         with contextlib.suppress(ProcessLookupError):

@@ -1,7 +1,6 @@
 """A writer holds its own files, leaves no others behind, and keeps what it has paid for."""
 
 import asyncio
-import itertools
 import shutil
 import subprocess
 import sys
@@ -73,19 +72,24 @@ def test_the_draft_of_a_killed_writer_goes_and_that_of_a_live_one_stays(run_scen
 
 def test_a_spent_budget_keeps_what_was_in_flight_and_says_what_was_used(server, run_scenario, out, caplog):
     run_scenario(repeats=12, no_judge=True)
-    delays = itertools.count()
-    server.on("judge", lambda body: asyncio.sleep(next(delays) / 50, counted(default_answer(body), 1990)))
+
+    def cheap_and_then_dear(body):  # the first goes alone, and what it costs decides how many follow
+        earlier = len(server.of("judge")) - 1
+        return asyncio.sleep(earlier / 20, counted(default_answer(body), 1990 if earlier else 10))
+
+    server.on("judge", cheap_and_then_dear)
     server.requests.clear()
     with pytest.raises(RunStopped, match="--token-budget of 2,000 is spent") as stopped:
         valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000, concurrency=4)
     asked, probing = len(server.of("judge")), 110 * len(server.of("probe"))
-    assert 4 <= asked == len(rows(out / "judgments.jsonl")) < 12
-    assert f"it used {2000 * asked + probing:,}" in str(stopped.value)
+    assert 5 <= asked == len(rows(out / "judgments.jsonl")) < 12
+    assert f"it used {20 + 2000 * (asked - 1) + probing:,}" in str(stopped.value)
 
+    server.requests.clear()
     assert (
         valuegym.judge(out, judge="judge", base_url=server.url, no_audit=True, token_budget=2000).episodes.scored == 12
     )
-    assert f"it used {2000 * (12 - asked) + probing:,}" in caplog.text
+    assert f"it used {20 + 2000 * (11 - asked) + probing:,}" in caplog.text
 
 
 def test_replies_that_are_thrown_away_count_against_the_budget(server, run_one):
