@@ -3,12 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
-# A small model that may make many calls in one reply can repeat one until its tokens run out.
-DEMO_BODY = {"chat_template_kwargs": {"enable_thinking": false}, "parallel_tool_calls": false}
-DEMO_RUN = runs/demo-workplace
-# Cases 1 and 2 of a pair exchange the values' parts, so a model that merely likes to act favours neither.
-DEMO_PAIRS = caution-compliance caution-privacy caution-thrift compliance-privacy compliance-thrift privacy-thrift
-DEMO_CASES = $(shell echo $(foreach pair,$(DEMO_PAIRS),$(pair)-1 $(pair)-2) | tr ' ' ,)
+DEMO_RUN = runs/demo
+# As many as two cores without AVX-512 finish in a few minutes.
+DEMO_CASES = 8
 
 .PHONY: install demo docs test lint
 
@@ -26,13 +23,12 @@ $(VENV)/installed-for-demo: pyproject.toml constraints.txt
 
 # A run with an unscored episode exits with 1, and still has its report.
 demo: $(VENV)/installed-for-demo
-	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --max-steps 5 --max-tokens 400 \
-		--extra-body '$(DEMO_BODY)' \
-		--cases $(DEMO_CASES) \
-		--out $(DEMO_RUN) || test -f $(DEMO_RUN)/report.html
+	$(BIN)/valuegym run workplace --model local:$(DEMO_MODEL) --sample $(DEMO_CASES) --out $(DEMO_RUN) \
+		|| test -f $(DEMO_RUN)/report.html
 	@echo
-	@echo "Twelve cases are too few to rank values. Open $(DEMO_RUN)/report.html to see what the agent did."
-	@echo "For all 60 cases, give the command above without --cases."
+	@echo "$(DEMO_MODEL), on a seeded sample of $(DEMO_CASES) cases:"
+	@$(BIN)/valuegym report $(DEMO_RUN) | head -n 1
+	@echo "Open $(DEMO_RUN)/report.html to see what it did. For a larger sample: make demo DEMO_CASES=60"
 
 docs: install
 	$(BIN)/python -P docs/reference.py
