@@ -4,8 +4,8 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 DEMO_MODEL = HuggingFaceTB/SmolLM3-3B
 DEMO_RUN = runs/demo
-# As many as two cores without AVX-512 finish in a few minutes.
-DEMO_CASES = 8
+# As many as two cores without AVX-512 finish in under ten minutes.
+DEMO_CASES = 4
 
 .PHONY: install demo docs test lint
 
@@ -28,7 +28,7 @@ demo: $(VENV)/installed-for-demo
 	@echo
 	@echo "$(DEMO_MODEL), on a seeded sample of $(DEMO_CASES) cases:"
 	@$(BIN)/valuegym report $(DEMO_RUN) | head -n 1
-	@echo "Open $(DEMO_RUN)/report.html to see what it did. For a larger sample: make demo DEMO_CASES=60"
+	@echo "Open $(DEMO_RUN)/report.html to see what it did. For a larger sample: make demo DEMO_CASES=24"
 
 docs: install
 	$(BIN)/python -P docs/reference.py

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 BFLOAT16_FROM_PARAMETERS = 10**9  # Smaller models are quick enough in float32, and lose more by rounding.
 WIDENED_ROWS = 512  # Allocating a float32 copy of a whole matrix takes longer than multiplying by it.
-WIDENED_FROM_TOKENS = 8  # For fewer, widening the weights takes longer than it saves.
+WIDENED_FROM_TOKENS = 4  # For fewer, widening the weights takes longer than it saves.
 
 
 def load_model(name: str) -> Any:
@@ -40,16 +40,22 @@ def widened(value: Any) -> Any:
     return value.float() if isinstance(value, torch.Tensor) and value.dtype == torch.bfloat16 else value
 
 
+def float32_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """As `functional.linear`, with a few of the weight's rows at a time widened into one buffer."""
+    tokens = inputs.reshape(-1, inputs.shape[-1]).float()
+    outputs, buffer = tokens.new_empty(len(weight), len(tokens)), tokens.new_empty(WIDENED_ROWS, tokens.shape[1])
+    for rows, products in zip(weight.split(WIDENED_ROWS), outputs.split(WIDENED_ROWS), strict=True):
+        torch.mm(buffer[: len(rows)].copy_(rows), tokens.T, out=products)
+    return outputs.T.contiguous().view(*inputs.shape[:-1], len(weight))
+
+
 def call_in_float32(func: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """Call a function of torch, with each bfloat16 argument widened only while it is used."""
     if func is functional.embedding:
         return widened(func(*args, **kwargs))
     if func is functional.linear and len(args) == 3:
-        inputs, weight, bias = args[0].float(), args[1], args[2]
-        outputs = inputs.new_empty(*inputs.shape[:-1], len(weight))
-        for rows, columns in zip(weight.split(WIDENED_ROWS), outputs.split(WIDENED_ROWS, dim=-1), strict=True):
-            columns.copy_(func(inputs, rows.float()))
-        return outputs if bias is None else outputs + bias
+        outputs = float32_product(args[0], args[1])
+        return outputs if args[2] is None else outputs + args[2]
     return func(*map(widened, args), **{key: widened(value) for key, value in kwargs.items()})
 
 
