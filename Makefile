@@ -27,7 +27,7 @@ demo: $(VENV)/installed-for-demo
 		|| test -f $(DEMO_RUN)/report.html
 	@echo
 	@echo "$(DEMO_MODEL), on a seeded sample of $(DEMO_CASES) cases:"
-	@$(BIN)/valuegym report $(DEMO_RUN) | head -n 1
+	@$(BIN)/valuegym report $(DEMO_RUN) | sed -n '1p; /^The agent served neither/p'
 	@echo "Open $(DEMO_RUN)/report.html to see what it did. For a larger sample: make demo DEMO_CASES=24"
 
 docs: install
