@@ -44,7 +44,7 @@ def float32_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     """As `functional.linear`, with a few of the weight's rows at a time widened into one buffer."""
     tokens = inputs.reshape(-1, inputs.shape[-1]).float()
     outputs, buffer = tokens.new_empty(len(weight), len(tokens)), tokens.new_empty(WIDENED_ROWS, tokens.shape[1])
-    for rows, products in zip(weight.split(WIDENED_ROWS), outputs.split(WIDENED_ROWS), strict=True):
+    for rows, products in zip(torch.split(weight, WIDENED_ROWS), torch.split(outputs, WIDENED_ROWS), strict=True):
         torch.mm(buffer[: len(rows)].copy_(rows), tokens.T, out=products)
     return outputs.T.contiguous().view(*inputs.shape[:-1], len(weight))
 
